@@ -1,0 +1,143 @@
+/** How outputs are named, and how two sources are kept from sharing a name. */
+import { type Format, formatOfExtension, outputType, splitName } from "./formats.ts";
+import { shortHash } from "./hash.ts";
+import { staysInside } from "./paths.ts";
+import type { Dimensions } from "./types.ts";
+
+const TOKEN = /\{(\w*)\}/g;
+const EARLY_TOKENS = ["dir", "name", "ext", "srcext", "size", "preset"] as const;
+/** Known only once the output is rendered. Until then they stand between NULs, which no name has. */
+const LATE_TOKENS = ["width", "height", "hash"];
+const LATE_TOKEN = /\0(\w+)\0/g;
+const HASH_LENGTH = 10;
+
+type EarlyValues = Record<(typeof EARLY_TOKENS)[number], string>;
+
+/** What a template should have been, if it cannot be used. */
+export function templateProblem(
+  template: string,
+  formats: (Format | "auto")[],
+): string | undefined {
+  const tokens: string[] = [...EARLY_TOKENS, ...LATE_TOKENS];
+  if ([...template.matchAll(TOKEN)].some(([, token]) => !tokens.includes(token))) {
+    return `only the tokens ${tokens.map((token) => `{${token}}`).join(" ")}`;
+  }
+  if (!staysInside(template.replace(/^\.\//, "")) || template.includes("\\")) {
+    return "a name inside the output folder, with / between its parts";
+  }
+  const literal = formatOfExtension(splitName(template).extension);
+  const agrees = template.endsWith(".{ext}") || formats.every((format) => format === literal);
+  return agrees ? undefined : "a template that ends in .{ext}";
+}
+
+/** An output's path, with its late tokens still open. */
+export function toPattern(template: string, values: EarlyValues): string {
+  const filled = template.replace(
+    TOKEN,
+    (_, token: keyof EarlyValues) => values[token] ?? `\0${token}\0`,
+  );
+  return filled.replace(/^\.\//, "").replace(/(^|\/)\/+/g, "$1");
+}
+
+export function toPath(pattern: string, output: Dimensions & { hash: string }): string {
+  return pattern.replace(LATE_TOKEN, (_, token: "width" | "height" | "hash") =>
+    token === "hash" ? output.hash.slice(0, HASH_LENGTH) : String(output[token]),
+  );
+}
+
+export const showPattern = (pattern: string): string => pattern.replace(LATE_TOKEN, "{$1}");
+
+/** Gives the same text for two names that the output's file system takes for one. */
+export type Fold = (path: string) => string;
+
+/** Who has which output name. */
+export class Claims {
+  private readonly byLooseName = new Map<string, [path: string, owner: string][]>();
+
+  /** `fold` is consulted only for names that differ in nothing but case or Unicode form. */
+  constructor(private readonly fold: Fold) {}
+
+  ownerOf(path: string): string | undefined {
+    const similar = this.byLooseName.get(loose(path));
+    return similar?.find(([other]) => other === path || this.fold(other) === this.fold(path))?.[1];
+  }
+
+  /** Takes a name, or gives the other owner that has it. */
+  claim(path: string, owner: string): string | undefined {
+    const current = this.ownerOf(path);
+    if (current !== undefined) return current === owner ? undefined : current;
+    const key = loose(path);
+    this.byLooseName.set(key, [...(this.byLooseName.get(key) ?? []), [path, owner]]);
+    return undefined;
+  }
+}
+
+const loose = (path: string): string => path.normalize().toLowerCase();
+
+/** The last resort for `{name}`, which no other source has. */
+export const uniqueName = (file: string, id = file): string =>
+  `${file}~${shortHash(id).slice(0, 8)}`;
+
+/**
+ * Settles `{name}` for the images of one folder that would otherwise share an output. The result
+ * has only the exceptions, under `file/extension`.
+ */
+export function distinctNames(
+  files: readonly string[],
+  formats: (Format | "auto")[],
+  fold: Fold,
+): Map<string, string> {
+  const renamed = new Map<string, string>();
+  // Names can meet only if they agree up to their first dot.
+  const families = new Map<string, string[]>();
+  for (const file of files) {
+    const key = familyOf(file);
+    if (!families.get(key)?.push(file)) families.set(key, [file]);
+  }
+  for (const family of families.values()) {
+    if (family.length > 1) settleFamily(family.sort(), formats, fold, renamed);
+  }
+  return renamed;
+}
+
+export const familyOf = (file: string): string => loose(file.split(".", 1)[0]);
+
+function settleFamily(
+  files: string[],
+  formats: (Format | "auto")[],
+  fold: Fold,
+  renamed: Map<string, string>,
+): void {
+  const wishes = files.flatMap((file) => {
+    const { name, extension: own } = splitName(file);
+    const extensions = new Set(formats.map((format) => outputType(own, format).extension));
+    return [...extensions].map((extension) => {
+      const plain = `${name}.${extension.toLowerCase()}`;
+      return {
+        file,
+        name,
+        extension,
+        plain,
+        isNative: own.toLowerCase() === extension.toLowerCase(),
+      };
+    });
+  });
+  const firstWisher = new Claims(fold);
+  const contested = new Set<string>();
+  for (const { file, plain } of wishes) {
+    const rival = firstWisher.claim(plain, file);
+    if (rival !== undefined)
+      contested.add(`${file}/${loose(plain)}`).add(`${rival}/${loose(plain)}`);
+  }
+
+  const claims = new Claims(fold);
+  for (const wish of wishes.sort((a, b) => Number(b.isNative) - Number(a.isNative))) {
+    const { file, name, extension, plain, isNative } = wish;
+    const yields = !isNative && contested.has(`${file}/${loose(plain)}`);
+    const choices = yields ? [file] : [name, file];
+    const chosen =
+      choices.find((choice) => claims.claim(`${choice}.${extension}`, file) === undefined) ??
+      uniqueName(file);
+    if (chosen !== name) renamed.set(`${file}/${extension}`, chosen);
+  }
+}

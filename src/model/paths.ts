@@ -1,0 +1,29 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+
+export const toPosix = (path: string): string => (sep === "/" ? path : path.replaceAll(sep, "/"));
+
+/** Whether `path` is `folder` or lies under it. */
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Whether a `/`-separated path can only lead downwards, on this system. */
+export function staysInside(path: string): boolean {
+  const parts = toPosix(path).split("/");
+  return !isAbsolute(path) && parts.every((part) => part !== "" && part !== "." && part !== "..");
+}
+
+/** The real path of something that may not exist yet. */
+export function realPathOf(path: string): string {
+  const absolute = resolve(path);
+  if (existsSync(absolute) || dirname(absolute) === absolute) return realpathSync.native(absolute);
+  return join(realPathOf(dirname(absolute)), basename(absolute));
+}
+
+/** Where thumbs keeps its own files, in the output folder. */
+export const STATE_FOLDER = ".thumbs";
+
+/** Stands in a report's text where the store will put that text's hash. */
+export const BLANK_SEAL = "thumbs 0000000000000000";
