@@ -1,0 +1,31 @@
+import type { Bitstream } from "./bitstream.ts";
+
+/** One block of a scan's MCU. */
+export interface BlockSlot {
+  component: number;
+  dcTable: number;
+  acTable: number;
+  /** How many coefficients to store, in zigzag order. */
+  keep: number;
+  /** Where this block of the row's first MCU is stored, and the distance to the next MCU's. */
+  start: number;
+  step: number;
+  rowStep: number;
+}
+
+export interface ScanState {
+  stream: Bitstream;
+  slots: BlockSlot[];
+  /** Index 0 is spare: it takes the writes that a reader makes to avoid a branch. */
+  coefficients: Int16Array;
+  /** The last DC value of each component. */
+  predictions: Int32Array;
+  /** Blocks still to pass in a run of empty bands. */
+  emptyRun: number;
+  first: number;
+  last: number;
+  lowBit: number;
+}
+
+/** Reads the MCUs of the current row from `first` up to `end`. False on a bad code. */
+export type McuReader = (state: ScanState, first: number, end: number) => boolean;

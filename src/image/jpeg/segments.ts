@@ -1,0 +1,190 @@
+/** The marker structure of a JPEG file (ITU-T T.81, annex B). */
+
+const SOF_BASELINE = 0xc0;
+const SOF_PROGRESSIVE = 0xc2;
+const DHT = 0xc4;
+const DAC = 0xcc;
+const SOF_LAST = 0xcf;
+export const RST0 = 0xd0;
+const SOI = 0xd8;
+const EOI = 0xd9;
+const SOS = 0xda;
+const DQT = 0xdb;
+const DRI = 0xdd;
+const APP1 = 0xe1;
+const APP2 = 0xe2;
+const APP14 = 0xee;
+
+const EXIF_ID = "Exif\0\0";
+const XMP_ID = "http://ns.adobe.com/xap/1.0/\0";
+const ICC_ID = "ICC_PROFILE\0";
+
+export interface Component {
+  id: number;
+  /** Sampling factors: blocks across and down in one MCU. */
+  h: number;
+  v: number;
+  quantTable: number;
+}
+
+export interface Frame {
+  width: number;
+  height: number;
+  /** `other` is arithmetic, lossless, hierarchical or not 8-bit. */
+  coding: "sequential" | "progressive" | "other";
+  components: Component[];
+}
+
+export interface Scan {
+  /** `index` is into the frame's components; `dc` and `ac` are table definitions. */
+  parts: { index: number; dc?: Buffer; ac?: Buffer }[];
+  /** The band of coefficients, in zigzag order. */
+  first: number;
+  last: number;
+  refines: boolean;
+  /** How many low bits this scan leaves to later ones. */
+  lowBit: number;
+}
+
+/** Walks a file from scan to scan, keeping the tables that are in force. */
+export class Segments {
+  frame?: Frame;
+  exif?: Buffer;
+  xmp?: Buffer;
+  adobeTransform?: number;
+  restartInterval = 0;
+  /** Steps in zigzag order. */
+  readonly quantTables: number[][] = [];
+  /** Why there is no next scan. */
+  ending?: "marker" | "eof" | "malformed";
+  offset = 2;
+  private readonly huffmanTables = new Map<number, Buffer>();
+  private readonly iccChunks: Buffer[] = [];
+
+  constructor(readonly bytes: Buffer) {}
+
+  get icc(): Buffer | undefined {
+    if (this.iccChunks.length === 0) return undefined;
+    const ordered = this.iccChunks.toSorted((a, b) => a[0] - b[0]);
+    return Buffer.concat(ordered.map((chunk) => chunk.subarray(2)));
+  }
+
+  /** Leaves `offset` at the scan's first byte of data. */
+  nextScan(): Scan | undefined {
+    const { bytes } = this;
+    while (!this.ending) {
+      const marker = this.nextMarker();
+      const start = this.offset;
+      if (marker === EOI) this.ending = "marker";
+      else if (marker === SOI) this.ending = "malformed";
+      else if (start + 2 > bytes.length) this.ending = "eof";
+      else {
+        this.offset += Math.max(2, bytes.readUInt16BE(start));
+        const body = bytes.subarray(start + 2, this.offset);
+        if (this.offset > bytes.length) this.ending = "eof";
+        else if (marker === SOS) {
+          const scan = this.readScan(body);
+          if (scan) return scan;
+          this.ending = "malformed";
+        } else if (!this.readSegment(marker, body)) this.ending = "malformed";
+      }
+    }
+    return undefined;
+  }
+
+  /** Passes over scan data, restart markers and stray bytes alike. */
+  private nextMarker(): number {
+    const { bytes } = this;
+    for (let at = bytes.indexOf(0xff, this.offset); at >= 0; at = bytes.indexOf(0xff, at + 1)) {
+      const marker = bytes[at + 1];
+      if (marker >= SOF_BASELINE && marker !== 0xff && (marker & 0xf8) !== RST0) {
+        this.offset = at + 2;
+        return marker;
+      }
+    }
+    this.offset = bytes.length;
+    return 0;
+  }
+
+  private readSegment(marker: number, body: Buffer): boolean {
+    if (marker === DHT) return this.readHuffmanTables(body);
+    if (marker === DQT) return this.readQuantTables(body);
+    if (marker <= SOF_LAST && marker !== DAC) return this.readFrame(marker, body);
+    if (marker === DRI) {
+      this.restartInterval = (body[0] << 8) | body[1];
+      return body.length === 2;
+    }
+    const after = (id: string): Buffer | undefined =>
+      body.toString("latin1", 0, id.length) === id ? body.subarray(id.length) : undefined;
+    if (marker === APP1) {
+      this.exif ??= after(EXIF_ID);
+      this.xmp ??= after(XMP_ID);
+    } else if (marker === APP2) {
+      const chunk = after(ICC_ID);
+      if (chunk) this.iccChunks.push(chunk);
+    } else if (marker === APP14) {
+      this.adobeTransform ??= after("Adobe")?.[6];
+    }
+    return true;
+  }
+
+  private readFrame(marker: number, body: Buffer): boolean {
+    const count = body[5];
+    if (this.frame || !(count >= 1 && count <= 4) || body.length !== 6 + 3 * count) return false;
+    const components = Array.from({ length: count }, (_, index): Component => {
+      const [id, sampling, quantTable] = body.subarray(6 + 3 * index);
+      return { id, h: sampling >> 4, v: sampling & 15, quantTable };
+    });
+    const huffman = marker === SOF_PROGRESSIVE ? "progressive" : "sequential";
+    const coding = marker <= SOF_PROGRESSIVE && body[0] === 8 ? huffman : "other";
+    const [height, width] = [body.readUInt16BE(1), body.readUInt16BE(3)];
+    if (!width || !height || components.some(({ h, v }) => !h || !v || h > 4 || v > 4))
+      return false;
+    // A lone component is never interleaved, whatever sampling it declares.
+    if (count === 1) components[0] = { ...components[0], h: 1, v: 1 };
+    this.frame = { width, height, coding, components };
+    return true;
+  }
+
+  private readHuffmanTables(body: Buffer): boolean {
+    let at = 0;
+    while (at + 17 <= body.length) {
+      const end = at + 17 + body.subarray(at + 1, at + 17).reduce((sum, count) => sum + count);
+      this.huffmanTables.set(body[at], body.subarray(at + 1, end));
+      at = end;
+    }
+    return at === body.length;
+  }
+
+  private readQuantTables(body: Buffer): boolean {
+    for (let at = 0; at < body.length; ) {
+      const stepBytes = body[at] >> 4 ? 2 : 1;
+      const end = at + 1 + 64 * stepBytes;
+      if (end > body.length) return false;
+      const steps: number[] = [];
+      for (let step = at + 1; step < end; step += stepBytes) {
+        steps.push(body.readUIntBE(step, stepBytes));
+      }
+      this.quantTables[body[at] & 15] = steps;
+      at = end;
+    }
+    return true;
+  }
+
+  private readScan(body: Buffer): Scan | undefined {
+    const { frame } = this;
+    const count = body[0];
+    if (!frame || !(count >= 1 && count <= 4) || body.length !== 4 + 2 * count) return undefined;
+    const parts = Array.from({ length: count }, (_, part) => ({
+      index: frame.components.findIndex(({ id }) => id === body[1 + 2 * part]),
+      dc: this.huffmanTables.get(body[2 + 2 * part] >> 4),
+      ac: this.huffmanTables.get(0x10 | (body[2 + 2 * part] & 15)),
+    }));
+    const indices = new Set(parts.map(({ index }) => index));
+    if (indices.has(-1) || indices.size !== count) return undefined;
+    // Sequential scans have no use for the last three bytes, and Samsung phones zero them.
+    const [first, last, bits] = frame.coding === "progressive" ? body.subarray(-3) : [0, 63, 0];
+    if (first > last || last > 63 || (first > 0 && count > 1) || (bits & 15) > 13) return undefined;
+    return { parts, first, last, refines: bits >> 4 !== 0, lowBit: bits & 15 };
+  }
+}

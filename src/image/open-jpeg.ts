@@ -1,0 +1,75 @@
+/** JPEG: the reduced decoder where the size allows, and sharp wherever that declines. */
+import { ThumbsError } from "../model/errors.ts";
+import { upright } from "../model/geometry.ts";
+import { isSrgb, pixelsInput } from "./colour.ts";
+import { decodeReduced, type Eighths, reducedScale } from "./jpeg/reduce.ts";
+import { findFault, MOST_SCANS } from "./jpeg/scans.ts";
+import { Segments } from "./jpeg/segments.ts";
+import { openWithSharp, sharpInput } from "./open-sharp.ts";
+import type { Cost, Picture, Request } from "./picture.ts";
+import type { Sharp } from "./sharp.ts";
+import { orientationOf } from "./tiff.ts";
+
+const END_MARKER = Buffer.from([0xff, 0xd9]);
+const SECONDS_A_PIXEL = 15e-9;
+
+export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
+  const header = new Segments(bytes);
+  const hasScan = header.nextScan() !== undefined;
+  const { frame, exif, xmp, icc } = header;
+  if (header.ending === "eof") throw truncated();
+  if (!hasScan || !frame) return openWithSharp(bytes, "jpeg");
+
+  const orientation = orientationOf(exif);
+  const scaleFor = ({ decode, keepsMetadata, layout }: Request): Eighths | undefined =>
+    decode === "reduced" && !keepsMetadata ? reducedScale(header, layout.shrink) : undefined;
+
+  const picture = (input: Buffer, failOn: "warning" | "none"): Picture => ({
+    ...upright(frame, orientation),
+    frames: 1,
+    hasAlpha: false,
+    isGrey: frame.components.length === 1,
+    exif,
+    xmp,
+    cost(requests): Cost {
+      const pixels = frame.width * frame.height;
+      const isStreamed = frame.coding === "sequential";
+      // libjpeg holds every coefficient of a progressive file, and it may be left to libjpeg.
+      const memory = pixels * (isStreamed ? 1 : 2 * frame.components.length);
+      const isEndless = !isStreamed && !requests.every(scaleFor) && hasTooManyScans(bytes);
+      return { memory, seconds: isEndless ? Number.POSITIVE_INFINITY : pixels * SECONDS_A_PIXEL };
+    },
+    async decode(requests): Promise<Sharp[]> {
+      const scales = [...new Set(requests.map(scaleFor))].filter((scale) => scale !== undefined);
+      const decoded = scales.length > 0 ? decodeReduced(bytes, frame, scales) : [];
+      const reduced = new Map<Eighths | undefined, () => Sharp>();
+      for (const [index, pixels] of decoded.entries()) {
+        if (pixels) reduced.set(scales[index], await pixelsInput(pixels, orientation, icc));
+      }
+      const ignoreIcc = icc !== undefined && frame.components.length === 3 && (await isSrgb(icc));
+      return requests.map(
+        (request) =>
+          reduced.get(scaleFor(request))?.() ?? sharpInput(input, request, { failOn, ignoreIcc }),
+      );
+    },
+    // libjpeg gives the same kind of warning for a harmless quirk as for missing pixels, so sharp is
+    // told to ignore warnings only once our own decoder has found every block.
+    recover(): Picture {
+      const fault = findFault(bytes);
+      if (fault === "truncated") throw truncated();
+      if (fault === "corrupt") throw new ThumbsError("CORRUPT", "its JPEG pixel data is damaged");
+      return picture(Buffer.concat([bytes, END_MARKER]), fault ? "warning" : "none");
+    },
+  });
+  return picture(bytes, "warning");
+}
+
+export const truncated = (): ThumbsError =>
+  new ThumbsError("TRUNCATED", "the file is truncated: its pixel data ends early");
+
+function hasTooManyScans(bytes: Buffer): boolean {
+  const file = new Segments(bytes);
+  let scans = 0;
+  while (scans <= MOST_SCANS && file.nextScan()) scans++;
+  return scans > MOST_SCANS;
+}

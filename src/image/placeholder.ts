@@ -1,0 +1,32 @@
+import type { Placeholder, Recipe } from "../model/types.ts";
+import { rawInput, toPixels } from "./pixels.ts";
+import type { Sharp } from "./sharp.ts";
+
+/** ThumbHash takes at most 100 × 100, and keeps only 7 × 7 frequencies of it. */
+export const PLACEHOLDER_RECIPE: Recipe = {
+  width: 48,
+  height: 48,
+  fit: "inside",
+  position: "centre",
+  background: [255, 255, 255, 1],
+  enlarge: false,
+  format: "png",
+  quality: 100,
+  lossless: false,
+  metadata: "none",
+  decode: "reduced",
+};
+
+export async function placeholderOf(resized: Sharp): Promise<Placeholder> {
+  const { rgbaToThumbHash } = await import("thumbhash");
+  const pixels = await toPixels(resized.ensureAlpha());
+  // stats() looks at its input, so transparency has to be flattened beforehand.
+  const opaque = await toPixels(rawInput(pixels).flatten({ background: "white" }));
+  const { r, g, b } = (await rawInput(opaque).stats()).dominant;
+  return {
+    thumbhash: Buffer.from(rgbaToThumbHash(pixels.width, pixels.height, pixels.data)).toString(
+      "base64",
+    ),
+    colour: `#${Buffer.from([r, g, b]).toString("hex")}`,
+  };
+}
