@@ -1,0 +1,49 @@
+/** The journal on disk: lines of `<CRC-32 in hex> <JSON>`, a header and then one for each output. */
+import { crc32 } from "node:zlib";
+import { ThumbsError } from "../model/errors.ts";
+import type { Dimensions, Placeholder, Stamp, Validators } from "../model/types.ts";
+
+const VERSION = 1;
+const CHECKSUM_LENGTH = 8;
+
+/** One output that thumbs made, and what it was made from. */
+export interface Entry {
+  /** Relative to the output folder. */
+  path: string;
+  source: string;
+  /** The recipes known to give these bytes. */
+  keys: string[];
+  input: Stamp & Dimensions;
+  output: Stamp & Dimensions;
+  /** When it was recorded. Of two entries for one path, the later stands. */
+  at: number;
+  /** Hashes of what thumbs wrote here before, any of which an interrupted run may have left. */
+  earlier?: string[];
+  placeholder?: Placeholder;
+  validators?: Validators;
+}
+
+export function toLine(value: Entry | { journal: number }): string {
+  const json = JSON.stringify(value);
+  return `${crc32(json).toString(16).padStart(CHECKSUM_LENGTH, "0")} ${json}\n`;
+}
+
+export const HEADER = toLine({ journal: VERSION });
+
+/** Calls `take` with each entry, or with nothing for a damaged line. Gives the bytes consumed. */
+export function readLines(bytes: Buffer, take: (entry?: Entry) => void): number {
+  let start = 0;
+  for (let end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start)) {
+    // A checkout may have turned the line ends to CRLF.
+    const json = bytes.subarray(start + CHECKSUM_LENGTH + 1, bytes[end - 1] === 13 ? end - 1 : end);
+    const checksum = Number.parseInt(bytes.toString("latin1", start, start + CHECKSUM_LENGTH), 16);
+    const value =
+      json.length > 0 && crc32(json) === checksum ? JSON.parse(json.toString()) : undefined;
+    if (value?.journal > VERSION) {
+      const message = `the output folder's journal has format ${value.journal}, from a newer thumbs; upgrade, or use another folder`;
+      throw new ThumbsError("NEWER_JOURNAL", message);
+    }
+    if (!value?.journal) take(value);
+  }
+  return start;
+}

@@ -1,0 +1,41 @@
+/**
+ * The manifest and the gallery carry a hash of their own text. So thumbs knows its own unedited
+ * work even where the journal is missing, as when the file is checked in and `.thumbs/` is not.
+ */
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ThumbsError, writeError } from "../model/errors.ts";
+import { shortHash } from "../model/hash.ts";
+import { BLANK_SEAL } from "../model/paths.ts";
+import { look } from "./folder.ts";
+import type { Store } from "./store.ts";
+
+const SEAL = /thumbs [0-9a-f]{16}/;
+
+const seal = (text: string): string => text.replace(BLANK_SEAL, `thumbs ${shortHash(text)}`);
+
+/** Gives the file's present text, if any. Throws if it is not thumbs' to replace. */
+export function checkReplaceable(store: Store, name: string): string | undefined {
+  const path = store.folder.pathOf(name);
+  const stats = look(path);
+  if (!stats) return undefined;
+  const text = stats.isFile() ? readFileSync(path, "utf8").replaceAll("\r\n", "\n") : undefined;
+  const isOurs =
+    text === "" || (text && SEAL.test(text) && seal(text.replace(SEAL, BLANK_SEAL)) === text);
+  if (isOurs || store.force) return text;
+  const message = `${name} in the output folder was not made by thumbs, or has been edited; --force replaces it`;
+  throw new ThumbsError("OUTPUT_EXISTS", message);
+}
+
+/** `text` holds BLANK_SEAL. An unchanged file is left alone, so that watchers stay quiet. */
+export function writeSealed(store: Store, name: string, text: string): void {
+  const sealed = seal(text);
+  try {
+    if (checkReplaceable(store, name) === sealed) return;
+    const temporary = join(store.scratchPath, name);
+    writeFileSync(temporary, sealed);
+    renameSync(temporary, store.folder.pathOf(name));
+  } catch (error) {
+    throw writeError(error, name);
+  }
+}
