@@ -1,0 +1,32 @@
+import { realPathOf } from "../model/paths.ts";
+import type { Settings } from "../model/settings.ts";
+import type { Executor, Roots } from "../model/types.ts";
+import { localExecutor } from "./local.ts";
+import { usableCores } from "./machine.ts";
+import { workerPool } from "./pool.ts";
+import { callingThread } from "./serial.ts";
+
+/** A worker takes as long to start as the calling thread does over this many photos. */
+const TOO_FEW_FOR_A_POOL = 4;
+
+export async function chooseExecutor(
+  settings: Settings,
+  roots: Roots,
+  expectedJobs: number | undefined,
+  notify: (message: string) => void = () => {},
+): Promise<Executor> {
+  if (settings.queue && !settings.dryRun) {
+    const shared = {
+      input: realPathOf(settings.inputRoot ?? roots.input),
+      output: realPathOf(settings.outputRoot ?? roots.output),
+    };
+    return (await import("./queue/submit.ts")).queueExecutor(settings, roots, shared, notify);
+  }
+  if (settings.serial) return localExecutor(callingThread(1), roots, 1);
+  const jobs = settings.jobs ?? usableCores();
+  const isFew =
+    !settings.watch &&
+    !settings.jobs &&
+    (expectedJobs ?? Number.POSITIVE_INFINITY) <= TOO_FEW_FOR_A_POOL;
+  return localExecutor(isFew ? callingThread(jobs) : workerPool(jobs), roots, jobs);
+}

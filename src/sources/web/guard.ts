@@ -1,0 +1,45 @@
+/** Where a request may go. These are pure decisions, and connect to nothing. */
+import ipaddr from "ipaddr.js";
+
+/** Not loopback, private, link-local, or an IPv6 form that leads to one. */
+export function isPublicAddress(address: string): boolean {
+  if (!ipaddr.isValid(address)) return false;
+  const parsed = ipaddr.process(address);
+  if (parsed.kind() === "ipv4") return parsed.range() === "unicast";
+  // An IPv6-only network reaches IPv4 hosts through this prefix.
+  if (parsed.range() === "rfc6052")
+    return isPublicAddress(parsed.toByteArray().slice(12).join("."));
+  return parsed.range() === "unicast" && parsed.match(ipaddr.parseCIDR("2000::/3"));
+}
+
+/**
+ * Why a URL may not be fetched, judged by its text. `mayBePrivate` holds for a URL that the user
+ * gave, and for one that came from a private address. Names are judged again once resolved.
+ */
+export function refusalOf(url: URL, mayBePrivate: boolean): string | undefined {
+  if (url.protocol !== "http:" && url.protocol !== "https:")
+    return `a ${url.protocol} URL is never followed`;
+  const literal = url.hostname.replace(/^\[|\]$/g, "");
+  return ipaddr.isValid(literal) ? addressRefusal([literal], mayBePrivate) : undefined;
+}
+
+export function addressRefusal(addresses: string[], mayBePrivate: boolean): string | undefined {
+  const other = addresses.find((address) => !isPublicAddress(address));
+  return other && !mayBePrivate
+    ? `a public site may not lead to the private address ${other}`
+    : undefined;
+}
+
+/** Whether a URL is on the start site (with or without `www.`), or on a host that was allowed. */
+export function isAllowedHost(url: URL, start: URL, allowed: string[]): boolean {
+  const bare = ({ host }: URL): string => host.replace(/^www\./, "");
+  const matches = (pattern: string): boolean => {
+    const subject = /:\d+$/.test(pattern)
+      ? `${url.hostname}:${url.port || defaultPort(url)}`
+      : url.hostname;
+    return pattern.startsWith("*") ? subject.endsWith(pattern.slice(1)) : subject === pattern;
+  };
+  return bare(url) === bare(start) || allowed.some(matches);
+}
+
+const defaultPort = ({ protocol }: URL): number => (protocol === "https:" ? 443 : 80);
