@@ -1,0 +1,67 @@
+import { reasonOf, ThumbsError } from "../model/errors.ts";
+import { asFlag, badOption, type Settings, toSettings } from "../model/settings.ts";
+import { packageVersion } from "../model/version.ts";
+import { run } from "../run/run.ts";
+import { loadConfig, withFlags } from "./config.ts";
+import { parseArguments } from "./flags.ts";
+import { Reporter } from "./reporter.ts";
+import { stopSignal } from "./signals.ts";
+import { print, printable, say } from "./terminal.ts";
+
+export async function main(args: string[]): Promise<void> {
+  try {
+    process.exitCode = await dispatch(args);
+  } catch (error) {
+    say(`thumbs: ${printable(reasonOf(error))}`);
+    process.exitCode = error instanceof ThumbsError ? 2 : 1;
+  }
+}
+
+async function dispatch(args: string[]): Promise<number> {
+  const { command, flags, configFile } =
+    args[0] === "--get-yargs-completions"
+      ? { command: "completion", flags: {} }
+      : parseArguments(args);
+  if (command === "version") print(packageVersion());
+  else if (command === "help") print(await (await import("./help.ts")).helpText());
+  else if (command === "completion") await (await import("./help.ts")).complete(args);
+  else {
+    const settings = toSettings(withFlags(await loadConfig(configFile), flags), asFlag);
+    if (args.length === 0 && !settings.input && !settings.output) {
+      throw badOption("expected <input> <output>, got nothing; see thumbs --help");
+    }
+    const reporter = new Reporter(settings);
+    const signal = stopSignal(reporter.notice);
+    let code: number;
+    if (command === "bench")
+      code = await (await import("./bench.ts")).benchCommand(settings, signal);
+    else if (command === "worker")
+      code = await (await import("./worker.ts")).workerCommand(settings, signal);
+    else code = await makeThumbnails(settings, reporter, signal);
+    return signal.aborted ? signal.reason : code;
+  }
+  return 0;
+}
+
+async function makeThumbnails(
+  settings: Settings,
+  reporter: Reporter,
+  signal: AbortSignal,
+): Promise<number> {
+  let isAnnounced = !settings.watch || settings.quiet;
+  try {
+    for await (const event of run(settings, {
+      signal,
+      onStart: reporter.start,
+      onNotice: reporter.notice,
+    })) {
+      reporter.take(event);
+      if (event.type === "summary" && !isAnnounced)
+        say("Watching for changes. Press Ctrl-C to stop.");
+      isAnnounced ||= event.type === "summary";
+    }
+  } finally {
+    reporter.stop();
+  }
+  return reporter.hasFailed ? 1 : 0;
+}

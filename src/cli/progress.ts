@@ -1,0 +1,67 @@
+import { createRequire } from "node:module";
+import type { SingleBar } from "cli-progress";
+import type { Status } from "../model/types.ts";
+import { duration, isInteractive, say } from "./terminal.ts";
+
+const REDRAW_MS = 100;
+const PLAIN_LINE_MS = 5000;
+
+/** A bar on a terminal, and otherwise a plain line now and then. A short run shows neither. */
+export class Progress {
+  private readonly timer = setInterval(
+    () => this.show(),
+    isInteractive ? REDRAW_MS : PLAIN_LINE_MS,
+  ).unref();
+  private readonly startedAt = performance.now();
+  private bar?: SingleBar;
+  private ended = 0;
+  private worked = 0;
+
+  constructor(private readonly total: number | undefined) {}
+
+  count(status: Status): void {
+    this.ended++;
+    if (status !== "fresh") this.worked++;
+  }
+
+  /** Makes way for a line. The bar comes back at the next redraw. */
+  clear(): void {
+    this.bar?.stop();
+    this.bar = undefined;
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    this.clear();
+  }
+
+  private show(): void {
+    const { total, ended } = this;
+    // Fresh files take no time, so counting them would promise too early an end.
+    const rate = (this.worked * 1000) / (performance.now() - this.startedAt);
+    const left =
+      total !== undefined && rate > 0
+        ? `, ${duration(Math.ceil((total - ended) / rate)).replace(".00", "")} left`
+        : "";
+    const text = `${ended}${total === undefined ? " so far" : `/${total}`}, ${rate.toFixed(rate < 10 ? 1 : 0)}/s${left}`;
+    if (isInteractive) this.draw(text);
+    else say(text);
+  }
+
+  private draw(text: string): void {
+    const { total, ended } = this;
+    if (!this.bar) {
+      const { SingleBar, Presets }: typeof import("cli-progress") = createRequire(import.meta.url)(
+        "cli-progress",
+      );
+      const format = total === undefined ? "{text}" : "{bar} {text}";
+      // Without `linewrap` it would switch the terminal's wrapping off, and a kill would leave it so.
+      this.bar = new SingleBar(
+        { format, barsize: 28, clearOnComplete: true, linewrap: true },
+        Presets.shades_classic,
+      );
+      this.bar.start(total ?? 1, ended, { text });
+    }
+    this.bar.update(ended, { text });
+  }
+}

@@ -1,0 +1,14 @@
+const EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
+
+/** Aborts at the first Ctrl-C or SIGTERM, with the exit code as its reason. The second ends the process. */
+export function stopSignal(notify: (message: string) => void): AbortSignal {
+  const controller = new AbortController();
+  for (const [name, code] of Object.entries(EXIT_CODES)) {
+    process.on(name, () => {
+      if (controller.signal.aborted) process.exit(code);
+      notify("Stopping after the images in hand. Press Ctrl-C again to stop at once.");
+      controller.abort(code);
+    });
+  }
+  return controller.signal;
+}

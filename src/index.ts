@@ -1,0 +1,62 @@
+import type { Config } from "./model/options.ts";
+import { badOption, toSettings } from "./model/settings.ts";
+import type { FileResult, RunEvent, Summary } from "./model/types.ts";
+import type { Hooks } from "./run/pass.ts";
+import { run } from "./run/run.ts";
+
+export { type ErrorCode, type Failure, ThumbsError } from "./model/errors.ts";
+export type { Format } from "./model/formats.ts";
+export type { Config, PresetOptions } from "./model/options.ts";
+export type { FileResult, Output, Placeholder, RunEvent, Status, Summary } from "./model/types.ts";
+export {
+  type Manifest,
+  type ManifestImage,
+  type ManifestOutput,
+  type PictureOptions,
+  pictureHtml,
+} from "./report/picture.ts";
+
+export interface Options extends Config, Hooks {
+  output: string;
+}
+
+export interface Report {
+  summary: Summary;
+  /** One for each source, in the order they ended. */
+  results: FileResult[];
+}
+
+/**
+ * Yields each source's result as it ends, and then the summary: the objects that `--json` prints.
+ * Leaving the loop early stops the run, as aborting `signal` does.
+ *
+ * @example
+ * for await (const event of thumbsStream({ input: "imgs", output: "thumb_imgs" })) {
+ *   if (event.type === "file") console.log(event.source, event.status);
+ * }
+ */
+export async function* thumbsStream(options: Options): AsyncGenerator<RunEvent> {
+  const { signal, onStart, onNotice, ...config } = options;
+  yield* run(toSettings(config), { signal, onStart, onNotice });
+}
+
+/**
+ * Makes the thumbnails. A source that fails is a result; only a run that cannot start rejects, with
+ * a {@link ThumbsError}.
+ *
+ * @example
+ * const { summary, results } = await thumbs({ input: "imgs", output: "thumb_imgs", size: 400 });
+ */
+export async function thumbs(options: Options): Promise<Report> {
+  if (options.watch) throw badOption("watch: a watch has no end to wait for; use thumbsStream");
+  const results: FileResult[] = [];
+  let summary: Summary | undefined;
+  for await (const event of thumbsStream(options)) {
+    if (event.type === "file") results.push(event);
+    else summary = event;
+  }
+  return { summary: summary as Summary, results };
+}
+
+/** Gives a config file its types. */
+export const defineConfig = (config: Config): Config => config;

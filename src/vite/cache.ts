@@ -1,0 +1,62 @@
+/** Renders what pages import, into a folder that lasts between builds. */
+import { join, relative } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Config, type FileResult, thumbs } from "../index.ts";
+import { shortHash } from "../model/hash.ts";
+import { realPathOf, toPosix } from "../model/paths.ts";
+
+export interface Cached {
+  /** The folder that the results' outputs are in. */
+  folder: string;
+  results: FileResult[];
+}
+
+/** Vite asks for imports one by one. Those that come within this, or during a run, share the next. */
+const GATHER_MS = 5;
+
+export class Cache {
+  private readonly gathering = new Map<string, { files: string[]; done: Promise<Cached> }>();
+  private latest: Promise<unknown> = Promise.resolve();
+  private readonly root: string;
+
+  constructor(
+    root: string,
+    private readonly folder: string,
+  ) {
+    this.root = realPathOf(root);
+  }
+
+  async ofFolder(input: string, options: Config): Promise<Cached> {
+    const folder = this.folderFor({ ...options, input: toPosix(relative(this.root, input)) });
+    return { folder, results: (await thumbs({ ...options, input, output: folder })).results };
+  }
+
+  async ofFile(file: string, options: Config): Promise<Cached> {
+    const folder = this.folderFor(options);
+    let batch = this.gathering.get(folder);
+    if (!batch) {
+      const files: string[] = [];
+      const done = Promise.allSettled([this.latest, sleep(GATHER_MS)]).then(async () => {
+        this.gathering.delete(folder);
+        const { results } = await thumbs({
+          ...options,
+          input: this.root,
+          fromList: files,
+          output: folder,
+        });
+        return { folder, results };
+      });
+      batch = { files, done };
+      this.gathering.set(folder, batch);
+      this.latest = done;
+    }
+    batch.files.push(file);
+    const id = toPosix(relative(this.root, file));
+    return { folder, results: (await batch.done).results.filter(({ source }) => source === id) };
+  }
+
+  /** One for each set of options, so that two imports of one file do not replace each other. */
+  private folderFor(options: Config): string {
+    return join(this.folder, shortHash(JSON.stringify(options)));
+  }
+}

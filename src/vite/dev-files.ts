@@ -1,0 +1,35 @@
+import { readFile, statSync } from "node:fs";
+import { basename } from "node:path";
+import type { Connect } from "vite";
+import { formatOfExtension, splitName } from "../model/formats.ts";
+import { shortHash } from "../model/hash.ts";
+
+const PREFIX = "@thumbs/";
+
+/** Serves the cached files that a page was given URLs for, and no others. */
+export class DevFiles {
+  private readonly byToken = new Map<string, string>();
+
+  /** The URL changes with the file, so that a browser never shows a stale one. */
+  urlOf(file: string, base: string): string {
+    const token = shortHash(file + statSync(file).mtimeMs);
+    this.byToken.set(token, file);
+    return `${base}${PREFIX}${token}/${assetName(file)}`;
+  }
+
+  readonly middleware: Connect.NextHandleFunction = (request, response, next) => {
+    const file = this.byToken.get(request.url?.split(`/${PREFIX}`)[1]?.split("/")[0] ?? "");
+    if (!file) return next();
+    readFile(file, (error, data) => {
+      if (error) return next(error);
+      response.setHeader(
+        "Content-Type",
+        `image/${formatOfExtension(splitName(basename(file)).extension)}`,
+      );
+      response.end(data);
+    });
+  };
+}
+
+/** Vite does not encode commas, which a `srcset` needs; plain names need no encoding. */
+export const assetName = (file: string): string => basename(file).replace(/[^\w.-]/g, "_");
