@@ -5,7 +5,7 @@ import os = require("node:os");
 
 const wasSet = process.env.UV_THREADPOOL_SIZE !== undefined;
 const cores = os.availableParallelism();
-process.env.UV_THREADPOOL_SIZE ??= String(2 * cores + 4);
+process.env.UV_THREADPOOL_SIZE ??= String(3 * cores + 2);
 
 if (process.platform === "win32" && !wasSet && cores > 4) {
   // On Windows, libuv sees only the environment that the process started with.
@@ -14,5 +14,7 @@ if (process.platform === "win32" && !wasSet && cores > 4) {
   const command = [...process.execArgv, ...process.argv.slice(1)];
   process.exitCode = spawnSync(process.execPath, command, { stdio: "inherit" }).status ?? 1;
 } else {
-  void import("./cli/main.js").then(({ main }) => main(process.argv.slice(2)));
+  // Loading an ES module with require() skips the asynchronous loader, which is slower to start.
+  const { main }: typeof import("./cli/main.js") = require("./cli/main.js");
+  void main(process.argv.slice(2));
 }

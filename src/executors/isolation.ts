@@ -3,11 +3,12 @@
  * memory, and those that have failed once. Unlike a thread in native code, a process can be killed.
  */
 import { type ChildProcess, fork } from "node:child_process";
+import { createRequire } from "node:module";
 import { timedOut } from "../model/errors.ts";
 import type { Attempt, Job, Outcome, Roots, Task } from "../model/types.ts";
 import { Budget } from "./budget.ts";
 
-const ENTRY = new URL("../../workers/isolated.js", import.meta.url);
+const ENTRY = createRequire(import.meta.url).resolve("#workers/isolated");
 
 /** A child that is busy in WebAssembly would not notice its parent's end until it had finished. */
 const running = new Set<ChildProcess>();

@@ -20,7 +20,7 @@ export function localExecutor(threads: Threads, roots: Roots, processes: number)
   return {
     capacity: threads.capacity,
     async run(job, signal) {
-      // A dead worker takes its other task with it. Tried alone, only the culprit fails again.
+      // A dead worker takes its other tasks with it. Tried alone, only the culprit fails again.
       const attempt = await threads
         .run({ job, roots, memory, isolated: false })
         .catch((): Attempt => ({ kind: "isolate", memory: 0 }));

@@ -3,23 +3,26 @@ import type { Piscina } from "piscina";
 import type { Threads } from "./local.ts";
 import { usableCores } from "./machine.ts";
 
-const ENTRY = new URL("../../workers/render.js", import.meta.url).href;
+const require = createRequire(import.meta.url);
 
 /** Workers start as jobs arrive, so a run with nothing to do starts none. */
 export function workerPool(workers: number): Threads {
-  // A second task keeps a worker busy while sharp works on a thread of libuv's. That can fill a
-  // second core, so it is left out when the user has asked to keep some cores free.
-  const tasksEach = workers >= usableCores() ? 2 : 1;
+  // Further tasks keep a worker busy while sharp works on libuv's threads. They can fill other
+  // cores, so they are left out when the user has asked to keep some cores free.
+  const tasksEach = workers >= usableCores() ? 3 : 1;
   let pool: Piscina | undefined;
   const start = (): Piscina => {
-    const library: typeof import("piscina") = createRequire(import.meta.url)("piscina");
+    const library: typeof import("piscina") = require("piscina");
     const started = new library.Piscina({
-      filename: ENTRY,
+      filename: require.resolve("#workers/render"),
       minThreads: 1,
       maxThreads: workers,
       concurrentTasksPerWorker: tasksEach,
       idleTimeout: Number.POSITIVE_INFINITY,
       execArgv: [],
+      // A worker always has its next task already, so these would only add to the cost of each.
+      atomics: "disabled",
+      recordTiming: false,
     });
     // The death of an idle worker concerns no job, and the pool replaces it.
     return started.on("error", () => {});

@@ -11,6 +11,8 @@ import type { Sharp } from "./sharp.ts";
 import { orientationOf } from "./tiff.ts";
 
 const END_MARKER = Buffer.from([0xff, 0xd9]);
+/** A picture that fits the processor's cache is quicker decoded whole than streamed. */
+const MOST_PIXELS_AT_ONCE = 500_000;
 const SECONDS_A_PIXEL = 15e-9;
 
 export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
@@ -20,6 +22,7 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
   if (header.ending === "eof") throw truncated();
   if (!hasScan || !frame) return openWithSharp(bytes, "jpeg");
 
+  const sequentialRead = frame.width * frame.height > MOST_PIXELS_AT_ONCE;
   const orientation = orientationOf(exif);
   const scaleFor = ({ decode, keepsMetadata, layout }: Request): Eighths | undefined =>
     decode === "reduced" && !keepsMetadata ? reducedScale(header, layout.shrink) : undefined;
@@ -49,7 +52,7 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
       const ignoreIcc = icc !== undefined && frame.components.length === 3 && (await isSrgb(icc));
       return requests.map(
         (request) =>
-          reduced.get(scaleFor(request))?.() ?? sharpInput(input, request, { failOn, ignoreIcc }),
+          reduced.get(scaleFor(request))?.() ?? sharpInput(input, request, { failOn, ignoreIcc, sequentialRead }),
       );
     },
     // libjpeg gives the same kind of warning for a harmless quirk as for missing pixels, so sharp is

@@ -1,4 +1,4 @@
-import picomatch = require("picomatch");
+import { createRequire } from "node:module";
 
 export type PathTest = (path: string) => boolean;
 
@@ -19,6 +19,7 @@ export function matchesAny(globs: readonly string[], { dot = true } = {}): PathT
 export function globTest(patterns: string[], dot = true): PathTest {
   // In a folder's name, "(2024)" is text and not a group.
   const literal = patterns.map((glob) => glob.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, "\\($1\\)"));
+  const picomatch: typeof import("picomatch") = createRequire(import.meta.url)("picomatch");
   const matches = picomatch(literal, { dot, flags: "is", nonegate: true });
   return (path) => matches(path.normalize());
 }

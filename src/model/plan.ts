@@ -5,7 +5,7 @@ import { shortHash } from "./hash.ts";
 import { distinctNames, type Fold, toPattern } from "./naming.ts";
 import type { Preset } from "./settings.ts";
 import type { Recipe, Rgba, Source } from "./types.ts";
-import type { Size } from "./values.ts";
+import { type Size, WHITE } from "./values.ts";
 
 /** One planned output. */
 export interface Target {
@@ -15,8 +15,6 @@ export interface Target {
   key: string;
   preset?: string;
 }
-
-const WHITE: Rgba = [255, 255, 255, 1];
 
 /** An option that cannot affect the output takes a fixed value, so changing it renders nothing. */
 function recipeFor(preset: Preset, { width, height }: Size, format: Format): Recipe {

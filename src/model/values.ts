@@ -1,8 +1,12 @@
 /** The kinds of value that options take. Each reads both a flag's text and a config file's JSON. */
-import colorString from "color-string";
+import { createRequire } from "node:module";
 import * as v from "valibot";
 import { FORMATS } from "./formats.ts";
 import type { Rgba } from "./types.ts";
+
+const require = createRequire(import.meta.url);
+
+export const WHITE: Rgba = [255, 255, 255, 1];
 
 export interface Size {
   width?: number;
@@ -133,6 +137,8 @@ export const position = parsed(
 );
 
 export const colour = parsed("a colour such as white, #336699 or transparent", (given) => {
+  if (given === "white") return WHITE;
+  const colorString: typeof import("color-string").default = require("color-string").default;
   // A shell takes an unquoted # for a comment, so it may be left off.
   const css = given.toLowerCase();
   return (colorString.get.rgb(css) ?? colorString.get.rgb(`#${css}`) ?? undefined) as

@@ -15,4 +15,4 @@ const versionOf = (name: string): string =>
 export const rendererVersion = (): string =>
   `${PIPELINE}/sharp ${versionOf("sharp")}/magick ${versionOf("@imagemagick/magick-wasm")}`;
 
-export const packageVersion = (): string => require("../../../package.json").version;
+export const packageVersion = (): string => require("batch-thumbs/package.json").version;

@@ -1,7 +1,7 @@
 /** Decodes a JPEG at 1/8, 2/8 or 3/8 scale from the low coefficients of its blocks. */
 import type { Pixels } from "../pixels.ts";
-import { writeGreyRow, writeRgbRow } from "./rgb.ts";
-import { rowSampler } from "./samples.ts";
+import { greyRow, rgbRow } from "./rgb.ts";
+import { type Detail, rowSampler, SAMPLE_BYTES } from "./samples.ts";
 import { type Coefficients, readCoefficients } from "./scans.ts";
 import type { Frame, Segments } from "./segments.ts";
 
@@ -42,21 +42,14 @@ export function reducedScale(header: Segments, shrink: number): Eighths | undefi
   return LEAST_SHRINK.find(([, least]) => shrink >= least)?.[0];
 }
 
-/** How one component is sampled: `n` × `n` samples a block, from the `used` coefficients. */
-interface Detail {
-  n: number;
-  used: number[];
-}
-
 function details({ components }: Frame, scale: Eighths): Detail[] {
   return components.map(({ h, v }, index) => {
-    // Output pixels that one block covers. Subsampled chroma covers twice as many.
-    const across = (scale * components[0].h) / h;
-    const down = (scale * components[0].v) / v;
-    const n = scale === 3 ? 3 : Math.max(across, down);
-    const twist = scale > 1 && (index === 0 || n > 2);
-    const wanted = [true, across > 1, down > 1, down > 2, twist, across > 2];
-    return { n, used: [0, 1, 2, 3, 4, 5].filter((k) => wanted[k]) };
+    // A block of subsampled chroma covers twice the pixels. At 3/8, pairs of them share a sample.
+    const across = scale === 3 ? 3 : (scale * components[0].h) / h;
+    const down = scale === 3 ? 3 : (scale * components[0].v) / v;
+    const twists = scale > 1 && (index === 0 || across + down > 4);
+    const wanted = [true, across > 1, down > 1, down > 2, twists, across > 2];
+    return { across, down, used: [0, 1, 2, 3, 4, 5].filter((k) => wanted[k]) };
   });
 }
 
@@ -98,39 +91,36 @@ function assemble(
   const width = Math.round((frame.width * scale) / 8) | 0;
   const height = Math.round((frame.height * scale) / 8) | 0;
   const channels = grids.length === 1 ? 1 : 3;
-  const data = Buffer.allocUnsafeSlow(width * height * channels + 1);
-  const out = new DataView(data.buffer);
+  const data = Buffer.allocUnsafeSlow(width * height * channels);
 
-  const { h: mcuBlocksAcross, v: mcuBlocksDown } = frame.components[0];
-  const mcuRows = mcuBlocksDown * scale;
-  let bandLength = 0;
+  const { components } = frame;
+  const mcuRows = components[0].v * scale;
+  let bandBytes = 0;
   const planes = grids.map((grid, index) => {
-    const { n, used } = plan[index];
-    const { h, v } = frame.components[index];
-    const stride = (grid.blocksAcross * n) | 0;
-    const start = bandLength;
-    bandLength += stride * n * v;
-    const step = ((2 * n * h) / (scale * mcuBlocksAcross)) | 0;
-    const rowStart = (row: number): number =>
-      (start + (((row * n * v) / mcuRows) | 0) * stride) | 0;
-    return { grid, n, v, stride, start, step, rowStart, sample: rowSampler(grid, n, used) };
+    const { across, down } = plan[index];
+    const { v } = components[index];
+    const rowBytes = grid.blocksAcross * across * SAMPLE_BYTES;
+    const start = bandBytes;
+    bandBytes += rowBytes * down * v;
+    const sample = rowSampler(grid, plan[index]);
+    return {
+      rowAt: (row: number): number => (start + Math.floor((row * down * v) / mcuRows) * rowBytes) | 0,
+      load(mcuRow: number): void {
+        for (let row = 0; row < v; row++) {
+          const from = grid.start + (mcuRow * v + row) * grid.blocksAcross * grid.keep;
+          sample(values, from | 0, (start + row * down * rowBytes) | 0);
+        }
+      },
+    };
   });
   const [luma, cb, cr] = planes;
+  const paired = scale === 3 && channels === 3 && components[1].h < components[0].h;
 
   for (let y = 0; y < height; y++) {
     const row = y % mcuRows;
-    if (row === 0) {
-      for (const { grid, n, v, stride, start, sample } of planes) {
-        for (let down = 0; down < v; down++) {
-          const from = grid.start + ((y / mcuRows) * v + down) * grid.blocksAcross * grid.keep;
-          sample(values, from | 0, (start + down * n * stride) | 0);
-        }
-      }
-    }
-    const at = y * width * channels;
-    if (!cb) writeGreyRow(out, at, width, luma.rowStart(row));
-    else
-      writeRgbRow(out, at, width, luma.rowStart(row), cb.rowStart(row), cr.rowStart(row), cb.step);
+    if (row === 0) for (const plane of planes) plane.load(y / mcuRows);
+    const pixels = cb ? rgbRow(width, luma.rowAt(row), cb.rowAt(row), cr.rowAt(row), paired) : greyRow(width, luma.rowAt(row));
+    data.set(pixels, y * width * channels);
   }
-  return { data: data.subarray(0, -1), width, height, channels };
+  return { data, width, height, channels };
 }

@@ -1,6 +1,6 @@
 import * as samples from "./samples.ts";
 
-const { sampleAt, FRACTION_BITS } = samples;
+const { sampleAt, FRACTION_BITS, SAMPLE_BYTES } = samples;
 
 /** JFIF's YCbCr to RGB factors, in 14-bit fixed point. */
 const SHIFT = 14 + FRACTION_BITS;
@@ -11,40 +11,50 @@ const CB_TO_BLUE = 29032;
 /** Undoes JPEG's level shift, and rounds. */
 const BIAS = (128 << SHIFT) + (1 << (SHIFT - 1));
 
-const clamp = (value: number): number => Math.max(0, Math.min(255, value));
+/** The widest row at 3/8 scale. A pixel is one 4-byte write, and they come in pairs. */
+const lineBytes = new Uint8Array(3 * 24576 + 8);
+const line = new DataView(lineBytes.buffer);
 
-/**
- * Converts one row of samples. `chromaStep` is in half samples a pixel. Each pixel is one 4-byte
- * write, so `out` needs a byte to spare.
- */
-export function writeRgbRow(
-  out: DataView,
-  at: number,
-  width: number,
-  luma: number,
-  cb: number,
-  cr: number,
-  chromaStep: number,
-): void {
-  for (let x = 0; x < width; x = (x + 1) | 0) {
-    const y = ((sampleAt((luma + x) | 0) << 14) + BIAS) | 0;
-    const chroma = Math.imul(x, chromaStep) >> 1;
-    const blueness = sampleAt((cb + chroma) | 0);
-    const redness = sampleAt((cr + chroma) | 0);
-    let red = (y + Math.imul(redness, CR_TO_RED)) >> SHIFT;
-    let green = (y - Math.imul(blueness, CB_TO_GREEN) - Math.imul(redness, CR_TO_GREEN)) >> SHIFT;
-    let blue = (y + Math.imul(blueness, CB_TO_BLUE)) >> SHIFT;
-    if (((red | green | blue) & ~255) !== 0) {
-      red = clamp(red);
-      green = clamp(green);
-      blue = clamp(blue);
-    }
-    out.setInt32((at + Math.imul(x, 3)) | 0, red | (green << 8) | (blue << 16), true);
+const clamp = (value: number): number => (value & ~(value >> 31) & 255) | (((255 - value) >> 31) & 255);
+
+const putPixel = (at: number, luma: number, toRed: number, toGreen: number, toBlue: number): void => {
+  const y = sampleAt(luma) << 14;
+  const red = (y + toRed) >> SHIFT;
+  const green = (y + toGreen) >> SHIFT;
+  const blue = (y + toBlue) >> SHIFT;
+  const fits = (red | green | blue) >> 8 === 0;
+  line.setInt32(
+    at,
+    fits ? red | (green << 8) | (blue << 16) : clamp(red) | (clamp(green) << 8) | (clamp(blue) << 16),
+    true,
+  );
+};
+
+/** One row of pixels from rows of samples, valid until the next. `paired` pixels share their chroma. */
+export function rgbRow(width: number, luma: number, cb: number, cr: number, paired: boolean): Uint8Array {
+  const end = (width * 3) | 0;
+  const toCr = (cr - cb) | 0;
+  const twice = paired ? 1 : 0;
+  for (let at = 0, y = luma | 0, c = cb | 0; at < end; c = (c + SAMPLE_BYTES) | 0) {
+    const blueness = sampleAt(c);
+    const redness = sampleAt((c + toCr) | 0);
+    const toRed = (BIAS + Math.imul(redness, CR_TO_RED)) | 0;
+    const toGreen = (BIAS - Math.imul(blueness, CB_TO_GREEN) - Math.imul(redness, CR_TO_GREEN)) | 0;
+    const toBlue = (BIAS + Math.imul(blueness, CB_TO_BLUE)) | 0;
+    putPixel(at, y, toRed, toGreen, toBlue);
+    at = (at + 3) | 0;
+    y = (y + SAMPLE_BYTES) | 0;
+    if (twice === 0) continue;
+    putPixel(at, y, toRed, toGreen, toBlue);
+    at = (at + 3) | 0;
+    y = (y + SAMPLE_BYTES) | 0;
   }
+  return lineBytes.subarray(0, end);
 }
 
-export function writeGreyRow(out: DataView, at: number, width: number, luma: number): void {
+export function greyRow(width: number, luma: number): Uint8Array {
   for (let x = 0; x < width; x++) {
-    out.setUint8(at + x, clamp(((sampleAt(luma + x) << 14) + BIAS) >> SHIFT));
+    line.setUint8(x, clamp(((sampleAt(luma + x * SAMPLE_BYTES) << 14) + BIAS) >> SHIFT));
   }
+  return lineBytes.subarray(0, width);
 }

@@ -4,102 +4,109 @@
  *     0 mean       1 slope across    2 slope down
  *     3 bend down  4 twist           5 bend across
  *
- * and their cosines are sampled at the centres of an n × n grid.
+ * and their cosines are sampled at the centres of a grid of up to 4 × 4.
  */
 import type { Grid } from "./scans.ts";
 
 /** Samples carry this many fractional bits, so that only the final RGB values are rounded. */
 export const FRACTION_BITS = 3;
+export const SAMPLE_BYTES = 4;
 const WEIGHT_BITS = 8;
+/** Of four samples on a slope, the inner two over the outer two: tan(π/8), in 1/128. */
+const INNER_SLOPE = 53;
 
-/** One row of MCUs: three components, of at most 8,194 blocks across and 2 down, at 4 × 4 each. */
-const band = new Int16Array(3 * 8194 * 2 * 16);
-export const sampleAt = (index: number): number => band[index];
-const put = (index: number, weighted: number): void => {
-  band[index] = weighted >> WEIGHT_BITS;
-};
+/** One row of MCUs: three components of at most 8,194 blocks, with 6 rows of 3 samples each. */
+const band = new DataView(new ArrayBuffer(3 * 8194 * 6 * 3 * SAMPLE_BYTES));
+export const sampleAt = (offset: number): number => band.getInt32(offset, true);
+const put = (offset: number, weighted: number): void =>
+  band.setInt32(offset | 0, weighted >> WEIGHT_BITS, true);
 
-/** Turns the row of blocks stored at `from` into `n` rows of samples at `to`, `n` to a block. */
+/** How one component is sampled: the samples to a block, and the coefficients they come from. */
+export interface Detail {
+  across: number;
+  down: number;
+  used: number[];
+}
+
+/** Turns the row of blocks stored at `from` into rows of samples, at the offset `to` in the band. */
 export type RowSampler = (values: Int16Array, from: number, to: number) => void;
 
-/** `used` lists the coefficients to use; `grid` may hold more, for a larger picture of the same pass. */
-export function rowSampler(grid: Grid, n: number, used: number[]): RowSampler {
-  const weight = (k: number, across: number, down: number): number =>
-    used.includes(k)
-      ? Math.round(grid.quant[k] * across * down * 2 ** (WEIGHT_BITS + FRACTION_BITS - 2)) | 0
-      : 0;
+export function rowSampler(grid: Grid, { across, down, used }: Detail): RowSampler {
+  // The grid may hold more coefficients than are used, for a larger picture of the same pass.
+  const weight = (k: number, x: number, y: number): number =>
+    used.includes(k) ? Math.round(grid.quant[k] * x * y * 2 ** (WEIGHT_BITS + FRACTION_BITS - 2)) | 0 : 0;
   const flat = Math.SQRT1_2;
-  const slope = (at: number): number => Math.cos(((2 * at + 1) * Math.PI) / (2 * n));
-  const bend = (at: number): number => Math.cos(((2 * at + 1) * Math.PI) / n);
-  // Six weights for each sample of the grid's top left quarter; the other quarters mirror it.
-  const weights: number[] = [];
-  for (let y = 0; y < n / 2; y++) {
-    for (let x = 0; x < n / 2; x++) {
-      weights.push(weight(0, flat, flat), weight(1, slope(x), flat), weight(2, flat, slope(y)));
-      weights.push(
-        weight(3, flat, bend(y)),
-        weight(4, slope(x), slope(y)),
-        weight(5, bend(x), flat),
-      );
-    }
-  }
-  const { blocksAcross, keep } = grid;
+  const slope = (at: number, of: number): number => Math.cos(((2 * at + 1) * Math.PI) / (2 * of));
+  const bend = (at: number, of: number): number => Math.cos(((2 * at + 1) * Math.PI) / of);
+  // For each row of samples, the weights of its leftmost. The others follow by symmetry.
+  const rows = Array.from({ length: down }, (_, y) =>
+    Int32Array.of(
+      weight(0, flat, flat),
+      weight(1, slope(0, across), flat),
+      weight(2, flat, slope(y, down)),
+      weight(3, flat, bend(y, down)),
+      weight(4, slope(0, across), slope(y, down)),
+      weight(5, bend(0, across), flat),
+    ),
+  );
+  const rowBytes = grid.blocksAcross * across * SAMPLE_BYTES;
   return (values, from, to) => {
-    if (n === 1) return sampleMeans(values, from, keep, blocksAcross, to, weights[0]);
-    for (let y = 0, at = 0; y < n / 2; y++) {
-      for (let x = 0; x < n / 2; x++, at += 6) {
-        const top = to + y * blocksAcross * n + x;
-        const down = (n - 1 - 2 * y) * blocksAcross * n;
-        sampleMirrored(values, from, grid, n, top, n - 1 - 2 * x, down, weights, at);
-      }
+    const end = from + grid.blocksAcross * grid.keep;
+    for (let y = 0; y < down; y++) {
+      if (used.length === 1) sampleMeans(values, from, end, grid.keep, to, rows[0][0]);
+      else sampleRow(values, from, end, grid.keep, to + y * rowBytes, across, rows[y]);
     }
   };
 }
 
-function sampleMeans(
-  values: Int16Array,
-  from: number,
-  keep: number,
-  blocks: number,
-  to: number,
-  weight: number,
-): void {
-  for (let block = 0; block < blocks; block++) {
-    put((to + block) | 0, Math.imul(values[(from + Math.imul(block, keep)) | 0], weight));
+function sampleMeans(values: Int16Array, from: number, end: number, keep: number, to: number, weight: number): void {
+  const last = end | 0;
+  const step = keep | 0;
+  const mean = weight | 0;
+  for (let at = from | 0, out = to | 0; at < last; at = (at + step) | 0, out = (out + 4) | 0) {
+    put(out, Math.imul(values[at], mean));
   }
 }
 
-/** Writes one sample of each block, and its mirror images `right` and `down` from it. */
-function sampleMirrored(
+function sampleRow(
   values: Int16Array,
   from: number,
-  grid: Grid,
-  n: number,
+  end: number,
+  keep: number,
   to: number,
-  right: number,
-  down: number,
-  weights: number[],
-  first: number,
+  samples: number,
+  weights: Int32Array,
 ): void {
-  const w0 = weights[first] | 0;
-  const w1 = weights[first + 1] | 0;
-  const w2 = weights[first + 2] | 0;
-  const w3 = weights[first + 3] | 0;
-  const w4 = weights[first + 4] | 0;
-  const w5 = weights[first + 5] | 0;
-  const keep = grid.keep | 0;
-  const end = (from + grid.blocksAcross * keep) | 0;
-  for (let at = from | 0, out = to | 0; at < end; at = (at + keep) | 0, out = (out + n) | 0) {
-    let even = Math.imul(values[at], w0);
-    const across = Math.imul(values[(at + 1) | 0], w1);
-    const vertical = Math.imul(values[(at + 2) | 0], w2);
-    const twist = w4 === 0 ? 0 : Math.imul(values[(at + 4) | 0], w4);
-    if ((w3 | w5) !== 0) {
-      even = (even + Math.imul(values[(at + 3) | 0], w3) + Math.imul(values[(at + 5) | 0], w5)) | 0;
+  const w0 = weights[0];
+  const w1 = weights[1];
+  const w2 = weights[2];
+  const w3 = weights[3];
+  const w4 = weights[4];
+  const w5 = weights[5];
+  const last = end | 0;
+  const step = keep | 0;
+  const across = samples | 0;
+  for (let at = from | 0, out = to | 0; at < last; at = (at + step) | 0, out = (out + 4 * across) | 0) {
+    let level = (Math.imul(values[at], w0) + Math.imul(values[(at + 2) | 0], w2)) | 0;
+    let slope = Math.imul(values[(at + 1) | 0], w1);
+    if (w3 !== 0) level = (level + Math.imul(values[(at + 3) | 0], w3)) | 0;
+    if (w4 !== 0) slope = (slope + Math.imul(values[(at + 4) | 0], w4)) | 0;
+    if (across === 2) {
+      put(out, (level + slope) | 0);
+      put(out + 4, (level - slope) | 0);
+    } else if (across === 1) {
+      put(out, level);
+    } else {
+      const bend = Math.imul(values[(at + 5) | 0], w5);
+      put(out, (level + bend + slope) | 0);
+      put(out + 4 * across - 4, (level + bend - slope) | 0);
+      if (across === 3) {
+        put(out + 4, (level - bend - bend) | 0);
+      } else {
+        const inner = Math.imul(slope >> 7, INNER_SLOPE);
+        put(out + 4, (level - bend + inner) | 0);
+        put(out + 8, (level - bend - inner) | 0);
+      }
     }
-    put(out, (even + vertical + across + twist) | 0);
-    put((out + right) | 0, (even + vertical - across - twist) | 0);
-    put((out + down) | 0, (even - vertical + across - twist) | 0);
-    put((out + down + right) | 0, (even - vertical - across + twist) | 0);
   }
 }

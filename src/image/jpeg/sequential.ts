@@ -14,44 +14,39 @@ const { peek, peekWide, BATCH_BLOCKS, PEEK_BITS } = bitstream;
 const { symbolAt, skipAt, extraValue, END_RUN, ENDS_BLOCK, SKIP_TABLE_MASK } = huffman;
 
 /**
- * What each block of a batch needs, in one word:
+ * What each block of a batch needs, in two words. The second is where it is stored, counted from
+ * its component's origin.
  *
- *     25..24      17..12       11..8   7..4       3..0
+ *     25..24      16..13       11..8   7..4       3..0
  *     component   skip table   keep    AC table   DC table
  */
-const plans = new Int32Array(BATCH_BLOCKS);
-/** Where each block is stored, from the start of the batch's first block of its component. */
-const offsets = new Int32Array(BATCH_BLOCKS);
-const origins = new Int32Array(4);
-const predictions = new Int32Array(4);
+const PLAN_BYTES = 8;
+/** After the plans, two words for each component: its origin, and its last DC value. */
+const COMPONENTS_AT = BATCH_BLOCKS * PLAN_BYTES;
+const words = new DataView(new ArrayBuffer(COMPONENTS_AT + 4 * 8));
 
-// In a loop, V8 sees these arrays as constants only when a function reads them.
-const planOf = (block: number): number => plans[block];
-const placeOf = (block: number, component: number): number =>
-  (offsets[block] + origins[component]) | 0;
-const nextDc = (component: number, difference: number): number => {
-  const dc = (predictions[component] + difference) | 0;
-  predictions[component] = dc;
-  return dc;
-};
+// In a loop, V8 sees `words` as a constant only when a function reads it.
+const wordAt = (offset: number): number => words.getInt32(offset | 0, true);
+const setWord = (offset: number, value: number): void => words.setInt32(offset | 0, value, true);
 
 export function sequentialReader(slots: BlockSlot[]): McuReader {
   const leaders = slots.map(({ component }) => slots.findIndex((s) => s.component === component));
   for (let block = 0; block < BATCH_BLOCKS; block++) {
     const index = block % slots.length;
     const { component, dcTable, acTable, keep, start, step } = slots[index];
-    plans[block] =
-      (component << 24) | huffman.skipTable(acTable) | (keep << 8) | (acTable << 4) | dcTable;
-    offsets[block] = start - slots[leaders[index]].start + Math.floor(block / slots.length) * step;
+    const tables = huffman.skipTable(acTable) | (acTable << 4) | dcTable;
+    const offset = start - slots[leaders[index]].start + Math.floor(block / slots.length) * step;
+    setWord(block * PLAN_BYTES, (component << 24) | (keep << 8) | tables);
+    setWord(block * PLAN_BYTES + 4, offset);
   }
-  return (state, first, end) => {
+  return ({ stream, coefficients, predictions }, first, end) => {
     for (const leader of leaders) {
       const { component, start, step } = slots[leader];
-      origins[component] = start + first * step;
+      setWord(COMPONENTS_AT + 8 * component, start + first * step);
+      setWord(COMPONENTS_AT + 8 * component + 4, predictions[component]);
     }
-    predictions.set(state.predictions);
-    const valid = readBlocks(state.stream, state.coefficients, (end - first) * slots.length);
-    state.predictions.set(predictions);
+    const valid = readBlocks(stream, coefficients, (end - first) * slots.length);
+    for (const { component } of slots) predictions[component] = wordAt(COMPONENTS_AT + 8 * component + 4);
     return valid;
   };
 }
@@ -61,35 +56,44 @@ function readBlocks(stream: bitstream.Bitstream, coefficients: Int16Array, count
   // while a table entry does, so that neither waits for the other.
   let window = peekWide(stream.position) | 0;
   let position = (stream.position + 32) | 0;
+  const end = (count * PLAN_BYTES) | 0;
   let block = 0;
-  blocks: for (; block < count; block = (block + 1) | 0) {
-    const plan = planOf(block);
-    const keep = (plan >> 8) & 15;
-    const at = placeOf(block, (plan >> 24) & 3);
+  blocks: for (; block < end; block = (block + PLAN_BYTES) | 0) {
+    const plan = wordAt(block);
     let entry = symbolAt(plan & 15, window);
-    coefficients[at] = nextDc((plan >> 24) & 3, extraValue(entry, window));
+    const component = COMPONENTS_AT + ((plan >> 21) & 24);
+    const at = (wordAt(block + 4) + wordAt(component)) | 0;
+    const dc = (wordAt(component + 4) + extraValue(entry, window)) | 0;
+    setWord(component + 4, dc);
+    coefficients[at] = dc;
+    const keep = (plan >> 8) & 15;
 
     // Each turn consumes the symbol in `entry`, skips what it can, and reads one more symbol.
     for (let k = 1; ; ) {
-      if (entry === 0) break blocks;
-      let ahead = peek(position);
-      position = (position + (entry & 31)) | 0;
-      window = (window << entry) | (ahead >>> (-entry | 0));
-      if ((entry & 31) > PEEK_BITS) window = peekWide((position - 32) | 0) | 0;
-      if (k >= 64) break;
+      const bits = entry & 31;
+      if (bits > 0 && bits <= PEEK_BITS) window = (window << entry) | (peek(position) >>> (-entry | 0));
+      else if (bits > 0) window = peekWide((position + bits - 32) | 0) | 0;
+      else break blocks;
+      position = (position + bits) | 0;
 
       if (k >= keep) {
+        if (k >= 64) break;
         const table = plan & SKIP_TABLE_MASK;
+        let ahead = peek(position);
         entry = skipAt(table, window);
         for (k = (k + (entry >> 5)) | 0; k < 64; k = (k + (entry >> 5)) | 0) {
-          ahead = peek(position);
           position = (position + (entry & 31)) | 0;
           // A step is short enough to leave a whole index in the window before it is topped up.
           const rest = window << entry;
           window = rest | (ahead >>> (-entry | 0));
           entry = skipAt(table, rest);
+          ahead = peek(position);
         }
-        if (k > ENDS_BLOCK && k < ENDS_BLOCK + 64) continue;
+        if ((k & ~63) === ENDS_BLOCK) {
+          position = (position + (entry & 31)) | 0;
+          window = (window << entry) | (ahead >>> (-entry | 0));
+          break;
+        }
         // A long code, or a block that fills its last coefficient and so has no end symbol.
         k = (k - (entry >> 5)) | 0;
       }
@@ -103,5 +107,5 @@ function readBlocks(stream: bitstream.Bitstream, coefficients: Int16Array, count
     }
   }
   stream.position = position - 32;
-  return block === count;
+  return block === end;
 }
