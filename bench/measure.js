@@ -34,7 +34,11 @@ export async function timed(...commands) {
   const peaks = await Promise.all(
     commands.map(async ({ argv, stdin = "", env, cwd }) => {
       const [program, ...args] = hasGnuTime ? ["time", "-f", "\n%M", ...argv] : argv;
-      const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, stdio: ["pipe", "ignore", "pipe"] });
+      const child = spawn(program, args, {
+        cwd,
+        env: { ...process.env, ...env },
+        stdio: ["pipe", "ignore", "pipe"],
+      });
       child.stdin.on("error", () => {}).end(stdin);
       const [log, [code]] = await Promise.all([text(child.stderr), once(child, "close")]);
       if (code !== 0) throw new Error(`${argv.slice(0, 4).join(" ")} exited with ${code}:\n${log}`);
@@ -55,12 +59,16 @@ export function psnr(a, b) {
   return 10 * Math.log10((255 ** 2 * a.length) / sum);
 }
 
-export const pixelsOf = (file) => sharp(file).removeAlpha().raw().toBuffer({ resolveWithObject: true });
+export const pixelsOf = (file) =>
+  sharp(file).removeAlpha().raw().toBuffer({ resolveWithObject: true });
 
 /** PSNR of an output against a full decode of its source, resized with Lanczos 3. */
 export async function psnrAgainstFull(source, output) {
   const [full, made] = await Promise.all([
-    sharp(source, { autoOrient: true, limitInputPixels: false }).removeAlpha().raw().toBuffer({ resolveWithObject: true }),
+    sharp(source, { autoOrient: true, limitInputPixels: false })
+      .removeAlpha()
+      .raw()
+      .toBuffer({ resolveWithObject: true }),
     pixelsOf(output),
   ]);
   const ideal = await sharp(full.data, { raw: full.info, limitInputPixels: false })
@@ -71,7 +79,10 @@ export async function psnrAgainstFull(source, output) {
 }
 
 export function printTable([head, ...rows]) {
-  const widths = head.map((_, column) => Math.max(...[head, ...rows].map((row) => `${row[column]}`.length)));
-  const line = (row) => `| ${row.map((cell, column) => `${cell}`.padEnd(widths[column])).join(" | ")} |`;
+  const widths = head.map((_, column) =>
+    Math.max(...[head, ...rows].map((row) => `${row[column]}`.length)),
+  );
+  const line = (row) =>
+    `| ${row.map((cell, column) => `${cell}`.padEnd(widths[column])).join(" | ")} |`;
   console.log([head, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n"));
 }

@@ -5,7 +5,16 @@ import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { chart } from "./chart.js";
-import { hardware, isInstalled, median, pixelsOf, printTable, psnrAgainstFull, scratchFolder, timed } from "./measure.js";
+import {
+  hardware,
+  isInstalled,
+  median,
+  pixelsOf,
+  printTable,
+  psnrAgainstFull,
+  scratchFolder,
+  timed,
+} from "./measure.js";
 import { photosIn } from "./photos.js";
 import { TOOLS } from "./tools.js";
 import { build, WORKLOADS } from "./workloads.js";
@@ -22,20 +31,27 @@ const SCORED_OUTPUTS = 10;
 /** Checks that every output is there and is a picture, and scores the first few. */
 async function inspect(tool, { files, output, size, formats = "", ext }, sourceExt) {
   const variants = size.split(",").length * formats.split(",").length;
-  const made = readdirSync(output).filter((name) => !name.startsWith(".")).sort();
+  const made = readdirSync(output)
+    .filter((name) => !name.startsWith("."))
+    .sort();
   if (made.length !== files.length * variants) {
     throw new Error(`${tool} made ${made.length} of ${files.length * variants} outputs`);
   }
   for (const name of made) {
     const { width, height } = (await pixelsOf(join(output, name))).info;
-    if (variants === 1 && Math.max(width, height) !== Number(size)) throw new Error(`${tool}: ${name} is ${width}×${height}`);
+    if (variants === 1 && Math.max(width, height) !== Number(size))
+      throw new Error(`${tool}: ${name} is ${width}×${height}`);
   }
   const scores = [];
   for (const [index, name] of made.slice(0, SCORED_OUTPUTS * variants).entries()) {
     // The reference decoder reads neither HEIC nor, here, later frames.
-    if (sourceExt !== "heic" && ext !== "gif") scores.push(await psnrAgainstFull(files[Math.floor(index / variants)], join(output, name)));
+    if (sourceExt !== "heic" && ext !== "gif")
+      scores.push(await psnrAgainstFull(files[Math.floor(index / variants)], join(output, name)));
   }
-  return { bytes: made.reduce((sum, name) => sum + statSync(join(output, name)).size, 0), psnr: median(scores) };
+  return {
+    bytes: made.reduce((sum, name) => sum + statSync(join(output, name)).size, 0),
+    psnr: median(scores),
+  };
 }
 
 async function measure(workload) {
@@ -44,7 +60,9 @@ async function measure(workload) {
   rmSync(input, { recursive: true, force: true });
   const files = await build(workload, photos, input);
   const job = { input, output, files, size, formats, hasProfile, ext: formats ?? workload.ext };
-  const tools = Object.keys(TOOLS).filter((name) => !TOOLS[name].isMissing && (name === "thumbs" || !only || only.includes(name)));
+  const tools = Object.keys(TOOLS).filter(
+    (name) => !TOOLS[name].isMissing && (name === "thumbs" || !only || only.includes(name)),
+  );
   const results = tools.map((tool) => ({ tool, runs: [] }));
   for (let round = 0; round < (workload.rounds ?? Number(values.rounds)); round++) {
     for (const result of results) {
@@ -66,11 +84,14 @@ async function measure(workload) {
 
 console.log(`${hardware()}; ${photos.length} photos\n`);
 const figure = (value, digits) => (Number.isNaN(value) ? "" : value.toFixed(digits));
-const rows = [["workload", "tool", "seconds", "thumbs' speed", "target", "peak MB", "output kB", "PSNR"]];
+const rows = [
+  ["workload", "tool", "seconds", "thumbs' speed", "target", "peak MB", "output kB", "PSNR"],
+];
 const bars = [];
 for (const name of values.only?.split(",") ?? Object.keys(WORKLOADS)) {
   const workload = WORKLOADS[name];
-  if (!workload) throw new Error(`no workload ${name}; there are ${Object.keys(WORKLOADS).join(", ")}`);
+  if (!workload)
+    throw new Error(`no workload ${name}; there are ${Object.keys(WORKLOADS).join(", ")}`);
   if (workload.needs && !isInstalled(workload.needs, "-h")) {
     console.error(`left out ${name}: it needs ${workload.needs}`);
     continue;
@@ -79,8 +100,18 @@ for (const name of values.only?.split(",") ?? Object.keys(WORKLOADS)) {
   const results = await measure(workload);
   for (const [index, { tool, seconds, megabytes, bytes, psnr }] of results.entries()) {
     const speed = index > 0 ? `${(seconds / results[0].seconds).toFixed(2)}x` : "";
-    const target = tool === "sharp script" && workload.target ? `${workload.target.toFixed(2)}x` : "";
-    rows.push([index ? "" : workload.title, tool, seconds.toFixed(2), speed, target, figure(megabytes, 0), figure(bytes / 1000, 0), figure(psnr, 1)]);
+    const target =
+      tool === "sharp script" && workload.target ? `${workload.target.toFixed(2)}x` : "";
+    rows.push([
+      index ? "" : workload.title,
+      tool,
+      seconds.toFixed(2),
+      speed,
+      target,
+      figure(megabytes, 0),
+      figure(bytes / 1000, 0),
+      figure(psnr, 1),
+    ]);
   }
   bars.push({ title: workload.title, results });
 }

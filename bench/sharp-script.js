@@ -11,7 +11,11 @@ sharp.concurrency(1);
 
 const [input, output, sizes, formats] = process.argv.slice(2);
 const work = readdirSync(input).flatMap((file) =>
-  sizes.split(",").flatMap((size) => (formats ?? parse(file).ext.slice(1)).split(",").map((ext) => ({ file, size, ext }))),
+  sizes
+    .split(",")
+    .flatMap((size) =>
+      (formats ?? parse(file).ext.slice(1)).split(",").map((ext) => ({ file, size, ext })),
+    ),
 );
 const queue = work.values();
 
@@ -21,7 +25,10 @@ async function lane() {
     const animated = file.endsWith(".gif");
     await sharp(join(input, file), { animated, limitInputPixels: false })
       .autoOrient()
-      .resize(width, size.endsWith("x") ? undefined : width, { fit: "inside", withoutEnlargement: true })
+      .resize(width, size.endsWith("x") ? undefined : width, {
+        fit: "inside",
+        withoutEnlargement: true,
+      })
       .toFile(join(output, `${parse(file).name}_${size}.${ext}`));
   }
 }

@@ -12,13 +12,29 @@ const ONE_THREAD = { VIPS_CONCURRENCY: "1", OMP_NUM_THREADS: "1", MAGICK_THREAD_
 export const TOOLS = {
   thumbs: {
     commands: ({ input, files, output, size, formats }) => [
-      { argv: [...THUMBS, files.length > 1 ? input : files[0], output, "-s", size, ...(formats ? ["-f", formats] : [])] },
+      {
+        argv: [
+          ...THUMBS,
+          files.length > 1 ? input : files[0],
+          output,
+          "-s",
+          size,
+          ...(formats ? ["-f", formats] : []),
+        ],
+      },
     ],
   },
   "sharp script": {
     commands: ({ input, output, size, formats }) => [
       {
-        argv: [process.execPath, here("sharp-script.js"), input, output, size, ...(formats ? [formats] : [])],
+        argv: [
+          process.execPath,
+          here("sharp-script.js"),
+          input,
+          output,
+          size,
+          ...(formats ? [formats] : []),
+        ],
         env: { UV_THREADPOOL_SIZE: `${availableParallelism() + 4}` },
       },
     ],
@@ -27,10 +43,20 @@ export const TOOLS = {
     isMissing: !isInstalled("vipsthumbnail"),
     commands: ({ files, output, size, ext, hasProfile }) =>
       shares(files).map((share) => {
-        const options = { jpg: "Q=80,strip,optimize_coding", webp: "Q=80,strip", png: "strip" }[ext];
+        const options = { jpg: "Q=80,strip,optimize_coding", webp: "Q=80,strip", png: "strip" }[
+          ext
+        ];
         const convert = hasProfile ? ["--export-profile", "srgb"] : [];
         return {
-          argv: ["vipsthumbnail", ...share, "--size", size, ...convert, "-o", join(output, `%s.${ext}[${options}]`)],
+          argv: [
+            "vipsthumbnail",
+            ...share,
+            "--size",
+            size,
+            ...convert,
+            "-o",
+            join(output, `%s.${ext}[${options}]`),
+          ],
           env: files.length > 1 ? ONE_THREAD : {},
         };
       }),
@@ -49,15 +75,37 @@ export const TOOLS = {
     isMissing: !isInstalled("mogrify"),
     commands: ({ files, output, size, ext }) =>
       shares(files).map((share) => {
-        const steps = ["-define", `jpeg:size=${2 * size}x${2 * size}`, "-auto-orient", "-thumbnail", `${size}x${size}`];
-        return { argv: ["mogrify", "-path", output, "-format", ext, ...steps, "-quality", "80", ...share], env: ONE_THREAD };
+        const steps = [
+          "-define",
+          `jpeg:size=${2 * size}x${2 * size}`,
+          "-auto-orient",
+          "-thumbnail",
+          `${size}x${size}`,
+        ];
+        return {
+          argv: ["mogrify", "-path", output, "-format", ext, ...steps, "-quality", "80", ...share],
+          env: ONE_THREAD,
+        };
       }),
   },
   "sharp-cli": {
     isMissing: !isInstalled("sharp"),
     commands: ({ input, output, size, formats }) => [
       {
-        argv: ["sharp", "-i", `${input}/*`, "-o", output, "--autoOrient", ...(formats ? ["-f", "jpeg"] : []), "resize", size, size, "--fit", "inside"],
+        argv: [
+          "sharp",
+          "-i",
+          `${input}/*`,
+          "-o",
+          output,
+          "--autoOrient",
+          ...(formats ? ["-f", "jpeg"] : []),
+          "resize",
+          size,
+          size,
+          "--fit",
+          "inside",
+        ],
       },
     ],
   },

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import sharp from "sharp";
 import { headerSegments, segment, withProfile } from "../fixtures/jpeg-edits.js";
 
-const builtInProfile = async (name) => {
+export const builtInProfile = async (name) => {
   const dot = sharp({ create: { width: 1, height: 1, channels: 3, background: "white" } });
   return (await sharp(await dot.withIccProfile(name).png().toBuffer()).metadata()).icc;
 };
@@ -13,17 +13,23 @@ const builtInProfile = async (name) => {
 /** A comment makes each copy's bytes its own. */
 function numbered(jpeg, number) {
   const { end } = headerSegments(jpeg)[0];
-  return Buffer.concat([jpeg.subarray(0, end), segment(0xfe, `copy ${number}`), jpeg.subarray(end)]);
+  return Buffer.concat([
+    jpeg.subarray(0, end),
+    segment(0xfe, `copy ${number}`),
+    jpeg.subarray(end),
+  ]);
 }
 
 const jpegs = (prepare) => ({ ext: "jpg", prepare, copy: numbered });
-const small = (photo) => sharp(photo).autoOrient().resize(500, 500, { fit: "inside" }).jpeg({ quality: 90 }).toBuffer();
+const small = (photo) =>
+  sharp(photo).autoOrient().resize(500, 500, { fit: "inside" }).jpeg({ quality: 90 }).toBuffer();
 const camera = jpegs((photo) => readFileSync(photo));
 
 /** Each copy is cut from a different place. */
 const crops = (ext, finish) => ({
   ext,
-  prepare: (photo) => sharp(photo).resize(1100, 850, { fit: "fill" }).raw().toBuffer({ resolveWithObject: true }),
+  prepare: (photo) =>
+    sharp(photo).resize(1100, 850, { fit: "fill" }).raw().toBuffer({ resolveWithObject: true }),
   copy: ({ data, info }, number) => {
     const area = { left: number % 71, top: number % 67, width: 1024, height: 768 };
     return finish(sharp(data, { raw: info }).extract(area)).toBuffer();
@@ -34,9 +40,14 @@ const animation = {
   ext: "gif",
   prepare: (photo) => sharp(photo).resize(600, 400, { fit: "fill" }).png().toBuffer(),
   async copy(still, number) {
-    const frame = (step) => sharp(still).extract({ left: step * 8, top: number, width: 480, height: 320 }).toBuffer();
+    const frame = (step) =>
+      sharp(still)
+        .extract({ left: step * 8, top: number, width: 480, height: 320 })
+        .toBuffer();
     const frames = await Promise.all(Array.from({ length: 12 }, (_, step) => frame(step)));
-    return sharp(frames, { join: { animated: true } }).gif({ effort: 1 }).toBuffer();
+    return sharp(frames, { join: { animated: true } })
+      .gif({ effort: 1 })
+      .toBuffer();
   },
 };
 
@@ -45,7 +56,9 @@ const heic = {
   needs: "heif-enc",
   prepare(photo, folder) {
     const file = join(folder, "..", "one.heic");
-    execFileSync("heif-enc", ["-q", "45", "-p", "preset=ultrafast", "-o", file, photo], { stdio: "ignore" });
+    execFileSync("heif-enc", ["-q", "45", "-p", "preset=ultrafast", "-o", file, photo], {
+      stdio: "ignore",
+    });
     return readFileSync(file);
   },
   copy: (bytes) => bytes,
@@ -53,7 +66,11 @@ const heic = {
 
 const huge = (ext) => ({
   ext,
-  prepare: (photo) => sharp(photo).resize(16000, 12000, { fit: "fill" }).toFormat(ext, { compressionLevel: 1 }).toBuffer(),
+  prepare: (photo) =>
+    sharp(photo)
+      .resize(16000, 12000, { fit: "fill" })
+      .toFormat(ext, { compressionLevel: 1 })
+      .toBuffer(),
   copy: (bytes) => bytes,
 });
 
@@ -72,7 +89,9 @@ export const WORKLOADS = {
     count: 220,
     target: 5,
     needs: "jpegtran",
-    ...jpegs((photo) => execFileSync("jpegtran", ["-progressive", "-copy", "all", photo], { maxBuffer: 2 ** 28 })),
+    ...jpegs((photo) =>
+      execFileSync("jpegtran", ["-progressive", "-copy", "all", photo], { maxBuffer: 2 ** 28 }),
+    ),
   },
   large: { title: "220 camera JPEGs → 800", count: 220, size: "800", target: 1.4, ...camera },
   small: { title: "2,000 JPEGs of 500 px → 256", count: 2000, target: 1, ...jpegs(small) },
@@ -83,8 +102,18 @@ export const WORKLOADS = {
     hasProfile: true,
     ...jpegs(async (photo) => withProfile(await small(photo), await builtInProfile("srgb"))),
   },
-  png: { title: "500 PNG → 256", count: 500, target: 0.95, ...crops("png", (image) => image.png()) },
-  webp: { title: "500 WebP → 256", count: 500, target: 0.95, ...crops("webp", (image) => image.webp({ effort: 1 })) },
+  png: {
+    title: "500 PNG → 256",
+    count: 500,
+    target: 0.95,
+    ...crops("png", (image) => image.png()),
+  },
+  webp: {
+    title: "500 WebP → 256",
+    count: 500,
+    target: 0.95,
+    ...crops("webp", (image) => image.webp({ effort: 1 })),
+  },
   tiff: {
     title: "500 TIFF → 256 JPEG",
     count: 500,
@@ -102,11 +131,33 @@ export const WORKLOADS = {
     only: ["sharp script"],
     ...camera,
   },
-  avif: { title: "60 photos → 256 AVIF", count: 60, formats: "avif", only: ["sharp script"], ...camera },
+  avif: {
+    title: "60 photos → 256 AVIF",
+    count: 60,
+    formats: "avif",
+    only: ["sharp script"],
+    ...camera,
+  },
   animated: { title: "20 animated GIFs → 256", count: 20, only: ["sharp script"], ...animation },
-  heic: { title: "12 HEIC → 256 JPEG", count: 12, formats: "jpg", only: ["vipsthumbnail"], ...heic },
-  hugeJpeg: { title: "one 192 MP JPEG → 256", count: 1, only: ["sharp script", "vipsthumbnail"], ...huge("jpg") },
-  hugePng: { title: "one 192 MP PNG → 256", count: 1, only: ["sharp script", "vipsthumbnail"], ...huge("png") },
+  heic: {
+    title: "12 HEIC → 256 JPEG",
+    count: 12,
+    formats: "jpg",
+    only: ["vipsthumbnail"],
+    ...heic,
+  },
+  hugeJpeg: {
+    title: "one 192 MP JPEG → 256",
+    count: 1,
+    only: ["sharp script", "vipsthumbnail"],
+    ...huge("jpg"),
+  },
+  hugePng: {
+    title: "one 192 MP PNG → 256",
+    count: 1,
+    only: ["sharp script", "vipsthumbnail"],
+    ...huge("png"),
+  },
 };
 
 /** Writes the files, and gives their paths. */

@@ -6,7 +6,10 @@ import { createRequire } from "node:module";
 import { dirname, isAbsolute, join } from "node:path";
 import { build } from "rolldown";
 
-const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin/tsc");
+const tsc = join(
+  dirname(createRequire(import.meta.url).resolve("typescript/package.json")),
+  "bin/tsc",
+);
 for (const folder of ["build", "dist"]) rmSync(folder, { recursive: true, force: true });
 execFileSync(process.execPath, [tsc], { stdio: "inherit" });
 

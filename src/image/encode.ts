@@ -13,7 +13,9 @@ export const SECONDS_A_PIXEL: Record<Format, number> = {
   avif: 4000e-9,
 };
 
-export function encode(image: Sharp, recipe: Recipe, picture: Picture): Promise<Buffer> {
+const DENSITY_CHUNK_BYTES = 21;
+
+export async function encode(image: Sharp, recipe: Recipe, picture: Picture): Promise<Buffer> {
   const { format, quality, lossless, metadata } = recipe;
   if (metadata === "all") image.withMetadata({ orientation: 1 });
   const credit = metadata === "copyright" && creditOf(picture);
@@ -24,7 +26,16 @@ export function encode(image: Sharp, recipe: Recipe, picture: Picture): Promise<
   else if (format === "avif") image.avif({ quality, lossless });
   else if (format === "gif") image.gif({ keepDuplicateFrames: true });
   else image.png();
-  return image.toBuffer();
+  const data = await image.toBuffer();
+  return format === "png" && metadata !== "all" ? withoutDensity(data) : data;
+}
+
+/** libvips always writes a PNG's density, which is the source's or not by the way the pixels came. */
+function withoutDensity(png: Buffer): Buffer {
+  const type = png.subarray(0, png.indexOf("IDAT")).lastIndexOf("\0\0\0\x09pHYs");
+  return type < 0
+    ? png
+    : Buffer.concat([png.subarray(0, type), png.subarray(type + DENSITY_CHUNK_BYTES)]);
 }
 
 /** The author and copyright notice, from EXIF or else from XMP. */

@@ -2,6 +2,7 @@
 import { ThumbsError } from "../model/errors.ts";
 import { upright } from "../model/geometry.ts";
 import { isSrgb, pixelsInput } from "./colour.ts";
+import { truncated } from "./damage.ts";
 import { decodeReduced, type Eighths, reducedScale } from "./jpeg/reduce.ts";
 import { findFault, MOST_SCANS } from "./jpeg/scans.ts";
 import { Segments } from "./jpeg/segments.ts";
@@ -45,6 +46,9 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
     async decode(requests): Promise<Sharp[]> {
       const scales = [...new Set(requests.map(scaleFor))].filter((scale) => scale !== undefined);
       const decoded = scales.length > 0 ? decodeReduced(bytes, frame, scales) : [];
+      // libvips overlooks data that stops short in the last rows it reads, and paints them grey.
+      const isSuspect = decoded.includes(undefined) && frame.coding === "sequential";
+      if (isSuspect && findFault(bytes) === "truncated") throw truncated();
       const reduced = new Map<Eighths | undefined, () => Sharp>();
       for (const [index, pixels] of decoded.entries()) {
         if (pixels) reduced.set(scales[index], await pixelsInput(pixels, orientation, icc));
@@ -52,7 +56,8 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
       const ignoreIcc = icc !== undefined && frame.components.length === 3 && (await isSrgb(icc));
       return requests.map(
         (request) =>
-          reduced.get(scaleFor(request))?.() ?? sharpInput(input, request, { failOn, ignoreIcc, sequentialRead }),
+          reduced.get(scaleFor(request))?.() ??
+          sharpInput(input, request, { failOn, ignoreIcc, sequentialRead }),
       );
     },
     // libjpeg gives the same kind of warning for a harmless quirk as for missing pixels, so sharp is
@@ -66,9 +71,6 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
   });
   return picture(bytes, "warning");
 }
-
-export const truncated = (): ThumbsError =>
-  new ThumbsError("TRUNCATED", "the file is truncated: its pixel data ends early");
 
 function hasTooManyScans(bytes: Buffer): boolean {
   const file = new Segments(bytes);

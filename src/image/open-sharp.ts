@@ -34,7 +34,7 @@ export async function openWithSharp(
     isPlainRgb &&
     (header.orientation ?? 1) === 1 &&
     pixels <= MOST_SHARED_PIXELS &&
-    !["jpeg", "webp", "svg"].includes(kind);
+    ["png", "tiff", "avif"].includes(kind);
   const sharing = (requests: Request[]): Request[] => {
     const able = requests.filter(
       (request) => canShare && !request.animated && !request.keepsMetadata,

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, fstatSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { reasonOf, scratchError, ThumbsError, timedOut, toFailure } from "../model/errors.ts";
+import { scratchError, ThumbsError, timedOut, toFailure } from "../model/errors.ts";
 import { shortHash } from "../model/hash.ts";
 import type {
   Attempt,
@@ -12,10 +12,10 @@ import type {
   RenderedFile,
   Task,
 } from "../model/types.ts";
+import { diagnose } from "./damage.ts";
 import { encode } from "./encode.ts";
 import { admit } from "./limits.ts";
 import { openPicture } from "./open.ts";
-import { truncated } from "./open-jpeg.ts";
 import type { Picture } from "./picture.ts";
 import { rawInput, toPixels } from "./pixels.ts";
 import { PLACEHOLDER_RECIPE, placeholderOf } from "./placeholder.ts";
@@ -26,9 +26,6 @@ interface Products {
   encoded: Map<Recipe, Dimensions & { data: Buffer }>;
   placeholder?: Placeholder;
 }
-
-const ENDS_EARLY =
-  /premature end|truncat|unexpected end|end.of.(file|stream)|insufficient|not enough data|read error|bad seek/i;
 
 export async function render(task: Task): Promise<Attempt> {
   const { job, roots, isolated } = task;
@@ -72,7 +69,10 @@ export async function render(task: Task): Promise<Attempt> {
     if (error instanceof ThumbsError) return { kind: "failed", error: toFailure(error, "CORRUPT") };
     // libvips keeps one error text for the whole process, so here it may be another file's.
     if (!isolated) return { kind: "isolate", memory: 0 };
-    return { kind: "failed", error: toFailure(decodeError(error), "CORRUPT") };
+    return {
+      kind: "failed",
+      error: toFailure(diagnose(error, file?.isWhole ? file.bytes : undefined), "CORRUPT"),
+    };
   } finally {
     file?.close();
   }
@@ -112,17 +112,4 @@ function save(
   } catch (error) {
     throw scratchError(error);
   }
-}
-
-function decodeError(error: unknown): ThumbsError {
-  const text = reasonOf(error);
-  if (ENDS_EARLY.test(text)) return truncated();
-  const [first] = text
-    .replace(/^Input \w+ (has corrupt header: |contains )/, "")
-    .trim()
-    .split("\n");
-  return new ThumbsError(
-    "CORRUPT",
-    `cannot decode it: ${first.replace(/ `.*/, "") || "damaged header"}`,
-  );
 }

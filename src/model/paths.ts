@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
 export const toPosix = (path: string): string => (sep === "/" ? path : path.replaceAll(sep, "/"));
 
@@ -15,11 +15,14 @@ export function staysInside(path: string): boolean {
   return !isAbsolute(path) && parts.every((part) => part !== "" && part !== "." && part !== "..");
 }
 
+export const nearestExisting = (path: string): string =>
+  existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
+
 /** The real path of something that may not exist yet. */
 export function realPathOf(path: string): string {
   const absolute = resolve(path);
-  if (existsSync(absolute) || dirname(absolute) === absolute) return realpathSync.native(absolute);
-  return join(realPathOf(dirname(absolute)), basename(absolute));
+  const existing = nearestExisting(absolute);
+  return join(realpathSync.native(existing), relative(existing, absolute));
 }
 
 /** Where thumbs keeps its own files, in the output folder. */

@@ -88,7 +88,8 @@ export function walk(root: string, rules: WalkRules): Walk {
     }
     entry.name = disguise(name);
     if (kind === entry) return entry;
-    return Object.assign(entry, { isDirectory: () => isDirectory, isFile: () => !isDirectory });
+    const resolved = { isDirectory: () => isDirectory, isFile: () => !isDirectory };
+    return Object.assign(entry, resolved, { isSymbolicLink: () => false });
   }
 
   const base = join(root, "/");

@@ -8,13 +8,12 @@ import {
   realpathSync,
   rmdirSync,
   type Stats,
-  statSync,
 } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { basename, join, sep } from "node:path";
 import { systemCode, ThumbsError } from "../model/errors.ts";
 import { shortHash } from "../model/hash.ts";
 import type { Fold } from "../model/naming.ts";
-import { isWithin, realPathOf } from "../model/paths.ts";
+import { isWithin, nearestExisting, realPathOf } from "../model/paths.ts";
 
 /** No output is this large, so such a file is not worth reading to see whether it is one. */
 const LARGEST_OUTPUT = 2 ** 31 - 1;
@@ -81,8 +80,7 @@ export class OutputFolder {
   };
 
   private probe(): Fold {
-    let parent = this.root;
-    while (!statSync(parent, { throwIfNoEntry: false })) parent = dirname(parent);
+    const parent = nearestExisting(this.root);
     const made = mkdtempSync(join(parent, ".thumbs-\u00e9-"));
     const ignoresCase = existsSync(join(parent, basename(made).replace("thumbs", "THUMBS")));
     const ignoresForm = existsSync(join(parent, basename(made).normalize("NFD")));

@@ -4,6 +4,8 @@
  */
 import { randomBytes } from "node:crypto";
 import {
+  accessSync,
+  constants,
   existsSync,
   mkdirSync,
   readdirSync,
@@ -16,6 +18,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { systemCode } from "../model/errors.ts";
 import { shortHash } from "../model/hash.ts";
+import { nearestExisting } from "../model/paths.ts";
 
 const HEARTBEAT_MS = 10_000;
 /** A run on another machine can be judged only by its heartbeat. */
@@ -58,6 +61,8 @@ const remove = (folder: string): void =>
 /** Makes this run's scratch folder and clears those of dead runs. Gives the function that ends it. */
 export function beginRun(stateFolder: string, runId: string): () => void {
   const scratch = join(stateFolder, scratchName(runId));
+  // A recursive mkdir reports a read-only disk as a missing folder, so the cause is asked for first.
+  accessSync(nearestExisting(stateFolder), constants.W_OK);
   mkdirSync(stateFolder, { recursive: true });
   mkdirSync(scratch);
   for (const name of readdirSync(stateFolder)) {

@@ -59,11 +59,14 @@ export class Store {
     if (!this.endRun) return;
     try {
       const exists = ({ path }: Entry): boolean => look(this.folder.pathOf(path)) !== undefined;
-      this.journal.close(exists);
+      try {
+        this.journal.close(exists);
+      } finally {
+        this.endRun();
+      }
     } catch {
-      // Tidying needs disk space, and the journal is whole without it.
+      // Tidying needs a disk that can be written to. All is whole without it, and a later run does it.
     }
-    this.endRun();
   }
 
   private starting<T>(step: () => T): T {

@@ -104,7 +104,8 @@ function assemble(
     bandBytes += rowBytes * down * v;
     const sample = rowSampler(grid, plan[index]);
     return {
-      rowAt: (row: number): number => (start + Math.floor((row * down * v) / mcuRows) * rowBytes) | 0,
+      rowAt: (row: number): number =>
+        (start + Math.floor((row * down * v) / mcuRows) * rowBytes) | 0,
       load(mcuRow: number): void {
         for (let row = 0; row < v; row++) {
           const from = grid.start + (mcuRow * v + row) * grid.blocksAcross * grid.keep;
@@ -119,7 +120,9 @@ function assemble(
   for (let y = 0; y < height; y++) {
     const row = y % mcuRows;
     if (row === 0) for (const plane of planes) plane.load(y / mcuRows);
-    const pixels = cb ? rgbRow(width, luma.rowAt(row), cb.rowAt(row), cr.rowAt(row), paired) : greyRow(width, luma.rowAt(row));
+    const pixels = cb
+      ? rgbRow(width, luma.rowAt(row), cb.rowAt(row), cr.rowAt(row), paired)
+      : greyRow(width, luma.rowAt(row));
     data.set(pixels, y * width * channels);
   }
   return { data, width, height, channels };

@@ -15,9 +15,16 @@ const BIAS = (128 << SHIFT) + (1 << (SHIFT - 1));
 const lineBytes = new Uint8Array(3 * 24576 + 8);
 const line = new DataView(lineBytes.buffer);
 
-const clamp = (value: number): number => (value & ~(value >> 31) & 255) | (((255 - value) >> 31) & 255);
+const clamp = (value: number): number =>
+  (value & ~(value >> 31) & 255) | (((255 - value) >> 31) & 255);
 
-const putPixel = (at: number, luma: number, toRed: number, toGreen: number, toBlue: number): void => {
+const putPixel = (
+  at: number,
+  luma: number,
+  toRed: number,
+  toGreen: number,
+  toBlue: number,
+): void => {
   const y = sampleAt(luma) << 14;
   const red = (y + toRed) >> SHIFT;
   const green = (y + toGreen) >> SHIFT;
@@ -25,13 +32,21 @@ const putPixel = (at: number, luma: number, toRed: number, toGreen: number, toBl
   const fits = (red | green | blue) >> 8 === 0;
   line.setInt32(
     at,
-    fits ? red | (green << 8) | (blue << 16) : clamp(red) | (clamp(green) << 8) | (clamp(blue) << 16),
+    fits
+      ? red | (green << 8) | (blue << 16)
+      : clamp(red) | (clamp(green) << 8) | (clamp(blue) << 16),
     true,
   );
 };
 
 /** One row of pixels from rows of samples, valid until the next. `paired` pixels share their chroma. */
-export function rgbRow(width: number, luma: number, cb: number, cr: number, paired: boolean): Uint8Array {
+export function rgbRow(
+  width: number,
+  luma: number,
+  cb: number,
+  cr: number,
+  paired: boolean,
+): Uint8Array {
   const end = (width * 3) | 0;
   const toCr = (cr - cb) | 0;
   const twice = paired ? 1 : 0;

@@ -34,7 +34,9 @@ export type RowSampler = (values: Int16Array, from: number, to: number) => void;
 export function rowSampler(grid: Grid, { across, down, used }: Detail): RowSampler {
   // The grid may hold more coefficients than are used, for a larger picture of the same pass.
   const weight = (k: number, x: number, y: number): number =>
-    used.includes(k) ? Math.round(grid.quant[k] * x * y * 2 ** (WEIGHT_BITS + FRACTION_BITS - 2)) | 0 : 0;
+    used.includes(k)
+      ? Math.round(grid.quant[k] * x * y * 2 ** (WEIGHT_BITS + FRACTION_BITS - 2)) | 0
+      : 0;
   const flat = Math.SQRT1_2;
   const slope = (at: number, of: number): number => Math.cos(((2 * at + 1) * Math.PI) / (2 * of));
   const bend = (at: number, of: number): number => Math.cos(((2 * at + 1) * Math.PI) / of);
@@ -59,7 +61,14 @@ export function rowSampler(grid: Grid, { across, down, used }: Detail): RowSampl
   };
 }
 
-function sampleMeans(values: Int16Array, from: number, end: number, keep: number, to: number, weight: number): void {
+function sampleMeans(
+  values: Int16Array,
+  from: number,
+  end: number,
+  keep: number,
+  to: number,
+  weight: number,
+): void {
   const last = end | 0;
   const step = keep | 0;
   const mean = weight | 0;
@@ -86,7 +95,11 @@ function sampleRow(
   const last = end | 0;
   const step = keep | 0;
   const across = samples | 0;
-  for (let at = from | 0, out = to | 0; at < last; at = (at + step) | 0, out = (out + 4 * across) | 0) {
+  for (
+    let at = from | 0, out = to | 0;
+    at < last;
+    at = (at + step) | 0, out = (out + 4 * across) | 0
+  ) {
     let level = (Math.imul(values[at], w0) + Math.imul(values[(at + 2) | 0], w2)) | 0;
     let slope = Math.imul(values[(at + 1) | 0], w1);
     if (w3 !== 0) level = (level + Math.imul(values[(at + 3) | 0], w3)) | 0;

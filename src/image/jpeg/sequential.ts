@@ -46,7 +46,8 @@ export function sequentialReader(slots: BlockSlot[]): McuReader {
       setWord(COMPONENTS_AT + 8 * component + 4, predictions[component]);
     }
     const valid = readBlocks(stream, coefficients, (end - first) * slots.length);
-    for (const { component } of slots) predictions[component] = wordAt(COMPONENTS_AT + 8 * component + 4);
+    for (const { component } of slots)
+      predictions[component] = wordAt(COMPONENTS_AT + 8 * component + 4);
     return valid;
   };
 }
@@ -71,7 +72,8 @@ function readBlocks(stream: bitstream.Bitstream, coefficients: Int16Array, count
     // Each turn consumes the symbol in `entry`, skips what it can, and reads one more symbol.
     for (let k = 1; ; ) {
       const bits = entry & 31;
-      if (bits > 0 && bits <= PEEK_BITS) window = (window << entry) | (peek(position) >>> (-entry | 0));
+      if (bits > 0 && bits <= PEEK_BITS)
+        window = (window << entry) | (peek(position) >>> (-entry | 0));
       else if (bits > 0) window = peekWide((position + bits - 32) | 0) | 0;
       else break blocks;
       position = (position + bits) | 0;

@@ -1,0 +1,31 @@
+/** Says what is wrong with a file that a decoder has refused. */
+import { reasonOf, ThumbsError } from "../model/errors.ts";
+import { type Kind, sniff } from "./sniff.ts";
+
+/** These decoders use the same words for missing and for damaged data, so the structure is asked. */
+const HAS_ITS_END: Partial<Record<Kind, (bytes: Buffer) => boolean>> = {
+  png: (bytes) => bytes.includes("IEND"),
+  webp: (bytes) => bytes.length >= 8 + bytes.readUInt32LE(4),
+  svg: () => true,
+};
+const ENDS_EARLY =
+  /premature end|truncat|unexpected ?end|end.?of.?(file|stream)|insufficient|not enough data|read error|bad seek/i;
+
+export const truncated = (): ThumbsError =>
+  new ThumbsError("TRUNCATED", "the file is truncated: its pixel data ends early");
+
+/** `bytes` is the whole file, where that is at hand. */
+export function diagnose(error: unknown, bytes: Buffer | undefined): ThumbsError {
+  const text = reasonOf(error);
+  const kind = bytes && sniff(bytes);
+  const hasItsEnd = kind && HAS_ITS_END[kind]?.(bytes);
+  if (!(hasItsEnd ?? !ENDS_EARLY.test(text))) return truncated();
+  const [first] = text
+    .replace(/^Input \w+ (has corrupt header:|contains)/, "")
+    .trim()
+    .split("\n");
+  return new ThumbsError(
+    "CORRUPT",
+    `cannot decode it: ${first.replace(/ `.*/, "") || "damaged header"}`,
+  );
+}
