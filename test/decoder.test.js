@@ -1,0 +1,146 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import fc from "fast-check";
+import sharp from "sharp";
+import { psnr } from "../bench/measure.js";
+import { decodeReduced, reducedScale } from "../build/src/image/jpeg/reduce.js";
+import { findFault } from "../build/src/image/jpeg/scans.js";
+import { Segments } from "../build/src/image/jpeg/segments.js";
+import { headerSegments } from "../fixtures/jpeg-edits.js";
+import { card, fixture, ROOT, SEEDED } from "./helpers.js";
+
+const NAMES = readdirSync(join(ROOT, "fixtures/jpeg"));
+const SCALES = [1, 2, 3];
+
+function decode(bytes, scales = SCALES) {
+  const header = new Segments(bytes);
+  const isTaken = header.nextScan() && reducedScale(header, 100);
+  return isTaken ? decodeReduced(bytes, header.frame, scales) : scales.map(() => undefined);
+}
+
+/** PSNR against libjpeg's full decode, over the whole blocks. */
+async function agreement(bytes, pixels, scale) {
+  const full = await sharp(bytes).metadata();
+  const [across, down] = [full.width >> 3, full.height >> 3];
+  const area = (size) => ({ left: 0, top: 0, width: across * size, height: down * size });
+  const small = (image) =>
+    image
+      .resize(Math.round(across * scale * 0.7), Math.round(down * scale * 0.7), { fit: "fill" })
+      .raw()
+      .toBuffer();
+  const { data, ...raw } = pixels;
+  return psnr(
+    await small(sharp(bytes).extract(area(8))),
+    await small(sharp(data, { raw }).extract(area(scale))),
+  );
+}
+
+for (const name of NAMES) {
+  test(`${name} ${name.startsWith("declined") ? "is left to sharp" : "agrees with libjpeg at each scale"}`, async () => {
+    const bytes = fixture(`jpeg/${name}`);
+    const together = decode(bytes);
+    if (name.startsWith("declined"))
+      return assert.deepEqual(together, [undefined, undefined, undefined]);
+    for (const [index, scale] of SCALES.entries()) {
+      const score = await agreement(bytes, together[index], scale);
+      assert.ok(score > 36, `${scale}/8: ${score} dB`);
+      assert.deepEqual(decode(bytes, [scale])[0], together[index]);
+    }
+  });
+}
+
+test("the same coefficients give the same pixels, however they are laid out in scans", () => {
+  const same = (a, b, scales) =>
+    assert.deepEqual(
+      decode(fixture(`jpeg/${a}.jpg`), scales),
+      decode(fixture(`jpeg/${b}.jpg`), scales),
+      b,
+    );
+  for (const other of ["420-restart-1", "420-separate-scans", "420-progressive-bands"])
+    same("420", other);
+  for (const other of ["422-restart-7", "422-two-scans"]) same("422", other);
+  same("grey", "grey-2x2-progressive", [1]);
+});
+
+test("at 1/8, each pixel is the mean of libjpeg's block", async () => {
+  const bytes = await card(1600, 1200, { texture: 40 })
+    .toColourspace("b-w")
+    .jpeg({ quality: 98 })
+    .toBuffer();
+  const full = await sharp(bytes).toColourspace("b-w").raw().toBuffer();
+  const [{ data, width }] = decode(bytes, [1]);
+  for (const [at, value] of data.entries()) {
+    let sum = 0;
+    const corner = Math.floor(at / width) * 8 * 1600 + (at % width) * 8;
+    for (let pixel = 0; pixel < 64; pixel++)
+      sum += full[corner + (pixel >> 3) * 1600 + (pixel & 7)];
+    assert.ok(Math.abs(value - sum / 64) <= 1, `block ${at}`);
+  }
+});
+
+test("any size, quality and sampling", async () => {
+  const side = fc.integer({ min: 256, max: 420 });
+  const options = fc.record({
+    quality: fc.integer({ min: 30, max: 100 }),
+    progressive: fc.boolean(),
+    optimiseCoding: fc.boolean(),
+    chromaSubsampling: fc.constantFrom("4:2:0", "4:4:4"),
+  });
+  const agrees = fc.asyncProperty(side, side, options, async (width, height, chosen) => {
+    const bytes = await card(width, height, { texture: 25 }).jpeg(chosen).toBuffer();
+    const [pixels] = decode(bytes, [1]);
+    assert.deepEqual(
+      [pixels.width, pixels.height],
+      [Math.round(width / 8), Math.round(height / 8)],
+    );
+    assert.ok((await agreement(bytes, pixels, 1)) > 36);
+  });
+  await fc.assert(agrees, { ...SEEDED, numRuns: 40 });
+});
+
+test("a file cut anywhere is declined", () => {
+  const cut = fc.property(fc.constantFrom(...NAMES), fc.nat(), (name, at) => {
+    const bytes = fixture(`jpeg/${name}`);
+    assert.deepEqual(decode(bytes.subarray(0, at % (bytes.length - 3)), [1]), [undefined]);
+  });
+  fc.assert(cut, SEEDED);
+});
+
+test("a restart marker out of turn is declined", () => {
+  const bytes = fixture("jpeg/420-restart-1.jpg");
+  bytes[bytes.indexOf(Buffer.from([0xff, 0xd3]), 700) + 1] = 0xd5;
+  assert.deepEqual([decode(bytes, [1]), findFault(bytes)], [[undefined], "corrupt"]);
+});
+
+test("a header that claims 4 gigapixels allocates nothing", () => {
+  const bytes = fixture("jpeg/444.jpg");
+  const { start } = headerSegments(bytes).find(({ marker }) => marker === 0xc0);
+  bytes.fill(0xfe, start + 5, start + 9);
+  const before = process.memoryUsage().arrayBuffers;
+  assert.deepEqual(decode(bytes), [undefined, undefined, undefined]);
+  assert.ok(process.memoryUsage().arrayBuffers - before < 1e6);
+});
+
+test("mutated files never make it throw, and leave nothing behind for the next", () => {
+  const reference = decode(fixture("jpeg/422.jpg"));
+  const place = fc.oneof(fc.nat(700), fc.nat());
+  const edits = fc.array(
+    fc.tuple(place, fc.oneof(fc.nat(255), fc.constantFrom(0, 0x11, 0x22, 0xff))),
+    { minLength: 1, maxLength: 6 },
+  );
+  let declined = 0;
+  const survives = fc.property(fc.constantFrom(...NAMES), edits, (name, changes) => {
+    const bytes = fixture(`jpeg/${name}`);
+    for (const [at, value] of changes) bytes[at % bytes.length] = value;
+    findFault(bytes);
+    for (const pixels of decode(bytes)) {
+      if (pixels) assert.equal(pixels.data.length, pixels.width * pixels.height * pixels.channels);
+      else declined++;
+    }
+  });
+  fc.assert(survives, { ...SEEDED, numRuns: Number(process.env.FUZZ_RUNS ?? 2000) });
+  assert.ok(declined > 0);
+  assert.deepEqual(decode(fixture("jpeg/422.jpg")), reference);
+});
