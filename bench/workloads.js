@@ -7,7 +7,15 @@ import { headerSegments, segment, withProfile } from "../fixtures/jpeg-edits.js"
 
 export const builtInProfile = async (name) => {
   const dot = sharp({ create: { width: 1, height: 1, channels: 3, background: "white" } });
-  return (await sharp(await dot.withIccProfile(name).png().toBuffer()).metadata()).icc;
+  return (
+    await sharp(
+      await dot
+        .withIccProfile(name)
+        .toColourspace(name === "cmyk" ? name : "srgb")
+        .jpeg()
+        .toBuffer(),
+    ).metadata()
+  ).icc;
 };
 
 /** A comment makes each copy's bytes its own. */

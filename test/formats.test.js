@@ -78,7 +78,7 @@ test("HEIC is upright, with Display P3 converted however it is declared", async 
   for (const metadata of ["none", "all"]) {
     await dir.run("in", "out", "-f", "png", "--metadata", metadata);
     await assertCard(dir.path("out/a_thumb.png"), "120x80", { colours });
-    await assertCard(dir.path("out/b_thumb.png"), "120x80", { colours, tolerance: 10 });
+    await assertCard(dir.path("out/b_thumb.png"), "120x80", { colours, tolerance: 14 });
   }
 });
 

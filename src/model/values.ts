@@ -86,14 +86,14 @@ export const whole = (least: number, most = Number.MAX_SAFE_INTEGER): Value<numb
 export const seconds = numeric("seconds, above 0 and up to 1000000", (n) => n > 0 && n <= 1e6);
 export const perSecond = numeric("a number a second, or 0 for no limit", (n) => n >= 0);
 
-export function choice<const Word extends string, const Alias extends string = never>(
+export function choice<const Word extends string>(
   words: readonly Word[],
-  aliases?: Record<Alias, NoInfer<Word>>,
-): Value<Word | Alias, Word> {
-  const known = new Map<string, Word>(Object.entries(aliases ?? {}));
+  aliases: Record<string, NoInfer<Word>> = {},
+): Value<Word, Word> {
+  const known = new Map<string, Word>(Object.entries(aliases));
   for (const word of words) known.set(word, word);
   const expected = `${words.slice(0, -1).join(", ")} or ${words.at(-1)}`;
-  return parsed(expected, (word) => known.get(word.toLowerCase())) as Value<Word | Alias, Word>;
+  return parsed(expected, (word) => known.get(word.toLowerCase())) as Value<Word, Word>;
 }
 
 export const format = choice(["auto", ...FORMATS], { jpg: "jpeg" }) as Value<
