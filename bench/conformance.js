@@ -24,7 +24,15 @@ writeFileSync(cmyk, await builtInProfile("cmyk"));
 const convert = (...args) =>
   execFileSync(magick, args, { maxBuffer: 2 ** 28, stdio: ["ignore", "pipe", "ignore"] });
 
-function reference(file) {
+/** ImageMagick 6 drops a HEIC's profile, so libheif's own tool decodes those. */
+function readable(file) {
+  if (!`${convert("-ping", file, "-format", "%m", "info:")}`.startsWith("HEIC")) return file;
+  execFileSync("heif-convert", [file, join(scratch, "heic.png")], { stdio: "ignore" });
+  return join(scratch, "heic.png");
+}
+
+function reference(source) {
+  const file = readable(source);
   const frames = `${convert(file, "-format", "%m %w %h %[colorspace] %[profiles]\n", "info:")}`
     .trim()
     .split("\n")
@@ -34,8 +42,19 @@ function reference(file) {
   const [format, , , space, profiles = ""] = frames[frame];
   const assumed = space === "CMYK" && !profiles.includes("icc") ? ["-profile", cmyk] : [];
   // libheif has applied the container's rotation, and EXIF's is only a copy of it.
-  const orient = format === "HEIC" ? [] : ["-auto-orient"];
-  const colour = [...assumed, "-profile", srgb, "-background", "white", "-alpha", "remove"];
+  const orient = file === source ? ["-auto-orient"] : [];
+  // As libvips does, thumbs takes a PNG without a profile for sRGB, whatever its gAMA chunk says.
+  const gamma = format === "PNG" ? ["-set", "colorspace", "sRGB"] : [];
+  const colour = [
+    ...gamma,
+    ...assumed,
+    "-profile",
+    srgb,
+    "-background",
+    "white",
+    "-alpha",
+    "remove",
+  ];
   const png = convert(
     `${file}[${frame}]`,
     ...orient,
@@ -49,7 +68,7 @@ function reference(file) {
 }
 
 async function compare(expected, file) {
-  const made = sharp(file).flatten({ background: "white" });
+  const made = sharp(await sharp(file).flatten({ background: "white" }).toBuffer());
   const [want, got] = await Promise.all([expected.metadata(), made.metadata()]);
   if (Math.abs(want.width - got.width) > 1 || Math.abs(want.height - got.height) > 1) {
     return { problem: `${got.width}×${got.height}, not ${want.width}×${want.height}` };

@@ -23,6 +23,8 @@ export function workerPool(workers: number): Threads {
       // A worker always has its next task already, so these would only add to the cost of each.
       atomics: "disabled",
       recordTiming: false,
+      // Pixels live outside the heap, and the default would hold 32 MB of garbage in each worker.
+      resourceLimits: { maxYoungGenerationSizeMb: 6 },
     });
     // The death of an idle worker concerns no job, and the pool replaces it.
     return started.on("error", () => {});

@@ -30,14 +30,20 @@ export function templateProblem(
   return agrees ? undefined : "a template that ends in .{ext}";
 }
 
-/** An output's path, with its late tokens still open. */
-export function toPattern(template: string, values: EarlyValues): string {
-  const filled = template.replace(
-    TOKEN,
-    (_, token: keyof EarlyValues) => values[token] ?? `\0${token}\0`,
-  );
-  return filled.replace(/^\.\//, "").replace(/(^|\/)\/+/g, "$1");
+/** Compiles a template to a function that gives an output's path, with its late tokens still open. */
+export function patternMaker(template: string): (values: EarlyValues) => string {
+  // Text and token names, in turn.
+  const parts = template.replace(/^\.\//, "").split(TOKEN);
+  return (values) => {
+    const filled = parts.map((part, index) =>
+      index % 2 === 0 ? part : (values[part as keyof EarlyValues] ?? `\0${part}\0`),
+    );
+    // An empty {dir} leaves a slash too many.
+    return filled.join("").replace(/(^|\/)\/+/g, "$1");
+  };
 }
+
+export const isOpen = (pattern: string): boolean => pattern.includes("\0");
 
 export function toPath(pattern: string, output: Dimensions & { hash: string }): string {
   return pattern.replace(LATE_TOKEN, (_, token: "width" | "height" | "hash") =>
@@ -52,22 +58,30 @@ export type Fold = (path: string) => string;
 
 /** Who has which output name. */
 export class Claims {
-  private readonly byLooseName = new Map<string, [path: string, owner: string][]>();
+  private readonly owners = new Map<string, string>();
+  /** The names that are not their own loose form, under that form. */
+  private readonly spellings = new Map<string, string[]>();
 
   /** `fold` is consulted only for names that differ in nothing but case or Unicode form. */
   constructor(private readonly fold: Fold) {}
 
   ownerOf(path: string): string | undefined {
-    const similar = this.byLooseName.get(loose(path));
-    return similar?.find(([other]) => other === path || this.fold(other) === this.fold(path))?.[1];
+    const owner = this.owners.get(path);
+    if (owner !== undefined) return owner;
+    const key = loose(path);
+    const isTwin = (other: string): boolean =>
+      this.owners.has(other) && this.fold(other) === this.fold(path);
+    const twin = key !== path && isTwin(key) ? key : this.spellings.get(key)?.find(isTwin);
+    return twin === undefined ? undefined : this.owners.get(twin);
   }
 
   /** Takes a name, or gives the other owner that has it. */
   claim(path: string, owner: string): string | undefined {
     const current = this.ownerOf(path);
     if (current !== undefined) return current === owner ? undefined : current;
+    this.owners.set(path, owner);
     const key = loose(path);
-    this.byLooseName.set(key, [...(this.byLooseName.get(key) ?? []), [path, owner]]);
+    if (key !== path) this.spellings.set(key, this.spellings.get(key)?.concat(path) ?? [path]);
     return undefined;
   }
 }
@@ -100,7 +114,7 @@ export function distinctNames(
   return renamed;
 }
 
-export const familyOf = (file: string): string => loose(file.split(".", 1)[0]);
+export const familyOf = (file: string): string => loose(file.replace(/\..*/s, ""));
 
 function settleFamily(
   files: string[],

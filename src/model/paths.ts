@@ -11,8 +11,7 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** Whether a `/`-separated path can only lead downwards, on this system. */
 export function staysInside(path: string): boolean {
-  const parts = toPosix(path).split("/");
-  return !isAbsolute(path) && parts.every((part) => part !== "" && part !== "." && part !== "..");
+  return !isAbsolute(path) && !/(^|\/)\.{0,2}(\/|$)/.test(toPosix(path));
 }
 
 export const nearestExisting = (path: string): string =>

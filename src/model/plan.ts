@@ -2,7 +2,7 @@
 import { pathFilter } from "./filter.ts";
 import { type Format, outputType, splitName } from "./formats.ts";
 import { shortHash } from "./hash.ts";
-import { distinctNames, type Fold, toPattern } from "./naming.ts";
+import { distinctNames, type Fold, patternMaker } from "./naming.ts";
 import type { Preset } from "./settings.ts";
 import type { Recipe, Rgba, Source } from "./types.ts";
 import { type Size, WHITE } from "./values.ts";
@@ -45,64 +45,92 @@ function overWhite([red, green, blue, alpha]: Rgba): Rgba {
   return [blend(red), blend(green), blend(blue), 1];
 }
 
-export type Planner = (source: Source) => Target[];
+/** One size in one format. Sources of one extension share it, and differ only in the pattern. */
+interface Variant extends Omit<Target, "pattern"> {
+  size: string;
+  ext: string;
+}
 
-export function planner(presets: Preset[], renderer: string, fold: Fold): Planner {
-  const allFormats = [...new Set(presets.flatMap(({ format }) => format))];
-  const renamedIn = new WeakMap<readonly string[], Map<string, string>>();
-  const compiled = presets.map((preset) => {
-    const recipes = new Map<string, { recipe: Recipe; key: string }>();
-    const variant = (size: Size, format: Format): { recipe: Recipe; key: string } => {
-      let known = recipes.get(size.label + format);
-      if (!known) {
+/** Gives a preset's distinct variants for a source extension. */
+function variantLister(preset: Preset, renderer: string): (srcext: string) => Variant[] {
+  const byExtension = new Map<string, Variant[]>();
+  const list = (srcext: string): Variant[] => {
+    const distinct = new Map<string, Variant>();
+    for (const { format, extension: ext } of preset.format.map((wanted) =>
+      outputType(srcext, wanted),
+    )) {
+      for (const size of preset.size) {
         const recipe = recipeFor(preset, size, format);
-        known = { recipe, key: shortHash(renderer + JSON.stringify(recipe)) };
-        recipes.set(size.label + format, known);
-      }
-      return known;
-    };
-    const sizes = [...new Map(preset.size.map((size) => [size.label, size])).values()];
-    return { ...preset, sizes, variant, applies: pathFilter(preset) };
-  });
-
-  const renamesAmong = (siblings: readonly string[]): Map<string, string> => {
-    const renamed = renamedIn.get(siblings) ?? distinctNames(siblings, allFormats, fold);
-    renamedIn.set(siblings, renamed);
-    return renamed;
-  };
-
-  return (source) => {
-    const { dir, name, extension: srcext } = splitName(source.name);
-    const file = source.name.slice(dir ? dir.length + 1 : 0);
-    const applying = compiled.filter(({ applies }) => applies(source.name));
-    const targets: Target[] = [];
-    for (const { preset, name: custom, format: formats, sizes, variant } of applying) {
-      const suffix = (applying.length > 1 ? "_{preset}" : "") + (sizes.length > 1 ? "_{size}" : "");
-      const template = custom ?? `{dir}/{name}_thumb${suffix}.{ext}`;
-      for (const wanted of formats) {
-        const { format, extension: ext } = outputType(srcext, wanted);
-        let distinct: string | undefined;
-        if (!custom && source.siblings)
-          distinct = renamesAmong(source.siblings).get(`${file}/${ext}`);
-        // A URL has no listing to show whether a rival exists, so it always makes room for one.
-        else if (!custom && ext !== srcext) distinct = file;
-        for (const size of sizes) {
-          const values = {
-            dir,
-            name: distinct ?? name,
-            ext,
-            srcext,
-            size: size.label,
-            preset: preset ?? "",
-          };
-          const target = { pattern: toPattern(template, values), ...variant(size, format), preset };
-          const isRepeat = targets.some(
-            ({ pattern, key }) => pattern === target.pattern && key === target.key,
-          );
-          if (!isRepeat) targets.push(target);
-        }
+        const key = shortHash(renderer + JSON.stringify(recipe));
+        distinct.set(`${size.label}.${ext}`, {
+          recipe,
+          key,
+          preset: preset.preset,
+          size: size.label,
+          ext,
+        });
       }
     }
-    return targets;
+    return [...distinct.values()];
+  };
+  return (srcext) => remembered(byExtension, srcext, list);
+}
+
+function remembered<Key, Value>(
+  memory: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  work: (key: Key) => Value,
+): Value {
+  const known = memory.get(key);
+  if (known) return known;
+  const value = work(key);
+  memory.set(key, value);
+  return value;
+}
+
+export function planner(
+  presets: Preset[],
+  renderer: string,
+  fold: Fold,
+): (source: Source) => Target[] {
+  const allFormats = [...new Set(presets.flatMap(({ format }) => format))];
+  const renamedIn = new WeakMap<readonly string[], Map<string, string>>();
+  const renamesAmong = (siblings: readonly string[]): Map<string, string> =>
+    distinctNames(siblings, allFormats, fold);
+
+  const compiled = presets.map((preset) => {
+    const size = new Set(preset.size.map(({ label }) => label)).size > 1 ? "_{size}" : "";
+    return {
+      isDefault: preset.name === undefined,
+      applies: pathFilter(preset),
+      variantsFor: variantLister(preset, renderer),
+      alone: patternMaker(preset.name ?? `{dir}/{name}_thumb${size}.{ext}`),
+      amongOthers: patternMaker(preset.name ?? `{dir}/{name}_thumb_{preset}${size}.{ext}`),
+    };
+  });
+
+  return (source) => {
+    const { dir, name: plain, extension: srcext } = splitName(source.name);
+    const file = source.name.slice(dir ? dir.length + 1 : 0);
+    const distinctName = (ext: string): string => {
+      // A URL has no listing to show whether a rival exists, so it always makes room for one.
+      if (!source.siblings) return ext === srcext ? plain : file;
+      const renamed = remembered(renamedIn, source.siblings, renamesAmong);
+      return (renamed.size > 0 && renamed.get(`${file}/${ext}`)) || plain;
+    };
+    const applying = compiled.filter(({ applies }) => applies(source.name));
+    const lists = applying.map(({ isDefault, variantsFor, alone, amongOthers }) =>
+      variantsFor(srcext).map(({ recipe, key, preset, size, ext }): Target => {
+        const name = isDefault ? distinctName(ext) : plain;
+        const toPattern = applying.length > 1 ? amongOthers : alone;
+        return {
+          pattern: toPattern({ dir, name, ext, srcext, size, preset: preset ?? "" }),
+          recipe,
+          key,
+          preset,
+        };
+      }),
+    );
+    return lists.length === 1 ? lists[0] : lists.flat();
   };
 }

@@ -2,13 +2,15 @@
 import { type Failure, ThumbsError } from "../model/errors.ts";
 import { isRawName, RAW_REASON } from "../model/formats.ts";
 import { shardOf } from "../model/hash.ts";
-import { Claims, showPattern } from "../model/naming.ts";
+import { Claims, isOpen, showPattern } from "../model/naming.ts";
 import { STATE_FOLDER, staysInside } from "../model/paths.ts";
 import { planner, type Target } from "../model/plan.ts";
 import type { Settings } from "../model/settings.ts";
 import type { Batch, Source } from "../model/types.ts";
 import { rendererVersion } from "../model/version.ts";
 import type { Store } from "../store/store.ts";
+
+const IN_STATE_FOLDER = new RegExp(`^\\${STATE_FOLDER}/`, "i");
 
 export interface Planned {
   source: Source;
@@ -48,16 +50,15 @@ export function planBatch(
         code: "NAME_COLLISION",
         message: `${message} ${showPattern(pattern)}`,
       });
-      if (!staysInside(pattern) || pattern.toLowerCase().startsWith(`${STATE_FOLDER}/`)) {
+      if (!staysInside(pattern) || IN_STATE_FOLDER.test(pattern)) {
         return { code: "BAD_NAME", message: `its output cannot be called ${showPattern(pattern)}` };
       }
       if (pattern === inOutput) return clash(`${source.id} would be replaced by its own output`);
-      const isOpen = pattern.includes("\0");
-      if (!isOpen && targets.findIndex((other) => other.pattern === pattern) < index) {
+      if (!isOpen(pattern) && targets.findIndex((other) => other.pattern === pattern) < index) {
         return clash(`two variants of ${source.id} would both become`);
       }
       if (pattern.includes("\0hash")) continue;
-      const rival = (isOpen ? openNames : store.claims).claim(pattern, source.id);
+      const rival = (isOpen(pattern) ? openNames : store.claims).claim(pattern, source.id);
       if (rival !== undefined) return clash(`${rival} and ${source.id} would both become`);
     }
     return undefined;

@@ -93,7 +93,7 @@ async function update(
   let entries = intact;
   let bytes = 0;
   if (settings.dryRun || intact.some(Boolean)) {
-    const absolute = join(roots[root], path);
+    const absolute = (root === "input" && source.realPath) || join(roots[root], path);
     const stats = statSync(absolute);
     bytes = stats.size;
     entries = await madeFrom(store, intact, { path: absolute, stats, validators });

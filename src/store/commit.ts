@@ -33,7 +33,8 @@ export function commit(
   extras: Extras,
 ): Entry[] {
   const { files, width, height } = rendered;
-  const input = { ...rendered.source, width, height };
+  const { bytes, mtime, hash } = rendered.source;
+  const input = { bytes, mtime, hash, width, height };
   const paths = targets.map(({ pattern }, index) => toPath(pattern, files[index]));
   let current = paths[0];
   try {
@@ -46,7 +47,7 @@ export function commit(
     });
     return moves.map(({ path, from, to, adopted }, index) => {
       current = path;
-      const { temporary: _, ...output } = files[index];
+      const output = outputOf(files[index], adopted);
       const before = store.journal.at(path);
       const isSameWork =
         before?.source === source.id &&
@@ -56,7 +57,6 @@ export function commit(
         0,
         MOST_KEYS,
       );
-      if (adopted) output.mtime = adopted.mtimeMs;
       // Recorded first: after a kill between the two, the entry is stale but the file is still ours.
       const entry = store.journal.record({
         path,
@@ -74,6 +74,13 @@ export function commit(
     for (const { temporary } of files) rmSync(join(store.scratchPath, temporary), { force: true });
     throw writeError(error, current);
   }
+}
+
+function outputOf(
+  { bytes, mtime, hash, width, height }: RenderedFile,
+  adopted?: Stats,
+): Entry["output"] {
+  return { bytes, mtime: adopted?.mtimeMs ?? mtime, hash, width, height };
 }
 
 function planMove(store: Store, source: Source, path: string, file: RenderedFile): Move {

@@ -1,7 +1,7 @@
 /** Which outputs need no work. Size and mtime decide; where only mtimes differ, content does. */
 import { createReadStream, type Stats } from "node:fs";
 import { contentHasher, trustedTime } from "../model/hash.ts";
-import { toPath } from "../model/naming.ts";
+import { isOpen, toPath } from "../model/naming.ts";
 import type { Target } from "../model/plan.ts";
 import type { Validators } from "../model/types.ts";
 import { hashOfOutput, look } from "./folder.ts";
@@ -10,13 +10,13 @@ import type { Store } from "./store.ts";
 
 /** The entry for a target, if its output is still there as thumbs left it. */
 export function intactEntry(store: Store, source: string, target: Target): Entry | undefined {
-  const entry = store.journal
-    .of(source)
-    .find(
-      ({ keys, path, output }) =>
-        keys.includes(target.key) && toPath(target.pattern, output) === path,
-    );
-  if (!entry) return undefined;
+  const { pattern, key } = target;
+  const entry = isOpen(pattern)
+    ? store.journal
+        .of(source)
+        .find(({ keys, path, output }) => keys.includes(key) && toPath(pattern, output) === path)
+    : store.journal.at(pattern);
+  if (entry?.source !== source || !entry.keys.includes(key)) return undefined;
   const path = store.folder.pathOf(entry.path);
   const stats = look(path);
   if (!stats?.isFile() || stats.size !== entry.output.bytes) return undefined;

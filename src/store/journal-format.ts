@@ -32,18 +32,18 @@ export const HEADER = toLine({ journal: VERSION });
 
 /** Calls `take` with each entry, or with nothing for a damaged line. Gives the bytes consumed. */
 export function readLines(bytes: Buffer, take: (entry?: Entry) => void): number {
-  let start = 0;
-  for (let end = bytes.indexOf(10); end >= 0; start = end + 1, end = bytes.indexOf(10, start)) {
+  const consumed = bytes.lastIndexOf("\n") + 1;
+  for (const line of bytes.toString("utf8", 0, consumed).split("\n").slice(0, -1)) {
     // A checkout may have turned the line ends to CRLF.
-    const json = bytes.subarray(start + CHECKSUM_LENGTH + 1, bytes[end - 1] === 13 ? end - 1 : end);
-    const checksum = Number.parseInt(bytes.toString("latin1", start, start + CHECKSUM_LENGTH), 16);
-    const value =
-      json.length > 0 && crc32(json) === checksum ? JSON.parse(json.toString()) : undefined;
+    const json = line.slice(CHECKSUM_LENGTH + 1).trimEnd();
+    const isWhole =
+      json !== "" && crc32(json) === Number.parseInt(line.slice(0, CHECKSUM_LENGTH), 16);
+    const value = isWhole ? JSON.parse(json) : undefined;
     if (value?.journal > VERSION) {
       const message = `the output folder's journal has format ${value.journal}, from a newer thumbs; upgrade, or use another folder`;
       throw new ThumbsError("NEWER_JOURNAL", message);
     }
     if (!value?.journal) take(value);
   }
-  return start;
+  return consumed;
 }

@@ -18,12 +18,13 @@ import { isRunning, scratchName } from "./runs.ts";
 const SEGMENT_NAME = /^journal-([\w-]+?)(\.merged)?\.log$/;
 const MOST_SEGMENTS = 4;
 const MOST_EARLIER = 4;
-const READ_BYTES = 4 << 20;
+const READ_BYTES = 1 << 16;
 const LINES_A_WRITE = 1000;
 
 export class Journal {
   private readonly byPath = new Map<string, Entry>();
-  private readonly bySource = new Map<string, Entry[]>();
+  /** Paths by source. Only names with open tokens need it, so it is made on demand. */
+  private bySource?: Map<string, string[]>;
   /** How far each segment has been read. */
   private readonly offsets = new Map<string, number>();
   private readonly ownSegment: string;
@@ -44,8 +45,13 @@ export class Journal {
   }
 
   /** The latest first. */
-  of(source: string): readonly Entry[] {
-    return this.bySource.get(source) ?? [];
+  of(source: string): Entry[] {
+    if (!this.bySource) {
+      this.bySource = new Map();
+      for (const entry of this.entries()) this.index(entry);
+    }
+    const entries = this.bySource.get(source)?.flatMap((path) => this.at(path) ?? []) ?? [];
+    return entries.filter((entry) => entry.source === source).sort((a, b) => b.at - a.at);
   }
 
   entries(): Iterable<Entry> {
@@ -59,8 +65,10 @@ export class Journal {
   }
 
   record(fields: Omit<Entry, "at">): Entry {
-    const latest = Math.max(this.at(fields.path)?.at ?? 0, this.of(fields.source)[0]?.at ?? 0);
-    const entry = { ...fields, at: Math.max(Date.now(), latest + 1) };
+    const { path, source, keys, input, output, earlier, placeholder, validators } = fields;
+    // Clocks differ between machines, and this entry has to come after the one it replaces.
+    const at = Math.max(Date.now(), (this.at(path)?.at ?? 0) + 1);
+    const entry = { path, source, keys, input, output, at, earlier, placeholder, validators };
     try {
       const header = this.descriptor === undefined ? HEADER : "";
       this.descriptor ??= openSync(join(this.folder, this.ownSegment), "a");
@@ -74,9 +82,6 @@ export class Journal {
 
   forget(entry: Entry): void {
     this.byPath.delete(entry.path);
-    const rest = this.of(entry.source).filter((other) => other !== entry);
-    if (rest.length > 0) this.bySource.set(entry.source, rest);
-    else this.bySource.delete(entry.source);
     this.wasted++;
   }
 
@@ -149,10 +154,12 @@ export class Journal {
       entry = newer;
     }
     this.byPath.set(entry.path, entry);
-    this.bySource.set(
-      entry.source,
-      [entry, ...this.of(entry.source)].sort((a, b) => b.at - a.at),
-    );
+    this.index(entry);
+  }
+
+  private index({ source, path }: Entry): void {
+    const paths = this.bySource?.get(source) ?? [];
+    if (!paths.includes(path)) this.bySource?.set(source, paths.concat(path));
   }
 }
 
