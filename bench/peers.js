@@ -66,9 +66,9 @@ async function measure(workload) {
   const results = tools.map((tool) => ({ tool, runs: [] }));
   for (let round = 0; round < (workload.rounds ?? Number(values.rounds)); round++) {
     for (const result of results) {
-      // A tool that takes over twice our time is timed once.
+      // A further tool that is well behind on a long workload is timed once.
       const [ours, theirs] = [results[0].runs[0], result.runs[0]];
-      if (theirs?.seconds > Math.max(5, 2 * ours?.seconds) && result !== results[1]) continue;
+      if (theirs?.seconds > Math.max(2, 1.15 * ours?.seconds) && result !== results[1]) continue;
       rmSync(output, { recursive: true, force: true });
       mkdirSync(output);
       result.runs.push(await timed(...TOOLS[result.tool].commands(job)));

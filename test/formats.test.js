@@ -134,6 +134,19 @@ for (const progressive of [false, true]) {
   });
 }
 
+test("a JPEG with hundreds of scans is refused", async () => {
+  const bytes = fixture("jpeg/420-progressive.jpg");
+  const lastScan = bytes.subarray(bytes.lastIndexOf(Buffer.from([0xff, 0xda])), -2);
+  const dir = inFolder({
+    "a.jpg": Buffer.concat([
+      bytes.subarray(0, -2),
+      ...Array(200).fill(lastScan),
+      bytes.subarray(-2),
+    ]),
+  });
+  assert.match((await dir.run("in", "out")).stderr, /over 100 JPEG scans/);
+});
+
 test("when many files fail at once, each has its own reason", async () => {
   const textured = () => card(400, 300, { texture: 30 });
   const half = (bytes) => bytes.subarray(0, bytes.length >> 1);

@@ -7,7 +7,7 @@ import { decodeReduced, type Eighths, reducedScale } from "./jpeg/reduce.ts";
 import { findFault, MOST_SCANS } from "./jpeg/scans.ts";
 import { Segments } from "./jpeg/segments.ts";
 import { openWithSharp, sharpInput } from "./open-sharp.ts";
-import type { Cost, Picture, Request } from "./picture.ts";
+import type { Picture, Request } from "./picture.ts";
 import type { Sharp } from "./sharp.ts";
 import { orientationOf } from "./tiff.ts";
 
@@ -23,7 +23,8 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
   if (header.ending === "eof") throw truncated();
   if (!hasScan || !frame) return openWithSharp(bytes, "jpeg");
 
-  const sequentialRead = frame.width * frame.height > MOST_PIXELS_AT_ONCE;
+  const pixelCount = frame.width * frame.height;
+  const sequentialRead = pixelCount > MOST_PIXELS_AT_ONCE;
   const orientation = orientationOf(exif);
   const scaleFor = ({ decode, keepsMetadata, layout }: Request): Eighths | undefined =>
     decode === "reduced" && !keepsMetadata ? reducedScale(header, layout.shrink) : undefined;
@@ -35,14 +36,11 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
     isGrey: frame.components.length === 1,
     exif,
     xmp,
-    cost(requests): Cost {
-      const pixels = frame.width * frame.height;
-      const isStreamed = frame.coding === "sequential";
+    cost: () => ({
       // libjpeg holds every coefficient of a progressive file, and it may be left to libjpeg.
-      const memory = pixels * (isStreamed ? 1 : 2 * frame.components.length);
-      const isEndless = !isStreamed && !requests.every(scaleFor) && hasTooManyScans(bytes);
-      return { memory, seconds: isEndless ? Number.POSITIVE_INFINITY : pixels * SECONDS_A_PIXEL };
-    },
+      memory: pixelCount * (frame.coding === "sequential" ? 1 : 2 * frame.components.length),
+      seconds: pixelCount * SECONDS_A_PIXEL,
+    }),
     async decode(requests): Promise<Sharp[]> {
       const scales = [...new Set(requests.map(scaleFor))].filter((scale) => scale !== undefined);
       const decoded = scales.length > 0 ? decodeReduced(bytes, frame, scales) : [];
@@ -53,12 +51,11 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
       for (const [index, pixels] of decoded.entries()) {
         if (pixels) reduced.set(scales[index], await pixelsInput(pixels, orientation, icc));
       }
+      const inputs = requests.map((request) => reduced.get(scaleFor(request))?.());
+      if (frame.coding !== "sequential" && inputs.includes(undefined)) checkScanCount(bytes);
       const ignoreIcc = icc !== undefined && frame.components.length === 3 && (await isSrgb(icc));
-      return requests.map(
-        (request) =>
-          reduced.get(scaleFor(request))?.() ??
-          sharpInput(input, request, { failOn, ignoreIcc, sequentialRead }),
-      );
+      const options = { failOn, ignoreIcc, sequentialRead };
+      return requests.map((request, index) => inputs[index] ?? sharpInput(input, request, options));
     },
     // libjpeg gives the same kind of warning for a harmless quirk as for missing pixels, so sharp is
     // told to ignore warnings only once our own decoder has found every block.
@@ -72,9 +69,11 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
   return picture(bytes, "warning");
 }
 
-function hasTooManyScans(bytes: Buffer): boolean {
+/** libjpeg would make a pass over the whole picture for each, with no way to stop it. */
+function checkScanCount(bytes: Buffer): void {
   const file = new Segments(bytes);
-  let scans = 0;
-  while (scans <= MOST_SCANS && file.nextScan()) scans++;
-  return scans > MOST_SCANS;
+  for (let scans = 1; file.nextScan(); scans++) {
+    if (scans > MOST_SCANS)
+      throw new ThumbsError("CORRUPT", `it has over ${MOST_SCANS} JPEG scans`);
+  }
 }

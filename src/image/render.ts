@@ -1,7 +1,7 @@
 /** One job, from a source file to temporary files in the scratch folder. */
 import { randomUUID } from "node:crypto";
 import { closeSync, fstatSync, openSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { scratchError, ThumbsError, timedOut, toFailure } from "../model/errors.ts";
 import { shortHash } from "../model/hash.ts";
 import type {
@@ -32,7 +32,7 @@ export async function render(task: Task): Promise<Attempt> {
   const start = performance.now();
   let file: SourceFile | undefined;
   try {
-    file = new SourceFile(join(roots[job.root], job.path));
+    file = new SourceFile(resolve(roots[job.root], job.path));
     const picture = await openPicture(file, isolated);
     if (!picture) return { kind: "isolate", memory: 0 };
 

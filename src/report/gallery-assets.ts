@@ -25,7 +25,8 @@ input{flex:1 1 260px;padding:7px 12px;font:inherit;color:inherit;background:var(
 main{padding:4px 13px 40px}
 h2{margin:26px 7px 4px;font-size:15px;overflow-wrap:anywhere}
 h2 small{font-weight:400}
-section>div{display:grid;grid-template-columns:repeat(var(--columns),minmax(0,1fr));content-visibility:auto;contain-intrinsic-height:auto calc(var(--tiles)/var(--columns)*(100vw/var(--columns) + 40px))}
+section>div{display:grid;grid-template-columns:repeat(var(--columns),minmax(0,1fr));content-visibility:auto;--guess:calc(max(1,var(--tiles)/var(--columns))*(100vw/var(--columns) + 40px));contain-intrinsic-height:auto var(--guess)}
+section>div:empty,section>div:has(>template){height:var(--guess)}
 a{display:block;margin:calc(var(--gap)/2);color:inherit;text-decoration:none;border-radius:8px}
 a:focus-visible,input:focus-visible{outline:2px solid var(--accent);outline-offset:3px}
 a i{display:block;position:relative;aspect-ratio:1;background:var(--tile);border-radius:8px}
@@ -49,9 +50,37 @@ export const SCRIPT = `
 const $ = (selector) => document.querySelector(selector);
 const [filter, count, viewer] = [$("input"), $("output"), $("dialog")];
 const plain = (text) => text.normalize().toLowerCase();
+
+// A block is filled with its tiles when it comes near the screen, or when one of them is wanted.
+const waiting = new Map();
+const blockOf = new Map();
+const nearby = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) if (isIntersecting) fill(target);
+}, { rootMargin: "100%" });
+function hold(block, tiles) {
+  waiting.set(block, tiles);
+  for (const tile of tiles) blockOf.set(tile, block);
+  nearby.observe(block);
+}
+function fill(block) {
+  if (!waiting.has(block)) return;
+  block.replaceChildren(...waiting.get(block));
+  waiting.delete(block);
+  nearby.unobserve(block);
+}
+function focus(element) {
+  fill(blockOf.get(element));
+  element.focus();
+}
+
 const sections = [...document.querySelectorAll("section")].map((element) => {
   const folder = element.querySelector("span").textContent;
-  const tiles = [...element.querySelectorAll("a")];
+  const tiles = [...element.querySelectorAll("div")].flatMap((block) => {
+    const later = block.querySelector("template")?.content;
+    const own = [...(later ?? block).children];
+    if (later) hold(block, own);
+    return own;
+  });
   return { element, tiles, names: tiles.map((tile) => plain(folder + "/" + tile.title)) };
 });
 const all = sections.flatMap(({ tiles }) => tiles);
@@ -61,6 +90,8 @@ let viewed;
 
 filter.addEventListener("input", () => {
   const words = plain(filter.value).split(" ").filter(Boolean);
+  nearby.disconnect();
+  waiting.clear();
   shown = sections.flatMap(({ element, tiles, names }) => {
     const matches = tiles.filter((_, index) => words.every((word) => names[index].includes(word)));
     element.hidden = matches.length === 0;
@@ -68,22 +99,24 @@ filter.addEventListener("input", () => {
     element.replaceChildren(element.firstChild);
     for (let at = 0; at < matches.length; at += ${BLOCK_TILES}) {
       const block = document.createElement("div");
-      block.append(...matches.slice(at, at + ${BLOCK_TILES}));
-      block.style.setProperty("--tiles", block.children.length);
+      const own = matches.slice(at, at + ${BLOCK_TILES});
+      block.style.setProperty("--tiles", own.length);
+      hold(block, own);
       element.append(block);
     }
     return matches;
   });
+  fill(blockOf.get(shown[0]));
   count.textContent = words.length > 0 ? shown.length.toLocaleString("en") + " of " + everything : everything;
 });
 
 function view(tile) {
   viewed = tile;
-  viewer.querySelector("img").src = tile.href;
+  viewer.querySelector("img").src = tile.getAttribute("href");
   viewer.querySelector("p").textContent = tile.title;
   if (!viewer.open) viewer.showModal();
 }
-viewer.addEventListener("close", () => viewed.focus());
+viewer.addEventListener("close", () => focus(viewed));
 
 document.addEventListener("click", (event) => {
   const tile = event.target.closest("a");
@@ -106,6 +139,6 @@ document.addEventListener("keydown", (event) => {
   if (!next) return;
   event.preventDefault();
   if (viewer.open && next !== filter) view(next);
-  else next.focus();
+  else focus(next);
 });
 `;

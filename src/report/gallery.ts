@@ -1,4 +1,4 @@
-/** A contact sheet in one file. The page is whole without its script, which adds the filter and keys. */
+/** A contact sheet in one file. */
 import escapeHtml from "escape-html";
 import { splitName } from "../model/formats.ts";
 import { BLANK_SEAL } from "../model/paths.ts";
@@ -10,6 +10,9 @@ type Shown = ImageRecord & { source: string };
 
 /** A tile is about 200 CSS pixels wide, on screens of twice that density. */
 const TILE_PIXELS = 400;
+
+/** Later tiles wait in templates, which cost a browser little, until they come near the screen. */
+const TILES_AT_ONCE = 1200;
 
 const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -27,11 +30,13 @@ function tile({ source, width, height, outputs, placeholder }: Shown): string {
   return `<a href="${encodePath(largest.path)}" title="${name}"><i>${img}</i><b>${name}</b><small>${width} × ${height}</small></a>`;
 }
 
-function section(folder: string, pictures: Shown[]): string {
+function section(folder: string, pictures: Shown[], tilesBefore: number): string {
   const blocks: string[] = [];
   for (let at = 0; at < pictures.length; at += BLOCK_TILES) {
     const tiles = pictures.slice(at, at + BLOCK_TILES).map(tile);
-    blocks.push(`<div style="--tiles:${tiles.length}">\n${tiles.join("\n")}\n</div>`);
+    const html = `\n${tiles.join("\n")}\n`;
+    const content = tilesBefore + at < TILES_AT_ONCE ? html : `<template>${html}</template>`;
+    blocks.push(`<div style="--tiles:${tiles.length}">${content}</div>`);
   }
   const heading = `<h2><span>${escapeHtml(folder || "/")}</span> <small>${pictures.length}</small></h2>`;
   return `<section>${heading}${blocks.join("")}</section>`;
@@ -55,9 +60,13 @@ export function galleryText(sorted: FileResult[]): string {
     const { dir } = splitName(picture.source);
     if (!folders.get(dir)?.push(picture)) folders.set(dir, [picture]);
   }
+  let tiles = 0;
   const sections = [...folders]
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([folder, pictures]) => section(folder, pictures));
+    .map(([folder, pictures]) => {
+      tiles += pictures.length;
+      return section(folder, pictures, tiles - pictures.length);
+    });
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

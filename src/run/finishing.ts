@@ -41,7 +41,11 @@ export class Finishing {
 
   take(result: FileResult): void {
     if (this.reports.length > 0) this.results.push(result);
-    if (this.settings.prune && result.outputs) this.settled.add(result.source);
+    // A dry run cannot tell which of a source's old outputs a name by size would replace.
+    const areNamesKnown = result.outputs?.every(
+      ({ width, path }) => width > 0 || !/\{(width|height)\}/.test(path),
+    );
+    if (this.settings.prune && areNamesKnown) this.settled.add(result.source);
   }
 
   async finish(summary: Summary): Promise<void> {

@@ -53,7 +53,6 @@ export function planBatch(
       if (!staysInside(pattern) || IN_STATE_FOLDER.test(pattern)) {
         return { code: "BAD_NAME", message: `its output cannot be called ${showPattern(pattern)}` };
       }
-      if (pattern === inOutput) return clash(`${source.id} would be replaced by its own output`);
       if (!isOpen(pattern) && targets.findIndex((other) => other.pattern === pattern) < index) {
         return clash(`two variants of ${source.id} would both become`);
       }
@@ -61,7 +60,8 @@ export function planBatch(
       const rival = (isOpen(pattern) ? openNames : store.claims).claim(pattern, source.id);
       if (rival !== undefined) return clash(`${rival} and ${source.id} would both become`);
     }
-    return undefined;
+    if (inOutput === undefined || store.claims.ownerOf(inOutput) !== source.id) return undefined;
+    return { code: "NAME_COLLISION", message: `${source.id} would be replaced by its own output` };
   }
 
   /** In place and without a journal, a file under another source's output name is a thumbnail. */

@@ -14,32 +14,26 @@ export async function* run(settings: Settings, hooks: Hooks = {}): AsyncGenerato
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   setMaxListeners(0, stop.signal);
-  const { root, batches } = await chooseSources(settings, output, stop.signal);
-  const roots = { input: root, output };
-
-  let executor: Executor | undefined;
-  const context = {
-    settings,
-    roots,
-    hooks,
-    stop,
-    async executor(expectedJobs: number | undefined): Promise<Executor> {
-      executor ??= await chooseExecutor(settings, roots, expectedJobs, hooks.onNotice);
-      return executor;
-    },
-  };
-  const report = settings.watch ? onlyNews() : (events: AsyncIterable<RunEvent>) => events;
-
   if (hooks.signal?.aborted) abort();
   hooks.signal?.addEventListener("abort", abort);
+
+  let chosen: Executor | undefined;
   try {
+    const { root, batches } = await chooseSources(settings, output, stop.signal);
+    const roots = { input: root, output };
+    const executor = async (expectedJobs: number | undefined): Promise<Executor> => {
+      chosen ??= await chooseExecutor(settings, roots, expectedJobs, hooks.onNotice);
+      return chosen;
+    };
+    const report = settings.watch ? onlyNews() : undefined;
     for await (const list of batches) {
       const startedAt = performance.now();
-      yield* report(pass(list(), context, startedAt));
+      const events = pass(list(), { settings, roots, hooks, stop, executor }, startedAt);
+      yield* report?.(events) ?? events;
     }
   } finally {
     hooks.signal?.removeEventListener("abort", abort);
     abort();
-    await executor?.close();
+    await chosen?.close();
   }
 }

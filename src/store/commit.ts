@@ -1,7 +1,7 @@
 /** Moves rendered files to their final names, and never over anything of the user's. */
-import { copyFileSync, lstatSync, readFileSync, renameSync, rmSync, type Stats } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { systemCode, ThumbsError, writeError } from "../model/errors.ts";
+import { lstatSync, readFileSync, realpathSync, rmSync, type Stats } from "node:fs";
+import { basename, join } from "node:path";
+import { ThumbsError, writeError } from "../model/errors.ts";
 import { splitName } from "../model/formats.ts";
 import { toPath } from "../model/naming.ts";
 import type { Target } from "../model/plan.ts";
@@ -9,6 +9,7 @@ import type { Rendered, RenderedFile, Source } from "../model/types.ts";
 import { hashOfOutput } from "./folder.ts";
 import { isOwnWork } from "./journal.ts";
 import type { Entry } from "./journal-format.ts";
+import { move } from "./move.ts";
 import type { Store } from "./store.ts";
 
 /** Sizes beyond a small source's own all give the same file. */
@@ -92,7 +93,9 @@ function planMove(store: Store, source: Source, path: string, file: RenderedFile
   const to = join(store.folder.make(splitName(path).dir, store.isInPlace), basename(path));
   const existing = lstatSync(to, { throwIfNoEntry: false });
   if (!existing) return { path, from, to };
-  if (to === source.realPath)
+  // The real path also has the letter case that is on the disk.
+  const real = existing.isFile() ? realpathSync.native(to) : to;
+  if (real === source.realPath)
     throw new ThumbsError("UNSAFE_OUTPUT", `${path} is the source itself`);
 
   const hash = hashOfOutput(to, existing);
@@ -102,7 +105,7 @@ function planMove(store: Store, source: Source, path: string, file: RenderedFile
   if (!isOurs()) store.journal.refresh();
   if (isOurs() || isStartOf(to, existing, from, file)) return { path, from, to };
 
-  if (store.originals.has(to)) {
+  if (store.originals.has(real)) {
     throw new ThumbsError(
       "UNSAFE_OUTPUT",
       `${path} is among the inputs and may be an original; move or delete it`,
@@ -120,21 +123,4 @@ function planMove(store: Store, source: Source, path: string, file: RenderedFile
 function isStartOf(to: string, existing: Stats, from: string, file: RenderedFile): boolean {
   if (!existing.isFile() || existing.size >= file.bytes) return false;
   return readFileSync(from).subarray(0, existing.size).equals(readFileSync(to));
-}
-
-function move(from: string, to: string): void {
-  try {
-    renameSync(from, to);
-  } catch (error) {
-    if (systemCode(error) !== "EXDEV") throw error;
-    // A subfolder on another disk: copy beside the final name, so that the last step is still a rename.
-    const beside = join(dirname(to), `.thumbs-${basename(from)}`);
-    try {
-      copyFileSync(from, beside);
-      renameSync(beside, to);
-      rmSync(from);
-    } finally {
-      rmSync(beside, { force: true });
-    }
-  }
 }

@@ -9,6 +9,7 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   rmSync,
   statSync,
@@ -39,7 +40,11 @@ export const scratchName = (runId: string): string => `run-${runId}`;
 
 function processExists(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    process.kill(pid, 0);
+    // In a container with no init, a killed process can stay a zombie for good.
+    return (
+      process.platform !== "linux" || !readFileSync(`/proc/${pid}/stat`, "latin1").includes(") Z ")
+    );
   } catch (error) {
     return systemCode(error) === "EPERM";
   }

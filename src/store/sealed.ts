@@ -2,12 +2,13 @@
  * The manifest and the gallery carry a hash of their own text. So thumbs knows its own unedited
  * work even where the journal is missing, as when the file is checked in and `.thumbs/` is not.
  */
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ThumbsError, writeError } from "../model/errors.ts";
 import { shortHash } from "../model/hash.ts";
 import { BLANK_SEAL } from "../model/paths.ts";
 import { look } from "./folder.ts";
+import { move } from "./move.ts";
 import type { Store } from "./store.ts";
 
 const SEAL = /thumbs [0-9a-f]{16}/;
@@ -34,7 +35,7 @@ export function writeSealed(store: Store, name: string, text: string): void {
     if (checkReplaceable(store, name) === sealed) return;
     const temporary = join(store.scratchPath, name);
     writeFileSync(temporary, sealed);
-    renameSync(temporary, store.folder.pathOf(name));
+    move(temporary, store.folder.pathOf(name));
   } catch (error) {
     throw writeError(error, name);
   }

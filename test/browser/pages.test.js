@@ -72,7 +72,7 @@ test("the gallery opens from disk, shows names as text, filters, and follows the
 test("a long gallery loads only what is near the screen, and fits a phone", async (t) => {
   const dir = folder(
     all(
-      Array.from({ length: 400 }, (_, index) => `in/${index}.jpg`),
+      Array.from({ length: 1500 }, (_, index) => `in/${index}.jpg`),
       await jpeg(60, 40),
     ),
   );
@@ -84,6 +84,12 @@ test("a long gallery loads only what is near the screen, and fits a phone", asyn
       150,
   );
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
+  const last = 'a[title="999.jpg"] img';
+  assert.equal(await page.locator(last).count(), 0);
+  await page.waitForFunction((selector) => {
+    scrollTo(0, document.body.scrollHeight);
+    return document.querySelector(selector)?.naturalWidth > 0;
+  }, last);
 });
 
 test("the browser picks the right srcset candidate, in both examples", async (t) => {

@@ -1,15 +1,15 @@
 /** `thumbs worker`: takes jobs from the queue, and runs them on this machine's pool. */
 import { once } from "node:events";
 import { realpathSync, statSync } from "node:fs";
-import { toFailure } from "../../model/errors.ts";
-import { badOption, type Settings } from "../../model/settings.ts";
-import type { Outcome } from "../../model/types.ts";
-import { rendererVersion } from "../../model/version.ts";
-import { localExecutor } from "../local.ts";
-import { usableCores } from "../machine.ts";
-import { workerPool } from "../pool.ts";
-import { connect } from "./connect.ts";
-import { acceptJob } from "./message.ts";
+import { localExecutor } from "../executors/local.ts";
+import { usableCores } from "../executors/machine.ts";
+import { workerPool } from "../executors/pool.ts";
+import { connect } from "../executors/queue/connect.ts";
+import { acceptJob } from "../executors/queue/message.ts";
+import { toFailure } from "../model/errors.ts";
+import { badOption, type Settings } from "../model/settings.ts";
+import type { Outcome } from "../model/types.ts";
+import { rendererVersion } from "../model/version.ts";
 
 /** A killed worker's jobs go to another after about this long. A live one renews its locks. */
 const LOCK_MS = 6000;

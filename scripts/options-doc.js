@@ -1,0 +1,24 @@
+// The tables of docs/options.md, from the declarations in src/model/options.ts. Run it to update them.
+import { readFileSync, writeFileSync } from "node:fs";
+import { FLAG_GROUPS, flagName } from "../build/src/model/options.js";
+
+const MARK = "<!-- Below this line: node scripts/options-doc.js -->\n";
+export const FILE = new URL("../docs/options.md", import.meta.url);
+
+function row([key, { short, default: preset, describe }]) {
+  const flag = `${short ? `\`-${short}\`, ` : ""}\`--${flagName(key)}\``;
+  const shown = preset === false ? "off" : preset && !Array.isArray(preset) ? `\`${preset}\`` : "";
+  return `| ${flag} | \`${key}\` | ${shown} | ${describe} |`;
+}
+
+export function updated(text) {
+  const head = "| flag | key | default | meaning |\n|---|---|---|---|";
+  const tables = Object.entries(FLAG_GROUPS).map(
+    ([group, options]) =>
+      `\n### ${group}\n\n${head}\n${Object.entries(options).map(row).join("\n")}\n`,
+  );
+  return text.slice(0, text.indexOf(MARK)) + MARK + tables.join("");
+}
+
+if (process.argv[1] === import.meta.filename)
+  writeFileSync(FILE, updated(readFileSync(FILE, "utf8")));
