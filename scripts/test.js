@@ -5,5 +5,10 @@ import { join } from "node:path";
 
 const [folder, ...flags] = process.argv.slice(2);
 const files = readdirSync(folder).filter((name) => name.endsWith(".test.js"));
-const args = ["--test", ...flags, ...files.map((name) => join(folder, name))];
+const args = [
+  "--test",
+  "--test-timeout=600000",
+  ...flags,
+  ...files.map((name) => join(folder, name)),
+];
 process.exitCode = spawnSync(process.execPath, args, { stdio: "inherit" }).status ?? 1;

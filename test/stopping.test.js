@@ -86,7 +86,7 @@ test("a worker thread that dies costs nothing", async () => {
     const fs = require("node:fs");
     const { openSync } = fs;
     fs.openSync = (path, ...rest) => {
-      if (!require("node:worker_threads").isMainThread && path.endsWith("7.jpg")) {
+      if (!require("node:worker_threads").isMainThread && String(path).endsWith("7.jpg")) {
         fs.appendFileSync("deaths", "x");
         process.exit(1);
       }
@@ -97,6 +97,17 @@ test("a worker thread that dies costs nothing", async () => {
     env: { NODE_OPTIONS: "-r ./dying.cjs" },
   }).ended;
   assert.ok(dir.read("deaths").length > 0);
+  assert.equal(summary.done, 60);
+});
+
+test("workers that cannot start do not hang the run", async () => {
+  const dir = folder({
+    ...FILES,
+    "dying.cjs": 'if (!require("node:worker_threads").isMainThread) throw new Error("no");',
+  });
+  const { summary } = await dir.start(["in", "out", "--json"], {
+    env: { NODE_OPTIONS: "-r ./dying.cjs" },
+  }).ended;
   assert.equal(summary.done, 60);
 });
 

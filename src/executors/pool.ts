@@ -1,4 +1,5 @@
 import { createRequire } from "node:module";
+import { setImmediate } from "node:timers/promises";
 import type { Piscina } from "piscina";
 import type { Threads } from "./local.ts";
 import { usableCores } from "./machine.ts";
@@ -11,6 +12,7 @@ export function workerPool(workers: number): Threads {
   // cores, so they are left out when the user has asked to keep some cores free.
   const tasksEach = workers >= usableCores() ? 3 : 1;
   let pool: Piscina | undefined;
+  const closing: Promise<void>[] = [];
   const start = (): Piscina => {
     const library: typeof import("piscina") = require("piscina");
     const started = new library.Piscina({
@@ -26,7 +28,17 @@ export function workerPool(workers: number): Threads {
       // Pixels live outside the heap, and the default would hold 32 MB of garbage in each worker.
       resourceLimits: { maxYoungGenerationSizeMb: 6 },
     });
-    // The death of an idle worker concerns no job, and the pool replaces it.
+    // When a worker dies early in its life, Piscina starts no other and its queue waits for ever.
+    // So after any death the pool is closed, which rejects that queue, and a new one takes over.
+    started.once("workerDestroy", () => {
+      if (pool !== started) return;
+      pool = undefined;
+      closing.push(
+        setImmediate()
+          .then(() => started.close({ force: true }))
+          .catch(() => {}),
+      );
+    });
     return started.on("error", () => {});
   };
   return {
@@ -35,6 +47,10 @@ export function workerPool(workers: number): Threads {
       pool ??= start();
       return pool.run(task);
     },
-    close: async () => pool?.destroy(),
+    async close() {
+      const last = pool;
+      pool = undefined;
+      await Promise.all([last?.destroy(), ...closing]);
+    },
   };
 }
