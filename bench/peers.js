@@ -83,7 +83,7 @@ async function measure(workload) {
 }
 
 console.log(`${hardware()}; ${photos.length} photos\n`);
-const figure = (value, digits) => (Number.isNaN(value) ? "" : value.toFixed(digits));
+const figure = (value, digits) => (Number.isFinite(value) ? value.toFixed(digits) : "");
 const rows = [
   ["workload", "tool", "seconds", "thumbs' speed", "target", "peak MB", "output kB", "PSNR"],
 ];
@@ -113,6 +113,7 @@ for (const name of values.only?.split(",") ?? Object.keys(WORKLOADS)) {
       figure(psnr, 1),
     ]);
   }
+  console.error(rows.slice(-results.length).join("\n"));
   bars.push({ title: workload.title, results });
 }
 printTable(rows);

@@ -82,13 +82,21 @@ const huge = (ext) => ({
   copy: (bytes) => bytes,
 });
 
+/** `only` names the other tools that can do the same job; the Magicks leave a profile unconverted. */
 export const WORKLOADS = {
   camera: { title: "660 camera JPEGs → 256", count: 660, target: 2, ...camera },
-  camera220: { title: "220 camera JPEGs → 256", count: 220, target: 1.5, ...camera },
+  camera220: {
+    title: "220 camera JPEGs → 256",
+    count: 220,
+    target: 1.5,
+    only: ["sharp script"],
+    ...camera,
+  },
   p3: {
     title: "660 with Display P3 → 256",
     count: 660,
     target: 2,
+    only: ["sharp script", "vipsthumbnail"],
     hasProfile: true,
     ...jpegs(async (photo) => withProfile(readFileSync(photo), await builtInProfile("p3"))),
   },
@@ -107,6 +115,7 @@ export const WORKLOADS = {
     title: "the same with an sRGB profile",
     count: 2000,
     target: 1.3,
+    only: ["sharp script", "vipsthumbnail"],
     hasProfile: true,
     ...jpegs(async (photo) => withProfile(await small(photo), await builtInProfile("srgb"))),
   },
@@ -142,14 +151,22 @@ export const WORKLOADS = {
   avif: {
     title: "60 photos → 256 AVIF",
     count: 60,
+    rounds: 1,
     formats: "avif",
     only: ["sharp script"],
     ...camera,
   },
-  animated: { title: "20 animated GIFs → 256", count: 20, only: ["sharp script"], ...animation },
+  animated: {
+    title: "20 animated GIFs → 256",
+    count: 20,
+    rounds: 1,
+    only: ["sharp script"],
+    ...animation,
+  },
   heic: {
     title: "12 HEIC → 256 JPEG",
     count: 12,
+    rounds: 1,
     formats: "jpg",
     only: ["vipsthumbnail"],
     ...heic,

@@ -5,10 +5,13 @@ export const BATCH_BLOCKS = 240;
 /** A block is at most 64 symbols of 31 bits. */
 const BATCH_BYTES = BATCH_BLOCKS * 256;
 const CHUNK_BYTES = 4 * BATCH_BYTES;
+const PIECE_BYTES = 2048;
 
-const chunkBytes = new Uint8Array(CHUNK_BYTES + BATCH_BYTES + 64);
+const chunkBytes = new Uint8Array(CHUNK_BYTES + PIECE_BYTES + BATCH_BYTES + 64);
 /** The current stretch of scan data, with the zero that follows each 0xFF removed. */
 const chunk = new DataView(chunkBytes.buffer);
+
+const putWord = (at: number, word: number): void => chunk.setInt32(at, word, true);
 
 export const PEEK_BITS = 25;
 
@@ -28,6 +31,7 @@ export class Bitstream {
   private atMarker = false;
   private restarts = 0;
   private readonly source: DataView;
+  private readonly length: number;
 
   constructor(
     bytes: Buffer,
@@ -35,6 +39,7 @@ export class Bitstream {
     public offset: number,
   ) {
     this.source = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.length = bytes.length | 0;
   }
 
   /** Whether more bits were read than the data holds. */
@@ -66,8 +71,8 @@ export class Bitstream {
       this.unstuff();
     }
     let at = this.offset;
-    while (at < source.byteLength && source.getUint8(at) === 0xff) at++;
-    const marker = at < source.byteLength ? source.getUint8(at) : 0;
+    while (at < this.length && source.getUint8(at) === 0xff) at++;
+    const marker = at < this.length ? source.getUint8(at) : 0;
     if (marker !== RST0 + (this.restarts++ & 7)) return marker;
     this.offset = at + 1;
     this.position = 0;
@@ -77,38 +82,42 @@ export class Bitstream {
   }
 
   private unstuff(): void {
-    const { source } = this;
-    const end = source.byteLength;
-    let from = this.offset;
-    let to = this.filled;
-    while (to < CHUNK_BYTES) {
+    while (!this.atMarker && this.filled < CHUNK_BYTES) this.unstuffPiece();
+  }
+
+  /** Short, so that V8 optimises it as a whole rather than in mid-loop, where it knows less. */
+  private unstuffPiece(): void {
+    const { source, length } = this;
+    const stop = Math.min(length - 8, this.offset + PIECE_BYTES) | 0;
+    let from = this.offset | 0;
+    let to = this.filled | 0;
+    let atMarker = false;
+    do {
       // Copy eight bytes at a time until one of them is 0xFF.
-      const stop = Math.min(end - 8, from + CHUNK_BYTES - to);
       while (from < stop) {
         const low = source.getInt32(from, true);
         const high = source.getInt32((from + 4) | 0, true);
-        chunk.setInt32(to, low, true);
-        chunk.setInt32((to + 4) | 0, high, true);
+        putWord(to, low);
+        putWord((to + 4) | 0, high);
         const inLow = ((low & 0x7f7f7f7f) + 0x01010101) & low & 0x80808080;
         const inHigh = ((high & 0x7f7f7f7f) + 0x01010101) & high & 0x80808080;
         if ((inLow | inHigh) !== 0) {
           const marks = inLow || inHigh;
-          const clean = ((31 - Math.clz32(marks & -marks)) >> 3) + (inLow ? 0 : 4);
-          from += clean;
-          to += clean;
+          const clean = ((31 - Math.clz32(marks & (-marks | 0))) >> 3) + (inLow ? 0 : 4);
+          from = (from + clean) | 0;
+          to = (to + clean) | 0;
           break;
         }
         from = (from + 8) | 0;
         to = (to + 8) | 0;
       }
-      const byte = from < end ? source.getUint8(from) : 0xff;
-      if (byte === 0xff && (from + 1 >= end || source.getUint8(from + 1) !== 0)) {
-        this.atMarker = true;
-        break;
-      }
-      chunkBytes[to++] = byte;
+      const byte = from < length ? source.getUint8(from) : 0xff;
+      atMarker = byte === 0xff && (from + 1 >= length || source.getUint8(from + 1) !== 0);
+      if (atMarker) break;
+      putWord(to++, byte);
       from += byte === 0xff ? 2 : 1;
-    }
+    } while (from < stop);
+    this.atMarker = atMarker;
     this.offset = from;
     this.filled = to;
   }

@@ -60,10 +60,16 @@ export function readCoefficients(
   if ((frame.width * frame.height) / 64 > bytes.length * 8) return "truncated";
   let length = 1;
   const grids = frame.components.map(({ h, v }, index): Grid => {
-    const start = length;
+    const start = length | 0;
     length += mcus.across * h * mcus.down * v * keep[index];
     const missingBits = new Array(64).fill(NEVER_SENT);
-    return { start, blocksAcross: mcus.across * h, keep: keep[index], quant: [], missingBits };
+    return {
+      start,
+      blocksAcross: (mcus.across * h) | 0,
+      keep: keep[index] | 0,
+      quant: [],
+      missingBits,
+    };
   });
   const coefficients = { values: coefficientMemory(length + SPARE).fill(0), grids };
   const bitsToCome = grids.map(() => new Array<number>(64).fill(NEVER_SENT));
@@ -147,28 +153,38 @@ function readScan(file: Segments, frame: Frame, scan: Scan, into: Coefficients):
     lowBit: scan.lowBit,
   };
   const { across, down } = mcuGrid(frame, scan.parts.length > 1 ? undefined : scan.parts[0].index);
-  const interval = file.restartInterval || across * down;
-  const batch = Math.floor(BATCH_BLOCKS / slots.length);
-  let untilRestart = interval;
-
-  for (let row = 0; row < down; row++) {
-    for (let mcu = 0; mcu < across; ) {
-      if (untilRestart === 0) {
-        const other = stream.restart();
-        if (other !== undefined) return (other & 0xf8) === RST0 ? "corrupt" : "truncated";
-        state.predictions.fill(0);
-        state.emptyRun = 0;
-        untilRestart = interval;
-      }
-      stream.refill();
-      const next = Math.min(across, mcu + untilRestart, mcu + batch) | 0;
-      if (!read(state, mcu, next)) return stream.exhausted ? "truncated" : "corrupt";
-      if (stream.overrun) return "truncated";
-      untilRestart -= next - mcu;
-      mcu = next;
-    }
-    for (const slot of slots) slot.start += slot.rowStep;
-  }
+  const interval = (file.restartInterval || across * down) | 0;
+  const restarts = { interval, left: interval };
+  let fault: Fault | undefined;
+  for (let row = 0; row < down && !fault; row++) fault = readRow(state, read, across, restarts);
   file.offset = stream.offset;
+  return fault;
+}
+
+/** `restarts` counts MCUs, and is carried from row to row. */
+function readRow(
+  state: ScanState,
+  read: McuReader,
+  across: number,
+  restarts: { interval: number; left: number },
+): Fault | undefined {
+  const { stream, slots } = state;
+  const batch = Math.floor(BATCH_BLOCKS / slots.length);
+  for (let mcu = 0; mcu < across; ) {
+    if (restarts.left === 0) {
+      const other = stream.restart();
+      if (other !== undefined) return (other & 0xf8) === RST0 ? "corrupt" : "truncated";
+      state.predictions.fill(0);
+      state.emptyRun = 0;
+      restarts.left = restarts.interval;
+    }
+    stream.refill();
+    const next = Math.min(across, mcu + restarts.left, mcu + batch) | 0;
+    if (!read(state, mcu, next)) return stream.exhausted ? "truncated" : "corrupt";
+    if (stream.overrun) return "truncated";
+    restarts.left = (restarts.left - (next - mcu)) | 0;
+    mcu = next;
+  }
+  for (const slot of slots) slot.start += slot.rowStep;
   return undefined;
 }

@@ -30,23 +30,21 @@ const wordAt = (offset: number): number => words.getInt32(offset | 0, true);
 const setWord = (offset: number, value: number): void => words.setInt32(offset | 0, value, true);
 
 export function sequentialReader(slots: BlockSlot[]): McuReader {
-  const leaders = slots.map(({ component }) => slots.findIndex((s) => s.component === component));
+  const leaders = slots.filter((slot, index) => slot.component !== slots[index - 1]?.component);
   for (let block = 0; block < BATCH_BLOCKS; block++) {
-    const index = block % slots.length;
-    const { component, dcTable, acTable, keep, start, step } = slots[index];
+    const { component, dcTable, acTable, keep, start, step } = slots[block % slots.length];
     const tables = huffman.skipTable(acTable) | (acTable << 4) | dcTable;
-    const offset = start - slots[leaders[index]].start + Math.floor(block / slots.length) * step;
+    const origin = leaders.find((leader) => leader.component === component)?.start ?? 0;
     setWord(block * PLAN_BYTES, (component << 24) | (keep << 8) | tables);
-    setWord(block * PLAN_BYTES + 4, offset);
+    setWord(block * PLAN_BYTES + 4, start - origin + Math.floor(block / slots.length) * step);
   }
   return ({ stream, coefficients, predictions }, first, end) => {
-    for (const leader of leaders) {
-      const { component, start, step } = slots[leader];
+    for (const { component, start, step } of leaders) {
       setWord(COMPONENTS_AT + 8 * component, start + first * step);
       setWord(COMPONENTS_AT + 8 * component + 4, predictions[component]);
     }
     const valid = readBlocks(stream, coefficients, (end - first) * slots.length);
-    for (const { component } of slots)
+    for (const { component } of leaders)
       predictions[component] = wordAt(COMPONENTS_AT + 8 * component + 4);
     return valid;
   };
@@ -108,6 +106,6 @@ function readBlocks(stream: bitstream.Bitstream, coefficients: Int16Array, count
       k = (k + 1) | 0;
     }
   }
-  stream.position = position - 32;
+  stream.position = (position - 32) | 0;
   return block === end;
 }
