@@ -12,7 +12,7 @@ export function chart(workloads) {
       const y = 44 + index * ROW;
       return `<text x="${LEFT - 10}" y="${y + 13}" text-anchor="end">${escapeHtml(title)}</text>
 <rect x="${LEFT}" y="${y}" width="${(speed * UNIT).toFixed(1)}" height="17" fill="${speed >= 1 ? "#1f6feb" : "#c2410c"}"/>
-<text x="${(LEFT + Math.max(speed, 1) * UNIT + 6).toFixed(1)}" y="${y + 13}">${speed.toFixed(2)}x <tspan fill="#666">${best.tool}</tspan></text>`;
+<text x="${(LEFT + Math.max(speed, 1) * UNIT + 6).toFixed(1)}" y="${y + 13}">${speed.toFixed(2)}x ${best.tool}</text>`;
     });
   const height = 56 + rows.length * ROW;
   return `<svg xmlns="http://www.w3.org/2000/svg" width="860" height="${height}" font-family="sans-serif" font-size="12">
