@@ -11,6 +11,7 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
+  renameSync,
   rmSync,
   statSync,
   utimes,
@@ -59,9 +60,17 @@ export function isRunning(stateFolder: string, runId: string): boolean {
   return processExists(Number(pid)) && silence < SILENCE_HERE_MS;
 }
 
-/** Workers that outlive their run can still be adding files, hence the retries. */
-const remove = (folder: string): void =>
-  rmSync(folder, { recursive: true, force: true, maxRetries: 5, retryDelay: 10 });
+const remove = (folder: string): void => rmSync(folder, { recursive: true, force: true });
+
+/** Queue workers can still be adding files to a dead run's folder, so it is moved from under them. */
+function clearAway(folder: string, aside: string): void {
+  try {
+    renameSync(folder, aside);
+    remove(aside);
+  } catch {
+    // Another run has cleared it, or it is another user's. Neither is a reason not to start.
+  }
+}
 
 /** Makes this run's scratch folder and clears those of dead runs. Gives the function that ends it. */
 export function beginRun(stateFolder: string, runId: string): () => void {
@@ -72,7 +81,7 @@ export function beginRun(stateFolder: string, runId: string): () => void {
   mkdirSync(scratch);
   for (const name of readdirSync(stateFolder)) {
     if (SCRATCH_NAME.test(name) && !isRunning(stateFolder, name.slice("run-".length))) {
-      remove(join(stateFolder, name));
+      clearAway(join(stateFolder, name), join(scratch, name));
     }
   }
   const heartbeat = setInterval(
