@@ -5,6 +5,7 @@ import type { Config, ManifestImage } from "./index.ts";
 import { isImageName } from "./model/formats.ts";
 import type { PICTURE_OPTIONS } from "./model/options.ts";
 import { isWithin } from "./model/paths.ts";
+import { bySource } from "./model/results.ts";
 import { toSettings } from "./model/settings.ts";
 import { manifestImage } from "./report/manifest.ts";
 import { Cache, type Cached } from "./vite/cache.ts";
@@ -90,16 +91,13 @@ export default function thumbsPlugin({
           return `__VITE_ASSET__${this.emitFile({ type: "asset", name: assetName(file), source: readFileSync(file) })}__`;
         };
         const imagesOf = ({ folder, results }: Cached): [string, ManifestImage][] =>
-          results
-            .toSorted((a, b) => (a.source < b.source ? -1 : 1))
-            .flatMap((result) => {
-              if (result.status === "failed")
-                this.error(`${result.source}: ${result.error.message}`);
-              if (result.error) this.warn(`${result.source}: ${result.error.message}`);
-              return result.outputs
-                ? [[result.source, manifestImage(result, (path) => urlOf(join(folder, path)))]]
-                : [];
-            });
+          results.toSorted(bySource).flatMap((result) => {
+            if (result.status === "failed") this.error(`${result.source}: ${result.error.message}`);
+            if (result.error) this.warn(`${result.source}: ${result.error.message}`);
+            return result.outputs
+              ? [[result.source, manifestImage(result, (path) => urlOf(join(folder, path)))]]
+              : [];
+          });
         const asModule = (value: unknown) => ({
           code: `export default ${JSON.stringify(value)}`,
           map: null,

@@ -1,6 +1,8 @@
 /** Turns a run's events into what the user sees. */
+
 import prettyBytes from "pretty-bytes";
 import { endsRun } from "../model/errors.ts";
+import { bySource } from "../model/results.ts";
 import type { Settings } from "../model/settings.ts";
 import type { FileResult, RunEvent, Summary } from "../model/types.ts";
 import { Progress } from "./progress.ts";
@@ -59,7 +61,7 @@ export class Reporter {
 
   private summary(summary: Summary): void {
     const { quiet, verbose, dryRun, json } = this.settings;
-    const troubled = this.troubled.splice(0).sort((a, b) => (a.source < b.source ? -1 : 1));
+    const troubled = this.troubled.splice(0).sort(bySource);
     this.stop();
     this.hasFailed = summary.failed > 0 || summary.errors !== undefined;
     const line = ({ source, error }: FileResult): string =>

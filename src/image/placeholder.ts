@@ -1,4 +1,4 @@
-import type { Placeholder, Recipe } from "../model/types.ts";
+import { type Placeholder, type Recipe, WHITE } from "../model/types.ts";
 import { rawInput, toPixels } from "./pixels.ts";
 import type { Sharp } from "./sharp.ts";
 
@@ -8,7 +8,7 @@ export const PLACEHOLDER_RECIPE: Recipe = {
   height: 48,
   fit: "inside",
   position: "centre",
-  background: [255, 255, 255, 1],
+  background: WHITE,
   enlarge: false,
   format: "png",
   quality: 100,

@@ -70,7 +70,7 @@ export const PICTURE_OPTIONS = {
   },
 } satisfies Record<string, Option>;
 
-export const FILTER_OPTIONS = {
+const FILTER_OPTIONS = {
   include: { ...globs, describe: "Only sources that match this glob; repeatable" },
   exclude: { ...globs, describe: "Leave out sources that match this glob; repeatable" },
 } satisfies Record<string, Option>;

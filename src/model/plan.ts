@@ -4,8 +4,8 @@ import { type Format, outputType, splitName } from "./formats.ts";
 import { shortHash } from "./hash.ts";
 import { distinctNames, type Fold, patternMaker } from "./naming.ts";
 import type { Preset } from "./settings.ts";
-import type { Recipe, Rgba, Source } from "./types.ts";
-import { type Size, WHITE } from "./values.ts";
+import { type Recipe, type Rgba, type Source, WHITE } from "./types.ts";
+import type { Size } from "./values.ts";
 
 /** One planned output. */
 export interface Target {

@@ -7,6 +7,7 @@ export interface Dimensions {
 }
 
 export type Rgba = [red: number, green: number, blue: number, alpha: number];
+export const WHITE: Rgba = [255, 255, 255, 1];
 
 /** Everything that decides the bytes of one output. */
 export interface Recipe extends Partial<Dimensions> {

@@ -2,11 +2,9 @@
 import { createRequire } from "node:module";
 import * as v from "valibot";
 import { FORMATS } from "./formats.ts";
-import type { Rgba } from "./types.ts";
+import { type Rgba, WHITE } from "./types.ts";
 
 const require = createRequire(import.meta.url);
-
-export const WHITE: Rgba = [255, 255, 255, 1];
 
 export interface Size {
   width?: number;

@@ -1,6 +1,8 @@
 /** What follows a pass that has seen every source: pruning, the manifest and the gallery. */
+
 import { ThumbsError, toFailure } from "../model/errors.ts";
 import { shardOf } from "../model/hash.ts";
+import { bySource } from "../model/results.ts";
 import { badOption, type Settings } from "../model/settings.ts";
 import type { Batch, FileResult, Summary } from "../model/types.ts";
 import type { Entry } from "../store/journal-format.ts";
@@ -59,7 +61,7 @@ export class Finishing {
       ];
     }
     if (settings.shard || settings.dryRun) return;
-    this.results.sort((a, b) => (a.source < b.source ? -1 : 1));
+    this.results.sort(bySource);
     for (const report of this.reports) {
       const text =
         report === "manifest"

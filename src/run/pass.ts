@@ -2,6 +2,7 @@
 
 import { asCompleted } from "../model/as-completed.ts";
 import { endsRun, toFailure } from "../model/errors.ts";
+import { cancelled } from "../model/results.ts";
 import type { Settings } from "../model/settings.ts";
 import type { Batch, Executor, FileResult, Roots, RunEvent } from "../model/types.ts";
 import { OutputFolder } from "../store/folder.ts";
@@ -50,7 +51,7 @@ export async function* pass(batch: Batch, run: Run, startedAt: number): AsyncGen
     if (result.status !== "failed") return result;
     if (!endsRun(result.error)) return batch.postpones?.(one.source) ? undefined : result;
     // The first to meet a full disk reports it, for all.
-    if (signal.aborted) return { type: "file", source: result.source, status: "cancelled" };
+    if (signal.aborted) return cancelled(result.source);
     stop.abort();
     return result;
   }

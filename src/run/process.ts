@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { type Failure, reasonOf, ThumbsError, toFailure } from "../model/errors.ts";
 import { showPattern } from "../model/naming.ts";
 import type { Target } from "../model/plan.ts";
+import { cancelled } from "../model/results.ts";
 import type { Settings } from "../model/settings.ts";
 import type {
   FileResult,
@@ -39,7 +40,7 @@ export async function processSource(
   context: Context,
 ): Promise<FileResult> {
   const { settings, store, signal } = context;
-  if (signal.aborted) return cancelled(source);
+  if (signal.aborted) return cancelled(source.id);
   if (problem) return unsuccessful(source, problem);
   const download = source.download && `${store.scratch}/${randomUUID()}`;
   try {
@@ -65,7 +66,7 @@ export async function processSource(
       context,
     );
   } catch (error) {
-    if (signal.aborted && !(error instanceof ThumbsError)) return cancelled(source);
+    if (signal.aborted && !(error instanceof ThumbsError)) return cancelled(source.id);
     const failure =
       error instanceof ThumbsError
         ? error
@@ -113,7 +114,7 @@ async function update(
     maxPixels: settings.maxPixels,
     timeout: settings.timeout,
   });
-  if (outcome.kind === "cancelled") return cancelled(source);
+  if (outcome.kind === "cancelled") return cancelled(source.id);
   if (outcome.kind === "failed") return unsuccessful(source, outcome.error);
 
   const placeholder = outcome.placeholder ?? known;
@@ -168,12 +169,6 @@ function intended({ id }: Source, targets: Target[], bytes: number): FileResult 
   }));
   return { type: "file", source: id, status: "done", ...unknown, bytes, outputs, ms: 0 };
 }
-
-const cancelled = ({ id }: Source): FileResult => ({
-  type: "file",
-  source: id,
-  status: "cancelled",
-});
 
 const unsuccessful = ({ id }: Source, error: Failure): FileResult => ({
   type: "file",

@@ -2,7 +2,6 @@ import { BATCH_BLOCKS, Bitstream } from "./bitstream.ts";
 import { loadTable } from "./huffman.ts";
 import { readAcFirst, readDcFirst, readDcRefinement } from "./progressive.ts";
 import type { BlockSlot, McuReader, ScanState } from "./reader.ts";
-import { scratch } from "./scratch.ts";
 import { type Frame, RST0, type Scan, Segments } from "./segments.ts";
 import { sequentialReader } from "./sequential.ts";
 
@@ -32,7 +31,16 @@ const MOST_MCU_BLOCKS = 10;
 const SPARE = 8;
 const NEVER_SENT = 16;
 
-const coefficientMemory = scratch(Int16Array);
+/** Larger arrays are not kept, so that one panorama does not hold its memory for the whole run. */
+const MOST_KEPT = 1 << 23;
+let kept = new Int16Array(0);
+
+/** Reuses one array between files: fresh memory costs a page fault for every 4 KB. */
+function coefficientMemory(length: number): Int16Array {
+  if (length > MOST_KEPT) return new Int16Array(length);
+  if (length > kept.length) kept = new Int16Array(length);
+  return kept.subarray(0, length);
+}
 
 /** Checks that every block of a file is there. */
 export function findFault(bytes: Buffer): Fault | undefined {
