@@ -100,6 +100,31 @@ test("any size, quality and sampling", async () => {
   await fc.assert(agrees, { ...SEEDED, numRuns: 40 });
 });
 
+test("long baseline scans give the DC values of their progressive twins", async () => {
+  // Noise at high quality has long codes, and blocks with no end symbol. Flat rows repeat one
+  // pattern of bits, in which a walker that starts out of step can stay so.
+  const scene = fc.record({
+    seed: fc.nat(),
+    noise: fc.constantFrom(4, 40, 256),
+    flatRows: fc.constantFrom(0, 100, 190),
+    quality: fc.constantFrom(80, 97, 100),
+    optimiseCoding: fc.boolean(),
+  });
+  const agrees = fc.asyncProperty(scene, async ({ seed, noise, flatRows, ...chosen }) => {
+    const raw = { width: 800, height: 600, channels: 3 };
+    const data = Buffer.alloc(800 * 600 * 3).map((_, at) => {
+      seed = Math.imul(seed, 1664525) + 1013904223;
+      return (at / 2400) % 200 < flatRows ? 0 : (seed >>> 24) % noise;
+    });
+    const reduced = async (progressive) => {
+      const options = { ...chosen, progressive, chromaSubsampling: "4:4:4" };
+      return decode(await sharp(data, { raw }).jpeg(options).toBuffer(), [1])[0].data;
+    };
+    assert.ok((await reduced(false)).equals(await reduced(true)));
+  });
+  await fc.assert(agrees, { ...SEEDED, numRuns: 16 });
+});
+
 test("a file cut anywhere is declined", () => {
   const cut = fc.property(fc.constantFrom(...NAMES), fc.nat(), (name, at) => {
     const bytes = fixture(`jpeg/${name}`);

@@ -6,30 +6,48 @@ export const BATCH_BLOCKS = 240;
 const BATCH_BYTES = BATCH_BLOCKS * 256;
 const CHUNK_BYTES = 4 * BATCH_BYTES;
 const PIECE_BYTES = 2048;
+/** Stands for a restart marker: sixteen ones are no code, and the zero shows where they end. */
+const GAP = 0x00ffff;
+const GAP_BYTES = 3;
+export const MOST_BYTES = CHUNK_BYTES + 2 * PIECE_BYTES;
 
-const chunkBytes = new Uint8Array(CHUNK_BYTES + PIECE_BYTES + BATCH_BYTES + 64);
+/** Three bytes over a round size, so that a word's bounds check fits in one instruction. */
+const chunkBytes = new Uint8Array((1 << 19) + 3);
 /** The current stretch of scan data, with the zero that follows each 0xFF removed. */
 const chunk = new DataView(chunkBytes.buffer);
 
+/** Where the gaps in `chunk` are, and then where it ends. */
+const gaps = new Int32Array(Math.ceil(MOST_BYTES / GAP_BYTES));
+
 const putWord = (at: number, word: number): void => chunk.setInt32(at, word, true);
 
-export const PEEK_BITS = 25;
-
-/** The bits at a position in the chunk: at least PEEK_BITS of them, left-aligned. */
+/** The bits at a position in the chunk: at least 25 of them, left-aligned. */
 export const peek = (position: number): number => chunk.getInt32(position >> 3) << (position & 7);
 
-/** All 32. */
-export const peekWide = (position: number): number =>
-  (chunk.getInt32(position >> 3) << (position & 7)) |
-  (chunk.getUint8(((position >> 3) + 4) | 0) >> (8 - (position & 7)));
+/** The low bits that `peek` leaves out of 32. */
+export const peekRest = (position: number): number =>
+  chunk.getUint8(((position >> 3) + 4) | 0) >> (8 - (position & 7));
+
+/** Where the data goes on, if the bad code at a position is a restart marker's gap. */
+export function pastGap(position: number): number {
+  let at = (position >> 3) + 1;
+  while (at < MOST_BYTES && chunkBytes[at] === 0xff) at++;
+  return (at + 1) << 3;
+}
 
 /** Feeds a scan's data through `chunk`. Only one can be in use at a time. */
 export class Bitstream {
   /** The next bit to read in `chunk`. */
   position = 0;
+  /** Counts the times that the data in `chunk` has moved. */
+  refills = 0;
   private filled = 0;
-  private atMarker = false;
+  /** At a marker other than the restart that is due, or at the end of the file. */
+  private atEnd = false;
   private restarts = 0;
+  /** How many `gaps` there are, and the first that has not been passed. */
+  private gapCount = 0;
+  private nextGap = 0;
   private readonly source: DataView;
   private readonly length: number;
 
@@ -42,51 +60,82 @@ export class Bitstream {
     this.length = bytes.length | 0;
   }
 
-  /** Whether more bits were read than the data holds. */
+  /** The bit after the last in `chunk`. */
+  get end(): number {
+    return this.filled * 8;
+  }
+
+  /** The position past which `refill` has work to do. */
+  get refillAt(): number {
+    return this.atEnd ? this.end : this.end - BATCH_BYTES * 8;
+  }
+
+  /** Whether more bits were read than the data holds before its next marker. */
   get overrun(): boolean {
-    return this.position > this.filled * 8;
+    return this.position > this.nextMarker;
   }
 
   /** Whether a bad code here may be no more than the data running out. */
   get exhausted(): boolean {
-    return this.atMarker && this.position + 16 > this.filled * 8;
+    return this.position + 16 > this.nextMarker;
+  }
+
+  private get nextMarker(): number {
+    return gaps[this.nextGap] * 8;
   }
 
   /** Makes sure that the chunk holds a whole batch of blocks, or all the data that is left. */
   refill(): void {
-    const consumed = this.position >> 3;
-    if (this.atMarker || this.filled - consumed >= BATCH_BYTES) return;
-    chunkBytes.copyWithin(0, consumed, this.filled);
-    this.filled -= consumed;
-    this.position &= 7;
-    this.unstuff();
-    if (this.atMarker) chunk.setFloat64(this.filled, 0);
+    if (!this.atEnd && this.position > this.refillAt) this.discard(this.position >> 3);
   }
 
   /** Moves past the restart marker that is due. Gives the marker found in its place, if any. */
   restart(): number | undefined {
-    const { source } = this;
-    while (!this.atMarker) {
-      this.filled = 0;
-      this.unstuff();
+    while (this.nextGap === this.gapCount) {
+      if (this.atEnd) return this.markerAt(this.offset).code;
+      this.discard(this.filled);
     }
-    let at = this.offset;
-    while (at < this.length && source.getUint8(at) === 0xff) at++;
-    const marker = at < this.length ? source.getUint8(at) : 0;
-    if (marker !== RST0 + (this.restarts++ & 7)) return marker;
-    this.offset = at + 1;
-    this.position = 0;
-    this.filled = 0;
-    this.atMarker = false;
+    this.position = (gaps[this.nextGap++] + GAP_BYTES) << 3;
     return undefined;
   }
 
-  private unstuff(): void {
-    while (!this.atMarker && this.filled < CHUNK_BYTES) this.unstuffPiece();
+  /** Drops the chunk's first bytes, and fills it up. */
+  private discard(count: number): void {
+    chunkBytes.copyWithin(0, count, this.filled);
+    this.filled -= count;
+    this.position -= count * 8;
+    this.gapCount -= this.nextGap;
+    for (let gap = 0; gap < this.gapCount; gap++) gaps[gap] = gaps[this.nextGap + gap] - count;
+    this.nextGap = 0;
+    this.refills++;
+    while (!this.atEnd && this.filled < CHUNK_BYTES) {
+      if (this.unstuffPiece()) this.passMarker();
+    }
+    gaps[this.gapCount] = this.filled;
   }
 
-  /** Short, so that V8 optimises it as a whole rather than in mid-loop, where it knows less. */
-  private unstuffPiece(): void {
+  private markerAt(offset: number): { code: number; next: number } {
+    let at = offset;
+    while (at < this.length && this.source.getUint8(at) === 0xff) at++;
+    return { code: at < this.length ? this.source.getUint8(at) : 0, next: at + 1 };
+  }
+
+  private passMarker(): void {
+    const { code, next } = this.markerAt(this.offset);
+    putWord(this.filled, GAP);
+    this.atEnd = code !== RST0 + (this.restarts & 7);
+    if (this.atEnd) return;
+    this.restarts++;
+    this.offset = next;
+    gaps[this.gapCount++] = this.filled;
+    this.filled += GAP_BYTES;
+  }
+
+  /**
+   * Gives whether it has stopped at a marker. Short, so that V8 optimises it as a whole rather than
+   * in mid-loop, where it knows less.
+   */
+  private unstuffPiece(): boolean {
     const { source, length } = this;
     const stop = Math.min(length - 8, this.offset + PIECE_BYTES) | 0;
     let from = this.offset | 0;
@@ -117,8 +166,8 @@ export class Bitstream {
       putWord(to++, byte);
       from += byte === 0xff ? 2 : 1;
     } while (from < stop);
-    this.atMarker = atMarker;
     this.offset = from;
     this.filled = to;
+    return atMarker;
   }
 }

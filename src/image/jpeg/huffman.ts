@@ -2,72 +2,72 @@
  * Look-up tables for Huffman codes. They live in slots of fixed arrays, because V8 compiles a read
  * from a constant typed array to one bounds check and one load.
  *
- * A symbol entry, indexed by the next SHORT_BITS (or, where that gives 0, the next 16) bits:
+ * A symbol, with the extra bits that follow its code:
  *
- *     14..9                     8..5         4..0
- *     zero run, or END_RUN      extra bits   code length + extra bits
+ *     31..16    14..9                  8..5         4..0
+ *     value     zero run, or END_RUN   extra bits   code length + extra bits
  *
- * A skip entry, indexed by the next SKIP_BITS bits, sums every AC symbol whose code fits in them:
- *
- *     15..5                                                     4..0
- *     coefficients passed, plus ENDS_BLOCK if the block ends    bits to consume
+ * A table is indexed by the code and the first extra bit, which gives the value's sign (T.81,
+ * figure F.12). In place of the value it holds what turns the symbol's bits into it by addition.
  */
+import * as bitstream from "./bitstream.ts";
+import { slotCache } from "./slots.ts";
 
-const SHORT_BITS = 10;
-const SKIP_BITS = 13;
+// V8 folds local constants into the compiled code, but reloads imported bindings.
+const { peek, peekRest } = bitstream;
+
+/** With 15 extra bits at most, a symbol in the short table fits in one `peek`. */
+const SHORT_BITS = 11;
+const LONG_BITS = 17;
 /** The run of an end-of-block symbol in a sequential scan: past every coefficient. */
 export const END_RUN = 63;
-export const ENDS_BLOCK = 128;
-/** More coefficients than a block has left, so the scan falls back to one symbol. */
-const NO_SKIP = 64 << 5;
-/** After a step, the 32-bit window must still hold a whole index. */
-const MOST_BITS_A_STEP = 32 - SKIP_BITS;
 /** A scan uses at most 8 tables, so it never evicts its own. */
 const SLOTS = 16;
-/** The bits of a `skipTable` result. */
-export const SKIP_TABLE_MASK = (SLOTS - 1) << SKIP_BITS;
 
-const shortCodes = new Uint16Array(SLOTS << SHORT_BITS);
-const longCodes = new Uint16Array(SLOTS << 16);
-const skips = new Uint16Array(SLOTS << SKIP_BITS);
+const shortCodes = new Int32Array(SLOTS << SHORT_BITS);
+const longCodes = new Int32Array(SLOTS << LONG_BITS);
 
-/** The entry for the symbol at the top of `window`; 0 if there is no such code. */
-export const symbolAt = (table: number, window: number): number =>
-  shortCodes[(table << SHORT_BITS) | (window >>> (32 - SHORT_BITS))] ||
-  longCodes[(table << 16) | (window >>> 16)];
+const shortEntry = (table: number, window: number): number =>
+  shortCodes[(table << SHORT_BITS) | (window >>> (32 - SHORT_BITS))];
+const longEntry = (table: number, window: number): number =>
+  longCodes[(table << LONG_BITS) | (window >>> (32 - LONG_BITS))];
 
-export const skipAt = (table: number, window: number): number =>
-  skips[table | (window >>> (32 - SKIP_BITS))];
+/** The symbol at the top of `window`, without its value. 0 if there is no such code. */
+export const codeIn = (table: number, window: number): number =>
+  shortEntry(table, window) || longEntry(table, window);
 
-/** The signed value in a symbol's extra bits (T.81, figure F.12), without a branch. */
-export const extraValue = (entry: number, window: number): number => {
-  const mask = ~(-1 << ((entry >> 5) & 15));
-  const bits = (window >>> (-entry | 0)) & mask;
-  return (bits - (mask & ((bits - 1 - (mask >> 1)) >> 31))) | 0;
+/** The symbol at a position in the bitstream. It has no bits if there is no such code. */
+export const symbolAt = (table: number, position: number): number => {
+  let window = peek(position);
+  let entry = shortEntry(table, window);
+  if (entry === 0) {
+    window |= peekRest(position);
+    entry = longEntry(table, window);
+  }
+  // A shift takes its count modulo 32, so the entry serves as its own bit count.
+  return (entry + ((window >>> (-entry | 0)) << 16)) | 0;
 };
 
-/** Slots by table definition, least recently used first. Most cameras use the same four tables. */
-const slots = new Map(Array.from({ length: SLOTS }, (_, slot) => [`unused ${slot}`, slot]));
+export const bitsOf = (symbol: number): number => symbol & 31;
+export const extraBitsOf = (symbol: number): number => (symbol >> 5) & 15;
+export const runOf = (symbol: number): number => (symbol >> 9) & 63;
+export const valueIn = (symbol: number): number => symbol >> 16;
 
 /** `band` is for the AC scans of a progressive file, where an end symbol carries a run of blocks. */
 export type TableUse = "dc" | "ac" | "band";
 
+const cache = slotCache(SLOTS);
+
 /** Loads a table and gives its slot, or -1 if the definition is missing or impossible. */
 export function loadTable(definition: Buffer | undefined, use: TableUse): number {
   if (!definition || !isValid(definition, use)) return -1;
-  const key = use + definition.toString("latin1");
-  const [[oldestKey, oldestSlot]] = slots;
-  const slot = slots.get(key) ?? oldestSlot;
-  if (!slots.delete(key)) {
-    slots.delete(oldestKey);
-    fillCodes(slot, definition, use);
-    if (use === "ac") fillSkips(slot);
-  }
-  slots.set(key, slot);
-  return slot;
+  return cache.load(use + definition.toString("latin1"), (slot) =>
+    fillCodes(slot, definition, use),
+  );
 }
 
-export const skipTable = (slot: number): number => slot << SKIP_BITS;
+/** Tells the table that is now in a slot from every other. */
+export const tableKey = cache.keyAt;
 
 function isValid(definition: Buffer, use: TableUse): boolean {
   const codeSpace = definition.subarray(0, 16).reduce((used, count) => used * 2 + count);
@@ -77,39 +77,23 @@ function isValid(definition: Buffer, use: TableUse): boolean {
 
 function fillCodes(slot: number, definition: Buffer, use: TableUse): void {
   const short = shortCodes.subarray(slot << SHORT_BITS, (slot + 1) << SHORT_BITS).fill(0);
-  const long = longCodes.subarray(slot << 16, (slot + 1) << 16);
-  let code = 0; // left-aligned in 16 bits
+  const long = longCodes.subarray(slot << LONG_BITS, (slot + 1) << LONG_BITS);
+  let code = 0;
   let next = 16;
   for (let length = 1; length <= 16; length++) {
-    for (let count = definition[length - 1]; count > 0; count--) {
+    const [table, indexBits] = length < SHORT_BITS ? [short, SHORT_BITS] : [long, LONG_BITS];
+    const half = 1 << (indexBits - length - 1);
+    code *= 2;
+    for (let count = definition[length - 1]; count > 0; count--, code++) {
       const symbol = definition[next++];
       const extraBits = symbol & 15;
       const run = use === "ac" && extraBits === 0 && symbol !== 0xf0 ? END_RUN : symbol >> 4;
-      const entry = (run << 9) | (extraBits << 5) | (length + extraBits);
-      const end = code + (1 << (16 - length));
-      if (length > SHORT_BITS) long.fill(entry, code, end);
-      else short.fill(entry, code >> (16 - SHORT_BITS), end >> (16 - SHORT_BITS));
-      code = end;
+      const positive =
+        (run << 9) | (extraBits << 5) | (length + extraBits) | (-(code << extraBits) << 16);
+      const negative = positive - (((1 << extraBits) - 1) << 16);
+      const middle = (2 * code + 1) * half;
+      table.fill(negative, middle - half, middle).fill(positive, middle, middle + half);
     }
   }
-  long.fill(0, code);
-}
-
-function fillSkips(slot: number): void {
-  for (let index = 0; index < 1 << SKIP_BITS; index++) {
-    let bits = 0;
-    let passed = 0;
-    while (bits < SKIP_BITS && passed < ENDS_BLOCK) {
-      const entry = symbolAt(slot, (index << (32 - SKIP_BITS)) << bits);
-      const total = bits + (entry & 31);
-      const codeEnd = total - ((entry >> 5) & 15);
-      if (entry === 0 || codeEnd > SKIP_BITS || total > MOST_BITS_A_STEP) break;
-      const run = entry >> 9;
-      if (run === END_RUN) passed += ENDS_BLOCK;
-      else if (passed + run + 1 < 64) passed += run + 1;
-      else break;
-      bits = total;
-    }
-    skips[(slot << SKIP_BITS) | index] = bits === 0 ? NO_SKIP : (passed << 5) | bits;
-  }
+  long.fill(0, 2 * code);
 }

@@ -1,25 +1,26 @@
 /** The scans of a progressive file that a reduced picture needs (T.81, annex G). */
 import * as bitstream from "./bitstream.ts";
+import * as coefficients from "./coefficients.ts";
 import * as huffman from "./huffman.ts";
 import type { McuReader } from "./reader.ts";
 
-const { peek, peekWide } = bitstream;
-const { symbolAt, extraValue } = huffman;
+const { peek } = bitstream;
+const { coefficientAt, setCoefficient } = coefficients;
+const { symbolAt, bitsOf, extraBitsOf, runOf, valueIn } = huffman;
 
 export const readDcFirst: McuReader = (state, first, end) => {
-  const { stream, slots, coefficients, predictions, lowBit } = state;
+  const { stream, slots, predictions, lowBit } = state;
   let { position } = stream;
   let valid = true;
   for (let mcu = first; mcu < end && valid; mcu++) {
     for (let index = 0; index < slots.length; index++) {
       const { component, dcTable, start, step } = slots[index];
-      const window = peekWide(position);
-      const entry = symbolAt(dcTable, window);
-      if (entry === 0) valid = false;
-      const dc = (predictions[component] + extraValue(entry, window)) | 0;
+      const symbol = symbolAt(dcTable, position);
+      if (bitsOf(symbol) === 0) valid = false;
+      const dc = (predictions[component] + valueIn(symbol)) | 0;
       predictions[component] = dc;
-      coefficients[start + mcu * step] = dc << lowBit;
-      position += entry & 31;
+      setCoefficient(start + mcu * step, dc << lowBit);
+      position += bitsOf(symbol);
     }
   }
   stream.position = position;
@@ -27,12 +28,13 @@ export const readDcFirst: McuReader = (state, first, end) => {
 };
 
 export const readDcRefinement: McuReader = (state, first, end) => {
-  const { stream, slots, coefficients, lowBit } = state;
+  const { stream, slots, lowBit } = state;
   let { position } = stream;
   for (let mcu = first; mcu < end; mcu++) {
     for (let index = 0; index < slots.length; index++) {
       const { start, step } = slots[index];
-      coefficients[start + mcu * step] |= (peek(position++) >>> 31) << lowBit;
+      const at = start + mcu * step;
+      setCoefficient(at, coefficientAt(at) | ((peek(position++) >>> 31) << lowBit));
     }
   }
   stream.position = position;
@@ -40,7 +42,7 @@ export const readDcRefinement: McuReader = (state, first, end) => {
 };
 
 export const readAcFirst: McuReader = (state, first, end) => {
-  const { stream, coefficients, last, lowBit } = state;
+  const { stream, last, lowBit } = state;
   const { acTable, keep, start, step } = state.slots[0];
   let { position } = stream;
   let valid = true;
@@ -48,19 +50,18 @@ export const readAcFirst: McuReader = (state, first, end) => {
   for (; mcu < end && valid; mcu++) {
     const at = start + mcu * step;
     for (let k = state.first; k <= last; k++) {
-      const window = peekWide(position);
-      const entry = symbolAt(acTable, window);
-      const run = entry >> 9;
-      position += entry & 31;
-      if ((entry & 0x1e0) === 0 && run !== 15) {
-        mcu += (1 << run) - 1 + (((window << entry) >>> 16) >> (16 - run));
+      const symbol = symbolAt(acTable, position);
+      const run = runOf(symbol);
+      position += bitsOf(symbol);
+      if (extraBitsOf(symbol) === 0 && run !== 15) {
+        mcu += (1 << run) - 1 + ((peek(position) >>> 16) >> (16 - run));
         position += run;
-        valid = entry !== 0;
+        valid = bitsOf(symbol) !== 0;
         break;
       }
       k += run;
       if (k > last) valid = false;
-      coefficients[(at + k) & ((k - keep) >> 31)] = extraValue(entry, window) << lowBit;
+      setCoefficient((at + k) & ((k - keep) >> 31), valueIn(symbol) << lowBit);
     }
   }
   state.emptyRun = Math.max(0, mcu - end);

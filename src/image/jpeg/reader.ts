@@ -16,8 +16,6 @@ export interface BlockSlot {
 export interface ScanState {
   stream: Bitstream;
   slots: BlockSlot[];
-  /** Index 0 is spare: it takes the writes that a reader makes to avoid a branch. */
-  coefficients: Int16Array;
   /** The last DC value of each component. */
   predictions: Int32Array;
   /** Blocks still to pass in a run of empty bands. */

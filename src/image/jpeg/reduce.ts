@@ -1,8 +1,8 @@
 /** Decodes a JPEG at 1/8, 2/8 or 3/8 scale from the low coefficients of its blocks. */
 import type { Pixels } from "../pixels.ts";
 import { greyRow, rgbRow } from "./rgb.ts";
-import { type Detail, rowSampler, SAMPLE_BYTES } from "./samples.ts";
-import { type Coefficients, readCoefficients } from "./scans.ts";
+import { type Detail, rowSampler } from "./samples.ts";
+import { type Grid, readCoefficients } from "./scans.ts";
 import type { Frame, Segments } from "./segments.ts";
 
 export type Eighths = 1 | 2 | 3;
@@ -66,27 +66,22 @@ export function decodeReduced(
   const keep = frame.components.map(
     (_, index) => 1 + Math.max(...plans.flatMap((plan) => plan[index].used)),
   );
-  const coefficients = readCoefficients(bytes, keep);
-  if (typeof coefficients === "string") {
+  const grids = readCoefficients(bytes, keep);
+  if (typeof grids === "string") {
     // The fault may lie in a scan that only the larger scales read.
     return scales.length > 1
       ? scales.flatMap((one) => decodeReduced(bytes, frame, [one]))
       : [undefined];
   }
-  const [{ quant, missingBits }] = coefficients.grids;
+  const [{ quant, missingBits }] = grids;
   const isCoarse = (k: number): boolean =>
     missingBits[k] > 0 && quant[k] << missingBits[k] > COARSEST_DETAIL;
   return plans.map((plan, index) =>
-    plan[0].used.some(isCoarse) ? undefined : assemble(frame, coefficients, scales[index], plan),
+    plan[0].used.some(isCoarse) ? undefined : assemble(frame, grids, scales[index], plan),
   );
 }
 
-function assemble(
-  frame: Frame,
-  { values, grids }: Coefficients,
-  scale: Eighths,
-  plan: Detail[],
-): Pixels {
+function assemble(frame: Frame, grids: Grid[], scale: Eighths, plan: Detail[]): Pixels {
   // Rounded, not raised: a part-filled last block would otherwise stretch the picture.
   const width = Math.round((frame.width * scale) / 8) | 0;
   const height = Math.round((frame.height * scale) / 8) | 0;
@@ -95,21 +90,21 @@ function assemble(
 
   const { components } = frame;
   const mcuRows = components[0].v * scale;
-  let bandBytes = 0;
+  let bandLength = 0;
   const planes = grids.map((grid, index) => {
     const { across, down } = plan[index];
     const { v } = components[index];
-    const rowBytes = grid.blocksAcross * across * SAMPLE_BYTES;
-    const start = bandBytes;
-    bandBytes += rowBytes * down * v;
+    const rowLength = grid.blocksAcross * across;
+    const start = bandLength;
+    bandLength += rowLength * down * v;
     const sample = rowSampler(grid, plan[index]);
     return {
       rowAt: (row: number): number =>
-        (start + Math.floor((row * down * v) / mcuRows) * rowBytes) | 0,
+        (start + Math.floor((row * down * v) / mcuRows) * rowLength) | 0,
       load(mcuRow: number): void {
         for (let row = 0; row < v; row++) {
           const from = grid.start + (mcuRow * v + row) * grid.blocksAcross * grid.keep;
-          sample(values, from | 0, (start + row * down * rowBytes) | 0);
+          sample(from | 0, (start + row * down * rowLength) | 0);
         }
       },
     };

@@ -1,6 +1,7 @@
+import { hotLoop } from "./hot.ts";
 import * as samples from "./samples.ts";
 
-const { sampleAt, FRACTION_BITS, SAMPLE_BYTES } = samples;
+const { sampleAt, FRACTION_BITS } = samples;
 
 /** JFIF's YCbCr to RGB factors, in 14-bit fixed point. */
 const SHIFT = 14 + FRACTION_BITS;
@@ -11,8 +12,8 @@ const CB_TO_BLUE = 29032;
 /** Undoes JPEG's level shift, and rounds. */
 const BIAS = (128 << SHIFT) + (1 << (SHIFT - 1));
 
-/** The widest row at 3/8 scale. A pixel is one 4-byte write, and they come in pairs. */
-const lineBytes = new Uint8Array(3 * 24576 + 8);
+/** Holds the widest row at 3/8 scale. A pixel is one 4-byte write, and they come in pairs. */
+const lineBytes = new Uint8Array((1 << 17) + 3);
 const line = new DataView(lineBytes.buffer);
 
 const clamp = (value: number): number =>
@@ -40,36 +41,33 @@ const putPixel = (
 };
 
 /** One row of pixels from rows of samples, valid until the next. `paired` pixels share their chroma. */
-export function rgbRow(
-  width: number,
-  luma: number,
-  cb: number,
-  cr: number,
-  paired: boolean,
-): Uint8Array {
-  const end = (width * 3) | 0;
-  const toCr = (cr - cb) | 0;
-  const twice = paired ? 1 : 0;
-  for (let at = 0, y = luma | 0, c = cb | 0; at < end; c = (c + SAMPLE_BYTES) | 0) {
-    const blueness = sampleAt(c);
-    const redness = sampleAt((c + toCr) | 0);
-    const toRed = (BIAS + Math.imul(redness, CR_TO_RED)) | 0;
-    const toGreen = (BIAS - Math.imul(blueness, CB_TO_GREEN) - Math.imul(redness, CR_TO_GREEN)) | 0;
-    const toBlue = (BIAS + Math.imul(blueness, CB_TO_BLUE)) | 0;
-    putPixel(at, y, toRed, toGreen, toBlue);
-    at = (at + 3) | 0;
-    y = (y + SAMPLE_BYTES) | 0;
-    if (twice === 0) continue;
-    putPixel(at, y, toRed, toGreen, toBlue);
-    at = (at + 3) | 0;
-    y = (y + SAMPLE_BYTES) | 0;
-  }
-  return lineBytes.subarray(0, end);
-}
+export const rgbRow = hotLoop(
+  (width: number, luma: number, cb: number, cr: number, paired: boolean): Uint8Array => {
+    const end = (width * 3) | 0;
+    const toCr = (cr - cb) | 0;
+    const twice = paired ? 1 : 0;
+    for (let at = 0, y = luma | 0, c = cb | 0; at < end; c = (c + 1) | 0) {
+      const blueness = sampleAt(c);
+      const redness = sampleAt((c + toCr) | 0);
+      const toRed = (BIAS + Math.imul(redness, CR_TO_RED)) | 0;
+      const toGreen =
+        (BIAS - Math.imul(blueness, CB_TO_GREEN) - Math.imul(redness, CR_TO_GREEN)) | 0;
+      const toBlue = (BIAS + Math.imul(blueness, CB_TO_BLUE)) | 0;
+      putPixel(at, y, toRed, toGreen, toBlue);
+      at = (at + 3) | 0;
+      y = (y + 1) | 0;
+      if (twice === 0) continue;
+      putPixel(at, y, toRed, toGreen, toBlue);
+      at = (at + 3) | 0;
+      y = (y + 1) | 0;
+    }
+    return lineBytes.subarray(0, end);
+  },
+);
 
 export function greyRow(width: number, luma: number): Uint8Array {
   for (let x = 0; x < width; x++) {
-    line.setUint8(x, clamp(((sampleAt(luma + x * SAMPLE_BYTES) << 14) + BIAS) >> SHIFT));
+    line.setUint8(x, clamp(((sampleAt(luma + x) << 14) + BIAS) >> SHIFT));
   }
   return lineBytes.subarray(0, width);
 }

@@ -1,4 +1,5 @@
 import { BATCH_BLOCKS, Bitstream } from "./bitstream.ts";
+import { clearCoefficients, MOST_COEFFICIENTS } from "./coefficients.ts";
 import { loadTable } from "./huffman.ts";
 import { readAcFirst, readDcFirst, readDcRefinement } from "./progressive.ts";
 import type { BlockSlot, McuReader, ScanState } from "./reader.ts";
@@ -18,29 +19,10 @@ export interface Grid {
   missingBits: number[];
 }
 
-export interface Coefficients {
-  /** Valid until the next file is read. */
-  values: Int16Array;
-  grids: Grid[];
-}
-
 /** Real encoders write about ten. Each costs a pass over the whole picture. */
 export const MOST_SCANS = 100;
 const MOST_MCU_BLOCKS = 10;
-/** Sampling reads a little past a block, with a weight of zero. */
-const SPARE = 8;
 const NEVER_SENT = 16;
-
-/** Larger arrays are not kept, so that one panorama does not hold its memory for the whole run. */
-const MOST_KEPT = 1 << 23;
-let kept = new Int16Array(0);
-
-/** Reuses one array between files: fresh memory costs a page fault for every 4 KB. */
-function coefficientMemory(length: number): Int16Array {
-  if (length > MOST_KEPT) return new Int16Array(length);
-  if (length > kept.length) kept = new Int16Array(length);
-  return kept.subarray(0, length);
-}
 
 /** Checks that every block of a file is there. */
 export function findFault(bytes: Buffer): Fault | undefined {
@@ -50,13 +32,9 @@ export function findFault(bytes: Buffer): Fault | undefined {
 
 /**
  * Decodes the first `keep[component]` coefficients of every block, and passes over the rest.
- * `checkAll` also walks the scans that hold none of them.
+ * `checkAll` also walks the scans that hold none of them. They stand until the next file is read.
  */
-export function readCoefficients(
-  bytes: Buffer,
-  keep: number[],
-  checkAll = false,
-): Coefficients | Fault {
+export function readCoefficients(bytes: Buffer, keep: number[], checkAll = false): Grid[] | Fault {
   const file = new Segments(bytes);
   let scan = file.nextScan();
   const { frame } = file;
@@ -79,7 +57,8 @@ export function readCoefficients(
       missingBits,
     };
   });
-  const coefficients = { values: coefficientMemory(length + SPARE).fill(0), grids };
+  if (length > MOST_COEFFICIENTS) return "unknown";
+  clearCoefficients(length);
   const bitsToCome = grids.map(() => new Array<number>(64).fill(NEVER_SENT));
 
   for (let count = 0; scan; scan = file.nextScan()) {
@@ -98,13 +77,13 @@ export function readCoefficients(
         grid.quant = file.quantTables[frame.components[index].quantTable];
       if (!grid.quant) return "unknown";
     }
-    const fault = wanted ? readScan(file, frame, scan, coefficients) : undefined;
+    const fault = wanted ? readScan(file, frame, scan, grids) : undefined;
     if (fault) return fault;
     const isWhole = bitsToCome.every((bits) => bits.every((bit) => bit === 0));
-    if (isWhole && frame.coding === "sequential") return coefficients;
+    if (isWhole && frame.coding === "sequential") return grids;
     if (isWhole) {
       // The last scan was not decoded, so only the end marker shows that it is all there.
-      return !file.nextScan() && file.ending === "marker" ? coefficients : "unknown";
+      return !file.nextScan() && file.ending === "marker" ? grids : "unknown";
     }
   }
   return file.ending === "malformed" ? "corrupt" : "truncated";
@@ -119,10 +98,15 @@ function mcuGrid(frame: Frame, only?: number): { across: number; down: number } 
   };
 }
 
-function readerFor(frame: Frame, scan: Scan, slots: BlockSlot[]): McuReader | undefined {
+function readerFor(
+  frame: Frame,
+  scan: Scan,
+  stream: Bitstream,
+  slots: BlockSlot[],
+): McuReader | undefined {
   const tablesLoaded = slots.every(({ dcTable, acTable }) => dcTable >= 0 && acTable >= 0);
   if (!tablesLoaded || slots.length > MOST_MCU_BLOCKS) return undefined;
-  if (frame.coding === "sequential") return sequentialReader(slots);
+  if (frame.coding === "sequential") return sequentialReader(stream, slots);
   if (scan.first > 0) return readAcFirst;
   if (scan.last > 0) return undefined;
   return scan.refines ? readDcRefinement : readDcFirst;
@@ -145,15 +129,14 @@ function blockSlots(frame: Frame, scan: Scan, grids: Grid[]): BlockSlot[] {
   return slots;
 }
 
-function readScan(file: Segments, frame: Frame, scan: Scan, into: Coefficients): Fault | undefined {
-  const slots = blockSlots(frame, scan, into.grids);
-  const read = readerFor(frame, scan, slots);
-  if (!read) return "unknown";
+function readScan(file: Segments, frame: Frame, scan: Scan, grids: Grid[]): Fault | undefined {
+  const slots = blockSlots(frame, scan, grids);
   const stream = new Bitstream(file.bytes, file.offset);
+  const read = readerFor(frame, scan, stream, slots);
+  if (!read) return "unknown";
   const state: ScanState = {
     stream,
     slots,
-    coefficients: into.values,
     predictions: new Int32Array(4),
     emptyRun: 0,
     first: scan.first,

@@ -1,0 +1,24 @@
+interface SlotCache {
+  /** The slot that holds `key`. If none does, `fill` is given the least recently used. */
+  load(key: string, fill: (slot: number) => void): number;
+  keyAt(slot: number): string;
+}
+
+/** Keeps look-up tables from file to file, since most cameras use the same ones. */
+export function slotCache(count: number): SlotCache {
+  const keys = Array.from({ length: count }, () => "");
+  const byAge = [...keys.keys()];
+  return {
+    load(key, fill) {
+      let slot = keys.indexOf(key);
+      if (slot < 0) {
+        slot = byAge[0];
+        keys[slot] = key;
+        fill(slot);
+      }
+      byAge.push(...byAge.splice(byAge.indexOf(slot), 1));
+      return slot;
+    },
+    keyAt: (slot) => keys[slot],
+  };
+}

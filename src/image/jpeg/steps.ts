@@ -1,0 +1,119 @@
+/**
+ * A state machine that passes over a sequential scan several symbols at a step, without a branch.
+ *
+ * A step, looked up by the next STEP_BITS bits, sums every symbol whose code fits in them:
+ *
+ *     12..5                                                     4..0
+ *     coefficients passed, plus ENDS_BLOCK if the block ends    bits to consume
+ *
+ * A state, looked up by the last one's low 12 bits plus what the step passed:
+ *
+ *     31      30             16..13        11..8           7..0
+ *     STUCK   STARTS_BLOCK   step table    block of MCU    next coefficient
+ */
+import * as bitstream from "./bitstream.ts";
+import { hotLoop } from "./hot.ts";
+import * as huffman from "./huffman.ts";
+import type { BlockSlot } from "./reader.ts";
+import { slotCache } from "./slots.ts";
+
+const { peek } = bitstream;
+const { symbolAt, codeIn, bitsOf, extraBitsOf, runOf, END_RUN } = huffman;
+
+const STEP_BITS = 13;
+const ENDS_BLOCK = 128;
+/** More coefficients than a block has, which gives STUCK from any state. */
+const NO_STEP = (ENDS_BLOCK + 64) << 5;
+const STARTS_BLOCK = 1 << 30;
+const STUCK = -1;
+/** A scan uses at most 8 tables, so it never evicts its own. */
+const SLOTS = 16;
+
+const steps = new Uint16Array(SLOTS << STEP_BITS);
+const states = new Int32Array(1 << 12);
+const cache = slotCache(SLOTS);
+
+/** For each block of the MCU: the state at its start, and its Huffman tables. */
+const starts = new Int32Array(32);
+const dcTables = new Int32Array(32);
+const acTables = new Int32Array(32);
+
+const stepEntry = (index: number): number => steps[index];
+export const stepAt = (state: number, position: number): number =>
+  stepEntry((state & ((SLOTS - 1) << STEP_BITS)) | (peek(position) >>> (32 - STEP_BITS)));
+
+/** Negative where the step will not do: at a long code, or past a block that has no end symbol. */
+export const stateAfter = (state: number, step: number): number =>
+  states[(state & 0xfff) + (step >> 5)];
+
+export const startState = (block: number): number => starts[block];
+
+/** 1 if the step to this state ended a block, and otherwise 0. */
+export const blocksEnded = (state: number): number => state >> 30;
+
+/** The usual step if it will do, or else one of a single symbol. 0 where the data is not valid. */
+export function sureStepAt(state: number, position: number): number {
+  const step = stepAt(state, position);
+  return stateAfter(state, step) >= 0 ? step : symbolStepAt(state, position);
+}
+
+function symbolStepAt(state: number, position: number): number {
+  const tables = state & STARTS_BLOCK ? dcTables : acTables;
+  const symbol = symbolAt(tables[(state >> 8) & 15], position);
+  const step = (passedBy(symbol) << 5) | bitsOf(symbol);
+  return bitsOf(symbol) === 0 || stateAfter(state, step) < 0 ? 0 : step;
+}
+
+const passedBy = (symbol: number): number =>
+  runOf(symbol) === END_RUN ? ENDS_BLOCK : runOf(symbol) + 1;
+
+/** Sets the machine up for an MCU. Gives the number of blocks after which its tables repeat. */
+export function loadSteps(slots: BlockSlot[]): number {
+  // Where every block has the same tables, nothing in the data says which block is which.
+  const [first] = slots;
+  const areAlike = slots.every(
+    (one) => one.dcTable === first.dcTable && one.acTable === first.acTable,
+  );
+  const cycle = areAlike ? 1 : slots.length;
+  states.fill(STUCK);
+  for (let block = 0; block < cycle; block++) {
+    const { dcTable, acTable } = slots[block];
+    dcTables[block] = dcTable;
+    acTables[block] = acTable;
+    starts[block] = STARTS_BLOCK | stepTable(dcTable, acTable) | (block << 8);
+    fillStates(block, (block + cycle - 1) % cycle, stepTable(acTable, acTable));
+  }
+  return cycle;
+}
+
+/** The states within a block, and those that lead into it from the block before. */
+const fillStates = hotLoop((block: number, before: number, table: number): void => {
+  for (let k = 1; k < 64; k++) states[(block << 8) | k] = table | (block << 8) | k;
+  states[(before << 8) | 64] = starts[block];
+  states.fill(starts[block], (before << 8) | ENDS_BLOCK, (before << 8) | (ENDS_BLOCK + 64));
+});
+
+/** The steps whose first symbol is from one table, and any further ones from another. */
+function stepTable(first: number, further: number): number {
+  const key = huffman.tableKey(first) + huffman.tableKey(further);
+  const fill = (slot: number): void => {
+    for (let index = 0; index < 1 << STEP_BITS; index++) {
+      steps[(slot << STEP_BITS) | index] = stepIn(index << (32 - STEP_BITS), first, further);
+    }
+  };
+  return cache.load(key, fill) << STEP_BITS;
+}
+
+function stepIn(window: number, first: number, further: number): number {
+  let bits = 0;
+  let passed = 0;
+  while (bits < STEP_BITS && passed < ENDS_BLOCK) {
+    const symbol = codeIn(bits === 0 ? first : further, window << bits);
+    const total = bits + bitsOf(symbol);
+    const fits = total > bits && total - extraBitsOf(symbol) <= STEP_BITS;
+    if (!fits || (passed + passedBy(symbol)) % ENDS_BLOCK >= 64) break;
+    passed += passedBy(symbol);
+    bits = total;
+  }
+  return bits === 0 ? NO_STEP : (passed << 5) | bits;
+}
