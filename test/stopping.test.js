@@ -93,7 +93,7 @@ test("a worker thread that dies costs nothing", async () => {
       return openSync(path, ...rest);
     };`;
   const dir = folder({ ...FILES, "dying.cjs": dying });
-  const { summary } = await dir.start(["in", "out", "--json"], {
+  const { summary } = await dir.start(["in", "out", "--json", "-j", 2], {
     env: { NODE_OPTIONS: "-r ./dying.cjs" },
   }).ended;
   assert.ok(dir.read("deaths").length > 0);
@@ -105,7 +105,7 @@ test("workers that cannot start do not hang the run", async () => {
     ...FILES,
     "dying.cjs": 'if (!require("node:worker_threads").isMainThread) throw new Error("no");',
   });
-  const { summary } = await dir.start(["in", "out", "--json"], {
+  const { summary } = await dir.start(["in", "out", "--json", "-j", 2], {
     env: { NODE_OPTIONS: "-r ./dying.cjs" },
   }).ended;
   assert.equal(summary.done, 60);
@@ -155,11 +155,11 @@ test("the library stops on a signal or a break, and leaves no thread or handle",
     process.on("worker", (worker) => worker.on("exit", () => workers--, workers++));
     const stop = new AbortController();
     const statuses = [];
-    for await (const event of thumbsStream({ input: "in", output: "out", signal: stop.signal })) {
+    for await (const event of thumbsStream({ input: "in", output: "out", jobs: 2, signal: stop.signal })) {
       stop.abort();
       statuses.push(event.status ?? event.type);
     }
-    for await (const event of thumbsStream({ input: "in", output: "out", force: true })) break;
+    for await (const event of thumbsStream({ input: "in", output: "out", jobs: 2, force: true })) break;
     const { summary } = await thumbs({ input: "in", output: "out", signal: stop.signal });
     await new Promise((resolve) => setTimeout(resolve));
     const resources = process.getActiveResourcesInfo().filter((name) => !/^(Timeout|CloseReq|PipeWrap)$/.test(name));

@@ -5,9 +5,12 @@ import { localExecutor } from "./local.ts";
 import { usableCores } from "./machine.ts";
 import { workerPool } from "./pool.ts";
 import { callingThread } from "./serial.ts";
+import { sharingWith } from "./sharing.ts";
 
 /** A worker takes as long to start as the calling thread does over this many photos. */
 const TOO_FEW_FOR_A_POOL = 4;
+/** A small picture takes about a fifth of its time on the thread that hands it to sharp. */
+const MOST_CORES_A_THREAD_FEEDS = 4;
 
 export async function chooseExecutor(
   settings: Settings,
@@ -24,9 +27,8 @@ export async function chooseExecutor(
   }
   if (settings.serial) return localExecutor(callingThread(1), roots, 1);
   const jobs = settings.jobs ?? usableCores();
-  const isFew =
-    !settings.watch &&
-    !settings.jobs &&
-    (expectedJobs ?? Number.POSITIVE_INFINITY) <= TOO_FEW_FOR_A_POOL;
-  return localExecutor(isFew ? callingThread(jobs) : workerPool(jobs), roots, jobs);
+  if (settings.jobs) return localExecutor(workerPool(jobs), roots, jobs);
+  const isFew = !settings.watch && (expectedJobs ?? Number.POSITIVE_INFINITY) <= TOO_FEW_FOR_A_POOL;
+  const pool = isFew ? callingThread(jobs) : workerPool(jobs);
+  return localExecutor(jobs <= MOST_CORES_A_THREAD_FEEDS ? sharingWith(pool) : pool, roots, jobs);
 }

@@ -30,9 +30,9 @@ interface Products {
 export async function render(task: Task): Promise<Attempt> {
   const { job, roots, isolated } = task;
   const start = performance.now();
-  let file: SourceFile | undefined;
+  const file = new SourceFile(resolve(roots[job.root], job.path));
   try {
-    file = new SourceFile(resolve(roots[job.root], job.path));
+    await file.load();
     const picture = await openPicture(file, isolated);
     if (!picture) return { kind: "isolate", memory: 0 };
 
@@ -55,7 +55,7 @@ export async function render(task: Task): Promise<Attempt> {
       .flatMap((recipe) => encoded.get(recipe) ?? [])
       .map((one) => save(scratch, one));
     const { width, height } = picture;
-    const source = file.stamp();
+    const source = await file.stamp();
     return {
       kind: "rendered",
       source,
@@ -71,10 +71,10 @@ export async function render(task: Task): Promise<Attempt> {
     if (!isolated) return { kind: "isolate", memory: 0 };
     return {
       kind: "failed",
-      error: toFailure(diagnose(error, file?.isWhole ? file.bytes : undefined), "CORRUPT"),
+      error: toFailure(diagnose(error, file.isWhole ? file.bytes : undefined), "CORRUPT"),
     };
   } finally {
-    file?.close();
+    file.close();
   }
 }
 

@@ -94,3 +94,9 @@ export const timedOut = (seconds: number): Failure => ({
   code: "TIMEOUT",
   message: `took longer than the --timeout of ${seconds} s`,
 });
+
+/** For whatever went wrong in reading a source. */
+export const unreadable = (error: unknown): ThumbsError =>
+  error instanceof ThumbsError
+    ? error
+    : new ThumbsError("UNREADABLE", `cannot read it: ${reasonOf(error)}`);

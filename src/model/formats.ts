@@ -48,6 +48,10 @@ export function isImageName(path: string): boolean {
   return WRITABLE.has(extension) || BECOME_PNG.has(extension) || BECOME_JPEG.has(extension);
 }
 
+/** By name alone, so also for a download, which has none. */
+export const mayBeJpeg = (path: string): boolean =>
+  !isImageName(path) || WRITABLE.get(extensionOf(path)) === "jpeg";
+
 export const isRawName = (path: string): boolean => CAMERA_RAW.has(extensionOf(path));
 
 export const RAW_REASON = "camera RAW is not supported; export it as JPEG or TIFF";

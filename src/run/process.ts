@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Failure, reasonOf, ThumbsError, toFailure } from "../model/errors.ts";
+import { type Failure, ThumbsError, toFailure, unreadable } from "../model/errors.ts";
 import { showPattern } from "../model/naming.ts";
 import type { Target } from "../model/plan.ts";
 import { cancelled } from "../model/results.ts";
@@ -67,11 +67,7 @@ export async function processSource(
     );
   } catch (error) {
     if (signal.aborted && !(error instanceof ThumbsError)) return cancelled(source.id);
-    const failure =
-      error instanceof ThumbsError
-        ? error
-        : new ThumbsError("UNREADABLE", `cannot read it: ${reasonOf(error)}`);
-    return unsuccessful(source, toFailure(failure, "UNREADABLE"));
+    return unsuccessful(source, toFailure(unreadable(error), "UNREADABLE"));
   } finally {
     if (download) rmSync(store.folder.pathOf(download), { force: true });
   }

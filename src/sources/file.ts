@@ -1,6 +1,6 @@
 import { readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, parse, relative, resolve } from "node:path";
-import { reasonOf } from "../model/errors.ts";
+import { toFailure, unreadable } from "../model/errors.ts";
 import { isImageName } from "../model/formats.ts";
 import { familyOf } from "../model/naming.ts";
 import { isWithin, toPosix } from "../model/paths.ts";
@@ -50,7 +50,7 @@ export function fileSources(root: string): (path: string) => Source {
       return {
         id,
         name: id,
-        problem: { code: "UNREADABLE", message: `cannot read it: ${reasonOf(error)}` },
+        problem: toFailure(unreadable(error), "UNREADABLE"),
       };
     }
   };
