@@ -14,7 +14,6 @@ if (process.platform === "win32" && !wasSet && cores > 4) {
   const command = [...process.execArgv, ...process.argv.slice(1)];
   process.exitCode = spawnSync(process.execPath, command, { stdio: "inherit" }).status ?? 1;
 } else {
-  // Loading an ES module with require() skips the asynchronous loader, which is slower to start.
-  const { main }: typeof import("./cli/main.js") = require("./cli/main.js");
+  const { main }: typeof import("./cli/main.js") = require("./cli/main.cjs");
   void main(process.argv.slice(2));
 }

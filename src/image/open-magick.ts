@@ -23,9 +23,8 @@ const BYTES_A_PIXEL = 24;
 /** H.273's number for the Display P3 primaries, which a HEIC can give in place of a profile. */
 const NCLX_P3 = Buffer.from("colrnclx\0\x0c", "latin1");
 
-await initializeImageMagick(
-  readFileSync(createRequire(import.meta.url).resolve("@imagemagick/magick-wasm/magick.wasm")),
-);
+const WASM = createRequire(import.meta.url).resolve("@imagemagick/magick-wasm/magick.wasm");
+let initialised: Promise<void> | undefined;
 
 async function builtInProfile(name: "srgb" | "p3"): Promise<Buffer> {
   const dot = sharp({ create: { width: 1, height: 1, channels: 3, background: "white" } });
@@ -50,7 +49,9 @@ function largestIcon(bytes: Buffer, format: MagickFormat): number {
   }
 }
 
-export function openWithMagick(bytes: Buffer, kind: MagickKind): Picture {
+export async function openWithMagick(bytes: Buffer, kind: MagickKind): Promise<Picture> {
+  initialised ??= initializeImageMagick(readFileSync(WASM));
+  await initialised;
   // Naming the format keeps ImageMagick from choosing among its many other decoders.
   const format = kind.toUpperCase() as MagickFormat;
   const frameIndex = kind === "ico" ? largestIcon(bytes, format) : 0;

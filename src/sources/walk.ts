@@ -1,12 +1,11 @@
 /** Lists a folder with fast-glob, through a `readdir` of our own that closes the gaps in it. */
 import { type Dirent, existsSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, sep } from "node:path";
+import fastGlob from "fast-glob";
 import { type Failure, reasonOf } from "../model/errors.ts";
 import { isImageName, isRawName, splitName } from "../model/formats.ts";
 import { isWithin } from "../model/paths.ts";
 import type { Source } from "../model/types.ts";
-
-import fastGlob = require("fast-glob");
 
 export interface WalkRules {
   /** Whether to look at an entry of this name at all. */
