@@ -76,6 +76,7 @@ function planParts(slots: BlockSlot[]): Part[] {
 const readDc = hotLoop(
   (slot: BlockSlot, origin: number, first: number, count: number, prediction: number): number => {
     const table = slot.dcTable | 0;
+    const keep = slot.keep | 0;
     const base = origin | 0;
     const firstPlan = first | 0;
     const end = count | 0;
@@ -87,7 +88,7 @@ const readDc = hotLoop(
       const symbol = symbolAt(table, position);
       dc = (dc + valueIn(symbol)) | 0;
       setCoefficient(at, dc);
-      setOpen(block, position + bitsOf(symbol), at << 7);
+      if (keep > 1) setOpen(block, position + bitsOf(symbol), at << 7);
     }
     return dc;
   },
