@@ -16,6 +16,7 @@ import {
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { thumbs } from "batch-thumbs";
 import { SourceFile } from "../build/src/image/source-file.js";
 import { HEADER, toLine } from "../build/src/store/journal-format.js";
@@ -150,9 +151,9 @@ test("a source that changes while it is read gets a stamp that nothing matches",
   utimesSync(dir.path("a.jpg"), 1e9, 1e9);
   const file = new SourceFile(dir.path("a.jpg"));
   await file.load();
-  assert.equal((await file.stamp()).mtime, 1e12);
-  dir.write("a.jpg", Buffer.from(A).reverse());
-  assert.deepEqual(await file.stamp(), { bytes: A.length, mtime: -1, hash: "" });
+  assert.equal((await file.stampDuring(Promise.resolve())).mtime, 1e12);
+  const changing = sleep(20).then(() => dir.write("a.jpg", Buffer.from(A).reverse()));
+  assert.deepEqual(await file.stampDuring(changing), { bytes: A.length, mtime: -1, hash: "" });
   file.close();
 });
 

@@ -43,10 +43,12 @@ export async function render(task: Task): Promise<Attempt> {
     const elsewhere = admit(task, picture, resizes);
     if (elsewhere) return elsewhere;
 
-    const { encoded, placeholder } = await produce(picture, resizes).catch((error) => {
+    const producing = produce(picture, resizes).catch((error) => {
       if (!picture.recover) throw error;
       return produce(picture.recover(), resizes);
     });
+    const source = await file.stampDuring(producing);
+    const { encoded, placeholder } = await producing;
     if (performance.now() - start > job.timeout * 1000)
       return { kind: "failed", error: timedOut(job.timeout) };
 
@@ -55,7 +57,6 @@ export async function render(task: Task): Promise<Attempt> {
       .flatMap((recipe) => encoded.get(recipe) ?? [])
       .map((one) => save(scratch, one));
     const { width, height } = picture;
-    const source = await file.stamp();
     return {
       kind: "rendered",
       source,

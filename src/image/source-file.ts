@@ -47,24 +47,32 @@ export class SourceFile {
     return this.size <= MOST_IN_MEMORY;
   }
 
-  /** Call once the pixels are read, so that a change made meanwhile is seen. */
-  async stamp(): Promise<Stamp> {
+  /** Hashes the file while `decoding` reads it, and then looks for a change made meanwhile. */
+  async stampDuring(decoding: Promise<unknown>): Promise<Stamp> {
+    const hashing = this.hash();
+    // Both need the file open, even when the other has failed.
+    await Promise.allSettled([decoding, hashing]);
+    const hash = await hashing;
+    const { size, mtimeMs, ctimeMs } = fstatSync(this.descriptor);
+    if (size !== this.size || mtimeMs !== this.opened?.mtimeMs || ctimeMs !== this.opened.ctimeMs) {
+      return { bytes: this.size, mtime: -1, hash: "" };
+    }
+    return { bytes: size, mtime: trustedTime(mtimeMs, this.openedAt), hash };
+  }
+
+  close(): void {
+    if (this.descriptor >= 0) closeSync(this.descriptor);
+    if (this.buffer && this.buffer.length <= MOST_REUSED) spareBuffers.push(this.buffer);
+  }
+
+  private async hash(): Promise<string> {
     const hasher = contentHasher();
     hasher.update(this.bytes);
     const piece = Buffer.allocUnsafe(this.isWhole ? 0 : HEAD_BYTES);
     for (let at = HEAD_BYTES; !this.isWhole && at < this.size; at += HEAD_BYTES) {
       hasher.update(await this.readAt(at, piece));
     }
-    const { size, mtimeMs, ctimeMs } = fstatSync(this.descriptor);
-    if (size !== this.size || mtimeMs !== this.opened?.mtimeMs || ctimeMs !== this.opened.ctimeMs) {
-      return { bytes: this.size, mtime: -1, hash: "" };
-    }
-    return { bytes: size, mtime: trustedTime(mtimeMs, this.openedAt), hash: hasher.digest() };
-  }
-
-  close(): void {
-    if (this.descriptor >= 0) closeSync(this.descriptor);
-    if (this.buffer && this.buffer.length <= MOST_REUSED) spareBuffers.push(this.buffer);
+    return hasher.digest();
   }
 
   private async readAt(position: number, into: Buffer): Promise<Buffer> {
