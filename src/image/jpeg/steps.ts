@@ -60,12 +60,13 @@ export function sureStepAt(state: number, position: number): number {
 function symbolStepAt(state: number, position: number): number {
   const tables = state & STARTS_BLOCK ? dcTables : acTables;
   const symbol = symbolAt(tables[(state >> 8) & 15], position);
-  const step = (passedBy(symbol) << 5) | bitsOf(symbol);
+  const step = stepOver(symbol);
   return bitsOf(symbol) === 0 || stateAfter(state, step) < 0 ? 0 : step;
 }
 
 const passedBy = (symbol: number): number =>
   runOf(symbol) === END_RUN ? ENDS_BLOCK : runOf(symbol) + 1;
+const stepOver = (symbol: number): number => (passedBy(symbol) << 5) | bitsOf(symbol);
 
 /** Sets the machine up for an MCU. Gives the number of blocks after which its tables repeat. */
 export function loadSteps(slots: BlockSlot[]): number {
@@ -96,24 +97,33 @@ const fillStates = hotLoop((block: number, before: number, table: number): void 
 /** The steps whose first symbol is from one table, and any further ones from another. */
 function stepTable(first: number, further: number): number {
   const key = huffman.tableKey(first) + huffman.tableKey(further);
-  const fill = (slot: number): void => {
-    for (let index = 0; index < 1 << STEP_BITS; index++) {
-      steps[(slot << STEP_BITS) | index] = stepIn(index << (32 - STEP_BITS), first, further);
-    }
-  };
+  const fill = (slot: number): void => fillSteps(slot << STEP_BITS, STEP_BITS, first, further, 0);
   return cache.load(key, fill) << STEP_BITS;
 }
 
-function stepIn(window: number, first: number, further: number): number {
-  let bits = 0;
-  let passed = 0;
-  while (bits < STEP_BITS && passed < ENDS_BLOCK) {
-    const symbol = codeIn(bits === 0 ? first : further, window << bits);
-    const total = bits + bitsOf(symbol);
-    const fits = total > bits && total - extraBitsOf(symbol) <= STEP_BITS;
-    if (!fits || (passed + passedBy(symbol)) % ENDS_BLOCK >= 64) break;
-    passed += passedBy(symbol);
-    bits = total;
+/** Fills the steps from `at` that share their leading bits, whose symbols add up to `before`. */
+function fillSteps(
+  at: number,
+  spare: number,
+  table: number,
+  further: number,
+  before: number,
+): void {
+  for (let index = 0; index < 1 << spare; ) {
+    const symbol = codeIn(table, index << (32 - spare));
+    const codeBits = bitsOf(symbol) - extraBitsOf(symbol);
+    const passed = (before >> 5) + passedBy(symbol);
+    const fits = codeBits > 0 && codeBits <= spare && passed % ENDS_BLOCK < 64;
+    const step = fits ? before + stepOver(symbol) : before || NO_STEP;
+    const start = at + index;
+    const length = fits ? 1 << (spare - codeBits) : 1;
+    const left = spare - bitsOf(symbol);
+    index += length;
+    if (fits && left > 0 && passed < ENDS_BLOCK) {
+      fillSteps(start, left, further, further, step);
+      // What follows a symbol does not depend on its extra bits.
+      for (let done = 1 << left; done < length; done *= 2)
+        steps.copyWithin(start + done, start, start + done);
+    } else steps.fill(step, start, start + length);
   }
-  return bits === 0 ? NO_STEP : (passed << 5) | bits;
 }
