@@ -20,8 +20,18 @@ const BUNDLES = {
   library: ["es", { index: "src/index.js", vite: "src/vite.js" }],
   browser: ["es", { picture: "src/report/picture.js" }],
 };
-/** Every run loads these. The others load on demand, or look for files beside their own. */
-const JOINED_PACKAGES = ["fast-glob", "p-limit", "pretty-bytes", "valibot", "yargs-parser"];
+/**
+ * Every run loads these, apart from p-retry, whose default export CommonJS would not find. Other
+ * packages load on demand, or look for files beside their own.
+ */
+const JOINED_PACKAGES = [
+  "fast-glob",
+  "p-limit",
+  "p-retry",
+  "pretty-bytes",
+  "valibot",
+  "yargs-parser",
+];
 
 const ours = join(process.cwd(), "build");
 const isJoined = (id, importer) =>
