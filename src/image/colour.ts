@@ -65,30 +65,45 @@ async function buildLattice(icc: Buffer): Promise<Int32Array> {
   return lattice;
 }
 
+const nodeAt = (red: number, green: number, blue: number): number =>
+  ((red >> 2) * NODES + (green >> 2)) * NODES + (blue >> 2);
+
+/** For each level of red, green and blue: its share of `node << 8 | place in the node's cell << 2`. */
+const shares = Int32Array.from({ length: 3 * 256 }, (_, index) => {
+  // The last node stands for 256, so that is where 255 must land.
+  const level = (index & 255) === 255 ? 256 : index & 255;
+  const channel = index >> 8;
+  return (((level >> 2) * NODES ** (2 - channel)) << 8) | ((level & 3) << (6 - 2 * channel));
+});
+/** For each place in a cell, how far on the node is once the colour is raised by 0 to 3 levels. */
+const corners = Int32Array.from({ length: 256 }, (_, index) => {
+  const nudge = index & 3;
+  return nodeAt((index >> 6) + nudge, ((index >> 4) & 3) + nudge, ((index >> 2) & 3) + nudge);
+});
+const shareOf = (channel: number, level: number): number => shares[(channel << 8) | level];
+const cornerOf = (place: number, nudge: number): number => corners[place | nudge];
+
 /** The mean of the four nodes that a colour rounds to, by 0 to 3 levels, is its tetrahedral blend. */
 function applyLattice({ data, channels }: Pixels, lattice: Int32Array): void {
   const view = new DataView(data.buffer, data.byteOffset, data.length);
-  for (let at = 0; at < view.byteLength; at = (at + channels) | 0) {
-    // The last node stands for 256, so that is where 255 must land.
-    const red = spread(view.getUint8(at));
-    const green = spread(view.getUint8((at + 1) | 0));
-    const blue = spread(view.getUint8((at + 2) | 0));
+  const end = data.length | 0;
+  for (let at = 0; at < end; at = (at + channels) | 0) {
+    const redGreen = view.getUint16(at, true);
+    const blue = view.getUint8((at + 2) | 0);
+    const cell = (shareOf(0, redGreen & 255) + shareOf(1, redGreen >> 8) + shareOf(2, blue)) | 0;
+    const node = cell >> 8;
+    const place = cell & 255;
     const sum =
-      (lattice[nodeAt(red, green, blue, 0)] +
-        lattice[nodeAt(red, green, blue, 1)] +
-        lattice[nodeAt(red, green, blue, 2)] +
-        lattice[nodeAt(red, green, blue, 3)] +
+      (lattice[node] +
+        lattice[(node + cornerOf(place, 1)) | 0] +
+        lattice[(node + cornerOf(place, 2)) | 0] +
+        lattice[(node + cornerOf(place, 3)) | 0] +
         0x200802) |
       0;
-    view.setUint8(at, sum >> 2);
-    view.setUint8((at + 1) | 0, sum >> 12);
+    view.setUint16(at, ((sum >> 2) & 255) | ((sum >> 4) & 0xff00), true);
     view.setUint8((at + 2) | 0, sum >> 22);
   }
 }
-
-const spread = (level: number): number => level + ((level + 1) >> 8);
-const nodeAt = (red: number, green: number, blue: number, nudge: number): number =>
-  (((red + nudge) >> 2) * NODES + ((green + nudge) >> 2)) * NODES + ((blue + nudge) >> 2);
 
 /** Hands sharp pixels that were decoded outside it, to come out upright and in sRGB. Takes them over. */
 export async function pixelsInput(
