@@ -30,7 +30,7 @@ export function scratchFolder() {
 
 /** Runs the commands at once. Memory is the sum of their peaks in MB, where GNU time is installed. */
 export async function timed(...commands) {
-  const start = performance.now();
+  let start;
   const peaks = await Promise.all(
     commands.map(async ({ argv, stdin = "", env, cwd }) => {
       const [program, ...args] = hasGnuTime ? ["time", "-f", "\n%M", ...argv] : argv;
@@ -39,6 +39,8 @@ export async function timed(...commands) {
         env: { ...process.env, ...env },
         stdio: ["pipe", "ignore", "pipe"],
       });
+      // Forking this large process takes tens of milliseconds, which would even out short runs.
+      start ??= performance.now();
       child.stdin.on("error", () => {}).end(stdin);
       const [log, [code]] = await Promise.all([text(child.stderr), once(child, "close")]);
       if (code !== 0) throw new Error(`${argv.slice(0, 4).join(" ")} exited with ${code}:\n${log}`);
