@@ -29,6 +29,7 @@ export async function chooseExecutor(
   const jobs = settings.jobs ?? usableCores();
   if (settings.jobs) return localExecutor(workerPool(jobs), roots, jobs);
   const isFew = !settings.watch && (expectedJobs ?? Number.POSITIVE_INFINITY) <= TOO_FEW_FOR_A_POOL;
-  const pool = isFew ? callingThread(jobs) : workerPool(jobs);
+  if (isFew) return localExecutor(callingThread(jobs), roots, jobs);
+  const pool = workerPool(jobs);
   return localExecutor(jobs <= MOST_CORES_A_THREAD_FEEDS ? sharingWith(pool) : pool, roots, jobs);
 }

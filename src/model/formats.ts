@@ -50,7 +50,7 @@ export function isImageName(path: string): boolean {
 
 /** By name alone, so also for a download, which has none. */
 export const mayBeJpeg = (path: string): boolean =>
-  !isImageName(path) || WRITABLE.get(extensionOf(path)) === "jpeg";
+  !isImageName(path) || formatOfExtension(extensionOf(path)) === "jpeg";
 
 export const isRawName = (path: string): boolean => CAMERA_RAW.has(extensionOf(path));
 
