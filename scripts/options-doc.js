@@ -1,6 +1,6 @@
-// The tables of docs/options.md, from the declarations in src/model/options.ts. Run it to update them.
+// The tables of docs/options.md, from the declarations in src/options/. Run it to update them.
 import { readFileSync, writeFileSync } from "node:fs";
-import { FLAG_GROUPS, flagName } from "../build/src/model/options.js";
+import { FLAG_GROUPS, flagName } from "../dist/src/options/schema.js";
 
 const MARK = "<!-- Below this line: node scripts/options-doc.js -->\n";
 export const FILE = new URL("../docs/options.md", import.meta.url);

@@ -1,13 +1,13 @@
-import type { Config } from "./model/options.ts";
-import { badOption, toSettings } from "./model/settings.ts";
-import type { FileResult, RunEvent, Summary } from "./model/types.ts";
+import type { Config } from "./options/schema.ts";
+import { badOption, toSettings } from "./options/settings.ts";
+import type { FileResult, RunEvent, Summary } from "./report/results.ts";
 import type { Hooks } from "./run/pass.ts";
 import { run } from "./run/run.ts";
 
-export { type ErrorCode, type Failure, ThumbsError } from "./model/errors.ts";
-export type { Format } from "./model/formats.ts";
-export type { Config, PresetOptions } from "./model/options.ts";
-export type { FileResult, Output, Placeholder, RunEvent, Status, Summary } from "./model/types.ts";
+export { type ErrorCode, type Failure, ThumbsError } from "./basics/errors.ts";
+export type { Placeholder } from "./image/job.ts";
+export type { Config, PresetOptions } from "./options/schema.ts";
+export type { Format } from "./plan/formats.ts";
 export {
   type Manifest,
   type ManifestImage,
@@ -15,6 +15,7 @@ export {
   type PictureOptions,
   pictureHtml,
 } from "./report/picture.ts";
+export type { FileResult, Output, RunEvent, Status, Summary } from "./report/results.ts";
 
 export interface Options extends Config, Hooks {
   output: string;

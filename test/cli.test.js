@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { cpuQuota } from "../build/src/executors/machine.js";
+import { cpuQuota } from "../dist/src/executors/machine.js";
 import { all, assertCard, BIN, folder, jpeg, manyJpegs, png, ROOT, until } from "./helpers.js";
 
 const A = await jpeg(600, 400);

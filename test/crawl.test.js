@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { addressRefusal, isAllowedHost, refusalOf } from "../build/src/sources/web/guard.js";
-import { scanPage } from "../build/src/sources/web/html.js";
-import { Pace } from "../build/src/sources/web/pace.js";
+import { addressRefusal, isAllowedHost, refusalOf } from "../dist/src/sources/web/guard.js";
+import { scanPage } from "../dist/src/sources/web/html.js";
+import { Pace } from "../dist/src/sources/web/pace.js";
 import { folder, jpeg, until } from "./helpers.js";
 import { generatedSite, redirect, serve, status } from "./site.js";
 

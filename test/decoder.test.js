@@ -5,9 +5,9 @@ import { test } from "node:test";
 import fc from "fast-check";
 import sharp from "sharp";
 import { psnr } from "../bench/measure.js";
-import { decodeReduced, reducedScale } from "../build/src/image/jpeg/reduce.js";
-import { findFault } from "../build/src/image/jpeg/scans.js";
-import { Segments } from "../build/src/image/jpeg/segments.js";
+import { decodeReduced, reducedScale } from "../dist/src/image/decoders/jpeg/reduce.js";
+import { findFault } from "../dist/src/image/decoders/jpeg/scans.js";
+import { Segments } from "../dist/src/image/decoders/jpeg/segments.js";
 import { headerSegments } from "../fixtures/jpeg-edits.js";
 import { card, fixture, ROOT, SEEDED } from "./helpers.js";
 

@@ -3,7 +3,7 @@ import { execSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
-import { ERROR_CODES } from "../build/src/model/errors.js";
+import { ERROR_CODES } from "../dist/src/basics/errors.js";
 import { FILE, updated } from "../scripts/options-doc.js";
 import { BIN, folder, ROOT } from "./helpers.js";
 

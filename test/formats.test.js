@@ -84,8 +84,8 @@ test("HEIC is upright, with Display P3 converted however it is declared", async 
 
 test("camera RAW is skipped with a reason, by name or by content", async () => {
   const dir = inFolder({
-    "a.CR2": "x",
-    "b.nef": "x",
+    "a.CR2": tiffWith({ 50706: 1 }),
+    "b.nef": tiffWith({ 50706: 1 }),
     "dng.tif": tiffWith({ 50706: 1 }),
     "nef.tif": tiffWith({ 254: 1, 330: 8 }),
   });

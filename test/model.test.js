@@ -2,13 +2,14 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
-import { Budget } from "../build/src/executors/budget.js";
-import { asCompleted } from "../build/src/model/as-completed.js";
-import { LONGEST_SIDE } from "../build/src/model/formats.js";
-import { layOut } from "../build/src/model/geometry.js";
-import { contentHasher, shardOf, trustedTime } from "../build/src/model/hash.js";
-import { planner } from "../build/src/model/plan.js";
-import { toSettings } from "../build/src/model/settings.js";
+import { asCompleted } from "../dist/src/basics/as-completed.js";
+import { shardOf } from "../dist/src/basics/hash.js";
+import { contentHasher, trustedTime } from "../dist/src/basics/stamp.js";
+import { Budget } from "../dist/src/executors/budget.js";
+import { toSettings } from "../dist/src/options/settings.js";
+import { LONGEST_SIDE } from "../dist/src/plan/formats.js";
+import { layOut } from "../dist/src/plan/geometry.js";
+import { planner } from "../dist/src/plan/targets.js";
 import { SEEDED } from "./helpers.js";
 
 test("a layout keeps its shape, its box and its format's limit, and is never upscaled", () => {

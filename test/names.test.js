@@ -132,7 +132,11 @@ test("sources that would share a name keep their extension, whichever of them is
     "IMG_1.CR2",
   ]);
   await dir.run("in", "auto", "--include", "IMG*");
-  assert.deepEqual(dir.list("auto"), ["IMG_1.HEIC_thumb.jpg", "IMG_1_thumb.JPG"]);
+  assert.deepEqual(dir.list("auto"), [
+    "IMG_1.CR2_thumb.jpg",
+    "IMG_1.HEIC_thumb.jpg",
+    "IMG_1_thumb.JPG",
+  ]);
   await dir.run("in", "webp", "-f", "webp", "--exclude", "IMG*");
   assert.deepEqual(dir.list("webp"), [
     "a.jpg_thumb.webp",

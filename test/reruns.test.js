@@ -13,13 +13,12 @@ import {
   truncateSync,
   utimesSync,
 } from "node:fs";
-import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { thumbs } from "batch-thumbs";
-import { SourceFile } from "../build/src/image/source-file.js";
-import { HEADER, toLine } from "../build/src/store/journal-format.js";
+import { SourceFile } from "../dist/src/image/source-file.js";
+import { HEADER, toLine } from "../dist/src/store/journal-format.js";
 import {
   all,
   assertCard,
@@ -28,7 +27,6 @@ import {
   folder,
   jpeg,
   manyJpegs,
-  png,
   ROOT,
   WITHOUT_PRIVILEGE,
 } from "./helpers.js";
@@ -58,23 +56,6 @@ test("a rerun is fresh, with the same records, and starts no worker", async () =
   assert.doesNotMatch(second.stderr, /a worker/);
   assert.match((await rerun("--force")).stderr, /a worker/);
   assert.ok(!dir.read(segments(dir)[0]).includes(dir.root));
-});
-
-test("on few cores, only large JPEGs start a worker", {
-  skip: availableParallelism() > 4,
-}, async () => {
-  const starts = async (extension, bytes) => {
-    const names = ["a", "b", "c", "d", "e"].map((name) => `in/${name}.${extension}`);
-    const spy = 'process.on("worker", () => console.error("a worker started"))';
-    const dir = folder({ ...all(names, bytes), "spy.cjs": spy });
-    const run = await dir.start(["in", "out", "--json"], { node: ["-r", "./spy.cjs"] }).ended;
-    assert.equal(run.summary.done, 5);
-    return run.stderr.includes("a worker");
-  };
-  const padding = Buffer.alloc(300_000);
-  assert.equal(await starts("jpg", A), false);
-  assert.equal(await starts("png", Buffer.concat([await png(300, 200), padding])), false);
-  assert.equal(await starts("JPG", Buffer.concat([A, padding])), true);
 });
 
 test("only an option that affects an output makes it stale", async () => {
@@ -146,14 +127,14 @@ test("a missing, empty or cut-off output is made again", async () => {
   }
 });
 
-test("a source that changes while it is read gets a stamp that nothing matches", async () => {
+test("a source that changes while it is read gets a hash that nothing matches", async () => {
   const dir = folder({ "a.jpg": A });
   utimesSync(dir.path("a.jpg"), 1e9, 1e9);
   const file = new SourceFile(dir.path("a.jpg"));
   await file.load();
-  assert.equal((await file.stampDuring(Promise.resolve())).mtime, 1e12);
+  assert.notEqual((await file.contentDuring(Promise.resolve())).hash, "");
   const changing = sleep(20).then(() => dir.write("a.jpg", Buffer.from(A).reverse()));
-  assert.deepEqual(await file.stampDuring(changing), { bytes: A.length, mtime: -1, hash: "" });
+  assert.deepEqual(await file.contentDuring(changing), { hash: "" });
   file.close();
 });
 

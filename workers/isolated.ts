@@ -1,6 +1,7 @@
 /** The entry of a child process that renders one task at a time, and can be killed. */
+
+import type { Task } from "../src/image/job.ts";
 import { render } from "../src/image/render.ts";
-import type { Task } from "../src/model/types.ts";
 
 process.on("message", async (task: Task) => process.send?.(await render(task)));
 // exit() would wait for native work that nobody wants any more.

@@ -1,5 +1,5 @@
-import type { Settings } from "../model/settings.ts";
-import { compare, type Timing } from "../run/compare.ts";
+import type { Settings } from "../options/settings.ts";
+import { compare, type Timing } from "./compare.ts";
 import { counted, paint, print, printJson, say } from "./terminal.ts";
 
 const BAR_WIDTH = 28;

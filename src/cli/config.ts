@@ -1,9 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { reasonOf } from "../model/errors.ts";
-import { type Config, OPTIONS, type Option, PICTURE_OPTIONS } from "../model/options.ts";
-import { badOption, checkValues } from "../model/settings.ts";
+import { reasonOf } from "../basics/errors.ts";
+import type { Option } from "../options/option.ts";
+import { PICTURE_OPTIONS } from "../options/picture.ts";
+import { type Config, OPTIONS } from "../options/schema.ts";
+import { badOption, checkValues } from "../options/settings.ts";
 
 const USUAL_NAMES = ["thumbs.config.json", "thumbs.config.js", "thumbs.config.mjs"];
 

@@ -1,7 +1,8 @@
 /** From the command line to a command and its options, still as text. */
 import parser from "yargs-parser";
-import { type Config, FLAG_GROUPS, flagName, type Option } from "../model/options.ts";
-import { badOption, unknownOption } from "../model/settings.ts";
+import type { Option } from "../options/option.ts";
+import { type Config, FLAG_GROUPS, flagName } from "../options/schema.ts";
+import { badOption, unknownOption } from "../options/settings.ts";
 
 export const COMMANDS = ["crawl", "bench", "worker"] as const;
 

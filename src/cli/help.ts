@@ -1,6 +1,7 @@
 /** Help and shell completion, both drawn by yargs from the table of options. */
 import yargs, { type Argv } from "yargs";
-import { FLAG_GROUPS, flagName, type Option } from "../model/options.ts";
+import type { Option } from "../options/option.ts";
+import { FLAG_GROUPS, flagName } from "../options/schema.ts";
 import { CLI_ONLY, COMMANDS } from "./flags.ts";
 
 const USAGE = `Makes thumbnails of every image in a folder, on all cores.

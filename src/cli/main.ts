@@ -1,6 +1,6 @@
-import { reasonOf, ThumbsError } from "../model/errors.ts";
-import { asFlag, badOption, type Settings, toSettings } from "../model/settings.ts";
-import { packageVersion } from "../model/version.ts";
+import { reasonOf, ThumbsError } from "../basics/errors.ts";
+import { packageVersion } from "../basics/version.ts";
+import { asFlag, badOption, type Settings, toSettings } from "../options/settings.ts";
 import { run } from "../run/run.ts";
 import { loadConfig, withFlags } from "./config.ts";
 import { parseArguments } from "./flags.ts";

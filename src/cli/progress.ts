@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { SingleBar } from "cli-progress";
-import type { Status } from "../model/types.ts";
+import type { Status } from "../report/results.ts";
 import { duration, isInteractive, say } from "./terminal.ts";
 
 const REDRAW_MS = 100;

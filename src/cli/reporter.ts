@@ -1,15 +1,15 @@
 /** Turns a run's events into what the user sees. */
 
 import prettyBytes from "pretty-bytes";
-import { endsRun } from "../model/errors.ts";
-import { bySource } from "../model/results.ts";
-import type { Settings } from "../model/settings.ts";
-import type { FileResult, RunEvent, Summary } from "../model/types.ts";
+import { endsRun } from "../basics/errors.ts";
+import type { Settings } from "../options/settings.ts";
+import type { FileResult, RunEvent, Summary } from "../report/results.ts";
+import { bySource } from "../report/results.ts";
 import { Progress } from "./progress.ts";
 import { counted, duration, paint, print, printable, printJson, say } from "./terminal.ts";
 
 /** A RAW library has thousands, all for one reason. */
-const MOST_SKIPPED_NAMED = 5;
+const MAX_SKIPPED_NAMED = 5;
 
 export class Reporter {
   /** Whether the latest pass had a failure. */
@@ -72,7 +72,7 @@ export class Reporter {
       else if (verbose) say(printable(`pruned  ${path}`));
     }
     const skipped = quiet ? [] : troubled.filter(({ status }) => status === "skipped");
-    const named = verbose ? skipped : skipped.slice(0, MOST_SKIPPED_NAMED);
+    const named = verbose ? skipped : skipped.slice(0, MAX_SKIPPED_NAMED);
     for (const result of named) say(`${paint("yellow", "skipped")} ${line(result)}`);
     if (named.length < skipped.length)
       say(

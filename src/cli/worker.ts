@@ -1,5 +1,5 @@
-import type { Settings } from "../model/settings.ts";
-import { serveQueue } from "../run/serve.ts";
+import { serveQueue } from "../executors/queue/serve.ts";
+import type { Settings } from "../options/settings.ts";
 import { counted, printable, say } from "./terminal.ts";
 
 /** Gives the exit code. */

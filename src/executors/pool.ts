@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { setImmediate } from "node:timers/promises";
 import type { Piscina } from "piscina";
-import type { Threads } from "./local.ts";
+import type { Threads } from "./executor.ts";
 import { usableCores } from "./machine.ts";
 
 const require = createRequire(import.meta.url);
@@ -16,7 +16,7 @@ export function workerPool(workers: number): Threads {
   const start = (): Piscina => {
     const library: typeof import("piscina") = require("piscina");
     const started = new library.Piscina({
-      filename: require.resolve("#workers/render"),
+      filename: new URL("../../workers/render.js", import.meta.url).href,
       minThreads: 1,
       maxThreads: workers,
       concurrentTasksPerWorker: tasksEach,

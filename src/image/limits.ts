@@ -1,17 +1,22 @@
-import { ThumbsError } from "../model/errors.ts";
-import type { Attempt, Dimensions, Task } from "../model/types.ts";
-import { SECONDS_A_PIXEL } from "./encode.ts";
-import type { Picture } from "./picture.ts";
+import { ThumbsError } from "../basics/errors.ts";
+import type { Dimensions } from "../plan/geometry.ts";
+import type { Picture } from "./decoders/picture.ts";
+import { SECONDS_PER_PIXEL } from "./encode.ts";
+import type { HandedBack, Task } from "./job.ts";
 import type { Resize } from "./resize.ts";
 
 /** A thread's native work cannot be stopped, so a thread takes only jobs that are sure to end soon. */
-const MOST_THREAD_SECONDS = 10;
+const MAX_THREAD_SECONDS = 10;
 /** An encoder's frame and working copies. */
-const BYTES_AN_OUTPUT_PIXEL = 12;
+const BYTES_PER_OUTPUT_PIXEL = 12;
 
 /** Checks a job before any pixel is decoded. Throws if it is refused; says so if it needs more room. */
-export function admit(task: Task, picture: Picture, resizes: Resize[]): Attempt | undefined {
-  const { maxPixels, timeout } = task.job;
+export function admit(task: Task, picture: Picture, resizes: Resize[]): HandedBack | undefined {
+  const { maxPixels, timeout, minSize = 0 } = task.job;
+  if (Math.min(picture.width, picture.height) < minSize && !picture.isVector) {
+    const size = `${picture.width}×${picture.height}`;
+    throw new ThumbsError("TOO_SMALL", `it is ${size}, under the --min-size of ${minSize}`);
+  }
   const check = (what: string, { width, height }: Dimensions, frames: number): void => {
     if (width * height * frames <= maxPixels) return;
     const size = `${width}×${height}${frames > 1 ? ` in ${frames} frames` : ""}`;
@@ -32,9 +37,11 @@ export function admit(task: Task, picture: Picture, resizes: Resize[]): Attempt 
     };
     check("the output", layout.mode === "cover" ? scaled : layout, frames);
     const pixels = layout.width * layout.height * frames;
-    memory += pixels * BYTES_AN_OUTPUT_PIXEL;
-    for (const { format } of recipes) seconds += pixels * SECONDS_A_PIXEL[format];
+    memory += pixels * BYTES_PER_OUTPUT_PIXEL;
+    for (const { format } of recipes) seconds += pixels * SECONDS_PER_PIXEL[format];
   }
-  const mayRunLong = !task.isolated && seconds > Math.min(MOST_THREAD_SECONDS, timeout);
-  return mayRunLong || memory > task.memory ? { kind: "isolate", memory } : undefined;
+  const mayRunLong = !task.isolated && seconds > Math.min(MAX_THREAD_SECONDS, timeout);
+  return mayRunLong || memory > task.memory
+    ? { kind: "handed back", reason: "large", memory }
+    : undefined;
 }

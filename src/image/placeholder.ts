@@ -1,4 +1,5 @@
-import { type Placeholder, type Recipe, WHITE } from "../model/types.ts";
+import { type Recipe, WHITE } from "../plan/recipe.ts";
+import type { Placeholder } from "./job.ts";
 import { rawInput, toPixels } from "./pixels.ts";
 import type { Sharp } from "./sharp.ts";
 

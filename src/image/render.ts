@@ -1,22 +1,21 @@
 /** One job, from a source file to temporary files in the scratch folder. */
 import { randomUUID } from "node:crypto";
 import { closeSync, fstatSync, openSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { scratchError, ThumbsError, timedOut, toFailure } from "../model/errors.ts";
-import { shortHash } from "../model/hash.ts";
-import type {
-  Attempt,
-  Dimensions,
-  Placeholder,
-  Recipe,
-  RenderedFile,
-  Task,
-} from "../model/types.ts";
-import { diagnose } from "./damage.ts";
+import { join } from "node:path";
+import { scratchError, ThumbsError, timedOut, toFailure } from "../basics/errors.ts";
+import { shortHash } from "../basics/hash.ts";
+import type { Dimensions } from "../plan/geometry.ts";
+import type { Recipe } from "../plan/recipe.ts";
+import { resizedInSrgb } from "./colour/step.ts";
+import { diagnose } from "./decoders/damage.ts";
+import { openPicture } from "./decoders/open.ts";
+import type { Picture } from "./decoders/picture.ts";
+import { decoderByContent, labelOf } from "./decoders/table.ts";
 import { encode } from "./encode.ts";
+import type { Attempt, Job, Placeholder, RenderedFile, Task } from "./job.ts";
 import { admit } from "./limits.ts";
-import { openPicture } from "./open.ts";
-import type { Picture } from "./picture.ts";
+import { detailsOf } from "./metadata/details.ts";
+import { encodeWithMetadata } from "./metadata/keep.ts";
 import { rawInput, toPixels } from "./pixels.ts";
 import { PLACEHOLDER_RECIPE, placeholderOf } from "./placeholder.ts";
 import { applyResize, planResizes, type Resize } from "./resize.ts";
@@ -28,13 +27,12 @@ interface Products {
 }
 
 export async function render(task: Task): Promise<Attempt> {
-  const { job, roots, isolated } = task;
+  const { job, isolated } = task;
   const start = performance.now();
-  const file = new SourceFile(resolve(roots[job.root], job.path));
+  const file = new SourceFile(job.path);
   try {
-    await file.load();
-    const picture = await openPicture(file, isolated);
-    if (!picture) return { kind: "isolate", memory: 0 };
+    const { decoder, picture } = await openPicture(file, task);
+    if (!picture) return { kind: "handed back", reason: "unsafe" };
 
     const resizes = planResizes(
       picture,
@@ -43,54 +41,71 @@ export async function render(task: Task): Promise<Attempt> {
     const elsewhere = admit(task, picture, resizes);
     if (elsewhere) return elsewhere;
 
-    const producing = produce(picture, resizes).catch((error) => {
+    const producing = produce(picture, resizes, job).catch((error) => {
       if (!picture.recover) throw error;
-      return produce(picture.recover(), resizes);
+      return produce(picture.recover(), resizes, job);
     });
-    const source = await file.stampDuring(producing);
+    const content = await file.contentDuring(producing);
     const { encoded, placeholder } = await producing;
     if (performance.now() - start > job.timeout * 1000)
       return { kind: "failed", error: timedOut(job.timeout) };
 
-    const scratch = join(roots.output, job.scratch);
     const files = job.recipes
       .flatMap((recipe) => encoded.get(recipe) ?? [])
-      .map((one) => save(scratch, one));
+      .map((one) => save(job.scratch, one));
     const { width, height } = picture;
     return {
       kind: "rendered",
-      source,
+      content,
+      decoder: labelOf(decoder),
       width,
       height,
       files,
       placeholder,
+      details: await detailsOf(picture, job),
+      advice: picture.advice,
       ms: performance.now() - start,
     };
   } catch (error) {
     if (error instanceof ThumbsError) return { kind: "failed", error: toFailure(error, "CORRUPT") };
     // libvips keeps one error text for the whole process, so here it may be another file's.
-    if (!isolated) return { kind: "isolate", memory: 0 };
+    if (!isolated) return { kind: "handed back", reason: "failed" };
     return {
       kind: "failed",
-      error: toFailure(diagnose(error, file.isWhole ? file.bytes : undefined), "CORRUPT"),
+      error: toFailure(
+        diagnose(
+          error,
+          decoderByContent(file.bytes, file.path)?.name ?? "",
+          file.isInMemory ? file.bytes : undefined,
+        ),
+        "CORRUPT",
+      ),
     };
   } finally {
     file.close();
   }
 }
 
-async function produce(picture: Picture, resizes: Resize[]): Promise<Products> {
+async function produce(picture: Picture, resizes: Resize[], job: Job): Promise<Products> {
   const products: Products = { encoded: new Map() };
   const inputs = await picture.decode(resizes);
   for (const [index, resize] of resizes.entries()) {
-    const resized = applyResize(inputs[index], resize, picture);
+    const resized = await resizedInSrgb(inputs[index], (image) =>
+      applyResize(image, resize, picture),
+    );
     const shared = resize.recipes.length > 1 ? await toPixels(resized) : undefined;
     const { width, height } = resize.layout;
     for (const recipe of resize.recipes) {
       const image = shared ? rawInput(shared) : resized;
       if (recipe === PLACEHOLDER_RECIPE) products.placeholder = await placeholderOf(image);
       else
-        products.encoded.set(recipe, { width, height, data: await encode(image, recipe, picture) });
+        products.encoded.set(recipe, {
+          width,
+          height,
+          data: await encodeWithMetadata(image, recipe, { picture, job }, (tagged) =>
+            encode(tagged, recipe),
+          ),
+        });
     }
   }
   return products;

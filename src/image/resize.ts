@@ -1,7 +1,7 @@
 /** Plans the resizes that a job's recipes need. Recipes that differ only in encoding share one. */
-import { layOut } from "../model/geometry.ts";
-import type { Recipe } from "../model/types.ts";
-import type { Picture, Request } from "./picture.ts";
+import { layOut } from "../plan/geometry.ts";
+import type { Recipe } from "../plan/recipe.ts";
+import type { Picture, Request } from "./decoders/picture.ts";
 import type { Sharp } from "./sharp.ts";
 
 export interface Resize extends Request {

@@ -1,19 +1,22 @@
 import { closeSync, constants, fstatSync, openSync, read as readAsync, type Stats } from "node:fs";
 import { promisify } from "node:util";
-import { ThumbsError, unreadable } from "../model/errors.ts";
-import { contentHasher, trustedTime } from "../model/hash.ts";
-import type { Stamp } from "../model/types.ts";
+import { ThumbsError, unreadable } from "../basics/errors.ts";
+import { type Content, contentHasher, hashOfParts, type Range } from "../basics/stamp.ts";
 
-/** Of a larger file only the head is read, and sharp streams the rest from disk. */
-const MOST_IN_MEMORY = 64 << 20;
-const HEAD_BYTES = 4 << 20;
-const MOST_REUSED = 16 << 20;
+/** A larger file is not loaded unasked, so that sharp can stream it from disk. */
+const MAX_IN_MEMORY = 64 << 20;
+const HEAD_BYTES = 64 << 10;
+const MAX_REUSED = 16 << 20;
 
 /** Fresh memory costs a page fault for every 4 KB, so buffers pass from job to job. */
 const spareBuffers: Buffer[] = [];
 
 const read = promisify(readAsync);
 
+/**
+ * A source, open for reading. If a decoder takes parts of it through `read`, then those parts and
+ * the head are all that its hash covers, since nothing else can have reached the picture.
+ */
 export class SourceFile {
   /** The whole file, or its head, once it is loaded. Valid until `close`. */
   bytes: Buffer = Buffer.alloc(0);
@@ -21,65 +24,97 @@ export class SourceFile {
   private buffer?: Buffer;
   private descriptor = -1;
   private opened?: Stats;
-  private readonly openedAt = Date.now();
+  private readonly parts = new Map<string, { offset: number; bytes: Promise<Buffer> }>();
 
   constructor(readonly path: string) {}
 
   /** The read leaves the thread free, so that a slow disk holds up no other job. */
-  async load(): Promise<void> {
+  async load(wanted: "head" | "whole" = "whole"): Promise<void> {
     try {
       // Without O_NONBLOCK, opening a FIFO would wait for a writer.
       this.descriptor = openSync(this.path, constants.O_RDONLY | constants.O_NONBLOCK);
       this.opened = fstatSync(this.descriptor);
-      this.size = this.opened.size;
-      if (!this.opened.isFile()) throw new ThumbsError("NOT_A_FILE", "not a regular file");
-      if (this.size === 0) throw new ThumbsError("EMPTY", "the file is empty");
-      const length = this.isWhole ? this.size : HEAD_BYTES;
-      const spare = spareBuffers.pop();
-      this.buffer = spare && spare.length >= length ? spare : Buffer.allocUnsafeSlow(length);
-      this.bytes = await this.readAt(0, this.buffer.subarray(0, length));
     } catch (error) {
       throw unreadable(error);
     }
+    this.size = this.opened.size;
+    if (!this.opened.isFile()) throw new ThumbsError("NOT_A_FILE", "not a regular file");
+    if (this.size === 0) throw new ThumbsError("EMPTY", "the file is empty");
+    if (wanted === "whole" && this.fitsInMemory) await this.whole();
+    else this.bytes = await this.readAt(0, Buffer.allocUnsafe(Math.min(this.size, HEAD_BYTES)));
   }
 
-  get isWhole(): boolean {
-    return this.size <= MOST_IN_MEMORY;
+  get fitsInMemory(): boolean {
+    return this.size <= MAX_IN_MEMORY;
+  }
+
+  get isInMemory(): boolean {
+    return this.buffer !== undefined || this.bytes.length === this.size;
+  }
+
+  async whole(): Promise<Buffer> {
+    if (this.isInMemory) return this.bytes;
+    const spare = spareBuffers.pop();
+    const buffer = spare && spare.length >= this.size ? spare : Buffer.allocUnsafeSlow(this.size);
+    this.bytes = await this.readAt(0, buffer.subarray(0, this.size));
+    this.buffer = buffer;
+    return this.bytes;
+  }
+
+  /** Gives fewer bytes where the file ends first. They must not be changed. */
+  async read(offset: number, length: number): Promise<Buffer> {
+    const end = Math.min(offset + length, this.size);
+    if (!(offset >= 0 && end > offset)) return Buffer.alloc(0);
+    if (end <= this.bytes.length) return this.bytes.subarray(offset, end);
+    const key = `${offset}-${end}`;
+    const bytes =
+      this.parts.get(key)?.bytes ?? this.readAt(offset, Buffer.allocUnsafe(end - offset));
+    this.parts.set(key, { offset, bytes });
+    return bytes;
   }
 
   /** Hashes the file while `decoding` reads it, and then looks for a change made meanwhile. */
-  async stampDuring(decoding: Promise<unknown>): Promise<Stamp> {
-    const hashing = this.hash();
+  async contentDuring(decoding: Promise<unknown>): Promise<Content> {
+    // Which parts count is known only once the decoder has read them.
+    const hasParts = !this.isInMemory && (this.parts.size > 0 || this.fitsInMemory);
+    const hashing = hasParts ? decoding.then(() => this.hash()) : this.hash();
     // Both need the file open, even when the other has failed.
     await Promise.allSettled([decoding, hashing]);
-    const hash = await hashing;
+    const content = await hashing.catch((error) => decoding.then(() => Promise.reject(error)));
     const { size, mtimeMs, ctimeMs } = fstatSync(this.descriptor);
-    if (size !== this.size || mtimeMs !== this.opened?.mtimeMs || ctimeMs !== this.opened.ctimeMs) {
-      return { bytes: this.size, mtime: -1, hash: "" };
-    }
-    return { bytes: size, mtime: trustedTime(mtimeMs, this.openedAt), hash };
+    const isSame =
+      size === this.size && mtimeMs === this.opened?.mtimeMs && ctimeMs === this.opened.ctimeMs;
+    return isSame ? content : { hash: "" };
   }
 
   close(): void {
     if (this.descriptor >= 0) closeSync(this.descriptor);
-    if (this.buffer && this.buffer.length <= MOST_REUSED) spareBuffers.push(this.buffer);
+    if (this.buffer && this.buffer.length <= MAX_REUSED) spareBuffers.push(this.buffer);
   }
 
-  private async hash(): Promise<string> {
+  private async hash(): Promise<Content> {
     const hasher = contentHasher();
     hasher.update(this.bytes);
-    const piece = Buffer.allocUnsafe(this.isWhole ? 0 : HEAD_BYTES);
-    for (let at = HEAD_BYTES; !this.isWhole && at < this.size; at += HEAD_BYTES) {
-      hasher.update(await this.readAt(at, piece));
+    if (this.isInMemory) return { hash: hasher.digest() };
+    if (this.parts.size === 0 && !this.fitsInMemory)
+      return { hash: await hashOfParts(this.path, [[0, this.size]]) };
+    const ranges: Range[] = [[0, this.bytes.length]];
+    for (const { offset, bytes } of [...this.parts.values()].sort((a, b) => a.offset - b.offset)) {
+      hasher.update(await bytes);
+      ranges.push([offset, (await bytes).length]);
     }
-    return hasher.digest();
+    return { hash: hasher.digest(), ranges };
   }
 
   private async readAt(position: number, into: Buffer): Promise<Buffer> {
     let filled = 0;
-    for (let count = -1; count !== 0 && filled < into.length; filled += count) {
-      count = (await read(this.descriptor, into, filled, into.length - filled, position + filled))
-        .bytesRead;
+    try {
+      for (let count = -1; count !== 0 && filled < into.length; filled += count) {
+        count = (await read(this.descriptor, into, filled, into.length - filled, position + filled))
+          .bytesRead;
+      }
+    } catch (error) {
+      throw unreadable(error);
     }
     return into.subarray(0, filled);
   }

@@ -1,6 +1,6 @@
-import { BLANK_SEAL } from "../model/paths.ts";
-import type { FileResult, ImageRecord } from "../model/types.ts";
+import { BLANK_SEAL } from "../basics/paths.ts";
 import { type Manifest, type ManifestImage, srcsetsOf } from "./picture.ts";
+import type { FileResult, ImageRecord } from "./results.ts";
 
 const VERSION: Manifest["version"] = 1;
 

@@ -1,7 +1,9 @@
 /** From a manifest entry to markup. This module also runs in a browser. */
 import escapeHtml from "escape-html";
-import type { Format } from "../model/formats.ts";
-import type { Dimensions, Output, Placeholder } from "../model/types.ts";
+import type { Placeholder } from "../image/job.ts";
+import type { Format } from "../plan/formats.ts";
+import type { Dimensions } from "../plan/geometry.ts";
+import type { Output } from "./results.ts";
 
 export interface ManifestOutput extends Output {
   /** Encoded, and under the base URL. */

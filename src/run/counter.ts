@@ -1,4 +1,4 @@
-import type { FileResult, Summary } from "../model/types.ts";
+import type { FileResult, Summary } from "../report/results.ts";
 
 export const emptySummary = (): Summary => ({
   type: "summary",

@@ -1,10 +1,11 @@
 /** What follows a pass that has seen every source: pruning, the manifest and the gallery. */
 
-import { ThumbsError, toFailure } from "../model/errors.ts";
-import { shardOf } from "../model/hash.ts";
-import { bySource } from "../model/results.ts";
-import { badOption, type Settings } from "../model/settings.ts";
-import type { Batch, FileResult, Summary } from "../model/types.ts";
+import { ThumbsError, toFailure } from "../basics/errors.ts";
+import { shardOf } from "../basics/hash.ts";
+import { badOption, type Settings } from "../options/settings.ts";
+import type { FileResult, Summary } from "../report/results.ts";
+import { bySource } from "../report/results.ts";
+import type { Batch } from "../sources/source.ts";
 import type { Entry } from "../store/journal-format.ts";
 import { prune } from "../store/prune.ts";
 import { checkReplaceable, writeSealed } from "../store/sealed.ts";
@@ -66,7 +67,7 @@ export class Finishing {
       const text =
         report === "manifest"
           ? (await import("../report/manifest.ts")).manifestText(this.results, settings.baseUrl)
-          : (await import("../report/gallery.ts")).galleryText(this.results);
+          : (await import("../report/gallery/page.ts")).galleryText(this.results);
       writeSealed(store, REPORT_FILES[report], text);
     }
   }

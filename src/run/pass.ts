@@ -1,14 +1,16 @@
 /** The whole job, once: plan → execute and commit → count → prune → report. */
 
-import { asCompleted } from "../model/as-completed.ts";
-import { endsRun, toFailure } from "../model/errors.ts";
-import { cancelled } from "../model/results.ts";
-import type { Settings } from "../model/settings.ts";
-import type { Batch, Executor, FileResult, Roots, RunEvent } from "../model/types.ts";
+import { asCompleted } from "../basics/as-completed.ts";
+import { endsRun, toFailure } from "../basics/errors.ts";
+import type { Executor } from "../executors/executor.ts";
+import type { Roots } from "../executors/queue/message.ts";
+import type { Settings } from "../options/settings.ts";
+import type { FileResult, RunEvent } from "../report/results.ts";
+import { cancelled } from "../report/results.ts";
+import type { Batch } from "../sources/source.ts";
 import { OutputFolder } from "../store/folder.ts";
 import { Store } from "../store/store.ts";
 import { count, emptySummary } from "./counter.ts";
-import { dispatcher } from "./dispatch.ts";
 import { Finishing } from "./finishing.ts";
 import { type Planned, planBatch } from "./planning.ts";
 import { processSource } from "./process.ts";
@@ -39,15 +41,18 @@ export async function* pass(batch: Batch, run: Run, startedAt: number): AsyncGen
   const executor = await run.executor(total);
   const context = {
     settings,
-    roots,
     store,
     signal,
-    execute: await dispatcher(executor, settings.rate, signal),
+    executor,
+    throttle: settings.rate
+      ? new (await import("../basics/throttle.ts")).Throttle(settings.rate)
+      : undefined,
   };
   const summary = emptySummary();
 
   async function work(one: Planned): Promise<FileResult | undefined> {
     const result = await processSource(one, context);
+    if (one.source.columns) result.columns = one.source.columns;
     if (result.status !== "failed") return result;
     if (!endsRun(result.error)) return batch.postpones?.(one.source) ? undefined : result;
     // The first to meet a full disk reports it, for all.
@@ -55,8 +60,7 @@ export async function* pass(batch: Batch, run: Run, startedAt: number): AsyncGen
     stop.abort();
     return result;
   }
-  const inFlight = (): number =>
-    executor.capacity + (total === undefined ? settings.connections : 0);
+  const inFlight = (): number => executor.capacity + (batch.lookahead?.() ?? 0);
 
   store.begin();
   try {

@@ -1,13 +1,12 @@
 /** Decides which sources this pass works on, and what each is to become. */
-import { type Failure, ThumbsError } from "../model/errors.ts";
-import { isRawName, RAW_REASON } from "../model/formats.ts";
-import { shardOf } from "../model/hash.ts";
-import { Claims, isOpen, showPattern } from "../model/naming.ts";
-import { STATE_FOLDER, staysInside } from "../model/paths.ts";
-import { planner, type Target } from "../model/plan.ts";
-import type { Settings } from "../model/settings.ts";
-import type { Batch, Source } from "../model/types.ts";
-import { rendererVersion } from "../model/version.ts";
+import { type Failure, ThumbsError } from "../basics/errors.ts";
+import { shardOf } from "../basics/hash.ts";
+import { STATE_FOLDER, staysInside } from "../basics/paths.ts";
+import { rendererVersion } from "../basics/version.ts";
+import type { Settings } from "../options/settings.ts";
+import { Claims, isOpen, showPattern } from "../plan/naming.ts";
+import { planner, type Target } from "../plan/targets.ts";
+import type { Batch, Source } from "../sources/source.ts";
 import type { Store } from "../store/store.ts";
 
 const IN_STATE_FOLDER = new RegExp(`^\\${STATE_FOLDER}/`, "i");
@@ -39,8 +38,6 @@ export function planBatch(
     if (inOutput !== undefined && source.realPath) store.originals.add(source.realPath);
     const targets = targetsOf(source);
     if (targets.length === 0) return undefined;
-    if (isRawName(source.name))
-      return { source, targets: [], problem: { code: "CAMERA_RAW", message: RAW_REASON } };
     return { source, targets, problem: nameProblem(source, targets, inOutput) };
   }
 

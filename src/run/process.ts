@@ -1,21 +1,13 @@
 /** One source: fetch it if it is remote, drop what is fresh, execute the rest, commit. */
-import { randomUUID } from "node:crypto";
-import { rmSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { type Failure, ThumbsError, toFailure, unreadable } from "../model/errors.ts";
-import { showPattern } from "../model/naming.ts";
-import type { Target } from "../model/plan.ts";
-import { cancelled } from "../model/results.ts";
-import type { Settings } from "../model/settings.ts";
-import type {
-  FileResult,
-  Job,
-  Outcome,
-  Output,
-  Roots,
-  Source,
-  Validators,
-} from "../model/types.ts";
+import { type Failure, isSkip, ThumbsError, toFailure, unreadable } from "../basics/errors.ts";
+import type { Throttle } from "../basics/throttle.ts";
+import type { Executor } from "../executors/executor.ts";
+import type { Settings } from "../options/settings.ts";
+import { showPattern } from "../plan/naming.ts";
+import type { Target } from "../plan/targets.ts";
+import type { FileResult, Output } from "../report/results.ts";
+import { cancelled } from "../report/results.ts";
+import type { Acquired, Source } from "../sources/source.ts";
 import { commit } from "../store/commit.ts";
 import { intactEntry, madeFrom } from "../store/freshness.ts";
 import type { Entry } from "../store/journal-format.ts";
@@ -24,10 +16,10 @@ import type { Planned } from "./planning.ts";
 
 export interface Context {
   settings: Settings;
-  roots: Roots;
   store: Store;
   signal: AbortSignal;
-  execute(job: Job): Promise<Outcome>;
+  executor: Executor;
+  throttle?: Throttle;
 }
 
 /** One for each target: its entry, or nothing where it has to be rendered. */
@@ -42,34 +34,21 @@ export async function processSource(
   const { settings, store, signal } = context;
   if (signal.aborted) return cancelled(source.id);
   if (problem) return unsuccessful(source, problem);
-  const download = source.download && `${store.scratch}/${randomUUID()}`;
+  let file: Acquired | "unchanged" | undefined;
   try {
     const intact = targets.map((target) =>
       settings.force ? undefined : intactEntry(store, source.id, target),
     );
-    if (!download)
-      return await update(source, targets, intact, { root: "input", path: source.id }, context);
-    if (settings.dryRun) return intended(source, targets, 0);
-
-    const asksIfChanged = isComplete(intact) && isWhole(intact, settings);
-    const validators = await source.download?.(
-      store.folder.pathOf(download),
-      asksIfChanged ? intact[0].validators : undefined,
-    );
-    if (!validators && asksIfChanged)
-      return successful(source, targets, intact, "fresh", 0, context);
-    return await update(
-      source,
-      targets,
-      intact,
-      { root: "output", path: download, validators },
-      context,
-    );
+    const isKnown = isComplete(intact) && isWhole(intact, settings);
+    file = await source.acquire(isKnown ? intact[0].input : undefined, store.scratchPath);
+    if (file === "unchanged")
+      return successful(source, targets, intact as Entry[], "fresh", 0, context);
+    return await update(source, targets, intact, file, context);
   } catch (error) {
     if (signal.aborted && !(error instanceof ThumbsError)) return cancelled(source.id);
     return unsuccessful(source, toFailure(unreadable(error), "UNREADABLE"));
   } finally {
-    if (download) rmSync(store.folder.pathOf(download), { force: true });
+    if (file !== "unchanged") file?.release();
   }
 }
 
@@ -82,39 +61,36 @@ async function update(
   source: Source,
   targets: Target[],
   intact: Entries,
-  file: Pick<Job, "root" | "path"> & { validators?: Validators },
+  file: Acquired,
   context: Context,
 ): Promise<FileResult> {
-  const { settings, store, roots } = context;
-  const { root, path, validators } = file;
-  let entries = intact;
-  let bytes = 0;
-  if (settings.dryRun || intact.some(Boolean)) {
-    const absolute = (root === "input" && source.realPath) || join(roots[root], path);
-    const stats = statSync(absolute);
-    bytes = stats.size;
-    entries = await madeFrom(store, intact, { path: absolute, stats, validators });
-  }
+  const { settings, store } = context;
+  const { path, stamp } = file;
+  const entries = await Promise.all(intact.map((entry) => madeFrom(store, entry, file)));
   if (isComplete(entries) && isWhole(entries, settings))
     return successful(source, targets, entries, "fresh", 0, context);
 
   const stale = targets.filter((_, index) => !entries[index]);
-  if (settings.dryRun) return intended(source, stale, bytes);
+  if (settings.dryRun) return intended(source, stale, stamp.bytes);
   const known = entries.find((entry) => entry?.placeholder)?.placeholder;
-  const outcome = await context.execute({
-    root,
-    path,
-    scratch: store.scratch,
-    recipes: stale.map(({ recipe }) => recipe),
-    placeholder: settings.placeholder && !known,
-    maxPixels: settings.maxPixels,
-    timeout: settings.timeout,
-  });
+  if (!file.isPaced) await context.throttle?.take(context.signal);
+  const outcome = await context.executor.run(
+    {
+      path,
+      scratch: store.scratchPath,
+      recipes: stale.map(({ recipe }) => recipe),
+      placeholder: settings.placeholder && !known,
+      maxPixels: settings.maxPixels,
+      minSize: settings.minSize,
+      timeout: settings.timeout,
+    },
+    context.signal,
+  );
   if (outcome.kind === "cancelled") return cancelled(source.id);
   if (outcome.kind === "failed") return unsuccessful(source, outcome.error);
 
   const placeholder = outcome.placeholder ?? known;
-  const made = commit(store, source, stale, outcome, { placeholder, validators });
+  const made = commit(store, source, stale, outcome, { placeholder, stamp });
   const all = entries.map((entry) => {
     if (!entry) return made.shift() as Entry;
     return outcome.placeholder ? store.amend(entry, { placeholder }) : entry;
@@ -151,6 +127,7 @@ function successful(
     bytes,
     outputs,
     ...(placeholder && { placeholder }),
+    ...entries[0].details,
     ms,
   };
 }
@@ -169,6 +146,6 @@ function intended({ id }: Source, targets: Target[], bytes: number): FileResult 
 const unsuccessful = ({ id }: Source, error: Failure): FileResult => ({
   type: "file",
   source: id,
-  status: error.code === "CAMERA_RAW" ? "skipped" : "failed",
+  status: isSkip(error) ? "skipped" : "failed",
   error,
 });

@@ -1,9 +1,10 @@
 /** Chooses where sources come from and where jobs go, and makes a pass over each batch. */
 import { setMaxListeners } from "node:events";
-import { chooseExecutor } from "../executors/choose.ts";
-import { realPathOf } from "../model/paths.ts";
-import { badOption, type Settings } from "../model/settings.ts";
-import type { Executor, RunEvent } from "../model/types.ts";
+import { realPathOf } from "../basics/paths.ts";
+import type { Executor } from "../executors/executor.ts";
+import { chooseExecutor } from "../executors/route.ts";
+import { badOption, type Settings } from "../options/settings.ts";
+import type { RunEvent } from "../report/results.ts";
 import { chooseSources } from "../sources/choose.ts";
 import { type Hooks, pass } from "./pass.ts";
 import { onlyNews } from "./watch-news.ts";

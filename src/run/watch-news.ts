@@ -1,4 +1,4 @@
-import type { RunEvent } from "../model/types.ts";
+import type { RunEvent } from "../report/results.ts";
 
 type Events = AsyncIterable<RunEvent>;
 

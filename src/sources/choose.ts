@@ -1,7 +1,7 @@
-import { badOption, type Settings } from "../model/settings.ts";
-import type { Batch } from "../model/types.ts";
-import { fileSources } from "./file.ts";
-import { resolveInput } from "./input.ts";
+import { badOption, type Settings } from "../options/settings.ts";
+import { fileSources } from "./local/file.ts";
+import { resolveInput } from "./local/input.ts";
+import type { Batch } from "./source.ts";
 
 /** Each gives one pass's sources when called. Only a watch has more than one. */
 export type Batches = Iterable<() => Batch> | AsyncIterable<() => Batch>;
@@ -27,15 +27,23 @@ export async function chooseSources(
       throw badOption(
         `input: expected the folder that the list's paths start from, got ${settings.input}`,
       );
-    const batch = await (await import("./list.ts")).listBatch(fromList, root, settings, signal);
+    const batch = await (await import("./list/batch.ts")).listBatch(
+      fromList,
+      root,
+      settings,
+      signal,
+    );
     return { root, batches: [() => batch] };
   }
   if (file && !watch) return { root, batches: [() => ({ sources: [fileSources(root)(file)] })] };
 
-  const { listDirectory, walkRules } = await import("./directory.ts");
+  const { listDirectory, walkRules } = await import("./local/directory.ts");
   const rules = walkRules(input, outputRoot, settings);
   const list = (): Batch =>
     file ? { sources: [fileSources(root)(file)] } : listDirectory(input, rules);
   if (!watch) return { root, batches: [list] };
-  return { root, batches: (await import("./watch.ts")).watchBatches(input, rules, list, signal) };
+  return {
+    root,
+    batches: (await import("./local/watch.ts")).watchBatches(input, rules, list, signal),
+  };
 }

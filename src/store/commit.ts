@@ -1,11 +1,13 @@
 /** Moves rendered files to their final names, and never over anything of the user's. */
 import { lstatSync, readFileSync, realpathSync, rmSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
-import { ThumbsError, writeError } from "../model/errors.ts";
-import { splitName } from "../model/formats.ts";
-import { toPath } from "../model/naming.ts";
-import type { Target } from "../model/plan.ts";
-import type { Rendered, RenderedFile, Source } from "../model/types.ts";
+import { ThumbsError, writeError } from "../basics/errors.ts";
+import { splitName } from "../basics/paths.ts";
+import type { Stamp } from "../basics/stamp.ts";
+import type { Rendered, RenderedFile } from "../image/job.ts";
+import { toPath } from "../plan/naming.ts";
+import type { Target } from "../plan/targets.ts";
+import type { Source } from "../sources/source.ts";
 import { hashOfOutput } from "./folder.ts";
 import { isOwnWork } from "./journal.ts";
 import type { Entry } from "./journal-format.ts";
@@ -13,7 +15,7 @@ import { move } from "./move.ts";
 import type { Store } from "./store.ts";
 
 /** Sizes beyond a small source's own all give the same file. */
-const MOST_KEYS = 32;
+const MAX_KEYS = 32;
 
 interface Move {
   path: string;
@@ -23,7 +25,7 @@ interface Move {
   adopted?: Stats;
 }
 
-type Extras = Pick<Entry, "placeholder" | "validators">;
+type Extras = Pick<Entry, "placeholder"> & { stamp: Stamp };
 
 /** Every output is checked before the first moves, so a refusal leaves the source's set as it was. */
 export function commit(
@@ -34,8 +36,8 @@ export function commit(
   extras: Extras,
 ): Entry[] {
   const { files, width, height } = rendered;
-  const { bytes, mtime, hash } = rendered.source;
-  const input = { bytes, mtime, hash, width, height };
+  const { content, decoder, details } = rendered;
+  const input = { ...extras.stamp, ...content, width, height };
   const paths = targets.map(({ pattern }, index) => toPath(pattern, files[index]));
   let current = paths[0];
   try {
@@ -56,7 +58,7 @@ export function commit(
         before.output.hash === output.hash;
       const keys = [...new Set([targets[index].key, ...(isSameWork ? before.keys : [])])].slice(
         0,
-        MOST_KEYS,
+        MAX_KEYS,
       );
       // Recorded first: after a kill between the two, the entry is stale but the file is still ours.
       const entry = store.journal.record({
@@ -65,7 +67,9 @@ export function commit(
         keys,
         input,
         output,
-        ...extras,
+        decoder,
+        details,
+        placeholder: extras.placeholder,
       });
       if (adopted) rmSync(from);
       else move(from, to);

@@ -10,10 +10,10 @@ import {
   type Stats,
 } from "node:fs";
 import { basename, join, sep } from "node:path";
-import { systemCode, ThumbsError } from "../model/errors.ts";
-import { shortHash } from "../model/hash.ts";
-import type { Fold } from "../model/naming.ts";
-import { isWithin, nearestExisting, realPathOf } from "../model/paths.ts";
+import { systemCode, ThumbsError } from "../basics/errors.ts";
+import { shortHash } from "../basics/hash.ts";
+import { isWithin, nearestExisting, realPathOf } from "../basics/paths.ts";
+import type { Fold } from "../plan/naming.ts";
 
 /** No output is this large, so such a file is not worth reading to see whether it is one. */
 const LARGEST_OUTPUT = 2 ** 31 - 1;

@@ -1,9 +1,9 @@
 /** Which outputs need no work. Size and mtime decide; where only mtimes differ, content does. */
-import { createReadStream, type Stats } from "node:fs";
-import { contentHasher, trustedTime } from "../model/hash.ts";
-import { isOpen, toPath } from "../model/naming.ts";
-import type { Target } from "../model/plan.ts";
-import type { Validators } from "../model/types.ts";
+import { hashOfParts } from "../basics/stamp.ts";
+import { CURRENT_DECODERS } from "../image/decoders/table.ts";
+import { isOpen, toPath } from "../plan/naming.ts";
+import type { Target } from "../plan/targets.ts";
+import type { Acquired } from "../sources/source.ts";
 import { hashOfOutput, look } from "./folder.ts";
 import type { Entry } from "./journal-format.ts";
 import type { Store } from "./store.ts";
@@ -17,6 +17,7 @@ export function intactEntry(store: Store, source: string, target: Target): Entry
         .find(({ keys, path, output }) => keys.includes(key) && toPath(pattern, output) === path)
     : store.journal.at(pattern);
   if (entry?.source !== source || !entry.keys.includes(key)) return undefined;
+  if (!CURRENT_DECODERS.has(entry.decoder ?? "")) return undefined;
   const path = store.folder.pathOf(entry.path);
   const stats = look(path);
   if (!stats?.isFile() || stats.size !== entry.output.bytes) return undefined;
@@ -25,28 +26,16 @@ export function intactEntry(store: Store, source: string, target: Target): Entry
   return store.amend(entry, { output: { ...entry.output, mtime: stats.mtimeMs } });
 }
 
-/** Those of `entries` that were made from the file as it is now. `validators` come with a download. */
+/** The entry, if it was made from the file as it is now. */
 export async function madeFrom(
   store: Store,
-  entries: (Entry | undefined)[],
-  file: { path: string; stats: Stats; validators?: Validators },
-): Promise<(Entry | undefined)[]> {
-  const { path, stats, validators } = file;
-  const sameSize = entries.map((entry) => (entry?.input.bytes === stats.size ? entry : undefined));
-  if (sameSize.every((entry) => !entry || (entry.input.mtime === stats.mtimeMs && !validators)))
-    return sameSize;
-
-  const mtime = trustedTime(stats.mtimeMs, Date.now());
-  const hasher = contentHasher();
-  for await (const piece of createReadStream(path, {
-    highWaterMark: Math.min(stats.size + 1, 1 << 20),
-  })) {
-    hasher.update(piece);
-  }
-  const hash = hasher.digest();
-  return sameSize.map((entry) =>
-    entry?.input.hash === hash
-      ? store.amend(entry, { input: { ...entry.input, mtime }, validators })
-      : undefined,
-  );
+  entry: Entry | undefined,
+  { path, stamp }: Acquired,
+): Promise<Entry | undefined> {
+  if (entry?.input.bytes !== stamp.bytes) return undefined;
+  if (entry.input.mtime === stamp.mtime && stamp.mtime >= 0) return entry;
+  const hash = await hashOfParts(path, entry.input.ranges ?? [[0, stamp.bytes]]);
+  return hash === entry.input.hash
+    ? store.amend(entry, { input: { ...entry.input, ...stamp } })
+    : undefined;
 }

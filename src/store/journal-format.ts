@@ -1,7 +1,9 @@
 /** The journal on disk: lines of `<CRC-32 in hex> <JSON>`, a header and then one for each output. */
 import { crc32 } from "node:zlib";
-import { ThumbsError } from "../model/errors.ts";
-import type { Dimensions, Placeholder, Stamp, Validators } from "../model/types.ts";
+import { ThumbsError } from "../basics/errors.ts";
+import type { Content, Stamp } from "../basics/stamp.ts";
+import type { Details, Placeholder, RenderedFile } from "../image/job.ts";
+import type { Dimensions } from "../plan/geometry.ts";
 
 const VERSION = 1;
 const CHECKSUM_LENGTH = 8;
@@ -13,14 +15,15 @@ export interface Entry {
   source: string;
   /** The recipes known to give these bytes. */
   keys: string[];
-  input: Stamp & Dimensions;
-  output: Stamp & Dimensions;
+  decoder?: string;
+  input: Stamp & Content & Dimensions;
+  output: Omit<RenderedFile, "temporary">;
   /** When it was recorded. Of two entries for one path, the later stands. */
   at: number;
   /** Hashes of what thumbs wrote here before, any of which an interrupted run may have left. */
   earlier?: string[];
   placeholder?: Placeholder;
-  validators?: Validators;
+  details?: Details;
 }
 
 export function toLine(value: Entry | { journal: number }): string {

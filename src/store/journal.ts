@@ -11,15 +11,15 @@ import {
   rmSync,
 } from "node:fs";
 import { join } from "node:path";
-import { scratchError, systemCode } from "../model/errors.ts";
+import { scratchError, systemCode } from "../basics/errors.ts";
 import { type Entry, HEADER, readLines, toLine } from "./journal-format.ts";
 import { isRunning, scratchName } from "./runs.ts";
 
 const SEGMENT_NAME = /^journal-([\w-]+?)(\.merged)?\.log$/;
-const MOST_SEGMENTS = 4;
-const MOST_EARLIER = 4;
+const MAX_SEGMENTS = 4;
+const MAX_EARLIER = 4;
 const READ_BYTES = 1 << 16;
-const LINES_A_WRITE = 1000;
+const LINES_PER_WRITE = 1000;
 
 export class Journal {
   private readonly byPath = new Map<string, Entry>();
@@ -65,10 +65,10 @@ export class Journal {
   }
 
   record(fields: Omit<Entry, "at">): Entry {
-    const { path, source, keys, input, output, earlier, placeholder, validators } = fields;
+    const { path, source, keys, input, output, earlier, placeholder, details, decoder } = fields;
     // Clocks differ between machines, and this entry has to come after the one it replaces.
     const at = Math.max(Date.now(), (this.at(path)?.at ?? 0) + 1);
-    const entry = { path, source, keys, input, output, at, earlier, placeholder, validators };
+    const entry = { path, source, keys, input, output, at, earlier, placeholder, details, decoder };
     try {
       const header = this.descriptor === undefined ? HEADER : "";
       this.descriptor ??= openSync(join(this.folder, this.ownSegment), "a");
@@ -92,15 +92,15 @@ export class Journal {
       (name) =>
         name === this.ownSegment || !isRunning(this.folder, SEGMENT_NAME.exec(name)?.[1] ?? ""),
     );
-    if (finished.length <= MOST_SEGMENTS && this.wasted <= this.byPath.size / 4) return;
+    if (finished.length <= MAX_SEGMENTS && this.wasted <= this.byPath.size / 4) return;
     this.refresh();
     const temporary = join(this.folder, scratchName(this.runId), "journal");
     appendFileSync(temporary, HEADER);
     const kept = [...this.entries()].filter(exists);
-    for (let at = 0; at < kept.length; at += LINES_A_WRITE) {
-      const lines = kept.slice(at, at + LINES_A_WRITE).map(toLine);
+    for (let at = 0; at < kept.length; at += LINES_PER_WRITE) {
+      const lines = kept.slice(at, at + LINES_PER_WRITE).map(toLine);
       // The old segments go next, so the new one has to be on the disk first.
-      appendFileSync(temporary, lines.join(""), { flush: at + LINES_A_WRITE >= kept.length });
+      appendFileSync(temporary, lines.join(""), { flush: at + LINES_PER_WRITE >= kept.length });
     }
     renameSync(temporary, join(this.folder, `journal-${this.runId}.merged.log`));
     for (const name of finished) rmSync(join(this.folder, name), { force: true });
@@ -149,7 +149,7 @@ export class Journal {
         ...(older.earlier ?? []),
       ]);
       hashes.delete(newer.output.hash);
-      if (hashes.size > 0) newer.earlier = [...hashes].slice(0, MOST_EARLIER);
+      if (hashes.size > 0) newer.earlier = [...hashes].slice(0, MAX_EARLIER);
       this.forget(present);
       entry = newer;
     }

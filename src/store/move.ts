@@ -1,6 +1,6 @@
 import { copyFileSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { systemCode } from "../model/errors.ts";
+import { systemCode } from "../basics/errors.ts";
 
 /** Windows refuses to rename over a file that a viewer, an indexer or a virus scanner has open. */
 const WAITS_MS = process.platform === "win32" ? [10, 20, 50, 100, 200, 500] : [];

@@ -1,6 +1,6 @@
 import { readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { isWithin, realPathOf, staysInside } from "../model/paths.ts";
+import { isWithin, realPathOf, staysInside } from "../basics/paths.ts";
 import { hashOfOutput, look } from "./folder.ts";
 import { isOwnWork } from "./journal.ts";
 import type { Entry } from "./journal-format.ts";

@@ -18,9 +18,9 @@ import {
 } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { systemCode } from "../model/errors.ts";
-import { shortHash } from "../model/hash.ts";
-import { nearestExisting } from "../model/paths.ts";
+import { systemCode } from "../basics/errors.ts";
+import { shortHash } from "../basics/hash.ts";
+import { nearestExisting } from "../basics/paths.ts";
 
 const HEARTBEAT_MS = 10_000;
 /** A run on another machine can be judged only by its heartbeat. */

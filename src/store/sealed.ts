@@ -4,9 +4,9 @@
  */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ThumbsError, writeError } from "../model/errors.ts";
-import { shortHash } from "../model/hash.ts";
-import { BLANK_SEAL } from "../model/paths.ts";
+import { ThumbsError, writeError } from "../basics/errors.ts";
+import { shortHash } from "../basics/hash.ts";
+import { BLANK_SEAL } from "../basics/paths.ts";
 import { look } from "./folder.ts";
 import { move } from "./move.ts";
 import type { Store } from "./store.ts";

@@ -1,8 +1,8 @@
 import { join, sep } from "node:path";
-import { reasonOf, ThumbsError } from "../model/errors.ts";
-import { Claims } from "../model/naming.ts";
-import { STATE_FOLDER, toPosix } from "../model/paths.ts";
-import type { Source } from "../model/types.ts";
+import { reasonOf, ThumbsError } from "../basics/errors.ts";
+import { STATE_FOLDER, toPosix } from "../basics/paths.ts";
+import { Claims } from "../plan/naming.ts";
+import type { Source } from "../sources/source.ts";
 import { look, type OutputFolder } from "./folder.ts";
 import { Journal } from "./journal.ts";
 import type { Entry } from "./journal-format.ts";

@@ -1,9 +1,9 @@
 /** Renders what pages import, into a folder that lasts between builds. */
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { shortHash } from "../basics/hash.ts";
+import { realPathOf, toPosix } from "../basics/paths.ts";
 import { type Config, type FileResult, thumbs } from "../index.ts";
-import { shortHash } from "../model/hash.ts";
-import { realPathOf, toPosix } from "../model/paths.ts";
 
 export interface Cached {
   /** The folder that the results' outputs are in. */

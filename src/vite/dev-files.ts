@@ -1,8 +1,9 @@
 import { readFile, statSync } from "node:fs";
 import { basename } from "node:path";
 import type { Connect } from "vite";
-import { formatOfExtension, splitName } from "../model/formats.ts";
-import { shortHash } from "../model/hash.ts";
+import { shortHash } from "../basics/hash.ts";
+import { splitName } from "../basics/paths.ts";
+import { formatOfExtension } from "../plan/extensions.ts";
 
 const PREFIX = "@thumbs/";
 

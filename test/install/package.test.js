@@ -49,12 +49,6 @@ for (const [kind, spec] of Object.entries({
   }
 }
 
-test("the package carries the notices of what is bundled in it", () => {
-  const notices = run(ROOT, "tar", "-xOf", TARBALL, "package/dist/LICENSES.txt");
-  for (const name of ["fast-glob", "@nodelib/fs.walk", "yargs-parser"])
-    assert.match(notices, new RegExp(`^# ${name} [\\d.]+\n[^#]+Copyright`, "m"));
-});
-
 test("the library works from ESM, require and TypeScript, without its optional peers", () => {
   const { dir, thumbs } = installed(TARBALL, false);
   const use =

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { Queue, QueueEvents } from "bullmq";
-import { rendererVersion } from "../../build/src/model/version.js";
+import { rendererVersion } from "../../dist/src/basics/version.js";
 import { fixture, folder, manyJpegs, SLOW_SVG, until } from "../helpers.js";
 import { freePort, startRedis } from "./redis.js";
 

@@ -1,6 +1,6 @@
 import type { Redis } from "ioredis";
-import { reasonOf, systemCode, ThumbsError } from "../../model/errors.ts";
-import { badOption } from "../../model/settings.ts";
+import { reasonOf, systemCode, ThumbsError } from "../../basics/errors.ts";
+import { badOption } from "../../options/settings.ts";
 
 export interface Connection {
   bullmq: typeof import("bullmq");

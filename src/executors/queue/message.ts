@@ -2,17 +2,22 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
-import { ThumbsError } from "../../model/errors.ts";
-import { FORMATS } from "../../model/formats.ts";
-import { isWithin, staysInside } from "../../model/paths.ts";
-import type { Job, Roots } from "../../model/types.ts";
+import { ThumbsError } from "../../basics/errors.ts";
+import { isWithin, staysInside } from "../../basics/paths.ts";
+import type { Job } from "../../image/job.ts";
+import { RECIPE } from "./recipe.ts";
 
-export interface Message {
-  job: Job;
-  renderer: string;
+/** The folders that a message's paths start from, on one machine. */
+export interface Roots {
+  input: string;
+  output: string;
 }
 
-const side = v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)));
+export interface Message {
+  /** Its `path` is from `root`, and its `scratch` from the output root. */
+  job: Job & { root: keyof Roots };
+  renderer: string;
+}
 
 const MESSAGE: v.GenericSchema<unknown, Message> = v.object({
   renderer: v.string(),
@@ -21,23 +26,11 @@ const MESSAGE: v.GenericSchema<unknown, Message> = v.object({
     path: v.string(),
     scratch: v.pipe(v.string(), v.regex(/(^|\/)\.thumbs\/run-[\w-]+$/)),
     placeholder: v.boolean(),
+    sidecar: v.optional(v.string()),
+    minSize: v.optional(v.number()),
     maxPixels: v.number(),
     timeout: v.number(),
-    recipes: v.array(
-      v.object({
-        width: side,
-        height: side,
-        fit: v.picklist(["inside", "cover", "contain", "outside"]),
-        position: v.string(),
-        background: v.tuple([v.number(), v.number(), v.number(), v.number()]),
-        enlarge: v.boolean(),
-        format: v.picklist(FORMATS),
-        quality: v.number(),
-        lossless: v.boolean(),
-        metadata: v.picklist(["none", "copyright", "all"]),
-        decode: v.picklist(["reduced", "full"]),
-      }),
-    ),
+    recipes: v.array(RECIPE),
   }),
 });
 
@@ -62,5 +55,9 @@ export function acceptJob(data: unknown, roots: Roots, renderer: string): Job {
     if (!isWithin(roots[root], realpathSync.native(absolute)))
       throw refusal(`${path} leads outside its --${root}-root`);
   }
-  return job;
+  return {
+    ...job,
+    path: join(roots[job.root], job.path),
+    scratch: join(roots.output, job.scratch),
+  };
 }

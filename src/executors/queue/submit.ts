@@ -1,16 +1,17 @@
 /** The submitting side: an executor whose jobs are done by whatever workers serve the queue. */
 import { randomUUID } from "node:crypto";
-import { join, relative } from "node:path";
-import type { Failure } from "../../model/errors.ts";
-import { isWithin, toPosix } from "../../model/paths.ts";
-import { badOption, type Settings } from "../../model/settings.ts";
-import type { Executor, Job, Outcome, Roots } from "../../model/types.ts";
-import { rendererVersion } from "../../model/version.ts";
+import { relative } from "node:path";
+import type { Failure } from "../../basics/errors.ts";
+import { isWithin, realPathOf, toPosix } from "../../basics/paths.ts";
+import { rendererVersion } from "../../basics/version.ts";
+import type { Job, Outcome } from "../../image/job.ts";
+import { badOption, type Settings } from "../../options/settings.ts";
+import type { Executor } from "../executor.ts";
 import { connect } from "./connect.ts";
-import type { Message } from "./message.ts";
+import type { Message, Roots } from "./message.ts";
 
 /** Enough that no worker waits for the submitter, on machines of up to 64 cores. */
-const JOBS_A_WORKER = 256;
+const JOBS_PER_WORKER = 256;
 const CHECK_MS = 1000;
 const REMIND_MS = 30_000;
 const GIVE_UP_MS = 120_000;
@@ -23,21 +24,23 @@ interface Pending {
   wasMissing?: boolean;
 }
 
-/** `shared` are the folders that the workers' roots stand for. */
 export async function queueExecutor(
   settings: Settings,
   roots: Roots,
-  shared: Roots,
   notify: (message: string) => void,
 ): Promise<Executor> {
+  /** The folders that the workers' roots stand for. */
+  const shared = {
+    input: realPathOf(settings.inputRoot ?? roots.input),
+    output: realPathOf(settings.outputRoot ?? roots.output),
+  };
   for (const root of ["input", "output"] as const) {
     if (!isWithin(shared[root], roots[root]))
       throw badOption(
         `--${root}-root: expected a folder that holds the ${root}, got ${shared[root]}`,
       );
   }
-  const rebase = (root: keyof Roots, path: string): string =>
-    toPosix(relative(shared[root], join(roots[root], path)));
+  const rebase = (root: keyof Roots, path: string): string => toPosix(relative(shared[root], path));
   const { queueName } = settings;
   const { bullmq, redis, address } = await connect(settings.queue as string, queueName, notify);
   // Anything that goes astray, for whatever reason, is found and sent again by `check`.
@@ -118,13 +121,19 @@ export async function queueExecutor(
 
   return {
     get capacity(): number {
-      return JOBS_A_WORKER * Math.max(1, workers);
+      return JOBS_PER_WORKER * Math.max(1, workers);
     },
     run: (job: Job, signal) =>
       new Promise((resolve) => {
         const id = `${prefix}-${sent++}`;
-        const message = {
-          job: { ...job, path: rebase(job.root, job.path), scratch: rebase("output", job.scratch) },
+        const root = isWithin(job.scratch, job.path) ? "output" : "input";
+        const message: Message = {
+          job: {
+            ...job,
+            root,
+            path: rebase(root, job.path),
+            scratch: rebase("output", job.scratch),
+          },
           renderer,
         };
         pending.set(id, { message, signal, settle: resolve });

@@ -5,17 +5,17 @@
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { asCompleted } from "../../model/as-completed.ts";
-import { reasonOf, ThumbsError, toFailure, writeError } from "../../model/errors.ts";
-import { pathFilter } from "../../model/filter.ts";
-import type { Settings } from "../../model/settings.ts";
-import type { Batch, Source } from "../../model/types.ts";
+import { asCompleted } from "../../basics/as-completed.ts";
+import { reasonOf, ThumbsError, toFailure, writeError } from "../../basics/errors.ts";
+import type { Settings } from "../../options/settings.ts";
+import { pathFilter } from "../../plan/filter.ts";
+import { type Batch, type Source, unusableSource } from "../source.ts";
 import { Fetcher, publicForm, type Reply, type Trust } from "./fetcher.ts";
 import { type Found, scanPage } from "./html.ts";
 import { Site } from "./site.ts";
 import { nameForUrl, urlSource } from "./source.ts";
 
-const MOST_PAGE_BYTES = 20_000_000;
+const MAX_PAGE_BYTES = 20_000_000;
 
 interface Link {
   url: URL;
@@ -140,7 +140,7 @@ class Crawl {
     const type = headers["content-type"]?.toLowerCase() ?? "text/html";
     if (!type.includes("html"))
       return { images: type.startsWith("image/") ? [url] : [], links: [] };
-    const html = await buffer(body(MOST_PAGE_BYTES));
+    const html = await buffer(body(MAX_PAGE_BYTES));
     const { savePages, dryRun } = this.settings;
     if (savePages && !dryRun) await savePage(savePages, url, html);
     return scanPage(html.toString(), url);
@@ -152,11 +152,8 @@ function isNew(seen: Set<string>, url: URL): boolean {
   return seen.add(keyOf(url)).size > before;
 }
 
-const failed = (url: URL, error: unknown): Source => ({
-  id: url.href,
-  name: nameForUrl(url),
-  problem: toFailure(error, "NETWORK"),
-});
+const failed = (url: URL, error: unknown): Source =>
+  unusableSource(url.href, toFailure(error, "NETWORK"), nameForUrl(url));
 
 async function savePage(folder: string, url: URL, html: Buffer): Promise<void> {
   const isHtmlName = (file: string): boolean => /\.html?$/i.test(file);
@@ -183,5 +180,5 @@ export async function crawlBatch(
     for await (const source of crawl.sources(first))
       if (source.problem || isWanted(source.name)) yield source;
   }
-  return { sources: wanted(), notes: crawl.notes };
+  return { sources: wanted(), lookahead: () => settings.connections, notes: crawl.notes };
 }

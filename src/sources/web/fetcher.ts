@@ -3,16 +3,16 @@ import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
 import pLimit, { type LimitFunction } from "p-limit";
 import pRetry from "p-retry";
-import { reasonOf, systemCode, ThumbsError, timedOut } from "../../model/errors.ts";
-import type { Settings } from "../../model/settings.ts";
-import { packageVersion } from "../../model/version.ts";
+import { reasonOf, systemCode, ThumbsError, timedOut } from "../../basics/errors.ts";
+import { packageVersion } from "../../basics/version.ts";
+import type { Settings } from "../../options/settings.ts";
 import { isPublicAddress, refusalOf } from "./guard.ts";
 import { Pace } from "./pace.ts";
 import { bodyOf, Transport } from "./transport.ts";
 
 export const ROBOT_NAME = "thumbs";
 const DEFAULT_RATE = 20;
-const MOST_REDIRECTS = 10;
+const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const WORTH_RETRYING = [408, 429, 500, 502, 503, 504];
 const PASSING_FAULTS = ["ECONNRESET", "ECONNREFUSED", "EPIPE", "ETIMEDOUT", "EAI_AGAIN"];
@@ -57,7 +57,7 @@ export class Fetcher {
 
   /** The signal ends every request, and closes the connections. */
   constructor(
-    private readonly settings: Settings,
+    readonly settings: Settings,
     private readonly signal: AbortSignal,
   ) {
     this.transport = new Transport(settings.connections);
@@ -98,10 +98,10 @@ export class Fetcher {
       mayBePrivate &&= hop.isPrivate;
       if (visited.includes(url.href))
         throw new ThumbsError("TOO_MANY_REDIRECTS", "it redirects in a loop");
-      if (visited.push(url.href) > MOST_REDIRECTS + 1) {
+      if (visited.push(url.href) > MAX_REDIRECTS + 1) {
         throw new ThumbsError(
           "TOO_MANY_REDIRECTS",
-          `it redirects more than ${MOST_REDIRECTS} times`,
+          `it redirects more than ${MAX_REDIRECTS} times`,
         );
       }
     }

@@ -1,6 +1,6 @@
 import { Parser } from "htmlparser2";
 import { parseSrcset } from "srcset";
-import { isImageName } from "../../model/formats.ts";
+import { isImageName } from "../../image/decoders/table.ts";
 
 export interface Found {
   images: URL[];

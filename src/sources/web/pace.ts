@@ -1,5 +1,5 @@
-import { ThumbsError } from "../../model/errors.ts";
-import { Throttle } from "../../model/rate.ts";
+import { ThumbsError } from "../../basics/errors.ts";
+import { Throttle } from "../../basics/throttle.ts";
 
 /** Where an unlimited rate falls to at the first complaint, and above which it is lifted again. */
 const FIRST_LIMIT = 200;

@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import { text } from "node:stream/consumers";
 import type { default as robotsParser } from "robots-parser";
-import { ThumbsError } from "../../model/errors.ts";
+import { ThumbsError } from "../../basics/errors.ts";
 import { type Fetcher, HttpError, ROBOT_NAME } from "./fetcher.ts";
 import { isAllowedHost } from "./guard.ts";
 
@@ -11,8 +11,8 @@ const parseRobots: typeof robotsParser.default = createRequire(import.meta.url)(
 type Robots = ReturnType<typeof parseRobots>;
 
 /** RFC 9309 asks for at least 500 KiB. */
-const MOST_ROBOTS_BYTES = 2_000_000;
-const MOST_HOSTS_NAMED = 20;
+const MAX_ROBOTS_BYTES = 2_000_000;
+const MAX_HOSTS_NAMED = 20;
 
 export class Site {
   private readonly robots = new Map<string, Promise<Robots>>();
@@ -39,10 +39,10 @@ export class Site {
   notes(): string[] {
     const hosts = [...this.hostsLeftOut].sort();
     const more =
-      hosts.length > MOST_HOSTS_NAMED ? ` and ${hosts.length - MOST_HOSTS_NAMED} more` : "";
+      hosts.length > MAX_HOSTS_NAMED ? ` and ${hosts.length - MAX_HOSTS_NAMED} more` : "";
     return [
       hosts.length > 0 &&
-        `left out other hosts (see --allow-host): ${hosts.slice(0, MOST_HOSTS_NAMED).join(", ")}${more}`,
+        `left out other hosts (see --allow-host): ${hosts.slice(0, MAX_HOSTS_NAMED).join(", ")}${more}`,
       this.forbidden.size > 0 && `robots.txt forbade ${this.forbidden.size} of the URLs found`,
     ].filter((note) => note !== false);
   }
@@ -60,7 +60,7 @@ export class Site {
     };
     const content = await this.fetcher
       .get(url, { named: this.start, mayBePrivate, checkRedirect }, (reply) =>
-        text(reply.body(MOST_ROBOTS_BYTES)),
+        text(reply.body(MAX_ROBOTS_BYTES)),
       )
       .catch((error) => {
         // RFC 9309: a file that is not there allows all, and one that cannot be reached allows nothing.

@@ -1,9 +1,14 @@
+import { randomUUID } from "node:crypto";
+import { rmSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
+import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { scratchError } from "../../model/errors.ts";
-import { isImageName, splitName } from "../../model/formats.ts";
-import { uniqueName } from "../../model/naming.ts";
-import type { Source, Validators } from "../../model/types.ts";
+import { scratchError } from "../../basics/errors.ts";
+import { splitName } from "../../basics/paths.ts";
+import type { Validators } from "../../basics/stamp.ts";
+import { isImageName } from "../../image/decoders/table.ts";
+import { uniqueName } from "../../plan/naming.ts";
+import type { Acquired, Source } from "../source.ts";
 import { type Fetcher, HttpError, publicForm, type Reply, type Trust } from "./fetcher.ts";
 
 /** In characters. Even at four bytes each, a part leaves room for `_thumb` and a size. */
@@ -46,17 +51,26 @@ export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
   return {
     id: url.href,
     name: nameForUrl(url),
-    download(file, known) {
+    async acquire(known, scratch) {
+      const path = join(scratch, randomUUID());
+      const release = (): void => rmSync(path, { force: true });
+      if (fetcher.settings.dryRun) return { path, stamp: { bytes: 0, mtime: -1 }, release };
+      const { etag, lastModified } = known?.validators ?? {};
       const conditions = {
-        ...(known?.etag && { "if-none-match": known.etag }),
-        ...(known?.lastModified && { "if-modified-since": known.lastModified }),
+        ...(etag && { "if-none-match": etag }),
+        ...(lastModified && { "if-modified-since": lastModified }),
       };
-      const read = async (reply: Reply): Promise<Validators | undefined> => {
-        if (reply.status !== 304) return save(reply, file);
-        if (Object.keys(conditions).length === 0) throw new HttpError(304);
-        return undefined;
+      const read = async (reply: Reply): Promise<Acquired | "unchanged"> => {
+        if (reply.status === 304 && !etag && !lastModified) throw new HttpError(304);
+        if (reply.status === 304) return "unchanged";
+        const validators = await save(reply, path);
+        const stamp = { bytes: statSync(path).size, mtime: -1, validators };
+        return { path, stamp, isPaced: true, release };
       };
-      return fetcher.get(url, trust, read, conditions);
+      return fetcher.get(url, trust, read, conditions).catch((error) => {
+        release();
+        throw error;
+      });
     },
   };
 }

@@ -5,7 +5,7 @@ import https from "node:https";
 import type { LookupFunction } from "node:net";
 import { pipeline } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { ThumbsError } from "../../model/errors.ts";
+import { ThumbsError } from "../../basics/errors.ts";
 import { addressRefusal } from "./guard.ts";
 
 /** The addresses that are checked are the ones connected to, so a name cannot change in between. */

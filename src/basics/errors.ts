@@ -1,0 +1,111 @@
+/** Stable names for what can go wrong. docs/errors.md explains each. */
+export const ERROR_CODES = [
+  "UNREADABLE",
+  "BROKEN_LINK",
+  "NOT_A_FILE",
+  "EMPTY",
+  "NOT_AN_IMAGE",
+  "TRUNCATED",
+  "CORRUPT",
+  "TOO_MANY_PIXELS",
+  "CAMERA_RAW",
+  "UNSUPPORTED",
+  "TOO_SMALL",
+  "DUPLICATE",
+  "OPTED_OUT",
+  "BAD_ROW",
+  "TIMEOUT",
+  "CRASHED",
+  "BAD_NAME",
+  "NAME_TOO_LONG",
+  "NAME_COLLISION",
+  "OUTPUT_EXISTS",
+  "UNSAFE_OUTPUT",
+  "WRITE_FAILED",
+  "DISK_FULL",
+  "READ_ONLY",
+  "HTTP_STATUS",
+  "NETWORK",
+  "TOO_LARGE",
+  "TOO_MANY_REDIRECTS",
+  "BLOCKED",
+  "JOB_REFUSED",
+  "QUEUE_UNAVAILABLE",
+  "PRUNE_REFUSED",
+  "NEWER_JOURNAL",
+  "BAD_OPTION",
+  "BAD_INPUT",
+  "BAD_OUTPUT",
+] as const;
+
+export type ErrorCode = (typeof ERROR_CODES)[number];
+
+/** An error as data, which survives the trip between threads and machines. */
+export interface Failure {
+  code: ErrorCode;
+  message: string;
+}
+
+export class ThumbsError extends Error implements Failure {
+  override name = "ThumbsError";
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export const systemCode = (error: unknown): string | undefined =>
+  (error as NodeJS.ErrnoException | undefined)?.code;
+
+/** An error's text, less the system call and absolute path that Node adds. */
+export function reasonOf(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  return /^E[A-Z]+: ([^,]+),/.exec(message)?.[1] ?? message;
+}
+
+export function toFailure(error: unknown, otherwise: ErrorCode): Failure {
+  return { code: error instanceof ThumbsError ? error.code : otherwise, message: reasonOf(error) };
+}
+
+const WRITE_CODES: Record<string, ErrorCode> = {
+  ENOSPC: "DISK_FULL",
+  EDQUOT: "DISK_FULL",
+  EROFS: "READ_ONLY",
+  ENAMETOOLONG: "NAME_TOO_LONG",
+};
+
+export function writeError(error: unknown, what: string): ThumbsError {
+  if (error instanceof ThumbsError) return error;
+  const code = WRITE_CODES[systemCode(error) ?? ""] ?? "WRITE_FAILED";
+  return new ThumbsError(code, `cannot write ${what}: ${reasonOf(error)}`);
+}
+
+/** For the folder that every output passes through, where a refusal concerns them all. */
+export function scratchError(error: unknown): ThumbsError {
+  const { code, message } = writeError(error, "to the output folder");
+  const cause = systemCode(error);
+  if (cause === "EACCES" || cause === "EPERM") return new ThumbsError("READ_ONLY", message);
+  return new ThumbsError(cause === "ENOENT" ? "BAD_OUTPUT" : code, message);
+}
+
+/** Whether a source was left out on purpose, which is no failure. */
+export const isSkip = ({ code }: Failure): boolean =>
+  ["CAMERA_RAW", "TOO_SMALL", "DUPLICATE", "OPTED_OUT"].includes(code);
+
+/** Whether every later image would fail in the same way. */
+export const endsRun = ({ code }: Failure): boolean =>
+  ["DISK_FULL", "READ_ONLY", "BAD_OUTPUT", "QUEUE_UNAVAILABLE"].includes(code);
+
+export const timedOut = (seconds: number): Failure => ({
+  code: "TIMEOUT",
+  message: `took longer than the --timeout of ${seconds} s`,
+});
+
+/** For whatever went wrong in reading a source. */
+export const unreadable = (error: unknown): ThumbsError =>
+  error instanceof ThumbsError
+    ? error
+    : new ThumbsError("UNREADABLE", `cannot read it: ${reasonOf(error)}`);

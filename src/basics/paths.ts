@@ -1,0 +1,46 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+
+export const toPosix = (path: string): string => (sep === "/" ? path : path.replaceAll(sep, "/"));
+
+/** Whether `path` is `folder` or lies under it. */
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Whether a `/`-separated path can only lead downwards, on this system. */
+export function staysInside(path: string): boolean {
+  return !isAbsolute(path) && !/(^|\/)\.{0,2}(\/|$)/.test(toPosix(path));
+}
+
+export const nearestExisting = (path: string): string =>
+  existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path));
+
+/** The real path of something that may not exist yet. */
+export function realPathOf(path: string): string {
+  const absolute = resolve(path);
+  const existing = nearestExisting(absolute);
+  return join(realpathSync.native(existing), relative(existing, absolute));
+}
+
+/** Splits the last part of a path at its last dot. */
+export function splitName(path: string): { dir: string; name: string; extension: string } {
+  const slash = path.lastIndexOf("/");
+  const dot = path.lastIndexOf(".");
+  const end = dot > slash + 1 ? dot : path.length;
+  return {
+    dir: path.slice(0, Math.max(slash, 0)),
+    name: path.slice(slash + 1, end),
+    extension: path.slice(end + 1),
+  };
+}
+
+/** In lower case. */
+export const extensionOf = (path: string): string => splitName(path).extension.toLowerCase();
+
+/** Where thumbs keeps its own files, in the output folder. */
+export const STATE_FOLDER = ".thumbs";
+
+/** Stands in a report's text where the store will put that text's hash. */
+export const BLANK_SEAL = "thumbs 0000000000000000";

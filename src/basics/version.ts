@@ -1,0 +1,19 @@
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+
+/** Raise this with any change that alters the bytes of every decoder's outputs. */
+const PIPELINE = 1;
+
+const require = createRequire(import.meta.url);
+
+/** From its package.json, which it may not export: loading the library would slow an idle rerun. */
+export function versionOf(name: string): string {
+  const files = require.resolve.paths(name)?.map((folder) => join(folder, name, "package.json"));
+  return JSON.parse(readFileSync(files?.find(existsSync) ?? name, "utf8")).version;
+}
+
+/** Outputs made by another renderer are not fresh. */
+export const rendererVersion = (): string => `${PIPELINE}/sharp ${versionOf("sharp")}`;
+
+export const packageVersion = (): string => require("batch-thumbs/package.json").version;

@@ -1,0 +1,74 @@
+/** `thumbs worker`: takes jobs from the queue, and runs them on this machine's pool. */
+import { once } from "node:events";
+import { realpathSync, statSync } from "node:fs";
+import { toFailure } from "../../basics/errors.ts";
+import { rendererVersion } from "../../basics/version.ts";
+import type { Outcome } from "../../image/job.ts";
+import { badOption, type Settings } from "../../options/settings.ts";
+import { usableCores } from "../machine.ts";
+import { workerPool } from "../pool.ts";
+import { localExecutor } from "../route.ts";
+import { connect } from "./connect.ts";
+import { acceptJob } from "./message.ts";
+
+/** A killed worker's jobs go to another after about this long. A live one renews its locks. */
+const LOCK_MS = 6000;
+const STALL_CHECK_MS = 2000;
+/** A job that has taken this many workers down with it fails. */
+const MAX_STALLS = 5;
+
+function rootOf(flag: string, path: string | undefined): string {
+  if (path && statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    return realpathSync.native(path);
+  throw badOption(`${flag}: expected a folder that exists, got ${path ?? "nothing"}`);
+}
+
+/** Serves until the signal aborts, and then finishes the jobs in hand. */
+export async function serveQueue(
+  settings: Settings,
+  signal: AbortSignal,
+  notify: (message: string) => void,
+  onOutcome: (path: string, outcome: Outcome) => void,
+): Promise<void> {
+  if (!settings.queue) throw badOption("--queue: expected a Redis URL, got nothing");
+  const roots = {
+    input: rootOf("--input-root", settings.inputRoot),
+    output: rootOf("--output-root", settings.outputRoot),
+  };
+  const { bullmq, redis, address } = await connect(settings.queue, settings.queueName, notify);
+  const jobs = settings.jobs ?? usableCores();
+  const executor = localExecutor(workerPool(jobs), jobs);
+  const renderer = rendererVersion();
+  const never = new AbortController().signal;
+
+  const attempt = async (data: unknown): Promise<Outcome> => {
+    try {
+      return await executor.run(acceptJob(data, roots, renderer), never);
+    } catch (error) {
+      return { kind: "failed", error: toFailure(error, "JOB_REFUSED") };
+    }
+  };
+  const process = async ({ name, data }: { name: string; data: unknown }): Promise<Outcome> => {
+    const outcome = await attempt(data);
+    onOutcome(name, outcome);
+    return outcome;
+  };
+  const worker = new bullmq.Worker(settings.queueName, process, {
+    connection: redis,
+    concurrency: executor.capacity,
+    lockDuration: LOCK_MS,
+    stalledInterval: STALL_CHECK_MS,
+    maxStalledCount: MAX_STALLS,
+    runRetryDelay: STALL_CHECK_MS,
+  });
+  // A lost connection is reported by `connect`, and a lost lock only means the job is done twice.
+  worker.on("error", () => {});
+  notify(
+    `serving queue "${settings.queueName}" at ${address} with ${jobs} ${jobs === 1 ? "worker" : "workers"}`,
+  );
+
+  if (!signal.aborted) await once(signal, "abort");
+  await worker.close(redis.status !== "ready");
+  redis.disconnect();
+  await executor.close();
+}

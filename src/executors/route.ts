@@ -1,0 +1,53 @@
+/** Where a job runs: through a queue, on the pool, on this thread, or in a process of its own. */
+import type { Attempt } from "../image/job.ts";
+import type { Settings } from "../options/settings.ts";
+import type { Executor, Threads } from "./executor.ts";
+import { memoryBudget, usableCores } from "./machine.ts";
+import { workerPool } from "./pool.ts";
+import type { Processes } from "./process.ts";
+import type { Roots } from "./queue/message.ts";
+import { callingThread } from "./serial.ts";
+
+/** A worker takes as long to start as the calling thread does over this many photos. */
+const MAX_JOBS_WITHOUT_POOL = 4;
+/** Threads keep the memory they have used, so they take only pictures of ordinary size. */
+const MAX_THREAD_MEMORY = 400e6;
+
+export async function chooseExecutor(
+  settings: Settings,
+  roots: Roots,
+  expectedJobs: number | undefined,
+  notify: (message: string) => void = () => {},
+): Promise<Executor> {
+  if (settings.queue && !settings.dryRun)
+    return (await import("./queue/submit.ts")).queueExecutor(settings, roots, notify);
+  if (settings.serial) return localExecutor(callingThread(1), 1);
+  const jobs = settings.jobs ?? usableCores();
+  const isFew = expectedJobs !== undefined && expectedJobs <= MAX_JOBS_WITHOUT_POOL;
+  const isPoolWanted = !isFew || settings.jobs || settings.watch;
+  return localExecutor(isPoolWanted ? workerPool(jobs) : callingThread(jobs), jobs);
+}
+
+/** Tries a job on `threads`. One that is handed back goes to one of up to `maxProcesses` children. */
+export function localExecutor(threads: Threads, maxProcesses: number): Executor {
+  const half = memoryBudget() / 2;
+  const memory = Math.min(MAX_THREAD_MEMORY, half / threads.capacity);
+  let processes: Promise<Processes> | undefined;
+  return {
+    capacity: threads.capacity,
+    async run(job, signal) {
+      // A dead worker takes its other tasks with it. Tried alone, only the culprit fails again.
+      const attempt = await threads
+        .run({ job, memory, isolated: false })
+        .catch((): Attempt => ({ kind: "handed back", reason: "failed" }));
+      if (attempt.kind !== "handed back") return attempt;
+      processes ??= import("./process.ts").then(
+        ({ Processes }) => new Processes(maxProcesses, half),
+      );
+      return (await processes).run(job, attempt, signal);
+    },
+    async close() {
+      await Promise.all([threads.close(), (await processes)?.close()]);
+    },
+  };
+}

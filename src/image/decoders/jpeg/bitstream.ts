@@ -1,0 +1,173 @@
+import { RST0 } from "./segments.ts";
+
+/** The most blocks that a reader takes between two looks at the stream. */
+export const BATCH_BLOCKS = 240;
+/** A block is at most 64 symbols of 31 bits. */
+const BATCH_BYTES = BATCH_BLOCKS * 256;
+const CHUNK_BYTES = 4 * BATCH_BYTES;
+const PIECE_BYTES = 2048;
+/** Stands for a restart marker: sixteen ones are no code, and the zero shows where they end. */
+const GAP = 0x00ffff;
+const GAP_BYTES = 3;
+export const MAX_BYTES = CHUNK_BYTES + 2 * PIECE_BYTES;
+
+/** Three bytes over a round size, so that a word's bounds check fits in one instruction. */
+const chunkBytes = new Uint8Array((1 << 19) + 3);
+/** The current stretch of scan data, with the zero that follows each 0xFF removed. */
+const chunk = new DataView(chunkBytes.buffer);
+
+/** Where the gaps in `chunk` are, and then where it ends. */
+const gaps = new Int32Array(Math.ceil(MAX_BYTES / GAP_BYTES));
+
+const putWord = (at: number, word: number): void => chunk.setInt32(at, word, true);
+
+/** The bits at a position in the chunk: at least 25 of them, left-aligned. */
+export const peek = (position: number): number => chunk.getInt32(position >> 3) << (position & 7);
+
+/** The low bits that `peek` leaves out of 32. */
+export const peekRest = (position: number): number =>
+  chunk.getUint8(((position >> 3) + 4) | 0) >> (8 - (position & 7));
+
+/** Where the data goes on, if the bad code at a position is a restart marker's gap. */
+export function pastGap(position: number): number {
+  let at = (position >> 3) + 1;
+  while (at < MAX_BYTES && chunkBytes[at] === 0xff) at++;
+  return (at + 1) << 3;
+}
+
+/** Feeds a scan's data through `chunk`. Only one can be in use at a time. */
+export class Bitstream {
+  /** The next bit to read in `chunk`. */
+  position = 0;
+  /** Counts the times that the data in `chunk` has moved. */
+  refills = 0;
+  private filled = 0;
+  /** At a marker other than the restart that is due, or at the end of the file. */
+  private atEnd = false;
+  private restarts = 0;
+  /** How many `gaps` there are, and the first that has not been passed. */
+  private gapCount = 0;
+  private nextGap = 0;
+  private readonly source: DataView;
+  private readonly length: number;
+
+  constructor(
+    bytes: Buffer,
+    /** The next byte to take from the file. */
+    public offset: number,
+  ) {
+    this.source = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.length = bytes.length | 0;
+  }
+
+  /** The bit after the last in `chunk`. */
+  get end(): number {
+    return this.filled * 8;
+  }
+
+  /** The position past which `refill` has work to do. */
+  get refillAt(): number {
+    return this.atEnd ? this.end : this.end - BATCH_BYTES * 8;
+  }
+
+  /** Whether more bits were read than the data holds before its next marker. */
+  get overrun(): boolean {
+    return this.position > this.nextMarker;
+  }
+
+  /** Whether a bad code here may be no more than the data running out. */
+  get exhausted(): boolean {
+    return this.position + 16 > this.nextMarker;
+  }
+
+  private get nextMarker(): number {
+    return gaps[this.nextGap] * 8;
+  }
+
+  /** Makes sure that the chunk holds a whole batch of blocks, or all the data that is left. */
+  refill(): void {
+    if (!this.atEnd && this.position > this.refillAt) this.discard(this.position >> 3);
+  }
+
+  /** Moves past the restart marker that is due. Gives the marker found in its place, if any. */
+  restart(): number | undefined {
+    while (this.nextGap === this.gapCount) {
+      if (this.atEnd) return this.markerAt(this.offset).code;
+      this.discard(this.filled);
+    }
+    this.position = (gaps[this.nextGap++] + GAP_BYTES) << 3;
+    return undefined;
+  }
+
+  /** Drops the chunk's first bytes, and fills it up. */
+  private discard(count: number): void {
+    chunkBytes.copyWithin(0, count, this.filled);
+    this.filled -= count;
+    this.position -= count * 8;
+    this.gapCount -= this.nextGap;
+    for (let gap = 0; gap < this.gapCount; gap++) gaps[gap] = gaps[this.nextGap + gap] - count;
+    this.nextGap = 0;
+    this.refills++;
+    while (!this.atEnd && this.filled < CHUNK_BYTES) {
+      if (this.unstuffPiece()) this.passMarker();
+    }
+    gaps[this.gapCount] = this.filled;
+  }
+
+  private markerAt(offset: number): { code: number; next: number } {
+    let at = offset;
+    while (at < this.length && this.source.getUint8(at) === 0xff) at++;
+    return { code: at < this.length ? this.source.getUint8(at) : 0, next: at + 1 };
+  }
+
+  private passMarker(): void {
+    const { code, next } = this.markerAt(this.offset);
+    putWord(this.filled, GAP);
+    this.atEnd = code !== RST0 + (this.restarts & 7);
+    if (this.atEnd) return;
+    this.restarts++;
+    this.offset = next;
+    gaps[this.gapCount++] = this.filled;
+    this.filled += GAP_BYTES;
+  }
+
+  /**
+   * Gives whether it has stopped at a marker. Short, so that V8 optimises it as a whole rather than
+   * in mid-loop, where it knows less.
+   */
+  private unstuffPiece(): boolean {
+    const { source, length } = this;
+    const stop = Math.min(length - 8, this.offset + PIECE_BYTES) | 0;
+    let from = this.offset | 0;
+    let to = this.filled | 0;
+    let atMarker = false;
+    do {
+      // Copy eight bytes at a time until one of them is 0xFF.
+      while (from < stop) {
+        const low = source.getInt32(from, true);
+        const high = source.getInt32((from + 4) | 0, true);
+        putWord(to, low);
+        putWord((to + 4) | 0, high);
+        const inLow = ((low & 0x7f7f7f7f) + 0x01010101) & low & 0x80808080;
+        const inHigh = ((high & 0x7f7f7f7f) + 0x01010101) & high & 0x80808080;
+        if ((inLow | inHigh) !== 0) {
+          const marks = inLow || inHigh;
+          const clean = ((31 - Math.clz32(marks & (-marks | 0))) >> 3) + (inLow ? 0 : 4);
+          from = (from + clean) | 0;
+          to = (to + clean) | 0;
+          break;
+        }
+        from = (from + 8) | 0;
+        to = (to + 8) | 0;
+      }
+      const byte = from < length ? source.getUint8(from) : 0xff;
+      atMarker = byte === 0xff && (from + 1 >= length || source.getUint8(from + 1) !== 0);
+      if (atMarker) break;
+      putWord(to++, byte);
+      from += byte === 0xff ? 2 : 1;
+    } while (from < stop);
+    this.offset = from;
+    this.filled = to;
+    return atMarker;
+  }
+}

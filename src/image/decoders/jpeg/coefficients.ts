@@ -1,0 +1,16 @@
+/**
+ * The coefficients of the file that is being read. One fixed array serves every file, as V8 then
+ * compiles an access to one bounds check, and only the pages that are touched take memory.
+ * Index 0 is spare: it takes the writes that a reader makes to avoid a branch.
+ */
+export const MAX_COEFFICIENTS = (1 << 24) - 4096;
+
+const values = new Int16Array(1 << 24);
+
+export const coefficientAt = (index: number): number => values[index | 0];
+
+export const setCoefficient = (index: number, value: number): void => {
+  values[index | 0] = value;
+};
+
+export const clearCoefficients = (count: number): void => void values.fill(0, 0, count);

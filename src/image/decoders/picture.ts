@@ -1,0 +1,58 @@
+import type { Dimensions, Layout } from "../../plan/geometry.ts";
+import type { Recipe } from "../../plan/recipe.ts";
+import type { Colour } from "../colour/step.ts";
+import type { Details, Job } from "../job.ts";
+import type { Pixels } from "../pixels.ts";
+import type { Sharp } from "../sharp.ts";
+import type { SourceFile } from "../source-file.ts";
+
+/** What an output asks of the decoder. Outputs that ask the same share one resize. */
+export interface Request {
+  layout: Layout;
+  animated: boolean;
+  decode: Recipe["decode"];
+  keepsMetadata: boolean;
+}
+
+export interface Cost {
+  /** Bytes. */
+  memory: number;
+  /** A high guess; infinite where the header sets no bound. */
+  seconds: number;
+}
+
+/**
+ * A picture at its full size or reduced, and what its values mean. Without `colour` they are sRGB.
+ * `image` is upright; `pixels` may still need their EXIF orientation, and may serve several requests.
+ */
+export type Decoded = { colour?: Colour } & (
+  | { image: Sharp }
+  | { pixels: Pixels; orientation: number }
+);
+
+/** A source whose header has been read. Its size is the upright one. */
+export interface Picture extends Dimensions {
+  frames: number;
+  hasAlpha: boolean;
+  isGrey: boolean;
+  /** It can be drawn at any size. */
+  isVector?: boolean;
+  exif?: Buffer;
+  xmp?: Buffer;
+  iptc?: Buffer;
+  /** What the container says outside those three, as a clip does its date. */
+  details?: Details;
+  /** What would make decoding quicker. It is read after `decode`. */
+  advice?: string;
+  cost(requests: Request[]): Cost;
+  /** One for each request. */
+  decode(requests: Request[]): Promise<Decoded[]>;
+  /** After sharp has failed: the same picture read more leniently, if that is known to be safe. */
+  recover?(): Picture;
+}
+
+/** Reads a header. Gives nothing if that needs a process of its own, and this is not one. */
+export type Opener = (
+  file: SourceFile,
+  options: { format: string; job: Job; isolated: boolean },
+) => Promise<Picture | undefined>;

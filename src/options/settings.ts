@@ -1,0 +1,101 @@
+/** Checks options, and fills in their defaults. */
+import { createRequire } from "node:module";
+import * as v from "valibot";
+import { ThumbsError } from "../basics/errors.ts";
+import { templateProblem } from "../plan/naming.ts";
+import type { Option } from "./option.ts";
+import { type Checked, type Config, flagName, OPTIONS, PRESET_OPTIONS } from "./schema.ts";
+
+export interface Preset extends Checked<typeof PRESET_OPTIONS> {
+  /** Undefined for the one that stands in when there are no presets. */
+  preset?: string;
+}
+
+export interface Settings extends Checked<typeof OPTIONS> {
+  presets: Preset[];
+}
+
+/** How a message refers to an option. */
+export type Spelling = (key: string) => string;
+export const asFlag: Spelling = (key) =>
+  ["input", "output", "crawl"].includes(key) ? key : `--${flagName(key)}`;
+
+export const badOption = (message: string): ThumbsError => new ThumbsError("BAD_OPTION", message);
+
+export function unknownOption(shown: string, known: string[]): ThumbsError {
+  const { closest } = createRequire(import.meta.url)("fastest-levenshtein");
+  return badOption(`unknown option ${shown}; did you mean ${closest(shown, known)}?`);
+}
+
+const isPlainObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+function check<T extends Record<string, Option>>(
+  table: T,
+  given: unknown,
+  spell: Spelling,
+): Checked<T> {
+  if (!isPlainObject(given)) {
+    throw badOption(`${spell("options")}: expected an object, got ${JSON.stringify(given)}`);
+  }
+  const unknown = Object.keys(given).find((key) => !Object.hasOwn(table, key));
+  if (unknown) throw unknownOption(spell(unknown), [...Object.keys(table), "presets"].map(spell));
+  const entries = Object.entries(table).map(([key, option]) => {
+    const value = given[key] ?? option.default;
+    if (value === undefined) return [key, undefined];
+    const result = v.safeParse(option.schema, value);
+    if (result.success) return [key, result.output];
+    const shown = Array.isArray(value) && value.length === 1 ? value[0] : value;
+    const got = option.secret
+      ? "something else (not shown, as it may hold a secret)"
+      : JSON.stringify(shown);
+    throw badOption(`${spell(key)}: expected ${option.expected}, got ${got}`);
+  });
+  return Object.fromEntries(entries);
+}
+
+const CONFLICTS: [keyof Settings, (keyof Settings)[]][] = [
+  ["crawl", ["input", "fromList", "watch", "prune"]],
+  ["fromList", ["watch", "prune"]],
+  ["watch", ["dryRun", "shard"]],
+  ["serial", ["queue"]],
+];
+
+/** Checks each value alone, as a config file must pass before flags are laid over it. */
+export function checkValues(config: Config, spell: Spelling): Settings {
+  const { presets = {}, ...options } = isPlainObject(config) ? (config as Config) : {};
+  const settings = check(OPTIONS, isPlainObject(config) ? options : config, spell);
+  if (!isPlainObject(presets)) throw badOption("presets: expected an object of named presets");
+
+  const inherited = Object.entries(options).filter(
+    ([key]) => key in PRESET_OPTIONS && key !== "include" && key !== "exclude",
+  );
+  const base = Object.fromEntries(inherited);
+  const named = Object.entries(presets).map(([preset, own]): Preset => {
+    if (!/^[\w-]+$/.test(preset)) {
+      throw badOption(
+        `presets: expected names of letters, digits, - and _, got ${JSON.stringify(preset)}`,
+      );
+    }
+    const given = isPlainObject(own) ? { ...base, ...own } : own;
+    return { ...check(PRESET_OPTIONS, given, (key) => `presets.${preset}.${key}`), preset };
+  });
+  return { ...settings, presets: named.length > 0 ? named : [check(PRESET_OPTIONS, base, spell)] };
+}
+
+export function toSettings(config: Config, spell: Spelling = (key) => key): Settings {
+  const settings = checkValues(config, spell);
+  for (const [key, others] of CONFLICTS) {
+    const other = settings[key] && others.find((rival) => settings[rival]);
+    if (other) throw badOption(`${spell(key)} cannot be used with ${spell(other)}`);
+  }
+  for (const { name, format, lossless } of settings.presets) {
+    const problem = name && templateProblem(name, format);
+    if (problem)
+      throw badOption(`${spell("name")}: expected ${problem}, got ${JSON.stringify(name)}`);
+    if (lossless && format.every((one) => one === "jpeg")) {
+      throw badOption(`${spell("lossless")}: expected a format with a lossless mode, got jpeg`);
+    }
+  }
+  return settings;
+}

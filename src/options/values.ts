@@ -1,0 +1,180 @@
+/** The kinds of value that options take. Each reads both a flag's text and a config file's JSON. */
+import { createRequire } from "node:module";
+import * as v from "valibot";
+import { FORMATS } from "../plan/formats.ts";
+import { type Rgba, WHITE } from "../plan/recipe.ts";
+
+const require = createRequire(import.meta.url);
+
+export interface Size {
+  width?: number;
+  height?: number;
+  /** As it appears in names: `256`, `400x300`, `400x`, `x300`. */
+  label: string;
+}
+
+/** A schema, and the words for what it accepts. */
+export interface Value<Input = unknown, Output = unknown> {
+  expected: string;
+  schema: v.GenericSchema<Input, Output>;
+  /** How it is given as a flag: bare, once with a value, or as often as needed. */
+  arity: "switch" | "one" | "many";
+}
+
+const one = <I, O>(expected: string, schema: v.GenericSchema<I, O>): Value<I, O> => ({
+  expected,
+  schema,
+  arity: "one",
+});
+
+/** Text that `read` turns into a value, or refuses by giving undefined. */
+const parsed = <O>(expected: string, read: (text: string) => O | undefined): Value<string, O> =>
+  one(
+    expected,
+    v.pipe(
+      v.string(),
+      v.transform((given) => read(given.trim()) as O),
+      v.check((value) => value !== undefined),
+    ),
+  );
+
+/** One value or an array of them. With `commas`, text is split as well. */
+export function many<I, O>(item: Value<I, O>, commas = false): Value<I | readonly I[], O[]> {
+  const spread = (given: unknown): unknown[] =>
+    [given]
+      .flat()
+      .flatMap((part) => (commas && typeof part === "string" ? part.split(",") : [part]));
+  const items = v.pipe(v.array(item.schema), v.minLength(commas ? 1 : 0));
+  const schema = v.pipe(v.any(), v.transform(spread), items as v.GenericSchema<unknown[], O[]>);
+  return { expected: item.expected, schema, arity: "many" };
+}
+
+const SWITCH_WORDS = new Map([
+  ...["true", "yes", "on", "1"].map((word) => [word, true] as const),
+  ...["false", "no", "off", "0"].map((word) => [word, false] as const),
+]);
+
+export const onOff = {
+  expected: "true or false",
+  schema: v.union([v.boolean(), parsed("", (word) => SWITCH_WORDS.get(word.toLowerCase())).schema]),
+  arity: "switch",
+} as Value<boolean, boolean>;
+
+export const text = (expected: string): Value<string, string> =>
+  one(expected, v.pipe(v.string(), v.nonEmpty(), v.excludes("\0")));
+
+function numeric(expected: string, accepts: (value: number) => boolean): Value<number, number> {
+  const digits = v.pipe(
+    v.string(),
+    v.trim(),
+    v.regex(/^(\d+\.?\d*|\.\d+)(e\d+)?$/i),
+    v.transform(Number),
+  );
+  const schema = v.pipe(v.union([v.number(), digits]), v.check(accepts));
+  return one(expected, schema as v.GenericSchema<number, number>);
+}
+
+export const whole = (least: number, most = Number.MAX_SAFE_INTEGER): Value<number, number> =>
+  numeric(
+    `a whole number ${most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`}`,
+    (value) => Number.isInteger(value) && value >= least && value <= most,
+  );
+
+/** Node's timers overflow at 24 days. */
+export const seconds = numeric("seconds, above 0 and up to 1000000", (n) => n > 0 && n <= 1e6);
+export const perSecond = numeric("a number a second, or 0 for no limit", (n) => n >= 0);
+
+export function choice<const Word extends string>(
+  words: readonly Word[],
+  aliases: Record<string, NoInfer<Word>> = {},
+): Value<Word, Word> {
+  const known = new Map<string, Word>(Object.entries(aliases));
+  for (const word of words) known.set(word, word);
+  const expected = `${words.slice(0, -1).join(", ")} or ${words.at(-1)}`;
+  return parsed(expected, (word) => known.get(word.toLowerCase())) as Value<Word, Word>;
+}
+
+export const format = choice(["auto", ...FORMATS], { jpg: "jpeg" }) as Value<
+  "auto" | "jpg" | (typeof FORMATS)[number] | (string & {}),
+  "auto" | (typeof FORMATS)[number]
+>;
+
+const LARGEST_SIZE = 100_000;
+
+function readSize(given: string): Size | undefined {
+  const match = /^(\d*)\s*(?:([x×])\s*(\d*))?$/i.exec(given);
+  if (!match) return undefined;
+  const [width, height] = [match[1], match[2] ? match[3] : match[1]].map((side) =>
+    side ? Number(side) : undefined,
+  );
+  const sides = [width, height].filter((side) => side !== undefined);
+  if (sides.length === 0 || sides.some((side) => side < 1 || side > LARGEST_SIZE)) return undefined;
+  return { width, height, label: match[2] ? `${width ?? ""}x${height ?? ""}` : `${width}` };
+}
+
+export const size: Value<number | string, Size> = one(
+  `a size such as 256, 400x300, 400x or x300, up to ${LARGEST_SIZE}`,
+  v.pipe(v.union([v.string(), v.number()]), v.transform(String), parsed("", readSize).schema),
+);
+
+const SIDES = ["top", "right", "bottom", "left"];
+const POSITIONS = new Map([
+  ...[...SIDES, "centre", "attention", "entropy"].map((word) => [word, word] as const),
+  ...["left", "right"].flatMap((x) =>
+    ["top", "bottom"].flatMap((y) => [
+      [`${x} ${y}`, `${x} ${y}`] as const,
+      [`${y} ${x}`, `${x} ${y}`] as const,
+    ]),
+  ),
+  ["center", "centre"],
+]);
+
+export const position = parsed(
+  "centre, a side such as top, a corner such as top-left, attention or entropy",
+  (words) => POSITIONS.get(words.toLowerCase().replace("-", " ")),
+);
+
+export const colour = parsed("a colour such as white, #336699 or transparent", (given) => {
+  if (given === "white") return WHITE;
+  const colorString: typeof import("color-string").default = require("color-string").default;
+  // A shell takes an unquoted # for a comment, so it may be left off.
+  const css = given.toLowerCase();
+  return (colorString.get.rgb(css) ?? colorString.get.rgb(`#${css}`) ?? undefined) as
+    | Rgba
+    | undefined;
+});
+
+export const shard = parsed("i/n with i from 1 to n, such as 2/8", (given) => {
+  const [index, count] = /^(\d+)\/(\d+)$/.exec(given)?.slice(1).map(Number) ?? [0, 0];
+  return index >= 1 && index <= count ? { index, count } : undefined;
+});
+
+export const url = (...schemes: string[]): Value<string, string> =>
+  parsed(
+    `a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(" or ")}`,
+    (given) =>
+      schemes.includes(URL.parse(given)?.protocol.slice(0, -1) ?? "") ? given : undefined,
+  );
+
+export const header = parsed("a header such as 'Authorization: Bearer …'", (given) => {
+  const match = /^([\w!#$%&'*+.^`|~-]+):[ \t]*([\t -~]*)$/.exec(given);
+  return match ? ([match[1].toLowerCase(), match[2]] as [string, string]) : undefined;
+});
+
+export const host = parsed(
+  "a host such as cdn.example.com, *.example.com or localhost:8080",
+  (given) => (/^(\*|(\*\.)?[^\s/*@?#]+)$/.test(given) ? given.toLowerCase() : undefined),
+);
+
+type Lines = Iterable<string> | AsyncIterable<string>;
+
+export const list: Value<string | Lines, string | Lines> = one(
+  "a file, or - for standard input",
+  v.union([
+    v.pipe(v.string(), v.nonEmpty()),
+    v.custom<Lines>(
+      (given) =>
+        given instanceof Object && (Symbol.iterator in given || Symbol.asyncIterator in given),
+    ),
+  ]),
+);

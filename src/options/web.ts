@@ -1,0 +1,29 @@
+import { folder, type Option } from "./option.ts";
+import * as is from "./values.ts";
+
+export const WEB_OPTIONS = {
+  connections: { ...is.whole(1, 1024), default: 20, describe: "Requests at once" },
+  header: {
+    ...is.many(is.header),
+    default: [],
+    secret: true,
+    describe: "'Name: value', sent only to the origins you named; repeatable",
+  },
+  retries: {
+    ...is.whole(0, 100),
+    default: 3,
+    describe: "Further tries after a 429, a 5xx or a network fault",
+  },
+  maxBytes: { ...is.whole(1), default: 200_000_000, describe: "Refuse larger downloads" },
+  allowHost: {
+    ...is.many(is.host, true),
+    describe: "Another host that a crawl may fetch from; repeatable",
+  },
+  depth: {
+    ...is.whole(0),
+    default: 250,
+    describe: "Links that a crawl follows from its first page",
+  },
+  maxPages: { ...is.whole(1), default: 2000, describe: "Pages that a crawl visits" },
+  savePages: { ...folder, describe: "Store each crawled page's HTML in this folder" },
+} satisfies Record<string, Option>;

@@ -1,0 +1,20 @@
+import { decoderByExtension } from "../image/decoders/table.ts";
+import { FORMATS, type Format } from "./formats.ts";
+
+/** The format of an extension that an output can have. */
+export function formatOfExtension(extension: string): Format | undefined {
+  const name = decoderByExtension(extension)?.name;
+  return FORMATS.find((format) => format === name);
+}
+
+/** The format and extension of an output, for a source with this extension. */
+export function outputType(
+  extension: string,
+  wanted: Format | "auto",
+): { format: Format; extension: string } {
+  const own = formatOfExtension(extension);
+  if (wanted === "auto" && own) return { format: own, extension };
+  const fallback = decoderByExtension(extension)?.isOftenGraphic ? "png" : "jpeg";
+  const format = wanted === "auto" ? fallback : wanted;
+  return { format, extension: format === "jpeg" ? "jpg" : format };
+}

@@ -1,0 +1,166 @@
+/** How outputs are named, and how two sources are kept from sharing a name. */
+
+import { shortHash } from "../basics/hash.ts";
+import { splitName, staysInside } from "../basics/paths.ts";
+import { decoderByName } from "../image/decoders/table.ts";
+import { formatOfExtension, outputType } from "./extensions.ts";
+import type { Format } from "./formats.ts";
+import type { Dimensions } from "./geometry.ts";
+
+const TOKEN = /\{(\w*)\}/g;
+const EARLY_TOKENS = ["dir", "name", "ext", "srcext", "size", "preset"] as const;
+/** Known only once the output is rendered. Until then they stand between NULs, which no name has. */
+const LATE_TOKENS = ["width", "height", "hash"];
+const LATE_TOKEN = /\0(\w+)\0/g;
+const HASH_LENGTH = 10;
+
+type EarlyValues = Record<(typeof EARLY_TOKENS)[number], string>;
+
+/** What a template should have been, if it cannot be used. */
+export function templateProblem(
+  template: string,
+  formats: (Format | "auto")[],
+): string | undefined {
+  const tokens: string[] = [...EARLY_TOKENS, ...LATE_TOKENS];
+  if ([...template.matchAll(TOKEN)].some(([, token]) => !tokens.includes(token))) {
+    return `only the tokens ${tokens.map((token) => `{${token}}`).join(" ")}`;
+  }
+  if (!staysInside(template.replace(/^\.\//, "")) || template.includes("\\")) {
+    return "a name inside the output folder, with / between its parts";
+  }
+  const literal = formatOfExtension(splitName(template).extension);
+  const agrees = template.endsWith(".{ext}") || formats.every((format) => format === literal);
+  return agrees ? undefined : "a template that ends in .{ext}";
+}
+
+/** Compiles a template to a function that gives an output's path, with its late tokens still open. */
+export function patternMaker(template: string): (values: EarlyValues) => string {
+  // Text and token names, in turn.
+  const parts = template.replace(/^\.\//, "").split(TOKEN);
+  return (values) => {
+    const filled = parts.map((part, index) =>
+      index % 2 === 0 ? part : (values[part as keyof EarlyValues] ?? `\0${part}\0`),
+    );
+    // An empty {dir} leaves a slash too many.
+    return filled.join("").replace(/(^|\/)\/+/g, "$1");
+  };
+}
+
+export const isOpen = (pattern: string): boolean => pattern.includes("\0");
+
+export function toPath(pattern: string, output: Dimensions & { hash: string }): string {
+  return pattern.replace(LATE_TOKEN, (_, token: "width" | "height" | "hash") =>
+    token === "hash" ? output.hash.slice(0, HASH_LENGTH) : String(output[token]),
+  );
+}
+
+export const showPattern = (pattern: string): string => pattern.replace(LATE_TOKEN, "{$1}");
+
+/** Gives the same text for two names that the output's file system takes for one. */
+export type Fold = (path: string) => string;
+
+/** Who has which output name. */
+export class Claims {
+  private readonly owners = new Map<string, string>();
+  /** The names that are not their own loose form, under that form. */
+  private readonly spellings = new Map<string, string[]>();
+
+  /** `fold` is consulted only for names that differ in nothing but case or Unicode form. */
+  constructor(private readonly fold: Fold) {}
+
+  ownerOf(path: string): string | undefined {
+    const owner = this.owners.get(path);
+    if (owner !== undefined) return owner;
+    const key = loose(path);
+    const isTwin = (other: string): boolean =>
+      this.owners.has(other) && this.fold(other) === this.fold(path);
+    const twin = key !== path && isTwin(key) ? key : this.spellings.get(key)?.find(isTwin);
+    return twin === undefined ? undefined : this.owners.get(twin);
+  }
+
+  /** Takes a name, or gives the other owner that has it. */
+  claim(path: string, owner: string): string | undefined {
+    const current = this.ownerOf(path);
+    if (current !== undefined) return current === owner ? undefined : current;
+    this.owners.set(path, owner);
+    const key = loose(path);
+    if (key !== path) this.spellings.set(key, this.spellings.get(key)?.concat(path) ?? [path]);
+    return undefined;
+  }
+}
+
+const loose = (path: string): string => path.normalize().toLowerCase();
+
+/** The last resort for `{name}`, which no other source has. */
+export const uniqueName = (file: string, id = file): string =>
+  `${file}~${shortHash(id).slice(0, 8)}`;
+
+/**
+ * Settles `{name}` for the images of one folder that would otherwise share an output. The result
+ * has only the exceptions, under `file/extension`.
+ */
+export function distinctNames(
+  files: readonly string[],
+  formats: (Format | "auto")[],
+  fold: Fold,
+): Map<string, string> {
+  const renamed = new Map<string, string>();
+  // Names can meet only if they agree up to their first dot.
+  const families = new Map<string, string[]>();
+  for (const file of files) {
+    const key = familyOf(file);
+    if (!families.get(key)?.push(file)) families.set(key, [file]);
+  }
+  for (const family of families.values()) {
+    if (family.length > 1) settleFamily(family.sort(), formats, fold, renamed);
+  }
+  return renamed;
+}
+
+export const familyOf = (file: string): string => loose(file.replace(/\..*/s, ""));
+
+/** A still is named as if no RAW twin or clip lay beside it, and a RAW file as if no clip did. */
+const rankOf = (file: string): number => ["raw", "video"].indexOf(decoderByName(file)?.name ?? "");
+
+function settleFamily(
+  files: string[],
+  formats: (Format | "auto")[],
+  fold: Fold,
+  renamed: Map<string, string>,
+): void {
+  const requests = files.flatMap((file) => {
+    const { name, extension: own } = splitName(file);
+    const extensions = new Set(formats.map((format) => outputType(own, format).extension));
+    return [...extensions].map((extension) => ({
+      file,
+      name,
+      extension,
+      rank: rankOf(file),
+      keepsFormat: own.toLowerCase() === extension.toLowerCase(),
+      isContested: false,
+    }));
+  });
+  requests.sort((a, b) => a.rank - b.rank || Number(b.keepsFormat) - Number(a.keepsFormat));
+
+  const plainNames = new Claims(fold);
+  for (const [index, request] of requests.entries()) {
+    const owner = plainNames.claim(
+      `${request.name}.${request.extension.toLowerCase()}`,
+      `${index}`,
+    );
+    const rival = requests[Number(owner)];
+    if (!rival || rival.file === request.file) continue;
+    request.isContested = true;
+    rival.isContested ||= rival.rank === request.rank;
+  }
+
+  const claims = new Claims(fold);
+  for (const { file, name, extension, keepsFormat, isContested } of requests) {
+    const needsSuffix = isContested && !keepsFormat;
+    const choices = needsSuffix ? [file] : [name, file];
+    const chosen =
+      choices.find((choice) => claims.claim(`${choice}.${extension}`, file) === undefined) ??
+      uniqueName(file);
+    if (chosen !== name) renamed.set(`${file}/${extension}`, chosen);
+  }
+}

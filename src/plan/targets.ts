@@ -1,0 +1,116 @@
+/** Works out which outputs a source gets, before any is rendered. */
+
+import { shortHash } from "../basics/hash.ts";
+import { splitName } from "../basics/paths.ts";
+import type { Preset } from "../options/settings.ts";
+import { outputType } from "./extensions.ts";
+import { pathFilter } from "./filter.ts";
+import { distinctNames, type Fold, patternMaker } from "./naming.ts";
+import { type Recipe, recipeFor } from "./recipe.ts";
+
+/** What planning needs to know of a source. */
+export interface Named {
+  /** The relative path that its outputs are named after. */
+  name: string;
+  /** The pictures beside it, one of which may want the same output name. */
+  siblings?: readonly string[];
+}
+
+/** One planned output. */
+export interface Target {
+  pattern: string;
+  recipe: Recipe;
+  /** Changes when the recipe or the renderer does. */
+  key: string;
+  preset?: string;
+}
+
+/** One size in one format. Sources of one extension share it, and differ only in the pattern. */
+interface Variant extends Omit<Target, "pattern"> {
+  size: string;
+  ext: string;
+}
+
+/** Gives a preset's distinct variants for a source extension. */
+function variantLister(preset: Preset, renderer: string): (srcext: string) => Variant[] {
+  const byExtension = new Map<string, Variant[]>();
+  const list = (srcext: string): Variant[] => {
+    const distinct = new Map<string, Variant>();
+    for (const { format, extension: ext } of preset.format.map((wanted) =>
+      outputType(srcext, wanted),
+    )) {
+      for (const size of preset.size) {
+        const recipe = recipeFor(preset, size, format);
+        const key = shortHash(renderer + JSON.stringify(recipe));
+        distinct.set(`${size.label}.${ext}`, {
+          recipe,
+          key,
+          preset: preset.preset,
+          size: size.label,
+          ext,
+        });
+      }
+    }
+    return [...distinct.values()];
+  };
+  return (srcext) => remembered(byExtension, srcext, list);
+}
+
+function remembered<Key, Value>(
+  memory: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  work: (key: Key) => Value,
+): Value {
+  const known = memory.get(key);
+  if (known) return known;
+  const value = work(key);
+  memory.set(key, value);
+  return value;
+}
+
+export function planner(
+  presets: Preset[],
+  renderer: string,
+  fold: Fold,
+): (source: Named) => Target[] {
+  const allFormats = [...new Set(presets.flatMap(({ format }) => format))];
+  const renamedIn = new WeakMap<readonly string[], Map<string, string>>();
+  const renamesAmong = (siblings: readonly string[]): Map<string, string> =>
+    distinctNames(siblings, allFormats, fold);
+
+  const compiled = presets.map((preset) => {
+    const size = new Set(preset.size.map(({ label }) => label)).size > 1 ? "_{size}" : "";
+    return {
+      isDefault: preset.name === undefined,
+      applies: pathFilter(preset),
+      variantsFor: variantLister(preset, renderer),
+      alone: patternMaker(preset.name ?? `{dir}/{name}_thumb${size}.{ext}`),
+      amongOthers: patternMaker(preset.name ?? `{dir}/{name}_thumb_{preset}${size}.{ext}`),
+    };
+  });
+
+  return (source) => {
+    const { dir, name: plain, extension: srcext } = splitName(source.name);
+    const file = source.name.slice(dir ? dir.length + 1 : 0);
+    const distinctName = (ext: string): string => {
+      // A URL has no listing to show whether a rival exists, so it always makes room for one.
+      if (!source.siblings) return ext === srcext ? plain : file;
+      const renamed = remembered(renamedIn, source.siblings, renamesAmong);
+      return (renamed.size > 0 && renamed.get(`${file}/${ext}`)) || plain;
+    };
+    const applying = compiled.filter(({ applies }) => applies(source.name));
+    const lists = applying.map(({ isDefault, variantsFor, alone, amongOthers }) =>
+      variantsFor(srcext).map(({ recipe, key, preset, size, ext }): Target => {
+        const name = isDefault ? distinctName(ext) : plain;
+        const toPattern = applying.length > 1 ? amongOthers : alone;
+        return {
+          pattern: toPattern({ dir, name, ext, srcext, size, preset: preset ?? "" }),
+          recipe,
+          key,
+          preset,
+        };
+      }),
+    );
+    return lists.length === 1 ? lists[0] : lists.flat();
+  };
+}
