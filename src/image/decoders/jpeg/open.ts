@@ -2,11 +2,12 @@
 import { ThumbsError } from "../../../basics/errors.ts";
 import { upright } from "../../../plan/geometry.ts";
 import { isSrgb } from "../../colour/icc.ts";
-import { iccColour } from "../../colour/step.ts";
+import { type Colour, iccColour } from "../../colour/step.ts";
 import { orientationOf } from "../../containers/tiff.ts";
 import { truncated } from "../damage.ts";
 import type { Decoded, Opener, Picture, Request } from "../picture.ts";
 import { openWithSharp, sharpInput } from "../sharp.ts";
+import { withOrientation } from "./orientation.ts";
 import { decodeReduced, type Eighths, reducedScale } from "./reduce.ts";
 import { findFault, MAX_SCANS } from "./scans.ts";
 import { Segments } from "./segments.ts";
@@ -19,7 +20,14 @@ const SECONDS_PER_PIXEL = 15e-9;
 export const open: Opener = async (file) =>
   file.fitsInMemory ? openJpeg(await file.whole()) : openWithSharp(file.path, "jpeg");
 
-export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
+/** What a container says about a JPEG inside it. Each replaces what the JPEG says itself. */
+export interface Overrides {
+  /** As in EXIF, from 1 to 8. */
+  orientation?: number;
+  colour?: Colour;
+}
+
+export async function openJpeg(bytes: Buffer, overrides: Overrides = {}): Promise<Picture> {
   const header = new Segments(bytes);
   const hasScan = header.nextScan() !== undefined;
   const { frame, exif, xmp, icc } = header;
@@ -28,7 +36,7 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
 
   const pixelCount = frame.width * frame.height;
   const sequentialRead = pixelCount > MAX_PIXELS_AT_ONCE;
-  const orientation = orientationOf(exif);
+  const { orientation = orientationOf(exif), colour } = overrides;
   const scaleFor = ({ decode, keepsMetadata, layout }: Request): Eighths | undefined =>
     decode !== "full" && !keepsMetadata ? reducedScale(header, layout.shrink) : undefined;
 
@@ -52,14 +60,20 @@ export function openJpeg(bytes: Buffer): Picture | Promise<Picture> {
       if (isSuspect && findFault(bytes) === "truncated") throw truncated();
       const reduced = new Map<Eighths | undefined, Decoded>();
       for (const [index, pixels] of decoded.entries()) {
-        if (pixels) reduced.set(scales[index], { pixels, orientation, colour: iccColour(icc) });
+        if (pixels)
+          reduced.set(scales[index], { pixels, orientation, colour: colour ?? iccColour(icc) });
       }
       const inputs = requests.map((request) => reduced.get(scaleFor(request)));
       if (frame.coding !== "sequential" && inputs.includes(undefined)) checkScanCount(bytes);
-      const ignoreIcc = icc !== undefined && frame.components.length === 3 && (await isSrgb(icc));
+      const ignoreIcc =
+        colour !== undefined ||
+        (icc !== undefined && frame.components.length === 3 && (await isSrgb(icc)));
+      const isTagged = !inputs.includes(undefined) || overrides.orientation === undefined;
+      const tagged = isTagged ? input : withOrientation(input, orientation);
       const options = { failOn, ignoreIcc, sequentialRead };
       return requests.map(
-        (request, index) => inputs[index] ?? { image: sharpInput(input, request, options) },
+        (request, index) =>
+          inputs[index] ?? { image: sharpInput(tagged, request, options), colour },
       );
     },
     // libjpeg gives the same kind of warning for a harmless quirk as for missing pixels, so sharp is
