@@ -5,6 +5,7 @@ import type { Opener } from "./picture.ts";
 import { isRaw } from "./raw/sniff.ts";
 import { brandsOf, isTga, startsWith } from "./signatures.ts";
 import { isSvg } from "./svg/sniff.ts";
+import { demuxerOf } from "./video/sniff.ts";
 
 export interface Decoder {
   name: string;
@@ -81,6 +82,15 @@ const DECODERS: Decoder[] = [
     load: () => import("./heif/open.ts"),
     runsIn: "thread",
     version: `1 ${MAGICK}`,
+  },
+  {
+    name: "video",
+    extensions: words("mov mp4 m4v mkv webm avi"),
+    sniff: (head) => demuxerOf(head) !== undefined,
+    load: () => import("./video/open.ts"),
+    runsIn: "thread",
+    version: "1",
+    readsParts: true,
   },
   {
     name: "psd",
