@@ -1,12 +1,15 @@
 // What the benchmarks share: timing whole processes, and comparing pixels.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import sharp from "sharp";
+
+// The rows use the same file names, and the cache would give an earlier row's pixels.
+sharp.cache(false);
 
 // Reading extra certificates would add the same time to the start of every Node process.
 delete process.env.NODE_EXTRA_CA_CERTS;
@@ -64,20 +67,26 @@ export function psnr(a, b) {
 export const pixelsOf = (file) =>
   sharp(file).removeAlpha().raw().toBuffer({ resolveWithObject: true });
 
-/** PSNR of an output against a full decode of its source, resized with Lanczos 3. */
-export async function psnrAgainstFull(source, output) {
-  const [full, made] = await Promise.all([
-    sharp(source, { autoOrient: true, limitInputPixels: false })
-      .removeAlpha()
-      .raw()
-      .toBuffer({ resolveWithObject: true }),
-    pixelsOf(output),
-  ]);
-  const ideal = await sharp(full.data, { raw: full.info, limitInputPixels: false })
-    .resize(made.info.width, made.info.height, { fit: "fill" })
+/** Each tool's output is scored against the same one. */
+const references = new Map();
+
+async function referenceFor(source, { width, height }) {
+  const full = await sharp(source, { autoOrient: true, limitInputPixels: false })
+    .removeAlpha()
+    .raw()
+    .toBuffer({ resolveWithObject: true });
+  return sharp(full.data, { raw: full.info, limitInputPixels: false })
+    .resize(width, height, { fit: "fill" })
     .raw()
     .toBuffer();
-  return psnr(ideal, made.data);
+}
+
+/** PSNR of an output against a full decode of its source, resized with Lanczos 3. */
+export async function psnrAgainstFull(source, output) {
+  const { data, info } = await pixelsOf(output);
+  const key = [source, statSync(source).mtimeMs, info.width, info.height].join();
+  if (!references.has(key)) references.set(key, await referenceFor(source, info));
+  return psnr(references.get(key), data);
 }
 
 export function printTable([head, ...rows]) {

@@ -1,78 +1,93 @@
 // Times whole processes in turns.
-// Usage: npm run bench -- <photos> [--only camera,png] [--set all|tuning|held-out] [--rounds 3]
-//                                  [--tools "sharp script"] [--chart file.svg]
-import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// Usage: npm run bench -- <photos> [--only camera,png] [--runs 3] [--tools "Pillow,OpenCV"]
+//          [--count 20] [--set all|tuning|held-out] [--media <folder>] [--chart file.svg]
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { chart } from "./chart.js";
 import {
   hardware,
+  here,
   isInstalled,
   median,
-  pixelsOf,
   printTable,
-  psnrAgainstFull,
   scratchFolder,
   timed,
 } from "./measure.js";
+import { inspect } from "./outputs.js";
 import { photosIn } from "./photos.js";
+import { HEADINGS, tableRows } from "./table.js";
 import { TOOLS } from "./tools.js";
 import { build, WORKLOADS } from "./workloads.js";
+
+/** A tool is not run again once it has had this long on a row, as long runs vary little. */
+const SECONDS_PER_TOOL = 7;
+/** A peer this much slower than the fastest one is timed once. */
+const FAR_BEHIND = 1.15;
 
 const text = { type: "string" };
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { only: text, set: text, rounds: { ...text, default: "3" }, tools: text, chart: text },
+  options: {
+    only: text,
+    runs: text,
+    tools: text,
+    count: text,
+    set: text,
+    media: text,
+    chart: text,
+  },
 });
 const photos = photosIn(positionals[0], values.set);
+const media = resolve(values.media ?? join(positionals[0], ".."));
 const scratch = scratchFolder();
-const SCORED_OUTPUTS = 10;
 
-/** Checks that every output is there and is a picture, and scores the first few. */
-async function inspect(tool, { files, output, size, formats = "", ext }, sourceExt) {
-  const variants = size.split(",").length * formats.split(",").length;
-  const made = readdirSync(output)
-    .filter((name) => !name.startsWith("."))
-    .sort();
-  if (made.length !== files.length * variants) {
-    throw new Error(`${tool} made ${made.length} of ${files.length * variants} outputs`);
-  }
-  for (const name of made) {
-    const { width, height } = (await pixelsOf(join(output, name))).info;
-    if (variants === 1 && Math.max(width, height) !== Number(size))
-      throw new Error(`${tool}: ${name} is ${width}×${height}`);
-  }
-  const scores = [];
-  for (const [index, name] of made.slice(0, SCORED_OUTPUTS * variants).entries()) {
-    // The reference decoder reads neither HEIC nor, here, later frames.
-    if (sourceExt !== "heic" && ext !== "gif")
-      scores.push(await psnrAgainstFull(files[Math.floor(index / variants)], join(output, name)));
-  }
-  return {
-    bytes: made.reduce((sum, name) => sum + statSync(join(output, name)).size, 0),
-    psnr: median(scores),
-  };
+const workloads = { ...WORKLOADS };
+for (const file of existsSync(here("rows")) ? readdirSync(here("rows")).sort() : []) {
+  Object.assign(workloads, (await import(`./rows/${file}`)).WORKLOADS);
+}
+const names = values.only?.split(",") ?? Object.keys(workloads);
+for (const name of names.filter((name) => !workloads[name])) {
+  throw new Error(`no workload ${name}; there are ${Object.keys(workloads).join(", ")}`);
 }
 
+function peersOf({ peers, tools: own = {} }) {
+  return (values.tools?.split(",") ?? peers ?? Object.keys(own)).filter((name) => {
+    const isThere = (own[name] ?? TOOLS[name])?.isInstalled();
+    if (!isThere) console.error(`  left out ${name}: not installed`);
+    return isThere;
+  });
+}
+
+function isWorthAnotherRun(result, results, { over = "sharp script" }) {
+  if (values.runs || result.runs.length === 0) return true;
+  if (result.runs.reduce((sum, { seconds }) => sum + seconds, 0) > SECONDS_PER_TOOL) return false;
+  const fastestPeer = Math.min(...results.slice(1).map(({ runs }) => runs[0].seconds));
+  return (
+    ["thumbs", over].includes(result.tool) || result.runs[0].seconds < FAR_BEHIND * fastestPeer
+  );
+}
+
+/** Gives thumbs' result and then each peer's, or nothing if there are no sources to be had. */
 async function measure(workload) {
-  const { size = "256", formats, hasProfile, only = values.tools?.split(",") } = workload;
   const [input, output] = [join(scratch, "in"), join(scratch, "out")];
   rmSync(input, { recursive: true, force: true });
-  const files = await build(workload, photos, input);
-  const job = { input, output, files, size, formats, hasProfile, ext: formats ?? workload.ext };
-  const tools = Object.keys(TOOLS).filter(
-    (name) => !TOOLS[name].isMissing && (name === "thumbs" || !only || only.includes(name)),
-  );
-  const results = tools.map((tool) => ({ tool, runs: [] }));
-  for (let round = 0; round < (workload.rounds ?? Number(values.rounds)); round++) {
+  mkdirSync(input);
+  const files = await (workload.build?.({ count: workload.count, photos, media, folder: input }) ??
+    build(workload, photos, input));
+  if (files.length === 0) return undefined;
+  const ext = workload.formats ?? workload.ext;
+  const job = { size: "256", ...workload, ext, input, output, files, scratch };
+  const tools = { ...TOOLS, ...workload.tools };
+  const results = ["thumbs", ...peersOf(workload)].map((tool) => ({ tool, runs: [] }));
+  for (let run = 0; run < Number(values.runs ?? workload.runs ?? 3); run++) {
     for (const result of results) {
-      // A further tool that is well behind on a long workload is timed once.
-      const [ours, theirs] = [results[0].runs[0], result.runs[0]];
-      if (theirs?.seconds > Math.max(2, 1.15 * ours?.seconds) && result !== results[1]) continue;
+      if (!isWorthAnotherRun(result, results, workload)) continue;
       rmSync(output, { recursive: true, force: true });
       mkdirSync(output);
-      result.runs.push(await timed(...TOOLS[result.tool].commands(job)));
-      if (round === 0) Object.assign(result, await inspect(result.tool, job, workload.ext));
+      const tool = tools[result.tool];
+      result.runs.push(await (tool.time?.(job) ?? timed(...tool.commands(job))));
+      if (run === 0) Object.assign(result, await (workload.inspect ?? inspect)(result.tool, job));
     }
   }
   return results.map(({ runs, ...rest }) => ({
@@ -83,38 +98,21 @@ async function measure(workload) {
 }
 
 console.log(`${hardware()}; ${photos.length} photos\n`);
-const figure = (value, digits) => (Number.isFinite(value) ? value.toFixed(digits) : "");
-const rows = [
-  ["workload", "tool", "seconds", "thumbs' speed", "target", "peak MB", "output kB", "PSNR"],
-];
-const bars = [];
-for (const name of values.only?.split(",") ?? Object.keys(WORKLOADS)) {
-  const workload = WORKLOADS[name];
-  if (!workload)
-    throw new Error(`no workload ${name}; there are ${Object.keys(WORKLOADS).join(", ")}`);
-  if (workload.needs && !isInstalled(workload.needs, "-h")) {
-    console.error(`left out ${name}: it needs ${workload.needs}`);
-    continue;
+const measured = [];
+for (const name of names) {
+  const workload = { ...workloads[name], count: Number(values.count ?? workloads[name].count) };
+  const missing = [workload.needs ?? []].flat().find((program) => !isInstalled(program, "-h"));
+  console.error(missing ? `left out ${name}: it needs ${missing}` : `timing ${name}`);
+  if (missing) continue;
+  try {
+    const results = await measure(workload);
+    if (results) measured.push({ ...workload, results });
+    console.error(results ? tableRows(measured.at(-1)).join("\n") : `  no sources in ${media}`);
+  } catch (error) {
+    // The other rows are still worth their minutes.
+    console.error(`  ${name} failed: ${error.message}`);
+    process.exitCode = 1;
   }
-  console.error(`timing ${name}`);
-  const results = await measure(workload);
-  for (const [index, { tool, seconds, megabytes, bytes, psnr }] of results.entries()) {
-    const speed = index > 0 ? `${(seconds / results[0].seconds).toFixed(2)}x` : "";
-    const target =
-      tool === "sharp script" && workload.target ? `${workload.target.toFixed(2)}x` : "";
-    rows.push([
-      index ? "" : workload.title,
-      tool,
-      seconds.toFixed(2),
-      speed,
-      target,
-      figure(megabytes, 0),
-      figure(bytes / 1000, 0),
-      figure(psnr, 1),
-    ]);
-  }
-  console.error(rows.slice(-results.length).join("\n"));
-  bars.push({ title: workload.title, results });
 }
-printTable(rows);
-if (values.chart) writeFileSync(values.chart, chart(bars));
+printTable([HEADINGS, ...measured.flatMap(tableRows)]);
+if (values.chart) writeFileSync(values.chart, chart(measured));

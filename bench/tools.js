@@ -1,17 +1,37 @@
 // Each tool gives the commands to run at once. Those that use one core get a process for each.
+import { spawnSync } from "node:child_process";
 import { availableParallelism } from "node:os";
 import { join, parse } from "node:path";
 import { here, isInstalled, THUMBS } from "./measure.js";
 
-const shares = (files) =>
+export const shares = (files) =>
   Array.from({ length: Math.min(files.length, availableParallelism()) }, (_, core) =>
     files.filter((_, index) => index % availableParallelism() === core),
   );
-const ONE_THREAD = { VIPS_CONCURRENCY: "1", OMP_NUM_THREADS: "1", MAGICK_THREAD_LIMIT: "1" };
+export const ONE_THREAD = { VIPS_CONCURRENCY: "1", OMP_NUM_THREADS: "1", MAGICK_THREAD_LIMIT: "1" };
+
+/** A system's own Python often has the packages that the one on PATH lacks. */
+function pythonPeer(library, modules) {
+  let python;
+  return {
+    isInstalled() {
+      python ??= ["/usr/bin/python3", "python3"].find(
+        (program) => spawnSync(program, ["-c", `import ${modules}`]).status === 0,
+      );
+      return python !== undefined;
+    },
+    commands: ({ input, output, size, ext }) => [
+      {
+        argv: [python, here("python-peer.py"), library, input, output, size, ext],
+        env: ONE_THREAD,
+      },
+    ],
+  };
+}
 
 export const TOOLS = {
   thumbs: {
-    commands: ({ input, files, output, size, formats }) => [
+    commands: ({ input, files, output, size, formats, flags = [], env }) => [
       {
         argv: [
           ...THUMBS,
@@ -20,11 +40,14 @@ export const TOOLS = {
           "-s",
           size,
           ...(formats ? ["-f", formats] : []),
+          ...flags,
         ],
+        env,
       },
     ],
   },
   "sharp script": {
+    isInstalled: () => true,
     commands: ({ input, output, size, formats }) => [
       {
         argv: [
@@ -39,8 +62,10 @@ export const TOOLS = {
       },
     ],
   },
+  Pillow: pythonPeer("pillow", "PIL"),
+  OpenCV: pythonPeer("opencv", "PIL, cv2"),
   vipsthumbnail: {
-    isMissing: !isInstalled("vipsthumbnail"),
+    isInstalled: () => isInstalled("vipsthumbnail"),
     commands: ({ files, output, size, ext, hasProfile }) =>
       shares(files).map((share) => {
         const options = { jpg: "Q=80,strip,optimize_coding", webp: "Q=80,strip", png: "strip" }[
@@ -62,7 +87,7 @@ export const TOOLS = {
       }),
   },
   GraphicsMagick: {
-    isMissing: !isInstalled("gm", "version"),
+    isInstalled: () => isInstalled("gm", "version"),
     commands: ({ files, output, size, ext }) =>
       shares(files).map((share) => {
         const box = `${size}x${size}`;
@@ -72,7 +97,7 @@ export const TOOLS = {
       }),
   },
   ImageMagick: {
-    isMissing: !isInstalled("mogrify"),
+    isInstalled: () => isInstalled("mogrify"),
     commands: ({ files, output, size, ext }) =>
       shares(files).map((share) => {
         const steps = [
@@ -89,7 +114,7 @@ export const TOOLS = {
       }),
   },
   "sharp-cli": {
-    isMissing: !isInstalled("sharp"),
+    isInstalled: () => isInstalled("sharp"),
     commands: ({ input, output, size, formats }) => [
       {
         argv: [

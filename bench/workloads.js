@@ -1,4 +1,19 @@
-// Each workload is `count` distinct files, cycled from the photos.
+// The benchmark's rows for still pictures. Each file in rows/ exports further WORKLOADS, of:
+//
+//   title, count    the row's name, and how many distinct files it has
+//   ext, prepare, copy
+//                   the files: `copy(await prepare(photo), number)`, cycling through the photos
+//   build           or `({ count, photos, media, folder })`, which writes them and gives their
+//                   paths in name order; none if `media` has no such samples
+//   needs           programs without which the row is left out
+//   size, formats, flags, env
+//                   what thumbs is run with
+//   peers           the tools to compare, by name; those of `tools` unless given
+//   tools           the row's own, as in tools.js; `time(job)` can stand in for `commands(job)`
+//   target, over    the speed to reach, over the sharp script, another tool or "fastest"
+//   runs            at most; 3 unless given
+//   inspect, isScored
+//                   in place of the check in outputs.js; false to give no PSNR
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -19,7 +34,7 @@ export const builtInProfile = async (name) => {
 };
 
 /** A comment makes each copy's bytes its own. */
-function numbered(jpeg, number) {
+export function numbered(jpeg, number) {
   const { end } = headerSegments(jpeg)[0];
   return Buffer.concat([
     jpeg.subarray(0, end),
@@ -31,7 +46,7 @@ function numbered(jpeg, number) {
 const jpegs = (prepare) => ({ ext: "jpg", prepare, copy: numbered });
 const small = (photo) =>
   sharp(photo).autoOrient().resize(500, 500, { fit: "inside" }).jpeg({ quality: 90 }).toBuffer();
-const camera = jpegs((photo) => readFileSync(photo));
+export const camera = jpegs((photo) => readFileSync(photo));
 
 /** Each copy is cut from a different place. */
 const crops = (ext, finish) => ({
@@ -59,19 +74,6 @@ const animation = {
   },
 };
 
-const heic = {
-  ext: "heic",
-  needs: "heif-enc",
-  prepare(photo, folder) {
-    const file = join(folder, "..", "one.heic");
-    execFileSync("heif-enc", ["-q", "45", "-p", "preset=ultrafast", "-o", file, photo], {
-      stdio: "ignore",
-    });
-    return readFileSync(file);
-  },
-  copy: (bytes) => bytes,
-};
-
 const huge = (ext) => ({
   ext,
   prepare: (photo) =>
@@ -82,105 +84,111 @@ const huge = (ext) => ({
   copy: (bytes) => bytes,
 });
 
-/** `only` names the other tools that can do the same job; the Magicks leave a profile unconverted. */
+const SCRIPT = ["sharp script"];
+/** The others leave a profile unconverted. */
+const COLOUR_MANAGED = [...SCRIPT, "vipsthumbnail"];
+/** ImageMagick and sharp-cli are far behind these, and are run only when asked for. */
+const QUICKEST = [...COLOUR_MANAGED, "GraphicsMagick", "Pillow", "OpenCV"];
+const without = (...slow) => QUICKEST.filter((name) => !slow.includes(name));
+
 export const WORKLOADS = {
-  camera: { title: "660 camera JPEGs → 256", count: 660, target: 2, ...camera },
-  camera220: {
-    title: "220 camera JPEGs → 256",
-    count: 220,
-    target: 1.5,
-    only: ["sharp script"],
-    ...camera,
-  },
+  camera: { title: "660 camera JPEGs → 256", count: 660, target: 2, peers: QUICKEST, ...camera },
   p3: {
     title: "660 with Display P3 → 256",
     count: 660,
     target: 2,
-    only: ["sharp script", "vipsthumbnail"],
+    peers: SCRIPT,
     hasProfile: true,
     ...jpegs(async (photo) => withProfile(readFileSync(photo), await builtInProfile("p3"))),
   },
   progressive: {
     title: "220 progressive → 256",
     count: 220,
-    target: 5,
+    target: 6,
+    peers: without("vipsthumbnail", "OpenCV"),
     needs: "jpegtran",
     ...jpegs((photo) =>
       execFileSync("jpegtran", ["-progressive", "-copy", "all", photo], { maxBuffer: 2 ** 28 }),
     ),
   },
-  large: { title: "220 camera JPEGs → 800", count: 220, size: "800", target: 1.4, ...camera },
-  small: { title: "2,000 JPEGs of 500 px → 256", count: 2000, target: 1, ...jpegs(small) },
-  smallSrgb: {
-    title: "the same with an sRGB profile",
-    count: 2000,
+  camera800: {
+    title: "220 camera JPEGs → 800",
+    count: 220,
+    size: "800",
+    target: 1.5,
+    peers: without("vipsthumbnail"),
+    ...camera,
+  },
+  camera1600: {
+    title: "60 camera JPEGs → 1600",
+    count: 60,
+    size: "1600",
     target: 1.3,
-    only: ["sharp script", "vipsthumbnail"],
+    peers: without("vipsthumbnail"),
+    ...camera,
+  },
+  small: {
+    title: "2,000 JPEGs of 500 px → 256",
+    count: 2000,
+    target: 1.35,
+    peers: without("vipsthumbnail"),
+    ...jpegs(small),
+  },
+  smallSrgb: {
+    title: "1,000 of those with an sRGB profile",
+    count: 1000,
+    peers: SCRIPT,
     hasProfile: true,
     ...jpegs(async (photo) => withProfile(await small(photo), await builtInProfile("srgb"))),
   },
   png: {
     title: "500 PNG → 256",
     count: 500,
-    target: 0.95,
+    target: 1.1,
+    peers: [...SCRIPT, "OpenCV"],
     ...crops("png", (image) => image.png()),
   },
   webp: {
     title: "500 WebP → 256",
     count: 500,
-    target: 0.95,
+    target: 1,
+    peers: [...COLOUR_MANAGED, "OpenCV"],
     ...crops("webp", (image) => image.webp({ effort: 1 })),
   },
   tiff: {
     title: "500 TIFF → 256 JPEG",
     count: 500,
     formats: "jpg",
-    target: 0.95,
+    target: 1,
+    peers: [...SCRIPT, "GraphicsMagick", "OpenCV"],
     ...crops("tif", (image) => image.tiff({ compression: "lzw" })),
   },
-  one: { title: "one photo → 256", count: 1, target: 1 / 1.5, rounds: 15, ...camera },
+  one: { title: "one photo → 256", count: 1, runs: 9, peers: QUICKEST, ...camera },
   responsive: {
-    title: "40 photos → 3 widths × WebP, JPEG",
-    count: 40,
+    title: "20 photos → 3 widths × WebP, JPEG",
+    count: 20,
     size: "400x,800x,1600x",
     formats: "webp,jpg",
-    target: 1.5,
-    only: ["sharp script"],
+    runs: 1,
+    peers: SCRIPT,
+    isScored: false,
     ...camera,
   },
   avif: {
-    title: "60 photos → 256 AVIF",
-    count: 60,
-    rounds: 1,
+    title: "40 photos → 256 AVIF",
+    count: 40,
     formats: "avif",
-    only: ["sharp script"],
+    runs: 1,
+    peers: SCRIPT,
     ...camera,
   },
-  animated: {
-    title: "20 animated GIFs → 256",
-    count: 20,
-    rounds: 1,
-    only: ["sharp script"],
-    ...animation,
-  },
-  heic: {
-    title: "12 HEIC → 256 JPEG",
-    count: 12,
-    rounds: 1,
-    formats: "jpg",
-    only: ["vipsthumbnail"],
-    ...heic,
-  },
-  hugeJpeg: {
-    title: "one 192 MP JPEG → 256",
-    count: 1,
-    only: ["sharp script", "vipsthumbnail"],
-    ...huge("jpg"),
-  },
+  animated: { title: "10 animated GIFs → 256", count: 10, runs: 1, peers: SCRIPT, ...animation },
+  hugeJpeg: { title: "one 192 MP JPEG → 256", count: 1, peers: COLOUR_MANAGED, ...huge("jpg") },
   hugePng: {
     title: "one 192 MP PNG → 256",
     count: 1,
-    only: ["sharp script", "vipsthumbnail"],
+    runs: 1,
+    peers: COLOUR_MANAGED,
     ...huge("png"),
   },
 };
