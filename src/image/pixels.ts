@@ -8,10 +8,61 @@ export interface Pixels<Data = Buffer | Uint16Array> extends Dimensions {
   channels: 1 | 2 | 3 | 4;
 }
 
-export const rawInput = ({ data, width, height, channels }: Pixels): Sharp =>
-  sharp(data, { raw: { width, height, channels }, limitInputPixels: false });
+/** What raw pixels lose of an animation, whose frames lie one below another. */
+export interface Animation {
+  /** Milliseconds, for each frame. */
+  delay: number[];
+  loop?: number;
+}
+
+export const rawInput = ({ data, width, height, channels }: Pixels, pageHeight?: number): Sharp =>
+  sharp(data, {
+    raw: { width, height, channels, pageHeight },
+    limitInputPixels: false,
+    animated: pageHeight !== undefined,
+  });
 
 export async function toPixels(image: Sharp): Promise<Pixels<Buffer>> {
   const { data, info } = await image.raw().toBuffer({ resolveWithObject: true });
   return { data, width: info.width, height: info.height, channels: info.channels };
+}
+
+/** As 16-bit RGB or RGBA. */
+export async function toDeepPixels(image: Sharp): Promise<Pixels<Uint16Array>> {
+  const { data, ...size } = await toPixels(image.toColourspace("rgb16").raw({ depth: "ushort" }));
+  return { ...size, data: new Uint16Array(data.buffer, data.byteOffset, data.length / 2) };
+}
+
+/** For EXIF orientations 1 to 8: whether to mirror left and right, and how far to turn after that. */
+const MIRRORED = [2, 4, 5, 7];
+const DEGREES = [0, 0, 180, 180, 270, 90, 90, 270];
+
+const turned = (pixels: Pixels, orientation: number): Sharp =>
+  rawInput(pixels)
+    .flop(MIRRORED.includes(orientation))
+    .rotate(DEGREES[orientation - 1]);
+
+/** Hands pixels to sharp, to come out upright. */
+export async function uprightInput(
+  pixels: Pixels<Buffer>,
+  orientation: number,
+  animation?: Animation,
+): Promise<Sharp> {
+  if (!animation) return turned(pixels, orientation);
+  // sharp cannot turn an animation, only each of its frames.
+  const count = animation.delay.length;
+  const bytes = pixels.data.length / count;
+  const frames: Pixels<Buffer>[] = [];
+  for (let start = 0; start < pixels.data.length; start += bytes) {
+    const data = pixels.data.subarray(start, start + bytes);
+    const frame = { ...pixels, data, height: pixels.height / count };
+    frames.push(orientation === 1 ? frame : await toPixels(turned(frame, orientation)));
+  }
+  const [first] = frames;
+  const data = Buffer.concat(frames.map((frame) => frame.data));
+  // These two options hold for whichever format is written.
+  return rawInput({ ...first, data, height: first.height * count }, first.height).webp({
+    ...animation,
+    force: false,
+  });
 }

@@ -2,7 +2,7 @@ import type { Dimensions, Layout } from "../../plan/geometry.ts";
 import type { Recipe } from "../../plan/recipe.ts";
 import type { Colour } from "../colour/step.ts";
 import type { Details, Job } from "../job.ts";
-import type { Pixels } from "../pixels.ts";
+import type { Animation, Pixels } from "../pixels.ts";
 import type { Sharp } from "../sharp.ts";
 import type { SourceFile } from "../source-file.ts";
 
@@ -21,13 +21,18 @@ export interface Cost {
   seconds: number;
 }
 
-/**
- * A picture at its full size or reduced, and what its values mean. Without `colour` they are sRGB.
- * `image` is upright; `pixels` may still need their EXIF orientation, and may serve several requests.
- */
-export type Decoded = { colour?: Colour } & (
-  | { image: Sharp }
-  | { pixels: Pixels; orientation: number }
+/** A picture at its full size or reduced, and what its values mean. */
+export type Decoded = {
+  /** Without it they are sRGB. An `image` that has it must be opened with `ignoreIcc`. */
+  colour?: Colour;
+  /** The EXIF orientation that has yet to be applied. */
+  orientation?: number;
+  /** For an `image` of several frames. */
+  animation?: Animation;
+} & (
+  | { image: Sharp /** It has more than 8 bits. */; isDeep?: boolean }
+  /** They are left as they are, so they may serve several requests. */
+  | { pixels: Pixels }
 );
 
 /** A source whose header has been read. Its size is the upright one. */

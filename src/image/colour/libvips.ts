@@ -1,0 +1,40 @@
+/** Converts by a profile that only libvips can read. */
+import { type Pixels, toPixels } from "../pixels.ts";
+import { sharp } from "../sharp.ts";
+
+const [SHORT, LONG, UNDEFINED] = [3, 4, 7];
+const HEADER_BYTES = 256;
+
+/** sharp's raw input takes no profile, and an uncompressed TIFF is the cheapest thing that does. */
+function wrapInTiff({ data, width, height, channels }: Pixels, profile: Buffer): Buffer {
+  const entries = [
+    [256, LONG, 1, width],
+    [257, LONG, 1, height],
+    [258, SHORT, 1, 8 * data.BYTES_PER_ELEMENT],
+    [262, SHORT, 1, channels < 3 ? 1 : 2], // grey or RGB
+    [273, LONG, 1, HEADER_BYTES + profile.length], // where the samples start
+    [277, SHORT, 1, channels],
+    [278, LONG, 1, height], // rows in a strip
+    [279, LONG, 1, data.byteLength],
+    ...(channels % 2 ? [] : [[338, SHORT, 1, 2]]), // the extra channel is alpha
+    [34675, UNDEFINED, profile.length, HEADER_BYTES],
+  ];
+  const header = Buffer.alloc(HEADER_BYTES);
+  header.write("II*\0\x08\0\0\0", "latin1");
+  header.writeUInt16LE(entries.length, 8);
+  for (const [index, [tag, type, count, value]] of entries.entries()) {
+    const at = 10 + 12 * index;
+    header.writeUInt16LE(tag, at);
+    header.writeUInt16LE(type, at + 2);
+    header.writeUInt32LE(count, at + 4);
+    header.writeUInt32LE(value, at + 8);
+  }
+  return Buffer.concat([
+    header,
+    profile,
+    new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
+  ]);
+}
+
+export const convertByLibvips = (pixels: Pixels, profile: Buffer): Promise<Pixels<Buffer>> =>
+  toPixels(sharp(wrapInTiff(pixels, profile), { failOn: "error", limitInputPixels: false }));
