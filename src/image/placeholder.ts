@@ -1,22 +1,10 @@
-import { type Recipe, WHITE } from "../plan/recipe.ts";
+import { PLAIN_RECIPE, type Recipe } from "../plan/recipe.ts";
 import type { Placeholder } from "./job.ts";
 import { rawInput, toPixels } from "./pixels.ts";
 import type { Sharp } from "./sharp.ts";
 
 /** ThumbHash takes at most 100 × 100, and keeps only 7 × 7 frequencies of it. */
-export const PLACEHOLDER_RECIPE: Recipe = {
-  width: 48,
-  height: 48,
-  fit: "inside",
-  position: "centre",
-  background: WHITE,
-  enlarge: false,
-  format: "png",
-  quality: 100,
-  lossless: false,
-  metadata: "none",
-  decode: "reduced",
-};
+export const PLACEHOLDER_RECIPE: Recipe = { ...PLAIN_RECIPE, width: 48, height: 48 };
 
 export async function placeholderOf(resized: Sharp): Promise<Placeholder> {
   const { rgbaToThumbHash } = await import("thumbhash");

@@ -6,20 +6,20 @@ import { scratchError, ThumbsError, timedOut, toFailure } from "../basics/errors
 import { shortHash } from "../basics/hash.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 import type { Recipe } from "../plan/recipe.ts";
-import { resizedInSrgb } from "./colour/step.ts";
 import { diagnose } from "./decoders/damage.ts";
 import { openPicture } from "./decoders/open.ts";
 import type { Picture } from "./decoders/picture.ts";
 import { decoderByContent, labelOf } from "./decoders/table.ts";
 import { encode } from "./encode.ts";
+import { framesInput, toFrames } from "./frames.ts";
 import type { Attempt, Job, Placeholder, RenderedFile, Task } from "./job.ts";
 import { admit } from "./limits.ts";
 import { detailsOf } from "./metadata/details.ts";
 import { encodeWithMetadata } from "./metadata/keep.ts";
-import { rawInput, toPixels } from "./pixels.ts";
 import { PLACEHOLDER_RECIPE, placeholderOf } from "./placeholder.ts";
-import { applyResize, planResizes, type Resize } from "./resize.ts";
+import { planResizes, type Resize, resized } from "./resize.ts";
 import { SourceFile } from "./source-file.ts";
+import { addWatermark } from "./watermark.ts";
 
 interface Products {
   encoded: Map<Recipe, Dimensions & { data: Buffer }>;
@@ -90,13 +90,14 @@ async function produce(picture: Picture, resizes: Resize[], job: Job): Promise<P
   const products: Products = { encoded: new Map() };
   const inputs = await picture.decode(resizes);
   for (const [index, resize] of resizes.entries()) {
-    const resized = await resizedInSrgb(inputs[index], (image) =>
-      applyResize(image, resize, picture),
-    );
-    const shared = resize.recipes.length > 1 ? await toPixels(resized) : undefined;
+    const stream = await resized(inputs[index], resize, picture);
+    const { watermark, recipes } = resize;
+    const frames =
+      watermark || recipes.length > 1 ? await toFrames(stream, resize, inputs[index]) : undefined;
+    if (frames && watermark) await addWatermark(frames, watermark, job.scratch);
     const { width, height } = resize.layout;
     for (const recipe of resize.recipes) {
-      const image = shared ? rawInput(shared) : resized;
+      const image = frames ? framesInput(frames) : stream;
       if (recipe === PLACEHOLDER_RECIPE) products.placeholder = await placeholderOf(image);
       else
         products.encoded.set(recipe, {

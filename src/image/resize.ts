@@ -1,20 +1,22 @@
 /** Plans the resizes that a job's recipes need. Recipes that differ only in encoding share one. */
 import { layOut } from "../plan/geometry.ts";
 import type { Recipe } from "../plan/recipe.ts";
-import type { Picture, Request } from "./decoders/picture.ts";
+import { resizedInSrgb } from "./colour/step.ts";
+import type { Decoded, Picture, Request } from "./decoders/picture.ts";
 import type { Sharp } from "./sharp.ts";
 
 export interface Resize extends Request {
   position: string;
   background: Recipe["background"];
   flattens: boolean;
+  watermark: Recipe["watermark"];
   recipes: Recipe[];
 }
 
 export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
   const resizes = new Map<string, Resize>();
   for (const [index, recipe] of recipes.entries()) {
-    const { format, decode, background } = recipe;
+    const { format, decode, background, watermark } = recipe;
     const layout = layOut(picture, picture.isVector ? { ...recipe, enlarge: true } : recipe);
     const animated = picture.frames > 1 && (format === "gif" || format === "webp");
     const keepsMetadata = recipe.metadata === "all";
@@ -22,7 +24,16 @@ export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
     const searches = recipe.position === "attention" || recipe.position === "entropy";
     const position = searches && (animated || layout.mode !== "cover") ? "centre" : recipe.position;
     const flattens = picture.hasAlpha && format === "jpeg";
-    const step = { layout, animated, decode, keepsMetadata, position, background, flattens };
+    const step = {
+      layout,
+      animated,
+      decode,
+      keepsMetadata,
+      position,
+      background,
+      flattens,
+      watermark,
+    };
 
     // Raw pixels between the resize and the encoder would lose frames, metadata and a palette.
     const isAlone = animated || keepsMetadata || format === "gif";
@@ -35,7 +46,14 @@ export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
   return [...resizes.values()];
 }
 
-export function applyResize(image: Sharp, resize: Resize, picture: Picture): Sharp {
+/** Gives the picture upright, in sRGB and at its output's size. */
+export const resized = (decoded: Decoded, resize: Resize, picture: Picture): Promise<Sharp> =>
+  resizedInSrgb(decoded, (image) => applyResize(image, resize, picture), {
+    layout: resize.layout,
+    isGrey: picture.isGrey,
+  });
+
+function applyResize(image: Sharp, resize: Resize, picture: Picture): Sharp {
   const { layout, position, flattens } = resize;
   const [r, g, b, alpha] = resize.background;
   const pads = layout.mode === "contain";

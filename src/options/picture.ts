@@ -1,3 +1,4 @@
+import { EFFORTS } from "../plan/formats.ts";
 import { type Option, off } from "./option.ts";
 import * as is from "./values.ts";
 
@@ -14,10 +15,11 @@ export const PICTURE_OPTIONS = {
     default: "inside",
     describe: "inside, cover (crop), contain (pad) or outside (short side)",
   },
+  aspect: { ...is.aspect, describe: "Crop to this shape at each size, such as 16:9" },
   position: {
-    ...is.position,
+    ...is.position("attention", "entropy"),
     default: "centre",
-    describe: "What cover keeps: centre, a side, a corner, attention or entropy",
+    describe: "What a crop keeps: centre, a side, a corner, attention or entropy",
   },
   background: {
     ...is.colour,
@@ -32,11 +34,32 @@ export const PICTURE_OPTIONS = {
     describe: "auto, jpeg, png, webp, avif or gif; a comma list for several",
   },
   quality: {
-    ...is.whole(1, 100),
+    ...is.quality,
     short: "q",
-    describe: "1 to 100; unless set, 80, and 50 for AVIF",
+    describe: "1 to 100, or by format as in webp=75,avif=50; unless set, 80, and 50 for AVIF",
   },
-  lossless: { ...off, describe: "Lossless WebP and AVIF" },
+  lossless: { ...off, describe: "Exact pixels in PNG, WebP and AVIF" },
+  effort: {
+    ...is.choice(EFFORTS),
+    default: "normal",
+    describe: "fast, normal or best: encoding time against bytes",
+  },
+  watermark: {
+    ...is.fileOrNone,
+    isPath: true,
+    describe: "A PNG, WebP or SVG logo to put on every output",
+  },
+  watermarkPosition: {
+    ...is.position("tile"),
+    default: "bottom-right",
+    describe: "centre, a side, a corner, or tile",
+  },
+  watermarkSize: {
+    ...is.share,
+    default: 0.2,
+    describe: "The logo's width, as a share of the output's",
+  },
+  watermarkOpacity: { ...is.share, default: 0.7, describe: "Above 0, and up to 1" },
   metadata: {
     ...is.choice(["none", "copyright", "details", "all"]),
     default: "none",

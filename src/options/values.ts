@@ -1,7 +1,7 @@
 /** The kinds of value that options take. Each reads both a flag's text and a config file's JSON. */
 import { createRequire } from "node:module";
 import * as v from "valibot";
-import { FORMATS } from "../plan/formats.ts";
+import { FORMATS, LOSSY_FORMATS, type LossyFormat } from "../plan/formats.ts";
 import { type Rgba, WHITE } from "../plan/recipe.ts";
 
 const require = createRequire(import.meta.url);
@@ -99,6 +99,68 @@ export const format = choice(["auto", ...FORMATS], { jpg: "jpeg" }) as Value<
   "auto" | (typeof FORMATS)[number]
 >;
 
+type Qualities = Partial<Record<LossyFormat, number>>;
+
+const level = whole(1, 100).schema;
+const lossyFormat = choice(LOSSY_FORMATS, { jpg: "jpeg" }).schema;
+
+/** `80`, `webp=75,avif=50` or both: a bare number is for the formats that are not named. */
+function readQualities(given: string): Qualities | undefined {
+  const named: Qualities = {};
+  let others: Qualities = {};
+  for (const part of given.split(",")) {
+    const [, name, number] = /^(?:(.*)=)?(.*)$/s.exec(part) ?? [];
+    if (!v.is(level, number) || (name !== undefined && !v.is(lossyFormat, name))) return undefined;
+    if (name) named[v.parse(lossyFormat, name)] = Number(number);
+    else others = Object.fromEntries(LOSSY_FORMATS.map((format) => [format, Number(number)]));
+  }
+  return { ...others, ...named };
+}
+
+export const quality = one(
+  "a whole number from 1 to 100, or one for each of jpeg, webp and avif, such as webp=75,avif=50",
+  v.union([
+    v.pipe(
+      v.union([v.string(), v.number()]),
+      v.transform(String),
+      parsed("", readQualities).schema,
+    ),
+    v.pipe(
+      v.unknown(),
+      v.check((given) => !Array.isArray(given)),
+      v.record(lossyFormat, v.optional(level)),
+    ),
+  ]),
+) as Value<number | string | Qualities, Qualities>;
+
+/** A number, or text that `read` turns into one. */
+const ratio = (
+  expected: string,
+  read: (text: string) => number,
+  accepts: (value: number) => boolean,
+): Value<number | string, number> =>
+  one(expected, v.pipe(v.union([v.number(), parsed("", read).schema]), v.check(accepts)));
+
+export const share = ratio(
+  "a share above 0 and up to 1, such as 0.25 or 25%",
+  (given) => (given.endsWith("%") ? Number(given.slice(0, -1)) / 100 : Number(given)),
+  (value) => value > 0 && value <= 1,
+);
+
+export const aspect = ratio(
+  "a shape such as 16:9, 1:1 or 1.5, between 1:100 and 100:1",
+  (given) => {
+    const [, width, height = 1] = /^([\d.]+)(?:\s*[:/x×]\s*([\d.]+))?$/i.exec(given) ?? [];
+    return Number(width) / Number(height);
+  },
+  (value) => value >= 0.01 && value <= 100,
+);
+
+export const fileOrNone: Value<string | false, string | false> = one(
+  "a file",
+  v.union([text("").schema, v.literal(false)]),
+);
+
 const LARGEST_SIZE = 100_000;
 
 function readSize(given: string): Size | undefined {
@@ -118,8 +180,8 @@ export const size: Value<number | string, Size> = one(
 );
 
 const SIDES = ["top", "right", "bottom", "left"];
-const POSITIONS = new Map([
-  ...[...SIDES, "centre", "attention", "entropy"].map((word) => [word, word] as const),
+const PLACES = new Map<string, string>([
+  ...[...SIDES, "centre"].map((word) => [word, word] as const),
   ...["left", "right"].flatMap((x) =>
     ["top", "bottom"].flatMap((y) => [
       [`${x} ${y}`, `${x} ${y}`] as const,
@@ -129,10 +191,15 @@ const POSITIONS = new Map([
   ["center", "centre"],
 ]);
 
-export const position = parsed(
-  "centre, a side such as top, a corner such as top-left, attention or entropy",
-  (words) => POSITIONS.get(words.toLowerCase().replace("-", " ")),
-);
+/** A place in a picture, or one of the `others`. */
+export const position = (...others: string[]): Value<string, string> =>
+  parsed(
+    `centre, a side such as top, a corner such as top-left, or ${others.join(" or ")}`,
+    (given) => {
+      const words = given.toLowerCase().replace("-", " ");
+      return others.includes(words) ? words : PLACES.get(words);
+    },
+  );
 
 export const colour = parsed("a colour such as white, #336699 or transparent", (given) => {
   if (given === "white") return WHITE;

@@ -2,6 +2,13 @@
 export const FORMATS = ["jpeg", "png", "webp", "avif", "gif"] as const;
 export type Format = (typeof FORMATS)[number];
 
+/** Those that take a quality. */
+export const LOSSY_FORMATS = ["jpeg", "webp", "avif"] as const;
+export type LossyFormat = (typeof LOSSY_FORMATS)[number];
+
+export const EFFORTS = ["fast", "normal", "best"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
 /** The longest side that each format can store. */
 export const LONGEST_SIDE: Record<Format, number> = {
   jpeg: 65500,

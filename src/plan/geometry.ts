@@ -13,10 +13,11 @@ export interface Layout extends Dimensions {
   shrink: number;
 }
 
-type Geometry = Pick<Recipe, "width" | "height" | "fit" | "enlarge" | "format">;
+type Geometry = Pick<Recipe, "width" | "height" | "fit" | "aspect" | "enlarge" | "format">;
 
 export function layOut(source: Dimensions, recipe: Geometry): Layout {
-  const { width, height, fit } = recipe;
+  const { width, height, fit, aspect } = recipe;
+  if (aspect) return layOutInShape(source, { ...recipe, aspect: undefined }, aspect);
   const longest = LONGEST_SIDE[recipe.format];
   const scales = [width && width / source.width, height && height / source.height].filter(
     (scale) => scale !== undefined,
@@ -33,6 +34,19 @@ export function layOut(source: Dimensions, recipe: Geometry): Layout {
   const most = recipe.enlarge || fit === "cover" ? wanted : 1;
   const scale = Math.min(wanted, most, longest / source.width, longest / source.height);
   return { ...scaled(source, scale), mode: "fill", shrink: 1 / scale };
+}
+
+/** The size applies to the largest part of the source that has the shape. */
+function layOutInShape(source: Dimensions, recipe: Geometry, aspect: number): Layout {
+  const { fit } = recipe;
+  const partWidth = Math.min(source.width, source.height * aspect);
+  const part = { width: partWidth, height: partWidth / aspect };
+  const isExact = fit === "cover" || fit === "contain";
+  const { width, height } = layOut(
+    part,
+    isExact ? { ...recipe, fit: "inside", enlarge: true } : recipe,
+  );
+  return layOut(source, { ...recipe, width, height, fit: isExact ? fit : "cover" });
 }
 
 function scaled({ width, height }: Dimensions, scale: number): Dimensions {

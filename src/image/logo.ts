@@ -1,0 +1,76 @@
+/** A watermark's logo, at the sizes that outputs need. Each worker keeps those it has made. */
+import { join } from "node:path";
+import { ThumbsError } from "../basics/errors.ts";
+import { shortHash } from "../basics/hash.ts";
+import type { Dimensions } from "../plan/geometry.ts";
+import { logoName, PLAIN_RECIPE } from "../plan/recipe.ts";
+import { openPicture } from "./decoders/open.ts";
+import { type Pixels, rawInput, toPixels } from "./pixels.ts";
+import { planResizes, resized } from "./resize.ts";
+import { SourceFile } from "./source-file.ts";
+
+const MAX_CACHED_BYTES = 32 << 20;
+/** A logo is drawn in a square of this side, or of twice, four times… and resized from there. */
+const MIN_MASTER_SIDE = 256;
+
+const cache = new Map<string, Pixels<Buffer>>();
+let cachedBytes = 0;
+
+/** Failures are not kept: a queue worker outlives the run whose scratch folder it read. */
+async function cached(key: string, make: () => Promise<Pixels<Buffer>>): Promise<Pixels<Buffer>> {
+  const known = cache.get(key);
+  if (known) return known;
+  const pixels = await make();
+  if (cachedBytes > MAX_CACHED_BYTES) {
+    cache.clear();
+    cachedBytes = 0;
+  }
+  cache.set(key, pixels);
+  cachedBytes += pixels.data.length;
+  return pixels;
+}
+
+/** In RGBA, as large as fits the box. */
+export function scaledLogo(
+  scratch: string,
+  hash: string,
+  box: Dimensions,
+): Promise<Pixels<Buffer>> {
+  const master = (side: number): Promise<Pixels<Buffer>> =>
+    cached(`${hash} ${side}`, () =>
+      drawLogo(join(scratch, logoName(hash)), hash, side).catch((error) => {
+        throw new ThumbsError("UNREADABLE", `cannot use the watermark: ${error.message}`);
+      }),
+    );
+  return cached(`${hash} ${box.width}x${box.height}`, async () => {
+    const shape = await master(MIN_MASTER_SIDE);
+    const scale = Math.min(box.width / shape.width, box.height / shape.height);
+    const longest = scale * Math.max(shape.width, shape.height);
+    const side = Math.max(MIN_MASTER_SIDE, 2 ** Math.ceil(Math.log2(1.5 * longest)));
+    return toPixels(rawInput(await master(side)).resize({ ...box, fit: "inside" }));
+  });
+}
+
+/** Upright and in sRGB, like any source. */
+async function drawLogo(path: string, hash: string, side: number): Promise<Pixels<Buffer>> {
+  const recipes = [{ ...PLAIN_RECIPE, width: side, height: side }];
+  const unlimited = Number.POSITIVE_INFINITY;
+  const job = { path, scratch: "", recipes, placeholder: false };
+  const file = new SourceFile(path);
+  try {
+    // The run has drawn this logo once, within limits, so even an SVG needs no process of its own.
+    const { picture } = await openPicture(file, {
+      job: { ...job, maxPixels: unlimited, timeout: unlimited },
+      memory: unlimited,
+      isolated: true,
+    });
+    if (!picture || shortHash(await file.whole()) !== hash) throw new Error("its copy has changed");
+    const [resize] = planResizes(picture, recipes);
+    const [decoded] = await picture.decode([resize]);
+    const logo = await toPixels((await resized(decoded, resize, picture)).ensureAlpha());
+    if (logo.data.some((value, at) => at % 4 === 3 && value > 0)) return logo;
+    throw new Error("it is wholly transparent");
+  } finally {
+    file.close();
+  }
+}

@@ -1,0 +1,87 @@
+/**
+ * Puts a logo on resized pixels. sharp's `composite` gives the whole picture an alpha channel before
+ * it resizes, which doubles the time and changes pixels far from the logo.
+ */
+import type { Dimensions } from "../plan/geometry.ts";
+import type { Watermark } from "../plan/recipe.ts";
+import type { Frames } from "./frames.ts";
+import { scaledLogo } from "./logo.ts";
+import type { Pixels } from "./pixels.ts";
+
+type Point = [left: number, top: number];
+
+/** A share of the output's short side. */
+const MARGIN = 0.03;
+/** Between tiles, as a share of the logo's long side. */
+const TILE_GAP = 0.4;
+
+/** Changes the frames in place. */
+export async function addWatermark(
+  frames: Frames,
+  { logo: hash, position, size, opacity }: Watermark,
+  scratch: string,
+): Promise<void> {
+  const { data, width, channels } = frames;
+  const height = frames.pageHeight ?? frames.height;
+  const box = { width: Math.max(1, Math.round(width * size)), height };
+  const logo = await scaledLogo(scratch, hash, box);
+  const points =
+    position === "tile"
+      ? tiles({ width, height }, logo)
+      : [place({ width, height }, logo, position)];
+  const frameBytes = width * height * channels;
+  for (let start = 0; start < data.length; start += frameBytes) {
+    const frame = { data: data.subarray(start, start + frameBytes), width, height, channels };
+    for (const point of points) blend(frame, logo, point, opacity);
+  }
+}
+
+function place(frame: Dimensions, logo: Dimensions, position: string): Point {
+  const margin = MARGIN * Math.min(frame.width, frame.height);
+  const along = (room: number, start: string, end: string): number => {
+    const inset = Math.min(margin, room / 2);
+    if (position.includes(start)) return Math.round(inset);
+    return Math.round(position.includes(end) ? room - inset : room / 2);
+  };
+  return [
+    along(frame.width - logo.width, "left", "right"),
+    along(frame.height - logo.height, "top", "bottom"),
+  ];
+}
+
+/** Laid like bricks from the centre, and past the edges, so that no crop is free of them. */
+function tiles(frame: Dimensions, logo: Dimensions): Point[] {
+  const gap = Math.ceil(TILE_GAP * Math.max(logo.width, logo.height));
+  const [across, down] = [logo.width + gap, logo.height + gap];
+  const [left, top] = place(frame, logo, "centre");
+  const points: Point[] = [];
+  for (let row = -Math.ceil(top / down); top + row * down < frame.height; row++) {
+    const first = ((left + (row & 1) * (across >> 1)) % across) - across;
+    for (let x = first; x < frame.width; x += across) points.push([x, top + row * down]);
+  }
+  return points;
+}
+
+/** Porter and Duff's "over", on RGB or RGBA that is not premultiplied. */
+function blend(frame: Pixels<Buffer>, logo: Pixels<Buffer>, [left, top]: Point, opacity: number) {
+  const { data, channels } = frame;
+  const ink = logo.data;
+  const [firstX, endX] = [Math.max(0, -left), Math.min(logo.width, frame.width - left)];
+  const endY = Math.min(logo.height, frame.height - top);
+  for (let y = Math.max(0, -top); y < endY; y++) {
+    let from = 4 * (y * logo.width + firstX);
+    let to = channels * ((top + y) * frame.width + left + firstX);
+    for (let x = firstX; x < endX; x++, from += 4, to += channels) {
+      if (ink[from + 3] === 0) continue;
+      let weight = (ink[from + 3] * opacity) / 255;
+      if (channels === 4) {
+        const alpha = weight + (data[to + 3] / 255) * (1 - weight);
+        data[to + 3] = alpha * 255 + 0.5;
+        weight /= alpha;
+      }
+      data[to] += (ink[from] - data[to]) * weight + 0.5;
+      data[to + 1] += (ink[from + 1] - data[to + 1]) * weight + 0.5;
+      data[to + 2] += (ink[from + 2] - data[to + 2]) * weight + 0.5;
+    }
+  }
+}

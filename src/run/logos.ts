@@ -1,0 +1,71 @@
+/** The watermarks' logos: read and checked before any work, and put where every worker finds them. */
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { reasonOf, scratchError } from "../basics/errors.ts";
+import { shortHash } from "../basics/hash.ts";
+import { localExecutor } from "../executors/route.ts";
+import { callingThread } from "../executors/serial.ts";
+import { badOption, type Preset } from "../options/settings.ts";
+import { logoName, type PresetWithLogo } from "../plan/recipe.ts";
+
+export interface Logos {
+  presets: PresetWithLogo[];
+  /** Call it once the state folder and its scratch folder exist, and before the first job. */
+  copyTo(scratch: string): void;
+}
+
+const FORMATS = /^(png|webp|svg|jpeg|gif|avif) /;
+const MAX_MEGABYTES = 50;
+const LIMITS = { maxPixels: 100e6, timeout: 30 };
+/** The hashes that the last pass checked. Checking loads sharp, which an idle rerun can spare. */
+const CHECKED = "checked-logos";
+
+export async function readLogos(presets: Preset[], stateFolder?: string): Promise<Logos> {
+  const paths = new Set(presets.flatMap(({ watermark }) => watermark || []));
+  if (paths.size === 0) return { presets, copyTo() {} };
+
+  const record = stateFolder && join(stateFolder, CHECKED);
+  const checked = record && existsSync(record) ? readFileSync(record, "latin1") : "";
+  const logos = new Map<string | false | undefined, { hash: string; bytes: Buffer }>();
+  for (const path of paths) {
+    try {
+      const bytes = readLogo(path);
+      const hash = shortHash(bytes);
+      if (!checked.includes(hash)) await checkLogo(path);
+      logos.set(path, { hash, bytes });
+    } catch (error) {
+      throw badOption(`cannot use the watermark ${path}: ${reasonOf(error)}`);
+    }
+  }
+  return {
+    presets: presets.map((preset) => ({ ...preset, logo: logos.get(preset.watermark)?.hash })),
+    copyTo(scratch) {
+      const hashes = Array.from(logos.values(), ({ hash }) => `${hash}\n`).join("");
+      try {
+        for (const { hash, bytes } of logos.values())
+          writeFileSync(join(scratch, logoName(hash)), bytes);
+        if (record && hashes !== checked) writeFileSync(record, hashes);
+      } catch (error) {
+        throw scratchError(error);
+      }
+    },
+  };
+}
+
+function readLogo(path: string): Buffer {
+  const stats = statSync(path);
+  if (!stats.isFile()) throw new Error("not a regular file");
+  if (stats.size > MAX_MEGABYTES * 1e6) throw new Error(`it is over ${MAX_MEGABYTES} MB`);
+  return readFileSync(path);
+}
+
+/** A job for a placeholder alone draws the whole picture, within limits, and writes no file. */
+async function checkLogo(path: string): Promise<void> {
+  const executor = localExecutor(callingThread(1), 1);
+  const job = { path, scratch: "", recipes: [], placeholder: true, ...LIMITS };
+  const outcome = await executor.run(job, new AbortController().signal);
+  await executor.close();
+  if (outcome.kind === "failed") throw new Error(outcome.error.message);
+  if (outcome.kind === "rendered" && !FORMATS.test(outcome.decoder))
+    throw new Error("expected a PNG, WebP or SVG");
+}
