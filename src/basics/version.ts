@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 
 /** Raise this with any change that alters the bytes of every decoder's outputs. */
-const PIPELINE = 1;
+const PIPELINE = 2;
 
 const require = createRequire(import.meta.url);
 

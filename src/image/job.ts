@@ -15,6 +15,10 @@ export interface Job {
   sidecar?: string;
   /** A source whose short side is less fails as `TOO_SMALL`, before it is decoded. */
   minSize?: number;
+  /** Whether a clip gets a poster. */
+  video?: boolean;
+  /** It was in hand when an earlier run died, so it is tried only in a process of its own. */
+  isSuspect?: boolean;
   maxPixels: number;
   timeout: number;
 }

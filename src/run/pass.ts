@@ -12,6 +12,7 @@ import { OutputFolder } from "../store/folder.ts";
 import { Store } from "../store/store.ts";
 import { count, emptySummary } from "./counter.ts";
 import { Finishing } from "./finishing.ts";
+import { readLogos } from "./logos.ts";
 import { type Planned, planBatch } from "./planning.ts";
 import { processSource } from "./process.ts";
 
@@ -35,7 +36,8 @@ export async function* pass(batch: Batch, run: Run, startedAt: number): AsyncGen
   const { settings, roots, hooks, stop } = run;
   const { signal } = stop;
   const store = new Store(new OutputFolder(roots.output), roots.input, settings);
-  const planned = planBatch(batch, settings, store);
+  const logos = await readLogos(settings.presets, store.folder.pathOf(".thumbs"));
+  const planned = planBatch(batch, { ...settings, presets: logos.presets }, store);
   const finishing = new Finishing(batch, settings, store);
   const total = Array.isArray(planned) ? planned.length : undefined;
   const executor = await run.executor(total);
@@ -64,6 +66,7 @@ export async function* pass(batch: Batch, run: Run, startedAt: number): AsyncGen
 
   store.begin();
   try {
+    if (!settings.dryRun) logos.copyTo(store.scratchPath);
     hooks.onStart?.(total);
     try {
       for await (const result of asCompleted(planned, inFlight, work, stop)) {
