@@ -5,8 +5,17 @@ export const REPORT_OPTIONS = {
   manifest: { ...off, describe: "Write manifest.json, with sizes and srcsets" },
   baseUrl: {
     ...is.text("a URL or a path such as /img/"),
-    describe: "Where the output folder is served, for manifest URLs",
+    describe: "Where the output folder is served, for manifest URLs; for html, where the site is",
   },
   placeholder: { ...off, describe: "Add a ThumbHash and dominant colour for each source" },
-  gallery: { ...off, describe: "Write index.html, a contact sheet" },
+  gallery: { ...off, describe: "Write index.html, a gallery that opens from disk" },
+  title: {
+    ...is.text("a heading"),
+    describe: "The gallery's heading; a titled gallery lists no failures",
+  },
+  sort: {
+    ...is.choice(["name", "date"]),
+    default: "name",
+    describe: "The gallery's order: name (by folder) or date (by day)",
+  },
 } satisfies Record<string, Option>;

@@ -1,86 +1,69 @@
-/** A contact sheet in one file. */
+/** The gallery: one file that holds its data, script and styles, and so opens with no network. */
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
 import escapeHtml from "escape-html";
-import { BLANK_SEAL, splitName } from "../../basics/paths.ts";
-import { encodePath } from "../manifest.ts";
-import type { FileResult, ImageRecord } from "../results.ts";
-import { BLOCK_TILES, SCRIPT, STYLE } from "./assets.ts";
+import { BLANK_SEAL } from "../../basics/paths.ts";
+import type { Settings } from "../../options/settings.ts";
+import { bySource, type FileResult } from "../results.ts";
+import type { GalleryData, Picture, Trouble } from "./data.ts";
+import { picturesOf } from "./pictures.ts";
 
-type Shown = ImageRecord & { source: string };
+/** Previews of mail attachments run no script. They get this many pictures, as plain links. */
+const MAX_WITHOUT_SCRIPT = 500;
 
-/** A tile is about 200 CSS pixels wide, on screens of twice that density. */
-const TILE_PIXELS = 400;
+const PHOTOSWIPE = pathToFileURL(createRequire(import.meta.url).resolve("photoswipe"));
 
-/** Later tiles wait in templates, which cost a browser little, until they come near the screen. */
-const TILES_AT_ONCE = 1200;
+const read = (path: string, base: string | URL = import.meta.url): string =>
+  readFileSync(new URL(path, base), "utf8");
 
-const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const troublesOf = (results: FileResult[]): Trouble[] =>
+  results
+    .filter((result) => result.error !== undefined)
+    .sort(bySource)
+    .map(({ source, status, error }) => ({ source, status, message: error.message }));
 
-function tile({ source, width, height, outputs, placeholder }: Shown): string {
-  const byWidth = outputs.toSorted((a, b) => a.width - b.width || a.bytes - b.bytes);
-  const largest = byWidth.find((output) => output.width === byWidth.at(-1)?.width) ?? byWidth[0];
-  const small = byWidth.find((output) => output.width >= TILE_PIXELS) ?? largest;
-  const name = escapeHtml(source.slice(source.lastIndexOf("/") + 1));
-  const tint =
-    placeholder && small.format === "jpeg"
-      ? ` style="background:${escapeHtml(placeholder.colour)}"`
-      : "";
-  const img = `<img src="${encodePath(small.path)}" width="${small.width}" height="${small.height}" loading="lazy" alt=""${tint}>`;
-  return `<a href="${encodePath(largest.path)}" title="${name}"><i>${img}</i><b>${name}</b><small>${width} × ${height}</small></a>`;
+function plainLink({ source, renditions }: Picture): string {
+  const [[small, width, height]] = renditions;
+  const [large] = renditions[renditions.length - 1];
+  const name = escapeHtml(source);
+  return `<a href="${large}"><img src="${small}" width="${width}" height="${height}" alt="${name}" title="${name}"></a>`;
 }
 
-function section(folder: string, pictures: Shown[], tilesBefore: number): string {
-  const blocks: string[] = [];
-  for (let at = 0; at < pictures.length; at += BLOCK_TILES) {
-    const tiles = pictures.slice(at, at + BLOCK_TILES).map(tile);
-    const html = `\n${tiles.join("\n")}\n`;
-    const content = tilesBefore + at < TILES_AT_ONCE ? html : `<template>${html}</template>`;
-    blocks.push(`<div style="--tiles:${tiles.length}">${content}</div>`);
-  }
-  const heading = `<h2><span>${escapeHtml(folder || "/")}</span> <small>${pictures.length}</small></h2>`;
-  return `<section>${heading}${blocks.join("")}</section>`;
+function withoutScript(pictures: Picture[]): string {
+  const rest =
+    pictures.length > MAX_WITHOUT_SCRIPT ? "<p>The other pictures need JavaScript.</p>" : "";
+  return pictures.slice(0, MAX_WITHOUT_SCRIPT).map(plainLink).join("\n") + rest;
 }
 
-function troubles(results: FileResult[], status: "failed" | "skipped"): string {
-  const items = results.flatMap(({ source, error, status: its }) =>
-    error && its === status
-      ? `<li><b>${escapeHtml(source)}</b> ${escapeHtml(error.message)}</li>`
-      : [],
-  );
-  if (items.length === 0) return "";
-  const open = status === "failed" && items.length <= 5 ? " open" : "";
-  return `<details class="${status}"${open}><summary>${counted(items.length, "file")} ${status}</summary><ul>${items.join("\n")}</ul></details>`;
-}
-
-export function galleryText(sorted: FileResult[]): string {
-  const shown = sorted.flatMap((result) => (result.outputs ? result : []));
-  const folders = new Map<string, Shown[]>();
-  for (const picture of shown) {
-    const { dir } = splitName(picture.source);
-    if (!folders.get(dir)?.push(picture)) folders.set(dir, [picture]);
-  }
-  let tiles = 0;
-  const sections = [...folders]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([folder, pictures]) => {
-      tiles += pictures.length;
-      return section(folder, pictures, tiles - pictures.length);
-    });
+export function galleryText(
+  results: FileResult[],
+  { title, sort = "name" }: Partial<Pick<Settings, "title" | "sort">> = {},
+): string {
+  const data: GalleryData = {
+    groups: sort === "date" ? "day" : "folder",
+    pictures: picturesOf(results, sort),
+    // A titled gallery is for a client, and failures are for its owner.
+    troubles: title === undefined ? troublesOf(results) : [],
+  };
+  const heading = escapeHtml(title ?? "Thumbnails");
+  // The seal is checked with every line end as \n.
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="generator" content="${BLANK_SEAL}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Thumbnails</title>
+<title>${heading}</title>
 <link rel="icon" href="data:,">
-<style>${STYLE}</style>
-<header><h1>Thumbnails</h1><output>${counted(shown.length, "picture")}</output>
-<input type="search" placeholder="Filter by name  ( / )" aria-label="Filter by name"></header>
-<main>${troubles(sorted, "failed")}${troubles(sorted, "skipped")}
-${sections.join("\n")}
-</main>
-<dialog aria-label="Picture"><img alt=""><p></p></dialog>
-<script type="module">${SCRIPT}</script>
+<style>${read("photoswipe.css", PHOTOSWIPE)}\n${read("style.css")}</style>
+<header><h1>${heading}</h1><output></output>
+<input type="search" placeholder="Filter" aria-label="Filter by name, caption or date" aria-keyshortcuts="/"></header>
+<main><aside></aside><p id="nothing" hidden></p><div id="grid"></div>
+<noscript>${withoutScript(data.pictures)}</noscript></main>
+<script type="application/json" id="data">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>
+<script>/* PhotoSwipe\n\n${read("../LICENSE", PHOTOSWIPE)}\n*/
+${read("umd/photoswipe.umd.min.js", PHOTOSWIPE)}</script>
+<script>${read("client.js")}</script>
 </html>
-`;
+`.replace(/\r\n?/g, "\n");
 }

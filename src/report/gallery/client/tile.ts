@@ -1,0 +1,63 @@
+import type { Picture } from "../data.ts";
+import { element } from "./dom.ts";
+import { ratioOf } from "./layout.ts";
+import { hashOf, largestOf, nameOf, sizeText, srcsetOf, takenText } from "./picture.ts";
+
+/** Enough for a frame number and an extension. */
+const KEPT_END = 10;
+
+/** A file more than this many times as wide as the screen can show is not worth its bytes. */
+const MAX_EXCESS = 2;
+
+const graphemes = new Intl.Segmenter();
+
+/** A long name is cut in its middle, since its end tells it from its neighbours. */
+function nameLabel(name: string): HTMLElement {
+  const letters = Array.from(graphemes.segment(name), ({ segment }) => segment);
+  const parts = [letters.slice(0, -KEPT_END), letters.slice(-KEPT_END)];
+  return element("b", { dir: "auto" }, ...parts.map((part) => element("span", {}, part.join(""))));
+}
+
+/** A browser always rounds up: given 256 and 1600, it would fetch 1600 for a tile of 260. */
+function sizesFor({ renditions }: Picture, width: number): string {
+  const [, widest] =
+    renditions.findLast(([, own]) => own <= width * devicePixelRatio * MAX_EXCESS) ?? renditions[0];
+  return `${Math.floor(Math.min(width, widest / devicePixelRatio))}px`;
+}
+
+export function tile(picture: Picture, height: number): HTMLAnchorElement {
+  const { caption, colour, isVideo, mayBeTransparent, renditions, source } = picture;
+  const width = ratioOf(picture) * height;
+  // A browser starts to fetch as soon as it has a source, so that is set last.
+  const image = element("img", {
+    alt: "",
+    loading: "lazy",
+    sizes: sizesFor(picture, width),
+    srcset: srcsetOf(picture),
+    src: renditions[0][0],
+  });
+  // An icon is not blown up to fill its tile.
+  const [, mostWidth, mostHeight] = largestOf(picture);
+  image.style.maxWidth = `${mostWidth * 2}px`;
+  image.style.maxHeight = `${mostHeight * 2}px`;
+
+  const frame = element("div", { className: "frame" }, image);
+  frame.style.height = `${Math.round(height)}px`;
+  frame.style.backgroundColor = colour ?? "";
+  image.onload = () => {
+    frame.style.backgroundColor = "";
+    frame.classList.toggle("checked", mayBeTransparent === true);
+  };
+  if (isVideo) frame.append(element("span", { className: "clip" }, "Video"));
+
+  const taken = takenText(picture);
+  const link = element(
+    "a",
+    { href: hashOf(picture), title: [source, caption, taken].filter(Boolean).join("\n") },
+    frame,
+    nameLabel(nameOf(picture)),
+    element("small", { dir: "auto" }, caption ?? taken ?? sizeText(picture)),
+  );
+  link.style.width = `${width}px`;
+  return link;
+}

@@ -1,0 +1,25 @@
+import type { Trouble } from "../data.ts";
+import { element } from "./dom.ts";
+import { counted } from "./picture.ts";
+
+/** More than this would push the pictures off the screen. */
+const MAX_OPEN = 5;
+
+/** The files that failed or were skipped, with the reasons. */
+export function troubleList(troubles: Trouble[], status: Trouble["status"]): HTMLElement[] {
+  const own = troubles.filter((trouble) => trouble.status === status);
+  if (own.length === 0) return [];
+  const list = element("ul", {});
+  const summary = element("summary", {}, `${counted(own.length, "file")} ${status}`);
+  const open = status === "failed" && own.length <= MAX_OPEN;
+  const details = element("details", { className: status, open }, summary, list);
+  // There may be tens of thousands, so they wait until they are asked for.
+  const fill = (): void => {
+    if (list.hasChildNodes()) return;
+    for (const { source, message } of own)
+      list.append(element("li", {}, element("b", {}, source), ` ${message}`));
+  };
+  if (open) fill();
+  details.ontoggle = fill;
+  return [details];
+}

@@ -1,0 +1,113 @@
+/** One picture at a time, in PhotoSwipe. The address names the picture, so Back closes it. */
+import PhotoSwipe, { type SlideData } from "photoswipe";
+import type { Picture } from "../data.ts";
+import { element } from "./dom.ts";
+import { folderOf, hashOf, largestOf, nameOf, sizeText, srcsetOf, takenText } from "./picture.ts";
+
+/** The history state of an entry that has the grid behind it. */
+const FROM_GRID = "from the grid";
+
+function slideOf(picture: Picture): SlideData {
+  const [src, width, height] = largestOf(picture);
+  const alt = picture.caption ?? nameOf(picture);
+  return { src, width, height, alt, srcset: srcsetOf(picture) };
+}
+
+function legendOf(picture: Picture): HTMLElement[] {
+  const facts = [picture.isVideo && "Video", folderOf(picture), takenText(picture)];
+  const spans = [...facts, sizeText(picture)].flatMap((fact) =>
+    fact ? element("bdi", {}, fact) : [],
+  );
+  return [
+    element("p", { dir: "auto" }, picture.caption ?? ""),
+    element("b", { dir: "auto" }, nameOf(picture)),
+    element("small", {}, ...spans),
+  ];
+}
+
+export class Viewer {
+  private current?: PhotoSwipe;
+
+  /** `onClose` is given the index of the picture that was shown last. */
+  constructor(private readonly onClose: (index: number) => void) {}
+
+  get isOpen(): boolean {
+    return this.current !== undefined;
+  }
+
+  /** Opens as a new entry in the history. */
+  enter(pictures: Picture[], index: number): void {
+    // Back is to show the picture that was viewed last, and not the place that was left.
+    history.scrollRestoration = "manual";
+    const restore = (): void => {
+      history.scrollRestoration = "auto";
+    };
+    addEventListener("popstate", () => setTimeout(restore), { once: true });
+    history.pushState(FROM_GRID, "", hashOf(pictures[index]));
+    this.open(pictures, index);
+  }
+
+  /** Opens on the picture that the address names already. */
+  open(pictures: Picture[], index: number): void {
+    this.close();
+    const viewer = new PhotoSwipe({
+      index,
+      loop: false,
+      bgOpacity: 1,
+      returnFocus: false,
+      // During an animation it would ignore keys, and Back.
+      showHideAnimationType: "none",
+      preloaderDelay: 300,
+      paddingFn: ({ y }) => ({
+        top: y > 500 ? 60 : 0,
+        bottom: y > 500 ? 96 : 0,
+        left: 0,
+        right: 0,
+      }),
+    });
+    this.current = viewer;
+    viewer.addFilter("numItems", () => pictures.length);
+    viewer.addFilter("itemData", (_, at) => slideOf(pictures[at]));
+    // While a picture loads, its own smallest file stands in, over its own colour.
+    viewer.addFilter("placeholderSrc", (_, content) => pictures[content.index].renditions[0][0]);
+    viewer.on("afterSetContent", ({ slide }) => {
+      Object.assign(slide.getPlaceholderElement()?.style ?? {}, {
+        backgroundColor: pictures[slide.index].colour ?? "",
+        aspectRatio: `${slide.width} / ${slide.height}`,
+      });
+    });
+    viewer.on("contentLoadImage", ({ content: { element: image, index: at } }) => {
+      if (pictures[at].mayBeTransparent)
+        image?.addEventListener("load", () => image.classList.add("checked"));
+    });
+
+    const legend = element("div", { className: "legend pswp__hide-on-close", ariaLive: "polite" });
+    viewer.on("change", () => {
+      const picture = pictures[viewer.currIndex];
+      legend.replaceChildren(...legendOf(picture));
+      history.replaceState(history.state, "", hashOf(picture));
+    });
+    // It is still the current one only if the reader closed it, and not the history.
+    viewer.on("close", () => {
+      if (this.current !== viewer) return;
+      if (history.state === FROM_GRID) history.back();
+      else history.replaceState(null, "", location.pathname + location.search);
+      this.close();
+    });
+    // Until then it holds on to the focus.
+    viewer.on("destroy", () => this.onClose(viewer.currIndex));
+    viewer.init();
+    viewer.element?.append(legend);
+    viewer.element?.setAttribute("aria-label", "Picture");
+    viewer.element?.setAttribute("aria-modal", "true");
+    document.documentElement.classList.add("viewing");
+  }
+
+  close(): void {
+    const viewer = this.current;
+    if (!viewer) return;
+    this.current = undefined;
+    viewer.close();
+    document.documentElement.classList.remove("viewing");
+  }
+}

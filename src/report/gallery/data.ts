@@ -1,0 +1,31 @@
+/** What the page's script is given, as JSON. */
+
+/** One output. Its URL is encoded, and relative to the page. */
+export type Rendition = [url: string, width: number, height: number];
+
+export interface Picture {
+  source: string;
+  /** Of one shape, smallest first. */
+  renditions: Rendition[];
+  /** The source's own size. */
+  size: [width: number, height: number];
+  /** The camera's local time, with no offset. */
+  taken?: string;
+  caption?: string;
+  colour?: string;
+  isVideo?: true;
+  mayBeTransparent?: true;
+}
+
+export interface Trouble {
+  source: string;
+  status: "failed" | "skipped";
+  message: string;
+}
+
+export interface GalleryData {
+  /** What the pictures are grouped by. They come in order, with each group's together. */
+  groups: "folder" | "day";
+  pictures: Picture[];
+  troubles: Trouble[];
+}

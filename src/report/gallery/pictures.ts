@@ -1,0 +1,65 @@
+/** From a run's results to the gallery's pictures, in order. */
+import { splitName } from "../../basics/paths.ts";
+import { encodePath } from "../manifest.ts";
+import type { FileResult, ImageRecord, Output } from "../results.ts";
+import type { Picture } from "./data.ts";
+
+/** A fixed locale, so that every machine gives the same page. */
+const naturally = new Intl.Collator("en", { numeric: true }).compare;
+
+/** The lightest output of each width, leaving out crops that differ from the largest. */
+function renditionsOf(outputs: Output[]): Output[] {
+  const area = ({ width, height }: Output): number => width * height;
+  const sorted = outputs.toSorted((a, b) => area(a) - area(b) || a.bytes - b.bytes);
+  const largest = sorted[sorted.length - 1];
+  // Either side may have been rounded by a pixel.
+  const hasItsShape = ({ width, height }: Output): boolean =>
+    Math.abs(width * largest.height - height * largest.width) <= largest.width + largest.height;
+  return sorted.filter(hasItsShape).filter(({ width }, at, all) => width !== all[at - 1]?.width);
+}
+
+function pictureOf(result: ImageRecord & { source: string }): Picture {
+  const outputs = renditionsOf(result.outputs);
+  return {
+    source: result.source,
+    renditions: outputs.map(({ path, width, height }) => [encodePath(path), width, height]),
+    size: [result.width, result.height],
+    // Many cameras record no offset, so only local times can be compared.
+    taken: result.taken?.replace(/(?<=T.*)(Z|[+-].*)$/, ""),
+    caption: result.caption,
+    colour: result.placeholder?.colour,
+    isVideo: result.isVideo,
+    mayBeTransparent: outputs.some(({ format }) => format !== "jpeg") || undefined,
+  };
+}
+
+/** Part by part, so that a folder's subfolders follow it. */
+function byFolder(a: string, b: string): number {
+  const [left, right] = [a.split("/"), b.split("/")];
+  const at = left.findIndex((part, index) => part !== right[index]);
+  return at < 0 ? -1 : naturally(left[at], right[at] ?? "") || (a < b ? -1 : 1);
+}
+
+function byName(pictures: Picture[]): Picture[] {
+  const folders = new Map<string, { name: string; picture: Picture }[]>();
+  for (const picture of pictures) {
+    const { dir, name } = splitName(picture.source);
+    if (!folders.get(dir)?.push({ name, picture })) folders.set(dir, [{ name, picture }]);
+  }
+  return [...folders]
+    .sort(([a], [b]) => byFolder(a, b))
+    .flatMap(([, files]) =>
+      files
+        .sort((a, b) => naturally(a.name, b.name) || (a.picture.source < b.picture.source ? -1 : 1))
+        .map(({ picture }) => picture),
+    );
+}
+
+/** Those with no date come last. Shots within one second keep the order of their names. */
+const byDate = ({ taken: a = "~" }: Picture, { taken: b = "~" }: Picture): number =>
+  Number(a > b) - Number(a < b);
+
+export function picturesOf(results: FileResult[], sort: "name" | "date"): Picture[] {
+  const pictures = byName(results.flatMap((result) => (result.outputs ? pictureOf(result) : [])));
+  return sort === "date" ? pictures.sort(byDate) : pictures;
+}

@@ -1,0 +1,141 @@
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { all, assertColour, folder, jpeg, look } from "../helpers.js";
+import { launch, loaded, openPage } from "./browser.js";
+
+const browser = await launch();
+after(() => browser.close());
+
+const [RED, BLUE] = [
+  [200, 40, 40],
+  [40, 40, 200],
+];
+const flat = (colour) => jpeg(900, 600, { colours: Array(4).fill(colour) });
+const ODD = "3 #?%&é.jpg";
+const dir = folder({
+  ...all(
+    Array.from({ length: 40 }, (_, index) => `in/trip/${index + 4}.jpg`),
+    await jpeg(300, 200),
+  ),
+  "in/trip/1.jpg": await flat(RED),
+  "in/trip/2.jpg": await flat(BLUE),
+  [`in/trip/${ODD}`]: await flat(RED),
+});
+await dir.run("in", "out", "-s", "256,900", "--gallery", "--placeholder");
+const GALLERY = pathToFileURL(dir.path("out/index.html")).href;
+const SHOWN = '.pswp__item[aria-hidden="false"] .pswp__img:not(.pswp__img--placeholder)';
+
+async function open(t, options) {
+  const page = await openPage(t, browser, { offline: true, ...options });
+  await page.goto(GALLERY);
+  return page;
+}
+
+const tile = (page, name) => page.locator(`a[title="trip/${name}"]`);
+const shows = (page, name) => page.locator(".legend b").getByText(name, { exact: true }).waitFor();
+
+async function closedOn(page, name) {
+  await page.locator(".pswp").waitFor({ state: "detached" });
+  await page.waitForURL(GALLERY);
+  // A browser restores its own scroll position a moment after the address has changed.
+  await page.waitForFunction(() => history.scrollRestoration === "auto");
+  assert.equal(await page.evaluate(() => document.activeElement.title), `trip/${name}`);
+  const { y, height } = await tile(page, name).boundingBox();
+  assert.ok(y >= 50 && y + height <= 800, `the tile is at ${y}`);
+}
+
+test("by mouse: arrows, a counter, the folder, and a page that stays still behind", async (t) => {
+  const page = await open(t);
+  await tile(page, "1.jpg").click();
+  await page.getByTitle("Next").click();
+  await shows(page, "2.jpg");
+  await loaded(page, SHOWN);
+  assertColour((await look(await page.screenshot())).at(0.5, 0.5), BLUE);
+  assert.equal(await page.locator(".pswp__counter").textContent(), "2 / 43");
+  assert.equal(await page.locator(".legend bdi").first().textContent(), "trip");
+
+  await page.mouse.wheel(0, 900);
+  await page.keyboard.press("End");
+  await page.getByTitle("Previous").click();
+  await shows(page, "1.jpg");
+  assert.equal(await page.evaluate(() => scrollY), 0);
+  await page.getByTitle("Close").click();
+  await closedOn(page, "1.jpg");
+});
+
+test("by keyboard: Escape and Back both return to the picture that was shown last", async (t) => {
+  for (const close of [(page) => page.keyboard.press("Escape"), (page) => page.goBack()]) {
+    const page = await open(t, { width: 500 });
+    for (const key of ["ArrowRight", "Enter", ...Array(19).fill("ArrowRight")])
+      await page.keyboard.press(key);
+    await shows(page, "20.jpg");
+    await close(page);
+    await closedOn(page, "20.jpg");
+    await page.goForward();
+    await shows(page, "20.jpg");
+  }
+});
+
+test("by touch: a tap does not close it, a swipe moves on, and a pinch zooms", async (t) => {
+  const page = await open(t, { width: 390, hasTouch: true, isMobile: true });
+  const device = await page.context().newCDPSession(page);
+  /** Each finger goes from one x to another, along the middle of the screen. */
+  async function drag(...fingers) {
+    for (let step = 0; step <= 8; step++) {
+      await device.send("Input.dispatchTouchEvent", {
+        type: step === 0 ? "touchStart" : "touchMove",
+        touchPoints: fingers.map(([from, to], id) => ({
+          id,
+          x: from + ((to - from) * step) / 8,
+          y: 380,
+        })),
+      });
+      await page.evaluate(() => new Promise(requestAnimationFrame));
+    }
+    await device.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  }
+
+  await tile(page, "1.jpg").tap();
+  for (const controls of [":not(.pswp--ui-visible)", ".pswp--ui-visible"]) {
+    await page.touchscreen.tap(195, 380);
+    await page.locator(`.pswp${controls}`).waitFor();
+  }
+  await page.getByTitle("Next").tap();
+  await shows(page, "2.jpg");
+  await drag([385, 5]);
+  await shows(page, ODD);
+  await page.waitForFunction(
+    (shown) => document.querySelector(shown)?.getBoundingClientRect().x === 0,
+    SHOWN,
+  );
+  await drag([160, 110], [230, 280]);
+  assert.ok((await page.locator(SHOWN).boundingBox()).width > 600);
+  await page.goBack();
+  await closedOn(page, ODD);
+});
+
+test("each picture has a link of its own, and closing it stays in the gallery", async (t) => {
+  const first = await open(t);
+  await tile(first, ODD).click();
+  const link = first.url();
+  assert.equal(await tile(first, ODD).evaluate(({ href }) => href), link);
+  const page = await openPage(t, browser);
+  await page.goto(link);
+  await shows(page, ODD);
+  await page.keyboard.press("Escape");
+  await closedOn(page, ODD);
+});
+
+test("on a slow connection, a picture's colour stands in and never the one before", async (t) => {
+  const page = await openPage(t, browser);
+  await page.route(/\/2_thumb/, () => {});
+  await page.goto(GALLERY, { waitUntil: "domcontentloaded" });
+  const waiting = await tile(page, "2.jpg").locator(".frame").screenshot();
+  assertColour((await look(waiting)).at(0.5, 0.5), BLUE, 10);
+  await tile(page, "1.jpg").click();
+  await loaded(page, SHOWN);
+  await page.keyboard.press("ArrowRight");
+  await shows(page, "2.jpg");
+  assertColour((await look(await page.screenshot())).at(0.5, 0.5), BLUE, 10);
+});
