@@ -1,5 +1,4 @@
 /** Reads the directories of a TIFF or BigTIFF: of a picture, of a RAW file or of an EXIF block. */
-import type { Pixels } from "../pixels.ts";
 
 export const TAG = {
   subfileType: 254,
@@ -42,7 +41,6 @@ export const TAG = {
 };
 
 export const TYPE = { byte: 1, text: 2, short: 3, long: 4, undefined: 7 };
-const { short: SHORT, long: LONG, undefined: UNDEFINED } = TYPE;
 
 type ReadValue = (view: DataView, at: number, little: boolean) => number;
 const uint8: ReadValue = (view, at) => view.getUint8(at);
@@ -221,37 +219,4 @@ export function orientationOf(exif: Buffer | Directory | undefined): number {
   const directory = exif instanceof Directory ? exif : firstDirectory(exif);
   const orientation = directory?.number(TAG.orientation) ?? 1;
   return Number.isInteger(orientation) && orientation >= 1 && orientation <= 8 ? orientation : 1;
-}
-
-/** sharp's raw input has no orientation and no profile; an uncompressed TIFF carries both. */
-export function wrapInTiff(
-  pixels: Pixels,
-  orientation: number,
-  icc: Buffer = Buffer.alloc(0),
-): Buffer {
-  const { data, width, height, channels } = pixels;
-  const header = Buffer.alloc(256);
-  const entries = [
-    [TAG.width, LONG, 1, width],
-    [TAG.height, LONG, 1, height],
-    [TAG.bitsPerSample, SHORT, 1, 8],
-    [TAG.photometric, SHORT, 1, channels < 3 ? 1 : 2],
-    [TAG.stripOffsets, LONG, 1, header.length + icc.length],
-    [TAG.orientation, SHORT, 1, orientation],
-    [TAG.samplesPerPixel, SHORT, 1, channels],
-    [TAG.rowsPerStrip, LONG, 1, height],
-    [TAG.stripByteCounts, LONG, 1, data.length],
-  ];
-  if (channels % 2 === 0) entries.push([TAG.extraSamples, SHORT, 1, 2]);
-  if (icc.length > 4) entries.push([TAG.icc, UNDEFINED, icc.length, header.length]);
-  header.write("II*\0\x08\0\0\0", "latin1");
-  header.writeUInt16LE(entries.length, 8);
-  for (const [index, [tag, type, count, value]] of entries.entries()) {
-    const at = 10 + 12 * index;
-    header.writeUInt16LE(tag, at);
-    header.writeUInt16LE(type, at + 2);
-    header.writeUInt32LE(count, at + 4);
-    header.writeUInt32LE(value, at + 8);
-  }
-  return Buffer.concat([header, icc, data as Buffer]);
 }

@@ -1,48 +1,163 @@
-/** Carries what `--metadata` asks for into an output. */
-import { createRequire } from "node:module";
+/** Chooses what `--metadata` carries into an output. */
 import type { Recipe } from "../../plan/recipe.ts";
+import { type Directory, firstDirectory, TAG } from "../containers/tiff.ts";
+import { type Entries, writeTiff } from "../containers/tiff-writer.ts";
 import type { Picture } from "../decoders/picture.ts";
 import type { Job } from "../job.ts";
 import type { Sharp } from "../sharp.ts";
+import { toExifTime } from "./capture-time.ts";
+import { Description } from "./description.ts";
+import { embed, MAX_JPEG_BLOCK } from "./embed.ts";
+import { cameraEntries, portableEntries, TIME_TAG } from "./exif.ts";
+import { iptcWithoutPreview } from "./iptc.ts";
+import { descendantsOf, type Element, propertiesOf, textsOf, writeXmp } from "./xmp.ts";
 
-export function encodeWithMetadata(
-  image: Sharp,
-  { metadata }: Recipe,
-  { picture }: { picture: Picture; job: Job },
-  encode: (image: Sharp) => Promise<Buffer>,
-): Promise<Buffer> {
-  if (metadata === "all") image.withMetadata({ orientation: 1 });
-  const credit = metadata === "copyright" && creditOf(picture);
-  if (credit) image.withExif({ IFD0: credit });
-  return encode(image);
+const NOTICE = ["dc:creator", "dc:rights"];
+/** Only what is listed is kept, so no place name or serial number can pass under another name. */
+const DETAILS = [
+  ...NOTICE,
+  ...["photoshop:Credit", "xmpRights:UsageTerms", "xmpRights:WebStatement", "xmpRights:Marked"],
+  ...["dc:title", "photoshop:Headline", "dc:description", "dc:subject"],
+  ...["tiff:Make", "tiff:Model", "aux:Lens", "exifEX:LensModel"],
+  ...["exif:ExposureTime", "exif:FNumber", "exif:FocalLength", "exif:ExposureBiasValue"],
+  ...["exif:ISOSpeedRatings", "exifEX:PhotographicSensitivity"],
+];
+const EXIF_TAGS: Partial<Record<string, number>> = {
+  "dc:creator": TAG.artist,
+  "dc:rights": TAG.copyright,
+  "dc:description": TAG.description,
+};
+
+/** About the source's pixels, or about the pictures, depth maps and clips that are attached to it. */
+const STALE = [
+  /^tiff:(Orientation|Image(Width|Length))$/,
+  /^exif:(Pixel[XY]Dimension|ColorSpace|MakerNote)$/,
+  /^photoshop:(ICCProfile|ColorMode)$/,
+  /^xmp:(Thumbnails|PageInfo)$/,
+  /^(xmpNote|G?Container|Device|GImage|GDepth|GAudio|hdrgm|HDRGainMap|apdi|darktable):/,
+  /^(GCamera|Camera):(MotionPhoto|MicroVideo)/,
+];
+/** A picture in base64, whatever the property is called. */
+const ENCODED_DATA = /^[A-Za-z\d+/=\r\n]{256,}$/;
+
+interface Kept {
+  exif: Entries;
+  xmp: Element[];
+  iptc?: Buffer;
 }
 
-/** The author and copyright notice, from EXIF or else from XMP. */
-function creditOf({ exif, xmp }: Picture): Record<string, string> | undefined {
-  const require = createRequire(import.meta.url);
-  let tags: { Artist?: unknown; Copyright?: unknown } | undefined;
-  try {
-    tags = exif && require("exif-reader")(exif).Image;
-  } catch {
-    // A damaged EXIF block has no notice to keep, and is no reason to lose the thumbnail.
+/** sharp folds EXIF's text to ASCII and has none from raw pixels, so it is added after encoding. */
+export async function encodeWithMetadata(
+  image: Sharp,
+  { metadata, format }: Recipe,
+  { picture, job }: { picture: Picture; job: Job },
+  encode: (image: Sharp) => Promise<Buffer>,
+): Promise<Buffer> {
+  const encoded = await encode(image);
+  if (metadata === "none") return encoded;
+  const source = new Description(picture, job.sidecar);
+  const first = firstDirectory(picture.exif);
+  const holdsExif = format !== "gif";
+  const { exif, xmp, iptc } = {
+    copyright: () => notice(source, holdsExif),
+    details: () => details(source, first),
+    all: () => everything(source, first, picture.iptc, holdsExif),
+  }[metadata]();
+
+  const limit = format === "jpeg" ? MAX_JPEG_BLOCK : Number.POSITIVE_INFINITY;
+  const writeExif = (entries: Entries): Buffer => writeTiff(entries, first?.isLittleEndian);
+  const fields = [...exif].filter(([, entry]) => !(entry instanceof Map && entry.size === 0));
+  return embed(encoded, format, {
+    exif: within(limit, fields, (some) => writeExif(new Map(some))),
+    xmp: within(limit, xmp, writeXmp),
+    iptc: iptc && iptc.length <= limit ? iptc : undefined,
+  });
+}
+
+/** Leaves out the largest parts of a block that would not fit. Gives nothing for no parts. */
+function within<Part>(
+  limit: number,
+  parts: Part[],
+  write: (parts: Part[]) => Buffer,
+): Buffer | undefined {
+  if (parts.length === 0) return undefined;
+  const block = write(parts);
+  if (block.length <= limit) return block;
+  const overhead = write([]).length;
+  let room = limit - overhead;
+  const fitting = parts
+    .map((part) => ({ part, size: write([part]).length - overhead }))
+    .sort((a, b) => a.size - b.size)
+    .filter(({ size }) => {
+      room -= size;
+      return room >= 0;
+    });
+  return fitting.length > 0 ? write(fitting.map(({ part }) => part)) : undefined;
+}
+
+const propertiesNamed = (source: Description, names: string[]): Element[] =>
+  names.flatMap((name) => source.property(name) ?? []);
+
+function asExif(properties: Element[]): Entries {
+  return new Map(
+    properties.flatMap((property) => {
+      const [tag, text] = [EXIF_TAGS[property.name], textsOf(property).join("; ")];
+      return tag && text ? [[tag, text]] : [];
+    }),
+  );
+}
+
+function notice(source: Description, holdsExif: boolean): Kept {
+  const properties = propertiesNamed(source, NOTICE);
+  // EXIF does not state its encoding, so readers need XMP to be sure of anything but ASCII.
+  const needsXmp = !holdsExif || properties.flatMap(textsOf).some((text) => /[^ -~]/.test(text));
+  return { exif: asExif(properties), xmp: needsXmp ? properties : [] };
+}
+
+function details(source: Description, first: Directory | undefined): Kept {
+  const { taken } = source;
+  const properties = propertiesNamed(source, DETAILS);
+  const exif = new Map([...cameraEntries(first), ...asExif(properties)]);
+  if (taken?.includes("T")) {
+    const [time, offset] = toExifTime(taken);
+    const photo = (exif.get(TAG.exif) as Entries).set(TIME_TAG.original, time);
+    if (offset) photo.set(TIME_TAG.originalOffset, offset);
   }
-  const fromXmp = (name: string): string | undefined => {
-    if (!xmp) return undefined;
-    const { DomUtils, parseDocument }: typeof import("htmlparser2") = require("htmlparser2");
-    const document = parseDocument(xmp.toString(), { xmlMode: true });
-    const [first] = DomUtils.getElementsByTagName(
-      "rdf:li",
-      DomUtils.getElementsByTagName(name, document),
+  return { exif, xmp: [...properties, ...asCreated(taken)] };
+}
+
+const asCreated = (taken: string | undefined): Element[] => [
+  ...propertiesOf([["photoshop:DateCreated", [taken]]]).values(),
+];
+
+function everything(
+  source: Description,
+  first: Directory | undefined,
+  iptc: Buffer | undefined,
+  holdsExif: boolean,
+): Kept {
+  // What the output has no block for goes into XMP.
+  const homeless = first && holdsExif ? [] : details(source, first).xmp;
+  const merged = new Map([
+    ...homeless.map((property) => [property.name, property] as const),
+    ...source.iptc,
+    ...source.xmp,
+    ...source.sidecar,
+  ]);
+  // An editor would develop and crop the output again by settings that are not marked as applied.
+  const isDeveloped = textsOf(merged.get("crs:AlreadyApplied"))[0] === "True";
+  const isKept = (property: Element): boolean =>
+    !STALE.some((stale) => stale.test(property.name)) &&
+    (isDeveloped || !property.name.startsWith("crs:")) &&
+    !descendantsOf(property).some(({ text, attributes }) =>
+      [text, ...Object.values(attributes)].some((value) => ENCODED_DATA.test(value.trim())),
     );
-    return first && DomUtils.textContent(first);
+  return {
+    exif: new Map([
+      ...(first ? portableEntries(first) : []),
+      ...asExif([...source.sidecar.values()]),
+    ]),
+    xmp: [...merged.values()].filter(isKept),
+    iptc: iptcWithoutPreview(iptc),
   };
-  const text = (value: unknown): string =>
-    String(value ?? "")
-      .replaceAll("\0", " ")
-      .trim();
-  const credit = Object.entries({
-    Artist: text(tags?.Artist) || text(fromXmp("dc:creator")),
-    Copyright: text(tags?.Copyright) || text(fromXmp("dc:rights")),
-  }).filter(([, value]) => value !== "");
-  return credit.length > 0 ? Object.fromEntries(credit) : undefined;
 }

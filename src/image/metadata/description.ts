@@ -1,0 +1,68 @@
+/** What a source says about itself, gathered from its sidecar, XMP, IPTC and EXIF. */
+import type { Picture } from "../decoders/picture.ts";
+import { captureTime } from "./capture-time.ts";
+import { readExifProperties } from "./exif.ts";
+import { readIptc } from "./iptc.ts";
+import { type Element, type Properties, readXmp, textsOf } from "./xmp.ts";
+
+/** What cameras write as a caption when nobody has given one. Editors copy it into XMP. */
+const FILLERS = [
+  /^(\w+ )?digital (still )?camera$/i,
+  /^(SONY DSC|SAMSUNG( CSC| CAMERA PICTURES)?|Exif_JPEG_\w+|default|My beautiful picture)$/,
+  /^DCIM[\\/]/,
+  /^<(Samsung|KENOX|Digimax|VLUU) .*>$/i,
+  /^(?=.*\d)[A-Z][A-Z\d_-]{11,}$/, // a firmware's code
+];
+/** These phones write the shooting mode, as `dav` or `oznor`. */
+const WRITES_MODES = /^(huawei|honor)$/i;
+
+export class Description {
+  readonly sidecar: Properties;
+  readonly xmp: Properties;
+  readonly iptc: Properties;
+  readonly exif: Properties;
+
+  constructor(
+    private readonly picture: Pick<Picture, "exif" | "xmp" | "iptc" | "details">,
+    sidecar: string | undefined,
+  ) {
+    this.sidecar = readXmp(sidecar);
+    this.xmp = readXmp(picture.xmp);
+    this.iptc = readIptc(picture.iptc);
+    this.exif = readExifProperties(picture.exif);
+  }
+
+  /** From the first block that has it. XMP comes before the two that limit length or letters. */
+  property(name: string): Element | undefined {
+    return [this.sidecar, this.xmp, this.iptc, this.exif]
+      .map((block) => block.get(name))
+      .find((property) => {
+        const [text] = textsOf(property);
+        return text && !(name === "dc:description" && this.isFiller(text));
+      });
+  }
+
+  text(name: string): string | undefined {
+    return textsOf(this.property(name)).join("; ") || undefined;
+  }
+
+  get caption(): string | undefined {
+    return this.text("dc:description") ?? this.picture.details?.caption;
+  }
+
+  /** A sidecar is where a wrong clock gets corrected. Otherwise the camera knows best. */
+  get taken(): string | undefined {
+    return (
+      captureTime([this.sidecar, this.exif, this.xmp, this.iptc]) ?? this.picture.details?.taken
+    );
+  }
+
+  private isFiller(caption: string): boolean {
+    const [make = "", model] = [this.text("tiff:Make"), this.text("tiff:Model")];
+    return (
+      FILLERS.some((filler) => filler.test(caption)) ||
+      [make, model, `${make} ${model}`].includes(caption) ||
+      (WRITES_MODES.test(make) && /^[a-z_]+[A-Z]*$/.test(caption))
+    );
+  }
+}

@@ -1,0 +1,100 @@
+/** IPTC's IIM datasets, bare or inside Photoshop's resources. */
+import { decodeText } from "./text.ts";
+import { type Properties, propertiesOf } from "./xmp.ts";
+
+const TAG_MARKER = 0x1c;
+export const PHOTOSHOP_ID = "Photoshop 3.0\0";
+/** A resource's signature and the number of IPTC's. Its name and its length follow. */
+export const IPTC_RESOURCE = "8BIM\x04\x04";
+
+/** The XMP property of each dataset of record 2, by the IPTC Photo Metadata Standard. */
+const XMP_NAMES = new Map([
+  [5, "dc:title"],
+  [25, "dc:subject"],
+  [40, "photoshop:Instructions"],
+  [80, "dc:creator"],
+  [85, "photoshop:AuthorsPosition"],
+  [90, "photoshop:City"],
+  [92, "Iptc4xmpCore:Location"],
+  [95, "photoshop:State"],
+  [100, "Iptc4xmpCore:CountryCode"],
+  [101, "photoshop:Country"],
+  [103, "photoshop:TransmissionReference"],
+  [105, "photoshop:Headline"],
+  [110, "photoshop:Credit"],
+  [115, "photoshop:Source"],
+  [116, "dc:rights"],
+  [120, "dc:description"],
+  [122, "photoshop:CaptionWriter"],
+]);
+const [DATE_CREATED, TIME_CREATED] = [55, 60];
+/** The orientation, and a preview's format, version and data. */
+const PICTORIAL = [131, 200, 201, 202];
+
+interface Dataset {
+  record: number;
+  number: number;
+  value: Buffer;
+  /** With its header. */
+  bytes: Buffer;
+}
+
+/** The resources are walked in order, as a thumbnail among them may hold any bytes. */
+function iimOf(block: Buffer): Buffer | undefined {
+  if (block[0] === TAG_MARKER) return block;
+  const hasId = block.toString("latin1", 0, PHOTOSHOP_ID.length) === PHOTOSHOP_ID;
+  for (let at = hasId ? PHOTOSHOP_ID.length : 0; at + 12 <= block.length; ) {
+    // The name has a length byte, and it and the data are each padded to an even length.
+    const start = at + 6 + ((block[at + 6] + 2) & ~1) + 4;
+    if (start > block.length) break;
+    const length = block.readUInt32BE(start - 4);
+    if (block.toString("latin1", at, at + 6) === IPTC_RESOURCE)
+      return block.subarray(start, start + length);
+    at = start + length + (length % 2);
+  }
+  return undefined;
+}
+
+function datasetsOf(block: Buffer | undefined): Dataset[] {
+  const iim = block && iimOf(block);
+  const datasets: Dataset[] = [];
+  for (let at = 0; iim?.[at] === TAG_MARKER && at + 5 <= iim.length; ) {
+    const declared = iim.readUInt16BE(at + 3);
+    // With its top bit set, it gives the number of bytes in the real length.
+    const start = at + 5 + (declared > 0x7fff ? declared & 0x7fff : 0);
+    const extended = iim.subarray(at + 5, start).reduce((sum, byte) => sum * 256 + byte, 0);
+    const end = start + (declared > 0x7fff ? extended : declared);
+    if (end > iim.length) break;
+    const [record, number] = [iim[at + 1], iim[at + 2]];
+    datasets.push({
+      record,
+      number,
+      value: iim.subarray(start, end),
+      bytes: iim.subarray(at, end),
+    });
+    at = end;
+  }
+  return datasets;
+}
+
+export function readIptc(block: Buffer | undefined): Properties {
+  const datasets = datasetsOf(block).filter(({ record }) => record === 2);
+  const texts = (wanted: number): string[] =>
+    datasets
+      .filter(({ number }) => number === wanted)
+      .map(({ value }) => decodeText(value).split("\0")[0]);
+  const date = texts(DATE_CREATED)[0]?.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
+  const time = texts(TIME_CREATED)[0]?.replace(/(\d\d)(?=\d)/g, "$1:");
+  return propertiesOf([
+    ...[...XMP_NAMES].map(([number, name]): [string, string[]] => [name, texts(number)]),
+    ["photoshop:DateCreated", [date && time ? `${date}T${time}` : date]],
+  ]);
+}
+
+/** The bare datasets, less those that picture the source. Nothing if none is left. */
+export function iptcWithoutPreview(block: Buffer | undefined): Buffer | undefined {
+  const kept = datasetsOf(block).filter(
+    ({ record, number }) => record === 1 || (record === 2 && !PICTORIAL.includes(number)),
+  );
+  return kept.length > 0 ? Buffer.concat(kept.map(({ bytes }) => bytes)) : undefined;
+}

@@ -1,0 +1,159 @@
+/** Reads and writes XMP packets (ISO 16684-1), as their top-level properties. */
+import { createRequire } from "node:module";
+import { decodeText } from "./text.ts";
+
+export interface Element {
+  name: string;
+  attributes: Record<string, string>;
+  children: Element[];
+  text: string;
+  /** The URI of each prefix in its packet, beyond the usual ones. */
+  namespaces?: Map<string, string>;
+}
+
+/** By name, such as `dc:rights`. A known namespace has its usual prefix, whatever the file's was. */
+export type Properties = Map<string, Element>;
+
+const NAMESPACES = new Map(
+  Object.entries({
+    rdf: "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    dc: "http://purl.org/dc/elements/1.1/",
+    xmp: "http://ns.adobe.com/xap/1.0/",
+    xmpRights: "http://ns.adobe.com/xap/1.0/rights/",
+    photoshop: "http://ns.adobe.com/photoshop/1.0/",
+    crs: "http://ns.adobe.com/camera-raw-settings/1.0/",
+    tiff: "http://ns.adobe.com/tiff/1.0/",
+    exif: "http://ns.adobe.com/exif/1.0/",
+    aux: "http://ns.adobe.com/exif/1.0/aux/",
+    exifEX: "http://cipa.jp/exif/1.0/",
+    Iptc4xmpCore: "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+  }),
+);
+const PREFIXES = new Map([...NAMESPACES].map(([prefix, uri]) => [uri, prefix]));
+
+/** `rdf:Alt` holds one text in several languages. */
+const LISTS: Partial<Record<string, string>> = {
+  "dc:creator": "rdf:Seq",
+  "dc:subject": "rdf:Bag",
+  "dc:rights": "rdf:Alt",
+  "dc:title": "rdf:Alt",
+  "dc:description": "rdf:Alt",
+};
+/** Real packets nest about ten deep. */
+const MAX_DEPTH = 64;
+
+let sax: typeof import("sax") | undefined;
+
+const element = (name: string, parts?: Partial<Element>): Element => ({
+  name,
+  attributes: {},
+  children: [],
+  text: "",
+  ...parts,
+});
+
+/** Of a damaged packet, it gives the properties that are whole. */
+export function readXmp(packet: Buffer | string | undefined): Properties {
+  const properties: Properties = new Map();
+  if (!packet) return properties;
+  const namespaces = new Map<string, string>();
+  const usualName = (name: string): string =>
+    name.replace(/^[^:]+(?=:)/, (prefix) => PREFIXES.get(namespaces.get(prefix) ?? "") ?? prefix);
+  const add = (property: Element): void => {
+    if (!/^(rdf|xml|x):/.test(property.name))
+      properties.set(property.name, { ...property, namespaces });
+  };
+
+  sax ??= createRequire(import.meta.url)("sax") as typeof import("sax");
+  const parser = sax.parser(true, { position: false });
+  const open: Element[] = [];
+  const holdsProperties = (): boolean =>
+    open.length === 1 ? open[0].name === "x:xmpmeta" : open.at(-2)?.name === "rdf:RDF";
+  parser.onerror = () => parser.resume();
+  parser.onopentag = (tag) => {
+    const attributes = Object.entries(tag.attributes as Record<string, string>);
+    for (const [name, uri] of attributes)
+      if (name.startsWith("xmlns:")) namespaces.set(name.slice("xmlns:".length), uri);
+    const opened = element(usualName(tag.name));
+    for (const [name, value] of attributes)
+      if (name.includes(":") && !name.startsWith("xmlns:"))
+        opened.attributes[usualName(name)] = value;
+    if (open.length < MAX_DEPTH) open.at(-1)?.children.push(opened);
+    open.push(opened);
+    if (holdsProperties())
+      for (const [name, text] of Object.entries(opened.attributes)) add(element(name, { text }));
+  };
+  parser.ontext = parser.oncdata = (text) => {
+    if (open.length > 0) open[open.length - 1].text += text;
+  };
+  parser.onclosetag = () => {
+    const closed = open.pop();
+    if (closed && holdsProperties()) add(closed);
+  };
+  parser.write(typeof packet === "string" ? packet : decodeText(packet));
+  return properties;
+}
+
+/** A property's texts: all of a list, or the default language's. Blank ones are left out. */
+export function textsOf(property: Element | undefined): string[] {
+  if (!property) return [];
+  const [list] = property.children;
+  const inDefaultLanguage = ({ attributes }: Element) => attributes["xml:lang"] === "x-default";
+  const items =
+    list?.name === "rdf:Alt"
+      ? [list.children.find(inDefaultLanguage) ?? list.children[0]]
+      : (list?.children ?? [property]);
+  return items.map((item) => item?.text.trim()).filter(Boolean);
+}
+
+/** Properties from their texts. Those without any are left out. */
+export function propertiesOf(textsByName: Iterable<[string, (string | undefined)[]]>): Properties {
+  const properties: Properties = new Map();
+  for (const [name, given] of textsByName) {
+    const texts = given.flatMap((text) => text?.trim() || []);
+    if (texts.length === 0) continue;
+    const list = LISTS[name];
+    const items =
+      list === "rdf:Alt"
+        ? [element("rdf:li", { text: texts[0], attributes: { "xml:lang": "x-default" } })]
+        : texts.map((text) => element("rdf:li", { text }));
+    const parts = list ? { children: [element(list, { children: items })] } : { text: texts[0] };
+    properties.set(name, element(name, parts));
+  }
+  return properties;
+}
+
+export const descendantsOf = (root: Element): Element[] => [
+  root,
+  ...root.children.flatMap(descendantsOf),
+];
+
+/** XML cannot hold most control characters, and would turn a raw line end into another. */
+const escapeXml = (text: string): string =>
+  text.replace(/[^\t\n\r -\ufffd]/g, "").replace(/[&<>"\t\n\r]/g, (c) => `&#${c.charCodeAt(0)};`);
+
+function toXml({ name, attributes, children, text }: Element): string {
+  const pairs = Object.entries(attributes).map(([key, value]) => ` ${key}="${escapeXml(value)}"`);
+  const content = children.length > 0 ? children.map(toXml).join("") : escapeXml(text);
+  return `<${name}${pairs.join("")}>${content}</${name}>`;
+}
+
+export function writeXmp(properties: Element[]): Buffer {
+  const attributes: Record<string, string> = { "rdf:about": "" };
+  for (const property of properties) {
+    const names = descendantsOf(property).flatMap((one) => [
+      one.name,
+      ...Object.keys(one.attributes),
+    ]);
+    for (const [prefix] of names.map((name) => name.split(":"))) {
+      const uri = NAMESPACES.get(prefix) ?? property.namespaces?.get(prefix);
+      if (uri && prefix !== "rdf") attributes[`xmlns:${prefix}`] = uri;
+    }
+  }
+  const description = toXml(element("rdf:Description", { attributes, children: properties }));
+  return Buffer.from(
+    '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmlns:x="adobe:ns:meta/">' +
+      `<rdf:RDF xmlns:rdf="${NAMESPACES.get("rdf")}">${description}</rdf:RDF>` +
+      '</x:xmpmeta><?xpacket end="w"?>',
+  );
+}
