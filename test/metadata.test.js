@@ -7,7 +7,7 @@ import fc from "fast-check";
 import sharp from "sharp";
 import { TAG } from "../dist/src/image/containers/tiff.js";
 import { detailsOf } from "../dist/src/image/metadata/details.js";
-import { encodeWithMetadata } from "../dist/src/image/metadata/keep.js";
+import { withMetadata } from "../dist/src/image/metadata/keep.js";
 import { bytesField, exifBlock, mutations, withSegment } from "../fixtures/make-raw.js";
 import { assertCard, card, folder, jpeg, png, SEEDED } from "./helpers.js";
 
@@ -47,7 +47,7 @@ const BLOCKS = {
       [TAG.make]: "Box",
       [TAG.orientation]: 6,
       [TAG.copyright]: NOTICE,
-      [TAG.gps]: { 28: "SECRET area" },
+      [TAG.gps]: { 18: "SECRET datum" },
       [TAG.exif]: {
         [ORIGINAL]: "2024:06:15 23:30:00",
         [OFFSET]: "-07:00",
@@ -73,10 +73,8 @@ const BLOCKS = {
   ]),
 };
 
-const tagged = (format, metadata, picture = BLOCKS, job = {}, image = card()) =>
-  encodeWithMetadata(image, { format, metadata }, { picture, job }, (one) =>
-    one.toFormat(format).toBuffer(),
-  );
+const tagged = async (format, metadata, picture = BLOCKS, job = {}, image = card()) =>
+  withMetadata(await image.toFormat(format).toBuffer(), { format, metadata }, picture, job);
 
 test("the capture time is the camera's, however it is written", () => {
   const inExif = (photo) => ({ exif: exifBlock({ [TAG.exif]: photo }) });
@@ -86,7 +84,10 @@ test("the capture time is the camera's, however it is written", () => {
     [inExif({ [ORIGINAL]: "2024-06-15 10:00:00" }), "2024-06-15T10:00:00"],
     [inExif({ [ORIGINAL]: "0000:00:00 00:00:00" }), undefined],
     [inExif({ [ORIGINAL]: "2023:02:30 10:00:00" }), undefined],
-    [inExif({ [ORIGINAL]: "    :  :  ", [DIGITISED]: "2001:02:03 04:05:06" }), "2001-02-03T04:05:06"],
+    [
+      inExif({ [ORIGINAL]: "    :  :  ", [DIGITISED]: "2001:02:03 04:05:06" }),
+      "2001-02-03T04:05:06",
+    ],
     [{ exif: exifBlock({ 306: "2024:06:15 10:00:00" }) }, undefined],
     [{ xmp: xmpOf("", 'xap:CreateDate="2020-01-02T03:04:05.67Z"') }, "2020-01-02T03:04:05Z"],
     [{ iptc: iptcOf({ 55: "19990807", 60: "181920+0530" }) }, "1999-08-07T18:19:20+05:30"],
@@ -108,7 +109,8 @@ test("a sidecar comes first, and a camera's filler is no caption", async () => {
     const { exif } = await sharp(await tagged("jpeg", metadata, BLOCKS, { sidecar })).metadata();
     assert.equal(readExif(exif).Image.Copyright, "Mine", metadata);
   }
-  const captionOf = (text) => detailsOf({ exif: exifBlock({ [TAG.description]: text }) }, {}).caption;
+  const captionOf = (text) =>
+    detailsOf({ exif: exifBlock({ [TAG.description]: text }) }, {}).caption;
   assert.deepEqual(
     ["OLYMPUS DIGITAL CAMERA  ", "SONY DSC", "DCIM\\100GOPRO", "   ", "SUNSET"].map(captionOf),
     [undefined, undefined, undefined, undefined, "SUNSET"],
@@ -173,8 +175,7 @@ test("damaged metadata never costs the picture", async () => {
     fc.asyncProperty(fc.record(Object.fromEntries(damaged)), async (picture) => {
       assert.match(detailsOf(picture, {}).taken ?? "2000-01-01", /^\d{4}-\d\d-\d\d/);
       for (const metadata of ["details", "all"]) {
-        const recipe = { format: "jpeg", metadata };
-        const output = await encodeWithMetadata(null, recipe, { picture, job: {} }, () => plain);
+        const output = await withMetadata(plain, { format: "jpeg", metadata }, picture, {});
         assert.equal((await sharp(output).metadata()).autoOrient.width, 120);
       }
     }),

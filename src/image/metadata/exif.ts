@@ -1,5 +1,6 @@
 /** Reads an EXIF block's texts, and copies its fields without its previews. */
-import readExif from "exif-reader";
+import readExif = require("exif-reader");
+
 import { type Directory, firstDirectory, TAG, TYPE } from "../containers/tiff.ts";
 import { type Entries, entriesOf, writeTiff } from "../containers/tiff-writer.ts";
 import type { Picture } from "../decoders/picture.ts";

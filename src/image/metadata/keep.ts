@@ -47,13 +47,12 @@ interface Kept {
 }
 
 /** sharp folds EXIF's text to ASCII and has none from raw pixels, so it is added after encoding. */
-export async function encodeWithMetadata(
-  image: Sharp,
+export async function withMetadata(
+  encoded: Buffer,
   { metadata, format }: Recipe,
-  { picture, job }: { picture: Picture; job: Job },
-  encode: (image: Sharp) => Promise<Buffer>,
+  picture: Picture,
+  job: Job,
 ): Promise<Buffer> {
-  const encoded = await encode(image);
   if (metadata === "none") return encoded;
   const source = new Description(picture, job.sidecar);
   const first = firstDirectory(picture.exif);
@@ -161,3 +160,10 @@ function everything(
     iptc: iptcWithoutPreview(iptc),
   };
 }
+
+export const encodeWithMetadata = async (
+  image: Sharp,
+  recipe: Recipe,
+  { picture, job }: { picture: Picture; job: Job },
+  encode: (image: Sharp) => Promise<Buffer>,
+): Promise<Buffer> => withMetadata(await encode(image), recipe, picture, job);
