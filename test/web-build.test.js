@@ -53,6 +53,20 @@ test("pictureHtml gives escaped markup with a size", async () => {
   );
 });
 
+test("pictureHtml takes a library result, and passes other attributes on", async () => {
+  const dir = folder({ "in/a b.jpg": A, "in/bad.jpg": "x" });
+  const { results } = await thumbs({ input: dir.path("in"), output: dir.path("out"), size: 300 });
+  const [good, bad] = results.sort((a, b) => a.source.localeCompare(b.source));
+  const attributes = { id: "hero", fetchpriority: "high", hidden: true, ismap: false };
+  assert.equal(
+    pictureHtml(good, { alt: "", baseUrl: "/img", width: 150, style: 'a:"b"', ...attributes }),
+    '<picture><img src="/img/a%20b_thumb.jpg" srcset="/img/a%20b_thumb.jpg 300w" sizes="(max-width: 150px) 100vw, 150px" ' +
+      'width="150" height="100" alt="" style="a:&quot;b&quot;" id="hero" fetchpriority="high" hidden loading="eager" decoding="async"></picture>',
+  );
+  assert.throws(() => pictureHtml(good, { alt: "", "a><b": 1 }), /attribute's name/);
+  assert.throws(() => pictureHtml(bad, { alt: "" }), /bad\.jpg has no outputs: not an image/);
+});
+
 test("neither the manifest nor the gallery replaces a file that thumbs did not make", async () => {
   for (const [flag, name] of [
     ["--manifest", "out/manifest.json"],

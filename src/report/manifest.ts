@@ -1,14 +1,9 @@
 import { BLANK_SEAL } from "../basics/paths.ts";
 import { type Manifest, type ManifestImage, srcsetsOf } from "./picture.ts";
 import type { FileResult, ImageRecord } from "./results.ts";
+import { urlsUnder } from "./urls.ts";
 
 const VERSION: Manifest["version"] = 1;
-
-/** Also encodes what would end a URL in a `srcset`, or in CSS's `url()`. */
-export const encodePath = (path: string): string =>
-  encodeURIComponent(path)
-    .replaceAll("%2F", "/")
-    .replace(/['()]/g, (one) => `%${one.charCodeAt(0).toString(16)}`);
 
 export function manifestImage(record: ImageRecord, urlOf: (path: string) => string): ManifestImage {
   const { width, height, placeholder } = record;
@@ -29,11 +24,11 @@ export function manifestImage(record: ImageRecord, urlOf: (path: string) => stri
 }
 
 /** One line a source, so that a change to one image is one line of a diff. */
-export function manifestText(sorted: FileResult[], baseUrl = ""): string {
-  const base = baseUrl.replace(/\s/g, encodeURIComponent).replace(/([^/])$/, "$1/");
+export function manifestText(sorted: FileResult[], baseUrl?: string): string {
+  const urlOf = urlsUnder(baseUrl);
   const lines = sorted.flatMap((result) => {
     if (!result.outputs) return [];
-    const image = manifestImage(result, (path) => base + encodePath(path));
+    const image = manifestImage(result, urlOf);
     return `\n${JSON.stringify(result.source)}:${JSON.stringify(image)}`;
   });
   return `{"version":${VERSION},"generator":"${BLANK_SEAL}","images":{${lines.join(",")}\n}}\n`;

@@ -1,7 +1,7 @@
 /** From a run's results to the gallery's pictures, in order. */
 import { splitName } from "../../basics/paths.ts";
-import { encodePath } from "../manifest.ts";
 import type { FileResult, ImageRecord, Output } from "../results.ts";
+import { encodePath } from "../urls.ts";
 import type { Picture } from "./data.ts";
 
 /** A fixed locale, so that every machine gives the same page. */
