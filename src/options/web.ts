@@ -1,8 +1,9 @@
-import { folder, type Option } from "./option.ts";
+import { folder, type Option, off } from "./option.ts";
 import * as is from "./values.ts";
 
 export const WEB_OPTIONS = {
-  connections: { ...is.whole(1, 1024), default: 20, describe: "Requests at once" },
+  connections: { ...is.whole(1, 1024), default: 256, describe: "Requests at once, over all hosts" },
+  hostConnections: { ...is.whole(1, 1024), default: 20, describe: "Requests at once to one host" },
   header: {
     ...is.many(is.header),
     default: [],
@@ -13,6 +14,15 @@ export const WEB_OPTIONS = {
     ...is.whole(0, 100),
     default: 3,
     describe: "Further tries after a 429, a 5xx or a network fault",
+  },
+  revalidate: {
+    ...is.onOff,
+    default: true,
+    describe: "Ask whether a finished URL has changed; --no-revalidate takes it as fresh",
+  },
+  takeOptedOut: {
+    ...off,
+    describe: "With --tar, also take pictures whose X-Robots-Tag says noai or noimageai",
   },
   maxBytes: { ...is.whole(1), default: 200_000_000, describe: "Refuse larger downloads" },
   allowHost: {

@@ -10,8 +10,9 @@ import { reasonOf, ThumbsError, toFailure, writeError } from "../../basics/error
 import type { Settings } from "../../options/settings.ts";
 import { pathFilter } from "../../plan/filter.ts";
 import { type Batch, type Source, unusableSource } from "../source.ts";
-import { Fetcher, publicForm, type Reply, type Trust } from "./fetcher.ts";
+import { bodyOf, Fetcher, headerOf, MAX_REDIRECTS, type Reply, type Trust } from "./fetcher.ts";
 import { type Found, scanPage } from "./html.ts";
+import { publicForm, requestForm } from "./secrets.ts";
 import { Site } from "./site.ts";
 import { nameForUrl, urlSource } from "./source.ts";
 
@@ -22,6 +23,12 @@ interface Link {
   mayBePrivate: boolean;
 }
 
+interface Visit {
+  sources: Source[];
+  /** The link in the next level that the page forwards to. */
+  refresh?: Link;
+}
+
 /** A page that redirects out of bounds, or to one already seen. That is no failure. */
 class NotFollowed extends ThumbsError {}
 
@@ -30,7 +37,7 @@ const keyOf = ({ host, pathname, search }: URL): string => host + pathname + sea
 
 class Crawl {
   readonly notes: string[] = [];
-  private readonly fetcher: Fetcher;
+  readonly fetcher: Fetcher;
   private readonly site: Site;
   private readonly seenPages = new Set<string>();
   private readonly seenImages = new Set<string>();
@@ -47,41 +54,44 @@ class Crawl {
 
   /** Throws if the first page cannot be had, since then there is no run. */
   async begin(): Promise<Source[]> {
-    const url = publicForm(this.site.start);
+    const url = requestForm(this.site.start);
     this.seenPages.add(keyOf(url));
     try {
       const objection = await this.site.objection(url, true);
       if (objection) throw new Error(objection);
-      return await this.visit({ url, mayBePrivate: true });
+      let { sources, refresh } = await this.visit({ url, mayBePrivate: true });
+      // Where the first page only forwards to another, that one counts as the first.
+      for (let hops = 0; refresh && hops < MAX_REDIRECTS; hops++) {
+        this.nextLevel = this.nextLevel.filter((link) => link !== refresh);
+        const next = await this.visitOrFail(refresh);
+        [sources, refresh] = [sources.concat(next.sources), next.refresh];
+      }
+      return sources;
     } catch (error) {
       if (this.signal.aborted) return [];
-      throw new ThumbsError("BAD_INPUT", `cannot crawl ${url.href}: ${reasonOf(error)}`);
+      throw new ThumbsError("BAD_INPUT", `cannot crawl ${publicForm(url)}: ${reasonOf(error)}`);
     }
   }
 
   async *sources(first: Source[]): AsyncGenerator<Source> {
-    const { depth: mostDepth, maxPages, connections } = this.settings;
-    const visit = (link: Link): Promise<Source[]> =>
-      this.visit(link).catch((error) =>
-        error instanceof NotFollowed ? [] : [failed(link.url, error)],
-      );
+    const { depth: maxDepth, maxPages, hostConnections } = this.settings;
     yield* first;
     let room = maxPages - 1;
     for (let depth = 1; this.nextLevel.length > 0 && !this.signal.aborted; depth++) {
       const found = this.nextLevel.sort((a, b) => (a.url.href < b.url.href ? -1 : 1));
-      const level = found.slice(0, depth > mostDepth ? 0 : room);
+      const level = found.slice(0, depth > maxDepth ? 0 : room);
       this.nextLevel = [];
       room -= level.length;
-      for await (const sources of asCompleted(
+      for await (const { sources } of asCompleted(
         level,
-        () => connections,
-        visit,
+        () => hostConnections + this.fetcher.hosts.setAside,
+        (link) => this.visitOrFail(link),
         new AbortController(),
       )) {
         yield* sources;
       }
       if (level.length < found.length) {
-        const limit = depth > mostDepth ? `--depth ${mostDepth}` : `--max-pages ${maxPages}`;
+        const limit = depth > maxDepth ? `--depth ${maxDepth}` : `--max-pages ${maxPages}`;
         this.notes.push(
           `stopped at ${limit}, with ${found.length - level.length + this.nextLevel.length} more found and not visited`,
         );
@@ -105,21 +115,27 @@ class Crawl {
     return { named: this.site.start, mayBePrivate, checkRedirect };
   }
 
-  private async visit({ url, mayBePrivate }: Link): Promise<Source[]> {
+  private visitOrFail(link: Link): Promise<Visit> {
+    return this.visit(link).catch((error) => ({
+      sources: error instanceof NotFollowed ? [] : [failed(link.url, error)],
+    }));
+  }
+
+  private async visit({ url, mayBePrivate }: Link): Promise<Visit> {
     const read = async (reply: Reply): Promise<Found & { isPrivate: boolean }> => ({
       ...(await this.read(reply)),
       isPrivate: mayBePrivate && reply.isPrivate,
     });
-    const { images, links, isPrivate } = await this.fetcher.get(
+    const { images, links, refresh, isPrivate } = await this.fetcher.get(
       url,
       this.trust(mayBePrivate, true, url),
       read,
     );
 
     const sources: Source[] = [];
-    const admitted = async (urls: URL[], seen: Set<string>): Promise<URL[]> => {
+    const admitted = async (urls: URL[], isFirstSight: (url: URL) => boolean): Promise<URL[]> => {
       const kept: URL[] = [];
-      for (const found of urls.map(publicForm).filter((one) => isNew(seen, one))) {
+      for (const found of urls.map(requestForm).filter(isFirstSight)) {
         try {
           if (!(await this.site.objection(found, isPrivate))) kept.push(found);
         } catch (error) {
@@ -128,22 +144,27 @@ class Crawl {
       }
       return kept;
     };
-    for (const image of await admitted(images, this.seenImages)) {
+    for (const image of await admitted(images, (one) => isNew(this.seenImages, publicForm(one)))) {
       sources.push(urlSource(image, this.fetcher, this.trust(isPrivate, false, image)));
     }
-    for (const link of await admitted(links, this.seenPages))
-      this.nextLevel.push({ url: link, mayBePrivate: isPrivate });
-    return sources;
+    let forward: Link | undefined;
+    for (const found of await admitted(links, (one) => isNew(this.seenPages, one))) {
+      const link = { url: found, mayBePrivate: isPrivate };
+      this.nextLevel.push(link);
+      if (refresh && keyOf(found) === keyOf(refresh)) forward = link;
+    }
+    return { sources, refresh: forward };
   }
 
-  private async read({ url, headers, body }: Reply): Promise<Found> {
-    const type = headers["content-type"]?.toLowerCase() ?? "text/html";
-    if (!type.includes("html"))
-      return { images: type.startsWith("image/") ? [url] : [], links: [] };
-    const html = await buffer(body(MAX_PAGE_BYTES));
-    const { savePages, dryRun } = this.settings;
-    if (savePages && !dryRun) await savePage(savePages, url, html);
-    return scanPage(html.toString(), url);
+  private async read(reply: Reply): Promise<Found> {
+    const { url } = reply;
+    const { savePages, dryRun, maxBytes } = this.settings;
+    const contentType = headerOf(reply, "content-type")?.toLowerCase() ?? "text/html";
+    if (!contentType.includes("html"))
+      return { images: contentType.startsWith("image/") ? [url] : [], links: [] };
+    const bytes = await buffer(bodyOf(reply, Math.min(MAX_PAGE_BYTES, maxBytes)));
+    if (savePages && !dryRun) await savePage(savePages, publicForm(url), bytes);
+    return scanPage({ url, bytes, contentType }, AbortSignal.any([this.signal, reply.deadline]));
   }
 }
 
@@ -152,8 +173,10 @@ function isNew(seen: Set<string>, url: URL): boolean {
   return seen.add(keyOf(url)).size > before;
 }
 
-const failed = (url: URL, error: unknown): Source =>
-  unusableSource(url.href, toFailure(error, "NETWORK"), nameForUrl(url));
+function failed(url: URL, error: unknown): Source {
+  const shown = publicForm(url);
+  return unusableSource(shown.href, toFailure(error, "NETWORK"), nameForUrl(shown));
+}
 
 async function savePage(folder: string, url: URL, html: Buffer): Promise<void> {
   const isHtmlName = (file: string): boolean => /\.html?$/i.test(file);
@@ -180,5 +203,5 @@ export async function crawlBatch(
     for await (const source of crawl.sources(first))
       if (source.problem || isWanted(source.name)) yield source;
   }
-  return { sources: wanted(), lookahead: () => settings.connections, notes: crawl.notes };
+  return { sources: wanted(), lookahead: () => crawl.fetcher.lookahead(), notes: crawl.notes };
 }

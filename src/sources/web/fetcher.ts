@@ -1,21 +1,19 @@
 /** Requests with every limit applied: connections, rate, retries, redirects, time and size. */
-import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
-import pLimit, { type LimitFunction } from "p-limit";
 import pRetry from "p-retry";
-import { reasonOf, systemCode, ThumbsError, timedOut } from "../../basics/errors.ts";
+import { ThumbsError, timedOut } from "../../basics/errors.ts";
 import { packageVersion } from "../../basics/version.ts";
 import type { Settings } from "../../options/settings.ts";
-import { isPublicAddress, refusalOf } from "./guard.ts";
-import { Pace } from "./pace.ts";
-import { bodyOf, Transport } from "./transport.ts";
+import { HttpError, isTransient, networkError, TransientError } from "./failures.ts";
+import { refusalOf } from "./guard.ts";
+import { Hosts } from "./hosts.ts";
+import { LongPause, type Pace } from "./pace.ts";
+import { requestForm } from "./secrets.ts";
+import { type Request, type Response, Transport } from "./transport.ts";
 
 export const ROBOT_NAME = "thumbs";
-const DEFAULT_RATE = 20;
-const MAX_REDIRECTS = 10;
+export const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const WORTH_RETRYING = [408, 429, 500, 502, 503, 504];
-const PASSING_FAULTS = ["ECONNRESET", "ECONNREFUSED", "EPIPE", "ETIMEDOUT", "EAI_AGAIN"];
 
 /** What a request is allowed, which depends on who asked for it. */
 export interface Trust {
@@ -26,33 +24,41 @@ export interface Trust {
   checkRedirect?(url: URL, mayBePrivate: boolean): Promise<void> | void;
 }
 
-export interface Reply {
+export interface Reply extends Response {
   /** After redirects. */
   url: URL;
-  status: number;
-  headers: IncomingHttpHeaders;
-  /** Whether it came from a private address, and so may lead to others. */
-  isPrivate: boolean;
-  body(most?: number): AsyncIterable<Buffer>;
+  /** Aborts when the response's time is up. */
+  deadline: AbortSignal;
 }
 
-export class HttpError extends ThumbsError {
-  constructor(readonly status: number) {
-    super("HTTP_STATUS", `the server answered ${status} ${STATUS_CODES[status] ?? ""}`.trim());
+type Read<T> = (reply: Reply) => Promise<T>;
+type Hop<T> = { value: T } | { location: string; isPrivate: boolean };
+
+/** The first of a header's values. */
+export const headerOf = ({ headers }: Response, name: string): string | undefined =>
+  [headers[name]].flat()[0];
+
+/** The body, which fails once it passes `maxBytes`. */
+export async function* bodyOf(reply: Reply, maxBytes: number): AsyncGenerator<Buffer> {
+  const check = (size: number): void => {
+    if (size > maxBytes)
+      throw new ThumbsError(
+        "TOO_LARGE",
+        `the response is over the limit of ${maxBytes} bytes (--max-bytes)`,
+      );
+  };
+  check(Number(headerOf(reply, "content-length")));
+  let size = 0;
+  for await (const piece of reply.body) {
+    size += piece.length;
+    check(size);
+    yield piece;
   }
 }
 
-/** A URL as it is requested, recorded and shown: no password and no fragment. */
-export function publicForm(url: URL): URL {
-  return Object.assign(new URL(url), { username: "", password: "", hash: "" });
-}
-
-type Hop<T> = { value: T } | { location: string; isPrivate: boolean };
-
 export class Fetcher {
+  readonly hosts: Hosts;
   private readonly transport: Transport;
-  private readonly slots: LimitFunction;
-  private readonly paces = new Map<string, Pace>();
   private readonly userAgent = `${ROBOT_NAME}/${packageVersion()}`;
 
   /** The signal ends every request, and closes the connections. */
@@ -60,41 +66,41 @@ export class Fetcher {
     readonly settings: Settings,
     private readonly signal: AbortSignal,
   ) {
-    this.transport = new Transport(settings.connections);
-    this.slots = pLimit(settings.connections);
+    this.transport = new Transport(settings);
+    this.hosts = new Hosts(settings, signal);
     signal.addEventListener("abort", () => this.transport.close());
   }
 
-  paceOf({ host }: URL): Pace {
-    const { rate = DEFAULT_RATE, timeout } = this.settings;
-    const pace = this.paces.get(host) ?? new Pace(rate || Number.POSITIVE_INFINITY, timeout * 1000);
-    this.paces.set(host, pace);
-    return pace;
+  /** How many sources to have in hand, so that none waits behind those of a struggling host. */
+  lookahead(): number {
+    return this.settings.connections + this.hosts.setAside;
   }
 
   /** `read` gets a 2xx or 304 reply, and is called again if the body breaks off. */
   async get<T>(
     first: URL,
     trust: Trust,
-    read: (reply: Reply) => Promise<T>,
-    headers = {},
+    read: Read<T>,
+    conditionsFor?: (url: URL) => Record<string, string>,
   ): Promise<T> {
-    let url = publicForm(first);
-    let { mayBePrivate } = trust;
+    let url = requestForm(first);
+    let { mayBePrivate, named } = trust;
     const visited = [url.href];
     for (;;) {
       const refusal = refusalOf(url, mayBePrivate);
       if (refusal) throw new ThumbsError("BLOCKED", refusal);
       if (visited.length > 1) await trust.checkRedirect?.(url, mayBePrivate);
-      const sent = { ...this.headersFor(url, trust.named), ...headers };
-      const hop = await this.retrying(() =>
-        this.slots(() => this.exchange(url, sent, mayBePrivate, read)),
-      );
+      const headers = { ...this.headersFor(url, named), ...conditionsFor?.(url) };
+      const hop = await this.retrying({ url, headers, named, mayBePrivate }, read);
       if ("value" in hop) return hop.value;
 
-      const next = URL.parse(hop.location, url.href);
+      // A header's bytes arrive as Latin-1, whatever they were meant to be.
+      const location = hop.location.replace(/[\x80-\xff]/g, (byte) =>
+        `%${byte.charCodeAt(0).toString(16)}`.toUpperCase(),
+      );
+      const next = URL.parse(location, url.href);
       if (!next) throw new ThumbsError("NETWORK", "it redirects to something that is not a URL");
-      url = publicForm(next);
+      url = requestForm(next);
       mayBePrivate &&= hop.isPrivate;
       if (visited.includes(url.href))
         throw new ThumbsError("TOO_MANY_REDIRECTS", "it redirects in a loop");
@@ -117,69 +123,46 @@ export class Fetcher {
     return { ...general, ...basic, ...Object.fromEntries(this.settings.header) };
   }
 
-  private async retrying<T>(attempt: () => Promise<T>): Promise<T> {
-    const mayPass = (error: Error): boolean =>
-      error instanceof HttpError
-        ? WORTH_RETRYING.includes(error.status)
-        : ["TIMEOUT", ...PASSING_FAULTS].includes(systemCode(error) ?? "");
-    try {
-      const { signal, settings } = this;
-      const shouldRetry = ({ error }: { error: Error }): boolean => mayPass(error);
-      return await pRetry(attempt, {
-        retries: settings.retries,
-        minTimeout: 250,
-        maxTimeout: 30_000,
-        signal,
-        shouldRetry,
-      });
-    } catch (error) {
-      if (error instanceof ThumbsError || this.signal.aborted) throw error;
-      const cause =
-        systemCode(error) === "ECONNRESET"
-          ? "the connection was cut"
-          : reasonOf(error) || systemCode(error);
-      throw new ThumbsError("NETWORK", `cannot fetch it: ${cause}`);
-    }
+  /** undici's own retries would wait inside a slot, and outside the host's rate. */
+  private retrying<T>(request: Request, read: Read<T>): Promise<Hop<T>> {
+    const attempt = (): Promise<Hop<T>> =>
+      this.hosts.inTurn(request.url, (pace) => this.exchange(request, pace, read));
+    return pRetry(attempt, {
+      retries: this.settings.retries,
+      minTimeout: 250,
+      maxTimeout: 30_000,
+      signal: this.signal,
+      shouldRetry: ({ error }) => isTransient(error) && !(error instanceof LongPause),
+    });
   }
 
-  private async exchange<T>(
-    url: URL,
-    headers: Record<string, string>,
-    mayBePrivate: boolean,
-    read: (reply: Reply) => Promise<T>,
-  ): Promise<Hop<T>> {
-    const { timeout, maxBytes } = this.settings;
-    const pace = this.paceOf(url);
-    await pace.take(this.signal);
+  private async exchange<T>(request: Request, pace: Pace, read: Read<T>): Promise<Hop<T>> {
+    const { timeout } = this.settings;
+    this.signal.throwIfAborted();
     const deadline = new AbortController();
-    const timer = setTimeout(() => deadline.abort(), timeout * 1000);
+    const interpret = async (response: Response): Promise<Hop<T>> => {
+      const { status, isPrivate } = response;
+      if (status === 429 || status === 503) pace.slowDown(headerOf(response, "retry-after"));
+      else pace.recover();
+      const location = REDIRECTS.includes(status) && headerOf(response, "location");
+      if (location) return { location, isPrivate };
+      if (status >= 300 && status !== 304) throw new HttpError(status);
+      return { value: await read({ ...response, url: request.url, deadline: deadline.signal }) };
+    };
+    let timer: NodeJS.Timeout | undefined;
     try {
-      const response = await this.transport.get(url, headers, mayBePrivate, deadline.signal);
-      try {
-        const { statusCode: status = 0, headers: received, socket } = response;
-        const isPrivate =
-          socket.remoteAddress !== undefined && !isPublicAddress(socket.remoteAddress);
-        if (status === 429 || status === 503) pace.slowDown(received["retry-after"]);
-        else pace.recover();
-        if (REDIRECTS.includes(status) && received.location)
-          return { location: received.location, isPrivate };
-        if (status >= 300 && status !== 304) throw new HttpError(status);
-        const body = (most = maxBytes): AsyncIterable<Buffer> =>
-          bodyOf(response, Math.min(most, maxBytes));
-        const value = await read({ url, status, headers: received, isPrivate, body });
-        // A body that ends with its connection looks complete when the deadline cuts it.
-        deadline.signal.throwIfAborted();
-        this.signal.throwIfAborted();
-        return { value };
-      } finally {
-        // Reading out a body that has already arrived keeps the connection for the next request.
-        if (response.complete) response.resume();
-        else response.destroy();
-      }
+      // undici heeds a signal only once it has connected.
+      return await new Promise((resolve, reject) => {
+        timer = setTimeout(() => {
+          pace.slowDown();
+          reject(new TransientError("TIMEOUT", timedOut(timeout).message));
+          deadline.abort();
+        }, timeout * 1000);
+        this.transport.get(request, deadline.signal, interpret).then(resolve, reject);
+      });
     } catch (error) {
-      if (!deadline.signal.aborted) throw error;
-      pace.slowDown();
-      throw new ThumbsError("TIMEOUT", timedOut(timeout).message);
+      this.signal.throwIfAborted();
+      throw networkError(error);
     } finally {
       clearTimeout(timer);
     }

@@ -1,4 +1,5 @@
 /** Where a request may go. These are pure decisions, and connect to nothing. */
+import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 
 /** Not loopback, private, link-local, or an IPv6 form that leads to one. */
@@ -12,6 +13,12 @@ export function isPublicAddress(address: string): boolean {
   return parsed.range() === "unicast" && parsed.match(ipaddr.parseCIDR("2000::/3"));
 }
 
+/** The address of a URL that has one in place of a name. */
+export function literalAddress({ hostname }: URL): string | undefined {
+  const bare = hostname.replace(/^\[|\]$/g, "");
+  return isIP(bare) ? bare : undefined;
+}
+
 /**
  * Why a URL may not be fetched, judged by its text. `mayBePrivate` holds for a URL that the user
  * gave, and for one that came from a private address. Names are judged again once resolved.
@@ -19,8 +26,8 @@ export function isPublicAddress(address: string): boolean {
 export function refusalOf(url: URL, mayBePrivate: boolean): string | undefined {
   if (url.protocol !== "http:" && url.protocol !== "https:")
     return `a ${url.protocol} URL is never followed`;
-  const literal = url.hostname.replace(/^\[|\]$/g, "");
-  return ipaddr.isValid(literal) ? addressRefusal([literal], mayBePrivate) : undefined;
+  const literal = literalAddress(url);
+  return literal && addressRefusal([literal], mayBePrivate);
 }
 
 export function addressRefusal(addresses: string[], mayBePrivate: boolean): string | undefined {
@@ -33,13 +40,15 @@ export function addressRefusal(addresses: string[], mayBePrivate: boolean): stri
 /** Whether a URL is on the start site (with or without `www.`), or on a host that was allowed. */
 export function isAllowedHost(url: URL, start: URL, allowed: string[]): boolean {
   const bare = ({ host }: URL): string => host.replace(/^www\./, "");
-  const matches = (pattern: string): boolean => {
-    const subject = /:\d+$/.test(pattern)
-      ? `${url.hostname}:${url.port || defaultPort(url)}`
-      : url.hostname;
-    return pattern.startsWith("*") ? subject.endsWith(pattern.slice(1)) : subject === pattern;
-  };
-  return bare(url) === bare(start) || allowed.some(matches);
+  return bare(url) === bare(start) || allowed.some((pattern) => matchesHost(url, pattern));
+}
+
+/** A pattern may start with `*`, and end in a port. */
+export function matchesHost(url: URL, pattern: string): boolean {
+  const subject = /:\d+$/.test(pattern)
+    ? `${url.hostname}:${url.port || defaultPort(url)}`
+    : url.hostname;
+  return pattern.startsWith("*") ? subject.endsWith(pattern.slice(1)) : subject === pattern;
 }
 
 const defaultPort = ({ protocol }: URL): number => (protocol === "https:" ? 443 : 80);

@@ -1,22 +1,47 @@
+import { isUtf8 } from "node:buffer";
+import { setImmediate } from "node:timers/promises";
+import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
+import { decodeBuffer, getEncoding } from "encoding-sniffer";
 import { Parser } from "htmlparser2";
-import { parseSrcset } from "srcset";
+import { ThumbsError } from "../../basics/errors.ts";
 import { isImageName } from "../../image/decoders/table.ts";
 
 export interface Found {
   images: URL[];
   links: URL[];
+  /** Where a `<meta http-equiv="refresh">` leads. It is among the images or links as well. */
+  refresh?: URL;
 }
+
+export interface Page {
+  url: URL;
+  bytes: Buffer;
+  contentType?: string;
+}
+
+/** The parser's work on each tag grows with its depth. Browsers stop nesting at 512. */
+const MAX_NESTING = 2000;
+/** Characters parsed between one chance for signals and timers and the next. */
+const YIELD_EVERY = 32_768;
 
 /** Best first. Where a script loads the picture, `src` is only a stand-in. */
 const SET_ATTRIBUTES = ["data-srcset", "data-lazy-srcset", "srcset"];
 const LAZY_ATTRIBUTES = ["data-src", "data-lazy-src", "data-original", "data-lazy"];
 const IMAGE_META = ["og:image", "og:image:url", "og:image:secure_url", "twitter:image"];
 
-function largest(srcset: string | undefined): string | undefined {
-  const size = ({ width, density }: { width?: number; density?: number }): number =>
-    width ?? density ?? 1;
-  const candidates = parseSrcset(srcset ?? "").filter(({ url }) => !url.startsWith("data:"));
-  return candidates.toSorted((a, b) => size(b) - size(a))[0]?.url;
+/** A URL runs to the next space. Unless it ends in a comma, descriptors follow up to one. */
+const CANDIDATE = /([^\t\n\f\r ,][^\t\n\f\r ]*)(?:(?<=,)|([^,]*))/g;
+/** A delay, then perhaps `url=`, then the URL, perhaps in quotes. */
+const REFRESH = /^\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))/is;
+
+function largest(srcset = ""): string | undefined {
+  const candidates = [...srcset.matchAll(CANDIDATE)]
+    .map(([, url, descriptors = ""]) => ({
+      url: url.replace(/(?<!,),+$/, ""),
+      size: Number(/(?:^|\s)([\d.]+)[wx]/i.exec(descriptors)?.[1] ?? 1),
+    }))
+    .filter(({ url }) => !url.startsWith("data:"));
+  return candidates.sort((a, b) => b.size - a.size)[0]?.url;
 }
 
 function bestImage(attributes: Record<string, string>): string | undefined {
@@ -27,37 +52,63 @@ function bestImage(attributes: Record<string, string>): string | undefined {
   return choices.find((choice) => choice?.trim() && !choice.trim().startsWith("data:"));
 }
 
+/** A URL's path is always sent as UTF-8, but its query in the encoding of its page. */
+function withQueryIn(encoding: string, reference: string): string {
+  if (/^(utf-|replacement)/i.test(encoding)) return reference;
+  return reference.replace(/^([^?#]*\?)([^#]*)/, (_, path: string, query: string) => {
+    const encode = (text: string): string => percentEncodeAfterEncoding(encoding, text, "");
+    return path + query.replace(/\P{ASCII}+/gu, encode);
+  });
+}
+
 /** The pictures that a page shows or links to, and the other pages it links to. */
-export function scanPage(html: string, page: URL): Found {
+export async function scanPage(page: Page, signal?: AbortSignal): Promise<Found> {
   const images: (string | undefined)[] = [];
   const links: (string | undefined)[] = [];
   let base: string | undefined;
+  let refresh: string | undefined;
+  let depth = 0;
   const parser = new Parser({
     onopentag(tag, attributes) {
-      const { href, src, content, property, name } = attributes;
+      if (++depth > MAX_NESTING)
+        throw new ThumbsError("TOO_LARGE", `its elements are nested over ${MAX_NESTING} deep`);
+      const { href, src, content = "", property, name, type = "" } = attributes;
       if (tag === "base") base ??= href;
       else if (tag === "a" || tag === "area") links.push(href);
       else if (tag === "iframe" || tag === "frame") links.push(src);
       // A <source> with `src` belongs to a video.
-      else if (
-        tag === "img" ||
-        (tag === "source" && !src && !/^(video|audio)/.test(attributes.type ?? ""))
-      ) {
+      else if (tag === "img" || (tag === "source" && !src && !/^(video|audio)/.test(type)))
         images.push(bestImage(attributes));
-      } else if (tag === "meta" && IMAGE_META.includes((property ?? name)?.toLowerCase()))
+      else if (tag === "meta" && IMAGE_META.includes((property ?? name)?.toLowerCase()))
         images.push(content);
+      else if (tag === "meta" && attributes["http-equiv"]?.toLowerCase() === "refresh")
+        refresh ??= REFRESH.exec(content)?.slice(1).join("");
     },
+    onclosetag: () => depth--,
   });
-  parser.end(html);
+  const hints = {
+    transportLayerEncodingLabel: /charset\s*=\s*["']?([\w:.-]+)/i.exec(page.contentType ?? "")?.[1],
+    defaultEncoding: isUtf8(page.bytes) ? "utf-8" : "windows-1252",
+  };
+  const html = decodeBuffer(page.bytes, hints);
+  for (let start = 0; start < html.length; start += YIELD_EVERY) {
+    if (start > 0) await setImmediate(undefined, { signal });
+    parser.write(html.slice(start, start + YIELD_EVERY));
+  }
+  parser.end();
 
-  const from = (URL.parse(base ?? "", page.href) ?? page).href;
+  const encoding = getEncoding(page.bytes, hints);
+  const from = (URL.parse(base ?? "", page.url.href) ?? page.url).href;
   const resolve = (references: (string | undefined)[]): URL[] =>
-    references
-      .flatMap((reference) => (reference ? (URL.parse(reference, from) ?? []) : []))
+    [...new Set(references)]
+      .flatMap(
+        (reference) => (reference && URL.parse(withQueryIn(encoding, reference), from)) || [],
+      )
       .filter(({ protocol }) => protocol === "http:" || protocol === "https:");
-  const linked = resolve(links);
+  const linked = resolve([...links, refresh]);
   return {
     images: [...resolve(images), ...linked.filter(({ pathname }) => isImageName(pathname))],
     links: linked.filter(({ pathname }) => !isImageName(pathname)),
+    refresh: resolve([refresh])[0],
   };
 }

@@ -1,11 +1,14 @@
-import { ThumbsError } from "../../basics/errors.ts";
 import { Throttle } from "../../basics/throttle.ts";
+import { TransientError } from "./failures.ts";
 
 /** Where an unlimited rate falls to at the first complaint, and above which it is lifted again. */
 const FIRST_LIMIT = 200;
 /** Requests that were in flight together complain together, which counts once. */
 const ONE_COMPLAINT_MS = 500;
 const RECOVERY = 1.1;
+
+/** A `Retry-After` that this run will not wait for. */
+export class LongPause extends TransientError {}
 
 /** One host's request rate: halved when it struggles, and raised again as it answers. */
 export class Pace {
@@ -20,10 +23,18 @@ export class Pace {
     this.throttle = new Throttle(ceiling);
   }
 
+  get isPaused(): boolean {
+    return this.closedUntil > Date.now();
+  }
+
+  get isHeldBack(): boolean {
+    return this.isPaused || this.throttle.rate < this.ceiling;
+  }
+
   async take(signal: AbortSignal): Promise<void> {
     const wait = this.closedUntil - Date.now();
     if (wait > this.longestWaitMs) {
-      throw new ThumbsError(
+      throw new LongPause(
         "HTTP_STATUS",
         `the server asked for a pause of ${Math.ceil(wait / 1000)} s, which is over --timeout`,
       );

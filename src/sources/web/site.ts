@@ -1,9 +1,9 @@
 /** The bounds of a crawl: the hosts it may use, and what their robots.txt allows. */
 import { createRequire } from "node:module";
-import { text } from "node:stream/consumers";
 import type { default as robotsParser } from "robots-parser";
 import { ThumbsError } from "../../basics/errors.ts";
-import { type Fetcher, HttpError, ROBOT_NAME } from "./fetcher.ts";
+import { HttpError } from "./failures.ts";
+import { type Fetcher, type Reply, ROBOT_NAME } from "./fetcher.ts";
 import { isAllowedHost } from "./guard.ts";
 
 // The package's types describe a default export that it does not have.
@@ -11,8 +11,31 @@ const parseRobots: typeof robotsParser.default = createRequire(import.meta.url)(
 type Robots = ReturnType<typeof parseRobots>;
 
 /** RFC 9309 asks for at least 500 KiB. */
-const MAX_ROBOTS_BYTES = 2_000_000;
+const MAX_ROBOTS_LENGTH = 2_000_000;
 const MAX_HOSTS_NAMED = 20;
+
+/** Reads up to the limit, less the line that it cuts, which could allow what it was to forbid. */
+async function readRobots({ body }: Reply): Promise<string> {
+  const decoder = new TextDecoder();
+  let text = "";
+  for await (const piece of body) {
+    text += decoder.decode(piece, { stream: true });
+    if (text.length > MAX_ROBOTS_LENGTH)
+      return text.slice(0, MAX_ROBOTS_LENGTH).replace(/[\r\n][^\r\n]*$/, "");
+  }
+  return text;
+}
+
+/**
+ * RFC 9309 compares `%7E` as `~`, which robots-parser does not. It also escapes brackets and bars
+ * in rules and not in URLs, and a URL escapes `'` in its query.
+ */
+const oneSpelling = (text: string): string =>
+  text.replace(/%[\da-f]{2}|[[\]|^{}`\\]/gi, (found) => {
+    if (found.length === 1) return encodeURIComponent(found);
+    const character = String.fromCharCode(Number.parseInt(found.slice(1), 16));
+    return /[\w.~'-]/.test(character) ? character : found;
+  });
 
 export class Site {
   private readonly robots = new Map<string, Promise<Robots>>();
@@ -27,11 +50,14 @@ export class Site {
 
   /** Why a URL is out of bounds, if it is. Throws if its robots.txt cannot be had. */
   async objection(url: URL, mayBePrivate: boolean): Promise<string | undefined> {
-    const foreign = this.hostObjection(url);
-    if (foreign) return foreign;
+    if (!isAllowedHost(url, this.start, this.allowedHosts)) {
+      this.hostsLeftOut.add(url.host);
+      return `${url.host} is another host (see --allow-host)`;
+    }
     const rules = this.robots.get(url.origin) ?? this.fetchRobots(url, mayBePrivate);
     this.robots.set(url.origin, rules);
-    if (!(await rules).isDisallowed(url.href, ROBOT_NAME)) return undefined;
+    const href = url.origin + oneSpelling(url.pathname + url.search);
+    if (!(await rules).isDisallowed(href, ROBOT_NAME)) return undefined;
     this.forbidden.add(url.href);
     return "robots.txt forbids it";
   }
@@ -47,32 +73,21 @@ export class Site {
     ].filter((note) => note !== false);
   }
 
-  private hostObjection(url: URL): string | undefined {
-    if (isAllowedHost(url, this.start, this.allowedHosts)) return undefined;
-    this.hostsLeftOut.add(url.host);
-    return `${url.host} is another host (see --allow-host)`;
-  }
-
   private async fetchRobots(page: URL, mayBePrivate: boolean): Promise<Robots> {
     const url = new URL("/robots.txt", page);
-    const checkRedirect = (next: URL): void => {
-      if (this.hostObjection(next)) throw new HttpError(404);
-    };
     const content = await this.fetcher
-      .get(url, { named: this.start, mayBePrivate, checkRedirect }, (reply) =>
-        text(reply.body(MAX_ROBOTS_BYTES)),
-      )
+      .get(url, { named: this.start, mayBePrivate }, readRobots)
       .catch((error) => {
         // RFC 9309: a file that is not there allows all, and one that cannot be reached allows nothing.
-        const isAbsent = error instanceof HttpError && error.status < 500 && error.status !== 429;
+        const isAbsent = error instanceof HttpError && !error.transient;
         if (isAbsent || error.code === "TOO_MANY_REDIRECTS") return "";
         throw error instanceof ThumbsError
           ? new ThumbsError(error.code, `robots.txt: ${error.message}`)
           : error;
       });
-    const robots = parseRobots(url.href, content);
+    const robots = parseRobots(url.href, oneSpelling(content));
     const delay = robots.getCrawlDelay(ROBOT_NAME);
-    if (delay && delay > 0) this.fetcher.paceOf(url).limitTo(1 / delay);
+    if (delay && delay > 0) this.fetcher.hosts.limitRate(url, 1 / delay);
     return robots;
   }
 }

@@ -1,15 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { rmSync, statSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { appendFileSync, closeSync, openSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { scratchError } from "../../basics/errors.ts";
+import { scratchError, ThumbsError } from "../../basics/errors.ts";
+import { shortHash } from "../../basics/hash.ts";
 import { splitName } from "../../basics/paths.ts";
 import type { Validators } from "../../basics/stamp.ts";
 import { isImageName } from "../../image/decoders/table.ts";
 import { uniqueName } from "../../plan/naming.ts";
 import type { Acquired, Source } from "../source.ts";
-import { type Fetcher, HttpError, publicForm, type Reply, type Trust } from "./fetcher.ts";
+import { HttpError } from "./failures.ts";
+import { bodyOf, type Fetcher, headerOf, type Reply, type Trust } from "./fetcher.ts";
+import { optOutIn } from "./opt-out.ts";
+import { publicForm } from "./secrets.ts";
 
 /** In characters. Even at four bytes each, a part leaves room for `_thumb` and a size. */
 const LONGEST_PART = 50;
@@ -47,27 +50,52 @@ export function nameForUrl(url: URL, isPlain: (file: string) => boolean = isImag
 }
 
 export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
-  const url = publicForm(given);
+  const { dryRun, revalidate, tar, takeOptedOut, maxBytes } = fetcher.settings;
+  const shown = publicForm(given);
+  /** A hash, since the end of a redirect may hold secrets of kinds that we do not know. */
+  const targetOf = (url: URL): string | undefined => {
+    const { href } = publicForm(url);
+    return href === shown.href ? undefined : shortHash(href);
+  };
   return {
-    id: url.href,
-    name: nameForUrl(url),
+    id: shown.href,
+    name: nameForUrl(shown),
     async acquire(known, scratch) {
+      if (known && !revalidate) return "unchanged";
       const path = join(scratch, randomUUID());
       const release = (): void => rmSync(path, { force: true });
-      if (fetcher.settings.dryRun) return { path, stamp: { bytes: 0, mtime: -1 }, release };
-      const { etag, lastModified } = known?.validators ?? {};
-      const conditions = {
-        ...(etag && { "if-none-match": etag }),
-        ...(lastModified && { "if-modified-since": lastModified }),
-      };
+      if (dryRun) return { path, stamp: { bytes: 0, mtime: -1 }, release };
+
+      const { etag, lastModified, target }: Validators & { target?: string } =
+        known?.validators ?? {};
+      // Validators mean something only to the URL that gave them.
+      const conditionsFor = (url: URL): Record<string, string> =>
+        (etag || lastModified) && targetOf(url) === target
+          ? {
+              ...(etag && { "if-none-match": etag }),
+              ...(lastModified && { "if-modified-since": lastModified }),
+            }
+          : {};
       const read = async (reply: Reply): Promise<Acquired | "unchanged"> => {
-        if (reply.status === 304 && !etag && !lastModified) throw new HttpError(304);
-        if (reply.status === 304) return "unchanged";
-        const validators = await save(reply, path);
-        const stamp = { bytes: statSync(path).size, mtime: -1, validators };
-        return { path, stamp, isPaced: true, release };
+        const optOut = tar && !takeOptedOut && optOutIn(reply.headers["x-robots-tag"]);
+        if (optOut)
+          throw new ThumbsError(
+            "OPTED_OUT",
+            `its X-Robots-Tag says ${optOut} (see --take-opted-out)`,
+          );
+        if (reply.status === 304) {
+          if (Object.keys(conditionsFor(reply.url)).length === 0) throw new HttpError(304);
+          return "unchanged";
+        }
+        const bytes = await save(bodyOf(reply, maxBytes), path);
+        const validators = {
+          etag: headerOf(reply, "etag"),
+          lastModified: headerOf(reply, "last-modified"),
+          target: targetOf(reply.url),
+        };
+        return { path, stamp: { bytes, mtime: -1, validators }, isPaced: true, release };
       };
-      return fetcher.get(url, trust, read, conditions).catch((error) => {
+      return fetcher.get(given, trust, read, conditionsFor).catch((error) => {
         release();
         throw error;
       });
@@ -75,15 +103,25 @@ export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
   };
 }
 
-async function save(reply: Reply, file: string): Promise<Validators> {
-  const cannotWrite = (error: unknown): never => {
-    throw scratchError(error);
-  };
-  const handle = await open(file, "w").catch(cannotWrite);
+function onDisk<T>(write: () => T): T {
   try {
-    for await (const piece of reply.body()) await handle.appendFile(piece).catch(cannotWrite);
-  } finally {
-    await handle.close();
+    return write();
+  } catch (error) {
+    throw scratchError(error);
   }
-  return { etag: reply.headers.etag, lastModified: reply.headers["last-modified"] };
+}
+
+/** Gives the size. Asynchronous writes would wait for libuv's threads, which are busy rendering. */
+async function save(body: AsyncIterable<Buffer>, path: string): Promise<number> {
+  const file = onDisk(() => openSync(path, "w"));
+  let bytes = 0;
+  try {
+    for await (const piece of body) {
+      onDisk(() => appendFileSync(file, piece));
+      bytes += piece.length;
+    }
+  } finally {
+    onDisk(() => closeSync(file));
+  }
+  return bytes;
 }

@@ -1,68 +1,171 @@
-/** One HTTP exchange, over kept-alive connections. */
-import { lookup as resolveName } from "node:dns";
-import http, { type IncomingMessage } from "node:http";
-import https from "node:https";
+/** One HTTP exchange, directly or through a proxy, with the address guard applied. */
+import dns from "node:dns";
+import { setMaxListeners } from "node:events";
 import type { LookupFunction } from "node:net";
-import { pipeline } from "node:stream";
-import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { buildConnector, type Dispatcher, interceptors, Pool, ProxyAgent } from "undici";
 import { ThumbsError } from "../../basics/errors.ts";
-import { addressRefusal } from "./guard.ts";
+import type { Settings } from "../../options/settings.ts";
+import { addressRefusal, isAllowedHost, isPublicAddress, literalAddress } from "./guard.ts";
+import { Leases } from "./leases.ts";
+import { proxyChooser } from "./proxy.ts";
 
-/** The addresses that are checked are the ones connected to, so a name cannot change in between. */
-const publicOnly: LookupFunction = (hostname, options, done) =>
-  resolveName(hostname, options, (error, found, family) => {
-    const addresses = error
-      ? []
-      : [found].flat().map((one) => (typeof one === "string" ? one : one.address));
-    const refusal = addressRefusal(addresses, false);
-    done(refusal ? new ThumbsError("BLOCKED", refusal) : error, found, family);
-  });
+/** As in Chromium. */
+const MAX_HEADER_BYTES = 256 * 1024;
+/** Node abandons an address after 250 ms, which is less than a distant server's handshake. */
+const ADDRESS_ATTEMPT_MS = 3000;
+const MAX_IDLE_ORIGINS = 256;
+const MAX_KEEP_ALIVE_MS = 10_000;
+
+export interface Request {
+  url: URL;
+  headers: Record<string, string>;
+  /** The URL that the user gave. */
+  named: URL;
+  mayBePrivate: boolean;
+}
+
+export interface Response extends Pick<Dispatcher.ResponseData, "headers"> {
+  status: number;
+  /** Decompressed. */
+  body: AsyncIterable<Buffer>;
+  /** Whether it came from a private address, and so may lead to others. */
+  isPrivate: boolean;
+}
+
+/** The kept-alive connections to one origin. */
+interface Connections {
+  dispatcher: Dispatcher;
+  /** Whether every one so far has been to a private address. */
+  isPrivate: boolean;
+  close(): void;
+}
+
+/** IPv4 goes first: where it is missing it fails at once, while broken IPv6 tends to hang. */
+const lookup =
+  (mayBePrivate: boolean): LookupFunction =>
+  (hostname, options, done) =>
+    dns.lookup(hostname, { ...options, order: "ipv4first" }, (error, found, family) => {
+      if (error) return done(error, found);
+      const addresses = typeof found === "string" ? [found] : found.map(({ address }) => address);
+      const refusal = addressRefusal(addresses, mayBePrivate);
+      done(refusal ? new ThumbsError("BLOCKED", refusal) : null, found, family);
+    });
+
+/** undici announces this interceptor as experimental, on the terminal of whoever runs thumbs. */
+function quietDecompression(): Dispatcher.DispatcherComposeInterceptor {
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  const decompression = interceptors.decompress();
+  process.emitWarning = emitWarning;
+  return decompression;
+}
 
 export class Transport {
-  /** A connection made without the address check is never reused for a request that needs it. */
-  private readonly agents = new Map<string, http.Agent>();
+  private readonly origins = new Leases<Connections>(MAX_IDLE_ORIGINS, ({ close }) => close());
+  private readonly proxyFor = proxyChooser();
+  private readonly decompression = quietDecompression();
 
-  constructor(private readonly connections: number) {}
+  constructor(private readonly settings: Settings) {}
 
-  get(
-    url: URL,
-    headers: Record<string, string>,
-    mayBePrivate: boolean,
+  /** What `read` leaves of the body is dropped. */
+  async get<T>(
+    request: Request,
     signal: AbortSignal,
-  ): Promise<IncomingMessage> {
-    const client = url.protocol === "https:" ? https : http;
-    const key = url.protocol + mayBePrivate;
-    const agent =
-      this.agents.get(key) ??
-      new client.Agent({
-        keepAlive: true,
-        maxSockets: this.connections,
-        ...(!mayBePrivate && { lookup: publicOnly }),
+    read: (response: Response) => Promise<T>,
+  ): Promise<T> {
+    const { url, mayBePrivate } = request;
+    const proxy = this.proxyFor(url);
+    const origin = proxy ? await this.originBehindProxy(request) : url.origin;
+    // A connection made without the address check is never reused for a request that needs it.
+    const key = `${url.origin} ${origin} ${mayBePrivate}`;
+    const connections = this.origins.take(key, () => this.open(request, origin, proxy));
+    try {
+      const { statusCode, headers, body } = await connections.dispatcher.request({
+        method: "GET",
+        origin,
+        path: url.pathname + url.search,
+        headers: proxy ? { host: url.host, ...request.headers } : request.headers,
+        signal,
+        // The caller's signal covers the whole exchange.
+        headersTimeout: 0,
+        bodyTimeout: 0,
       });
-    this.agents.set(key, agent);
-    return new Promise((resolve, reject) =>
-      client.get(url, { agent, headers, signal }, resolve).on("error", reject),
-    );
+      body.on("error", () => {});
+      const { isPrivate } = connections;
+      return await read({ status: statusCode, headers, body, isPrivate }).finally(() =>
+        body.destroy(),
+      );
+    } finally {
+      this.origins.release(key);
+    }
   }
 
   close(): void {
-    for (const agent of this.agents.values()) agent.destroy();
+    this.origins.discardAll();
   }
-}
 
-/** The decoded body, which fails once it passes `most` bytes. */
-export async function* bodyOf(response: IncomingMessage, most: number): AsyncGenerator<Buffer> {
-  const tooLarge = (): ThumbsError =>
-    new ThumbsError("TOO_LARGE", `the response is over the limit of ${most} bytes (--max-bytes)`);
-  if (Number(response.headers["content-length"]) > most) throw tooLarge();
-  const encoding = response.headers["content-encoding"] ?? "";
-  const decoder = /gzip|deflate/i.test(encoding)
-    ? createUnzip()
-    : /^br$/i.test(encoding) && createBrotliDecompress();
-  let size = 0;
-  for await (const piece of decoder ? pipeline(response, decoder, () => {}) : response) {
-    size += piece.length;
-    if (size > most) throw tooLarge();
-    yield piece;
+  /**
+   * A proxy resolves names itself, so they are checked here first. Its own answer could differ:
+   * for https the certificate rules that out, and plain http is sent to the address checked.
+   */
+  private async originBehindProxy({ url, named, mayBePrivate }: Request): Promise<string> {
+    if (mayBePrivate || url.host === named.host || literalAddress(url)) return url.origin;
+    const address = await new Promise<string | undefined>((resolve, reject) =>
+      lookup(false)(url.hostname, { all: true }, (error, found) => {
+        if (error instanceof ThumbsError) reject(error);
+        else resolve(error ? undefined : (found[0] as dns.LookupAddress).address);
+      }),
+    );
+    if (address && url.protocol === "http:")
+      return `http://${address.includes(":") ? `[${address}]` : address}:${url.port || 80}`;
+    const vouchedFor = this.settings.allowHost?.filter((host) => host !== "*") ?? [];
+    if (address || isAllowedHost(url, named, vouchedFor)) return url.origin;
+    throw new ThumbsError(
+      "BLOCKED",
+      `only the proxy could resolve ${url.host}, so it may be private (see --allow-host)`,
+    );
+  }
+
+  private open({ url, mayBePrivate }: Request, origin: string, proxy?: string): Connections {
+    // undici leaves a socket that is still connecting, which would keep the process alive.
+    const closing = new AbortController();
+    setMaxListeners(0, closing.signal);
+    const socket = {
+      signal: closing.signal,
+      timeout: this.settings.timeout * 1000,
+      lookup: lookup(mayBePrivate || proxy !== undefined),
+      autoSelectFamilyAttemptTimeout: ADDRESS_ATTEMPT_MS,
+    } as buildConnector.BuildOptions;
+    const options = {
+      connections: Math.min(this.settings.hostConnections, this.settings.connections),
+      maxHeaderSize: MAX_HEADER_BYTES,
+      keepAliveMaxTimeout: MAX_KEEP_ALIVE_MS,
+    };
+    const connector = buildConnector(socket);
+    const connect: buildConnector.connector = (target, done) =>
+      connector(target, (...result) => {
+        const address = result[1]?.remoteAddress;
+        if (!result[0] && (!address || isPublicAddress(address))) connections.isPrivate = false;
+        done(...result);
+      });
+    const dispatcher = proxy
+      ? new ProxyAgent({
+          uri: proxy,
+          proxyTls: socket,
+          // Most proxies refuse a tunnel to port 80, so there is one only to reach a checked address.
+          proxyTunnel: origin !== url.origin,
+          factory: (target, own) => new Pool(target, { ...own, ...options }),
+        })
+      : new Pool(origin, { ...options, connect });
+    const literal = literalAddress(url);
+    const connections = {
+      dispatcher: dispatcher.compose(this.decompression),
+      isPrivate: !proxy || (literal !== undefined && !isPublicAddress(literal)),
+      close(): void {
+        dispatcher.destroy().catch(() => {});
+        closing.abort();
+      },
+    };
+    return connections;
   }
 }

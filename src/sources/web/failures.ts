@@ -1,0 +1,34 @@
+/** Why a request failed, and whether it may work another time. */
+import { STATUS_CODES } from "node:http";
+import { type ErrorCode, reasonOf, systemCode, ThumbsError } from "../../basics/errors.ts";
+
+/** A failure that may pass by itself: a timeout, a busy server or a fault in the network. */
+export class TransientError extends ThumbsError {
+  readonly transient = true;
+}
+
+export class HttpError extends ThumbsError {
+  readonly transient: boolean;
+
+  constructor(readonly status: number) {
+    super("HTTP_STATUS", `the server answered ${status} ${STATUS_CODES[status] ?? ""}`.trim());
+    // A 407 is about the proxy, and says nothing of the URL.
+    this.transient = status >= 500 || [407, 408, 425, 429].includes(status);
+  }
+}
+
+export const isTransient = (error: unknown): boolean =>
+  (error as { transient?: boolean } | undefined)?.transient === true;
+
+/** No such name, a bad certificate, or an answer that is not HTTP or cannot be decompressed. */
+const LASTING = /^(ENOTFOUND|HPE_|Z_|ERR__ERROR|ERR_SSL|UND_ERR_HEADERS_OVERFLOW)|CERT|UNABLE_TO_/;
+const CUT = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH)$/;
+
+export function networkError(error: unknown): ThumbsError {
+  if (error instanceof ThumbsError) return error;
+  const cause = String(systemCode(error) ?? "");
+  const isLasting = LASTING.test(cause) || (error as Error).name === "HTTPParserError";
+  const reason = CUT.test(cause) ? "the connection was cut" : reasonOf(error) || cause;
+  const failure: [ErrorCode, string] = ["NETWORK", `cannot fetch it: ${reason}`];
+  return isLasting ? new ThumbsError(...failure) : new TransientError(...failure);
+}
