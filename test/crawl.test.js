@@ -8,16 +8,19 @@ import { generatedSite, redirect, serve, status } from "./site.js";
 
 const A = await jpeg(40, 30);
 const crawl = (dir, url, ...flags) => dir.run("crawl", url, "out", "--rate", 0, ...flags);
+const scan = (html, contentType) =>
+  scanPage({ url: new URL("http://site.test/a/page"), bytes: Buffer.from(html), contentType });
+const pathsIn = async (...page) =>
+  (await scan(...page)).images.map(({ href }) => href.replace("http://site.test/a/", ""));
 
-test("pictures are found wherever pages put them", () => {
-  const { images, links } = scanPage(
+test("pictures are found wherever pages put them", async () => {
+  const { images, links } = await scan(
     `<BASE href="/base/"><meta property="og:image" content="og.jpg">
     <IMG SRC=plain.jpg?a=1&amp;b=2><img src="small.jpg" srcset="m.jpg 800w, w_1600,q_80/l.jpg 1600w,s.jpg 400w">
     <img srcset="one.jpg, two.jpg 2x"><img src="spinner.gif" data-src="lazy.jpg"><img src="data:image/gif;base64,AA">
     <picture><source srcset="p.webp"><img src="../p.jpg"></picture><video><source src="film.mp4"></video>
     <a href="direct.PNG">.</a><a href="next#part">.</a><a href="mailto:a@b.test">.</a><img src="file:///a.jpg"><img srcset="">
     <!-- <img src="comment.jpg"> --><script>"<img src='script.jpg'>"</script>`,
-    new URL("http://site.test/a/page"),
   );
   const names = [
     "og.jpg",
@@ -177,4 +180,102 @@ test("a lost page is reported, a page reached twice is read once, and a bad star
   const { code, stderr } = await crawl(folder(), site.url("/lost"));
   assert.equal(code, 2);
   assert.match(stderr, /cannot crawl .*404/);
+});
+
+test("a srcset is split as HTML says", async () => {
+  const cases = {
+    "a.jpg 1x,\nb.jpg\n2x": "b.jpg",
+    "a.jpg\r\n\t800w ,b.jpg 400w": "a.jpg",
+    "a.jpg,": "a.jpg",
+    ", a.jpg,, b.jpg 2x,": "b.jpg",
+    "a.jpg 1.5x,b,c.jpg 2x": "b,c.jpg",
+    "data:image/gif;base64,AA 2x, a 1x": "a",
+  };
+  for (const [srcset, expected] of Object.entries(cases))
+    assert.deepEqual(await pathsIn(`<img srcset="${srcset}">`), [expected], srcset);
+});
+
+test("a page is decoded by its byte order mark, its header, its meta tag or its bytes", async () => {
+  const tag = '<img src="café.jpg">';
+  const utf16 = Buffer.from(`\ufeff${tag}`, "utf16le");
+  const pages = [
+    [tag],
+    [Buffer.from(tag, "latin1")],
+    [Buffer.from(tag, "latin1"), 'text/html; Charset="ISO-8859-1"'],
+    [Buffer.from(`<meta charset=latin1>${tag}`, "latin1")],
+    [`<meta charset=latin1>${tag}`, "text/html;charset=utf-8"],
+    [tag, "text/html; charset=nonsense"],
+    [utf16, "text/html; charset=utf-8"],
+    [Buffer.from(utf16).swap16()],
+  ];
+  for (const page of pages) assert.deepEqual(await pathsIn(...page), ["caf%C3%A9.jpg"]);
+  const japanese = Buffer.from('<meta charset=shift_jis><img src="\x94L.jpg?q=\x94L">', "latin1");
+  assert.deepEqual(await pathsIn(japanese), ["%E7%8C%AB.jpg?q=%94L"]);
+});
+
+test("a first page that forwards, with long headers, to one in Latin-1 is crawled", async (t) => {
+  const site = await serve(t, {
+    "/": `<META HTTP-EQUIV="Refresh" CONTENT="0; URL='/en'">`,
+    "/en": '<meta http-equiv=refresh content="0;/en/home">',
+    "/en/home": (response) =>
+      response
+        .writeHead(200, { "content-type": "text/html; charset=latin1", link: "x".repeat(100_000) })
+        .end('<meta http-equiv=refresh content="9;url=/"><img src="/café.jpg">', "latin1"),
+    "/caf%C3%A9.jpg": A,
+  });
+  const { outcomes, summary } = await crawl(folder(), site.url(), "--depth", 0);
+  assert.deepEqual([outcomes, summary.notes], [{ [site.url("/caf%C3%A9.jpg")]: "done" }, undefined]);
+});
+
+test("a page that nests too deep is refused, and a long one can be interrupted", async (t) => {
+  const site = await serve(t, { "/": '<a href="/deep">', "/deep": "<div>".repeat(300_000) });
+  const { files } = await crawl(folder(), site.url());
+  assert.deepEqual(files[0].error, {
+    code: "TOO_LARGE",
+    message: "its elements are nested over 2000 deep",
+  });
+  const wide = `${"<div>".repeat(1990)}${"<b>.</b><hr>".repeat(9000)}<img src=a.jpg>`;
+  assert.deepEqual(await pathsIn(wide), ["a.jpg"]);
+  const stop = new AbortController();
+  const scanning = scanPage({ url: new URL(site.url()), bytes: Buffer.from(wide) }, stop.signal);
+  stop.abort();
+  await assert.rejects(scanning, { name: "AbortError" });
+});
+
+test("robots.txt is followed to another host, read in part if huge, and matched in any spelling", async (t) => {
+  const rules = ["/%7Ea", "/~b", "/%63", "/é", "/e[1]", "/f%2Fg"].map((rule) => `Disallow: ${rule}`);
+  const other = await serve(t, {
+    "/rules": `\ufeffUser-agent: *\n${rules.join("\r\n")}\n${"# padding\n".repeat(300_000)}`,
+  });
+  const forbidden = ["/~a.jpg", "/%7eb.jpg", "/c.jpg", "/%c3%a9.jpg", "/e[1].jpg", "/f%2fg.jpg"];
+  const site = await serve(t, {
+    "/robots.txt": redirect(other.url("/rules")),
+    "/": [...forbidden, "/f/g.jpg"].map((path) => `<img src="${path}">`).join(""),
+    "/f/g.jpg": A,
+  });
+  const { outcomes, summary } = await crawl(folder(), site.url(), "--header", "X-Key: 1");
+  assert.deepEqual(
+    [outcomes, summary.notes, other.requests[0].headers["x-key"]],
+    [{ [site.url("/f/g.jpg")]: "done" }, ["robots.txt forbade 6 of the URLs found"], undefined],
+  );
+});
+
+test("a site that signs its links anew on each visit stays fresh, and no signature is shown", async (t) => {
+  let visits = 0;
+  const signed = (path) => `${path}?X-Amz-Date=${++visits}&X-Amz-Signature=hunter${visits}`;
+  const page = () => `<img src="${signed("/a.jpg")}"><img src="${signed("/a.jpg")}"><a href="${signed("/lost")}">`;
+  const site = await serve(t, (url) => {
+    if (url.startsWith("/?")) return page();
+    return url.startsWith("/a.jpg?X-Amz-Date") ? A : undefined;
+  });
+  const dir = folder();
+  for (const expected of ["done", "fresh"]) {
+    const { files, outcomes } = await crawl(dir, site.url(signed("/")), "--save-pages", "pages");
+    assert.deepEqual(
+      [files.length, outcomes, dir.list("pages").length],
+      [2, { [site.url("/a.jpg")]: expected, [site.url("/lost")]: "HTTP_STATUS" }, 1],
+    );
+  }
+  const { stderr } = await crawl(dir, site.url(signed("/lost")));
+  assert.match(stderr, /cannot crawl \S+\/lost: /);
 });

@@ -2,6 +2,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import pRetry from "p-retry";
 import { ThumbsError, timedOut } from "../../basics/errors.ts";
+import { awakeTimeout } from "../../basics/timer.ts";
 import { packageVersion } from "../../basics/version.ts";
 import type { Settings } from "../../options/settings.ts";
 import { HttpError, isTransient, networkError, TransientError } from "./failures.ts";
@@ -149,11 +150,11 @@ export class Fetcher {
       if (status >= 300 && status !== 304) throw new HttpError(status);
       return { value: await read({ ...response, url: request.url, deadline: deadline.signal }) };
     };
-    let timer: NodeJS.Timeout | undefined;
+    let cancelTimer = (): void => {};
     try {
       // undici heeds a signal only once it has connected.
       return await new Promise((resolve, reject) => {
-        timer = setTimeout(() => {
+        cancelTimer = awakeTimeout(() => {
           pace.slowDown();
           reject(new TransientError("TIMEOUT", timedOut(timeout).message));
           deadline.abort();
@@ -164,7 +165,7 @@ export class Fetcher {
       this.signal.throwIfAborted();
       throw networkError(error);
     } finally {
-      clearTimeout(timer);
+      cancelTimer();
     }
   }
 }
