@@ -34,7 +34,10 @@ net.Socket.prototype.connect = function (...args) {
       if (error) return done(error);
       const addresses = found.map(({ address }) => dial(address));
       if (!hints.all) return done(null, addresses[0], net.isIP(addresses[0]));
-      done(null, addresses.map((address) => ({ address, family: net.isIP(address) })));
+      done(
+        null,
+        addresses.map((address) => ({ address, family: net.isIP(address) })),
+      );
     });
   const host = net.isIP(options.host) ? dial(options.host) : options.host;
   return connect.call(this, { ...options, host, lookup }, ...(listener ? [listener] : []));

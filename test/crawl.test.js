@@ -224,7 +224,10 @@ test("a first page that forwards, with long headers, to one in Latin-1 is crawle
     "/caf%C3%A9.jpg": A,
   });
   const { outcomes, summary } = await crawl(folder(), site.url(), "--depth", 0);
-  assert.deepEqual([outcomes, summary.notes], [{ [site.url("/caf%C3%A9.jpg")]: "done" }, undefined]);
+  assert.deepEqual(
+    [outcomes, summary.notes],
+    [{ [site.url("/caf%C3%A9.jpg")]: "done" }, undefined],
+  );
 });
 
 test("a page that nests too deep is refused, and a long one can be interrupted", async (t) => {
@@ -243,7 +246,9 @@ test("a page that nests too deep is refused, and a long one can be interrupted",
 });
 
 test("robots.txt is followed to another host, read in part if huge, and matched in any spelling", async (t) => {
-  const rules = ["/%7Ea", "/~b", "/%63", "/é", "/e[1]", "/f%2Fg"].map((rule) => `Disallow: ${rule}`);
+  const rules = ["/%7Ea", "/~b", "/%63", "/é", "/e[1]", "/f%2Fg"].map(
+    (rule) => `Disallow: ${rule}`,
+  );
   const other = await serve(t, {
     "/rules": `\ufeffUser-agent: *\n${rules.join("\r\n")}\n${"# padding\n".repeat(300_000)}`,
   });
@@ -263,7 +268,8 @@ test("robots.txt is followed to another host, read in part if huge, and matched 
 test("a site that signs its links anew on each visit stays fresh, and no signature is shown", async (t) => {
   let visits = 0;
   const signed = (path) => `${path}?X-Amz-Date=${++visits}&X-Amz-Signature=hunter${visits}`;
-  const page = () => `<img src="${signed("/a.jpg")}"><img src="${signed("/a.jpg")}"><a href="${signed("/lost")}">`;
+  const page = () =>
+    `<img src="${signed("/a.jpg")}"><img src="${signed("/a.jpg")}"><a href="${signed("/lost")}">`;
   const site = await serve(t, (url) => {
     if (url.startsWith("/?")) return page();
     return url.startsWith("/a.jpg?X-Amz-Date") ? A : undefined;

@@ -13,8 +13,12 @@ import { assertCard, folder, jpeg, until } from "./helpers.js";
 import { closedNetwork, fetchAll, redirect, serve, status } from "./site.js";
 
 const A = await jpeg();
-const withHeaders = (headers, body = A) => (response) => response.writeHead(200, headers).end(body);
-const numbered = (site, count) => Array.from({ length: count }, (_, index) => site.url(`/${index}.jpg`));
+const withHeaders =
+  (headers, body = A) =>
+  (response) =>
+    response.writeHead(200, headers).end(body);
+const numbered = (site, count) =>
+  Array.from({ length: count }, (_, index) => site.url(`/${index}.jpg`));
 
 /** Gives a function from a URL to its download, or to the error that it met. */
 function downloader(t, options) {
@@ -30,10 +34,12 @@ function downloader(t, options) {
 }
 
 test("validators go only to the URL that gave them", async (t) => {
-  const dated = (date, body) => (response, { headers }) =>
-    new Date(headers["if-modified-since"]) >= new Date(date)
-      ? response.writeHead(304).end()
-      : response.writeHead(200, { "last-modified": date }).end(body);
+  const dated =
+    (date, body) =>
+    (response, { headers }) =>
+      new Date(headers["if-modified-since"]) >= new Date(date)
+        ? response.writeHead(304).end()
+        : response.writeHead(200, { "last-modified": date }).end(body);
   const routes = {
     "/avatar.jpg": redirect("/new.jpg"),
     "/new.jpg": dated("Fri, 01 Jan 2027 00:00:00 GMT", A),
@@ -55,13 +61,20 @@ test("--no-revalidate asks only for what is not done", async (t) => {
   await fetchAll(dir, numbered(site, 2)).ended;
   site.requests.length = 0;
   const { summary } = await fetchAll(dir, numbered(site, 3), ["--no-revalidate"]).ended;
-  assert.deepEqual([summary.fresh, summary.done, site.requests.map(({ url }) => url)], [2, 1, ["/2.jpg"]]);
+  assert.deepEqual(
+    [summary.fresh, summary.done, site.requests.map(({ url }) => url)],
+    [2, 1, ["/2.jpg"]],
+  );
 });
 
 test("answers as real servers give them, with nothing said on the terminal", async (t) => {
   let tries = 0;
-  const raw = (head, body = "") => (response) =>
-    response.socket.end(Buffer.concat([Buffer.from(`HTTP/1.1 ${head}\r\n\r\n`), Buffer.from(body)]));
+  const raw =
+    (head, body = "") =>
+    (response) =>
+      response.socket.end(
+        Buffer.concat([Buffer.from(`HTTP/1.1 ${head}\r\n\r\n`), Buffer.from(body)]),
+      );
   const routes = {
     "/caf%C3%A9.jpg": A,
     "/utf8.jpg": raw("302 Found\r\nLocation: /café.jpg"),
@@ -102,7 +115,14 @@ test("a failure says whether it may pass", async (t) => {
 });
 
 test("X-Robots-Tag opts a picture out of shards alone", async (t) => {
-  const refusals = ["NoAI", "noindex,noimageai", "thumbs: noai", "max-image-preview:large, noai", ["otherbot: noindex", "noai"], "unavailable_after: Fri, 01 Jan 2027 15:00:00 GMT, noai"];
+  const refusals = [
+    "NoAI",
+    "noindex,noimageai",
+    "thumbs: noai",
+    "max-image-preview:large, noai",
+    ["otherbot: noindex", "noai"],
+    "unavailable_after: Fri, 01 Jan 2027 15:00:00 GMT, noai",
+  ];
   for (const lines of refusals) assert.ok(optOutIn(lines), `${lines}`);
   for (const lines of [undefined, "noindex", "otherbot: noindex, noai", "noaid"])
     assert.equal(optOutIn(lines), undefined);
@@ -115,7 +135,11 @@ test("X-Robots-Tag opts a picture out of shards alone", async (t) => {
 test("one host's Retry-After keeps no other host waiting", async (t) => {
   const busy = await serve(t, () => status(429, { "retry-after": "100" }));
   const healthy = await serve(t, () => A);
-  const run = fetchAll(folder(), [...numbered(busy, 300), ...numbered(healthy, 5)], ["--connections", 2]);
+  const run = fetchAll(
+    folder(),
+    [...numbered(busy, 300), ...numbered(healthy, 5)],
+    ["--connections", 2],
+  );
   await until(() => run.files.length === 5);
   run.child.kill("SIGINT");
   const { summary } = await run.ended;
@@ -131,7 +155,10 @@ test("many hosts share more connections than any one gets", async (t) => {
   await until(() => held.length === 100);
   for (const response of held) response.end(A);
   assert.ok((await downloads).every(({ stamp }) => stamp.bytes === A.length));
-  assert.deepEqual(sites.map(({ connections }) => connections), [20, 20, 20, 20, 20]);
+  assert.deepEqual(
+    sites.map(({ connections }) => connections),
+    [20, 20, 20, 20, 20],
+  );
 });
 
 test("only the hosts in use and the most recent are remembered", () => {
@@ -166,18 +193,27 @@ async function congestedServer(t) {
 }
 const onLinux = { skip: process.platform !== "linux" };
 
-test("a slow handshake is not given up for an IPv6 address that does not work", onLinux, async (t) => {
-  const { port, open } = await congestedServer(t);
-  const broken = createServer((socket) => socket.destroy()).listen(port, "127.0.0.2");
-  t.after(() => broken.close());
-  const first = await serve(t, { "/a.jpg": (response) => {
-    redirect(`http://dual.test:${port}/a.jpg`)(response);
-    setTimeout(open, 600);
-  } });
-  const network = closedNetwork({ "dual.test": [["127.0.0.1", "::ffff:127.0.0.2"]] }, [port, first.port]);
-  const run = fetchAll(folder(), [first.url("/a.jpg")], ["--retries", 0], network);
-  assert.equal((await run.ended).summary.done, 1);
-});
+test(
+  "a slow handshake is not given up for an IPv6 address that does not work",
+  onLinux,
+  async (t) => {
+    const { port, open } = await congestedServer(t);
+    const broken = createServer((socket) => socket.destroy()).listen(port, "127.0.0.2");
+    t.after(() => broken.close());
+    const first = await serve(t, {
+      "/a.jpg": (response) => {
+        redirect(`http://dual.test:${port}/a.jpg`)(response);
+        setTimeout(open, 600);
+      },
+    });
+    const network = closedNetwork({ "dual.test": [["127.0.0.1", "::ffff:127.0.0.2"]] }, [
+      port,
+      first.port,
+    ]);
+    const run = fetchAll(folder(), [first.url("/a.jpg")], ["--retries", 0], network);
+    assert.equal((await run.ended).summary.done, 1);
+  },
+);
 
 test("a handshake that never ends obeys --timeout and Ctrl-C", onLinux, async (t) => {
   const url = `http://127.0.0.1:${(await congestedServer(t)).port}/a.jpg`;

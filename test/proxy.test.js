@@ -43,15 +43,28 @@ for (const isProxied of [false, true]) {
   test(`a public site cannot lead to a private one, ${isProxied ? "behind a proxy" : "directly"}`, async (t) => {
     const [site, inner] = [await serve(t, route), await serve(t, route)];
     const proxy = await startProxy(t, site, inner);
-    const network = closedNetwork(NAMES, [site.port, inner.port, proxy.port], isProxied && { HTTP_PROXY: proxy.url() });
+    const network = closedNetwork(
+      NAMES,
+      [site.port, inner.port, proxy.port],
+      isProxied && { HTTP_PROXY: proxy.url() },
+    );
     const via = (target) => `http://site.test:${site.port}/to/http://${target}/a.jpg`;
     const hosts = ["127.0.0.1", "[::ffff:7f00:1]", "inner.test", "mixed.test"];
-    const urls = [...hosts.map((host) => via(`${host}:${inner.port}`)), via(`cdn.test:${site.port}`)];
-    assert.deepEqual(await outcomesOf(urls, ["--allow-host", "inner.test"], network), [...hosts.map(() => "BLOCKED"), "done"]);
+    const urls = [
+      ...hosts.map((host) => via(`${host}:${inner.port}`)),
+      via(`cdn.test:${site.port}`),
+    ];
+    assert.deepEqual(await outcomesOf(urls, ["--allow-host", "inner.test"], network), [
+      ...hosts.map(() => "BLOCKED"),
+      "done",
+    ]);
     assert.equal(inner.connections, 0);
     assert.equal(proxy.requests.length, isProxied ? 6 : 0);
 
-    const own = [`http://inner.test:${inner.port}/to//a.jpg`, inner.url(`/to/${site.url("/a.jpg")}`)];
+    const own = [
+      `http://inner.test:${inner.port}/to//a.jpg`,
+      inner.url(`/to/${site.url("/a.jpg")}`),
+    ];
     assert.deepEqual(await outcomesOf(own, [], network), ["done", "done"]);
   });
 }
@@ -60,10 +73,19 @@ test("a proxy is given the address that was checked, and no name that could not 
   const site = await serve(t, route);
   const proxy = await startProxy(t, site);
   const network = closedNetwork(NAMES, [proxy.port], { http_proxy: proxy.host });
-  const urls = ["fickle", "unknown", "allowed"].map((name) => `http://named.test/to/http://${name}.test:${site.port}/a.jpg`);
-  assert.deepEqual(await outcomesOf(urls, ["--allow-host", "allowed.test,*"], network), ["done", "BLOCKED", "done"]);
+  const urls = ["fickle", "unknown", "allowed"].map(
+    (name) => `http://named.test/to/http://${name}.test:${site.port}/a.jpg`,
+  );
+  assert.deepEqual(await outcomesOf(urls, ["--allow-host", "allowed.test,*"], network), [
+    "done",
+    "BLOCKED",
+    "done",
+  ]);
   assert.deepEqual(
-    proxy.requests.map(({ url }) => url).filter((url) => !url.includes("named.test")).sort(),
+    proxy.requests
+      .map(({ url }) => url)
+      .filter((url) => !url.includes("named.test"))
+      .sort(),
     [`CONNECT ${PUBLIC}:${site.port}`, `http://allowed.test:${site.port}/a.jpg`],
   );
   assert.equal(site.requests[0].headers.host, `fickle.test:${site.port}`);
@@ -82,7 +104,9 @@ test("https is tunnelled by name, its certificate is checked, and the proxy's pa
   }
   assert.deepEqual(
     proxy.requests.map(({ url, headers }) => `${url} ${headers["proxy-authorization"]}`).sort(),
-    ["cdn", "mixed", "site"].map((name) => `CONNECT ${name}.test:${site.port} Basic ${btoa("me:hunter@2")}`),
+    ["cdn", "mixed", "site"].map(
+      (name) => `CONNECT ${name}.test:${site.port} Basic ${btoa("me:hunter@2")}`,
+    ),
   );
   assert.ok(site.requests.every(({ headers }) => !headers["proxy-authorization"]));
 });
@@ -90,7 +114,12 @@ test("https is tunnelled by name, its certificate is checked, and the proxy's pa
 test("a proxy's refusal, or a bad variable, is named", async (t) => {
   const [strict, closed] = [await serve(t, () => status(407)), await startProxy(t)];
   const run = (env) =>
-    fetchAll(folder(), ["http://site.test/a.jpg", "https://site.test/a.jpg"], ["--retries", 0], closedNetwork(NAMES, [strict.port, closed.port], env)).ended;
+    fetchAll(
+      folder(),
+      ["http://site.test/a.jpg", "https://site.test/b.jpg"],
+      ["--retries", 0],
+      closedNetwork(NAMES, [strict.port, closed.port], env),
+    ).ended;
   const { stderr } = await run({ HTTP_PROXY: strict.url(), HTTPS_PROXY: closed.url() });
   assert.match(stderr, /Proxy Authentication Required/);
   assert.match(stderr, /Proxy response \(403\)/);
@@ -101,7 +130,10 @@ test("a proxy's refusal, or a bad variable, is named", async (t) => {
 });
 
 test("NO_PROXY takes names with their subdomains, ports, addresses and ranges", (t) => {
-  Object.assign(process.env, { HTTP_PROXY: "proxy.test:3128", no_proxy: "A.test, .b.test c.test:81,10.0.0.0/8,::1" });
+  Object.assign(process.env, {
+    HTTP_PROXY: "proxy.test:3128",
+    no_proxy: "A.test, .b.test c.test:81,10.0.0.0/8,::1",
+  });
   t.after(() => delete process.env.HTTP_PROXY && delete process.env.no_proxy);
   const proxyOf = (host) => proxyChooser()(new URL(`http://${host}/`));
   for (const host of ["a.test", "www.a.test", "b.test", "c.test:81", "10.1.2.3", "[::1]"])

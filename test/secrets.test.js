@@ -50,12 +50,18 @@ test("URLs are cleaned within other text, which is otherwise left as it is", () 
     "see https://me:pw@a.test/a.jpg?token=s and <HTTP://B.test/b.png?w=1&amp;sig=s>":
       "see https://a.test/a.jpg and <HTTP://B.test/b.png?w=1>",
     "https://a.test/my cat.jpg?token=s": "https://a.test/my cat.jpg",
-    "https://a.test/a.jpg https://a.test/b.jpg?token=s": "https://a.test/a.jpg https://a.test/b.jpg",
+    "https://a.test/a.jpg https://a.test/b.jpg?token=s":
+      "https://a.test/a.jpg https://a.test/b.jpg",
     "https://a.test/1#access_token=s": "https://a.test/1",
     '{"u":"https://a.test/a.jpg?token=s"}': '{"u":"https://a.test/a.jpg"}',
   };
-  for (const [text, expected] of Object.entries(cases)) assert.equal(withoutSecrets(text), expected);
-  const pieces = fc.constantFrom(..."https:// :// / ? # & = % ; é a.jpg w=1 , +".split(" "), " ", "\n");
+  for (const [text, expected] of Object.entries(cases))
+    assert.equal(withoutSecrets(text), expected);
+  const pieces = fc.constantFrom(
+    ..."https:// :// / ? # & = % ; é a.jpg w=1 , +".split(" "),
+    " ",
+    "\n",
+  );
   fc.assert(
     fc.property(fc.array(pieces, { maxLength: 20 }), (parts) => {
       assert.equal(withoutSecrets(parts.join("")), parts.join(""));
@@ -72,14 +78,18 @@ test("a signed URL is requested whole, stored nowhere, and fresh when signed aga
   });
   const dir = folder();
   for (const [round, expected] of ["done", "fresh"].entries()) {
-    const urls = ["a", "b", "lost"].map((name) => site.url(`/${name}.jpg?X-Amz-Signature=hunter${round}`));
+    const urls = ["a", "b", "lost"].map((name) =>
+      site.url(`/${name}.jpg?X-Amz-Signature=hunter${round}`),
+    );
     const run = await fetchAll(dir, urls, ["--manifest", "--gallery", "--verbose"]).ended;
     assert.deepEqual(run.outcomes, {
       [site.url("/a.jpg")]: expected,
       [site.url("/b.jpg")]: expected,
       [site.url("/lost.jpg")]: "HTTP_STATUS",
     });
-    const stored = readdirSync(dir.root, { recursive: true }).filter((path) => /\.(log|json|html)$/.test(path));
+    const stored = readdirSync(dir.root, { recursive: true }).filter((path) =>
+      /\.(log|json|html)$/.test(path),
+    );
     assert.ok(stored.length >= 3);
     assert.doesNotMatch([run.stdout, run.stderr, ...stored.map(dir.read)].join(), /hunter/);
   }
