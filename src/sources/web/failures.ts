@@ -22,13 +22,24 @@ export const isTransient = (error: unknown): boolean =>
 
 /** No such name, a bad certificate, or an answer that is not HTTP or cannot be decompressed. */
 const LASTING = /^(ENOTFOUND|HPE_|Z_|ERR__ERROR|ERR_SSL|UND_ERR_HEADERS_OVERFLOW)|CERT|UNABLE_TO_/;
-const CUT = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH)$/;
+const CUT = "the connection was cut";
+const REASONS: Record<string, string> = {
+  ECONNRESET: CUT,
+  EPIPE: CUT,
+  UND_ERR_SOCKET: CUT,
+  UND_ERR_RES_CONTENT_LENGTH_MISMATCH: CUT,
+  ECONNREFUSED: "the connection was refused",
+  ENOTFOUND: "no such host",
+  EAI_AGAIN: "the host's name could not be looked up",
+};
 
 export function networkError(error: unknown): ThumbsError {
   if (error instanceof ThumbsError) return error;
   const cause = String(systemCode(error) ?? "");
   const isLasting = LASTING.test(cause) || (error as Error).name === "HTTPParserError";
-  const reason = CUT.test(cause) ? "the connection was cut" : reasonOf(error) || cause;
+  // A system call's own message holds addresses, which differ from one run to the next.
+  const isBrief = (error as NodeJS.ErrnoException).syscall || error instanceof AggregateError;
+  const reason = REASONS[cause] ?? (isBrief ? cause : reasonOf(error));
   const failure: [ErrorCode, string] = ["NETWORK", `cannot fetch it: ${reason}`];
   return isLasting ? new ThumbsError(...failure) : new TransientError(...failure);
 }

@@ -32,13 +32,8 @@ export class Pace {
   }
 
   async take(signal: AbortSignal): Promise<void> {
-    const wait = this.closedUntil - Date.now();
-    if (wait > this.longestWaitMs) {
-      throw new LongPause(
-        "HTTP_STATUS",
-        `the server asked for a pause of ${Math.ceil(wait / 1000)} s, which is over --timeout`,
-      );
-    }
+    if (this.closedUntil - Date.now() > this.longestWaitMs)
+      throw new LongPause("HTTP_STATUS", "the server asked for a pause that is over --timeout");
     await this.throttle.take(signal);
   }
 
