@@ -1,6 +1,6 @@
 /** Converts pixels to 8-bit sRGB: curves, a matrix, a tone map if need be, and sRGB's curve. */
 import type { Pixels } from "../pixels.ts";
-import { type Curve, type Space, srgbValue } from "./space.ts";
+import { type Curve, RELATIVE_XYZ, type Space, srgbValue } from "./space.ts";
 import { toneMap } from "./tone-map.ts";
 
 /** Linear light in this many steps is within a fifth of a level of sRGB, even in the shadows. */
@@ -56,3 +56,22 @@ export function converterFor({ curves, toSrgb, hdr }: Space): Converter {
 }
 
 const clamp = (step: number): number => Math.max(0, Math.min(step, WHITE));
+
+/** Takes 16 bits. */
+export function labConverter(): Converter {
+  const fromXyz = converterFor(RELATIVE_XYZ);
+  const share = (root: number): number => {
+    const light = root > 6 / 29 ? root * root * root : (108 / 841) * (root - 4 / 29);
+    return Math.max(0, Math.min(light, 1)) * 65535;
+  };
+  return (pixels) => {
+    const { data, channels } = pixels;
+    for (let at = 0; at < data.length; at += channels) {
+      const root = (data[at] / 655.35 + 16) / 116;
+      data[at] = share(root + (data[at + 1] / 257 - 128) / 500);
+      data[at + 1] = share(root);
+      data[at + 2] = share(root - (data[at + 2] / 257 - 128) / 200);
+    }
+    return fromXyz(pixels);
+  };
+}

@@ -123,10 +123,18 @@ export function spaceOfPrimaries(chromaticities = BT709, curve = srgbCurve): Spa
   };
 }
 
-export const spaceOfCicp = (primaries: number, transfer: number): Space => ({
-  ...spaceOfPrimaries(PRIMARIES[primaries], TRANSFERS[transfer]),
-  hdr: HDR_TRANSFERS[transfer],
-});
+export function spaceOfCicp(primaries: number, transfer: number, isLimitedRange = false): Space {
+  const curve = TRANSFERS[transfer] ?? srgbCurve;
+  const widened: Curve = (value) => curve(Math.max(0, Math.min((255 * value - 16) / 219, 1)));
+  const space = spaceOfPrimaries(PRIMARIES[primaries], isLimitedRange ? widened : curve);
+  return { ...space, hdr: HDR_TRANSFERS[transfer] };
+}
+
+/** X, Y and Z, each as a share of D50's. */
+export const RELATIVE_XYZ: Space = {
+  curves: Array(3).fill(power(1)),
+  toSrgb: thenToSrgb(scaleColumns(IDENTITY, D50)),
+};
 
 /** sRGB's many profiles differ by rounding, and converting by one would only add more. */
 export function isLikeSrgb({ curves, toSrgb }: Space): boolean {

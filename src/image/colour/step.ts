@@ -4,16 +4,25 @@ import { type Layout, upright } from "../../plan/geometry.ts";
 import type { Decoded } from "../decoders/picture.ts";
 import { type Pixels, rawInput, toDeepPixels, toPixels, uprightInput } from "../pixels.ts";
 import type { Sharp } from "../sharp.ts";
-import { converterFor } from "./convert.ts";
+import { converterFor, labConverter } from "./convert.ts";
 import { describes, spaceOfProfile } from "./icc.ts";
 import { convertByLibvips } from "./libvips.ts";
-import { isLikeSrgb, power, type Space, spaceOfCicp, spaceOfPrimaries } from "./space.ts";
+import {
+  isLikeSrgb,
+  power,
+  type Space,
+  spaceOfCicp,
+  spaceOfPrimaries,
+  srgbValue,
+} from "./space.ts";
 
 /** What a decoder says its RGB or grey values are. */
 export type Colour =
   | { kind: "icc"; profile: Buffer }
   /** Code points of ITU-T H.273. */
-  | { kind: "cicp"; primaries: number; transfer: number }
+  | { kind: "cicp"; primaries: number; transfer: number; isLimitedRange?: boolean }
+  /** CIELAB under D50, in place of RGB: L from 0 to 100, and a and b from -128 to 127. */
+  | { kind: "lab" }
   /** The x and y of red, green, blue and white, and the exponent that makes values linear. */
   | { kind: "primaries"; chromaticities?: number[]; gamma?: number };
 
@@ -28,7 +37,7 @@ export const iccColour = (profile: Buffer | undefined): Colour | undefined =>
 
 interface Conversion {
   /** Its steps are so coarse in 8 bits that resizing needs 16. */
-  isHdr?: boolean;
+  needsDepth?: boolean;
   /** It takes one grey channel, not three equal ones. */
   takesGrey?: boolean;
   convert(pixels: Pixels): Pixels<Buffer> | Promise<Pixels<Buffer>>;
@@ -38,11 +47,16 @@ const MAX_CONVERSIONS = 16;
 /** Holds nothing for a colour that is sRGB already. */
 const conversions = new Map<string, Conversion | undefined>();
 
-const fromSpace = (space: Space): Conversion | undefined =>
-  isLikeSrgb(space) ? undefined : { isHdr: space.hdr !== undefined, convert: converterFor(space) };
+function fromSpace(space: Space): Conversion | undefined {
+  if (isLikeSrgb(space)) return undefined;
+  const hasCoarseShadows = srgbValue(space.curves[1](1 / 255)) > 4 / 255;
+  return { needsDepth: hasCoarseShadows || space.hdr !== undefined, convert: converterFor(space) };
+}
 
 function newConversion(colour: Colour): Conversion | undefined {
-  if (colour.kind === "cicp") return fromSpace(spaceOfCicp(colour.primaries, colour.transfer));
+  if (colour.kind === "lab") return { needsDepth: true, convert: labConverter() };
+  if (colour.kind === "cicp")
+    return fromSpace(spaceOfCicp(colour.primaries, colour.transfer, colour.isLimitedRange));
   if (colour.kind === "primaries") {
     const { chromaticities, gamma } = colour;
     return fromSpace(spaceOfPrimaries(chromaticities, gamma ? power(gamma) : undefined));
@@ -69,36 +83,45 @@ function conversionOf(colour: Colour | undefined, isGrey: boolean): Conversion |
 /** The scaling of each layout, without its crop or padding. */
 const SCALING = { fill: "fill", cover: "outside", contain: "inside" } as const;
 
+function scale(image: Sharp, layout: Layout, { orientation = 1, squared }: Decoded): Sharp {
+  const { mode, shrink } = layout;
+  const side = (length: number): number => Math.max(1, Math.round(length / shrink));
+  const isStretched = squared && mode !== "fill";
+  const size = isStretched ? { width: side(squared.width), height: side(squared.height) } : layout;
+  const { width, height } = upright(size, orientation);
+  if (isStretched) return image.resize(width, height, { fit: "fill" });
+  const withoutEnlargement = mode === "contain" && shrink === 1;
+  return image.resize(width, height, { fit: SCALING[mode], withoutEnlargement });
+}
+
 /**
- * Gives the picture upright, resized and in sRGB. A picture that needs converting or turning is
- * scaled first, which leaves `resize` only to crop it and to add the background, which is in sRGB.
+ * Gives the picture upright, resized and in sRGB. One that needs converting, turning or stretching
+ * is scaled first, which leaves `resize` only to crop it and to add the background, which is in sRGB.
  */
 export async function resizedInSrgb(
   decoded: Decoded,
   resize: (image: Sharp) => Sharp,
-  target?: { layout: Layout; isGrey: boolean },
+  { layout, isGrey }: { layout: Layout; isGrey: boolean },
 ): Promise<Sharp> {
-  const { colour, orientation = 1, animation } = decoded;
-  const isGrey = target?.isGrey ?? ("pixels" in decoded && decoded.pixels.channels < 3);
+  const { colour, orientation = 1, squared, animation } = decoded;
   const image = "image" in decoded ? decoded.image : rawInput(decoded.pixels);
   const conversion = conversionOf(colour, isGrey);
-  if (!conversion && orientation === 1) return resize(image);
+  if (!conversion && orientation === 1 && !squared) return resize(image);
 
-  if (target) {
-    const { mode, shrink } = target.layout;
-    const { width, height } = upright(target.layout, orientation);
-    const withoutEnlargement = mode === "contain" && shrink === 1;
-    image.resize(width, height, { fit: SCALING[mode], withoutEnlargement });
-  }
-  if (!conversion) return resize(await uprightInput(await toPixels(image), orientation, animation));
-
-  const { isHdr, takesGrey, convert } = conversion;
-  if (isHdr) image.pipelineColourspace("rgb16");
+  scale(image, layout, decoded);
   const isDeep = "image" in decoded ? decoded.isDeep : decoded.pixels.data instanceof Uint16Array;
-  const small = takesGrey
-    ? await toGreyPixels(image)
-    : await (isHdr || isDeep ? toDeepPixels(image) : toPixels(image));
-  return resize(await uprightInput(await convert(small), orientation, animation));
+  const small = await (conversion ? converted(image, conversion, isDeep) : toPixels(image));
+  return resize(await uprightInput(small, orientation, animation));
+}
+
+async function converted(
+  image: Sharp,
+  { needsDepth, takesGrey, convert }: Conversion,
+  isDeep = false,
+): Promise<Pixels<Buffer>> {
+  if (takesGrey) return convert(await toGreyPixels(image));
+  if (needsDepth) image.pipelineColourspace("rgb16");
+  return convert(await (needsDepth || isDeep ? toDeepPixels(image) : toPixels(image)));
 }
 
 /** sharp's raw output would drop the alpha of a grey picture. */

@@ -1,29 +1,45 @@
-/** Says what is wrong with a file that a decoder has refused. */
+/** Says what is wrong with a file that cannot be drawn. */
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 
-/** These decoders use the same words for missing and for damaged data, so the structure is asked. */
-const HAS_ITS_END: Partial<Record<string, (bytes: Buffer) => boolean>> = {
-  png: (bytes) => bytes.includes("IEND"),
-  webp: (bytes) => bytes.length >= 8 + bytes.readUInt32LE(4),
-  svg: () => true,
-};
+/** Their structure has been checked, and their decoders use the same words for missing and bad data. */
+const KNOWN_WHOLE = ["png", "webp", "gif", "avif", "tiff", "svg"];
 const ENDS_EARLY =
-  /premature end|truncat|unexpected ?end|end.?of.?(file|stream)|insufficient|not enough data|read error|bad seek/i;
+  /premature end|truncat|unexpected ?end|end.?of.?(file|stream)|insufficient|not enough data|read error|bad seek|inconsistent with stream length/i;
+const LACKS_FEATURE = /not (configured|supported|implemented)|unsupported (?!image format)/i;
+
+/** A failed copy or a bad sector leaves at least this many zeros in a row. */
+const ZERO_RUN = Buffer.alloc(256);
+
+export const hasZeroRun = (bytes: Buffer, length = ZERO_RUN.length): boolean =>
+  bytes.includes(length === ZERO_RUN.length ? ZERO_RUN : Buffer.alloc(length));
+
+export function withoutZeroTail(bytes: Buffer): Buffer {
+  let end = bytes.length;
+  while (bytes[end - 1] === 0) end--;
+  return bytes.subarray(0, end);
+}
+
+export const endsEarly = (error: unknown): boolean => ENDS_EARLY.test(reasonOf(error));
 
 export const truncated = (): ThumbsError =>
   new ThumbsError("TRUNCATED", "the file is truncated: its pixel data ends early");
 
-/** `bytes` is the whole file, where that is at hand. */
-export function diagnose(error: unknown, format: string, bytes: Buffer | undefined): ThumbsError {
-  const text = reasonOf(error);
-  const hasItsEnd = bytes && HAS_ITS_END[format]?.(bytes);
-  if (!(hasItsEnd ?? !ENDS_EARLY.test(text))) return truncated();
-  const [first] = text
+export const corrupt = (format: string, part = "pixel data"): ThumbsError =>
+  new ThumbsError("CORRUPT", `its ${format} ${part} is damaged`);
+
+export const unsupported = (feature: string): ThumbsError =>
+  new ThumbsError("UNSUPPORTED", `it uses ${feature}, which thumbs cannot draw`);
+
+/** For a decoder's own error. */
+export function diagnose(error: unknown, format: string, _bytes?: Buffer): ThumbsError {
+  if (!KNOWN_WHOLE.includes(format) && endsEarly(error)) return truncated();
+  const [line] = reasonOf(error)
     .replace(/^Input \w+ (has corrupt header:|contains)/, "")
     .trim()
     .split("\n");
+  const reason = line.replace(/ `.*/, "") || "damaged header";
   return new ThumbsError(
-    "CORRUPT",
-    `cannot decode it: ${first.replace(/ `.*/, "") || "damaged header"}`,
+    LACKS_FEATURE.test(reason) ? "UNSUPPORTED" : "CORRUPT",
+    `cannot decode it: ${reason}`,
   );
 }

@@ -11,11 +11,13 @@ import {
   MagickImageCollection,
   MagickReadSettings,
 } from "@imagemagick/magick-wasm";
-import { upright } from "../../plan/geometry.ts";
-import { iccColour } from "../colour/step.ts";
+import { type Colour, iccColour } from "../colour/step.ts";
 import { sharp } from "../sharp.ts";
+import { endsEarly } from "./damage.ts";
+import { CHECKS } from "./magick/endings.ts";
+import { psdHasAlpha } from "./magick/psd.ts";
 import type { Decoded, Opener, Picture } from "./picture.ts";
-import { sharpInput } from "./sharp.ts";
+import { shapeOf } from "./shape.ts";
 
 /** The decoder's own frame, ImageMagick's copy, and ours. */
 const BYTES_PER_PIXEL = 24;
@@ -25,9 +27,9 @@ const NCLX_P3 = Buffer.from("colrnclx\0\x0c", "latin1");
 const WASM = createRequire(import.meta.url).resolve("@imagemagick/magick-wasm/magick.wasm");
 let initialised: Promise<void> | undefined;
 
-async function builtInProfile(name: "srgb" | "p3"): Promise<Buffer> {
+async function srgbProfile(): Promise<Buffer> {
   const dot = sharp({ create: { width: 1, height: 1, channels: 3, background: "white" } });
-  const { icc } = await sharp(await dot.withIccProfile(name).jpeg().toBuffer()).metadata();
+  const { icc } = await sharp(await dot.withIccProfile("srgb").jpeg().toBuffer()).metadata();
   return icc as Buffer;
 }
 
@@ -48,41 +50,53 @@ function largestIcon(bytes: Buffer, format: MagickFormat): number {
   }
 }
 
+export function loadMagick(): Promise<void> {
+  initialised ??= initializeImageMagick(readFileSync(WASM));
+  return initialised;
+}
+
 export const open: Opener = async (file, { format }) => openWithMagick(await file.whole(), format);
 
-export async function openWithMagick(bytes: Buffer, kind: string): Promise<Picture> {
-  initialised ??= initializeImageMagick(readFileSync(WASM));
-  await initialised;
+export async function openWithMagick(bytes: Buffer, kind: string, page = 0): Promise<Picture> {
+  await loadMagick();
   // Naming the format keeps ImageMagick from choosing among its many other decoders.
   const format = kind.toUpperCase() as MagickFormat;
-  const frameIndex = kind === "ico" ? largestIcon(bytes, format) : 0;
+  const frameIndex = kind === "ico" ? largestIcon(bytes, format) : page;
   const settings = new MagickReadSettings({ format, frameIndex, frameCount: 1 });
   // Programs fill in this field of a BMP carelessly, and missing pixels are an error anyway.
   settings.setDefine("bmp:ignore-filesize", "true");
+  CHECKS[kind]?.(bytes);
+  const hasAlpha = kind !== "psd" || psdHasAlpha(bytes);
+  if (!hasAlpha) settings.setDefine("psd:alpha-unblend", "off");
 
   const header = MagickImage.create();
   try {
     header.ping(bytes, settings);
-    const { width, height } = header;
+    const { width, height, density } = header;
+    // The decoders of these two have turned the picture already.
+    const orientation = kind === "jxl" || kind === "avif" ? 1 : header.orientation || 1;
+    const { size, squared } = shapeOf({
+      width,
+      height,
+      orientation,
+      pixelAspect: density.y / density.x,
+    });
     return {
-      ...upright({ width, height }, header.orientation),
-      frames: 1,
-      hasAlpha: true,
-      isGrey: false,
+      ...{ ...size, frames: 1, hasAlpha },
+      isGrey: isGrey(header),
       exif: profile(header, "exif"),
       xmp: profile(header, "xmp"),
+      iptc: profile(header, "iptc") ?? profile(header, "8bim"),
       cost: () => ({ memory: width * height * BYTES_PER_PIXEL, seconds: Number.POSITIVE_INFINITY }),
       async decode(requests) {
-        const image = MagickImage.create(bytes, settings);
+        const image = MagickImage.create();
         try {
-          await prepare(image, kind === "heic" && bytes.subarray(0, 65536).includes(NCLX_P3));
-          const withMetadata = requests.some(({ keepsMetadata }) => keepsMetadata) && asPng(image);
-          const plain = asPixels(image);
-          return requests.map((request) =>
-            withMetadata && request.keepsMetadata
-              ? { image: sharpInput(withMetadata, request, {}) }
-              : plain,
-          );
+          read(image, bytes, settings);
+          if (!hasAlpha) image.hasAlpha = false;
+          const decoded = { ...(await asPixels(image)), orientation, squared };
+          if (kind === "heic" && !decoded.colour && bytes.subarray(0, 65536).includes(NCLX_P3))
+            decoded.colour = { kind: "cicp", primaries: 12, transfer: 13 };
+          return requests.map(() => decoded);
         } finally {
           image.dispose();
         }
@@ -93,31 +107,44 @@ export async function openWithMagick(bytes: Buffer, kind: string): Promise<Pictu
   }
 }
 
-/** Leaves the image upright, in RGB, and with the profile that describes it. */
-async function prepare(image: IMagickImage, declaresP3: boolean): Promise<void> {
-  image.autoOrient();
-  const hasProfile = image.getProfile("icc") !== null;
-  if (declaresP3 && !hasProfile) image.setProfile(new ColorProfile(await builtInProfile("p3")));
-  if (image.colorSpace === ColorSpace.sRGB) return;
-  if (hasProfile) image.transformColorSpace(new ColorProfile(await builtInProfile("srgb")));
-  image.colorSpace = ColorSpace.sRGB;
+/** ImageMagick only warns of some damage, and fills in what is missing. */
+function read(image: IMagickImage, bytes: Buffer, settings: MagickReadSettings): void {
+  let damage: Error | undefined;
+  image.onWarning = ({ error }) => {
+    if (endsEarly(error) || /corrupt jpeg data: (?!\d+ extraneous)/i.test(error.message))
+      damage ??= error;
+    return 0;
+  };
+  image.read(bytes, settings);
+  if (damage) throw damage;
 }
 
-function asPixels(image: IMagickImage): Decoded {
-  const { width, height, hasAlpha } = image;
+const isGrey = ({ colorSpace }: IMagickImage): boolean =>
+  colorSpace === ColorSpace.Gray || colorSpace === ColorSpace.LinearGray;
+
+function colourOf(image: IMagickImage): Colour | undefined {
+  const { colorSpace, format } = image;
+  if (colorSpace === ColorSpace.Lab) return { kind: "lab" };
+  const icc = profile(image, "icc");
+  const isLinear = colorSpace === ColorSpace.RGB || colorSpace === ColorSpace.LinearGray;
+  // A lossy JPEG XL with a profile comes as linear sRGB, yet with that profile. One that libjxl has
+  // made from the file's own encoding does describe the pixels.
+  const isStale = format === MagickFormat.Jxl && icc?.toString("latin1", 4, 8) !== "jxl ";
+  return isLinear && (!icc || isStale) ? { kind: "primaries", gamma: 1 } : iccColour(icc);
+}
+
+/** The colour step takes RGB, grey and Lab. Anything else is CMYK or a kind of YCbCr. */
+export async function asPixels(image: IMagickImage): Promise<Decoded> {
+  const { width, height, colorSpace } = image;
+  const isCmyk = colorSpace === ColorSpace.CMYK;
+  if (isCmyk && image.getProfile("icc"))
+    image.transformColorSpace(new ColorProfile(await srgbProfile()));
+  const taken: number[] = [ColorSpace.sRGB, ColorSpace.RGB, ColorSpace.Lab];
+  if (!taken.includes(colorSpace) && !isGrey(image)) image.colorSpace = ColorSpace.sRGB;
+  const { hasAlpha } = image;
   const samples = image.getPixels((area) =>
     area.toByteArray(0, 0, width, height, hasAlpha ? "RGBA" : "RGB"),
   ) as Uint8Array;
   const data = Buffer.from(samples.buffer, samples.byteOffset, samples.length);
-  return {
-    pixels: { data, width, height, channels: hasAlpha ? 4 : 3 },
-    orientation: 1,
-    colour: iccColour(profile(image, "icc")),
-  };
-}
-
-/** PNG is the one lossless format in which both libraries carry EXIF and XMP. */
-function asPng(image: IMagickImage): Buffer {
-  image.settings.setDefine(MagickFormat.Png, "compression-level", "0");
-  return image.write(MagickFormat.Png, (data) => Buffer.from(data));
+  return { pixels: { data, width, height, channels: hasAlpha ? 4 : 3 }, colour: colourOf(image) };
 }

@@ -27,6 +27,8 @@ export type Decoded = {
   colour?: Colour;
   /** The EXIF orientation that has yet to be applied. */
   orientation?: number;
+  /** The picture's upright size, if its pixels are not square and have to be stretched to that. */
+  squared?: Dimensions;
   /** For an `image` of several frames. */
   animation?: Animation;
 } & (

@@ -1,12 +1,31 @@
 /** Pictures that sharp decodes. */
-import { isSrgb } from "../colour/icc.ts";
-import { rawInput, toPixels } from "../pixels.ts";
+import { closeSync, openSync, readSync } from "node:fs";
+import { type Colour, iccColour } from "../colour/step.ts";
+import { type ReadBytes, readerOf } from "../containers/tiff.ts";
+import { type Animation, type Pixels, toPixels } from "../pixels.ts";
 import { type Sharp, type SharpOptions, sharp } from "../sharp.ts";
-import type { Opener, Picture, Request } from "./picture.ts";
+import type { SourceFile } from "../source-file.ts";
+import type { Decoded, Opener, Picture, Request } from "./picture.ts";
+import { type Stored, shapeOf } from "./shape.ts";
 
 /** Above this, holding the whole frame for several sizes costs more than decoding it again. */
 const MAX_SHARED_PIXELS = 40e6;
 const SECONDS_PER_PIXEL = 50e-9;
+
+/** What a format's header says, and how sharp reads that format. */
+export interface Header
+  extends Stored,
+    Pick<Picture, "hasAlpha" | "isGrey" | "exif" | "xmp" | "iptc"> {
+  /** It has more than 8 bits. */
+  isDeep?: boolean;
+  colour?: Colour;
+  animation?: Animation;
+  /** Only some rows are in memory at a time. */
+  streams?: boolean;
+  /** Sizes cannot share a frame, as when it is decoded smaller for a small output. */
+  decodesPerSize?: boolean;
+  options?: SharpOptions;
+}
 
 export function sharpInput(input: Buffer | string, request: Request, options: SharpOptions): Sharp {
   // The pixel limit has been checked by now, with a message of our own.
@@ -16,63 +35,123 @@ export function sharpInput(input: Buffer | string, request: Request, options: Sh
   return decode === "full" ? image.gamma(1) : image;
 }
 
-export const open: Opener = async (file, { format }) =>
-  openWithSharp(file.fitsInMemory ? await file.whole() : file.path, format);
+/** A file that is too large to hold is streamed from its path. */
+export const inputOf = async (file: SourceFile): Promise<Buffer | string> =>
+  file.fitsInMemory ? file.whole() : file.path;
 
-export async function openWithSharp(input: Buffer | string, kind: string): Promise<Picture> {
-  const failOn = kind === "jpeg" ? "warning" : "error";
-  const header = await sharp(input, { limitInputPixels: false, failOn }).metadata();
-  const { hasAlpha, exif, xmp, icc, channels } = header;
-  const pixels = header.width * header.height;
-  const frames = kind === "gif" || kind === "webp" ? (header.pages ?? 1) : 1;
-  const isPlainRgb = header.space === "srgb" && header.depth === "uchar" && channels >= 3;
-  const streams = (kind === "png" || kind === "tiff" || kind === "jpeg") && !header.isProgressive;
+/** Lets `look` read any part of an input, until it returns. */
+export function inspect<T>(input: Buffer | string, size: number, look: (read: ReadBytes) => T): T {
+  if (typeof input !== "string") return look(readerOf(input));
+  const descriptor = openSync(input, "r");
+  try {
+    return look((offset, length) => {
+      const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(length, size - offset)));
+      return bytes.length
+        ? bytes.subarray(0, readSync(descriptor, bytes, 0, bytes.length, offset))
+        : bytes;
+    });
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** This costs a fiftieth of a small job, so the commonest formats read their own headers. */
+export async function readHeader(
+  input: Buffer | string,
+  options: SharpOptions = {},
+): Promise<Header> {
+  const found = await sharp(input, {
+    limitInputPixels: false,
+    failOn: "error",
+    ...options,
+  }).metadata();
+  const { width, height, orientation, hasAlpha, exif, xmp, iptc, delay = [], loop } = found;
+  const isCmyk = found.space === "cmyk";
+  return {
+    ...{ width, height, orientation, hasAlpha, exif, xmp, iptc },
+    isGrey: found.channels < 3,
+    isDeep: found.depth !== "uchar",
+    colour: isCmyk ? undefined : iccColour(found.icc),
+    animation: delay.length > 1 ? { delay, loop } : undefined,
+    options: { ...options, ignoreIcc: !isCmyk },
+  };
+}
+
+export const open: Opener = async (file) => {
+  const input = await inputOf(file);
+  return sharpPicture(input, await readHeader(input));
+};
+
+export async function openWithSharp(input: Buffer | string, _kind: string): Promise<Picture> {
+  const header = await readHeader(input, { failOn: "warning" });
+  return sharpPicture(input, { ...header, decodesPerSize: true, streams: true });
+}
+
+export function sharpPicture(input: Buffer | string, header: Header): Picture {
+  const { width, height, hasAlpha, isGrey, isDeep, exif, xmp, iptc, colour, orientation } = header;
+  const { size, squared } = shapeOf(header);
+  const frames = header.animation?.delay.length ?? 1;
+  const options = {
+    failOn: "error",
+    ignoreIcc: true,
+    ...header.options,
+    autoOrient: false,
+  } as const;
 
   // Resizing these from their raw pixels gives the same bytes as resizing them from the file.
   const canShare =
-    isPlainRgb &&
-    (header.orientation ?? 1) === 1 &&
-    pixels <= MAX_SHARED_PIXELS &&
-    ["png", "tiff", "avif"].includes(kind);
+    !header.decodesPerSize && !isDeep && !isGrey && width * height <= MAX_SHARED_PIXELS;
   const sharing = (requests: Request[]): Request[] => {
-    const able = requests.filter(
-      (request) => canShare && !request.animated && !request.keepsMetadata,
-    );
+    const able = requests.filter(({ animated }) => canShare && !animated);
     return able.length > 1 ? able : [];
   };
 
   return {
-    ...header.autoOrient,
-    frames,
-    hasAlpha,
-    isGrey: channels < 3,
-    isVector: kind === "svg",
-    exif,
-    xmp,
+    ...{ ...size, frames, hasAlpha, isGrey, exif, xmp, iptc },
     cost(requests) {
-      if (kind === "svg") return { memory: 0, seconds: Number.POSITIVE_INFINITY };
       const passes = requests.reduce((sum, { animated }) => sum + (animated ? frames : 1), 0);
-      const sampleBytes = header.depth === "uchar" ? 1 : 4;
-      // A streamed picture holds some rows; a TIFF's strip or tile can be the whole frame.
-      const isHeld = !streams || kind === "tiff" || sharing(requests).length > 0;
-      const held = isHeld ? pixels * 2 : header.width * Math.min(header.height, 1024);
+      const pixelBytes = ((isGrey ? 1 : 3) + Number(hasAlpha)) * (isDeep ? 4 : 1);
+      const streams = header.streams && sharing(requests).length === 0;
       return {
-        memory: held * channels * sampleBytes,
-        seconds: pixels * passes * SECONDS_PER_PIXEL,
+        memory: width * (streams ? Math.min(height, 1024) : 2 * height) * pixelBytes,
+        seconds: width * height * passes * SECONDS_PER_PIXEL,
       };
     },
-    async decode(requests) {
-      const ignoreIcc = isPlainRgb && icc !== undefined && (await isSrgb(icc));
-      const inputFor = (request: Request): Sharp =>
-        sharpInput(input, kind === "svg" ? { ...request, decode: "reduced" } : request, {
-          failOn,
-          ignoreIcc,
-        });
+    async decode(requests): Promise<Decoded[]> {
+      const imageFor = (request: Request): Sharp =>
+        sharpInput(
+          input,
+          header.decodesPerSize ? request : { ...request, decode: "reduced" },
+          options,
+        );
       const shared = sharing(requests);
-      const frame = shared.length > 0 ? await toPixels(inputFor(shared[0])) : undefined;
+      const pixels = shared.length > 0 ? await toPixels(imageFor(shared[0])) : undefined;
       return requests.map((request) => ({
-        image: frame && shared.includes(request) ? rawInput(frame) : inputFor(request),
+        ...{ colour, orientation, squared },
+        animation: request.animated ? header.animation : undefined,
+        ...(pixels && shared.includes(request) ? { pixels } : { image: imageFor(request), isDeep }),
       }));
+    },
+  };
+}
+
+/** For a picture whose whole frame has to be put right before it is resized. */
+export function pixelsPicture(
+  header: Header,
+  bytesPerPixel: number,
+  read: () => Promise<{ pixels: Pixels; colour?: Colour }>,
+): Picture {
+  const { width, height, hasAlpha, isGrey, exif, xmp, iptc, colour, orientation } = header;
+  const { size, squared } = shapeOf(header);
+  return {
+    ...{ ...size, frames: 1, hasAlpha, isGrey, exif, xmp, iptc },
+    cost: () => ({
+      memory: width * height * bytesPerPixel,
+      seconds: 4 * width * height * SECONDS_PER_PIXEL,
+    }),
+    async decode(requests) {
+      const decoded = { colour, orientation, squared, ...(await read()) };
+      return requests.map(() => decoded);
     },
   };
 }

@@ -1,5 +1,108 @@
+/** SVG. Its text is checked and rewritten for librsvg, which has no limits and skips what it lacks. */
+import { Parser } from "htmlparser2";
+import { ThumbsError } from "../../../basics/errors.ts";
+import { unsupported } from "../damage.ts";
 import type { Opener } from "../picture.ts";
-import { openWithSharp } from "../sharp.ts";
+import { readHeader, sharpPicture } from "../sharp.ts";
+import {
+  BYTES_PER_EMBEDDED_PIXEL,
+  bytesOfDataUrl,
+  dataUrl,
+  drawable,
+  EmbeddedPixels,
+} from "./embedded.ts";
+import { isSvg } from "./sniff.ts";
+import { Growth, plainText } from "./text.ts";
+import { withoutVariables } from "./variables.ts";
 
-// Given a path, librsvg would embed the files beside it.
-export const open: Opener = async (file) => openWithSharp(await file.whole(), "svg");
+/** librsvg takes about 2 kB for each. */
+const MAX_ELEMENTS = 500_000;
+const MAX_NESTING = 4;
+
+interface Budget {
+  growth: Growth;
+  pixels: EmbeddedPixels;
+  elements: number;
+}
+
+/** An attribute that holds a data URL, and where it lies in the text. */
+interface Link {
+  name: string;
+  bytes: Buffer;
+  start: number;
+  end: number;
+}
+
+const localName = (name: string): string => name.slice(name.indexOf(":") + 1);
+
+function linksIn(svg: string, budget: Budget): Link[] {
+  const links: Link[] = [];
+  const open = { switch: 0, foreignObject: 0 };
+  let element = "";
+  const count = (name: string, by: number): void => {
+    if (name === "switch" || name === "foreignObject") open[name] += by;
+  };
+  const parser: Parser = new Parser(
+    {
+      onopentagname(name) {
+        if (++budget.elements > MAX_ELEMENTS)
+          throw new ThumbsError(
+            "TOO_LARGE",
+            `it has over ${MAX_ELEMENTS} elements, the limit for an SVG`,
+          );
+        element = localName(name);
+        count(element, 1);
+      },
+      onclosetag: (name) => count(localName(name), -1),
+      onattribute(name, value) {
+        const bytes = localName(name) === "href" && element !== "a" && bytesOfDataUrl(value);
+        if (bytes && bytes.length > 0)
+          links.push({ name, bytes, start: parser.startIndex, end: parser.endIndex });
+      },
+      ontext(text) {
+        // Within a switch, there is a fallback to draw.
+        if (open.foreignObject > 0 && open.switch === 0 && text.trim())
+          throw unsupported("HTML inside SVG (foreignObject)");
+      },
+    },
+    { xmlMode: true },
+  );
+  parser.end(svg);
+  return links;
+}
+
+async function prepare(bytes: Buffer, budget: Budget, depth: number): Promise<Buffer> {
+  if (depth > MAX_NESTING) throw unsupported(`SVGs nested over ${MAX_NESTING} deep`);
+  const svg = withoutVariables(plainText(bytes, budget.growth), budget.growth);
+  const parts: string[] = [];
+  let copied = 0;
+  for (const { name, bytes: embedded, start, end } of linksIn(svg, budget)) {
+    const url = isSvg(embedded)
+      ? dataUrl("svg+xml", await prepare(embedded, budget, depth + 1))
+      : await drawable(embedded, budget.pixels);
+    parts.push(svg.slice(copied, start), `${name}="${url}"`);
+    copied = end;
+  }
+  return Buffer.from([...parts, svg.slice(copied)].join(""));
+}
+
+export const open: Opener = async (file, { job }) => {
+  const budget = { growth: new Growth(), pixels: new EmbeddedPixels(job.maxPixels), elements: 0 };
+  // Given a path, librsvg would embed the files beside it.
+  const svg = await prepare(await file.whole(), budget, 0);
+  // With no entities left, all that this lifts is libxml2's limit of 10 MB on one attribute.
+  const picture = sharpPicture(svg, {
+    ...(await readHeader(svg, { unlimited: true })),
+    decodesPerSize: true,
+  });
+  return {
+    ...picture,
+    isVector: true,
+    cost: () => ({
+      memory: budget.pixels.count * BYTES_PER_EMBEDDED_PIXEL,
+      seconds: Number.POSITIVE_INFINITY,
+    }),
+    decode: (requests) =>
+      picture.decode(requests.map((request) => ({ ...request, decode: "reduced" }))),
+  };
+};

@@ -3,8 +3,23 @@ import { isHtml, startsWith } from "../signatures.ts";
 /** An SVG's root element can follow a long licence comment. */
 const SVG_HEAD_BYTES = 16384;
 
+export const isGzip = startsWith("\x1f\x8b");
+
+/** By its byte order mark, its first character or its declaration, as XML has it. */
+export function encodingOf(bytes: Buffer): string {
+  if (startsWith("\xff\xfe", "<\0")(bytes)) return "utf-16le";
+  if (startsWith("\xfe\xff", "\0<")(bytes)) return "utf-16be";
+  const declared = /^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)/.exec(
+    bytes.toString("latin1", 0, 200),
+  )?.[1];
+  // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+  return !declared || /^utf-?16/i.test(declared) ? "utf-8" : declared;
+}
+
 export function isSvg(bytes: Buffer): boolean {
-  if (startsWith("\x1f\x8b")(bytes)) return true;
-  const text = bytes.toString("utf8", 0, SVG_HEAD_BYTES).trimStart();
+  if (isGzip(bytes)) return true;
+  const encoding = encodingOf(bytes);
+  const decoder = new TextDecoder(encoding.startsWith("utf-16") ? encoding : "utf-8");
+  const text = decoder.decode(bytes.subarray(0, SVG_HEAD_BYTES)).trimStart();
   return text.startsWith("<") && /<(\w+:)?svg[\s>]/.test(text) && !isHtml(bytes);
 }

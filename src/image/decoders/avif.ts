@@ -1,0 +1,42 @@
+/** AVIF. libheif applies its rotation, mirroring and crop, and leaves its colour and pixel shape. */
+import { Fields } from "../containers/boxes.ts";
+import { colourOf, type Item, propertyOf, readItems } from "../containers/heif-items.ts";
+import { truncated } from "./damage.ts";
+import { fallBack } from "./fallback.ts";
+import type { Opener } from "./picture.ts";
+import { readHeader, sharpPicture } from "./sharp.ts";
+
+const MAJOR_BRAND = 8;
+
+function pixelAspectOf(item: Item): number | undefined {
+  const pasp = propertyOf(item, "pasp");
+  if (!pasp) return undefined;
+  const fields = new Fields(pasp);
+  const [across, down] = [fields.uint(4), fields.uint(4)];
+  const isSideways = (propertyOf(item, "irot")?.[0] ?? 0) & 1;
+  return isSideways ? down / across : across / down;
+}
+
+/** libvips goes by the brand, and so refuses a sequence although its first frame is also a still. */
+function asStill(bytes: Buffer): Buffer {
+  if (bytes.toString("latin1", MAJOR_BRAND, MAJOR_BRAND + 4) === "avif") return bytes;
+  return Buffer.from(bytes).fill("avif", MAJOR_BRAND, MAJOR_BRAND + 4);
+}
+
+export const open: Opener = async (file, options) => {
+  const bytes = await file.whole();
+  const items = await readItems(file);
+  if (!items) return fallBack(file, options, "an AVIF sequence with no still picture");
+  const { primary, all } = items;
+  const pictures = all.filter(({ type }) => type === "av01");
+  const extents = pictures.flatMap(({ extents, inline }) => (inline ? [] : extents));
+  if (extents.some(({ offset, length }) => offset + length > bytes.length)) throw truncated();
+
+  const still = asStill(bytes);
+  return sharpPicture(still, {
+    ...(await readHeader(still)),
+    orientation: 1,
+    colour: colourOf(primary),
+    pixelAspect: pixelAspectOf(primary),
+  });
+};

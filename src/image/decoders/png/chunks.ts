@@ -1,0 +1,43 @@
+/** A PNG's chunks, checked for an end that is missing. */
+import type { ReadBytes } from "../../containers/tiff.ts";
+import { corrupt, truncated } from "../damage.ts";
+
+const SIGNATURE_BYTES = 8;
+/** A length and a type before the data, and a checksum after it. */
+const FRAME_BYTES = 12;
+const IDAT = 0x49444154;
+
+export interface Chunk {
+  type: string;
+  data: Buffer;
+}
+
+export interface Chunks {
+  /** All but the pixel data. */
+  others: Chunk[];
+  /** The start and length of each IDAT's data. */
+  pixelData: [number, number][];
+}
+
+/** What follows the pixel data may be lost or damaged, and the picture still be whole. */
+export function readChunks(read: ReadBytes, size: number): Chunks {
+  const chunks: Chunks = { others: [], pixelData: [] };
+  let isPastPixels = false;
+  for (let at = SIGNATURE_BYTES; ; ) {
+    const head = read(at, 8);
+    const length = head.length === 8 ? head.readUInt32BE(0) : size;
+    const fits = at + FRAME_BYTES + length <= size;
+    if (fits && head.readUInt32BE(4) === IDAT) chunks.pixelData.push([at + 8, length]);
+    else {
+      const type = head.toString("latin1", 4);
+      const isNamed = /^[a-z]{4}$/i.test(type);
+      isPastPixels ||= isNamed && type !== "IDAT" && chunks.pixelData.length > 0;
+      if (fits && isNamed && type !== "IEND")
+        chunks.others.push({ type, data: read(at + 8, length) });
+      else if (isPastPixels) return chunks;
+      else if (!fits || read(size - 4, 4).readUInt32BE() === 0) throw truncated();
+      else throw corrupt("PNG");
+    }
+    at += FRAME_BYTES + length;
+  }
+}

@@ -1,0 +1,91 @@
+/** What a PNG's chunks say about its picture (PNG, third edition). */
+import { inflateSync } from "node:zlib";
+import { describes } from "../../colour/icc.ts";
+import { BT709 } from "../../colour/space.ts";
+import type { Colour } from "../../colour/step.ts";
+import { orientationOf } from "../../containers/tiff.ts";
+import { corrupt } from "../damage.ts";
+import type { Header } from "../sharp.ts";
+import type { Chunk } from "./chunks.ts";
+
+const MAX_INFLATED_BYTES = 16 << 20;
+/** Bits of the colour type. */
+const [HAS_COLOUR, HAS_ALPHA] = [2, 4];
+const UNSPECIFIED = 2;
+
+/** Damaged metadata is no reason to lose the picture. */
+function inflated(bytes: Buffer): Buffer | undefined {
+  try {
+    return inflateSync(bytes, { maxOutputLength: MAX_INFLATED_BYTES });
+  } catch {
+    return undefined;
+  }
+}
+
+const find = (chunks: Chunk[], type: string, minLength = 0): Buffer | undefined =>
+  chunks.find((chunk) => chunk.type === type && chunk.data.length >= minLength)?.data;
+
+/** In the order of precedence: cICP, iCCP, sRGB, and then cHRM and gAMA. */
+function colourOf(chunks: Chunk[], isGrey: boolean): Colour | undefined {
+  const cicp = find(chunks, "cICP", 4);
+  if (cicp && (cicp[0] !== UNSPECIFIED || cicp[1] !== UNSPECIFIED))
+    return { kind: "cicp", primaries: cicp[0], transfer: cicp[1], isLimitedRange: cicp[3] === 0 };
+  const iccp = find(chunks, "iCCP");
+  const profile = iccp && inflated(iccp.subarray(iccp.indexOf(0) + 2));
+  if (profile && describes(profile, isGrey)) return { kind: "icc", profile };
+  if (find(chunks, "sRGB")) return undefined;
+
+  const chrm = find(chunks, "cHRM", 32);
+  // The chunk has white first.
+  const stated = chrm && [8, 12, 16, 20, 24, 28, 0, 4].map((at) => chrm.readUInt32BE(at) / 1e5);
+  const isOwn = stated?.some((value, at) => Math.abs(value - BT709[at]) > 0.005);
+  const gamma = 1e5 / (find(chunks, "gAMA", 4)?.readUInt32BE() ?? 0);
+  const hasGamma = gamma > 0.1 && gamma < 10;
+  // A gamma of 2.2 with sRGB's primaries is how programs say sRGB in these chunks.
+  if (!isOwn && (!hasGamma || Math.abs(gamma - 2.2) < 0.05)) return undefined;
+  return {
+    kind: "primaries",
+    chromaticities: isOwn ? stated : undefined,
+    gamma: hasGamma ? gamma : undefined,
+  };
+}
+
+function textOf(chunks: Chunk[], keyword: string): Buffer | undefined {
+  const start = keyword.length + 1;
+  const chunk = chunks.find(
+    ({ type, data }) => type.endsWith("Xt") && data.toString("latin1", 0, start) === `${keyword}\0`,
+  );
+  if (!chunk || chunk.type === "tEXt") return chunk?.data.subarray(start);
+  const { type, data } = chunk;
+  if (type === "zTXt") return inflated(data.subarray(start + 1));
+  // An iTXt has two flags, a language and a translated keyword first.
+  const text = data.subarray(data.indexOf(0, data.indexOf(0, start + 2) + 1) + 1);
+  return data[start] ? inflated(text) : text;
+}
+
+/** ImageMagick, GIMP and ExifTool keep metadata as text: its name, its length, then hexadecimal. */
+function rawProfile(chunks: Chunk[], name: string): Buffer | undefined {
+  const text = textOf(chunks, `Raw profile type ${name}`)?.toString("latin1");
+  return text ? Buffer.from(text.trim().split(/\s+/).slice(2).join(""), "hex") : undefined;
+}
+
+export function headerOf(chunks: Chunk[]): Header {
+  const ihdr = find(chunks, "IHDR", 13);
+  const [width, height] = [ihdr?.readUInt32BE(0), ihdr?.readUInt32BE(4)];
+  if (!ihdr || !width || !height) throw corrupt("PNG", "header");
+  const isGrey = !(ihdr[9] & HAS_COLOUR);
+  const exif = find(chunks, "eXIf");
+  const density = find(chunks, "pHYs", 8);
+  return {
+    ...{ width, height, isGrey },
+    hasAlpha: Boolean(ihdr[9] & HAS_ALPHA || find(chunks, "tRNS")),
+    isDeep: ihdr[8] > 8,
+    streams: ihdr[12] === 0,
+    orientation: orientationOf(exif),
+    pixelAspect: density && density.readUInt32BE(4) / density.readUInt32BE(0),
+    colour: colourOf(chunks, isGrey),
+    exif: exif ?? rawProfile(chunks, "exif") ?? rawProfile(chunks, "APP1"),
+    xmp: textOf(chunks, "XML:com.adobe.xmp") ?? rawProfile(chunks, "xmp"),
+    iptc: rawProfile(chunks, "iptc") ?? rawProfile(chunks, "8bim"),
+  };
+}

@@ -1,0 +1,51 @@
+/** CSS variables, which librsvg draws as black. */
+import { unsupported } from "../damage.ts";
+import type { Growth } from "./text.ts";
+
+const STYLE_SHEET = /<(?:\w+:)?style\b[^<>]*>([\s\S]*?)(?:<\/(?:\w+:)?style|$)/g;
+const STYLE_SHEET_OR_TAG = new RegExp(`${STYLE_SHEET.source}|<[^<>]*>`, "g");
+const STYLE_ATTRIBUTE = /\sstyle\s*=\s*(?:"([^"]*)"|'([^']*)')/g;
+const DEFINITION = /(?<![\w-])(--[\w-]+)\s*:([^;}]*)/g;
+/** One with no other inside it. Its fallback may call a function, such as rgb(). */
+const USE = /var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|(?<!var)\([^()]{0,200}\)){0,200}))?\)/g;
+const MAX_DEPTH = 16;
+
+/** Rules for a dark theme or for print do not apply. */
+function withoutMediaRules(sheet: string): string {
+  let [kept, depth, isInside] = ["", 0, false];
+  for (const token of sheet.replace(/\/\*[\s\S]*?(\*\/|$)/g, "").split(/(@media|[{}])/)) {
+    if (token === "@media") isInside = true;
+    if (!isInside) kept += token;
+    else if (token === "{") depth++;
+    else if (token === "}" && --depth === 0) isInside = false;
+  }
+  return kept;
+}
+
+/** A variable that has one value is replaced by it. Several would need the whole cascade. */
+export function withoutVariables(svg: string, growth: Growth): string {
+  if (!svg.includes("var(")) return svg;
+  const styles = [
+    ...Array.from(svg.matchAll(STYLE_SHEET), ([, sheet]) => withoutMediaRules(sheet)),
+    ...Array.from(svg.matchAll(STYLE_ATTRIBUTE), ([, double, single]) => double ?? single),
+  ];
+  const values = new Map<string, Set<string>>();
+  for (const [, name, value] of styles.join(";").matchAll(DEFINITION)) {
+    // Single quotes can stand in an attribute as well as in a style sheet.
+    const plain = value.replace("!important", "").replaceAll('"', "'").trim();
+    values.set(name, (values.get(name) ?? new Set()).add(plain));
+  }
+  const substitute = (_: string, name: string, fallback = "inherit"): string => {
+    const [value = fallback.trim(), other] = values.get(name) ?? [];
+    if (other !== undefined) throw unsupported(`a CSS variable with several values (${name})`);
+    growth.add(value.length);
+    return value;
+  };
+  // Text that is drawn stays as it is.
+  return svg.replace(STYLE_SHEET_OR_TAG, (part) => {
+    let text = part;
+    for (let depth = 0; depth < MAX_DEPTH && text.includes("var("); depth++)
+      text = text.replace(USE, substitute);
+    return text;
+  });
+}

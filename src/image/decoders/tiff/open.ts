@@ -1,0 +1,138 @@
+/** TIFF: finds its main picture, and who can draw that. */
+import { iccColour } from "../../colour/step.ts";
+import { type Directory, firstDirectory, orientationOf, TAG } from "../../containers/tiff.ts";
+import { metadataOfTiff } from "../../metadata/exif.ts";
+import type { SharpOptions } from "../../sharp.ts";
+import { truncated } from "../damage.ts";
+import { fallBack } from "../fallback.ts";
+import type { Opener } from "../picture.ts";
+import { type Header, inputOf, inspect, pixelsPicture, sharpPicture } from "../sharp.ts";
+import { readSamples, type Samples } from "./samples.ts";
+import { checkStrips } from "./strips.ts";
+
+/** Bits of NewSubfileType: a reduced copy, or a mask. */
+const IS_AUXILIARY = 1 | 4;
+/** Photoshop's resources, and GeoTIFF's keys. */
+const TAGS_OF_EXACT_WRITERS = [TAG.photoshop, 34735];
+
+/** None, the fax codings, LZW, JPEG, Deflate, PackBits and WebP. */
+const SHARP_COMPRESSIONS = [1, 2, 3, 4, 5, 7, 8, 32773, 32946, 50001];
+const COMPRESSIONS: Record<number, string> = {
+  6: "old-style JPEG",
+  32809: "ThunderScan",
+  33003: "JPEG 2000",
+  33005: "JPEG 2000",
+  34661: "JBIG",
+  34676: "LogLuv",
+  34712: "JPEG 2000",
+  34887: "LERC",
+  34925: "LZMA",
+  50000: "Zstandard (zstd)",
+  50002: "JPEG XL",
+  52546: "JPEG XL",
+};
+/** By PhotometricInterpretation. A palette and YCbCr are loaded as RGB. */
+const MODELS: Partial<Record<number, Samples["model"]>> = {
+  0: "grey",
+  1: "grey",
+  2: "rgb",
+  3: "rgb",
+  5: "cmyk",
+  6: "rgb",
+  8: "lab",
+};
+const PALETTE = 3;
+const COLOUR_CHANNELS = { grey: 1, rgb: 3, lab: 3, cmyk: 4 };
+
+/** Some programs put a preview first, with the picture after it or under it. */
+function mainPage(first: Directory): { page: Directory; options: SharpOptions } {
+  const isMain = (page: Directory): boolean =>
+    !((page.number(TAG.subfileType) ?? 0) & IS_AUXILIARY);
+  if (isMain(first)) return { page: first, options: {} };
+  const candidates = [
+    ...first.children(TAG.subIfds).map((page, subifd) => ({ page, options: { tiff: { subifd } } })),
+    ...first.chain().map((page, index) => ({ page, options: { page: index } })),
+  ];
+  return candidates.find(({ page }) => isMain(page)) ?? { page: first, options: {} };
+}
+
+/**
+ * Other extra channels are masks, spot colours or infrared. A lone one that is called nothing is
+ * taken for alpha, as careless programs write that, unless the program is known to be exact.
+ */
+function alphaAmong(page: Directory, extras: number): number | undefined {
+  const index = page
+    .numbers(TAG.extraSamples, extras)
+    .findIndex((kind) => kind === 1 || kind === 2);
+  if (index >= 0) return index;
+  const isExact = page.has(TAG.extraSamples) && TAGS_OF_EXACT_WRITERS.some((tag) => page.has(tag));
+  return extras === 1 && !isExact ? 0 : undefined;
+}
+
+/** What sharp lacks to read it, if anything. */
+function missingFeature(
+  page: Directory,
+  model: string | undefined,
+  bits: number,
+): string | undefined {
+  const compression = page.number(TAG.compression) ?? 1;
+  if (!SHARP_COMPRESSIONS.includes(compression))
+    return `${COMPRESSIONS[compression] ?? `type ${compression}`} compression in TIFF`;
+  if (!model) return `TIFF colour model ${page.number(TAG.photometric)}`;
+  const isOneChannel = (page.number(TAG.samplesPerPixel) ?? 1) === 1;
+  const isReadable = [8, 16, 32, 64].includes(bits) || (isOneChannel && [1, 2, 4].includes(bits));
+  return isReadable ? undefined : `${bits}-bit samples in TIFF`;
+}
+
+function describe(
+  first: Directory,
+  page: Directory,
+  options: SharpOptions,
+): { header: Header; samples: Samples; channels: number; isPlain: boolean; missing?: string } {
+  const channels = page.number(TAG.samplesPerPixel) ?? 1;
+  const photometric = page.number(TAG.photometric) ?? (channels < 3 ? 1 : 2);
+  const model = MODELS[photometric] ?? "rgb";
+  const bits = page.number(TAG.bitsPerSample) ?? 1;
+  const extras = Math.max(0, channels - (photometric === PALETTE ? 1 : COLOUR_CHANNELS[model]));
+  const alpha = alphaAmong(page, extras);
+  const format =
+    ({ 2: "signed", 3: "float" } as const)[page.number(TAG.sampleFormat) ?? 1] ?? "unsigned";
+  const profile = model === "cmyk" ? undefined : page.bytes(TAG.icc);
+  const header: Header = {
+    width: page.number(TAG.width) ?? 0,
+    height: page.number(TAG.height) ?? 0,
+    hasAlpha: alpha !== undefined,
+    isGrey: model === "grey",
+    isDeep: bits > 8,
+    orientation: orientationOf(page),
+    pixelAspect: (page.number(TAG.yResolution) ?? 0) / (page.number(TAG.xResolution) ?? 0),
+    colour: model === "lab" ? { kind: "lab" } : iccColour(profile),
+    ...metadataOfTiff(first),
+    options: { ...options, ignoreIcc: model !== "cmyk" },
+  };
+  const isPlain =
+    format === "unsigned" && bits <= 16 && model !== "lab" && extras === Number(header.hasAlpha);
+  const missing = missingFeature(page, MODELS[photometric], bits);
+  return { header, samples: { bits, format, model, alpha }, channels, isPlain, missing };
+}
+
+export const open: Opener = async (file, opening) => {
+  const input = await inputOf(file);
+  const { header, samples, channels, isPlain, missing } = inspect(input, file.size, (read) => {
+    const first = firstDirectory(read);
+    // Most programs write the directory last.
+    if (!first?.number(TAG.width)) throw truncated();
+    const { page, options } = mainPage(first);
+    checkStrips(page, file.size, typeof input === "string" ? undefined : input);
+    return describe(first, page, options);
+  });
+  const { options = {}, exif, xmp, iptc } = header;
+  if (missing) {
+    const picture = await fallBack(file, { ...opening, page: options.page }, missing);
+    return picture && { ...picture, exif, xmp, iptc };
+  }
+  if (isPlain) return sharpPicture(input, header);
+  return pixelsPicture(header, 8 * channels + 8, () =>
+    readSamples(input, options, samples, header.colour),
+  );
+};

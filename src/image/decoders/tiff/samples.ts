@@ -1,0 +1,120 @@
+/** TIFFs that sharp loads but would draw wrongly: extra channels, Lab, floats and odd integers. */
+import type { Colour } from "../../colour/step.ts";
+import type { Pixels } from "../../pixels.ts";
+import { type Sharp, type SharpOptions, sharp } from "../../sharp.ts";
+
+export interface Samples {
+  bits: number;
+  format: "unsigned" | "signed" | "float";
+  model: "grey" | "rgb" | "lab" | "cmyk";
+  /** Which of the extra channels is alpha, if any. */
+  alpha?: number;
+}
+
+type Values = Uint8Array | Uint16Array | Float32Array;
+/** One channel, among others. */
+interface Band {
+  values: Values;
+  first: number;
+  stride: number;
+}
+/** The values that stand for black and white. */
+type Range = [number, number];
+
+const ARRAYS = { uchar: Uint8Array, ushort: Uint16Array, float: Float32Array };
+/** libvips holds Lab with L up to 32767, and a and b in 256ths. */
+const LAB_RANGES: Range[] = [
+  [0, 32767],
+  [-128 * 256, 127 * 256],
+  [-128 * 256, 127 * 256],
+];
+/** An HDR picture has values above 1, but its mean stays under this. */
+const MAX_MEAN_FLOAT = 4;
+/** Floats beyond this mark missing data. */
+const NO_DATA = 1e30;
+
+/** Instruments store measurements in any unit, and their range is then stretched to be seen. */
+function measuredRange(bands: Band[], { bits, format }: Samples): Range | undefined {
+  if (format === "unsigned" && bits <= 16) return undefined;
+  let [min, max, sum, count] = [NO_DATA, -NO_DATA, 0, 0];
+  for (const { values, first, stride } of bands) {
+    for (let at = first; at < values.length; at += stride) {
+      const value = values[at];
+      if (!(Math.abs(value) < NO_DATA)) continue;
+      min = Math.min(min, value);
+      max = Math.max(max, value);
+      sum += Math.abs(value);
+      count++;
+    }
+  }
+  const isNominal =
+    format === "float" ? sum <= MAX_MEAN_FLOAT * count : min >= 0 && max > 2 ** (bits - 4);
+  if (isNominal) return undefined;
+  return min >= 0 && max <= 255 ? [0, 255] : [min, max];
+}
+
+export async function readSamples(
+  input: Buffer | string,
+  options: SharpOptions,
+  samples: Samples,
+  stated: Colour | undefined,
+): Promise<{ pixels: Pixels; colour?: Colour }> {
+  const { model, format, alpha } = samples;
+  const open = (): Sharp => sharp(input, { limitInputPixels: false, failOn: "error", ...options });
+  const { width, height, space } = await open().metadata();
+  // Only libvips converts CMYK, and it widens fewer than 8 bits.
+  const bits = model === "cmyk" ? 8 : Math.max(8, samples.bits);
+  const isWhole = format === "unsigned" && model !== "lab" && bits <= 16;
+  const depth = isWhole ? (bits === 8 ? "uchar" : "ushort") : "float";
+
+  const read = async (image: Sharp): Promise<(first: number) => Band> => {
+    image.toColourspace({ lab: "labs", cmyk: "srgb", grey: space, rgb: space }[model]);
+    const { data, info } = await image.raw({ depth }).toBuffer({ resolveWithObject: true });
+    const values = new ARRAYS[depth](
+      data.buffer as ArrayBuffer,
+      data.byteOffset,
+      width * height * info.channels,
+    );
+    return (first) => ({ values, first, stride: info.channels });
+  };
+  const band = await read(open());
+  const colours = model === "grey" ? [band(0)] : [0, 1, 2].map(band);
+  const bands = [...colours];
+  // sharp's raw output of a grey picture holds one channel.
+  if (alpha !== undefined)
+    bands.push(
+      model === "grey" ? (await read(open().extractChannel((1 + alpha) as 1)))(0) : band(3 + alpha),
+    );
+
+  const nominal: Range = [
+    0,
+    format === "float" ? 1 : 2 ** (bits - Number(format === "signed")) - 1,
+  ];
+  const measured = model === "lab" ? undefined : measuredRange(colours, samples);
+  const data =
+    depth === "uchar"
+      ? Buffer.allocUnsafe(width * height * bands.length)
+      : new Uint16Array(width * height * bands.length);
+  const top = depth === "uchar" ? 255 : 65535;
+  for (const [channel, { values, first, stride }] of bands.entries()) {
+    const isAlpha = channel === colours.length;
+    const [black, white] = isAlpha
+      ? nominal
+      : model === "lab"
+        ? LAB_RANGES[channel]
+        : (measured ?? nominal);
+    const gain = top / (white - black);
+    // libvips reads the alpha of Lab as signed.
+    const wrap = isAlpha && model === "lab" ? 2 ** bits : 0;
+    for (let from = first, to = channel; to < data.length; from += stride, to += bands.length) {
+      const value = values[from] < 0 ? values[from] + wrap : values[from];
+      data[to] = Math.max(0, Math.min((value - black) * gain + 0.5, top));
+    }
+  }
+  // Floats of RGB that state no colour are linear light, as renderers and HDR programs write them.
+  const isLinear = format === "float" && model === "rgb" && !measured;
+  return {
+    pixels: { data, width, height, channels: bands.length as Pixels["channels"] },
+    colour: stated ?? (isLinear ? { kind: "primaries", gamma: 1 } : undefined),
+  };
+}
