@@ -1,0 +1,72 @@
+/** Reads and writes a site's files. A reader or a crash never meets half of one. */
+import { isUtf8 } from "node:buffer";
+import { randomUUID } from "node:crypto";
+import {
+  chmodSync,
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, posix } from "node:path";
+import { writeError } from "../basics/errors.ts";
+import type { Output } from "../report/results.ts";
+import type { Site } from "./site.ts";
+
+export interface Text {
+  text: string;
+  encoding: BufferEncoding;
+}
+
+/** In an encoding that gives every byte back, whichever the file is really in. */
+export function readText(file: string): Text {
+  const bytes = readFileSync(file);
+  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
+  const encoding = isUtf16 ? "utf16le" : isUtf8(bytes) ? "utf8" : "latin1";
+  return { text: bytes.toString(encoding), encoding };
+}
+
+function replace(file: string, write: (temporary: string) => void): void {
+  const temporary = join(dirname(file), `.thumbs-${randomUUID()}`);
+  try {
+    write(temporary);
+    renameSync(temporary, file);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+export function replaceText(file: string, { text, encoding }: Text): void {
+  replace(file, (temporary) => {
+    writeFileSync(temporary, text, encoding);
+    chmodSync(temporary, statSync(file).mode);
+  });
+}
+
+/** Gives a function that copies an output from the cache into the site. */
+export function publisher(site: Site, cache: string): (output: Output) => void {
+  const folders = new Map<string, string>();
+  return ({ path, bytes }) => {
+    try {
+      const { dir, base } = posix.parse(path);
+      let folder = folders.get(dir);
+      if (folder === undefined) {
+        folder = site.folderAt(dir);
+        mkdirSync(folder, { recursive: true });
+        folders.set(dir, folder);
+      }
+      const file = join(folder, base);
+      // The name holds the content's hash, so a file that has it is this one, or a damaged copy.
+      if (lstatSync(file, { throwIfNoEntry: false })?.size === bytes) return;
+      replace(file, (to) => copyFileSync(join(cache, path), to, constants.COPYFILE_FICLONE));
+    } catch (error) {
+      throw writeError(error, path);
+    }
+  };
+}

@@ -1,0 +1,142 @@
+/** `thumbs html`: read the pages → run over their pictures → copy into the site → rewrite. */
+import { basename, dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { type Failure, systemCode, toFailure, unreadable } from "../basics/errors.ts";
+import { isWithin, realPathOf } from "../basics/paths.ts";
+import type { Config } from "../options/schema.ts";
+import { asFlag, badOption, type Settings } from "../options/settings.ts";
+import { pathFilter } from "../plan/filter.ts";
+import type { FileResult, Output, RunEvent } from "../report/results.ts";
+import { count, emptySummary } from "../run/counter.ts";
+import type { Hooks } from "../run/pass.ts";
+import { run } from "../run/run.ts";
+import { wouldLoseAnimation } from "./animation.ts";
+import { publisher } from "./files.ts";
+import { Pages } from "./pages.ts";
+import { Site } from "./site.ts";
+
+/** With one format no `<picture>` is needed, so selectors such as `p > img` keep matching. */
+export const SITE_DEFAULTS: Config = {
+  size: "400x,800x,1200x,1600x",
+  format: "webp",
+  name: "{dir}/{name}-{srcext}-{width}-{hash}.{ext}",
+};
+
+const REFUSED = ["watch", "shard", "fromList", "crawl"] as const;
+
+/** These may be in a config file for the sake of other runs. */
+const IGNORED = { manifest: false, gallery: false, prune: false, stateDir: undefined };
+
+function checkSettings(settings: Settings): void {
+  const refused = REFUSED.find((key) => settings[key]);
+  if (refused) throw badOption(`html cannot be used with ${asFlag(refused)}`);
+  // Only a name with the content's hash is sure not to be that of one of the site's own files.
+  const unhashed = settings.presets.find(({ name }) => !name?.includes("{hash}"));
+  if (unhashed) throw badOption(`--name: expected {hash} in it for html, got ${unhashed.name}`);
+}
+
+function cacheFolder(site: Site, { stateDir }: Settings & { stateDir?: string }): string {
+  const usual = join(dirname(site.root), ".cache", "thumbs", basename(site.root));
+  const cache = realPathOf(stateDir ?? usual);
+  if (!isWithin(site.root, cache) && !isWithin(cache, site.root)) return cache;
+  throw badOption(`--state-dir: expected a folder apart from the site, got ${stateDir ?? usual}`);
+}
+
+const failed = (source: string, error: Failure): FileResult => ({
+  type: "file",
+  source,
+  status: "failed",
+  error,
+});
+
+/** Parts the pictures into those to render, and those that cannot be opened. */
+function sortOut(site: Site, sources: string[]): { wanted: string[]; failures: FileResult[] } {
+  const failures: FileResult[] = [];
+  const wanted = sources.filter((source) => {
+    try {
+      return !wouldLoseAnimation(site.fileAt(source));
+    } catch (error) {
+      const cause = systemCode(error) === "ENOENT" ? "the site has no such file" : undefined;
+      failures.push(
+        failed(source, { code: "UNREADABLE", message: cause ?? unreadable(error).message }),
+      );
+      return false;
+    }
+  });
+  return { wanted, failures };
+}
+
+function withPages(result: FileResult, pages: Pages): FileResult {
+  if (!result.error) return result;
+  const [first, ...others] = pages.users.get(result.source) ?? [];
+  const more = others.length > 0 ? ` and ${others.length} more` : "";
+  const message = `${result.error.message} (on the page ${first}${more})`;
+  return { ...result, error: { ...result.error, message } };
+}
+
+/** Yields a result for each picture, and then the summary. `settings.input` is the site. */
+export async function* rewriteSite(
+  settings: Settings,
+  hooks: Hooks = {},
+): AsyncGenerator<RunEvent> {
+  const startedAt = performance.now();
+  if (settings.input === undefined) throw badOption("html: expected a site's folder, got nothing");
+  checkSettings(settings);
+  const site = new Site(settings.input, settings.baseUrl);
+  const cache = cacheFolder(site, settings);
+  const paths = site.pages();
+  const pages = new Pages(site);
+
+  /** Makes room for a signal between pages. */
+  async function eachPage(work: (page: string) => void): Promise<void> {
+    for (const page of paths) {
+      if (hooks.signal?.aborted) return;
+      work(page);
+      await setImmediate();
+    }
+  }
+
+  const publish = publisher(site, cache);
+  const published = new Map<string, Output[]>();
+  function withOutputsInSite(result: FileResult): FileResult {
+    if (!result.outputs || settings.dryRun) return result;
+    try {
+      result.outputs.forEach(publish);
+      published.set(result.source, result.outputs);
+      return result;
+    } catch (error) {
+      return failed(result.source, toFailure(error, "WRITE_FAILED"));
+    }
+  }
+
+  const summary = emptySummary();
+  function counted(result: FileResult): FileResult {
+    count(summary, result);
+    return withPages(result, pages);
+  }
+
+  await eachPage((page) => pages.read(page));
+  const { wanted, failures } = sortOut(site, [...pages.users.keys()].filter(pathFilter(settings)));
+  const events = run(
+    { ...settings, ...IGNORED, input: site.root, fromList: wanted, output: cache },
+    { ...hooks, onStart: (total = 0) => hooks.onStart?.(total + failures.length) },
+  );
+  const [errors, notes]: [Failure[], string[]] = [[], []];
+  for await (const event of events) {
+    if (event.type === "file") yield counted(withOutputsInSite(event));
+    else {
+      errors.push(...(event.errors ?? []));
+      notes.push(...(event.notes ?? []));
+    }
+  }
+  yield* failures.map(counted);
+
+  let rewritten = 0;
+  await eachPage((page) => {
+    if (pages.rewrite(page, published)) rewritten++;
+  });
+  errors.push(...pages.errors);
+  if (!settings.dryRun) notes.push(`rewrote ${rewritten} of ${paths.length} pages`);
+  const seconds = Math.round(performance.now() - startedAt) / 1000;
+  yield { ...summary, seconds, notes, ...(errors.length > 0 && { errors }) };
+}

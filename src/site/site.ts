@@ -1,0 +1,73 @@
+/** A built site's folder: which URL is which file, and the checks that keep all access inside. */
+import { realpathSync, statSync } from "node:fs";
+import { join, posix } from "node:path";
+import { unescape as decode } from "node:querystring";
+import fastGlob from "fast-glob";
+import { ThumbsError } from "../basics/errors.ts";
+import { isWithin, realPathOf } from "../basics/paths.ts";
+import { badOption } from "../options/settings.ts";
+import { encodePath } from "../report/urls.ts";
+
+/** Stands in where `--base-url` names no host. No real URL has it. */
+const NO_HOST = "https://site.invalid";
+
+export class Site {
+  /** A real path. */
+  readonly root: string;
+  private readonly home: URL;
+
+  constructor(folder: string, baseUrl = "/") {
+    this.root = realPathOf(folder);
+    if (!statSync(this.root, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new ThumbsError("BAD_INPUT", `html: expected a built site's folder, got ${folder}`);
+    }
+    const home = URL.parse(baseUrl.replace(/\/?$/, "/"), NO_HOST);
+    if (!home?.host) throw badOption(`--base-url: expected a URL or a path, got ${baseUrl}`);
+    this.home = home;
+  }
+
+  /** Links are not followed: what they lead to is either listed anyway, or outside. */
+  pages(): string[] {
+    const options = { cwd: this.root, dot: true, caseSensitiveMatch: false };
+    const ignore = ["**/node_modules", "**/.git"];
+    return fastGlob
+      .sync("**/*.{html,htm}", { ...options, ignore, followSymbolicLinks: false })
+      .sort();
+  }
+
+  urlOf(path: string): URL {
+    return new URL(encodePath(path), this.home);
+  }
+
+  /** The path in the site that a reference leads to, or undefined if another site serves it. */
+  pathOf(reference: string, base: URL | string): string | undefined {
+    const url = URL.parse(reference, String(base));
+    if (url?.host !== this.home.host) return undefined;
+    const [path, home] = [url, this.home].map(({ pathname }) => posix.normalize(decode(pathname)));
+    return path.startsWith(home) ? path.slice(home.length) : undefined;
+  }
+
+  /** A reference to `path` that is absolute, from the root or relative, as `model` is. */
+  referenceTo(path: string, model: string, base: string): string {
+    const { href, pathname } = this.urlOf(path);
+    if (URL.canParse(model) || /^\s*[/\\]{2}/.test(model)) return href;
+    if (/^\s*[/\\]/.test(model)) return pathname;
+    const [from, to] = [new URL(".", base).pathname, pathname].map((one) => decode(one));
+    return encodePath(posix.relative(from, to));
+  }
+
+  /** Where a file really is. Throws if it is missing, or a link leads out of the site. */
+  fileAt(path: string): string {
+    return this.inside(realpathSync.native(join(this.root, path)), "UNREADABLE");
+  }
+
+  /** The same, for a folder that is about to be written to. */
+  folderAt(path: string): string {
+    return this.inside(realPathOf(join(this.root, path)), "UNSAFE_OUTPUT");
+  }
+
+  private inside(real: string, code: ThumbsError["code"]): string {
+    if (isWithin(this.root, real)) return real;
+    throw new ThumbsError(code, "a link leads out of the site");
+  }
+}
