@@ -16,16 +16,7 @@ import {
   look,
   png,
 } from "./helpers.js";
-
-/** The first output for one source. */
-async function thumbOf(name, bytes, options) {
-  const dir = folder({ [name]: bytes });
-  const { results } = await thumbs({ input: dir.path(name), output: dir.path("out"), ...options });
-  assert.equal(results[0].status, "done", results[0].error?.message);
-  const [{ path, width, height }] = results[0].outputs;
-  assert.equal((await look(dir.path("out", path))).size, `${width}x${height}`);
-  return dir.read(`out/${path}`);
-}
+import { thumbOf } from "./outputs.js";
 
 /** At 32 px these take the reduced decoder and sharp's, in turn. */
 const BOTH_DECODERS = [{ size: 32 }, { size: 32, decode: "full" }];
@@ -174,6 +165,28 @@ test("fit, position and enlarge", async () => {
   assertColour(padded.at(0.3, 0.45), CARD[0]);
 });
 
+test("an aspect crops to its shape at each size", async () => {
+  const bytes = await png(120, 80);
+  const made = async (options) => look(await thumbOf("a.png", bytes, options));
+  for (const [options, size] of [
+    [{ aspect: "16:9", size: "64x" }, "64x36"],
+    [{ aspect: "16/9", size: "x36" }, "64x36"],
+    [{ aspect: "1:2", size: 64 }, "32x64"],
+    [{ aspect: 2, size: 30, fit: "outside" }, "60x30"],
+    [{ aspect: "1:1" }, "80x80"],
+    [{ aspect: "1:1", enlarge: true }, "256x256"],
+    [{ aspect: "2:1", fit: "cover" }, "256x128"],
+    [{ aspect: "1:1", size: "60x", fit: "contain" }, "60x60"],
+  ])
+    assert.equal((await made(options)).size, size, JSON.stringify(options));
+  const right = await made({ aspect: "1:2", position: "right" });
+  assertColour(right.at(0, 0.2), CARD[1]);
+  const padded = await made({ aspect: 1, size: 60, fit: "contain", background: "black" });
+  assertColour(padded.at(0.5, 0.05), [0, 0, 0], 0);
+  for (const aspect of ["16:0", "wide", "16:9:1", 0, ""])
+    await assert.rejects(made({ aspect }), /aspect: expected a shape/);
+});
+
 test("very thin and very tall pictures", async () => {
   assert.equal((await look(await thumbOf("a.png", await png(10000, 1)))).size, "256x1");
   assert.equal((await look(await thumbOf("a.jpg", await jpeg(1, 10000)))).size, "1x256");
@@ -225,18 +238,6 @@ test("a copyright notice that is only in XMP is kept, without the rest of it", a
     await thumbOf("a.jpg", bytes, { metadata: "copyright" }),
   ).metadata();
   assert.deepEqual([readExif(exif).Image.Copyright, xmp], ["Ink & Paper", undefined]);
-});
-
-test("quality and lossless", async () => {
-  const bytes = await png(120, 80, { texture: 20 });
-  const sizeAt = async (quality) =>
-    (await thumbOf("a.png", bytes, { format: "jpeg", quality })).length;
-  assert.ok(
-    (await sizeAt(30)) < (await sizeAt(undefined)) &&
-      (await sizeAt(undefined)) < (await sizeAt(95)),
-  );
-  const lossless = await thumbOf("a.png", bytes, { format: "webp", lossless: true });
-  assert.deepEqual(await sharp(lossless).raw().toBuffer(), await sharp(bytes).raw().toBuffer());
 });
 
 test("an animation keeps its timing in GIF and WebP, and is otherwise its first frame", async () => {

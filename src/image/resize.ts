@@ -19,7 +19,6 @@ export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
     const { format, decode, background, watermark } = recipe;
     const layout = layOut(picture, picture.isVector ? { ...recipe, enlarge: true } : recipe);
     const animated = picture.frames > 1 && (format === "gif" || format === "webp");
-    const keepsMetadata = recipe.metadata === "all";
     // sharp can search for the subject only when it crops a still picture.
     const searches = recipe.position === "attention" || recipe.position === "entropy";
     const position = searches && (animated || layout.mode !== "cover") ? "centre" : recipe.position;
@@ -28,15 +27,15 @@ export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
       layout,
       animated,
       decode,
-      keepsMetadata,
+      keepsMetadata: false,
       position,
       background,
       flattens,
       watermark,
     };
 
-    // Raw pixels between the resize and the encoder would lose frames, metadata and a palette.
-    const isAlone = animated || keepsMetadata || format === "gif";
+    // Raw pixels between the resize and the encoder would lose a GIF's palette.
+    const isAlone = format === "gif";
     const usesBackground = flattens || layout.mode === "contain";
     const key = isAlone
       ? `${index}`

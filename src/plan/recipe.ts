@@ -30,8 +30,8 @@ export interface Recipe {
   quality: number;
   lossless: boolean;
   effort: Effort;
-  /** With its source's size and format, the output may not take more bytes than the source. */
-  staysUnderSource: boolean;
+  /** If not, the encoder may choose another: for a graphic, or to stay under its source's bytes. */
+  isQualityAsked: boolean;
   watermark?: Watermark;
   metadata: "none" | "copyright" | "details" | "all";
   decode: "preview" | "reduced" | "full";
@@ -47,7 +47,7 @@ export const PLAIN_RECIPE: Recipe = {
   quality: 100,
   lossless: true,
   effort: "fast",
-  staysUnderSource: false,
+  isQualityAsked: false,
   metadata: "none",
   decode: "reduced",
 };
@@ -82,7 +82,7 @@ export function recipeFor(preset: PresetWithLogo, { width, height }: Size, forma
     quality: asked ?? (lossy ? DEFAULT_QUALITY[lossy] : 100),
     lossless,
     effort,
-    staysUnderSource: asked === undefined,
+    isQualityAsked: asked !== undefined,
     watermark: watermarkOf(preset),
     metadata,
     decode,

@@ -18,7 +18,7 @@ export const RECIPE: v.GenericSchema<unknown, Recipe> = v.object({
   quality: v.number(),
   lossless: v.boolean(),
   effort: v.picklist(EFFORTS),
-  staysUnderSource: v.boolean(),
+  isQualityAsked: v.boolean(),
   watermark: v.optional(
     v.object({
       // It becomes part of a file name.

@@ -1,0 +1,44 @@
+/** Each format's encoder, with the settings that suit a photo. */
+import type { Effort, Format } from "../../plan/formats.ts";
+import type { Dimensions } from "../../plan/geometry.ts";
+import type { Recipe } from "../../plan/recipe.ts";
+import type { Sharp } from "../sharp.ts";
+
+/** Each codec's own scale. docs/pictures.md has what they cost and save. */
+export const LEVELS = {
+  png: { fast: 2, normal: 3, best: 9 },
+  webp: { fast: 2, normal: 4, best: 6 },
+  avif: { fast: 2, normal: 4, best: 6 },
+  gif: { fast: 1, normal: 7, best: 10 },
+} satisfies Partial<Record<Format, Record<Effort, number>>>;
+
+/** A progressive JPEG is 3% smaller and takes twice as long to encode. */
+const MAX_BASELINE_PIXELS = 1920 * 1080;
+const DENSITY_CHUNK_BYTES = 21;
+
+export function encodePlain(image: Sharp, recipe: Recipe, size: Dimensions): Promise<Buffer> {
+  const { format, quality, lossless, effort } = recipe;
+  if (format === "png")
+    return toPng(image, { adaptiveFiltering: true, compressionLevel: LEVELS.png[effort] });
+
+  if (format === "webp") image.webp({ quality, lossless, effort: LEVELS.webp[effort] });
+  else if (format === "avif") image.avif({ quality, lossless, effort: LEVELS.avif[effort] });
+  else if (format === "gif") image.gif({ keepDuplicateFrames: true, effort: LEVELS.gif[effort] });
+  else if (effort === "best") image.jpeg({ quality, mozjpeg: true });
+  else if (effort === "fast") image.jpeg({ quality, optimiseCoding: false });
+  else image.jpeg({ quality, progressive: size.width * size.height > MAX_BASELINE_PIXELS });
+  return image.toBuffer();
+}
+
+/** libvips always writes a density, which is the source's or not by the way the pixels came. */
+export async function toPng(image: Sharp, options: Parameters<Sharp["png"]>[0]): Promise<Buffer> {
+  const png = await image.png(options).toBuffer();
+  const type = png.subarray(0, png.indexOf("IDAT")).lastIndexOf("\0\0\0\x09pHYs");
+  return type < 0
+    ? png
+    : Buffer.concat([png.subarray(0, type), png.subarray(type + DENSITY_CHUNK_BYTES)]);
+}
+
+/** The first of them, where several tie. */
+export const smallest = (files: Buffer[]): Buffer =>
+  files.reduce((best, file) => (file.length < best.length ? file : best));
