@@ -50,6 +50,8 @@ export async function* asCompleted<Item, Result>(
   }
 
   if (!Array.isArray(items)) stop.signal.addEventListener("abort", end);
+  // The limit can rise while nothing ends, as when workers join a queue.
+  const recheck = setInterval(() => wake(), 100).unref();
   try {
     for (let count = 1; !hasEnded || running > 0 || ready.length > 0; ) {
       if (!isPulling) pull().catch(fail);
@@ -61,6 +63,7 @@ export async function* asCompleted<Item, Result>(
     }
     if (errors.length > 0) throw errors[0];
   } finally {
+    clearInterval(recheck);
     // The caller may have left early.
     if (!hasEnded || running > 0) stop.abort();
     end();

@@ -44,6 +44,8 @@ export type ErrorCode = (typeof ERROR_CODES)[number];
 export interface Failure {
   code: ErrorCode;
   message: string;
+  /** It may pass by itself: a timeout, a 429, a 5xx or a network fault in fetching. */
+  transient?: boolean;
 }
 
 export class ThumbsError extends Error implements Failure {
@@ -67,7 +69,9 @@ export function reasonOf(error: unknown): string {
 }
 
 export function toFailure(error: unknown, otherwise: ErrorCode): Failure {
-  return { code: error instanceof ThumbsError ? error.code : otherwise, message: reasonOf(error) };
+  const code = error instanceof ThumbsError ? error.code : otherwise;
+  const transient = (error as Failure | undefined)?.transient;
+  return { code, message: reasonOf(error), ...(transient && { transient }) };
 }
 
 const WRITE_CODES: Record<string, ErrorCode> = {

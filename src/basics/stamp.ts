@@ -7,6 +7,8 @@ import { open } from "node:fs/promises";
 export interface Validators {
   etag?: string;
   lastModified?: string;
+  /** A hash of the URL that gave them, if that was at the end of a redirect. */
+  target?: string;
 }
 
 export interface Stamp {
@@ -15,6 +17,8 @@ export interface Stamp {
   mtime: number;
   /** Of a download. */
   validators?: Validators;
+  /** Known only where `--dedupe` has asked for it. */
+  sha256?: string;
 }
 
 export type Range = [offset: number, length: number];

@@ -11,6 +11,8 @@ export interface Job {
   scratch: string;
   recipes: Recipe[];
   placeholder: boolean;
+  /** Whether to find `Details.colour`. */
+  colour?: boolean;
   /** The text of the source's XMP sidecar. */
   sidecar?: string;
   /** A source whose short side is less fails as `TOO_SMALL`, before it is decoded. */
@@ -37,6 +39,8 @@ export interface Details {
   caption?: string;
   /** Its outputs are poster frames. */
   isVideo?: true;
+  /** The mean colour, as `#rrggbb`, which a gallery shows while the picture loads. */
+  colour?: string;
 }
 
 export interface RenderedFile extends Dimensions {

@@ -10,6 +10,8 @@ export interface Output extends Dimensions {
   format: Format;
   bytes: number;
   preset?: string;
+  /** With `tar`: its name inside the shard at `path`. */
+  member?: string;
 }
 
 export interface ImageRecord extends Dimensions, Details {

@@ -67,7 +67,7 @@ export class Finishing {
       const text =
         report === "manifest"
           ? (await import("../report/manifest.ts")).manifestText(this.results, settings.baseUrl)
-          : (await import("../report/gallery/page.ts")).galleryText(this.results);
+          : (await import("../report/gallery/page.ts")).galleryText(this.results, settings);
       writeSealed(store, REPORT_FILES[report], text);
     }
   }

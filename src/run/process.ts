@@ -81,6 +81,7 @@ async function update(
       recipes: stale.map(({ recipe }) => recipe),
       placeholder: settings.placeholder && !known,
       maxPixels: settings.maxPixels,
+      colour: settings.gallery,
       video: settings.video,
       minSize: settings.minSize,
       timeout: settings.timeout,
