@@ -6,14 +6,13 @@ import type { Sharp } from "./sharp.ts";
 /** In RGB or RGBA. An animation's frames lie one below another, each `pageHeight` high. */
 export interface Frames extends Pixels<Buffer> {
   pageHeight?: number;
-  animation?: Partial<Animation>;
+  animation?: Animation;
 }
 
 export async function toFrames(image: Sharp, request: Request, decoded: Decoded): Promise<Frames> {
   if (!request.animated) return toPixels(image);
-  const { delay, loop } = decoded.animation ?? (await image.metadata());
   const pixels = await toPixels(image);
-  return { ...pixels, pageHeight: request.layout.height, animation: { delay, loop } };
+  return { ...pixels, pageHeight: request.layout.height, animation: decoded.animation };
 }
 
 export function framesInput(frames: Frames): Sharp {

@@ -1,7 +1,7 @@
 import { PLAIN_RECIPE, type Recipe } from "../plan/recipe.ts";
 import type { Placeholder } from "./job.ts";
 import { toPixels } from "./pixels.ts";
-import type { Sharp } from "./sharp.ts";
+import { type Sharp, sharp } from "./sharp.ts";
 
 /** ThumbHash takes at most 100 × 100, and keeps only 7 × 7 frequencies of it. */
 export const PLACEHOLDER_RECIPE: Recipe = { ...PLAIN_RECIPE, width: 48, height: 48 };
@@ -28,4 +28,20 @@ export async function placeholderOf(resized: Sharp): Promise<Placeholder> {
     thumbhash: Buffer.from(rgbaToThumbHash(width, height, data)).toString("base64"),
     colour: toHex(dominantColour(data)),
   };
+}
+
+/** From 8 × 8 samples of the smallest output, which costs far less than resizing the source again. */
+export async function meanColour(
+  outputs: { data: Buffer; width: number }[],
+): Promise<string | undefined> {
+  const [smallest] = outputs.toSorted((a, b) => a.width - b.width);
+  if (!smallest) return undefined;
+  const { data } = await toPixels(
+    sharp(smallest.data, { ignoreIcc: true, limitInputPixels: false })
+      .resize(8, 8, { fit: "fill", kernel: "nearest" })
+      .flatten({ background: "white" }),
+  );
+  const mean = (channel: number): number =>
+    data.reduce((sum, value, at) => (at % 3 === channel ? sum + value : sum), 0) / 64;
+  return toHex([0, 1, 2].map(mean));
 }

@@ -11,7 +11,7 @@ import type { Attempt, RenderedFile, Task } from "./job.ts";
 import { admit } from "./limits.ts";
 import { detailsOf } from "./metadata/details.ts";
 import { type Encoded, makeOutputs } from "./outputs.ts";
-import { PLACEHOLDER_RECIPE } from "./placeholder.ts";
+import { meanColour, PLACEHOLDER_RECIPE } from "./placeholder.ts";
 import { planResizes } from "./resize.ts";
 import { SourceFile } from "./source-file.ts";
 
@@ -45,6 +45,9 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
   });
   const content = await file.contentDuring(making);
   const { encoded, placeholder } = await making;
+  const outputs = job.recipes.map((recipe) => encoded.get(recipe) as Encoded);
+  const colour = job.colour && (await meanColour(outputs));
+  const details = detailsOf(picture, job);
 
   return {
     kind: "rendered",
@@ -53,9 +56,9 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
     width: picture.width,
     height: picture.height,
     placeholder,
-    details: detailsOf(picture, job),
+    details: colour ? { ...details, colour } : details,
     advice: picture.advice,
-    files: job.recipes.map((recipe) => save(job.scratch, encoded.get(recipe) as Encoded)),
+    files: outputs.map((output) => save(job.scratch, output)),
     ms: performance.now() - start,
   };
 }
@@ -81,6 +84,5 @@ function failure(error: unknown, file: SourceFile, { isolated }: Task): Attempt 
   // libvips keeps one error text for the whole process, so here it may be another file's.
   if (!isolated) return { kind: "handed back", reason: "failed" };
   const format = decoderByContent(file.bytes, file.path)?.name ?? "";
-  const cause = diagnose(error, format, file.isInMemory ? file.bytes : undefined);
-  return { kind: "failed", error: toFailure(cause, "CORRUPT") };
+  return { kind: "failed", error: toFailure(diagnose(error, format), "CORRUPT") };
 }

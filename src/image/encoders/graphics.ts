@@ -7,11 +7,13 @@ import { encodePlain, LEVELS, smallest, toPng } from "./plain.ts";
 
 /** How many times a lossy WebP's bytes are worth spending on crisp edges. */
 const MAX_CRISP_COST = 2.5;
+/** In a file this small, the palette itself can take more bytes than it saves. */
+const TINY_BYTES = 4000;
 
 export async function graphicPng(pixels: Pixels<Buffer>, recipe: Recipe): Promise<Buffer> {
   const paletted = await withPalette(pixels, recipe);
-  if (paletted && recipe.effort === "fast") return paletted.png;
-  // Text is smaller unfiltered, and gradients filtered. A tiny picture is smaller than a palette.
+  if (paletted && paletted.png.length > TINY_BYTES && recipe.effort !== "best") return paletted.png;
+  // Text is smaller unfiltered, and gradients filtered.
   const compressionLevel = recipe.effort === "best" ? 9 : 6;
   const files: Buffer[] = [];
   for (const adaptiveFiltering of [false, true])

@@ -13,7 +13,7 @@ export interface Paletted {
 const MIN_PSNR = 44;
 /** No later try makes up for more decibels than this, once a palette is full. */
 const MAX_GAIN = 6;
-/** libimagequant's settings, to be tried in turn. A lower quality stops at fewer colours. */
+/** libimagequant's settings, to be tried in turn. Under a quality of 90, gradients show bands. */
 const TRIES: Record<Effort, { quality: number; effort: number }[]> = {
   fast: [{ quality: 90, effort: 3 }],
   normal: [
@@ -21,8 +21,7 @@ const TRIES: Record<Effort, { quality: number; effort: number }[]> = {
     { quality: 100, effort: 7 },
   ],
   best: [
-    { quality: 80, effort: 7 },
-    { quality: 90, effort: 7 },
+    { quality: 90, effort: 10 },
     { quality: 100, effort: 10 },
   ],
 };
