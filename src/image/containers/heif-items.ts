@@ -39,7 +39,7 @@ export interface Nclx {
 const MAX_META_BYTES = 16 << 20;
 const VERSION_AND_FLAGS = 4;
 
-const damaged = (what: string): ThumbsError =>
+export const damagedHeader = (what: string): ThumbsError =>
   new ThumbsError("CORRUPT", `its header is damaged: ${what}`);
 
 /** Gives nothing for a file without a primary item, such as a bare image sequence. */
@@ -48,7 +48,7 @@ export async function readItems(file: RangeReader): Promise<Items | undefined> {
   if (!meta) return undefined;
   if (meta.end > file.size)
     throw new ThumbsError("TRUNCATED", "the file is truncated: it ends within its header");
-  if (meta.end - meta.start > MAX_META_BYTES) throw damaged("its list of items is too long");
+  if (meta.end - meta.start > MAX_META_BYTES) throw damagedHeader("its list of items is too long");
   const boxes = (await file.read(meta.start, meta.end - meta.start)).subarray(VERSION_AND_FLAGS);
 
   const pitm = findBox(boxes, "pitm");
@@ -59,7 +59,7 @@ export async function readItems(file: RangeReader): Promise<Items | undefined> {
   addReferences(items, findBox(boxes, "iref"));
   const { version, fields } = fullBox(pitm);
   const primary = items.get(fields.uint(version === 0 ? 2 : 4));
-  if (!primary) throw damaged("it lacks its main picture");
+  if (!primary) throw damagedHeader("it lacks its main picture");
   return { primary, all: [...items.values()] };
 }
 
@@ -138,14 +138,16 @@ function addExtents(
     const isInOtherFile = fields.uint(2) !== 0;
     const base = fields.uint(baseSize);
     const count = fields.uint(2);
-    if (count > 1 && offsetSize + lengthSize === 0) throw damaged("an item has empty extents");
+    if (count > 1 && offsetSize + lengthSize === 0)
+      throw damagedHeader("an item has empty extents");
     const inline = method === 1 ? (idat ?? Buffer.alloc(0)) : undefined;
     const extents = Array.from({ length: count }, () => {
       fields.uint(indexSize);
       const offset = base + fields.uint(offsetSize);
-      // A length of 0 means all that follows.
-      const length = fields.uint(lengthSize) || Math.max(0, (inline?.length ?? fileSize) - offset);
-      return { offset, length };
+      // A length of 0 means all that follows, but ExifTool also leaves it for deleted metadata.
+      const isMetadata = item?.type === "Exif" || item?.type === "mime";
+      const rest = isMetadata ? 0 : Math.max(0, (inline?.length ?? fileSize) - offset);
+      return { offset, length: fields.uint(lengthSize) || rest };
     });
     if (item && method < 2 && !isInOtherFile) Object.assign(item, { extents, inline });
   }

@@ -27,7 +27,7 @@ export interface Decoder {
 const words = (list: string): string[] => list.split(" ");
 const MAGICK = `magick ${versionOf("@imagemagick/magick-wasm")}`;
 
-const bySharp = { load: () => import("./sharp.ts"), runsIn: "thread", version: "1" } as const;
+const onThread = { runsIn: "thread", version: "2" } as const;
 const byMagick = {
   load: () => import("./magick.ts"),
   runsIn: "process",
@@ -44,13 +44,26 @@ const DECODERS: Decoder[] = [
     runsIn: "thread",
     version: "1",
   },
-  { name: "png", extensions: ["png"], sniff: startsWith("\x89PNG"), ...bySharp },
-  { name: "gif", extensions: ["gif"], sniff: startsWith("GIF87a", "GIF89a"), ...bySharp },
+  {
+    name: "png",
+    extensions: ["png"],
+    sniff: startsWith("\x89PNG"),
+    load: () => import("./png/open.ts"),
+    ...onThread,
+  },
+  {
+    name: "gif",
+    extensions: ["gif"],
+    sniff: startsWith("GIF87a", "GIF89a"),
+    load: () => import("./gif.ts"),
+    ...onThread,
+  },
   {
     name: "webp",
     extensions: ["webp"],
     sniff: (head) => /^RIFF....WEBP/s.test(head.toString("latin1", 0, 12)),
-    ...bySharp,
+    load: () => import("./webp.ts"),
+    ...onThread,
   },
   {
     name: "raw",
@@ -67,13 +80,15 @@ const DECODERS: Decoder[] = [
     name: "tiff",
     extensions: words("tif tiff"),
     sniff: startsWith("II*\0", "MM\0*", "II+\0", "MM\0+"),
-    ...bySharp,
+    load: () => import("./tiff/open.ts"),
+    ...onThread,
   },
   {
     name: "avif",
     extensions: ["avif"],
     sniff: (head) => /avi[fs]/.test(brandsOf(head)),
-    ...bySharp,
+    load: () => import("./avif.ts"),
+    ...onThread,
   },
   {
     name: "heic",
@@ -81,7 +96,7 @@ const DECODERS: Decoder[] = [
     sniff: (head) => /hei[cxms]|hev[cx]|mif1|msf1/.test(brandsOf(head)),
     load: () => import("./heif/open.ts"),
     runsIn: "thread",
-    version: `1 ${MAGICK}`,
+    version: `2 ${MAGICK}`,
   },
   {
     name: "video",
@@ -141,6 +156,8 @@ const DECODERS: Decoder[] = [
 const BY_EXTENSION = new Map(
   DECODERS.flatMap((decoder) => decoder.extensions.map((extension) => [extension, decoder])),
 );
+
+export const ALL_EXTENSIONS: string[] = [...BY_EXTENSION.keys()];
 
 export const decoderByExtension = (extension: string): Decoder | undefined =>
   BY_EXTENSION.get(extension.toLowerCase());

@@ -1,4 +1,127 @@
-import type { Opener } from "../picture.ts";
+/** HEIC: the primary item of a HEIF file, or under `--decode preview` one of its previews. */
+import { ThumbsError } from "../../../basics/errors.ts";
+import type { Dimensions } from "../../../plan/geometry.ts";
+import type { RangeReader } from "../../containers/boxes.ts";
+import { type Item, type Items, propertyOf, readItems } from "../../containers/heif-items.ts";
+import { truncated } from "../damage.ts";
+import type { Decoded, Opener, Picture, Request } from "../picture.ts";
+import { scaledSize } from "../planes/shrink.ts";
+import { type Context, costOf, decodeRendition, type Rendition } from "./decode.ts";
+import { codedItems, isHevc, isPresent, readItem, tilingOf } from "./tiles.ts";
 
-export const open: Opener = async (file, options) =>
-  options.isolated ? (await import("../magick.ts")).open(file, options) : undefined;
+const ALPHA = /^.{4}urn:mpeg:(hevc:2015:auxid:1|mpegB:cicp:systems:auxiliary:alpha)(\0|$)/s;
+/** Where `hvcC` gives the chroma format, and the luma's bits beyond 8. */
+const [CHROMA_AT, DEPTH_AT] = [16, 17];
+/** Rounding a preview's sides to even numbers changes its shape by less than this. */
+const SHAPE_TOLERANCE = 0.01;
+
+export const open: Opener = async (file, options) => {
+  const items = await readItems(file);
+  if (items && !codedItems(items.primary).every((item) => isPresent(item, file))) throw truncated();
+  if (!items || !isHevc(items.primary)) {
+    return options.isolated ? (await import("../magick.ts")).open(file, options) : undefined;
+  }
+
+  const { job } = options;
+  const photo = await renditionOf(items.primary, items, file);
+  const wantsPreview = job.recipes.some(({ decode }) => decode === "preview");
+  const previews = wantsPreview ? await previewsOf(photo, items, file) : [];
+  const hvcC = propertyOf(photo.tiles[0].item, "hvcC") ?? Buffer.alloc(0);
+  const context: Context = {
+    file,
+    photo,
+    timeout: job.timeout,
+    advise(advice) {
+      picture.advice ??= advice;
+    },
+  };
+
+  const share = (requests: Request[], usable: Rendition[]): Map<Rendition, Request[]> => {
+    const shares = new Map<Rendition, Request[]>();
+    for (const request of requests) {
+      const rendition = usable.find((preview) => serves(preview, photo, request)) ?? photo;
+      shares.set(rendition, [...(shares.get(rendition) ?? []), request]);
+    }
+    return shares;
+  };
+  const decode = async (requests: Request[], usable: Rendition[]): Promise<Decoded[]> => {
+    const decoded: Decoded[] = [];
+    for (const [rendition, own] of share(requests, usable)) {
+      const results = await decodeRendition(rendition, own, context).catch((error) => {
+        if (rendition === photo || error.code === "TIMEOUT") throw error;
+        return decode(own, []);
+      });
+      for (const [index, request] of own.entries())
+        decoded[requests.indexOf(request)] = results[index];
+    }
+    return decoded;
+  };
+
+  const picture: Picture = {
+    width: photo.width,
+    height: photo.height,
+    frames: 1,
+    hasAlpha: photo.alpha !== undefined,
+    isGrey: (hvcC[CHROMA_AT] & 3) === 0,
+    ...(await metadataOf(items, file)),
+    cost(requests) {
+      const depth = 8 + (hvcC[DEPTH_AT] & 7);
+      const costs = [...share(requests, previews)].map(([one, own]) =>
+        costOf(one, photo, own, depth),
+      );
+      return costs.reduce((a, b) => ({
+        memory: a.memory + b.memory,
+        seconds: a.seconds + b.seconds,
+      }));
+    },
+    decode: (requests) => decode(requests, previews),
+  };
+  return picture;
+};
+
+/** The items that refer to `target` in this way. */
+const attached = ({ all }: Items, kind: string, target: Item): Item[] =>
+  all.filter(({ references }) => references.get(kind)?.includes(target));
+
+async function renditionOf(item: Item, items: Items, file: RangeReader): Promise<Rendition> {
+  const alpha = attached(items, "auxl", item).find((auxiliary) =>
+    ALPHA.test(propertyOf(auxiliary, "auxC")?.toString("latin1") ?? ""),
+  );
+  if (alpha && !isHevc(alpha))
+    throw new ThumbsError("UNSUPPORTED", "its transparency is not coded in HEVC");
+  return { ...(await tilingOf(item, file)), alpha: alpha && (await tilingOf(alpha, file)) };
+}
+
+/** Those that show what the photo does, the smallest first. A damaged one costs only time. */
+async function previewsOf(photo: Rendition, items: Items, file: RangeReader): Promise<Rendition[]> {
+  const found: Rendition[] = [];
+  for (const item of attached(items, "thmb", photo.item).filter(isHevc)) {
+    const preview = await renditionOf(item, items, file).catch(() => undefined);
+    if (!preview || preview.orientation !== photo.orientation || !preview.alpha !== !photo.alpha)
+      continue;
+    const stretch = preview.width / preview.height / (photo.width / photo.height);
+    if (Math.abs(stretch - 1) <= SHAPE_TOLERANCE) found.push(preview);
+  }
+  return found.sort((a, b) => a.width - b.width);
+}
+
+function serves(preview: Dimensions, photo: Dimensions, request: Request): boolean {
+  const { width, height } = scaledSize(photo, request);
+  return request.decode === "preview" && preview.width >= width && preview.height >= height;
+}
+
+async function metadataOf(items: Items, file: RangeReader): Promise<Pick<Picture, "exif" | "xmp">> {
+  // Gain maps and mattes have XMP of their own. Some programs attach the photo's to nothing.
+  const own = items.all.filter(
+    (item) =>
+      (item.references.get("cdsc")?.includes(items.primary) ?? true) && isPresent(item, file),
+  );
+  const read = (item?: Item) => item && readItem(item, file);
+  const exif = await read(own.find(({ type }) => type === "Exif"));
+  const xmp = await read(own.find(({ contentType }) => contentType === "application/rdf+xml"));
+  return {
+    // It begins with the distance to the TIFF header.
+    exif: exif && exif.length > 4 ? exif.subarray(4 + exif.readUInt32BE(0)) : undefined,
+    xmp: xmp?.length ? xmp : undefined,
+  };
+}

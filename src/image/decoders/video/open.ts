@@ -1,6 +1,73 @@
+/** A clip, as the picture of its poster frame. ffmpeg turns it upright, and the rest is done here. */
 import { ThumbsError } from "../../../basics/errors.ts";
-import type { Opener } from "../picture.ts";
+import { findBoxInFile } from "../../containers/boxes.ts";
+import type { SourceFile } from "../../source-file.ts";
+import { withinTimeout } from "../deadline.ts";
+import { requireFfmpeg } from "../ffmpeg-path.ts";
+import type { Decoded, Opener, Picture } from "../picture.ts";
+import { blockFor, Canvas } from "../planes/canvas.ts";
+import { frameBytes, squared } from "../planes/frame.ts";
+import { colourOfSignal, scaledSize, toRgb } from "../planes/shrink.ts";
+import { exceedsMaxPixels, failureIn, isDolbyVisionOnly, takenIn } from "./log.ts";
+import { type Frame, posterOf } from "./poster.ts";
+import { demuxerOf } from "./sniff.ts";
 
-export const open: Opener = () => {
-  throw new ThumbsError("NOT_AN_IMAGE", "not an image: it is a video");
+/** A frame is decoded before its size is known. One that is over 8K is left to a process. */
+const MAX_THREAD_PIXELS = 36e6;
+const SAMPLES = 8;
+const SAMPLE_BYTES = 16 << 10;
+const MAX_INDEX_BYTES = 1 << 20;
+
+export const open: Opener = async (file, { job, isolated }) => {
+  const demuxer = demuxerOf(file.bytes);
+  if (!job.video || !demuxer)
+    throw new ThumbsError("NOT_AN_IMAGE", "not an image: it is a video, which needs --video");
+  await readForHash(file);
+  const maxPixels = isolated ? job.maxPixels : Math.min(job.maxPixels, MAX_THREAD_PIXELS);
+  const { log, frame } = await withinTimeout(job.timeout, (signal) =>
+    posterOf({ ffmpeg: requireFfmpeg(), path: file.path, demuxer, maxPixels, signal }),
+  );
+  if (isDolbyVisionOnly(log))
+    throw new ThumbsError("UNSUPPORTED", "its colours are in Dolby Vision's profile 5");
+  if (frame) return { ...pictureOf(frame), details: { isVideo: true, taken: takenIn(log) } };
+  if (!exceedsMaxPixels(log)) throw failureIn(log);
+  if (maxPixels < job.maxPixels) return undefined;
+  throw new ThumbsError(
+    "TOO_MANY_PIXELS",
+    `its frames are over the --max-pixels limit of ${maxPixels}`,
+  );
 };
+
+/** The hash covers what is read: the head, the index with its rotation and date, and samples up to the end. */
+async function readForHash(file: SourceFile): Promise<void> {
+  const index = await findBoxInFile(file, "moov");
+  if (index) await file.read(index.start, Math.min(index.end - index.start, MAX_INDEX_BYTES));
+  for (let sample = 1; sample <= SAMPLES; sample++)
+    await file.read(Math.floor((file.size * sample) / SAMPLES) - SAMPLE_BYTES, SAMPLE_BYTES);
+}
+
+function pictureOf(frame: Frame): Picture {
+  const { planes, signal } = frame;
+  const whole = { left: 0, top: 0, width: frame.width, height: frame.height };
+  const shown = squared(frame, frame.aspect);
+  return {
+    ...shown,
+    frames: 1,
+    hasAlpha: false,
+    isGrey: false,
+    cost: () => ({ memory: 2 * frameBytes(frame), seconds: 0 }),
+    async decode(requests) {
+      const decoded: Decoded[] = [];
+      for (const request of requests) {
+        const size = request.decode === "full" ? shown : scaledSize(shown, request);
+        const canvas = new Canvas(frame, whole, blockFor(size, whole));
+        canvas.draw(planes, whole);
+        decoded.push({
+          pixels: await toRgb({ canvas, signal }, size, 1),
+          colour: colourOfSignal(signal),
+        });
+      }
+      return decoded;
+    },
+  };
+}

@@ -1,0 +1,96 @@
+/** Runs ffmpeg as a child that cannot outlive the thread that started it. */
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
+import { finished } from "node:stream/promises";
+
+/**
+ * A parent that gets SIGKILL can clean up nothing, but its pipes close. So a shell starts ffmpeg,
+ * waits for the end of descriptor 3, and then kills it and whatever a wrapper script has started.
+ * Windows ends a child with its parent by itself.
+ */
+const WATCHDOG = `exec 4<&0
+"$0" "$@" <&4 3<&- 4<&- &
+exec <&- >&- 2>&- 4<&-
+read line <&3
+kill -9 $!; wait; kill -9 0`;
+const HAS_SHELL = process.platform !== "win32" && existsSync("/bin/sh");
+const MAX_LOG_LENGTH = 1 << 20;
+
+export class Ffmpeg {
+  private log = "";
+  private readonly logEnded: Promise<unknown>;
+  private readonly child: ChildProcess;
+  private readonly pipes: Socket[];
+  private readonly exited: Promise<unknown>;
+  private readonly chunks: AsyncIterator<Buffer>;
+  private next: Promise<Buffer | undefined>;
+
+  constructor(path: string, flags: string[]) {
+    const args = ["-hide_banner", "-nostdin", "-nostats", ...flags];
+    // FFREPORT would have it write a file. A group of its own keeps Ctrl-C from reaching it.
+    const env = { ...process.env, FFREPORT: undefined, AV_LOG_FORCE_NOCOLOR: "1" };
+    this.child = HAS_SHELL
+      ? spawn("/bin/sh", ["-c", WATCHDOG, path, ...args], {
+          env,
+          detached: true,
+          stdio: ["pipe", "pipe", "pipe", "pipe"],
+        })
+      : spawn(path, args, { env, windowsHide: true });
+    this.exited = new Promise((resolve) => this.child.on("exit", resolve).on("error", resolve));
+    // Whatever goes wrong with a pipe shows as output that ends early.
+    this.pipes = (this.child.stdio as unknown as Socket[]).map((pipe) =>
+      pipe.on("error", () => {}),
+    );
+    const [, stdout, stderr] = this.pipes;
+    stderr.setEncoding("utf8").on("data", (text) => {
+      if (this.log.length < MAX_LOG_LENGTH) this.log += text;
+    });
+    this.logEnded = finished(stderr, { writable: false }).catch(() => {});
+    this.chunks = stdout[Symbol.asyncIterator]();
+    this.next = this.pull();
+  }
+
+  get input(): Socket {
+    return this.pipes[0];
+  }
+
+  /** All of its output, and what it printed. */
+  async toEnd(): Promise<{ output: Buffer; log: string }> {
+    const chunks: Buffer[] = [];
+    for (let chunk = await this.next; chunk; chunk = await this.pull()) chunks.push(chunk);
+    await this.logEnded;
+    return { output: Buffer.concat(chunks), log: this.log };
+  }
+
+  /** Fills `into` from its output, and says whether there was enough. */
+  async read(into: Buffer): Promise<boolean> {
+    for (let filled = 0; filled < into.length; ) {
+      const chunk = await this.next;
+      if (!chunk) return false;
+      const count = chunk.copy(into, filled);
+      filled += count;
+      this.next = count < chunk.length ? Promise.resolve(chunk.subarray(count)) : this.pull();
+    }
+    return true;
+  }
+
+  /** An idle one must not keep the program running. */
+  setIdle(isIdle: boolean): void {
+    for (const handle of [this.child, ...this.pipes]) handle[isIdle ? "unref" : "ref"]();
+  }
+
+  async stop(): Promise<void> {
+    this.setIdle(false);
+    for (const pipe of this.pipes) pipe.destroy();
+    if (!HAS_SHELL) this.child.kill("SIGKILL");
+    await this.exited;
+  }
+
+  private pull(): Promise<Buffer | undefined> {
+    return this.chunks.next().then(
+      ({ value }) => value,
+      () => undefined,
+    );
+  }
+}

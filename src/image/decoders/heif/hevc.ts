@@ -1,0 +1,42 @@
+/** Chooses the HEVC decoder. The standard fixes every sample, so both give the same picture. */
+import { withinTimeout } from "../deadline.ts";
+import { findFfmpeg, HOW_TO_INSTALL, isFfmpegOff } from "../ffmpeg-path.ts";
+import type { Plane } from "../planes/frame.ts";
+import { decodeEmbedded } from "./embedded.ts";
+import { decodePiped } from "./piped.ts";
+import type { Sequence } from "./sps.ts";
+import type { CodedFrame } from "./units.ts";
+
+/** Frames of one format, and what to do with them. */
+export interface Stream {
+  format: Sequence;
+  frames: CodedFrame[];
+  /** The planes are valid only during the call. A frame may come a second time. */
+  onFrame(planes: Plane[], index: number): void;
+  /** Seconds. */
+  timeout: number;
+}
+
+/** An ffmpeg that fails on so many sound photos in a row is not tried again. */
+const MAX_FAILURES = 2;
+const failures = new Map<string, number>();
+
+/** Gives advice, if something would have made it quicker. */
+export const decodeHevc = (stream: Stream): Promise<string | undefined> =>
+  withinTimeout(stream.timeout, (signal) => decodeByEither(stream, signal));
+
+async function decodeByEither(stream: Stream, signal: AbortSignal): Promise<string | undefined> {
+  const path = findFfmpeg();
+  if (!path) {
+    await decodeEmbedded(stream, signal);
+    if (isFfmpegOff()) return undefined;
+    return `Installing ffmpeg makes HEIC about twice as quick: ${HOW_TO_INSTALL}`;
+  }
+  if ((failures.get(path) ?? 0) < MAX_FAILURES && (await decodePiped(path, stream, signal))) {
+    failures.delete(path);
+    return undefined;
+  }
+  await decodeEmbedded(stream, signal);
+  failures.set(path, (failures.get(path) ?? 0) + 1);
+  return `${path} failed to decode HEIC. Installing a current ffmpeg makes it about twice as quick`;
+}

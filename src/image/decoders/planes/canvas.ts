@@ -1,0 +1,133 @@
+/** Gathers tiles into planes, averaging blocks on the way, so that a huge photo is never held whole. */
+import type { Dimensions } from "../../../plan/geometry.ts";
+import {
+  type FrameFormat,
+  type Plane,
+  type Rectangle,
+  type Samples,
+  subsampling,
+} from "./frame.ts";
+
+/** Averaging blocks is a crude filter, so Lanczos is left at least this much of the shrinking. */
+const MIN_SHRINK_LEFT = 2;
+const MAX_BLOCK = 16;
+
+/** The side of the blocks to average on the way to `size`. They have to fit the picture and its tiles exactly. */
+export function blockFor(size: Dimensions, crop: Rectangle, tile: Dimensions = crop): number {
+  const shrink = Math.min(crop.width / size.width, crop.height / size.height);
+  const edges = crop.left | crop.top | crop.width | crop.height | tile.width | tile.height;
+  let block = 1;
+  while (block < MAX_BLOCK && 2 * block * MIN_SHRINK_LEFT <= shrink && !(edges & block)) block *= 2;
+  return block;
+}
+
+/** A plane of the canvas. Its place is counted in its own samples. */
+export interface Layer extends Rectangle {
+  /** Of 8 bits, or shifted up to 16. */
+  data: Samples;
+  /** Pixels of the picture to one of its samples. */
+  stepX: number;
+  stepY: number;
+  /** The side of the blocks of a tile's samples that it averages. */
+  block: number;
+}
+
+export class Canvas {
+  readonly layers: Layer[];
+
+  constructor(
+    readonly format: FrameFormat,
+    readonly crop: Rectangle,
+    block: number,
+  ) {
+    this.layers = subsampling(format).map(([x, y]) => {
+      const own = Math.max(1, block / x);
+      const [stepX, stepY] = [x * own, y * own];
+      const [left, top] = [Math.floor(crop.left / stepX), Math.floor(crop.top / stepY)];
+      const width = Math.ceil((crop.left + crop.width) / stepX) - left;
+      const height = Math.ceil((crop.top + crop.height) / stepY) - top;
+      const data = new (format.depth > 8 ? Uint16Array : Uint8Array)(width * height);
+      return { data, left, top, width, height, stepX, stepY, block: own };
+    });
+  }
+
+  /** Takes the part of a tile that lies within the crop. */
+  draw(planes: Plane[], place: Rectangle): void {
+    for (const [index, layer] of this.layers.entries()) {
+      const { stepX, stepY, block } = layer;
+      const { data, stride } = planes[index];
+      const [tileLeft, tileTop] = [Math.floor(place.left / stepX), Math.floor(place.top / stepY)];
+      const left = Math.max(tileLeft, layer.left);
+      const right = Math.min(tileLeft + Math.ceil(place.width / stepX), layer.left + layer.width);
+      const bottom = Math.min(tileTop + Math.ceil(place.height / stepY), layer.top + layer.height);
+      for (let y = Math.max(tileTop, layer.top); y < bottom; y++) {
+        const from = ((y - tileTop) * stride + left - tileLeft) * block;
+        const to = (y - layer.top) * layer.width + left - layer.left;
+        const row = layer.data.subarray(to, to + right - left);
+        if (row instanceof Uint16Array)
+          averageDeep(data, from, stride, block, row, this.format.depth);
+        else if (block === 1) row.set(data.subarray(from, from + row.length));
+        else average(data, from, stride, block, row);
+      }
+    }
+  }
+}
+
+function averageDeep(
+  data: Samples,
+  from: number,
+  stride: number,
+  block: number,
+  row: Uint16Array,
+  depth: number,
+): void {
+  const scale = 2 ** (16 - depth) / block ** 2;
+  for (let x = 0; x < row.length; x++, from += block) {
+    let sum = 0;
+    for (let y = 0, at = from; y < block; y++, at += stride) {
+      for (let step = 0; step < block; step++) sum += data[at + step];
+    }
+    row[x] = sum * scale + 0.5;
+  }
+}
+
+/** Of a word's four bytes, two, each in a 16-bit lane that can hold the sum of a whole block. */
+const LANES = 0x00ff00ff;
+
+/** The same for 8 bits, four samples at a time. Halves round up and down in turn. */
+function average(data: Samples, from: number, stride: number, block: number, row: Samples): void {
+  const view = new DataView(data.buffer, data.byteOffset, data.length);
+  const count = row.length | 0;
+  if (block === 2) {
+    let x = 0;
+    for (; x + 1 < count; x += 2, from += 4) {
+      const upper = view.getInt32(from, true);
+      const lower = view.getInt32(from + stride, true);
+      const sums =
+        ((upper & LANES) +
+          ((upper >> 8) & LANES) +
+          (lower & LANES) +
+          ((lower >> 8) & LANES) +
+          0x10002) |
+        0;
+      row[x] = sums >> 2;
+      row[x + 1] = sums >> 18;
+    }
+    if (x < count)
+      row[x] =
+        (data[from] + data[from + 1] + data[from + stride] + data[from + stride + 1] + 2) >> 2;
+    return;
+  }
+  const shift = 2 * Math.log2(block);
+  const half = 1 << (shift - 1);
+  for (let x = 0; x < count; x++, from += block) {
+    let sums = 0;
+    for (let y = 0, at = from; y < block; y++, at += stride) {
+      for (let step = 0; step < block; step += 4) {
+        const word = view.getInt32(at + step, true);
+        sums = (sums + (word & LANES) + ((word >> 8) & LANES)) | 0;
+      }
+    }
+    row[x] = ((sums & 0xffff) + (sums >>> 16) + half - (x & 1)) >> shift;
+  }
+}

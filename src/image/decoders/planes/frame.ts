@@ -1,0 +1,72 @@
+/** Pictures as video decoders give them: a plane of luma, and two of chroma that may be smaller. */
+import type { Dimensions } from "../../../plan/geometry.ts";
+
+/** `Uint16Array` for more than 8 bits. */
+export type Samples = Uint8Array | Uint16Array;
+
+export interface Plane extends Dimensions {
+  data: Samples;
+  /** Samples from one row to the next. */
+  stride: number;
+}
+
+export interface Rectangle extends Dimensions {
+  left: number;
+  top: number;
+}
+
+/** Code points of ITU-T H.273. */
+export interface Signal {
+  primaries: number;
+  transfer: number;
+  matrix: number;
+  isFullRange: boolean;
+}
+
+export interface FrameFormat extends Dimensions {
+  chroma: "none" | "420" | "422" | "444";
+  depth: number;
+}
+
+/** For each plane, the pixels to a sample across and down. */
+export function subsampling({ chroma }: FrameFormat): [x: number, y: number][] {
+  if (chroma === "none") return [[1, 1]];
+  const step: [number, number] = [chroma === "444" ? 1 : 2, chroma === "420" ? 2 : 1];
+  return [[1, 1], step, step];
+}
+
+const planeSizes = (format: FrameFormat): Dimensions[] =>
+  subsampling(format).map(([x, y]) => ({
+    width: Math.ceil(format.width / x),
+    height: Math.ceil(format.height / y),
+  }));
+
+export const frameBytes = (format: FrameFormat): number =>
+  planeSizes(format).reduce((sum, { width, height }) => sum + width * height, 0) *
+  (format.depth > 8 ? 2 : 1);
+
+export const samplesAt = (
+  memory: ArrayBufferLike,
+  offset: number,
+  count: number,
+  depth: number,
+): Samples =>
+  depth > 8 ? new Uint16Array(memory, offset, count) : new Uint8Array(memory, offset, count);
+
+/** The planes in one frame of ffmpeg's raw output. */
+export function planesIn(bytes: Buffer, format: FrameFormat): Plane[] {
+  let offset = bytes.byteOffset;
+  return planeSizes(format).map(({ width, height }) => {
+    const data = samplesAt(bytes.buffer, offset, width * height, format.depth);
+    offset += data.byteLength;
+    return { data, width, height, stride: width };
+  });
+}
+
+/** The size with square pixels, for pixels `aspect` times as wide as high. Nonsense counts as 1. */
+export function squared({ width, height }: Dimensions, aspect: number): Dimensions {
+  if (!(aspect >= 1 / 16 && aspect <= 16)) return { width, height };
+  return aspect > 1
+    ? { width: Math.round(width * aspect), height }
+    : { width, height: Math.round(height / aspect) };
+}

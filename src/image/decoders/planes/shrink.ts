@@ -1,0 +1,85 @@
+/** Shrinks planes first and makes RGB of them after, when there are few pixels left to convert. */
+import { type Dimensions, upright } from "../../../plan/geometry.ts";
+import type { Colour } from "../../colour/step.ts";
+import { type Pixels, rawInput } from "../../pixels.ts";
+import type { Request } from "../picture.ts";
+import type { Canvas, Layer } from "./canvas.ts";
+import { type Samples, type Signal, samplesAt } from "./frame.ts";
+import { type Target, writeChannel, writeRgb } from "./rgb.ts";
+
+export const isHdr = ({ transfer }: Signal): boolean => transfer === 16 || transfer === 18;
+/** BT.709, unspecified, and BT.601's two, which phones write only because they use its matrix. */
+const ORDINARY_PRIMARIES = [0, 1, 2, 5, 6];
+
+export function colourOfSignal(signal: Signal): Colour {
+  const primaries = ORDINARY_PRIMARIES.includes(signal.primaries) ? 1 : signal.primaries;
+  return { kind: "cicp", primaries, transfer: signal.transfer };
+}
+
+/** The size at which a picture needs no more resizing, and at most cropping or padding. */
+export function scaledSize(picture: Dimensions, { layout }: Request): Dimensions {
+  if (layout.shrink <= 1) return { width: picture.width, height: picture.height };
+  if (layout.mode === "fill") return { width: layout.width, height: layout.height };
+  const side = (length: number): number => Math.max(1, Math.round(length / layout.shrink));
+  return { width: side(picture.width), height: side(picture.height) };
+}
+
+async function resizeLayer(layer: Layer, { crop }: Canvas, size: Dimensions): Promise<Samples> {
+  const { data, width, height, stepX, stepY } = layer;
+  const isFullSize = size.width === crop.width && size.height === crop.height;
+  if (isFullSize && stepX * stepY === 1) return data;
+  const isDeep = data instanceof Uint16Array;
+  const space = isDeep ? "grey16" : "b-w";
+  const samples = isDeep ? data : Buffer.from(data.buffer);
+  const image = rawInput({ data: samples, width, height, channels: 1 }).pipelineColourspace(space);
+  // A chroma sample can lie half outside an odd crop, which would show only at full size.
+  if (isFullSize) {
+    const [left, top] = [crop.left % stepX, crop.top % stepY];
+    image.resize(width * stepX, height * stepY, { fit: "fill", kernel: "linear" });
+    image.extract({ left, top, ...size });
+  } else image.resize(size.width, size.height, { fit: "fill" });
+  const bytes = await image
+    .toColourspace(space)
+    .raw({ depth: isDeep ? "ushort" : "uchar" })
+    .toBuffer();
+  return samplesAt(bytes.buffer, bytes.byteOffset, size.width * size.height, isDeep ? 16 : 8);
+}
+
+export interface Layers {
+  canvas: Canvas;
+  signal: Signal;
+}
+
+/** `size` is the upright one; the pixels lie as they were stored. */
+export async function toRgb(
+  { canvas, signal }: Layers,
+  uprightSize: Dimensions,
+  orientation: number,
+  alpha?: Layers,
+): Promise<Pixels> {
+  const size = upright(uprightSize, orientation);
+  const planes: Samples[] = [];
+  for (const layer of canvas.layers) planes.push(await resizeLayer(layer, canvas, size));
+
+  const channels = (planes.length + (alpha ? 1 : 0)) as Pixels["channels"];
+  const count = size.width * size.height * channels;
+  const { depth } = canvas.format;
+  const data = depth > 8 || isHdr(signal) ? new Uint16Array(count) : new Uint8ClampedArray(count);
+  const target: Target = { data, channels };
+  if (planes.length === 1) writeChannel(planes[0], depth, signal.isFullRange, target, 0);
+  else writeRgb(planes, depth, signal, target);
+  if (alpha) {
+    const plane = await resizeLayer(alpha.canvas.layers[0], alpha.canvas, size);
+    writeChannel(plane, alpha.canvas.format.depth, alpha.signal.isFullRange, target, channels - 1);
+  }
+  return { ...size, channels, data: data instanceof Uint16Array ? data : Buffer.from(data.buffer) };
+}
+
+/** For colour that was stored multiplied by its alpha. */
+export function unpremultiply({ data, channels }: Pixels): void {
+  const max = data instanceof Uint16Array ? 65535 : 255;
+  for (let last = channels - 1; last < data.length; last += channels) {
+    for (let at = last - channels + 1; at < last && data[last] > 0; at++)
+      data[at] = Math.min(max, Math.round((data[at] * max) / data[last]));
+  }
+}
