@@ -33,6 +33,17 @@ export async function toDeepPixels(image: Sharp): Promise<Pixels<Uint16Array>> {
   return { ...size, data: new Uint16Array(data.buffer, data.byteOffset, data.length / 2) };
 }
 
+/** Divides colours by their alpha, in place. */
+export function unpremultiplied(pixels: Pixels): Pixels {
+  const { data, channels } = pixels;
+  const top = data instanceof Uint16Array ? 65535 : 255;
+  for (let alpha = 3; channels === 4 && alpha < data.length; alpha += 4) {
+    for (let at = alpha - 3; at < alpha; at++)
+      data[at] = Math.min(top, (data[at] * top) / data[alpha] + 0.5);
+  }
+  return pixels;
+}
+
 /** For EXIF orientations 1 to 8: whether to mirror left and right, and how far to turn after that. */
 const MIRRORED = [2, 4, 5, 7];
 const DEGREES = [0, 0, 180, 180, 270, 90, 90, 270];

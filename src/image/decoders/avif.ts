@@ -1,10 +1,12 @@
-/** AVIF. libheif applies its rotation, mirroring and crop, and leaves its colour and pixel shape. */
+/** AVIF. libheif applies its rotation, mirroring and crop, and leaves its colour, pixel shape and premultiplied alpha. */
 import { Fields } from "../containers/boxes.ts";
 import { colourOf, type Item, propertyOf, readItems } from "../containers/heif-items.ts";
+import { toDeepPixels, unpremultiplied } from "../pixels.ts";
+import { sharp } from "../sharp.ts";
 import { truncated } from "./damage.ts";
 import { fallBack } from "./fallback.ts";
 import type { Opener } from "./picture.ts";
-import { readHeader, sharpPicture } from "./sharp.ts";
+import { pixelsPicture, readHeader, sharpPicture } from "./sharp.ts";
 
 const MAJOR_BRAND = 8;
 
@@ -33,10 +35,15 @@ export const open: Opener = async (file, options) => {
   if (extents.some(({ offset, length }) => offset + length > bytes.length)) throw truncated();
 
   const still = asStill(bytes);
-  return sharpPicture(still, {
+  const header = {
     ...(await readHeader(still)),
     orientation: 1,
     colour: colourOf(primary),
     pixelAspect: pixelAspectOf(primary),
+  };
+  if (!primary.references.has("prem")) return sharpPicture(still, header);
+  return pixelsPicture(header, 24, async () => {
+    const image = sharp(still, { limitInputPixels: false, ignoreIcc: true });
+    return { pixels: unpremultiplied(await toDeepPixels(image)) };
   });
 };

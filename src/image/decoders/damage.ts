@@ -2,7 +2,7 @@
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 
 /** Their structure has been checked, and their decoders use the same words for missing and bad data. */
-const KNOWN_WHOLE = ["png", "webp", "gif", "avif", "tiff", "svg"];
+const KNOWN_WHOLE = ["png", "webp", "gif", "avif", "svg"];
 const ENDS_EARLY =
   /premature end|truncat|unexpected ?end|end.?of.?(file|stream)|insufficient|not enough data|read error|bad seek|inconsistent with stream length/i;
 const LACKS_FEATURE = /not (configured|supported|implemented)|unsupported (?!image format)/i;

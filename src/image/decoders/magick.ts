@@ -73,8 +73,7 @@ export async function openWithMagick(bytes: Buffer, kind: string, page = 0): Pro
   try {
     header.ping(bytes, settings);
     const { width, height, density } = header;
-    // The decoders of these two have turned the picture already.
-    const orientation = kind === "jxl" || kind === "avif" ? 1 : header.orientation || 1;
+    const orientation = header.orientation || 1;
     const { size, squared } = shapeOf({
       width,
       height,

@@ -82,7 +82,7 @@ export const open: Opener = async (file) => {
   return sharpPicture(input, await readHeader(input));
 };
 
-export async function openWithSharp(input: Buffer | string, _kind: string): Promise<Picture> {
+export async function openWithSharp(input: Buffer | string, _kind?: string): Promise<Picture> {
   const header = await readHeader(input, { failOn: "warning" });
   return sharpPicture(input, { ...header, decodesPerSize: true, streams: true });
 }

@@ -1,6 +1,6 @@
 /** The PNGs inside iOS apps: their data is bare deflate, and their pixels are premultiplied BGRA. */
 import { crc32, deflateSync, inflateRawSync } from "node:zlib";
-import { type Pixels, toPixels } from "../../pixels.ts";
+import { type Pixels, toPixels, unpremultiplied } from "../../pixels.ts";
 import { sharp } from "../../sharp.ts";
 import type { Header } from "../sharp.ts";
 import type { Chunks } from "./chunks.ts";
@@ -27,13 +27,7 @@ export async function applePixels(file: Buffer, chunks: Chunks, header: Header):
   ]);
   const pixels = await toPixels(sharp(standard, { limitInputPixels: false }));
   const { data, channels } = pixels;
-  const clamped = new Uint8ClampedArray(data.buffer, data.byteOffset, data.length);
-  for (let at = 0; at < data.length; at += channels) {
-    const gain = channels === 4 ? 255 / data[at + 3] : 1;
-    const blue = data[at];
-    clamped[at] = data[at + 2] * gain;
-    clamped[at + 1] = data[at + 1] * gain;
-    clamped[at + 2] = blue * gain;
-  }
-  return pixels;
+  for (let at = 0; at < data.length; at += channels)
+    [data[at], data[at + 2]] = [data[at + 2], data[at]];
+  return unpremultiplied(pixels);
 }

@@ -3,7 +3,7 @@ import { iccColour } from "../../colour/step.ts";
 import { type Directory, firstDirectory, orientationOf, TAG } from "../../containers/tiff.ts";
 import { metadataOfTiff } from "../../metadata/exif.ts";
 import type { SharpOptions } from "../../sharp.ts";
-import { truncated } from "../damage.ts";
+import { truncated, unsupported } from "../damage.ts";
 import { fallBack } from "../fallback.ts";
 import type { Opener } from "../picture.ts";
 import { type Header, inputOf, inspect, pixelsPicture, sharpPicture } from "../sharp.ts";
@@ -31,7 +31,7 @@ const COMPRESSIONS: Record<number, string> = {
   50002: "JPEG XL",
   52546: "JPEG XL",
 };
-/** By PhotometricInterpretation. A palette and YCbCr are loaded as RGB. */
+/** By PhotometricInterpretation. A palette, YCbCr and LogLuv are loaded as RGB. */
 const MODELS: Partial<Record<number, Samples["model"]>> = {
   0: "grey",
   1: "grey",
@@ -40,8 +40,11 @@ const MODELS: Partial<Record<number, Samples["model"]>> = {
   5: "cmyk",
   6: "rgb",
   8: "lab",
+  32844: "grey",
+  32845: "rgb",
 };
-const PALETTE = 3;
+const [PALETTE, YCBCR] = [3, 6];
+const JPEG = 7;
 const COLOUR_CHANNELS = { grey: 1, rgb: 3, lab: 3, cmyk: 4 };
 
 /** Some programs put a preview first, with the picture after it or under it. */
@@ -70,17 +73,13 @@ function alphaAmong(page: Directory, extras: number): number | undefined {
 }
 
 /** What sharp lacks to read it, if anything. */
-function missingFeature(
-  page: Directory,
-  model: string | undefined,
-  bits: number,
-): string | undefined {
+function missingFeature(page: Directory, photometric: number, bits: number): string | undefined {
   const compression = page.number(TAG.compression) ?? 1;
   if (!SHARP_COMPRESSIONS.includes(compression))
     return `${COMPRESSIONS[compression] ?? `type ${compression}`} compression in TIFF`;
-  if (!model) return `TIFF colour model ${page.number(TAG.photometric)}`;
+  if (photometric === YCBCR && compression !== JPEG) return "YCbCr in TIFF";
   const isOneChannel = (page.number(TAG.samplesPerPixel) ?? 1) === 1;
-  const isReadable = [8, 16, 32, 64].includes(bits) || (isOneChannel && [1, 2, 4].includes(bits));
+  const isReadable = [8, 16, 32].includes(bits) || (isOneChannel && [1, 2, 4].includes(bits));
   return isReadable ? undefined : `${bits}-bit samples in TIFF`;
 }
 
@@ -91,12 +90,15 @@ function describe(
 ): { header: Header; samples: Samples; channels: number; isPlain: boolean; missing?: string } {
   const channels = page.number(TAG.samplesPerPixel) ?? 1;
   const photometric = page.number(TAG.photometric) ?? (channels < 3 ? 1 : 2);
-  const model = MODELS[photometric] ?? "rgb";
+  const model = MODELS[photometric];
+  // ImageMagick would draw these, and 24-bit floats, in the wrong colours.
+  if (!model) throw unsupported(`TIFF colour model ${photometric}, not RGB, grey, CMYK or CIELAB`);
   const bits = page.number(TAG.bitsPerSample) ?? 1;
   const extras = Math.max(0, channels - (photometric === PALETTE ? 1 : COLOUR_CHANNELS[model]));
   const alpha = alphaAmong(page, extras);
   const format =
     ({ 2: "signed", 3: "float" } as const)[page.number(TAG.sampleFormat) ?? 1] ?? "unsigned";
+  if (format === "float" && bits === 24) throw unsupported("24-bit floats in TIFF");
   const profile = model === "cmyk" ? undefined : page.bytes(TAG.icc);
   const header: Header = {
     width: page.number(TAG.width) ?? 0,
@@ -112,8 +114,14 @@ function describe(
   };
   const isPlain =
     format === "unsigned" && bits <= 16 && model !== "lab" && extras === Number(header.hasAlpha);
-  const missing = missingFeature(page, MODELS[photometric], bits);
-  return { header, samples: { bits, format, model, alpha }, channels, isPlain, missing };
+  const missing = missingFeature(page, photometric, bits);
+  return {
+    header,
+    samples: { bits, format, model, alpha, isInverted: photometric === 0 },
+    channels,
+    isPlain,
+    missing,
+  };
 }
 
 export const open: Opener = async (file, opening) => {

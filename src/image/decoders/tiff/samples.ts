@@ -7,6 +7,8 @@ export interface Samples {
   bits: number;
   format: "unsigned" | "signed" | "float";
   model: "grey" | "rgb" | "lab" | "cmyk";
+  /** Zero is white. libvips puts that right only for integers. */
+  isInverted: boolean;
   /** Which of the extra channels is alpha, if any. */
   alpha?: number;
 }
@@ -60,7 +62,13 @@ export async function readSamples(
   stated: Colour | undefined,
 ): Promise<{ pixels: Pixels; colour?: Colour }> {
   const { model, format, alpha } = samples;
-  const open = (): Sharp => sharp(input, { limitInputPixels: false, failOn: "error", ...options });
+  const open = (): Sharp =>
+    sharp(input, {
+      limitInputPixels: false,
+      limitInputChannels: false,
+      failOn: "error",
+      ...options,
+    });
   const { width, height, space } = await open().metadata();
   // Only libvips converts CMYK, and it widens fewer than 8 bits.
   const bits = model === "cmyk" ? 8 : Math.max(8, samples.bits);
@@ -98,11 +106,12 @@ export async function readSamples(
   const top = depth === "uchar" ? 255 : 65535;
   for (const [channel, { values, first, stride }] of bands.entries()) {
     const isAlpha = channel === colours.length;
+    const range = model === "lab" ? LAB_RANGES[channel] : (measured ?? nominal);
     const [black, white] = isAlpha
       ? nominal
-      : model === "lab"
-        ? LAB_RANGES[channel]
-        : (measured ?? nominal);
+      : samples.isInverted && format === "float"
+        ? [range[1], range[0]]
+        : range;
     const gain = top / (white - black);
     // libvips reads the alpha of Lab as signed.
     const wrap = isAlpha && model === "lab" ? 2 ** bits : 0;
