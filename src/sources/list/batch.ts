@@ -1,20 +1,20 @@
-/** Paths and URLs from a list, each handed on as it arrives. */
-import { createReadStream, openSync, statSync } from "node:fs";
-import { addAbortSignal, type Readable } from "node:stream";
+/** Paths and URLs from a list or a table, each handed on as it arrives. */
+import { statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 import { splitName } from "../../basics/paths.ts";
-import { isImageName } from "../../image/decoders/table.ts";
+import { isImageName, isVideoName } from "../../image/decoders/table.ts";
 import type { Settings } from "../../options/settings.ts";
 import { pathFilter } from "../../plan/filter.ts";
 import { fileSources } from "../local/file.ts";
 import { type Batch, type Source, unusableSource } from "../source.ts";
 import type { Fetcher } from "../web/fetcher.ts";
+import { readList } from "./read.ts";
+import { isUrl, type Row } from "./row.ts";
 
 type List = NonNullable<Settings["fromList"]>;
 
-/** Longer than any path or URL: the file is something else. */
-const LONGEST_LINE = 65536;
+/** Longer than any path or URL: the cell holds something else. */
+const MAX_LOCATION_LENGTH = 65536;
 
 export async function listBatch(
   list: List,
@@ -22,38 +22,53 @@ export async function listBatch(
   settings: Settings,
   signal: AbortSignal,
 ): Promise<Batch> {
-  const lines = typeof list === "string" ? linesOf(open(list, signal), settings.null) : list;
+  const rows =
+    typeof list === "string" ? await readList(list, root, settings, signal) : numbered(list);
   const fileSource = fileSources(root);
   const isWanted = pathFilter(settings);
   const notes: string[] = [];
   let fetcher: Fetcher | undefined;
+  let web: Awaited<ReturnType<typeof loadWeb>> | undefined;
 
-  async function toSource(line: string): Promise<Source> {
-    if (!/^[a-z][a-z\d+.-]+:\/\//i.test(line)) return fileSource(line);
-    const url = URL.parse(line);
-    if (url?.protocol === "file:" && url.host === "") return fileSource(fileURLToPath(url));
+  async function toSource(location: string): Promise<Source> {
+    if (!isUrl(location)) return fileSource(location);
+    const url = URL.parse(location);
+    if (url?.protocol === "file:" && url.host === "" && !/%2f/i.test(url.pathname))
+      return fileSource(fileURLToPath(url));
     if (url?.protocol !== "http:" && url?.protocol !== "https:") {
-      const id = line.replace(/\/\/.*@/, "//");
+      const id = location.replace(/\/\/.*@/, "//");
       return unusableSource(id, { code: "BAD_NAME", message: "expected a path or an http(s) URL" });
     }
-    const [web, { urlSource }] = await Promise.all([
-      import("../web/fetcher.ts"),
-      import("../web/source.ts"),
-    ]);
+    web ??= await loadWeb();
     fetcher ??= new web.Fetcher(settings, signal);
-    return urlSource(url, fetcher, { named: url, mayBePrivate: true });
+    return web.urlSource(url, fetcher, { named: url, mayBePrivate: true });
   }
 
   async function* sources(): AsyncGenerator<Source> {
-    const seen = new Set<string>();
+    // In shards every row is a sample, so nothing is remembered and the list can have any length.
+    const firstRows = settings.tar ? undefined : new Map<string, number>();
     let passedOver = 0;
-    for await (const line of lines) {
-      const source = await toSource(line);
-      if (seen.has(source.id) || !isWanted(source.name)) continue;
-      seen.add(source.id);
-      if (isOtherFile(source))
+    for await (const row of rows) {
+      const { number, columns } = row;
+      const inRow = (source: Source): Source => Object.assign(source, columns && { columns });
+      const refused = (code: "BAD_ROW" | "DUPLICATE", why: string): Source =>
+        inRow(unusableSource(`row ${number}`, { code, message: `row ${number} ${why}` }));
+      if (row.problem !== undefined || row.location.length > MAX_LOCATION_LENGTH) {
+        yield refused("BAD_ROW", row.problem ?? "is too long to be a URL or a path");
+        continue;
+      }
+      const source = await toSource(row.location);
+      if (!isWanted(source.name)) continue;
+      const first = firstRows?.get(source.id);
+      if (first !== undefined) {
+        // Its caption may differ, and must not vanish without a word.
+        if (columns) yield refused("DUPLICATE", `repeats ${source.id} from row ${first}`);
+        continue;
+      }
+      firstRows?.set(source.id, number);
+      if (isPassedOver(source, row, settings))
         notes[0] = `passed over ${++passedOver} of the list's entries: folders, or files of other kinds`;
-      else yield source;
+      else yield inRow(source);
     }
   }
 
@@ -64,45 +79,22 @@ export async function listBatch(
   return { sources: all, lookahead, notes };
 }
 
-/** `find` lists these too. A file with no extension is left for its content to decide. */
-function isOtherFile({ name, realPath }: Source): boolean {
+const loadWeb = async () => ({
+  ...(await import("../web/fetcher.ts")),
+  ...(await import("../web/source.ts")),
+});
+
+async function* numbered(lines: Iterable<string> | AsyncIterable<string>): AsyncGenerator<Row> {
+  let number = 0;
+  for await (const location of lines) yield { number: ++number, location };
+}
+
+/** `find` lists other things too. Content decides for a table's row, and where there is no extension. */
+function isPassedOver({ name, realPath }: Source, { columns }: Row, { video }: Settings): boolean {
   if (!realPath) return false;
-  const isOtherKind = /^[a-z]/i.test(splitName(name).extension) && !isImageName(name);
+  if (isVideoName(name) && !video) return true;
+  if (columns) return false;
+  const isKnown = isImageName(name) || isVideoName(name);
+  const isOtherKind = !isKnown && /^[a-z]/i.test(splitName(name).extension);
   return isOtherKind || statSync(realPath, { throwIfNoEntry: false })?.isDirectory() === true;
-}
-
-const badList = (reason: string): ThumbsError =>
-  new ThumbsError("BAD_INPUT", `cannot read the list: ${reason}`);
-
-function open(file: string, signal: AbortSignal): Readable {
-  try {
-    if (file !== "-" && statSync(file).isDirectory()) throw new Error("it is a folder");
-    return addAbortSignal(
-      signal,
-      file === "-" ? process.stdin : createReadStream("", { fd: openSync(file, "r") }),
-    );
-  } catch (error) {
-    throw badList(`${file}: ${reasonOf(error)}`);
-  }
-}
-
-async function* linesOf(stream: Readable, isNulSeparated: boolean): AsyncGenerator<string> {
-  // Windows' "Copy as path" adds quotes. A NUL-separated list is exact.
-  const tidy = (line: string): string =>
-    isNulSeparated ? line : line.trim().replace(/^"(.*)"$/, "$1");
-  const decoder = new TextDecoder();
-  let rest = "";
-  for await (const piece of stream) {
-    const text = rest + decoder.decode(piece, { stream: true });
-    if (!isNulSeparated && text.includes("\0")) {
-      throw badList(
-        "it holds NUL bytes; use -0 if they separate the names, or save it as UTF-8 if it is UTF-16",
-      );
-    }
-    const lines = text.split(isNulSeparated ? "\0" : /[\r\n]/);
-    rest = lines.pop() ?? "";
-    if (rest.length > LONGEST_LINE) throw badList(`a line is over ${LONGEST_LINE} characters long`);
-    yield* lines.map(tidy).filter(Boolean);
-  }
-  yield* [tidy(rest)].filter(Boolean);
 }

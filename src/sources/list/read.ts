@@ -1,0 +1,101 @@
+/** Tells what kind of list a file is, by its content and then its name, and reads its rows. */
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { reasonOf } from "../../basics/errors.ts";
+import { isImageName } from "../../image/decoders/table.ts";
+import type { Settings } from "../../options/settings.ts";
+import { type Blocks, badList, linesIn, openList, peek, wholeLines } from "./bytes.ts";
+import { findColumn, isUrl, type Row, urlColumnOf } from "./row.ts";
+
+type Rows = AsyncIterable<Row> | Row[];
+
+const PARQUET_SIGNATURE = /^PAR1[^\w\s.-]/;
+/** Files that are taken for a table, and are none that can be read. */
+const REFUSED: [start: RegExp, reason: string][] = [
+  [/^PK\p{Cc}{2}/u, "it is a workbook or a zip file; save it as CSV"],
+  [/^\s*\[\s*(\{\s*("|$)|$)/, "it is a JSON array; save it as JSON Lines, with one object a line"],
+  [
+    /\0/,
+    "it holds NUL bytes; use -0 if they separate the names, or save it as UTF-8 if it is UTF-16",
+  ],
+];
+/** A URL may hold a comma, but is not followed by one and then words. */
+const SEVERAL_CELLS = /\t|^https?:\/\/\S+\.\w+"?[,;].*[\s"]/i;
+
+/** Resolves once a table's columns have been checked, so that a wrong one stops the run at once. */
+export async function readList(
+  file: string,
+  root: string,
+  settings: Settings,
+  signal: AbortSignal,
+): Promise<Rows> {
+  const explain = (error: unknown): [] => {
+    if (signal.aborted) return [];
+    throw badList(`${file === "-" ? "standard input" : file}: ${reasonOf(error)}`);
+  };
+  const rows = await rowsByKind(file, root, settings, signal).catch(explain);
+  return (async function* () {
+    try {
+      yield* rows;
+    } catch (error) {
+      explain(error);
+    }
+  })();
+}
+
+async function rowsByKind(
+  file: string,
+  root: string,
+  settings: Settings,
+  signal: AbortSignal,
+): Promise<Rows> {
+  const bytes = await openList(file, signal);
+  if (settings.null) return exactEntries(wholeLines(bytes, true));
+  const [head, all] = await peek(bytes, (read) => /\S.*[\r\n]|\0/.test(read.toString()));
+  const text = head.toString().trimStart();
+  const first = text.split(/[\r\n]/, 1)[0].trim();
+  if (PARQUET_SIGNATURE.test(text))
+    return (await import("./parquet.ts")).parquetRows(file, settings);
+  for (const [start, reason] of REFUSED) if (start.test(first)) throw new Error(reason);
+
+  const blocks = wholeLines(all, false);
+  if (first === "") return plainEntries(blocks);
+  if (/^\{\s*"/.test(first) || /\.(jsonl?|ndjson)(\.gz)?$/i.test(file))
+    return (await import("./json-lines.ts")).jsonRows(blocks, settings);
+  if (isTable(unquoted(first), file, root, settings))
+    return (await import("./delimited.ts")).delimitedRows(blocks, settings);
+  return plainEntries(blocks);
+}
+
+function isTable(first: string, file: string, root: string, settings: Settings): boolean {
+  if (settings.urlColumn || settings.captionColumn || SEVERAL_CELLS.test(first)) return true;
+  if (findColumn([first], urlColumnOf(settings))) return true;
+  const isNamedSo = /\.[ct]sv(\.gz)?$/i.test(file);
+  const hasDelimiter = /[,;|]/.test(first);
+  const isEntry = isUrl(first) || isImageName(first) || existsSync(resolve(root, first));
+  return isEntry ? isNamedSo && hasDelimiter : isNamedSo || hasDelimiter;
+}
+
+/** Windows' "Copy as path" adds quotes. */
+const unquoted = (line: string): string => line.replace(/^"([^"]*)"$/, "$1");
+
+async function* plainEntries(blocks: Blocks): AsyncGenerator<Row> {
+  let number = 0;
+  for await (const block of blocks) {
+    for (const line of linesIn(block)) {
+      number++;
+      const location = unquoted(line.toString().trim());
+      if (SEVERAL_CELLS.test(location))
+        yield { number, problem: "has several cells; a table needs a first line that names them" };
+      else if (location) yield { number, location };
+    }
+  }
+}
+
+async function* exactEntries(blocks: Blocks): AsyncGenerator<Row> {
+  let number = 0;
+  for await (const block of blocks) {
+    for (const location of block.toString().split("\0"))
+      if (location) yield { number: ++number, location };
+  }
+}

@@ -1,0 +1,64 @@
+/** What every kind of list is read into, and how a table's columns are found. */
+import type { Settings } from "../../options/settings.ts";
+
+export type Columns = Record<string, unknown>;
+export type ColumnNames = Pick<Settings, "urlColumn" | "captionColumn">;
+
+export type Row = {
+  /** From 1, as a spreadsheet counts: the header and empty rows are included. */
+  number: number;
+  /** In a table: all but the location. */
+  columns?: Columns;
+} & ({ location: string; problem?: undefined } | { problem: string });
+
+export const NOT_UTF8 = "is not UTF-8; save the list as UTF-8";
+const MAX_COLUMNS_SHOWN = 30;
+
+export const isUrl = (text: string): boolean => /^[a-z][a-z\d+.-]+:\/\//i.test(text);
+
+export const urlColumnOf = ({ urlColumn = "url" }: ColumnNames): string => urlColumn;
+export const captionColumnOf = ({ captionColumn = "caption" }: ColumnNames): string =>
+  captionColumn;
+
+const loose = (name: string): string => name.trim().normalize().toLowerCase();
+
+/** The name as written if it is there, or else in any letter case. */
+export const findColumn = (names: string[], wanted: string): string | undefined =>
+  names.includes(wanted) ? wanted : names.find((name) => loose(name) === loose(wanted));
+
+/** A table may lack captions, unless their column was asked for. */
+export function checkColumns(found: string[], wanted: ColumnNames): void {
+  const required = [
+    ["--url-column", urlColumnOf(wanted)],
+    ["--caption-column", wanted.captionColumn],
+  ];
+  for (const [flag, name] of required) {
+    if (name === undefined || findColumn(found, name) !== undefined) continue;
+    // A URL may hold a password or a token.
+    const shown = found.map((one) => (one.includes("://") ? "a URL" : JSON.stringify(one)));
+    if (shown.length > MAX_COLUMNS_SHOWN) shown.splice(MAX_COLUMNS_SHOWN, shown.length, "…");
+    const advice = found.some((one) => /:\/\/|\.(jpe?g|png|webp)$/i.test(one))
+      ? "add a first line that names the columns"
+      : `name one with ${flag}`;
+    throw new Error(`it has no column "${name}", only ${shown.join(", ") || "none"}; ${advice}`);
+  }
+}
+
+/** Undefined for an empty row. The caption's column takes the spelling that was asked for. */
+export function toRow(number: number, record: Columns, wanted: ColumnNames): Row | undefined {
+  const isBlank = (value: unknown): boolean =>
+    value === null || (typeof value === "string" && value.trim() === "");
+  if (Object.values(record).every(isBlank)) return undefined;
+  const names = Object.keys(record);
+  const url = findColumn(names, urlColumnOf(wanted));
+  const caption = findColumn(names, captionColumnOf(wanted));
+  const columns = Object.fromEntries(
+    names
+      .filter((name) => name !== url)
+      .map((name) => [name === caption ? captionColumnOf(wanted) : name, record[name]]),
+  );
+  const location = url === undefined ? null : record[url];
+  return typeof location === "string" && !isBlank(location)
+    ? { number, columns, location: location.trim() }
+    : { number, columns, problem: `has no URL or path in its "${urlColumnOf(wanted)}" column` };
+}
