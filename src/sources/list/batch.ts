@@ -8,6 +8,7 @@ import { pathFilter } from "../../plan/filter.ts";
 import { fileSources } from "../local/file.ts";
 import { type Batch, type Source, unusableSource } from "../source.ts";
 import type { Fetcher } from "../web/fetcher.ts";
+import { withoutSecrets } from "../web/secrets.ts";
 import { readList } from "./read.ts";
 import { isUrl, type Row } from "./row.ts";
 
@@ -36,7 +37,7 @@ export async function listBatch(
     if (url?.protocol === "file:" && url.host === "" && !/%2f/i.test(url.pathname))
       return fileSource(fileURLToPath(url));
     if (url?.protocol !== "http:" && url?.protocol !== "https:") {
-      const id = location.replace(/\/\/.*@/, "//");
+      const id = withoutSecrets(location);
       return unusableSource(id, { code: "BAD_NAME", message: "expected a path or an http(s) URL" });
     }
     web ??= await loadWeb();
@@ -49,7 +50,8 @@ export async function listBatch(
     const firstRows = settings.tar ? undefined : new Map<string, number>();
     let passedOver = 0;
     for await (const row of rows) {
-      const { number, columns } = row;
+      const { number } = row;
+      const columns = cleaned(row.columns);
       const inRow = (source: Source): Source => Object.assign(source, columns && { columns });
       const refused = (code: "BAD_ROW" | "DUPLICATE", why: string): Source =>
         inRow(unusableSource(`row ${number}`, { code, message: `row ${number} ${why}` }));
@@ -72,11 +74,20 @@ export async function listBatch(
     }
   }
 
-  const lookahead = (): number => (fetcher ? settings.connections : 0);
+  const lookahead = (): number => fetcher?.lookahead() ?? 0;
   if (!Array.isArray(list)) return { sources: sources(), lookahead, notes };
   const all: Source[] = [];
   for await (const source of sources()) all.push(source);
   return { sources: all, lookahead, notes };
+}
+
+/** Another column may hold a signed URL too. */
+function cleaned<Value>(value: Value): Value {
+  if (typeof value === "string") return withoutSecrets(value) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(cleaned) as Value;
+  const entries = Object.entries(value).map(([name, one]) => [name, cleaned(one)]);
+  return Object.fromEntries(entries);
 }
 
 const loadWeb = async () => ({
