@@ -3,9 +3,10 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import thumbs from "batch-thumbs/vite";
-import { build, createServer } from "vite";
+import { build } from "vite";
 import { example } from "./examples.js";
 import { assertCard, folder, jpeg, tree, until } from "./helpers.js";
+import { devServer } from "./vite.js";
 
 const A = await jpeg(600, 400);
 
@@ -32,9 +33,10 @@ test("the Vite example builds hashed assets under its base, and a second build r
   const urls = new Set(script.match(/\/site\/assets\/[\w.]+_thumb_\w+-[\w-]{8}\.\w+/g));
   assert.deepEqual(
     [...urls].map((url) => url.slice("/site/".length)).sort(),
-    Object.keys(built).filter((path) => path.includes("_thumb")),
+    Object.keys(built).filter((path) => path.includes("_thumb_")),
   );
   assert.ok(urls.size >= 24);
+  assert.ok(Object.keys(built).every((path) => /_thumb|\.(js|html)$/.test(path)));
 
   const cache = join(root, "node_modules/.vite/thumbs");
   const inodes = () =>
@@ -66,19 +68,12 @@ test("a bad image or a bad query fails the build, by name", async () => {
 test("in dev, a changed or added image shows up", async (t) => {
   const dir = folder({ "img/a, b.jpg": A, "package.json": "{}" });
   const plugins = [thumbs({ input: "img", size: 60, format: "png" })];
-  const server = await createServer({
+  const { server, imported, bytes } = await devServer(t, {
     root: dir.root,
     base: "/site/",
-    logLevel: "silent",
-    server: { host: "127.0.0.1", port: 0 },
     plugins,
   });
-  t.after(() => server.close());
-  await server.listen();
-  const get = (path) => fetch(new URL(path, server.resolvedUrls.local[0]));
-  const imported = async (path) =>
-    JSON.parse(/export default (.*?);?$/m.exec(await (await get(path)).text())[1]);
-  const shown = async ({ outputs }) => Buffer.from(await (await get(outputs[0].url)).arrayBuffer());
+  const shown = ({ outputs }) => bytes(outputs[0].url);
   const [one, listing] = ["img/a, b.jpg?import&thumbs", "@id/__x00__virtual:thumbs"];
 
   await assertCard(await shown(await imported(one)), "60x40");

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { shortHash } from "../basics/hash.ts";
 import { realPathOf, toPosix } from "../basics/paths.ts";
 import { type Config, type FileResult, thumbs } from "../index.ts";
+import type { ImageRecord } from "../report/results.ts";
 
 export interface Cached {
   /** The folder that the results' outputs are in. */
@@ -31,7 +32,7 @@ export class Cache {
     return { folder, results: (await thumbs({ ...options, input, output: folder })).results };
   }
 
-  async ofFile(file: string, options: Config): Promise<Cached> {
+  async ofFile(file: string, options: Config): Promise<{ folder: string; image: ImageRecord }> {
     const folder = this.folderFor(options);
     let batch = this.gathering.get(folder);
     if (!batch) {
@@ -52,7 +53,9 @@ export class Cache {
     }
     batch.files.push(file);
     const id = toPosix(relative(this.root, file));
-    return { folder, results: (await batch.done).results.filter(({ source }) => source === id) };
+    const result = (await batch.done).results.find(({ source }) => source === id);
+    if (result?.outputs) return { folder, image: result };
+    throw new Error(`${id}: ${result?.error?.message ?? "not an image that thumbs reads"}`);
   }
 
   /** One for each set of options, so that two imports of one file do not replace each other. */

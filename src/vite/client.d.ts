@@ -10,6 +10,11 @@ declare module "*&thumbs" {
   export default image;
 }
 
+declare module "*thumbs&url" {
+  const url: string;
+  export default url;
+}
+
 declare module "virtual:thumbs" {
   /** Every image of the plugin's `input`, by its path from there. */
   const images: Record<string, import("batch-thumbs/picture").ManifestImage>;

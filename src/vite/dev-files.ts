@@ -23,14 +23,14 @@ export class DevFiles {
     if (!file) return next();
     readFile(file, (error, data) => {
       if (error) return next(error);
-      response.setHeader(
-        "Content-Type",
-        `image/${formatOfExtension(splitName(basename(file)).extension)}`,
-      );
+      response.setHeader("Content-Type", mediaType(file));
       response.end(data);
     });
   };
 }
+
+export const mediaType = (file: string): string =>
+  `image/${formatOfExtension(splitName(basename(file)).extension)}`;
 
 /** Vite does not encode commas, which a `srcset` needs; plain names need no encoding. */
 export const assetName = (file: string): string => basename(file).replace(/[^\w.-]/g, "_");

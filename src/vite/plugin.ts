@@ -1,6 +1,12 @@
-import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import type { Plugin, ResolvedConfig, ViteDevServer } from "vite";
+import { existsSync, rmSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import {
+  isFileLoadingAllowed,
+  normalizePath,
+  type Plugin,
+  type ResolvedConfig,
+  type ViteDevServer,
+} from "vite";
 import { isWithin } from "../basics/paths.ts";
 import { isImageName } from "../image/decoders/table.ts";
 import type { Config, ManifestImage } from "../index.ts";
@@ -8,8 +14,11 @@ import type { PICTURE_OPTIONS } from "../options/picture.ts";
 import { toSettings } from "../options/settings.ts";
 import { manifestImage } from "../report/manifest.ts";
 import { bySource } from "../report/results.ts";
-import { Cache, type Cached } from "./cache.ts";
-import { assetName, DevFiles } from "./dev-files.ts";
+import { Cache } from "./cache.ts";
+import { DevFiles } from "./dev-files.ts";
+import { ModuleWriter } from "./modules.ts";
+import { forOneOutput, MARKED, optionsFor } from "./query.ts";
+import { rewriteHtml, rewriteScript, styleAlias } from "./references.ts";
 
 type Shared = "include" | "exclude" | "presets" | "placeholder" | "jobs" | "timeout" | "maxPixels";
 
@@ -23,15 +32,14 @@ export interface PluginOptions
 
 const VIRTUAL = "virtual:thumbs";
 const RESOLVED = `\0${VIRTUAL}`;
-const IMPORT = /^(.*)\?((?:[^?]*&)?thumbs(?:[=&][^?]*)?)$/s;
-/** What Vite itself adds to a query. */
-const NOT_OPTIONS = ["thumbs", "import", "t", "v"];
+const IN_QUERY = /[?&]thumbs\b/;
+const LEFT_IN_STYLE = /url\(["']?(\/(?!\/)[^"')]*[?&]thumbs)\b/;
 
 const FOR_THE_WEB: Config = { size: "400x,800x,1600x", format: "webp,auto" };
 
 /**
  * Lets a page import responsive images: `./a.jpg?thumbs`, `./a.jpg?size=96&fit=cover&thumbs`, or a
- * whole folder as `virtual:thumbs`.
+ * whole folder as `virtual:thumbs`. In HTML and CSS, and with `&url`, such a query gives one file.
  */
 export default function thumbsPlugin({
   input,
@@ -40,23 +48,65 @@ export default function thumbsPlugin({
   exclude,
   ...given
 }: PluginOptions = {}): Plugin {
-  const options = { ...FOR_THE_WEB, ...given };
-  toSettings({ ...options, include, exclude });
+  toSettings({ ...FOR_THE_WEB, ...given, include, exclude });
   const devFiles = new DevFiles();
+  /** Files that outputs depend on, but that Vite's module graph does not know of. */
+  const unlisted = new Set<string>();
   let config: ResolvedConfig;
+  let options: Config;
   let cache: Cache;
-  const inputFolder = (): string => resolve(config.root, input ?? "");
+  let server: ViteDevServer | undefined;
+  const fromRoot = (path: string): string => normalizePath(resolve(config.root, path));
 
-  function forQuery(query: string): Config {
-    const pairs = [...new URLSearchParams(query)].filter(([key]) => !NOT_OPTIONS.includes(key));
-    const { preset, ...own } = Object.fromEntries(
-      pairs.map(([key, value]) => [key, value || true]),
-    );
-    const { presets = {}, ...base } = options;
-    if (preset !== undefined && !Object.hasOwn(presets, `${preset}`))
-      throw new Error(`no preset is called ${preset}`);
-    // An import names its file, so no glob may leave it out.
-    return { ...base, ...presets[`${preset}`], ...own, include: [], exclude: [] };
+  function watch(file: string): string {
+    unlisted.add(file);
+    server?.watcher.add(file);
+    return file;
+  }
+
+  function withLogoResolved<T extends Pick<Config, "watermark">>(some: T): T {
+    const { watermark } = some;
+    return watermark ? { ...some, watermark: watch(fromRoot(watermark)) } : some;
+  }
+
+  /** For a file that the project itself names, which `server.fs.allow` does not restrict. */
+  function isDenied(file: string): boolean {
+    const fs = { ...config.server.fs, allow: [file] };
+    const widened = { ...config.environments.client, ...config, server: { ...config.server, fs } };
+    return config.command === "serve" && !isFileLoadingAllowed(widened, file);
+  }
+
+  async function renderOne(file: string, query: string): Promise<string> {
+    const { folder, image } = await cache.ofFile(file, forOneOutput(optionsFor(query, options)));
+    return normalizePath(join(folder, image.outputs[0].path));
+  }
+
+  async function renderReference(path: string, query: string): Promise<string> {
+    const file = fromRoot(path);
+    if (isDenied(file)) throw new Error(`${file} is under server.fs.deny`);
+    return renderOne(watch(file), query);
+  }
+  const alias = styleAlias(renderReference);
+
+  async function listing(writer: ModuleWriter): Promise<Record<string, ManifestImage>> {
+    if (input === undefined) throw new Error(`${VIRTUAL} needs the plugin's input option`);
+    const { folder, results } = await cache.ofFolder(fromRoot(input), {
+      ...options,
+      include,
+      exclude,
+    });
+    const images: Record<string, ManifestImage> = Object.create(null);
+    for (const result of results.toSorted(bySource)) {
+      const { source, status, error, outputs = [] } = result;
+      // The dev server would serve these from the cache folder.
+      if (isDenied(fromRoot(join(input, source))))
+        for (const { path } of outputs) rmSync(join(folder, path), { force: true });
+      else if (result.outputs)
+        images[source] = manifestImage(result, (path) => writer.urlOf(join(folder, path)));
+      else if (status === "failed") throw new Error(`${source}: ${error.message}`);
+      else config.logger.warn(`thumbs: ${source}: ${error?.message}`);
+    }
+    return images;
   }
 
   return {
@@ -65,15 +115,25 @@ export default function thumbsPlugin({
 
     configResolved(resolved) {
       config = resolved;
-      cache = new Cache(
-        config.root,
-        cacheDir ? resolve(config.root, cacheDir) : join(config.cacheDir, "thumbs"),
-      );
+      cache = new Cache(config.root, fromRoot(cacheDir ?? join(config.cacheDir, "thumbs")));
+      const presets = Object.entries(given.presets ?? {});
+      options = {
+        ...FOR_THE_WEB,
+        ...withLogoResolved(given),
+        presets: Object.fromEntries(presets.map(([name, one]) => [name, withLogoResolved(one)])),
+      };
     },
 
-    configureServer(server) {
+    configureServer(started) {
+      server = started;
       server.middlewares.use(devFiles.middleware);
-      if (input !== undefined) reloadOnChange(server, inputFolder());
+      reloadOnChange(server, unlisted, input === undefined ? undefined : fromRoot(input));
+    },
+
+    buildStart() {
+      // By now Vite has set up the aliases of imports, so this one applies to style sheets alone.
+      const aliases = this.environment.config.resolve.alias;
+      if (!aliases.includes(alias)) aliases.unshift(alias);
     },
 
     resolveId: {
@@ -84,57 +144,86 @@ export default function thumbsPlugin({
     load: {
       filter: { id: /thumbs/ },
       async handler(id) {
-        const urlOf = (file: string): string => {
-          if (config.command === "serve")
-            return devFiles.urlOf(file, (config.server.origin ?? "") + config.base);
-          // Vite replaces this with the hashed URL, under its `base`.
-          return `__VITE_ASSET__${this.emitFile({ type: "asset", name: assetName(file), source: readFileSync(file) })}__`;
-        };
-        const imagesOf = ({ folder, results }: Cached): [string, ManifestImage][] =>
-          results.toSorted(bySource).flatMap((result) => {
-            if (result.status === "failed") this.error(`${result.source}: ${result.error.message}`);
-            if (result.error) this.warn(`${result.source}: ${result.error.message}`);
-            return result.outputs
-              ? [[result.source, manifestImage(result, (path) => urlOf(join(folder, path)))]]
-              : [];
-          });
-        const asModule = (value: unknown) => ({
-          code: `export default ${JSON.stringify(value)}`,
-          map: null,
-          moduleType: "js",
-        });
-
+        const writer = new ModuleWriter(this, config, devFiles);
         if (id === RESOLVED) {
-          if (input === undefined) this.error(`${VIRTUAL} needs the plugin's input option`);
-          if (config.command === "build") this.addWatchFile(inputFolder());
-          return asModule(
-            Object.fromEntries(
-              imagesOf(await cache.ofFolder(inputFolder(), { ...options, include, exclude })),
-            ),
-          );
+          if (input !== undefined && !server) this.addWatchFile(fromRoot(input));
+          return writer.exporting(await listing(writer));
         }
-        const [, file, query] = IMPORT.exec(id) ?? [];
-        if (!file) return undefined;
-        if (
-          config.command === "serve" &&
-          !config.server.fs.allow.some((folder) => isWithin(folder, file)) &&
-          config.server.fs.strict
-        ) {
-          this.error(`${file} is outside server.fs.allow`);
-        }
+        const [, path, query] = MARKED.exec(id) ?? [];
+        if (!path) return undefined;
+        const file = fromRoot(path);
+        const isForBrowser =
+          config.command === "serve" && this.environment.config.consumer === "client";
+        if (isForBrowser && !isFileLoadingAllowed(this.environment.config, file))
+          this.error(`${file} is outside server.fs.allow, or under server.fs.deny`);
         this.addWatchFile(file);
-        const [image] = imagesOf(await cache.ofFile(file, forQuery(query)));
-        return image ? asModule(image[1]) : this.error(`${file} is not an image that thumbs reads`);
+        if (new URLSearchParams(query).has("url"))
+          return writer.exporting(writer.urlOf(await renderOne(file, query)));
+        const { folder, image } = await cache.ofFile(file, optionsFor(query, options));
+        return writer.exporting(manifestImage(image, (name) => writer.urlOf(join(folder, name))));
+      },
+    },
+
+    transform: {
+      filter: { code: IN_QUERY },
+      async handler(code, id) {
+        const rewritten = await rewriteScript(code, async (path, query) => {
+          const file = resolve(dirname(id), path);
+          // The text may be in a comment.
+          if (!existsSync(file)) return undefined;
+          return `./${normalizePath(relative(dirname(id), await renderReference(file, query)))}`;
+        });
+        return rewritten === code ? undefined : { code: rewritten, map: null };
+      },
+    },
+
+    transformIndexHtml: {
+      order: "pre",
+      async handler(html, { filename }) {
+        if (!IN_QUERY.test(html)) return undefined;
+        return rewriteHtml(html, async (path, query) => {
+          const from = path.startsWith("/")
+            ? [config.publicDir || config.root, config.root]
+            : [dirname(filename)];
+          const file = from.map((folder) => join(folder, path)).find(existsSync);
+          if (!file) throw new Error(`cannot find ${path}, which ${filename} refers to`);
+          const output = await renderReference(file, query);
+          // In either case Vite adds the base.
+          return server
+            ? devFiles.urlOf(output, "/")
+            : `./${normalizePath(relative(dirname(filename), output))}`;
+        });
+      },
+    },
+
+    buildEnd() {
+      if (!server) for (const file of unlisted) this.addWatchFile(file);
+    },
+
+    generateBundle: {
+      order: "post",
+      handler(_, bundle) {
+        for (const file of Object.values(bundle)) {
+          if (file.type !== "asset" || !/\.(css|html)$/.test(file.fileName)) continue;
+          const [, url] = LEFT_IN_STYLE.exec(`${file.source}`) ?? [];
+          if (url)
+            this.warn(
+              `${url} is not resized: Vite lets no plugin see a url() into the public folder`,
+            );
+        }
       },
     },
   };
 }
 
-function reloadOnChange(server: ViteDevServer, folder: string): void {
-  server.watcher.add(folder).on("all", (_, path) => {
+function reloadOnChange(server: ViteDevServer, files: Set<string>, folder?: string): void {
+  server.watcher.add([...files, ...(folder ? [folder] : [])]).on("all", (event, path) => {
     const listing = server.moduleGraph.getModuleById(RESOLVED);
-    if (!listing || !isWithin(folder, path) || !isImageName(path)) return;
-    server.moduleGraph.invalidateModule(listing);
+    // A file is "added" when the watcher first hears of it.
+    if (event !== "add" && files.has(normalizePath(path))) server.moduleGraph.invalidateAll();
+    else if (listing && folder && isWithin(folder, path) && isImageName(path))
+      server.moduleGraph.invalidateModule(listing);
+    else return;
     server.ws.send({ type: "full-reload" });
   });
 }

@@ -5,6 +5,7 @@ import { decodeBuffer, getEncoding } from "encoding-sniffer";
 import { Parser } from "htmlparser2";
 import { ThumbsError } from "../../basics/errors.ts";
 import { isImageName } from "../../image/decoders/table.ts";
+import { candidatesOf } from "./srcset.ts";
 
 export interface Found {
   images: URL[];
@@ -29,15 +30,13 @@ const SET_ATTRIBUTES = ["data-srcset", "data-lazy-srcset", "srcset"];
 const LAZY_ATTRIBUTES = ["data-src", "data-lazy-src", "data-original", "data-lazy"];
 const IMAGE_META = ["og:image", "og:image:url", "og:image:secure_url", "twitter:image"];
 
-/** A URL runs to the next space. Unless it ends in a comma, descriptors follow up to one. */
-const CANDIDATE = /([^\t\n\f\r ,][^\t\n\f\r ]*)(?:(?<=,)|([^,]*))/g;
 /** A delay, then perhaps `url=`, then the URL, perhaps in quotes. */
 const REFRESH = /^\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))/is;
 
 function largest(srcset = ""): string | undefined {
-  const candidates = [...srcset.matchAll(CANDIDATE)]
-    .map(([, url, descriptors = ""]) => ({
-      url: url.replace(/(?<!,),+$/, ""),
+  const candidates = candidatesOf(srcset)
+    .map(({ url, descriptors }) => ({
+      url,
       size: Number(/(?:^|\s)([\d.]+)[wx]/i.exec(descriptors)?.[1] ?? 1),
     }))
     .filter(({ url }) => !url.startsWith("data:"));

@@ -5,7 +5,6 @@ import { unescape as percentDecode } from "node:querystring";
 import { scratchError, ThumbsError } from "../../basics/errors.ts";
 import { shortHash } from "../../basics/hash.ts";
 import { splitName } from "../../basics/paths.ts";
-import type { Validators } from "../../basics/stamp.ts";
 import { isImageName } from "../../image/decoders/table.ts";
 import { uniqueName } from "../../plan/naming.ts";
 import type { Acquired, Source } from "../source.ts";
@@ -66,8 +65,7 @@ export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
       const release = (): void => rmSync(path, { force: true });
       if (dryRun) return { path, stamp: { bytes: 0, mtime: -1 }, release };
 
-      const { etag, lastModified, target }: Validators & { target?: string } =
-        known?.validators ?? {};
+      const { etag, lastModified, target } = known?.validators ?? {};
       // Validators mean something only to the URL that gave them.
       const conditionsFor = (url: URL): Record<string, string> =>
         (etag || lastModified) && targetOf(url) === target

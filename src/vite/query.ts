@@ -1,0 +1,41 @@
+/** From `a.jpg?size=96&thumbs` to a file and its options. */
+import type { Config } from "../index.ts";
+import { PICTURE_OPTIONS } from "../options/picture.ts";
+import { toSettings, unknownOption } from "../options/settings.ts";
+import type { Size } from "../options/values.ts";
+
+/** Gives the path and the query. */
+export const MARKED = /^([^?]*)\?((?:[^?#]*&)?thumbs(?:[=&][^?#]*)?)$/;
+
+/** What Vite itself puts in a query. */
+const NOT_OPTIONS = ["thumbs", "url", "import", "inline", "no-inline", "t", "v"];
+/** Anyone who can reach the dev server can write a query, so it names no file, folder or server. */
+const IN_QUERY = [...Object.keys(PICTURE_OPTIONS).filter((key) => key !== "name"), "placeholder"];
+
+export function optionsFor(query: string, { presets = {}, ...base }: Config): Config {
+  const pairs = [...new URLSearchParams(query)].filter(([key]) => !NOT_OPTIONS.includes(key));
+  const { preset, ...own } = Object.fromEntries(pairs.map(([key, value]) => [key, value || true]));
+  const unknown = Object.keys(own).find((key) => !IN_QUERY.includes(key));
+  if (unknown) throw unknownOption(unknown, [...IN_QUERY, "preset"]);
+  if (preset !== undefined && !Object.hasOwn(presets, `${preset}`))
+    throw new Error(`no preset is called ${preset}`);
+  if (own.watermark !== undefined && own.watermark !== "false")
+    throw new Error("watermark: a query can only set it to false; name the logo in a preset");
+  return {
+    ...base,
+    ...presets[`${preset}`],
+    ...own,
+    ...(own.watermark && { watermark: false }),
+    // An import names its file, so no glob may leave it out.
+    include: [],
+    exclude: [],
+  };
+}
+
+/** Where one URL is wanted: the largest size, in the last format, as a `<picture>` falls back to. */
+export function forOneOutput(options: Config): Config {
+  const { size, format } = toSettings(options);
+  const extent = ({ width, height }: Size): number => width ?? height ?? 0;
+  const largest = size.reduce((best, one) => (extent(one) > extent(best) ? one : best));
+  return { ...options, size: largest.label, format: format.at(-1) };
+}

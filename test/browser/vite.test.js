@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { after, test } from "node:test";
+import thumbs from "batch-thumbs/vite";
+import { preview } from "vite";
+import { example } from "../examples.js";
+import { folder, jpeg, until } from "../helpers.js";
+import { devServer, LOOPBACK } from "../vite.js";
+import { launch, loaded, openPage } from "./browser.js";
+
+const browser = await launch();
+after(() => browser.close());
+
+async function assertExample(t, url) {
+  for (const [width, deviceScaleFactor, expected] of [
+    [375, 1, 400],
+    [375, 2, 800],
+    [1400, 1, 1600],
+  ]) {
+    const page = await openPage(t, browser, { width, deviceScaleFactor });
+    const faults = [];
+    page.on("response", (response) => response.status() >= 400 && faults.push(response.url()));
+    await page.goto(url);
+    await loaded(page, "header img");
+    await page.locator("footer").scrollIntoViewIfNeeded();
+    await loaded(page, "img");
+    assert.match(
+      await page.locator("header img").evaluate((img) => img.currentSrc),
+      new RegExp(`morning_thumb_${expected}x.*\\.webp$`),
+    );
+    assert.equal(await page.locator("footer img").evaluate((img) => img.naturalWidth), 96);
+    assert.ok((await page.locator("main img").count()) >= 3);
+    assert.deepEqual([faults, await page.locator("vite-error-overlay").count()], [[], 0]);
+  }
+}
+
+test("the example, built, gives each screen its own candidate", async (t) => {
+  const { root, build } = example("vite-site");
+  build("-- --base ./");
+  const server = await preview({ root, base: "/deep/er/", logLevel: "silent", preview: LOOPBACK });
+  t.after(() => server.close());
+  await assertExample(t, server.resolvedUrls.local[0]);
+});
+
+test("so does its npm run dev", async (t) => {
+  const dev = spawn("npm", "run dev -- --host 127.0.0.1 --port 0".split(" "), {
+    cwd: example("vite-site").root,
+    env: { ...process.env, NO_COLOR: "1" },
+    detached: true,
+  });
+  t.after(() => process.kill(-dev.pid, "SIGKILL"));
+  let said = "";
+  dev.stdout.on("data", (text) => {
+    said += text;
+  });
+  const url = () => /http:\S+\//.exec(said)?.[0];
+  await until(url);
+  await assertExample(t, url());
+});
+
+test("in vite dev, an open page shows a changed image, whether imported or in a tag", async (t) => {
+  const A = await jpeg(600, 400);
+  const dir = folder({
+    "a.jpg": A,
+    "b.jpg": A,
+    "package.json": "{}",
+    "index.html":
+      '<img><img src="b.jpg?size=60&thumbs"><script type="module" src="./main.js"></script>',
+    "main.js": 'import url from "./a.jpg?size=60&thumbs&url"; document.images[0].src = url;',
+  });
+  const { url } = await devServer(t, { root: dir.root, plugins: [thumbs()] });
+  const page = await openPage(t, browser);
+  await page.goto(url);
+  const shows = (heights) =>
+    page.waitForFunction(
+      (all) => `${[...document.images].map((img) => img.naturalHeight)}` === all,
+      heights,
+    );
+  await shows("40,40");
+  dir.write("b.jpg", await jpeg(100, 100));
+  await shows("40,60");
+  dir.write("a.jpg", await jpeg(100, 100));
+  await shows("60,60");
+});
