@@ -3,9 +3,10 @@ import { createRequire } from "node:module";
 import { setImmediate } from "node:timers/promises";
 import type { MainModule } from "libheif-js/libheif-wasm/libheif.js";
 import { ThumbsError } from "../../../basics/errors.ts";
+import { corrupt } from "../damage.ts";
 import { type Plane, samplesAt, subsampling } from "../planes/frame.ts";
 import type { Stream } from "./hevc.ts";
-import { type CodedFrame, damagedPixels } from "./units.ts";
+import type { CodedFrame } from "./units.ts";
 
 type Library = MainModule & { HEAPU8: Uint8Array; HEAP32: Int32Array };
 
@@ -31,7 +32,7 @@ export async function decodeEmbedded(stream: Stream, signal: AbortSignal): Promi
     } catch (error) {
       // Its memory may be in any state now, so the next photo gets a new instance.
       loaded = undefined;
-      throw error instanceof ThumbsError ? error : damagedPixels();
+      throw error instanceof ThumbsError ? error : corrupt("HEVC");
     }
     // The thread's other jobs are waiting to hand sharp their next step.
     await setImmediate();
@@ -57,12 +58,12 @@ function decodeFrame(
     if (library._de265_decode(decoder, scratch) !== 0) break;
     picture = library._de265_get_next_picture(decoder);
   } while (!picture && result());
-  if (!picture) throw damagedPixels();
+  if (!picture) throw corrupt("HEVC");
 
   const planes = subsampling(format).map(([x, y], index) => {
     const width = library._de265_get_image_width(picture, index);
     const height = library._de265_get_image_height(picture, index);
-    if (width * x !== format.width || height * y !== format.height) throw damagedPixels();
+    if (width * x !== format.width || height * y !== format.height) throw corrupt("HEVC");
     const start = library._de265_get_image_plane(picture, index, scratch);
     const stride = result() / (format.depth > 8 ? 2 : 1);
     const count = stride * (height - 1) + width;

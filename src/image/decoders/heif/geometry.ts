@@ -2,7 +2,8 @@
 import { type Dimensions, upright } from "../../../plan/geometry.ts";
 import { Fields } from "../../containers/boxes.ts";
 import { damagedHeader, type Item, propertyOf } from "../../containers/heif-items.ts";
-import { type Rectangle, squared } from "../planes/frame.ts";
+import type { Rectangle } from "../planes/frame.ts";
+import { shapeOf } from "../shape.ts";
 
 /** Its size is the one shown: upright, and with square pixels. */
 export interface Geometry extends Dimensions {
@@ -56,7 +57,7 @@ export function geometryOf(item: Item, stored: Dimensions): Geometry {
   if (!(crop.width >= 1 && crop.height >= 1)) throw damagedHeader("the picture has no area");
 
   const pasp = propertyOf(item, "pasp");
-  const aspect = pasp?.length === 8 ? pasp.readUInt32BE(0) / pasp.readUInt32BE(4) : 1;
+  const pixelAspect = pasp?.length === 8 ? pasp.readUInt32BE(0) / pasp.readUInt32BE(4) : 1;
   const orientation = ORIENTATIONS[turn];
-  return { ...upright(squared(crop, aspect), orientation), crop, orientation };
+  return { ...shapeOf({ ...crop, orientation, pixelAspect }).size, crop, orientation };
 }

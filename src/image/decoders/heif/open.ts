@@ -1,12 +1,12 @@
 /** HEIC: the primary item of a HEIF file, or under `--decode preview` one of its previews. */
-import { ThumbsError } from "../../../basics/errors.ts";
 import type { Dimensions } from "../../../plan/geometry.ts";
 import type { RangeReader } from "../../containers/boxes.ts";
 import { type Item, type Items, propertyOf, readItems } from "../../containers/heif-items.ts";
-import { truncated } from "../damage.ts";
+import { truncated, unsupported } from "../damage.ts";
 import type { Decoded, Opener, Picture, Request } from "../picture.ts";
 import { scaledSize } from "../planes/shrink.ts";
 import { type Context, costOf, decodeRendition, type Rendition } from "./decode.ts";
+import { openRareKind, openSequence } from "./rare.ts";
 import { codedItems, isHevc, isPresent, readItem, tilingOf } from "./tiles.ts";
 
 const ALPHA = /^.{4}urn:mpeg:(hevc:2015:auxid:1|mpegB:cicp:systems:auxiliary:alpha)(\0|$)/s;
@@ -17,10 +17,9 @@ const SHAPE_TOLERANCE = 0.01;
 
 export const open: Opener = async (file, options) => {
   const items = await readItems(file);
-  if (items && !codedItems(items.primary).every((item) => isPresent(item, file))) throw truncated();
-  if (!items || !isHevc(items.primary)) {
-    return options.isolated ? (await import("../magick.ts")).open(file, options) : undefined;
-  }
+  if (!items) return openSequence(file, options);
+  if (!codedItems(items.primary).every((item) => isPresent(item, file))) throw truncated();
+  if (!isHevc(items.primary)) return openRareKind(items.primary, file, options);
 
   const { job } = options;
   const photo = await renditionOf(items.primary, items, file);
@@ -87,8 +86,7 @@ async function renditionOf(item: Item, items: Items, file: RangeReader): Promise
   const alpha = attached(items, "auxl", item).find((auxiliary) =>
     ALPHA.test(propertyOf(auxiliary, "auxC")?.toString("latin1") ?? ""),
   );
-  if (alpha && !isHevc(alpha))
-    throw new ThumbsError("UNSUPPORTED", "its transparency is not coded in HEVC");
+  if (alpha && !isHevc(alpha)) throw unsupported("transparency that is not coded in HEVC");
   return { ...(await tilingOf(item, file)), alpha: alpha && (await tilingOf(alpha, file)) };
 }
 

@@ -1,5 +1,5 @@
 /** The sequence parameter set of HEVC (ITU-T H.265, 7.3.2.2), as far as its colour description. */
-import { ThumbsError } from "../../../basics/errors.ts";
+import { corrupt, unsupported } from "../damage.ts";
 import type { FrameFormat, Signal } from "../planes/frame.ts";
 
 export interface Sequence extends FrameFormat {
@@ -14,7 +14,7 @@ const MAX_SIDE = 16888;
 const CHROMA = ["none", "420", "422", "444"] as const;
 const UNSPECIFIED = 2;
 
-const damaged = (): ThumbsError => new ThumbsError("CORRUPT", "its HEVC parameters are damaged");
+const damaged = (): Error => corrupt("HEVC", "header");
 
 class Bits {
   private position = 0;
@@ -64,7 +64,7 @@ export function readSequence(nal: Buffer): Sequence {
   const [depth, chromaDepth] = [8 + bits.golomb(), 8 + bits.golomb()];
   if (width < 1 || height < 1 || depth > 16) throw damaged();
   if (hasSeparatePlanes || (chroma !== "none" && chromaDepth !== depth))
-    throw new ThumbsError("UNSUPPORTED", "its HEVC planes are coded apart, or differ in depth");
+    throw unsupported("HEVC planes that are coded apart or differ in depth");
 
   const orderBits = 4 + bits.golomb();
   let reorders = false;

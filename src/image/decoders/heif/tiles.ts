@@ -1,9 +1,8 @@
 /** Reads a coded picture: one HEVC item, or a grid of them. */
-import { ThumbsError } from "../../../basics/errors.ts";
 import type { Dimensions } from "../../../plan/geometry.ts";
 import { Fields, type RangeReader } from "../../containers/boxes.ts";
 import { damagedHeader, type Item, propertyOf } from "../../containers/heif-items.ts";
-import { truncated } from "../damage.ts";
+import { truncated, unsupported } from "../damage.ts";
 import type { Rectangle } from "../planes/frame.ts";
 import { type Geometry, geometryOf, storedSize } from "./geometry.ts";
 import { readSequence, type Sequence } from "./sps.ts";
@@ -98,7 +97,7 @@ export async function readFrames(
   const format = readSequence(frames[0].sps);
   const isAlike = ({ sps }: CodedFrame): boolean =>
     sps.equals(frames[0].sps) || JSON.stringify(readSequence(sps)) === JSON.stringify(format);
-  if (!frames.every(isAlike)) throw new ThumbsError("UNSUPPORTED", "its tiles differ in format");
+  if (!frames.every(isAlike)) throw unsupported("tiles that differ in format");
   const { place } = tiling.tiles[0];
   const padding = [format.width - place.width, format.height - place.height];
   if (padding.some((extra) => extra < 0 || extra > MAX_PADDING))

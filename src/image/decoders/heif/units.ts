@@ -1,6 +1,7 @@
 /** Splits an item's data into HEVC's NAL units, and checks what can be checked without decoding. */
-import { ThumbsError } from "../../../basics/errors.ts";
+
 import { Fields } from "../../containers/boxes.ts";
+import { corrupt, unsupported } from "../damage.ts";
 
 /** One picture that needs no other: a tile, or a whole photo or preview. */
 export interface CodedFrame {
@@ -14,9 +15,6 @@ const [FIRST_INTRA, LAST_INTRA, VPS, SPS, PPS] = [16, 21, 32, 33, 34];
 /** Where `hvcC` says how long the length before each unit is. Its lists of units follow. */
 const LENGTH_SIZE_AT = 21;
 const TWO_ZEROS = Buffer.alloc(2);
-
-export const damagedPixels = (): ThumbsError =>
-  new ThumbsError("CORRUPT", "its HEVC pixel data is damaged");
 
 const typeOf = (unit: Buffer): number => unit[0] >> 1;
 const isBaseLayer = (unit: Buffer): boolean => (unit[0] & 1) === 0 && unit[1] >> 3 === 0;
@@ -41,7 +39,7 @@ function split(hvcC: Buffer, data: Buffer): Buffer[] {
   }
   for (const fields = new Fields(data); fields.left > lengthSize; ) {
     const length = fields.uint(lengthSize);
-    if (length < 2 || length > fields.left) throw damagedPixels();
+    if (length < 2 || length > fields.left) throw corrupt("HEVC");
     units.push(fields.bytes(length));
   }
   return units;
@@ -53,9 +51,9 @@ export function codedFrame(hvcC: Buffer, data: Buffer): CodedFrame {
   const slices = units.filter((unit) => typeOf(unit) < VPS);
   const sps = units.findLast((unit) => typeOf(unit) === SPS);
   const isOnePicture = slices.every((slice, index) => slice[2] >= 0x80 === (index === 0));
-  if (!sps || slices.length === 0 || !isOnePicture || slices.some(hasHole)) throw damagedPixels();
+  if (!sps || slices.length === 0 || !isOnePicture || slices.some(hasHole)) throw corrupt("HEVC");
   if (slices.some((slice) => typeOf(slice) < FIRST_INTRA || typeOf(slice) > LAST_INTRA))
-    throw new ThumbsError("UNSUPPORTED", "its HEVC picture is predicted from another");
+    throw unsupported("an HEVC picture that is predicted from another");
   // With one sequence, and it before the slices, a frame is sure to be of the size that we expect.
   const ofType = (type: number): Buffer[] => units.filter((unit) => typeOf(unit) === type);
   return { sps, units: [...ofType(VPS), sps, ...ofType(PPS), ...slices] };

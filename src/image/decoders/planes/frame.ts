@@ -62,11 +62,3 @@ export function planesIn(bytes: Buffer, format: FrameFormat): Plane[] {
     return { data, width, height, stride: width };
   });
 }
-
-/** The size with square pixels, for pixels `aspect` times as wide as high. Nonsense counts as 1. */
-export function squared({ width, height }: Dimensions, aspect: number): Dimensions {
-  if (!(aspect >= 1 / 16 && aspect <= 16)) return { width, height };
-  return aspect > 1
-    ? { width: Math.round(width * aspect), height }
-    : { width, height: Math.round(height / aspect) };
-}

@@ -1,5 +1,5 @@
 /** Luma and chroma to R, G and B, by the matrices of ITU-T H.273. Their colour space is left alone. */
-import { ThumbsError } from "../../../basics/errors.ts";
+import { unsupported } from "../damage.ts";
 import type { Samples, Signal } from "./frame.ts";
 
 /** For R, G and B in turn, the weights of the three planes. */
@@ -39,7 +39,7 @@ const BY_PRIMARIES: Record<number, Matrix | undefined> = {
 function matrixOf({ matrix, primaries }: Signal): Matrix {
   const found = matrix === FROM_PRIMARIES ? BY_PRIMARIES[primaries] : MATRICES[matrix];
   if (found) return found;
-  throw new ThumbsError("UNSUPPORTED", `its colours use matrix ${matrix} of ITU-T H.273`);
+  throw unsupported(`colour matrix ${matrix} of ITU-T H.273`);
 }
 
 /** Where a plane's black or neutral value lies, and how far above it white or full chroma is. */

@@ -5,7 +5,7 @@ import type { FrameFormat, Signal } from "../planes/frame.ts";
 export interface FrameInfo extends FrameFormat {
   signal: Signal;
   /** A pixel's width over its height. */
-  aspect: number;
+  pixelAspect: number;
 }
 
 /** ffmpeg converts any other to the nearest of these. */
@@ -42,7 +42,7 @@ export function frameInfoIn(log: string): FrameInfo | undefined {
     height,
     chroma: isRgb ? "444" : (name.replace(/^yuvj?/, "").slice(0, 3) as FrameFormat["chroma"]),
     depth: name.endsWith("10le") ? 10 : 8,
-    aspect: sarX / sarY,
+    pixelAspect: sarX / sarY,
     signal: {
       primaries: PRIMARIES[primaries] ?? 1,
       transfer: TRANSFERS[transfer] ?? 1,

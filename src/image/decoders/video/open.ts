@@ -2,12 +2,14 @@
 import { ThumbsError } from "../../../basics/errors.ts";
 import { findBoxInFile } from "../../containers/boxes.ts";
 import type { SourceFile } from "../../source-file.ts";
+import { unsupported } from "../damage.ts";
 import { withinTimeout } from "../deadline.ts";
 import { requireFfmpeg } from "../ffmpeg-path.ts";
 import type { Decoded, Opener, Picture } from "../picture.ts";
 import { blockFor, Canvas } from "../planes/canvas.ts";
-import { frameBytes, squared } from "../planes/frame.ts";
+import { frameBytes } from "../planes/frame.ts";
 import { colourOfSignal, scaledSize, toRgb } from "../planes/shrink.ts";
+import { shapeOf } from "../shape.ts";
 import { exceedsMaxPixels, failureIn, isDolbyVisionOnly, takenIn } from "./log.ts";
 import { type Frame, posterOf } from "./poster.ts";
 import { demuxerOf } from "./sniff.ts";
@@ -27,8 +29,7 @@ export const open: Opener = async (file, { job, isolated }) => {
   const { log, frame } = await withinTimeout(job.timeout, (signal) =>
     posterOf({ ffmpeg: requireFfmpeg(), path: file.path, demuxer, maxPixels, signal }),
   );
-  if (isDolbyVisionOnly(log))
-    throw new ThumbsError("UNSUPPORTED", "its colours are in Dolby Vision's profile 5");
+  if (isDolbyVisionOnly(log)) throw unsupported("Dolby Vision profile 5");
   if (frame) return { ...pictureOf(frame), details: { isVideo: true, taken: takenIn(log) } };
   if (!exceedsMaxPixels(log)) throw failureIn(log);
   if (maxPixels < job.maxPixels) return undefined;
@@ -49,7 +50,7 @@ async function readForHash(file: SourceFile): Promise<void> {
 function pictureOf(frame: Frame): Picture {
   const { planes, signal } = frame;
   const whole = { left: 0, top: 0, width: frame.width, height: frame.height };
-  const shown = squared(frame, frame.aspect);
+  const shown = shapeOf(frame).size;
   return {
     ...shown,
     frames: 1,
