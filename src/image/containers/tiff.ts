@@ -86,6 +86,12 @@ export const readerOf =
   (offset, length) =>
     bytes.subarray(offset, offset + length);
 
+/** For a TIFF inside another file. */
+export const readerFrom =
+  (read: ReadBytes, base: number): ReadBytes =>
+  (offset, length) =>
+    read(base + offset, length);
+
 /** `offset` and `length` are those of the values, in bytes. */
 export interface Field {
   type: number;
@@ -206,13 +212,6 @@ export function firstDirectory(tiff: Buffer | ReadBytes | undefined): Directory 
   const [view, little] = [viewOf(header), order === "II"];
   const isBig = uint16(view, 2, little) === 43;
   return new Directory(read, little, (isBig ? uint64 : uint32)(view, isBig ? 8 : 4, little), isBig);
-}
-
-/** The tags of the first directory, each with its first value. */
-export function firstTags(tiff: Buffer): Map<number, number> {
-  const directory = firstDirectory(tiff);
-  const tags = [...(directory?.fields.keys() ?? [])];
-  return new Map(tags.map((tag) => [tag, directory?.number(tag) ?? 0]));
 }
 
 export function orientationOf(exif: Buffer | Directory | undefined): number {

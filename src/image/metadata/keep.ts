@@ -4,7 +4,6 @@ import { type Directory, firstDirectory, TAG } from "../containers/tiff.ts";
 import { type Entries, writeTiff } from "../containers/tiff-writer.ts";
 import type { Picture } from "../decoders/picture.ts";
 import type { Job } from "../job.ts";
-import type { Sharp } from "../sharp.ts";
 import { toExifTime } from "./capture-time.ts";
 import { Description } from "./description.ts";
 import { embed, MAX_JPEG_BLOCK } from "./embed.ts";
@@ -160,10 +159,3 @@ function everything(
     iptc: iptcWithoutPreview(iptc),
   };
 }
-
-export const encodeWithMetadata = async (
-  image: Sharp,
-  recipe: Recipe,
-  { picture, job }: { picture: Picture; job: Job },
-  encode: (image: Sharp) => Promise<Buffer>,
-): Promise<Buffer> => withMetadata(await encode(image), recipe, picture, job);

@@ -1,6 +1,54 @@
+/** Camera RAW: the camera's own JPEG where one is large enough, or else the sensor data. */
 import { ThumbsError } from "../../../basics/errors.ts";
+import type { SourceFile } from "../../source-file.ts";
 import type { Opener } from "../picture.ts";
+import { open as openWithSharp } from "../sharp.ts";
+import { readContainer } from "./container.ts";
+import type { Contents } from "./contents.ts";
+import { fromPreviews } from "./from-previews.ts";
+import { findPreviews } from "./previews.ts";
 
-export const open: Opener = () => {
-  throw new ThumbsError("CAMERA_RAW", "camera RAW is not supported; export it as JPEG or TIFF");
+/** Cameras pad their data by less, and no sensor is free of noise for so long. */
+const ZEROS = Buffer.alloc(64 << 10);
+
+export const open: Opener = async (file, options) => {
+  const { recipes } = options.job;
+  const stated = await readContainer(file);
+  if (stated.isPlainTiff) {
+    await file.whole();
+    return openWithSharp(file, { ...options, format: "tiff" });
+  }
+
+  const previews = await findPreviews(file, stated.candidates);
+  const described = previews.find(({ exif }) => exif);
+  const contents = {
+    ...stated,
+    orientation: stated.orientation ?? described?.orientation ?? 1,
+    exif: stated.exif ?? described?.exif,
+    xmp: stated.xmp ?? described?.xmp,
+    iptc: stated.iptc ?? described?.iptc,
+  };
+  const picture = fromPreviews(previews, contents, recipes);
+  if (picture) return picture;
+
+  await checkIsWhole(file, contents);
+  if (!options.isolated) return undefined;
+  const { developed, readHeader } = await import("./libraw.ts");
+  const bytes = await file.whole();
+  const { size, preview } = await readHeader(bytes);
+  const sized = { ...contents, size: contents.size ?? size };
+  // Ours come last, so that of two of one size the choice is the one whose colour is known.
+  const all = preview ? [preview, ...previews] : previews;
+  return fromPreviews(all, sized, recipes) ?? developed(bytes, size, contents);
 };
+
+/** LibRaw would develop missing data as black or as stripes, with no error. */
+async function checkIsWhole(file: SourceFile, { end, candidates }: Contents): Promise<void> {
+  const lacking = (why: string): ThumbsError =>
+    new ThumbsError("TRUNCATED", `the file is truncated: ${why}`);
+  const isCut =
+    end > file.size || candidates.some(({ offset, length }) => offset + length > file.size);
+  if (isCut) throw lacking("its sensor data ends early, and no preview in it can stand in");
+  if (ZEROS.equals(await file.read(end - ZEROS.length, ZEROS.length)))
+    throw lacking("its sensor data ends in zeros, as after a failed copy");
+}

@@ -1,0 +1,47 @@
+/** Lets a parser that cannot wait read a file that is not in memory. */
+import { ThumbsError } from "../../basics/errors.ts";
+import type { RangeReader } from "./boxes.ts";
+import type { ReadBytes } from "./tiff.ts";
+
+/** A directory's values usually follow it, and one read costs the same up to about here. */
+const MIN_READ = 8 << 10;
+/** Several times what any real file needs. */
+const [MAX_READS, MAX_BYTES] = [128, 32 << 20];
+const NOTHING = Buffer.alloc(0);
+
+/**
+ * Runs `parse`, fetches the ranges that it asked for and lacked, and runs it again until it lacks
+ * none. `parse` must take missing bytes as it takes the end of a file, without throwing.
+ */
+export async function parseInParts<Parsed>(
+  file: RangeReader & { bytes: Buffer },
+  parse: (read: ReadBytes) => Parsed,
+): Promise<Parsed> {
+  const parts = [{ start: 0, end: file.bytes.length, bytes: file.bytes }];
+  for (let total = 0; ; ) {
+    const lacking: { start: number; end: number }[] = [];
+    const parsed = parse((offset, length) => {
+      const end = Math.min(offset + length, file.size);
+      if (!(Number.isInteger(offset) && offset >= 0 && end > offset)) return NOTHING;
+      const covers = (range: (typeof lacking)[0]) => range.start <= offset && end <= range.end;
+      const part = parts.find(covers);
+      if (part) return part.bytes.subarray(offset - part.start, end - part.start);
+      if (lacking.length <= MAX_READS && !lacking.some(covers))
+        lacking.push({ start: offset, end: Math.max(end, offset + MIN_READ) });
+      return NOTHING;
+    });
+    if (lacking.length === 0) return parsed;
+
+    for (const { start, end } of lacking) total += end - start;
+    if (parts.length + lacking.length > MAX_READS || total > MAX_BYTES)
+      throw new ThumbsError("CORRUPT", "its header is damaged: it points to too many places");
+    const fetched = lacking.map(async ({ start, end }) => ({
+      start,
+      end,
+      bytes: await file.read(start, end - start),
+    }));
+    // The file must stay open until every read has ended, even after one has failed.
+    await Promise.allSettled(fetched);
+    parts.push(...(await Promise.all(fetched)));
+  }
+}

@@ -1,0 +1,70 @@
+/** A RAW file's picture, as the camera's own JPEGs show it. */
+import { layOut, upright } from "../../../plan/geometry.ts";
+import type { Recipe } from "../../../plan/recipe.ts";
+import type { Decoded, Picture, Request } from "../picture.ts";
+import { choiceAmong } from "./choose.ts";
+import type { Contents } from "./contents.ts";
+import type { Preview } from "./previews.ts";
+
+const SECONDS_PER_PIXEL = 15e-9;
+/** As for a progressive JPEG, which a few previews are. */
+const BYTES_PER_PIXEL = 6;
+
+type Opened = Awaited<ReturnType<Preview["open"]>>;
+
+/** Gives nothing unless they serve every recipe: a developed picture would not match the others. */
+export function fromPreviews(
+  previews: Preview[],
+  contents: Contents & { orientation: number },
+  recipes: Recipe[],
+): Picture | undefined {
+  const choice = choiceAmong(previews, contents.size, contents.orientation);
+  if (!choice) return undefined;
+  const orientation = choice.areUpright ? 1 : contents.orientation;
+  const size = upright(choice.size, orientation);
+  const needed = recipes.map(
+    (recipe) =>
+      recipe.decode !== "full" && choice.previewFor({ ...recipe, layout: layOut(size, recipe) }),
+  );
+  if (!needed.every((preview) => typeof preview === "object")) return undefined;
+
+  // A placeholder has no recipe in the job, and any preview will do for it.
+  const previewFor = (request: Request): Preview =>
+    choice.previewFor(request) ?? needed[0] ?? previews[0];
+  const pixelsIn = (requests: Request[]): number =>
+    [...new Set(requests.map(previewFor))].reduce((sum, one) => sum + one.width * one.height, 0);
+
+  const picture = (opened: Map<Preview, Opened>): Picture => ({
+    ...size,
+    frames: 1,
+    hasAlpha: false,
+    isGrey: needed.some(({ isGrey }) => isGrey),
+    exif: contents.exif,
+    xmp: contents.xmp,
+    iptc: contents.iptc,
+    cost: (requests) => ({
+      memory: pixelsIn(requests) * BYTES_PER_PIXEL,
+      seconds: pixelsIn(requests) * SECONDS_PER_PIXEL,
+    }),
+    async decode(requests) {
+      const decoded = new Map<Request, Decoded>();
+      for (const preview of new Set(requests.map(previewFor))) {
+        const jpeg = opened.get(preview) ?? (await preview.open(orientation));
+        opened.set(preview, jpeg);
+        const served = requests.filter((request) => previewFor(request) === preview);
+        const scale = preview.width / choice.size.width;
+        const results = await jpeg.decode(
+          served.map((request) => ({
+            ...request,
+            layout: { ...request.layout, shrink: request.layout.shrink * scale },
+          })),
+        );
+        for (const [index, request] of served.entries()) decoded.set(request, results[index]);
+      }
+      return requests.map((request) => decoded.get(request) as Decoded);
+    },
+    recover: () =>
+      picture(new Map([...opened].map(([preview, jpeg]) => [preview, jpeg.recover?.() ?? jpeg]))),
+  });
+  return picture(new Map());
+}

@@ -1,0 +1,112 @@
+/** LibRaw, inside ImageMagick: it knows more cameras' previews, and develops sensor data. */
+import {
+  type IMagickImage,
+  MagickFormat,
+  MagickImage,
+  MagickReadSettings,
+} from "@imagemagick/magick-wasm";
+import { reasonOf, ThumbsError } from "../../../basics/errors.ts";
+import { type Dimensions, upright } from "../../../plan/geometry.ts";
+import { readerOf } from "../../containers/tiff.ts";
+import { rawInput } from "../../pixels.ts";
+import { asPixels, loadMagick } from "../magick.ts";
+import type { Picture } from "../picture.ts";
+import { MAX_MARGIN } from "./choose.ts";
+import type { Contents } from "./contents.ts";
+import { type Preview, previewAt } from "./previews.ts";
+
+/** Measured: LibRaw's planes, ImageMagick's copy and ours. */
+const BYTES_PER_PIXEL = 32;
+/** From here on each output pixel averages a whole Bayer cell, so careful demosaicing adds nothing. */
+const MIN_SHRINK_FOR_BILINEAR = 2;
+
+/** LibRaw's failures come as errors, as warnings, or as a bare pointer to a C++ exception. */
+async function withLibRaw<Result>(
+  action: "ping" | "read",
+  bytes: Buffer,
+  defines: Record<string, string>,
+  use: (image: IMagickImage) => Result | Promise<Result>,
+): Promise<Result> {
+  await loadMagick();
+  const settings = new MagickReadSettings({ format: MagickFormat.Dng });
+  for (const [name, value] of Object.entries(defines)) settings.setDefine(`dng:${name}`, value);
+  const image = MagickImage.create();
+  image.onWarning = ({ error }) => {
+    if (/corrupt|end.of.file/i.test(error.message)) throw error;
+  };
+  try {
+    image[action](bytes, settings);
+    return await use(image);
+  } catch (error) {
+    throw /unsupported|not implemented/i.test(reasonOf(error))
+      ? new ThumbsError(
+          "UNSUPPORTED",
+          "it has no preview for this size, and LibRaw cannot develop this kind of sensor data",
+        )
+      : new ThumbsError("CORRUPT", "cannot develop it: its sensor data is damaged");
+  } finally {
+    image.dispose();
+  }
+}
+
+/** A JPEG, or 8-bit RGB samples. */
+async function previewIn(header: IMagickImage): Promise<Preview | undefined> {
+  const profile = header.getProfile("dng:thumbnail");
+  if (!profile) return undefined;
+  const data = Buffer.from(profile.data);
+  if (header.getAttribute("dng:thumbnail.type") !== "bitmap") {
+    const read = async (offset: number, length: number) => readerOf(data)(offset, length);
+    return previewAt({ size: data.length, read }, { offset: 0, length: data.length });
+  }
+  const [width, height] = `${header.getAttribute("dng:thumbnail.geometry")}`.split("x").map(Number);
+  if (data.length !== width * height * 3) return undefined;
+  const pixels = { data, width, height, channels: 3 } as const;
+  return {
+    width,
+    height,
+    isGrey: false,
+    orientation: 1,
+    open: async (orientation) => ({
+      decode: async (requests) => requests.map(() => ({ pixels, orientation })),
+    }),
+  };
+}
+
+export const readHeader = (bytes: Buffer): Promise<{ size: Dimensions; preview?: Preview }> =>
+  withLibRaw("ping", bytes, { "read-thumbnail": "true" }, async (header) => ({
+    size: { width: header.width, height: header.height },
+    preview: await previewIn(header),
+  }));
+
+/** `sensor` is the size that LibRaw gives, which takes in the margin around the photo. */
+export function developed(
+  bytes: Buffer,
+  sensor: Dimensions,
+  { size = sensor, orientation, exif, xmp, iptc }: Contents & { orientation: number },
+): Picture {
+  const isInside = (["width", "height"] as const).every(
+    (side) => size[side] <= sensor[side] && size[side] >= sensor[side] * (1 - MAX_MARGIN),
+  );
+  const photo = isInside ? size : sensor;
+  return {
+    ...upright(photo, orientation),
+    frames: 1,
+    hasAlpha: false,
+    isGrey: false,
+    exif,
+    xmp,
+    iptc,
+    cost: () => ({
+      memory: sensor.width * sensor.height * BYTES_PER_PIXEL + 2 * bytes.length,
+      seconds: Number.POSITIVE_INFINITY,
+    }),
+    async decode(requests) {
+      const isSmall = requests.every(
+        ({ layout, decode }) => decode !== "full" && layout.shrink >= MIN_SHRINK_FOR_BILINEAR,
+      );
+      const defines = { "use-camera-wb": "true", ...(isSmall && { "interpolation-quality": "0" }) };
+      const result = await withLibRaw("read", bytes, defines, asPixels);
+      return requests.map(() => ({ ...result, orientation }));
+    },
+  };
+}

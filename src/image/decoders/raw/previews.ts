@@ -1,0 +1,59 @@
+/** Finds which of a RAW file's candidates are whole JPEGs. */
+import type { Dimensions } from "../../../plan/geometry.ts";
+import type { RangeReader } from "../../containers/boxes.ts";
+import { orientationOf } from "../../containers/tiff.ts";
+import { openJpeg } from "../jpeg/open.ts";
+import { Segments } from "../jpeg/segments.ts";
+import type { Picture } from "../picture.ts";
+import type { Candidate } from "./contents.ts";
+
+/** Its size is as stored, and taken from its own header, since containers get that wrong. */
+export interface Preview extends Dimensions, Pick<Picture, "isGrey" | "exif" | "xmp" | "iptc"> {
+  /** What its own EXIF says. */
+  orientation: number;
+  open(orientation: number): Promise<Pick<Picture, "decode" | "recover">>;
+}
+
+const MAX_CANDIDATES = 16;
+const MAX_PREVIEW_BYTES = 128 << 20;
+/** Enough for a JPEG without metadata, for one with EXIF, and for one with much of everything. */
+const HEADER_LENGTHS = [2 << 10, 128 << 10, 2 << 20];
+
+export async function previewAt(
+  file: RangeReader,
+  { offset, length, colour }: Candidate,
+): Promise<Preview | undefined> {
+  const isInFile = Number.isInteger(offset + length) && offset + length <= file.size;
+  if (!isInFile || length > MAX_PREVIEW_BYTES) return undefined;
+  for (const limit of HEADER_LENGTHS) {
+    const head = await file.read(offset, Math.min(length, limit));
+    if (head.toString("hex", 0, 3) !== "ffd8ff") return undefined;
+    const header = new Segments(head);
+    header.nextScan();
+    if (header.ending === "eof") continue;
+    const { frame, exif, xmp, iptc, icc } = header;
+    // Sensor data is often a lossless JPEG, and the largest in the file.
+    if (header.ending || !frame || frame.coding === "other") return undefined;
+    return {
+      width: frame.width,
+      height: frame.height,
+      isGrey: frame.components.length === 1,
+      orientation: orientationOf(exif),
+      exif,
+      xmp,
+      iptc,
+      open: async (orientation) =>
+        openJpeg(await file.read(offset, length), { orientation, colour: icc ? undefined : colour }),
+    };
+  }
+  return undefined;
+}
+
+export async function findPreviews(file: RangeReader, candidates: Candidate[]): Promise<Preview[]> {
+  const previews: Preview[] = [];
+  for (const candidate of candidates.slice(0, MAX_CANDIDATES)) {
+    const preview = await previewAt(file, candidate);
+    if (preview) previews.push(preview);
+  }
+  return previews;
+}

@@ -1,0 +1,122 @@
+/** The RAW files that are TIFFs: CR2, NEF, NRW, ARW, DNG, ORF, PEF, SRW, RW2 and others. */
+import type { Dimensions } from "../../../plan/geometry.ts";
+import { ADOBE_RGB, type Colour } from "../../colour/step.ts";
+import {
+  type Directory,
+  firstDirectory,
+  orientationOf,
+  type ReadBytes,
+  TAG,
+} from "../../containers/tiff.ts";
+import { exifColour } from "../../metadata/colour-marks.ts";
+import { metadataOfTiff } from "../../metadata/exif.ts";
+import { type Candidate, type Contents, sizeOf, uintAt } from "./contents.ts";
+import { JPEG_FIELDS, pointedTo, readMakerNote } from "./maker-notes.ts";
+import { directoriesOf, isCr2, isOrf, isSensorData } from "./sniff.ts";
+
+const DNG_TAG = { cropSize: 0xc620, previewColour: 0xc71a };
+const PRO_PHOTO: Colour = {
+  kind: "primaries",
+  chromaticities: [0.7347, 0.2653, 0.1596, 0.8404, 0.0366, 0.0001, 0.3457, 0.3585],
+  gamma: 1.8,
+};
+const DNG_PREVIEW_COLOURS: Partial<Record<number, Colour>> = { 3: ADOBE_RGB, 4: PRO_PHOTO };
+const JPEG_COMPRESSIONS = [6, 7];
+/** A size that no sensor's directory backs may be a preview's. Those are at most this wide. */
+const MAX_THUMBNAIL_WIDTH = 640;
+
+const sizeIn = (directory: Directory): Dimensions | undefined =>
+  sizeOf(directory.number(TAG.width), directory.number(TAG.height));
+
+function stripsOf(directory: Directory): Candidate[] {
+  const isTiled = directory.has(TAG.tileOffsets);
+  const lengths = directory.numbers(isTiled ? TAG.tileByteCounts : TAG.stripByteCounts);
+  return directory
+    .numbers(isTiled ? TAG.tileOffsets : TAG.stripOffsets)
+    .map((offset, index) => ({ offset, length: lengths[index] ?? 0 }));
+}
+
+/** A DNG's masks and depth maps, which can be JPEGs too, have other subfile types. */
+function previewsIn(directory: Directory, isDng: boolean): Candidate[] {
+  const isPicture = !isSensorData(directory) && (!isDng || directory.number(TAG.subfileType) === 1);
+  const isOneJpeg =
+    JPEG_COMPRESSIONS.includes(directory.number(TAG.compression) ?? 0) &&
+    directory.fields.get(TAG.stripOffsets)?.count === 1;
+  return [
+    ...pointedTo(directory, JPEG_FIELDS),
+    ...(isPicture && isOneJpeg ? stripsOf(directory) : []),
+  ];
+}
+
+function photoSize(first: Directory, sensors: Directory[]): Dimensions | undefined {
+  const width = (directory: Directory): number => directory.number(TAG.width) ?? 0;
+  const [sensor] = sensors.toSorted((a, b) => width(b) - width(a));
+  const photo = first.child(TAG.exif);
+  const stated = sizeOf(photo?.number(TAG.pixelWidth), photo?.number(TAG.pixelHeight));
+  const whole = sensor && sizeIn(sensor);
+  if (!whole) return stated && stated.width > MAX_THUMBNAIL_WIDTH ? stated : undefined;
+  const crop = sizeOf(...sensor.numbers(DNG_TAG.cropSize, 2));
+  const isOfSensor = stated && stated.width <= whole.width && stated.width > 0.9 * whole.width;
+  return crop ?? (isOfSensor ? stated : whole);
+}
+
+export function readTiff(read: ReadBytes, fileSize: number): Contents {
+  const first = firstDirectory(read);
+  if (!first) return { candidates: [], end: Number.POSITIVE_INFINITY };
+  const head = read(0, 16);
+  const directories = directoriesOf(first);
+  const sensors = isOrf(head) ? [first] : directories.filter(isSensorData);
+  const isDng = first.has(TAG.dngVersion);
+
+  // A DNG's previews are the converter's, so the camera's settings say nothing about them.
+  const note = isDng ? undefined : readMakerNote(first);
+  const colour = note?.isAdobeRgb ? ADOBE_RGB : exifColour(first);
+  const colourIn = (directory: Directory): Colour | undefined =>
+    isDng ? DNG_PREVIEW_COLOURS[directory.number(DNG_TAG.previewColour) ?? 0] : colour;
+  const candidates = [
+    ...directories.flatMap((directory) =>
+      previewsIn(directory, isDng).map((one) => ({ ...one, colour: colourIn(directory) })),
+    ),
+    ...(note?.candidates ?? []).map((one) => ({ ...one, colour })),
+  ];
+
+  let [end, pixelBytes] = [0, 0];
+  for (const { offset, length } of directories.flatMap(stripsOf)) {
+    end = Math.max(end, offset + length);
+    pixelBytes += length;
+  }
+  const links = [uintAt(head, 4, 4, first.isLittleEndian ? "LE" : "BE"), ...first.numbers(TAG.subIfds, 16)];
+  // A CR2's header points to its sensor's directory.
+  if (isCr2(head)) links.push(head.readUInt32LE(12));
+  return {
+    candidates,
+    size: photoSize(first, sensors),
+    orientation: orientationOf(first),
+    end: Math.max(end, ...links.map((offset) => offset + 2)),
+    isPlainTiff: sensors.length === 0 && !isDng && !isCr2(head) && pixelBytes > fileSize / 2,
+    ...metadataOfTiff(first),
+  };
+}
+
+const RW2_TAG = { width: 2, height: 3, top: 4, left: 5, bottom: 6, right: 7, format: 0x2d };
+const RW2_JPEGS = [0x2e, 0x127];
+const RW2_SENSOR_OFFSET = 0x118;
+
+/** Panasonic's fields have meanings of their own, and the photo's EXIF is in its preview. */
+export function readRw2(read: ReadBytes): Contents {
+  const first = firstDirectory(read);
+  if (!first) return { candidates: [], end: Number.POSITIVE_INFINITY };
+  const [width, height, top, left, bottom, right, format] = Object.values(RW2_TAG).map(
+    (tag) => first.number(tag) ?? 0,
+  );
+  const candidates = RW2_JPEGS.flatMap((tag) => first.fields.get(tag) ?? []);
+  // No field has the data's true length. Up to format 7 a pixel takes over 9 bits; then it varies.
+  const leastBytes = width * height * (format < 8 ? 9 / 8 : 1 / 4);
+  return {
+    candidates,
+    size: sizeOf(right - left, bottom - top),
+    orientation: first.has(TAG.orientation) ? orientationOf(first) : undefined,
+    end: (first.number(RW2_SENSOR_OFFSET) ?? 0) + Math.floor(leastBytes),
+    ...(candidates.length === 0 && metadataOfTiff(first)),
+  };
+}
