@@ -6,6 +6,7 @@ import type { Picture } from "../picture.ts";
 export interface Candidate {
   offset: number;
   length: number;
+  /** Where it has one of its own. */
   colour?: Colour;
 }
 
@@ -15,6 +16,8 @@ export interface Contents extends Pick<Picture, "exif" | "xmp" | "iptc"> {
   /** Of the photo, before it is turned. */
   size?: Dimensions;
   orientation?: number;
+  /** Of its previews. */
+  colour?: Colour;
   /** A shorter file is truncated. */
   end: number;
   /** It is a TIFF picture from a camera or a scanner, with no sensor data. */

@@ -49,9 +49,9 @@ export async function readCr3(file: RangeReader): Promise<Contents> {
   const [first, photo, note, gps] = ["CMT1", "CMT2", "CMT3", "CMT4"].map((type) =>
     firstDirectory(findBox(moov, UUID.canon, type)),
   );
-  const colour = canon(note).isAdobeRgb ? ADOBE_RGB : undefined;
   return {
-    candidates: candidates.map((candidate) => ({ ...candidate, colour })),
+    candidates,
+    colour: canon(note).isAdobeRgb ? ADOBE_RGB : undefined,
     size: sizeOf(first?.number(TAG.width), first?.number(TAG.height)),
     orientation: orientationOf(first),
     end,

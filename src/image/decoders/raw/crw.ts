@@ -63,7 +63,8 @@ export function readCrw(read: ReadBytes, fileSize: number): Contents {
   const [time] = toExifTime(new Date(seconds * 1000).toISOString());
   if (seconds > 0) exif.set(TAG.exif, new Map([[TIME_TAG.original, time]]));
   return {
-    candidates: preview ? [{ ...preview, colour }] : [],
+    candidates: preview ? [preview] : [],
+    colour,
     size: sizeOf(uintAt(picture, 0, 4, "LE"), uintAt(picture, 4, 4, "LE")),
     orientation: ORIENTATIONS[(degrees + 360) % 360] ?? 1,
     // A file that is cut short has lost its table.

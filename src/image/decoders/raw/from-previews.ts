@@ -49,7 +49,8 @@ export function fromPreviews(
     async decode(requests) {
       const decoded = new Map<Request, Decoded>();
       for (const preview of new Set(requests.map(previewFor))) {
-        const jpeg = opened.get(preview) ?? (await preview.open(orientation));
+        const jpeg =
+          opened.get(preview) ?? (await preview.open({ orientation, colour: contents.colour }));
         opened.set(preview, jpeg);
         const served = requests.filter((request) => previewFor(request) === preview);
         const scale = preview.width / choice.size.width;

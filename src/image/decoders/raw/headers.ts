@@ -23,10 +23,13 @@ export function readRaf(read: ReadBytes): Contents {
   const uint16 = (at: number): number => uintAt(table, at, 2, "BE");
   let at = 4;
   while (at < table.length && uint16(at) !== RAF_CROPPED_SIZE) at += 4 + uint16(at + 2);
+  const [height, width] = [uint16(at + 4), uint16(at + 6)];
+  // However it is compressed, a pixel takes more than one bit.
+  const leastBytes = Math.max(sensor.length, (width * height) >>> 3);
   return {
     candidates: [preview],
-    size: sizeOf(uint16(at + 6), uint16(at + 4)),
-    end: header.length < 24 ? Number.POSITIVE_INFINITY : sensor.offset + sensor.length,
+    size: sizeOf(width, height),
+    end: header.length < 24 ? Number.POSITIVE_INFINITY : sensor.offset + leastBytes,
   };
 }
 

@@ -10,7 +10,7 @@ import { type Dimensions, upright } from "../../../plan/geometry.ts";
 import { readerOf } from "../../containers/tiff.ts";
 import { rawInput } from "../../pixels.ts";
 import { asPixels, loadMagick } from "../magick.ts";
-import type { Picture } from "../picture.ts";
+import type { Decoded, Picture } from "../picture.ts";
 import { MAX_MARGIN } from "./choose.ts";
 import type { Contents } from "./contents.ts";
 import { type Preview, previewAt } from "./previews.ts";
@@ -66,8 +66,8 @@ async function previewIn(header: IMagickImage): Promise<Preview | undefined> {
     height,
     isGrey: false,
     orientation: 1,
-    open: async (orientation) => ({
-      decode: async (requests) => requests.map(() => ({ pixels, orientation })),
+    open: async (container) => ({
+      decode: async (requests) => requests.map(() => ({ pixels, ...container })),
     }),
   };
 }
@@ -106,7 +106,17 @@ export function developed(
       );
       const defines = { "use-camera-wb": "true", ...(isSmall && { "interpolation-quality": "0" }) };
       const result = await withLibRaw("read", bytes, defines, asPixels);
-      return requests.map(() => ({ ...result, orientation }));
+      const { pixels } = result as Extract<Decoded, { pixels: unknown }>;
+      const { width, height } = photo;
+      const [left, top] = [(pixels.width - width) >> 1, (pixels.height - height) >> 1];
+      // LibRaw stretches the picture of a sensor whose pixels are not square.
+      const hasMargin = isInside && left >= 0 && top >= 0;
+      return requests.map(() => ({
+        image: hasMargin
+          ? rawInput(pixels).extract({ left, top, width, height })
+          : rawInput(pixels),
+        orientation,
+      }));
     },
   };
 }

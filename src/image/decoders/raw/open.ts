@@ -1,8 +1,9 @@
 /** Camera RAW: the camera's own JPEG where one is large enough, or else the sensor data. */
 import { ThumbsError } from "../../../basics/errors.ts";
+import { firstDirectory } from "../../containers/tiff.ts";
+import { exifColour } from "../../metadata/colour-marks.ts";
 import type { SourceFile } from "../../source-file.ts";
 import type { Opener } from "../picture.ts";
-import { open as openWithSharp } from "../sharp.ts";
 import { readContainer } from "./container.ts";
 import type { Contents } from "./contents.ts";
 import { fromPreviews } from "./from-previews.ts";
@@ -15,8 +16,9 @@ export const open: Opener = async (file, options) => {
   const { recipes } = options.job;
   const stated = await readContainer(file);
   if (stated.isPlainTiff) {
+    // Otherwise the hash would cover only the parts that have been read.
     await file.whole();
-    return openWithSharp(file, { ...options, format: "tiff" });
+    return (await import("../tiff/open.ts")).open(file, { ...options, format: "tiff" });
   }
 
   const previews = await findPreviews(file, stated.candidates);
@@ -24,9 +26,9 @@ export const open: Opener = async (file, options) => {
   const contents = {
     ...stated,
     orientation: stated.orientation ?? described?.orientation ?? 1,
+    colour: stated.exif ? stated.colour : exifColour(firstDirectory(described?.exif)),
     exif: stated.exif ?? described?.exif,
     xmp: stated.xmp ?? described?.xmp,
-    iptc: stated.iptc ?? described?.iptc,
   };
   const picture = fromPreviews(previews, contents, recipes);
   if (picture) return picture;
@@ -37,8 +39,7 @@ export const open: Opener = async (file, options) => {
   const bytes = await file.whole();
   const { size, preview } = await readHeader(bytes);
   const sized = { ...contents, size: contents.size ?? size };
-  // Ours come last, so that of two of one size the choice is the one whose colour is known.
-  const all = preview ? [preview, ...previews] : previews;
+  const all = preview ? [...previews, preview] : previews;
   return fromPreviews(all, sized, recipes) ?? developed(bytes, size, contents);
 };
 

@@ -2,16 +2,16 @@
 import type { Dimensions } from "../../../plan/geometry.ts";
 import type { RangeReader } from "../../containers/boxes.ts";
 import { orientationOf } from "../../containers/tiff.ts";
-import { openJpeg } from "../jpeg/open.ts";
+import { type Overrides, openJpeg } from "../jpeg/open.ts";
 import { Segments } from "../jpeg/segments.ts";
 import type { Picture } from "../picture.ts";
 import type { Candidate } from "./contents.ts";
 
 /** Its size is as stored, and taken from its own header, since containers get that wrong. */
-export interface Preview extends Dimensions, Pick<Picture, "isGrey" | "exif" | "xmp" | "iptc"> {
+export interface Preview extends Dimensions, Pick<Picture, "isGrey" | "exif" | "xmp"> {
   /** What its own EXIF says. */
   orientation: number;
-  open(orientation: number): Promise<Pick<Picture, "decode" | "recover">>;
+  open(container: Overrides): Promise<Pick<Picture, "decode" | "recover">>;
 }
 
 const MAX_CANDIDATES = 16;
@@ -31,7 +31,7 @@ export async function previewAt(
     const header = new Segments(head);
     header.nextScan();
     if (header.ending === "eof") continue;
-    const { frame, exif, xmp, iptc, icc } = header;
+    const { frame, exif, xmp, icc } = header;
     // Sensor data is often a lossless JPEG, and the largest in the file.
     if (header.ending || !frame || frame.coding === "other") return undefined;
     return {
@@ -41,9 +41,11 @@ export async function previewAt(
       orientation: orientationOf(exif),
       exif,
       xmp,
-      iptc,
-      open: async (orientation) =>
-        openJpeg(await file.read(offset, length), { orientation, colour: icc ? undefined : colour }),
+      open: async (container) =>
+        openJpeg(await file.read(offset, length), {
+          orientation: container.orientation,
+          colour: icc ? undefined : (colour ?? container.colour),
+        }),
     };
   }
   return undefined;

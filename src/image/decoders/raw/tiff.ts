@@ -42,10 +42,9 @@ function previewsIn(directory: Directory, isDng: boolean): Candidate[] {
   const isOneJpeg =
     JPEG_COMPRESSIONS.includes(directory.number(TAG.compression) ?? 0) &&
     directory.fields.get(TAG.stripOffsets)?.count === 1;
-  return [
-    ...pointedTo(directory, JPEG_FIELDS),
-    ...(isPicture && isOneJpeg ? stripsOf(directory) : []),
-  ];
+  const strips = isPicture && isOneJpeg ? stripsOf(directory) : [];
+  const colour = DNG_PREVIEW_COLOURS[directory.number(DNG_TAG.previewColour) ?? 0];
+  return [...pointedTo(directory, JPEG_FIELDS), ...strips].map((one) => ({ ...one, colour }));
 }
 
 function photoSize(first: Directory, sensors: Directory[]): Dimensions | undefined {
@@ -70,28 +69,26 @@ export function readTiff(read: ReadBytes, fileSize: number): Contents {
 
   // A DNG's previews are the converter's, so the camera's settings say nothing about them.
   const note = isDng ? undefined : readMakerNote(first);
-  const colour = note?.isAdobeRgb ? ADOBE_RGB : exifColour(first);
-  const colourIn = (directory: Directory): Colour | undefined =>
-    isDng ? DNG_PREVIEW_COLOURS[directory.number(DNG_TAG.previewColour) ?? 0] : colour;
-  const candidates = [
-    ...directories.flatMap((directory) =>
-      previewsIn(directory, isDng).map((one) => ({ ...one, colour: colourIn(directory) })),
-    ),
-    ...(note?.candidates ?? []).map((one) => ({ ...one, colour })),
-  ];
+  const colour = isDng ? undefined : note?.isAdobeRgb ? ADOBE_RGB : exifColour(first);
+  const candidates = directories.flatMap((directory) => previewsIn(directory, isDng));
+  candidates.push(...(note?.candidates ?? []));
 
   let [end, pixelBytes] = [0, 0];
   for (const { offset, length } of directories.flatMap(stripsOf)) {
     end = Math.max(end, offset + length);
     pixelBytes += length;
   }
-  const links = [uintAt(head, 4, 4, first.isLittleEndian ? "LE" : "BE"), ...first.numbers(TAG.subIfds, 16)];
+  const links = [
+    uintAt(head, 4, 4, first.isLittleEndian ? "LE" : "BE"),
+    ...first.numbers(TAG.subIfds, 16),
+  ];
   // A CR2's header points to its sensor's directory.
   if (isCr2(head)) links.push(head.readUInt32LE(12));
   return {
     candidates,
     size: photoSize(first, sensors),
     orientation: orientationOf(first),
+    colour,
     end: Math.max(end, ...links.map((offset) => offset + 2)),
     isPlainTiff: sensors.length === 0 && !isDng && !isCr2(head) && pixelBytes > fileSize / 2,
     ...metadataOfTiff(first),
