@@ -1,7 +1,7 @@
 import { ThumbsError } from "../basics/errors.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 import type { Picture } from "./decoders/picture.ts";
-import { SECONDS_PER_PIXEL } from "./encode.ts";
+import { secondsPerPixel } from "./encode.ts";
 import type { HandedBack, Task } from "./job.ts";
 import type { Resize } from "./resize.ts";
 
@@ -38,7 +38,7 @@ export function admit(task: Task, picture: Picture, resizes: Resize[]): HandedBa
     check("the output", layout.mode === "cover" ? scaled : layout, frames);
     const pixels = layout.width * layout.height * frames;
     memory += pixels * BYTES_PER_OUTPUT_PIXEL;
-    for (const { format } of recipes) seconds += pixels * SECONDS_PER_PIXEL[format];
+    for (const recipe of recipes) seconds += pixels * secondsPerPixel(recipe);
   }
   const mayRunLong = !task.isolated && seconds > Math.min(MAX_THREAD_SECONDS, timeout);
   return mayRunLong || memory > task.memory

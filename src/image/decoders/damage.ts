@@ -1,5 +1,6 @@
 /** Says what is wrong with a file that cannot be drawn. */
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
+import type { Picture } from "./picture.ts";
 
 /** Their structure has been checked, and their decoders use the same words for missing and bad data. */
 const KNOWN_WHOLE = ["png", "webp", "gif", "avif", "svg"];
@@ -10,8 +11,7 @@ const LACKS_FEATURE = /not (configured|supported|implemented)|unsupported (?!ima
 /** A failed copy or a bad sector leaves at least this many zeros in a row. */
 const ZERO_RUN = Buffer.alloc(256);
 
-export const hasZeroRun = (bytes: Buffer, length = ZERO_RUN.length): boolean =>
-  bytes.includes(length === ZERO_RUN.length ? ZERO_RUN : Buffer.alloc(length));
+export const hasZeroRun = (bytes: Buffer): boolean => bytes.includes(ZERO_RUN);
 
 export function withoutZeroTail(bytes: Buffer): Buffer {
   let end = bytes.length;
@@ -30,8 +30,17 @@ export const corrupt = (format: string, part = "pixel data"): ThumbsError =>
 export const unsupported = (feature: string): ThumbsError =>
   new ThumbsError("UNSUPPORTED", `it uses ${feature}, which thumbs cannot draw`);
 
+/** For a check that can cost as much as decoding, and so must wait until the limits are checked. */
+export const checkedFirst = (picture: Picture, check: () => void | Promise<void>): Picture => ({
+  ...picture,
+  async decode(requests) {
+    await check();
+    return picture.decode(requests);
+  },
+});
+
 /** For a decoder's own error. */
-export function diagnose(error: unknown, format: string, _bytes?: Buffer): ThumbsError {
+export function diagnose(error: unknown, format: string): ThumbsError {
   if (!KNOWN_WHOLE.includes(format) && endsEarly(error)) return truncated();
   const [line] = reasonOf(error)
     .replace(/^Input \w+ (has corrupt header:|contains)/, "")

@@ -21,8 +21,6 @@ import { shapeOf } from "./shape.ts";
 
 /** The decoder's own frame, ImageMagick's copy, and ours. */
 const BYTES_PER_PIXEL = 24;
-/** H.273's number for the Display P3 primaries, which a HEIC can give in place of a profile. */
-const NCLX_P3 = Buffer.from("colrnclx\0\x0c", "latin1");
 
 const WASM = createRequire(import.meta.url).resolve("@imagemagick/magick-wasm/magick.wasm");
 let initialised: Promise<void> | undefined;
@@ -93,8 +91,6 @@ export async function openWithMagick(bytes: Buffer, kind: string, page = 0): Pro
           read(image, bytes, settings);
           if (!hasAlpha) image.hasAlpha = false;
           const decoded = { ...(await asPixels(image)), orientation, squared };
-          if (kind === "heic" && !decoded.colour && bytes.subarray(0, 65536).includes(NCLX_P3))
-            decoded.colour = { kind: "cicp", primaries: 12, transfer: 13 };
           return requests.map(() => decoded);
         } finally {
           image.dispose();

@@ -5,7 +5,7 @@ import { type ReadBytes, readerOf } from "../containers/tiff.ts";
 import { type Animation, type Pixels, toPixels } from "../pixels.ts";
 import { type Sharp, type SharpOptions, sharp } from "../sharp.ts";
 import type { SourceFile } from "../source-file.ts";
-import type { Decoded, Opener, Picture, Request } from "./picture.ts";
+import type { Decoded, Picture, Request } from "./picture.ts";
 import { type Stored, shapeOf } from "./shape.ts";
 
 /** Above this, holding the whole frame for several sizes costs more than decoding it again. */
@@ -76,11 +76,6 @@ export async function readHeader(
     options: { ...options, ignoreIcc: !isCmyk },
   };
 }
-
-export const open: Opener = async (file) => {
-  const input = await inputOf(file);
-  return sharpPicture(input, await readHeader(input));
-};
 
 export async function openWithSharp(input: Buffer | string, _kind?: string): Promise<Picture> {
   const header = await readHeader(input, { failOn: "warning" });

@@ -4,7 +4,7 @@ import type { Dimensions } from "../../plan/geometry.ts";
 import { iccColour } from "../colour/step.ts";
 import { orientationOf } from "../containers/tiff.ts";
 import { sharp } from "../sharp.ts";
-import { corrupt, hasZeroRun, truncated, withoutZeroTail } from "./damage.ts";
+import { checkedFirst, corrupt, hasZeroRun, truncated, withoutZeroTail } from "./damage.ts";
 import type { Opener } from "./picture.ts";
 import { sharpPicture } from "./sharp.ts";
 
@@ -99,11 +99,7 @@ export const open: Opener = async (file) => {
     exif,
     xmp: find("XMP "),
   });
-  return {
-    ...picture,
-    async decode(requests) {
-      for (const part of parts.filter(isBitstream)) await checkBitstream(part);
-      return picture.decode(requests);
-    },
-  };
+  return checkedFirst(picture, async () => {
+    for (const part of parts.filter(isBitstream)) await checkBitstream(part);
+  });
 };

@@ -1,16 +1,9 @@
 /** The PNGs inside iOS apps: their data is bare deflate, and their pixels are premultiplied BGRA. */
-import { crc32, deflateSync, inflateRawSync } from "node:zlib";
+import { deflateSync, inflateRawSync } from "node:zlib";
 import { type Pixels, toPixels, unpremultiplied } from "../../pixels.ts";
 import { sharp } from "../../sharp.ts";
 import type { Header } from "../sharp.ts";
-import type { Chunks } from "./chunks.ts";
-
-function chunk(type: string, data: Buffer): Buffer {
-  const bytes = Buffer.concat([Buffer.from(`\0\0\0\0${type}`), data], data.length + 12);
-  bytes.writeUInt32BE(data.length);
-  bytes.writeUInt32BE(crc32(bytes.subarray(4, -4)), bytes.length - 4);
-  return bytes;
-}
+import { type Chunks, pngChunk } from "./chunks.ts";
 
 export async function applePixels(file: Buffer, chunks: Chunks, header: Header): Promise<Pixels> {
   const deflated = chunks.pixelData.map(([start, length]) => file.subarray(start, start + length));
@@ -21,9 +14,9 @@ export async function applePixels(file: Buffer, chunks: Chunks, header: Header):
     file.subarray(0, 8),
     ...chunks.others
       .filter(({ type }) => type === "IHDR")
-      .map(({ type, data }) => chunk(type, data)),
-    chunk("IDAT", deflateSync(rows, { level: 0 })),
-    chunk("IEND", Buffer.alloc(0)),
+      .map(({ type, data }) => pngChunk(type, data)),
+    pngChunk("IDAT", deflateSync(rows, { level: 0 })),
+    pngChunk("IEND"),
   ]);
   const pixels = await toPixels(sharp(standard, { limitInputPixels: false }));
   const { data, channels } = pixels;

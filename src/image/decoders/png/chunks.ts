@@ -1,4 +1,5 @@
 /** A PNG's chunks, checked for an end that is missing. */
+import { crc32 } from "node:zlib";
 import type { ReadBytes } from "../../containers/tiff.ts";
 import { corrupt, truncated } from "../damage.ts";
 
@@ -17,11 +18,12 @@ export interface Chunks {
   others: Chunk[];
   /** The start and length of each IDAT's data. */
   pixelData: [number, number][];
+  hasEnd: boolean;
 }
 
 /** What follows the pixel data may be lost or damaged, and the picture still be whole. */
 export function readChunks(read: ReadBytes, size: number): Chunks {
-  const chunks: Chunks = { others: [], pixelData: [] };
+  const chunks: Chunks = { others: [], pixelData: [], hasEnd: false };
   let isPastPixels = false;
   for (let at = SIGNATURE_BYTES; ; ) {
     const head = read(at, 8);
@@ -31,13 +33,27 @@ export function readChunks(read: ReadBytes, size: number): Chunks {
     else {
       const type = head.toString("latin1", 4);
       const isNamed = /^[a-z]{4}$/i.test(type);
-      isPastPixels ||= isNamed && type !== "IDAT" && chunks.pixelData.length > 0;
+      isPastPixels ||= (isNamed ? type !== "IDAT" : at === size) && chunks.pixelData.length > 0;
       if (fits && isNamed && type !== "IEND")
         chunks.others.push({ type, data: read(at + 8, length) });
-      else if (isPastPixels) return chunks;
+      else if (isPastPixels) return { ...chunks, hasEnd: fits && isNamed };
       else if (!fits || read(size - 4, 4).readUInt32BE() === 0) throw truncated();
       else throw corrupt("PNG");
     }
     at += FRAME_BYTES + length;
   }
+}
+
+export function pngChunk(type: string, data: Buffer = Buffer.alloc(0)): Buffer {
+  const bytes = Buffer.concat([Buffer.from(`\0\0\0\0${type}`), data], data.length + FRAME_BYTES);
+  bytes.writeUInt32BE(data.length);
+  bytes.writeUInt32BE(crc32(bytes.subarray(4, -4)), bytes.length - 4);
+  return bytes;
+}
+
+/** libpng refuses a whole picture if what follows it is cut off. */
+export function withEnd(file: Buffer, { pixelData, hasEnd }: Chunks): Buffer {
+  if (hasEnd) return file;
+  const [start, length] = pixelData[pixelData.length - 1];
+  return Buffer.concat([file.subarray(0, start + length + 4), pngChunk("IEND")]);
 }

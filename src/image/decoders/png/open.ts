@@ -1,14 +1,15 @@
 import type { Opener } from "../picture.ts";
 import { inputOf, inspect, pixelsPicture, sharpPicture } from "../sharp.ts";
 import { applePixels } from "./apple.ts";
-import { readChunks } from "./chunks.ts";
+import { readChunks, withEnd } from "./chunks.ts";
 import { headerOf } from "./header.ts";
 
 export const open: Opener = async (file) => {
   const input = await inputOf(file);
   const chunks = inspect(input, file.size, (read) => readChunks(read, file.size));
   const header = headerOf(chunks.others);
-  if (chunks.others[0].type !== "CgBI") return sharpPicture(input, header);
+  if (chunks.others[0].type !== "CgBI")
+    return sharpPicture(typeof input === "string" ? input : withEnd(input, chunks), header);
   return pixelsPicture(header, 16, async () => ({
     pixels: await applePixels(await file.whole(), chunks, header),
   }));

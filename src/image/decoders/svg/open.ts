@@ -1,6 +1,6 @@
 /** SVG. Its text is checked and rewritten for librsvg, which has no limits and skips what it lacks. */
 import { Parser } from "htmlparser2";
-import { ThumbsError } from "../../../basics/errors.ts";
+
 import { unsupported } from "../damage.ts";
 import type { Opener } from "../picture.ts";
 import { readHeader, sharpPicture } from "../sharp.ts";
@@ -12,12 +12,15 @@ import {
   EmbeddedPixels,
 } from "./embedded.ts";
 import { isSvg } from "./sniff.ts";
-import { Growth, plainText } from "./text.ts";
+import { Growth, plainText, tooLarge } from "./text.ts";
 import { withoutVariables } from "./variables.ts";
 
 /** librsvg takes about 2 kB for each. */
 const MAX_ELEMENTS = 500_000;
+/** That of libxml2. */
+const MAX_DEPTH = 2048;
 const MAX_NESTING = 4;
+const LINKING_ELEMENTS = ["image", "feImage", "use", "include"];
 
 interface Budget {
   growth: Growth;
@@ -37,25 +40,25 @@ const localName = (name: string): string => name.slice(name.indexOf(":") + 1);
 
 function linksIn(svg: string, budget: Budget): Link[] {
   const links: Link[] = [];
-  const open = { switch: 0, foreignObject: 0 };
+  const open = { all: 0, switch: 0, foreignObject: 0 };
   let element = "";
   const count = (name: string, by: number): void => {
+    open.all += by;
+    if (open.all > MAX_DEPTH) throw tooLarge(`its elements lie over ${MAX_DEPTH} deep`);
     if (name === "switch" || name === "foreignObject") open[name] += by;
   };
   const parser: Parser = new Parser(
     {
       onopentagname(name) {
         if (++budget.elements > MAX_ELEMENTS)
-          throw new ThumbsError(
-            "TOO_LARGE",
-            `it has over ${MAX_ELEMENTS} elements, the limit for an SVG`,
-          );
+          throw tooLarge(`it has over ${MAX_ELEMENTS} elements`);
         element = localName(name);
         count(element, 1);
       },
       onclosetag: (name) => count(localName(name), -1),
       onattribute(name, value) {
-        const bytes = localName(name) === "href" && element !== "a" && bytesOfDataUrl(value);
+        const bytes =
+          localName(name) === "href" && LINKING_ELEMENTS.includes(element) && bytesOfDataUrl(value);
         if (bytes && bytes.length > 0)
           links.push({ name, bytes, start: parser.startIndex, end: parser.endIndex });
       },

@@ -1,7 +1,7 @@
 import { isHtml, startsWith } from "../signatures.ts";
 
 /** An SVG's root element can follow a long licence comment. */
-const SVG_HEAD_BYTES = 16384;
+const SVG_HEAD_BYTES = 65536;
 
 export const isGzip = startsWith("\x1f\x8b");
 
@@ -21,5 +21,5 @@ export function isSvg(bytes: Buffer): boolean {
   const encoding = encodingOf(bytes);
   const decoder = new TextDecoder(encoding.startsWith("utf-16") ? encoding : "utf-8");
   const text = decoder.decode(bytes.subarray(0, SVG_HEAD_BYTES)).trimStart();
-  return text.startsWith("<") && /<(\w+:)?svg[\s>]/.test(text) && !isHtml(bytes);
+  return text.startsWith("<") && /<(\w+:|!DOCTYPE )?svg[\s>]/.test(text) && !isHtml(bytes);
 }

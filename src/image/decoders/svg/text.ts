@@ -7,17 +7,16 @@ import { encodingOf, isGzip, isSvg } from "./sniff.ts";
 const MAX_GROWTH_MB = 64;
 const MAX_ENTITY_DEPTH = 8;
 
+export const tooLarge = (what: string): ThumbsError =>
+  new ThumbsError("TOO_LARGE", `${what}, the limit for an SVG`);
+
 /** What a drawing and those within it may still grow by, through compression and entities. */
 export class Growth {
   left = MAX_GROWTH_MB << 20;
 
   add(bytes: number): void {
     this.left -= bytes;
-    if (this.left < 0)
-      throw new ThumbsError(
-        "TOO_LARGE",
-        `its text expands to over ${MAX_GROWTH_MB} MB, the limit for an SVG`,
-      );
+    if (this.left < 0) throw tooLarge(`its text expands to over ${MAX_GROWTH_MB} MB`);
   }
 }
 

@@ -3,12 +3,12 @@ import { iccColour } from "../../colour/step.ts";
 import { type Directory, firstDirectory, orientationOf, TAG } from "../../containers/tiff.ts";
 import { metadataOfTiff } from "../../metadata/exif.ts";
 import type { SharpOptions } from "../../sharp.ts";
-import { truncated, unsupported } from "../damage.ts";
+import { checkedFirst, truncated, unsupported } from "../damage.ts";
 import { fallBack } from "../fallback.ts";
 import type { Opener } from "../picture.ts";
 import { type Header, inputOf, inspect, pixelsPicture, sharpPicture } from "../sharp.ts";
 import { readSamples, type Samples } from "./samples.ts";
-import { checkStrips } from "./strips.ts";
+import { checkStrips, stripsOf } from "./strips.ts";
 
 /** Bits of NewSubfileType: a reduced copy, or a mask. */
 const IS_AUXILIARY = 1 | 4;
@@ -126,21 +126,28 @@ function describe(
 
 export const open: Opener = async (file, opening) => {
   const input = await inputOf(file);
-  const { header, samples, channels, isPlain, missing } = inspect(input, file.size, (read) => {
-    const first = firstDirectory(read);
-    // Most programs write the directory last.
-    if (!first?.number(TAG.width)) throw truncated();
-    const { page, options } = mainPage(first);
-    checkStrips(page, file.size, typeof input === "string" ? undefined : input);
-    return describe(first, page, options);
-  });
+  const { header, samples, channels, isPlain, missing, strips } = inspect(
+    input,
+    file.size,
+    (read) => {
+      const first = firstDirectory(read);
+      // Most programs write the directory last.
+      if (!first?.number(TAG.width)) throw truncated();
+      const { page, options } = mainPage(first);
+      return { strips: stripsOf(page, file.size), ...describe(first, page, options) };
+    },
+  );
   const { options = {}, exif, xmp, iptc } = header;
   if (missing) {
     const picture = await fallBack(file, { ...opening, page: options.page }, missing);
     return picture && { ...picture, exif, xmp, iptc };
   }
-  if (isPlain) return sharpPicture(input, header);
-  return pixelsPicture(header, 8 * channels + 8, () =>
-    readSamples(input, options, samples, header.colour),
-  );
+  const picture = isPlain
+    ? sharpPicture(input, header)
+    : pixelsPicture(header, 8 * channels + 8, () =>
+        readSamples(input, options, samples, header.colour),
+      );
+  return typeof input === "string"
+    ? picture
+    : checkedFirst(picture, () => checkStrips(strips, input));
 };
