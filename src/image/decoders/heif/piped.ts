@@ -7,9 +7,11 @@ import type { Stream } from "./hevc.ts";
 
 const FLAGS = [
   "-v error -xerror -err_detect explode -threads 1 -flags +unaligned",
+  // Otherwise later photos would be converted to the range and matrix of the first.
+  "-reinit_filter 0",
   // Probing would wait for frames that come only with the next photo.
   "-protocol_whitelist pipe -f hevc -probesize 32 -analyzeduration 0 -fpsprobesize 0 -i pipe:0",
-  "-threads 1 -filter_threads 1 -flush_packets 1 -f rawvideo pipe:1",
+  "-threads 1 -filter_threads 1 -flush_packets 1 -avioflags direct -f rawvideo pipe:1",
 ].flatMap((line) => line.split(" "));
 
 const START_CODE = Buffer.from([0, 0, 0, 1]);
@@ -23,8 +25,7 @@ export async function decodePiped(
   signal: AbortSignal,
 ): Promise<boolean> {
   const { format, frames } = stream;
-  // It would convert later frames to the size and range of its first.
-  const kind = JSON.stringify([path, format]);
+  const kind = [path, format.width, format.height, format.chroma, format.depth].join();
   const ffmpeg = idleChildren.take(kind) ?? new Ffmpeg(path, FLAGS);
   // A stuck one has to leave the embedded decoder time for the job.
   const patience = Math.min(
