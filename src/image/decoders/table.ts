@@ -2,7 +2,7 @@
 import { extensionOf } from "../../basics/paths.ts";
 import { versionOf } from "../../basics/version.ts";
 import type { Opener } from "./picture.ts";
-import { isRaw } from "./raw/sniff.ts";
+import { isRaw, RAW_EXTENSIONS } from "./raw/sniff.ts";
 import { brandsOf, isTga, startsWith } from "./signatures.ts";
 import { isSvg } from "./svg/sniff.ts";
 import { demuxerOf } from "./video/sniff.ts";
@@ -67,9 +67,7 @@ const DECODERS: Decoder[] = [
   },
   {
     name: "raw",
-    extensions: words(
-      "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f",
-    ),
+    extensions: RAW_EXTENSIONS,
     sniff: isRaw,
     load: () => import("./raw/open.ts"),
     runsIn: "thread",
