@@ -2,6 +2,7 @@
 import type { Effort } from "../../plan/formats.ts";
 import type { Recipe } from "../../plan/recipe.ts";
 import { type Pixels, rawInput } from "../pixels.ts";
+import { colourAt } from "./classify.ts";
 import { decodeLike, psnr } from "./compare.ts";
 import { toPng } from "./plain.ts";
 
@@ -29,12 +30,11 @@ const TRIES: Record<Effort, { quality: number; effort: number }[]> = {
 const MAX_CHOSEN_COLOURS = 64;
 
 /** Stops counting once there are too many for a palette. */
-function countColours({ data, channels }: Pixels<Buffer>): number {
+function countColours(pixels: Pixels<Buffer>): number {
   const seen = new Set<number>();
   let previous: number | undefined;
-  for (let at = 0; at < data.length && seen.size <= 256; at += channels) {
-    const alpha = channels === 4 ? data[at + 3] : 0;
-    const colour = (alpha << 24) | (data[at] << 16) | (data[at + 1] << 8) | data[at + 2];
+  for (let index = 0; index < pixels.width * pixels.height && seen.size <= 256; index++) {
+    const colour = colourAt(pixels, index);
     if (colour !== previous) seen.add(colour);
     previous = colour;
   }

@@ -10,6 +10,7 @@ import { stripped } from "./strip.ts";
 const ROUNDING = 3;
 /** A search for a quality ends this near to the highest that fits. */
 const QUALITY_STEP = 3;
+const GIF_SIZE_AT = 6;
 
 /** `room` is the source's bytes, less those of the metadata that will be added. */
 export async function underSource(
@@ -22,13 +23,17 @@ export async function underSource(
   // The source's own pixel data loses nothing, so it is best wherever it is no larger.
   const bare = recipe.watermark ? undefined : stripped(source, recipe.format);
   const isSmaller = bare && bare.length <= Math.min(encoded.length, room);
-  // A GIF comes without frames: it has no orientation or profile to lose.
-  if (isSmaller && (!frames || (await showsTheSame(bare, frames, recipe)))) return bare;
+  if (isSmaller && (frames ? await showsTheSame(bare, frames, recipe) : isSameGif(bare, encoded)))
+    return bare;
   if (encoded.length <= room || !frames) return encoded;
   if (recipe.format === "png") return smallest([encoded, await smallerPng(frames, recipe, room)]);
   if (recipe.lossless || recipe.format === "gif") return encoded;
   return (await atLowerQuality(frames, recipe, room)) ?? encoded;
 }
+
+/** A GIF comes without frames. It has no orientation or profile, but its pixels may not be square. */
+const isSameGif = (file: Buffer, encoded: Buffer): boolean =>
+  file.readUInt32LE(GIF_SIZE_AT) === encoded.readUInt32LE(GIF_SIZE_AT);
 
 /** It does not if the picture needed its orientation or its colour profile. */
 async function showsTheSame(file: Buffer, frames: Frames, { lossless }: Recipe): Promise<boolean> {
