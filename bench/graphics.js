@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import sharp from "sharp";
 import { launch } from "../test/browser/browser.js";
+import { psnr } from "./measure.js";
 
 const own = (path) => readFileSync(new URL(`../${path}`, import.meta.url));
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index)).join("");
@@ -119,16 +120,33 @@ const GRAPHICS = {
   "scan-grey": [letter, 827, 1169, 2, scanned],
 };
 
-/** Writes them as PNGs. */
+/** Transparency is scored as it looks on a white page. */
+export async function psnrOnWhite(file, reference) {
+  const onWhite = (input) => sharp(input).flatten({ background: "white" }).raw().toBuffer();
+  return psnr(await onWhite(file), await onWhite(reference));
+}
+
+const drawn = new Map();
+
+/** Writes them as PNGs, and gives their paths in name order. */
 export async function drawGraphics(folder) {
+  if (drawn.size === 0) await drawAll();
   mkdirSync(folder, { recursive: true });
+  return [...drawn.keys()].sort().map((name) => {
+    const path = join(folder, `${name}.png`);
+    writeFileSync(path, drawn.get(name));
+    return path;
+  });
+}
+
+async function drawAll() {
   const browser = await launch();
   try {
     for (const [name, [html, width, height, ratio, finish]] of Object.entries(GRAPHICS)) {
       const page = await browser.newPage({ viewport: { width, height }, deviceScaleFactor: ratio });
       await page.setContent(`<style>body{margin:0;font:16px/1.4 sans-serif}</style>${html}`);
       const png = await page.screenshot({ omitBackground: name.startsWith("logo") });
-      writeFileSync(join(folder, `${name}.png`), finish ? await finish(png) : png);
+      drawn.set(name, finish ? await finish(png) : png);
       await page.close();
     }
   } finally {

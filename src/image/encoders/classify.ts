@@ -13,16 +13,18 @@ const MIN_REPEATS = 0.6;
 /** Drawing leaves this share of paper showing, in a block and in the whole picture. */
 const MIN_PAPER = 0.125;
 /** A graphic's share of textured blocks, among those that are not plain. */
-const MAX_TEXTURED = { likely: 0.55, unlikely: 0.2 };
-/** A photo of the night sky or of snow can look drawn, so these need a clearer case. */
+const MAX_TEXTURED = { likely: 0.55, unlikely: 0.25 };
 const CAMERA_FORMATS = ["jpeg", "heic", "raw", "video"];
 
 export function isGraphic(pixels: Pixels<Buffer>, sourceFormat: string): boolean {
   const blocks = blockStarts(pixels);
   const corners = blocks.map((start) => colourAt(pixels, start));
   const paper = commonest(corners);
-  const papers = corners.filter((colour) => distance(colour, paper) <= PAPER_NOISE).length;
-  const isLikely = papers >= MIN_PAPER * blocks.length && !CAMERA_FORMATS.includes(sourceFormat);
+  // A photo of the night sky, of snow or in black and white can look drawn, and needs a clearer case.
+  const isLikely =
+    !CAMERA_FORMATS.includes(sourceFormat) &&
+    corners.filter((colour) => colour === paper).length >= MIN_PAPER * blocks.length &&
+    corners.some((colour) => (colour & 0xffff) !== ((colour >> 8) & 0xffff));
   const limit = isLikely ? MAX_TEXTURED.likely : MAX_TEXTURED.unlikely;
 
   const counts = { plain: 0, drawn: 0, textured: 0 };

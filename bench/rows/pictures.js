@@ -1,0 +1,79 @@
+// Bytes on graphics, and what a watermark costs.
+import { readdirSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import sharp from "sharp";
+import { drawGraphics, LOGO, psnrOnWhite } from "../graphics.js";
+import { TOOLS } from "../tools.js";
+import { WORKLOADS as STILLS } from "../workloads.js";
+
+const filesIn = (folder) =>
+  readdirSync(folder)
+    .filter((name) => !name.startsWith("."))
+    .sort()
+    .map((name) => join(folder, name));
+
+/** Gives the lowest PSNR. The row fails if thumbs misses `minSaving` over sharp's default, or `minPsnr`. */
+const inspectGraphics =
+  ({ minSaving = 0, minPsnr = 0 }) =>
+  async (tool, { files, output }) => {
+    const made = filesIn(output);
+    const total = { bytes: 0, psnr: Number.POSITIVE_INFINITY };
+    let defaultBytes = 0;
+    for (const [index, source] of files.entries()) {
+      const { width, height } = await sharp(made[index]).metadata();
+      const reference = await sharp(source).resize(width, height, { fit: "fill" }).png().toBuffer();
+      defaultBytes += reference.length;
+      total.bytes += statSync(made[index]).size;
+      total.psnr = Math.min(total.psnr, await psnrOnWhite(made[index], reference));
+    }
+    if (tool !== "thumbs") return { ...total, psnr: minSaving ? undefined : total.psnr };
+    const saving = defaultBytes / total.bytes;
+    if (saving < minSaving || total.psnr < minPsnr)
+      throw new Error(`${saving.toFixed(2)}x smaller, at ${total.psnr.toFixed(1)} dB or more`);
+    return total;
+  };
+
+const graphics = {
+  count: 12,
+  ext: "png",
+  runs: 1,
+  needs: process.env.CHROMIUM ?? "chromium",
+  peers: ["sharp script"],
+  build: ({ folder }) => drawGraphics(folder),
+};
+const halfTheBytes = inspectGraphics({ minSaving: 2, minPsnr: 44 });
+
+const watermark = {
+  ...STILLS.camera,
+  title: "120 camera JPEGs → 800, with a watermark",
+  count: 120,
+  size: "800",
+  runs: 1,
+  isScored: false,
+  peers: ["no watermark"],
+  over: "no watermark",
+  target: 1 / 1.15,
+  tools: {
+    "no watermark": { isInstalled: () => true, commands: TOOLS.thumbs.commands },
+    thumbs: {
+      commands(job) {
+        const logo = join(job.scratch, "logo.svg");
+        writeFileSync(logo, LOGO);
+        return TOOLS.thumbs.commands({ ...job, flags: ["--watermark", logo] });
+      },
+    },
+  },
+};
+
+export const WORKLOADS = {
+  graphics: { ...graphics, title: "12 graphics → 256 PNG", inspect: halfTheBytes },
+  graphics800: { ...graphics, title: "12 graphics → 800 PNG", size: "800", inspect: halfTheBytes },
+  graphicsWebp: {
+    ...graphics,
+    title: "12 graphics → 800 WebP",
+    size: "800",
+    formats: "webp",
+    inspect: inspectGraphics({ minPsnr: 38 }),
+  },
+  watermark,
+};
