@@ -12,7 +12,7 @@ export const SECONDS_PER_PIXEL: Record<Format, number> = {
   jpeg: 30e-9,
   png: 400e-9,
   webp: 600e-9,
-  gif: 1500e-9,
+  gif: 2500e-9,
   avif: 4000e-9,
 };
 const SLOWDOWN: Record<Effort, number> = { fast: 1, normal: 1, best: 5 };

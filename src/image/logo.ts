@@ -12,6 +12,7 @@ import { SourceFile } from "./source-file.ts";
 const MAX_CACHED_BYTES = 32 << 20;
 /** A logo is drawn in a square of this side, or of twice, four times… and resized from there. */
 const MIN_MASTER_SIDE = 256;
+const MAX_MASTER_SIDE = 8192;
 
 const cache = new Map<string, Pixels<Buffer>>();
 let cachedBytes = 0;
@@ -47,7 +48,9 @@ export function scaledLogo(
     const scale = Math.min(box.width / shape.width, box.height / shape.height);
     const longest = scale * Math.max(shape.width, shape.height);
     const side = Math.max(MIN_MASTER_SIDE, 2 ** Math.ceil(Math.log2(1.5 * longest)));
-    return toPixels(rawInput(await master(side)).resize({ ...box, fit: "inside" }));
+    return toPixels(
+      rawInput(await master(Math.min(side, MAX_MASTER_SIDE))).resize({ ...box, fit: "inside" }),
+    );
   });
 }
 

@@ -9,7 +9,7 @@ import { stripped } from "./strip.ts";
 /** Levels by which two decoders of one file may differ. */
 const ROUNDING = 3;
 /** A search for a quality ends this near to the highest that fits. */
-const QUALITY_STEP = 3;
+const QUALITY_STEP = 4;
 const GIF_SIZE_AT = 6;
 
 /** `room` is the source's bytes, less those of the metadata that will be added. */
@@ -50,11 +50,14 @@ async function atLowerQuality(
   room: number,
 ): Promise<Buffer | undefined> {
   let fitting: Buffer | undefined;
-  for (let low = 0, high = recipe.quality; high - low > (fitting ? QUALITY_STEP : 1); ) {
-    const quality = (low + high) >> 1;
+  let [low, high] = [0, recipe.quality];
+  // Most such sources were saved only a little under our quality.
+  let quality = Math.round(0.9 * high);
+  while (high - low > (fitting ? QUALITY_STEP : 1)) {
     const file = await encodePlain(framesInput(frames), { ...recipe, quality }, frames);
     if (file.length > room) high = quality;
     else [low, fitting] = [quality, file];
+    quality = (low + high) >> 1;
   }
   return fitting;
 }
