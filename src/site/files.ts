@@ -1,10 +1,9 @@
-/** Reads and writes a site's files. A reader or a crash never meets half of one. */
+/** Reads and writes a site's files. */
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import {
   chmodSync,
   constants,
-  copyFileSync,
   lstatSync,
   mkdirSync,
   readFileSync,
@@ -13,6 +12,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
+import { copyFile } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { writeError } from "../basics/errors.ts";
 import type { Output } from "../report/results.ts";
@@ -31,10 +31,12 @@ export function readText(file: string): Text {
   return { text: bytes.toString(encoding), encoding };
 }
 
-function replace(file: string, write: (temporary: string) => void): void {
+/** In one step, so that neither a reader nor a crash meets half a page. */
+export function replaceText(file: string, { text, encoding }: Text): void {
   const temporary = join(dirname(file), `.thumbs-${randomUUID()}`);
   try {
-    write(temporary);
+    writeFileSync(temporary, text, encoding);
+    chmodSync(temporary, statSync(file).mode);
     renameSync(temporary, file);
   } catch (error) {
     rmSync(temporary, { force: true });
@@ -42,17 +44,10 @@ function replace(file: string, write: (temporary: string) => void): void {
   }
 }
 
-export function replaceText(file: string, { text, encoding }: Text): void {
-  replace(file, (temporary) => {
-    writeFileSync(temporary, text, encoding);
-    chmodSync(temporary, statSync(file).mode);
-  });
-}
-
 /** Gives a function that copies an output from the cache into the site. */
-export function publisher(site: Site, cache: string): (output: Output) => void {
+export function publisher(site: Site, cache: string): (output: Output) => Promise<void> {
   const folders = new Map<string, string>();
-  return ({ path, bytes }) => {
+  return async ({ path, bytes }) => {
     try {
       const { dir, base } = posix.parse(path);
       let folder = folders.get(dir);
@@ -62,9 +57,12 @@ export function publisher(site: Site, cache: string): (output: Output) => void {
         folders.set(dir, folder);
       }
       const file = join(folder, base);
-      // The name holds the content's hash, so a file that has it is this one, or a damaged copy.
-      if (lstatSync(file, { throwIfNoEntry: false })?.size === bytes) return;
-      replace(file, (to) => copyFileSync(join(cache, path), to, constants.COPYFILE_FICLONE));
+      // The name holds the content's hash, so a file that has it is this one, or a copy cut short.
+      // No page refers to it until it is whole.
+      const existing = lstatSync(file, { throwIfNoEntry: false });
+      if (existing?.size === bytes) return;
+      if (existing) rmSync(file);
+      await copyFile(join(cache, path), file, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
     } catch (error) {
       throw writeError(error, path);
     }

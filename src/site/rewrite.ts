@@ -1,6 +1,7 @@
 /** `thumbs html`: read the pages → run over their pictures → copy into the site → rewrite. */
 import { basename, dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { asCompleted } from "../basics/as-completed.ts";
 import { type Failure, systemCode, toFailure, unreadable } from "../basics/errors.ts";
 import { isWithin, realPathOf } from "../basics/paths.ts";
 import type { Config } from "../options/schema.ts";
@@ -21,6 +22,8 @@ export const SITE_DEFAULTS: Config = {
   format: "webp",
   name: "{dir}/{name}-{srcext}-{width}-{hash}.{ext}",
 };
+
+const MAX_COPIES = 8;
 
 const REFUSED = ["watch", "shard", "fromList", "crawl"] as const;
 
@@ -98,10 +101,10 @@ export async function* rewriteSite(
 
   const publish = publisher(site, cache);
   const published = new Map<string, Output[]>();
-  function withOutputsInSite(result: FileResult): FileResult {
-    if (!result.outputs || settings.dryRun) return result;
+  async function withOutputsInSite(result: RunEvent): Promise<RunEvent> {
+    if (result.type !== "file" || !result.outputs || settings.dryRun) return result;
     try {
-      result.outputs.forEach(publish);
+      for (const output of result.outputs) await publish(output);
       published.set(result.source, result.outputs);
       return result;
     } catch (error) {
@@ -122,8 +125,8 @@ export async function* rewriteSite(
     { ...hooks, onStart: (total = 0) => hooks.onStart?.(total + failures.length) },
   );
   const [errors, notes]: [Failure[], string[]] = [[], []];
-  for await (const event of events) {
-    if (event.type === "file") yield counted(withOutputsInSite(event));
+  for await (const event of asCompleted(events, () => MAX_COPIES, withOutputsInSite, new AbortController())) {
+    if (event.type === "file") yield counted(event);
     else {
       errors.push(...(event.errors ?? []));
       notes.push(...(event.notes ?? []));

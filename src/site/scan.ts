@@ -3,7 +3,7 @@ import { DomUtils, parseDocument } from "htmlparser2";
 import { splitName } from "../basics/paths.ts";
 import { decoderByName, isImageName } from "../image/decoders/table.ts";
 import type { Site } from "./site.ts";
-import { type Element, joinSheets, type SizeRule, type Styles, under } from "./styles.ts";
+import { type Element, type SizeRule, type Styles, under } from "./styles.ts";
 
 export interface ImageTag {
   /** The picture's path in the site. */
@@ -61,10 +61,7 @@ export function scanPage(path: string, text: string, site: Site, styles: Styles)
   const tags = elements.flatMap((img): ImageTag | [] => {
     const source = img.name === "img" && isOurs(img) && site.pathOf(img.attribs.src, base);
     if (!source || !isRaster(source)) return [];
-    const { rules, hasGaps } = joinSheets([
-      ...sheets,
-      styles.embedded(img.attribs.style ?? "", base),
-    ]);
+    const applying = [...sheets, styles.embedded(img.attribs.style ?? "", base)];
     const [start, last] = [img.startIndex ?? 0, img.endIndex ?? 0];
     return {
       source,
@@ -72,8 +69,8 @@ export function scanPage(path: string, text: string, site: Site, styles: Styles)
       start,
       attributes: img.attribs,
       base: base.href,
-      sizeRules: rules.filter(({ matches }) => matches(img)).map(({ rule }) => rule),
-      hasUnreadStyles: hasGaps,
+      sizeRules: applying.flatMap(({ rules }) => rules.filter(({ matches }) => matches(img))).map(({ rule }) => rule),
+      hasUnreadStyles: applying.some(({ hasGaps }) => hasGaps),
       isInNoscript: isIn(img, "noscript"),
     };
   });

@@ -31,7 +31,7 @@ const SIZE_PROPERTY = /^((?:min|max)-)?(width|height|inline-size|block-size|aspe
 const NATURAL = /^(auto|none|0|initial|unset|revert.*|.*-content)$/i;
 const UNREAD: Sheet = { rules: [], hasGaps: true };
 
-export const joinSheets = (sheets: Sheet[]): Sheet => ({
+const joinSheets = (sheets: Sheet[]): Sheet => ({
   rules: sheets.flatMap(({ rules }) => rules),
   hasGaps: sheets.some(({ hasGaps }) => hasGaps),
 });

@@ -27,7 +27,7 @@ function pictureOf(result: ImageRecord & { source: string }): Picture {
     // Many cameras record no offset, so only local times can be compared.
     taken: result.taken?.replace(/(?<=T.*)(Z|[+-].*)$/, ""),
     caption: result.caption,
-    colour: result.placeholder?.colour,
+    colour: result.colour ?? result.placeholder?.colour,
     isVideo: result.isVideo,
     mayBeTransparent: outputs.some(({ format }) => format !== "jpeg") || undefined,
   };
