@@ -125,7 +125,12 @@ export async function* rewriteSite(
     { ...hooks, onStart: (total = 0) => hooks.onStart?.(total + failures.length) },
   );
   const [errors, notes]: [Failure[], string[]] = [[], []];
-  for await (const event of asCompleted(events, () => MAX_COPIES, withOutputsInSite, new AbortController())) {
+  for await (const event of asCompleted(
+    events,
+    () => MAX_COPIES,
+    withOutputsInSite,
+    new AbortController(),
+  )) {
     if (event.type === "file") yield counted(event);
     else {
       errors.push(...(event.errors ?? []));

@@ -69,7 +69,9 @@ export function scanPage(path: string, text: string, site: Site, styles: Styles)
       start,
       attributes: img.attribs,
       base: base.href,
-      sizeRules: applying.flatMap(({ rules }) => rules.filter(({ matches }) => matches(img))).map(({ rule }) => rule),
+      sizeRules: applying
+        .flatMap(({ rules }) => rules.filter(({ matches }) => matches(img)))
+        .map(({ rule }) => rule),
       hasUnreadStyles: applying.some(({ hasGaps }) => hasGaps),
       isInNoscript: isIn(img, "noscript"),
     };
