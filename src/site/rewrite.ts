@@ -83,9 +83,10 @@ export async function* rewriteSite(
   hooks: Hooks = {},
 ): AsyncGenerator<RunEvent> {
   const startedAt = performance.now();
-  if (settings.input === undefined) throw badOption("html: expected a site's folder, got nothing");
+  const [folder] = [settings.input ?? []].flat();
+  if (folder === undefined) throw badOption("html: expected a site's folder, got nothing");
   checkSettings(settings);
-  const site = new Site(settings.input, settings.baseUrl);
+  const site = new Site(folder, settings.baseUrl);
   const cache = cacheFolder(site, settings);
   const paths = site.pages();
   const pages = new Pages(site);
