@@ -1,10 +1,11 @@
 // Checks a folder's thumbnails against ImageMagick, for size, orientation and colour.
 // Usage: npm run conformance -- <folder>
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { thumbs } from "batch-thumbs";
 import sharp from "sharp";
+import { profile, SPACES } from "../fixtures/icc.js";
 import { isInstalled, psnr, scratchFolder } from "./measure.js";
 import { builtInProfile } from "./workloads.js";
 
@@ -16,23 +17,65 @@ const LEAST_DB = 34;
 
 const input = resolve(process.argv[2] ?? "fixtures/imgs");
 const magick = ["magick", "convert-im6", "convert"].find((name) => isInstalled(name));
-if (!magick) throw new Error("this needs ImageMagick");
+if (!magick || !isInstalled("exiftool")) throw new Error("this needs ImageMagick and ExifTool");
 const scratch = scratchFolder();
-const [srgb, cmyk] = ["srgb", "cmyk"].map((name) => join(scratch, `${name}.icc`));
+const [srgb, cmyk, adobe] = ["srgb", "cmyk", "adobe"].map((name) => join(scratch, `${name}.icc`));
 writeFileSync(srgb, await builtInProfile("srgb"));
 writeFileSync(cmyk, await builtInProfile("cmyk"));
+writeFileSync(adobe, profile(SPACES.adobeRgb));
 const convert = (...args) =>
   execFileSync(magick, args, { maxBuffer: 2 ** 28, stdio: ["ignore", "pipe", "ignore"] });
 
+/** What each file says of itself, by a reader other than ours. */
+function readTags() {
+  const { stdout } = spawnSync("exiftool", ["-json", "-n", "-r", input], { maxBuffer: 2 ** 30 });
+  return new Map(JSON.parse(stdout).map((tags) => [resolve(tags.SourceFile), tags]));
+}
+
+const isFar = (value, from, tolerance) => Math.abs(value - from) > tolerance;
+
+/** What ImageMagick is no judge of. The tests check these against known values. */
+const BLIND_SPOTS = {
+  "camera RAW": ({ FileType, MIMEType = "" }) =>
+    MIMEType.startsWith("image/x-") && FileType !== "ICO",
+  "PQ or HLG": (tags) => [16, 18].includes(tags.TransferCharacteristics),
+  "colour as H.273 code points": (tags) =>
+    !tags.ProfileClass && (tags.ColorPrimaries > 2 || tags.TransferCharacteristics === 8),
+  "a PNG's own primaries": (tags) => !tags.ProfileClass && isFar(tags.GreenX, 0.3, 0.005),
+  "an extra channel": (tags) =>
+    `${tags.ExtraSamples}`.includes(" ") ||
+    (tags.FileType === "PSD" && tags.NumChannels === 4 && !tags.LayerCount),
+  "a preview before the picture": (tags) => tags.FileType === "TIFF" && tags.SubfileType === 1,
+};
+
 /** ImageMagick 6 drops a HEIC's profile, so libheif's own tool decodes those. */
-function readable(file) {
-  if (!`${convert("-ping", file, "-format", "%m", "info:")}`.startsWith("HEIC")) return file;
+function readable(file, { FileType }) {
+  if (!/^HEI[CF]$/.test(FileType)) return file;
   execFileSync("heif-convert", [file, join(scratch, "heic.png")], { stdio: "ignore" });
   return join(scratch, "heic.png");
 }
 
-function reference(source) {
-  const file = readable(source);
+/** The flags that give a picture with no profile the colour that it states in some other way. */
+function statedColour(tags, space) {
+  if (space === "CMYK") return ["-profile", cmyk];
+  if (tags.InteropIndex === "R03") return ["-profile", adobe];
+  if (tags.FileType !== "PNG") return space === "Lab" ? ["-colorspace", "sRGB"] : [];
+  const gamma = tags.SRGBRendering === undefined ? 1 / tags.Gamma : 2.2;
+  if (!isFar(gamma, 2.2, 0.05)) return ["-set", "colorspace", "sRGB"];
+  const linear = ["-set", "colorspace", "RGB", "-channel", "RGB", "-evaluate", "pow", `${gamma}`];
+  return [...linear, "+channel", "-colorspace", "sRGB"];
+}
+
+function squaring(tags) {
+  if (!["PNG", "TIFF"].includes(tags.FileType)) return [];
+  const aspect =
+    (tags.PixelsPerUnitY ?? tags.YResolution) / (tags.PixelsPerUnitX ?? tags.XResolution);
+  if (!isFar(aspect, 1, 0.01)) return [];
+  return ["-resize", `${100 * Math.max(aspect, 1)}%x${100 / Math.min(aspect, 1)}%`];
+}
+
+function reference(source, tags) {
+  const file = readable(source, tags);
   const frames = `${convert(file, "-format", "%m %w %h %[colorspace] %[profiles]\n", "info:")}`
     .trim()
     .split("\n")
@@ -40,29 +83,14 @@ function reference(source) {
   const widths = frames.map(([, width]) => Number(width));
   const frame = /^ICON?$/.test(frames[0][0]) ? widths.lastIndexOf(Math.max(...widths)) : 0;
   const [format, , , space, profiles = ""] = frames[frame];
-  const assumed = space === "CMYK" && !profiles.includes("icc") ? ["-profile", cmyk] : [];
-  // libheif has applied the container's rotation, and EXIF's is only a copy of it.
-  const orient = file === source ? ["-auto-orient"] : [];
-  // As libvips does, thumbs takes a PNG without a profile for sRGB, whatever its gAMA chunk says.
-  const gamma = format === "PNG" ? ["-set", "colorspace", "sRGB"] : [];
-  const colour = [
-    ...gamma,
-    ...assumed,
-    "-profile",
-    srgb,
-    "-background",
-    "white",
-    "-alpha",
-    "remove",
-  ];
   const png = convert(
     `${file}[${frame}]`,
-    ...orient,
-    ...colour,
-    "-resize",
-    `${SIZE}x${SIZE}${format === "SVG" ? "" : ">"}`,
-    "-strip",
-    "PNG24:-",
+    ...squaring(tags),
+    // libheif has applied the container's rotation, and EXIF's is only a copy of it.
+    ...(file === source ? ["-auto-orient"] : []),
+    ...(profiles.includes("icc") ? [] : statedColour(tags, space)),
+    ...["-profile", srgb, "-background", "white", "-alpha", "remove"],
+    ...["-resize", `${SIZE}x${SIZE}${format === "SVG" ? "" : ">"}`, "-strip", "PNG24:-"],
   );
   return sharp(png);
 }
@@ -70,38 +98,53 @@ function reference(source) {
 async function compare(expected, file) {
   const made = sharp(await sharp(file).flatten({ background: "white" }).toBuffer());
   const [want, got] = await Promise.all([expected.metadata(), made.metadata()]);
-  if (Math.abs(want.width - got.width) > 1 || Math.abs(want.height - got.height) > 1) {
-    return { problem: `${got.width}×${got.height}, not ${want.width}×${want.height}` };
-  }
+  if (isFar(want.width, got.width, 1) || isFar(want.height, got.height, 1))
+    return {
+      verdict: "failed",
+      reason: `${got.width}×${got.height}, not ${want.width}×${want.height}`,
+    };
   const coarse = (image) =>
     image.resize(GRID, GRID, { fit: "fill", kernel: "linear" }).raw().toBuffer();
   const score = psnr(await coarse(expected), await coarse(made));
-  return { score, problem: score < LEAST_DB && `${score.toFixed(1)} dB` };
+  return score < LEAST_DB
+    ? { verdict: "failed", reason: `${score.toFixed(1)} dB` }
+    : { verdict: "passed", score };
 }
 
 const output = join(scratch, "out");
-const { results } = await thumbs({ input, output, size: SIZE, format: "png" });
+
+async function judge({ source, outputs, error }, tags = {}) {
+  const blindSpot = Object.keys(BLIND_SPOTS).find((name) => BLIND_SPOTS[name](tags));
+  if (blindSpot && (outputs || blindSpot === "camera RAW"))
+    return { verdict: "skipped", reason: `ImageMagick is no judge of ${blindSpot}` };
+  if (!outputs) {
+    const isDeclined = ["UNSUPPORTED", "TOO_MANY_PIXELS"].includes(error.code);
+    return { verdict: isDeclined ? "skipped" : "failed", reason: error.message };
+  }
+  let expected;
+  try {
+    expected = reference(join(input, source), tags);
+  } catch {
+    return { verdict: "skipped", reason: "ImageMagick cannot read it" };
+  }
+  return compare(expected, join(output, outputs[0].path));
+}
+
+const { results } = await thumbs({ input, output, size: SIZE, format: "png", lossless: true });
+const tags = readTags();
 const counts = { passed: 0, failed: 0, skipped: 0 };
 let worst = Number.POSITIVE_INFINITY;
-for (const { source, status, outputs, error } of results.sort((a, b) =>
-  a.source.localeCompare(b.source),
-)) {
-  let [verdict, reason] = [status, error?.message];
-  if (outputs) {
-    try {
-      const { problem, score = worst } = await compare(
-        reference(join(input, source)),
-        join(output, outputs[0].path),
-      );
-      [verdict, reason, worst] = [problem ? "failed" : "passed", problem, Math.min(worst, score)];
-    } catch {
-      [verdict, reason] = ["skipped", "ImageMagick cannot read it"];
-    }
-  }
+for (const result of results.sort((a, b) => a.source.localeCompare(b.source))) {
+  const {
+    verdict,
+    reason,
+    score = worst,
+  } = await judge(result, tags.get(join(input, result.source)));
   counts[verdict]++;
-  if (reason) console.log(`${verdict} ${source}: ${reason}`);
+  worst = Math.min(worst, score);
+  if (reason) console.log(`${verdict} ${result.source}: ${reason}`);
 }
 console.log(
-  `${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped; the worst was ${worst.toFixed(1)} dB`,
+  `${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped; the worst to pass had ${worst.toFixed(1)} dB`,
 );
 process.exitCode = counts.failed > 0 || counts.passed === 0 ? 1 : 0;

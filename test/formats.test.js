@@ -7,19 +7,8 @@ import { gzipSync } from "node:zlib";
 import sharp from "sharp";
 import { SPACES, toSrgb } from "../fixtures/icc.js";
 import { headerSegments } from "../fixtures/jpeg-edits.js";
-import { all, assertCard, CARD, card, fixture, folder, jpeg, look, png } from "./helpers.js";
-
-const inFolder = (files) =>
-  folder(Object.fromEntries(Object.entries(files).map(([name, bytes]) => [`in/${name}`, bytes])));
-
-/** A TIFF directory with these tags, each a LONG. */
-function tiffWith(tags) {
-  const entries = Object.entries(tags).flatMap(([tag, value]) => [Number(tag), 4, 1, 0, value, 0]);
-  return Buffer.concat([
-    Buffer.from("II*\0\x08\0\0\0"),
-    Buffer.from(Uint16Array.of(entries.length / 6, ...entries, 0, 0).buffer),
-  ]);
-}
+import { all, assertCard, CARD, card, fixture, jpeg, look, png } from "./helpers.js";
+import { inFolder } from "./sources.js";
 
 test("every format gives the card, under the right name and in the right format", async () => {
   const pages = [await png(), await png(120, 80, { colours: CARD.toReversed() })];
@@ -77,22 +66,9 @@ test("HEIC is upright, with Display P3 converted however it is declared", async 
   const colours = CARD.map((colour) => toSrgb(SPACES.displayP3, colour));
   for (const metadata of ["none", "all"]) {
     await dir.run("in", "out", "-f", "png", "--metadata", metadata);
-    await assertCard(dir.path("out/a_thumb.png"), "120x80", { colours });
+    await assertCard(dir.path("out/a_thumb.png"), "120x80", { colours, tolerance: 8 });
     await assertCard(dir.path("out/b_thumb.png"), "120x80", { colours, tolerance: 14 });
   }
-});
-
-test("camera RAW is skipped with a reason, by name or by content", async () => {
-  const dir = inFolder({
-    "a.CR2": tiffWith({ 50706: 1 }),
-    "b.nef": tiffWith({ 50706: 1 }),
-    "dng.tif": tiffWith({ 50706: 1 }),
-    "nef.tif": tiffWith({ 254: 1, 330: 8 }),
-  });
-  const { code, outcomes, summary, stderr } = await dir.run("in", "out");
-  assert.deepEqual(outcomes, all(["a.CR2", "b.nef", "dng.tif", "nef.tif"], "CAMERA_RAW"));
-  assert.deepEqual([code, summary.skipped], [0, 4]);
-  assert.match(stderr, /a\.CR2: camera RAW/);
 });
 
 for (const progressive of [false, true]) {

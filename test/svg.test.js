@@ -112,6 +112,7 @@ test("limits hold for what an SVG embeds or expands to", async () => {
         "TOO_LARGE",
         /64 MB/,
       ],
+      "path.svgz": [gzipSync(svg(`<path d="M0 0${"h1".repeat(5e6)}"/>`)), "TOO_LARGE", /markup/],
       "elements.svgz": [gzipSync(svg("<g/>".repeat(600_000))), "TOO_LARGE", /elements/],
     },
     "--max-pixels",

@@ -8,7 +8,7 @@ const MAX_GROWTH_MB = 64;
 const MAX_ENTITY_DEPTH = 8;
 
 export const tooLarge = (what: string): ThumbsError =>
-  new ThumbsError("TOO_LARGE", `${what}, the limit for an SVG`);
+  new ThumbsError("TOO_LARGE", `${what}, the limit for this SVG`);
 
 /** What a drawing and those within it may still grow by, through compression and entities. */
 export class Growth {
