@@ -8,7 +8,7 @@ import sharp from "sharp";
 import { TAG } from "../dist/src/image/containers/tiff.js";
 import { detailsOf } from "../dist/src/image/metadata/details.js";
 import { withMetadata } from "../dist/src/image/metadata/keep.js";
-import { bytesField, exifBlock, mutations, withSegment } from "../fixtures/make-raw.js";
+import { bytesField, exifBlock, mutations, withSegment } from "../fixtures/blocks.js";
 import { assertCard, card, folder, jpeg, png, SEEDED } from "./helpers.js";
 
 const NOTICE = "© 2024 José Müller (CC BY 4.0)";
