@@ -17,14 +17,19 @@ const TURNED = [CARD[2], CARD[0], CARD[3], CARD[1]];
 const REVERSED = CARD.toReversed();
 
 const everyKind = (photo) =>
-  Object.fromEntries(Object.entries(RAW_FILES).map(([ext, make]) => [`${ext}.${ext}`, make(photo)]));
+  Object.fromEntries(
+    Object.entries(RAW_FILES).map(([ext, make]) => [`${ext}.${ext}`, make(photo)]),
+  );
 
 /** Each result by its source, with the `path` of its first output. */
 async function run(files, options, dir = folder()) {
   for (const [name, bytes] of Object.entries(files)) dir.write(`in/${name}`, bytes);
   const { results } = await thumbs({ input: dir.path("in"), output: dir.path("out"), ...options });
   return Object.fromEntries(
-    results.map((one) => [one.source, { ...one, path: dir.path("out", one.outputs?.[0]?.path ?? "") }]),
+    results.map((one) => [
+      one.source,
+      { ...one, path: dir.path("out", one.outputs?.[0]?.path ?? "") },
+    ]),
   );
 }
 
@@ -44,7 +49,10 @@ test("every kind comes out upright and in sRGB, with metadata that says so", asy
   for (const { path } of Object.values(await run(files, { metadata: "all" }))) {
     await assertCard(path, "171x256", { colours });
     const { orientation, exif } = await sharp(path).metadata();
-    assert.deepEqual([orientation, exif.includes("2024:06:15"), exif.includes("R03")], [1, true, false]);
+    assert.deepEqual(
+      [orientation, exif.includes("2024:06:15"), exif.includes("R03")],
+      [1, true, false],
+    );
   }
 });
 
@@ -142,7 +150,8 @@ test("a damaged container gives a picture or a reason, and is read in few parts"
   const job = { recipes: [{ width: 256, height: 256, fit: "inside", format: "jpeg" }] };
   for (const [name, whole] of Object.entries(everyKind(plain))) {
     const pixels = whole.indexOf(preview.subarray(300));
-    const isFiller = (at) => whole[at] > 0 && whole[at] === whole[at - 4] && whole[at] === whole[at + 4];
+    const isFiller = (at) =>
+      whole[at] > 0 && whole[at] === whole[at - 4] && whole[at] === whole[at + 4];
     const places = [...whole.keys()].filter(
       (at) => !isFiller(at) && (at < pixels || at >= pixels + preview.length - 300),
     );
@@ -159,7 +168,8 @@ test("a damaged container gives a picture or a reason, and is read in few parts"
       const picture = await open(file, { job }).catch((error) =>
         assert.match(`${error.code}`, /^(CORRUPT|TRUNCATED)$/, error.stack),
       );
-      if (picture) assert.ok([picture.width, picture.height].every((side) => side >= 1 && side % 1 === 0));
+      if (picture)
+        assert.ok([picture.width, picture.height].every((side) => side >= 1 && side % 1 === 0));
       assert.ok(reads < 50, `${name}: ${reads} reads`);
     });
     await fc.assert(property, SEEDED);
