@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { Queue, QueueEvents } from "bullmq";
 import { rendererVersion } from "../../dist/src/basics/version.js";
 import { fixture, folder, manyJpegs, SLOW_SVG, until } from "../helpers.js";
+import { machines } from "./machines.js";
 import { freePort, startRedis } from "./redis.js";
 
 const FILES = {
@@ -16,35 +17,7 @@ const local = await reference.run("in", "out", "--manifest");
 
 async function setUp(t, files = FILES) {
   const redis = await startRedis(t);
-  const dir = folder(files);
-  mkdirSync(dir.path("out"));
-  // Workers reach the same storage by other paths.
-  const mount = folder();
-  for (const name of ["in", "out"]) symlinkSync(dir.path(name), mount.path(`shared-${name}`));
-  const worker = async () => {
-    const run = mount.start([
-      "worker",
-      "--queue",
-      redis.url,
-      "--input-root",
-      "shared-in",
-      "--output-root",
-      "shared-out",
-      "-j",
-      1,
-      "--verbose",
-    ]);
-    t.after(() => run.child.kill("SIGKILL"));
-    await until(() => run.stderr.includes("serving"));
-    return run;
-  };
-  const submit = (...args) =>
-    dir.start([
-      ...(args.length ? args : ["in", "out", "--manifest"]),
-      "--queue",
-      redis.url,
-      "--json",
-    ]);
+  const { dir, worker, submit } = machines(t, redis.url, files);
   const assertLikeLocal = async (run) => {
     const { code, files, outcomes, stdout, stderr } = await run.ended;
     assert.deepEqual(
@@ -61,15 +34,13 @@ const jobKeys = async ({ client }) =>
   (await client.keys("bull:thumbs:*-*-*")).filter((key) => !key.endsWith(":lock"));
 
 test("two workers give a local run's tree; the queue stays bounded, and ends empty", async (t) => {
-  const { redis, worker, submit, assertLikeLocal } = await setUp(t);
+  const { redis, dir, worker, submit, assertLikeLocal } = await setUp(t);
   const run = submit();
   await until(() => run.stderr.includes("no worker is serving"));
   const waiting = await jobKeys(redis);
   assert.equal(waiting.length, 256);
-  assert.match(
-    await redis.client.hget(waiting[0], "data"),
-    /^\{"job":\{"root":"input","path":"[^/]/,
-  );
+  const { job } = JSON.parse(await redis.client.hget(waiting[0], "data"));
+  assert.deepEqual([job.root, dir.list("in").includes(job.path)], ["input", true]);
   const workers = await Promise.all([worker(), worker()]);
   await assertLikeLocal(run);
   assert.deepEqual(await jobKeys(redis), []);

@@ -1,16 +1,43 @@
-import type { Redis } from "ioredis";
+import { isIP } from "node:net";
+import type { Cluster, Redis, RedisOptions } from "ioredis";
 import { reasonOf, systemCode, ThumbsError } from "../../basics/errors.ts";
+import { awakeTimeout } from "../../basics/timer.ts";
 import { badOption } from "../../options/settings.ts";
 
 export interface Connection {
   bullmq: typeof import("bullmq");
-  redis: Redis;
+  redis: Redis | Cluster;
+  /** What every BullMQ object is made with. */
+  options: { connection: Redis | Cluster; prefix: string };
   /** For messages: the URL's host and port, never its password. */
   address: string;
 }
 
 const RECONNECT_MS = 500;
 const CONNECT_MS = 5000;
+
+/** Runs a step of starting up, and gives up on the connection if that fails or hangs. */
+export async function atStart<T>(
+  { redis, address }: Pick<Connection, "redis" | "address">,
+  step: () => Promise<T>,
+): Promise<T> {
+  let cancelTimer = (): void => {};
+  try {
+    return await new Promise<T>((resolve, reject) => {
+      cancelTimer = awakeTimeout(() => reject(new Error("no answer")), CONNECT_MS);
+      redis.on("error", reject);
+      step().then(resolve, reject);
+    });
+  } catch (error) {
+    redis.disconnect();
+    throw new ThumbsError(
+      "QUEUE_UNAVAILABLE",
+      `cannot use Redis at ${address}: ${reasonOf(error) || systemCode(error)}`,
+    );
+  } finally {
+    cancelTimer();
+  }
+}
 
 /** Fails if Redis does not answer now. Once it has, a lost connection is retried, and `notify` told. */
 export async function connect(
@@ -29,26 +56,35 @@ export async function connect(
       );
     },
   );
-  const address = new URL(url).host;
-  const redis = new ioredis.Redis(url, {
-    lazyConnect: true,
+  const { host: address, hostname, protocol } = new URL(url);
+  const isNamed = !isIP(hostname.replace(/^\[|\]$/g, ""));
+  const redisOptions: RedisOptions = {
     maxRetriesPerRequest: null,
+    // Node sends no server name unless given one, and hosted services route by it.
+    ...(protocol === "rediss:" && { tls: isNamed ? { servername: hostname } : {} }),
+  };
+  // ioredis 5.0 has no export called Redis.
+  const Client = ioredis.default as unknown as typeof Redis;
+  const node = new Client(url, {
+    ...redisOptions,
+    lazyConnect: true,
     retryStrategy: () => RECONNECT_MS,
   });
-  let timer: NodeJS.Timeout | undefined;
-  try {
-    await new Promise((resolve, reject) => {
-      timer = setTimeout(reject, CONNECT_MS, new Error("no answer"));
-      redis.on("error", reject).connect().then(resolve, reject);
+  const isCluster = await atStart({ redis: node, address }, async () => {
+    await node.connect();
+    return (await node.info()).includes("cluster_enabled:1");
+  });
+
+  let redis: Redis | Cluster = node;
+  if (isCluster) {
+    const { host, port, username, password } = node.options;
+    node.disconnect();
+    redis = new ioredis.Cluster([{ host, port }], {
+      redisOptions: { ...redisOptions, username, password },
+      lazyConnect: true,
+      clusterRetryStrategy: () => RECONNECT_MS,
     });
-  } catch (error) {
-    redis.disconnect();
-    throw new ThumbsError(
-      "QUEUE_UNAVAILABLE",
-      `cannot reach Redis at ${address}: ${reasonOf(error) || systemCode(error)}`,
-    );
-  } finally {
-    clearTimeout(timer);
+    await atStart({ redis, address }, () => redis.connect());
   }
 
   let isLost = false;
@@ -60,5 +96,7 @@ export async function connect(
     if (isLost) notify(`Redis at ${address} is back`);
     isLost = false;
   });
-  return { bullmq, redis, address };
+  // BullMQ's scripts need a queue's keys in one slot of a cluster, which the braces ask for.
+  const prefix = isCluster ? `bull:{${name}}` : "bull";
+  return { bullmq, redis, options: { connection: redis, prefix }, address };
 }

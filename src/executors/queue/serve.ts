@@ -1,6 +1,6 @@
 /** `thumbs worker`: takes jobs from the queue, and runs them on this machine's pool. */
-import { once } from "node:events";
 import { realpathSync, statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { toFailure } from "../../basics/errors.ts";
 import { rendererVersion } from "../../basics/version.ts";
 import type { Outcome } from "../../image/job.ts";
@@ -8,8 +8,10 @@ import { badOption, type Settings } from "../../options/settings.ts";
 import { usableCores } from "../machine.ts";
 import { workerPool } from "../pool.ts";
 import { localExecutor } from "../route.ts";
-import { connect } from "./connect.ts";
+import { atStart, connect } from "./connect.ts";
 import { acceptJob } from "./message.ts";
+import { Refusals } from "./refusals.ts";
+import { HEARTBEAT_MS, Roster } from "./roster.ts";
 
 /** A killed worker's jobs go to another after about this long. A live one renews its locks. */
 const LOCK_MS = 6000;
@@ -35,7 +37,11 @@ export async function serveQueue(
     input: rootOf("--input-root", settings.inputRoot),
     output: rootOf("--output-root", settings.outputRoot),
   };
-  const { bullmq, redis, address } = await connect(settings.queue, settings.queueName, notify);
+  const connection = await connect(settings.queue, settings.queueName, notify);
+  const { bullmq, redis, address } = connection;
+  const roster = new Roster(connection, settings.queueName);
+  const refusals = new Refusals(address, notify);
+  await atStart(connection, () => roster.probe());
   const jobs = settings.jobs ?? usableCores();
   const executor = localExecutor(workerPool(jobs), jobs);
   const renderer = rendererVersion();
@@ -54,20 +60,31 @@ export async function serveQueue(
     return outcome;
   };
   const worker = new bullmq.Worker(settings.queueName, process, {
-    connection: redis,
+    ...connection.options,
     concurrency: executor.capacity,
     lockDuration: LOCK_MS,
     stalledInterval: STALL_CHECK_MS,
     maxStalledCount: MAX_STALLS,
     runRetryDelay: STALL_CHECK_MS,
   });
-  // A lost connection is reported by `connect`, and a lost lock only means the job is done twice.
-  worker.on("error", () => {});
+  // BullMQ would repeat a refused command at once, without end.
+  worker.on("error", (error) => refusals.note(error) && worker.pause(true));
+  worker.on("completed", () => refusals.clear());
+  await atStart(connection, () => worker.waitUntilReady()).catch(async (error) => {
+    await Promise.all([worker.close(true), executor.close()]);
+    throw error;
+  });
   notify(
     `serving queue "${settings.queueName}" at ${address} with ${jobs} ${jobs === 1 ? "worker" : "workers"}`,
   );
 
-  if (!signal.aborted) await once(signal, "abort");
+  while (!signal.aborted) {
+    if (refusals.restMs === 0 && worker.isPaused()) void worker.resume();
+    if (redis.status === "ready" && refusals.restMs === 0)
+      roster.signIn(worker.id).catch(refusals.note);
+    await sleep(HEARTBEAT_MS, undefined, { signal }).catch(() => {});
+  }
+  roster.signOut(worker.id).catch(() => {});
   await worker.close(redis.status !== "ready");
   redis.disconnect();
   await executor.close();

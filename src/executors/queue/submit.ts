@@ -1,20 +1,21 @@
 /** The submitting side: an executor whose jobs are done by whatever workers serve the queue. */
 import { randomUUID } from "node:crypto";
-import { relative } from "node:path";
 import type { Failure } from "../../basics/errors.ts";
-import { isWithin, realPathOf, toPosix } from "../../basics/paths.ts";
+import { isWithin, realPathOf } from "../../basics/paths.ts";
 import { rendererVersion } from "../../basics/version.ts";
 import type { Job, Outcome } from "../../image/job.ts";
 import { badOption, type Settings } from "../../options/settings.ts";
 import type { Executor } from "../executor.ts";
-import { connect } from "./connect.ts";
-import type { Message, Roots } from "./message.ts";
+import { atStart, connect } from "./connect.ts";
+import { acceptOutcome, type Message, type Roots, toMessage } from "./message.ts";
+import { Refusals } from "./refusals.ts";
+import { Roster } from "./roster.ts";
 
 /** Enough that no worker waits for the submitter, on machines of up to 64 cores. */
 const JOBS_PER_WORKER = 256;
 const CHECK_MS = 1000;
 const REMIND_MS = 30_000;
-const GIVE_UP_MS = 120_000;
+const PATIENCE_SECONDS = 120;
 
 interface Pending {
   message: Message;
@@ -28,6 +29,7 @@ export async function queueExecutor(
   settings: Settings,
   roots: Roots,
   notify: (message: string) => void,
+  patienceSeconds = PATIENCE_SECONDS,
 ): Promise<Executor> {
   /** The folders that the workers' roots stand for. */
   const shared = {
@@ -40,24 +42,28 @@ export async function queueExecutor(
         `--${root}-root: expected a folder that holds the ${root}, got ${shared[root]}`,
       );
   }
-  const rebase = (root: keyof Roots, path: string): string => toPosix(relative(shared[root], path));
   const { queueName } = settings;
-  const { bullmq, redis, address } = await connect(settings.queue as string, queueName, notify);
-  // Anything that goes astray, for whatever reason, is found and sent again by `check`.
-  const ignore = (): void => {};
-  const [redisSeconds] = await redis.time();
-  const queue = new bullmq.Queue(queueName, { connection: redis }).on("error", ignore);
+  const connection = await connect(settings.queue as string, queueName, notify);
+  const { bullmq, redis, options, address } = connection;
+  const roster = new Roster(connection, queueName);
+  const refusals = new Refusals(address, notify);
+  const { note } = refusals;
+  const queue = new bullmq.Queue(queueName, options).on("error", note);
+  const [startedAt] = await atStart(connection, () =>
+    Promise.all([roster.now(), roster.probe(), queue.waitUntilReady()]),
+  );
   const events = new bullmq.QueueEvents(queueName, {
-    connection: redis,
-    lastEventId: `${redisSeconds}000`,
-  });
-  events.on("error", ignore);
+    ...options,
+    lastEventId: `${startedAt}000`,
+    autorun: false,
+  }).on("error", note);
 
   const pending = new Map<string, Pending>();
   const renderer = rendererVersion();
   const prefix = randomUUID();
-  let [sent, workers, isChecking] = [0, 0, false];
-  let lastContact = Date.now();
+  let [sent, workers, isChecking, isListening] = [0, 0, false, false];
+  /** Checks since Redis last worked. Counting them leaves out time spent suspended. */
+  let badChecks = 0;
   let lastReminder = Number.NEGATIVE_INFINITY;
 
   function settle(id: string, outcome: Outcome): void {
@@ -65,30 +71,52 @@ export async function queueExecutor(
     pending.delete(id);
   }
   const fail = (id: string, error: Failure): void => settle(id, { kind: "failed", error });
-  events.on("completed", ({ jobId, returnvalue }) =>
-    settle(jobId, returnvalue as unknown as Outcome),
-  );
-  events.on("failed", ({ jobId, failedReason }) =>
-    fail(jobId, { code: "CRASHED", message: `its workers died: ${failedReason}` }),
-  );
+  function recover(): void {
+    badChecks = 0;
+    refusals.clear();
+  }
+  events.on("completed", ({ jobId, returnvalue }) => {
+    if (!pending.has(jobId)) return;
+    recover();
+    settle(jobId, acceptOutcome(returnvalue));
+  });
+  // A job also fails if Redis refuses its result. That one is found missing, and sent again.
+  events.on("failed", ({ jobId, failedReason }) => {
+    if (failedReason.includes("stalled"))
+      fail(jobId, { code: "CRASHED", message: `its workers died: ${failedReason}` });
+    else if (pending.has(jobId)) note(`ReplyError: ${failedReason}`);
+  });
+
+  /** BullMQ stops listening at the first refusal. */
+  async function listen(): Promise<void> {
+    if (isListening) return;
+    isListening = true;
+    await events.run().catch(note);
+    isListening = false;
+  }
+  void listen();
 
   function send(jobId: string, message: Message): void {
+    if (refusals.restMs > 0) return;
     queue
       .add(message.job.path, message, { jobId, removeOnComplete: true, removeOnFail: true })
-      .catch(ignore);
+      .catch(note);
   }
 
   /** Redis refuses to remove a job that a worker holds, and that one is left to finish. */
   async function withdraw(): Promise<void> {
     const unwanted = [...pending].filter(([, { signal }]) => signal.aborted);
     const remove = async ([id]: [string, Pending]): Promise<void> => {
-      if (redis.status !== "ready" || (await queue.remove(id)) === 1)
+      if (redis.status !== "ready" || (await queue.remove(id).catch(() => 1)) === 1)
         settle(id, { kind: "cancelled" });
     };
-    await Promise.all(unwanted.reverse().map(remove)).catch(ignore);
+    await Promise.all(unwanted.reverse().map(remove));
   }
 
   async function resendLost(): Promise<void> {
+    // A full Redis refuses this too, which spares it the jobs.
+    await roster.probe();
+    void listen();
     const waiting = [...pending];
     const answers = await Promise.all(waiting.map(([id]) => redis.exists(queue.toKey(id))));
     for (const [index, [id, job]] of waiting.entries()) {
@@ -96,25 +124,34 @@ export async function queueExecutor(
       if (isMissing && job.wasMissing) send(id, job.message);
       job.wasMissing = isMissing && !job.wasMissing;
     }
-    workers = await queue.getWorkersCount();
+  }
+
+  async function countWorkers(): Promise<void> {
+    workers = await roster.count();
     if (workers === 0 && pending.size > 0 && Date.now() - lastReminder > REMIND_MS) {
       lastReminder = Date.now();
       notify(
         `no worker is serving queue "${queueName}" at ${address}; waiting for one (thumbs worker --queue …)`,
       );
     }
-    lastContact = Date.now();
   }
 
   async function check(): Promise<void> {
     void withdraw();
-    if (Date.now() - lastContact > GIVE_UP_MS) {
-      const message = `Redis at ${address} has not answered for ${GIVE_UP_MS / 1000} s`;
+    if (++badChecks * CHECK_MS > patienceSeconds * 1000) {
+      const fault = refusals.reason ? "has refused commands" : "has not answered";
+      const message = `Redis at ${address} ${fault} for ${patienceSeconds} s${refusals.reason ? `: ${refusals.reason}` : ""}`;
       for (const id of pending.keys()) fail(id, { code: "QUEUE_UNAVAILABLE", message });
     }
-    if (isChecking) return;
+    if (isChecking || refusals.restMs > 0) return;
     isChecking = true;
-    await resendLost().catch(ignore);
+    try {
+      await resendLost();
+      await countWorkers();
+      if (refusals.isOver) recover();
+    } catch (error) {
+      note(error);
+    }
     isChecking = false;
   }
   const checks = setInterval(check, CHECK_MS);
@@ -126,16 +163,7 @@ export async function queueExecutor(
     run: (job: Job, signal) =>
       new Promise((resolve) => {
         const id = `${prefix}-${sent++}`;
-        const root = isWithin(job.scratch, job.path) ? "output" : "input";
-        const message: Message = {
-          job: {
-            ...job,
-            root,
-            path: rebase(root, job.path),
-            scratch: rebase("output", job.scratch),
-          },
-          renderer,
-        };
+        const message = toMessage(job, shared, renderer);
         pending.set(id, { message, signal, settle: resolve });
         // Adding the same listener again has no effect.
         signal.addEventListener("abort", withdraw);
