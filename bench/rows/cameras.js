@@ -67,7 +67,9 @@ const RAW_TOOLS = {
     const batches = Object.entries(SAMPLES).flatMap(([name, tags]) => {
       const files = share.filter((file) => extname(file) === extname(name));
       const tag = tags[Number(size) > 256 ? 1 : 0];
-      return files.length > 0 ? ["-m", "-b", `-${tag}`, "-w", ".%e.jpg", ...files, "-execute"] : [];
+      return files.length > 0
+        ? ["-m", "-b", `-${tag}`, "-w", "%d%f.%e.jpg", ...files, "-execute"]
+        : [];
     });
     return { argv: ["exiftool", ...batches.slice(0, -1)] };
   }),
