@@ -42,15 +42,18 @@ const BLIND_SPOTS = {
   "colour as H.273 code points": (tags) =>
     !tags.ProfileClass && (tags.ColorPrimaries > 2 || tags.TransferCharacteristics === 8),
   "a PNG's own primaries": (tags) => !tags.ProfileClass && isFar(tags.GreenX, 0.3, 0.005),
+  "Lab, whose white it takes for D65": (tags) => tags.PhotometricInterpretation === 8,
+
   "an extra channel": (tags) =>
     `${tags.ExtraSamples}`.includes(" ") ||
     (tags.FileType === "PSD" && tags.NumChannels === 4 && !tags.LayerCount),
-  "a preview before the picture": (tags) => tags.FileType === "TIFF" && tags.SubfileType === 1,
+  "a preview before the picture": (tags) =>
+    tags.FileType === "TIFF" && (tags.SubfileType === 1 || "ThumbnailTIFF" in tags),
 };
 
-/** ImageMagick 6 drops a HEIC's profile, so libheif's own tool decodes those. */
-function readable(file, { FileType }) {
-  if (!/^HEI[CF]$/.test(FileType)) return file;
+/** ImageMagick 6 drops a HEIC's profile and an AVIF's alpha, so libheif's own tool decodes those. */
+function readable(file, { CompatibleBrands }) {
+  if (!CompatibleBrands) return file;
   execFileSync("heif-convert", [file, join(scratch, "heic.png")], { stdio: "ignore" });
   return join(scratch, "heic.png");
 }
@@ -58,9 +61,10 @@ function readable(file, { FileType }) {
 /** The flags that give a picture with no profile the colour that it states in some other way. */
 function statedColour(tags, space) {
   if (space === "CMYK") return ["-profile", cmyk];
+  if (space === "YCbCr") return ["-colorspace", "sRGB"];
   if (tags.InteropIndex === "R03") return ["-profile", adobe];
-  if (tags.FileType !== "PNG") return space === "Lab" ? ["-colorspace", "sRGB"] : [];
-  const gamma = tags.SRGBRendering === undefined ? 1 / tags.Gamma : 2.2;
+  if (tags.FileType !== "PNG") return [];
+  const gamma = tags.SRGBRendering === undefined ? tags.Gamma : 2.2;
   if (!isFar(gamma, 2.2, 0.05)) return ["-set", "colorspace", "sRGB"];
   const linear = ["-set", "colorspace", "RGB", "-channel", "RGB", "-evaluate", "pow", `${gamma}`];
   return [...linear, "+channel", "-colorspace", "sRGB"];
@@ -71,7 +75,12 @@ function squaring(tags) {
   const aspect =
     (tags.PixelsPerUnitY ?? tags.YResolution) / (tags.PixelsPerUnitX ?? tags.XResolution);
   if (!isFar(aspect, 1, 0.01)) return [];
-  return ["-resize", `${100 * Math.max(aspect, 1)}%x${100 / Math.min(aspect, 1)}%`];
+  return [
+    "-filter",
+    "Catrom",
+    "-resize",
+    `${100 * Math.max(aspect, 1)}%x${100 / Math.min(aspect, 1)}%`,
+  ];
 }
 
 function reference(source, tags) {
@@ -95,7 +104,7 @@ function reference(source, tags) {
   return sharp(png);
 }
 
-async function compare(expected, file) {
+async function compare(expected, file, grid) {
   const made = sharp(await sharp(file).flatten({ background: "white" }).toBuffer());
   const [want, got] = await Promise.all([expected.metadata(), made.metadata()]);
   if (isFar(want.width, got.width, 1) || isFar(want.height, got.height, 1))
@@ -104,7 +113,7 @@ async function compare(expected, file) {
       reason: `${got.width}×${got.height}, not ${want.width}×${want.height}`,
     };
   const coarse = (image) =>
-    image.resize(GRID, GRID, { fit: "fill", kernel: "linear" }).raw().toBuffer();
+    image.resize(grid, grid, { fit: "fill", kernel: "linear" }).raw().toBuffer();
   const score = psnr(await coarse(expected), await coarse(made));
   return score < LEAST_DB
     ? { verdict: "failed", reason: `${score.toFixed(1)} dB` }
@@ -127,7 +136,9 @@ async function judge({ source, outputs, error }, tags = {}) {
   } catch {
     return { verdict: "skipped", reason: "ImageMagick cannot read it" };
   }
-  return compare(expected, join(output, outputs[0].path));
+  // libvips moves a picture by half a pixel as it enlarges it.
+  const grid = squaring(tags).length > 0 ? GRID / 4 : GRID;
+  return compare(expected, join(output, outputs[0].path), grid);
 }
 
 const { results } = await thumbs({ input, output, size: SIZE, format: "png", lossless: true });
