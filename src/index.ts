@@ -1,7 +1,7 @@
 import type { Config } from "./options/schema.ts";
 import { badOption, toSettings } from "./options/settings.ts";
 import type { FileResult, RunEvent, Summary } from "./report/results.ts";
-import type { Hooks } from "./run/pass.ts";
+import type { Hooks } from "./run/frame.ts";
 import { run } from "./run/run.ts";
 
 export { type ErrorCode, type Failure, ThumbsError } from "./basics/errors.ts";
@@ -37,8 +37,8 @@ export interface Report {
  * }
  */
 export async function* thumbsStream(options: Options): AsyncGenerator<RunEvent> {
-  const { signal, onStart, onNotice, ...config } = options;
-  yield* run(toSettings(config), { signal, onStart, onNotice });
+  const { signal, onStart, onProgress, onNotice, ...config } = options;
+  yield* run(toSettings(config), { signal, onStart, onProgress, onNotice });
 }
 
 /**

@@ -3,6 +3,12 @@ import { setImmediate } from "node:timers/promises";
 /** A run of fresh files never waits on anything, so the loop makes room for signals and timers. */
 const YIELD_EVERY = 500;
 
+/** Await what this gives in each round of a long loop. */
+export function yielder(): () => Promise<void> | undefined {
+  let rounds = 0;
+  return () => (++rounds % YIELD_EVERY === 0 ? setImmediate() : undefined);
+}
+
 /**
  * Maps items as they come, with at most `limit()` taken and not yet handed on, and yields each
  * result as it is ready. It ends exactly when the items have ended and nothing is in flight.

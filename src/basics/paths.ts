@@ -9,6 +9,17 @@ export function isWithin(folder: string, path: string): boolean {
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
+/** The deepest folder that holds all these absolute paths. */
+export function commonFolder(paths: string[]): string {
+  let folder = paths[0];
+  for (const path of paths)
+    while (!isWithin(folder, path) && dirname(folder) !== folder) folder = dirname(folder);
+  return folder;
+}
+
+/** How a URL starts. A single letter would be a Windows drive. */
+export const SCHEME = /^[a-z][a-z\d+.-]+:\/\//i;
+
 /** Whether a `/`-separated path can only lead downwards, on this system. */
 export function staysInside(path: string): boolean {
   return !isAbsolute(path) && !/(^|\/)\.{0,2}(\/|$)/.test(toPosix(path));

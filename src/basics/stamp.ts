@@ -15,6 +15,9 @@ export interface Stamp {
   bytes: number;
   /** -1 where the time cannot be trusted, so that content decides. */
   mtime: number;
+  /** These two change even when an edit or a rename keeps the size and the mtime. */
+  ctime?: number;
+  inode?: number;
   /** Of a download. */
   validators?: Validators;
   /** Known only where `--dedupe` has asked for it. */
@@ -69,6 +72,24 @@ export async function hashOfParts(path: string, ranges: Range[]): Promise<string
   return hasher.digest();
 }
 
+type Layout = Pick<Content, "ranges"> & Pick<Stamp, "bytes">;
+
+export const rangesOf = ({ ranges, bytes }: Layout): Range[] => ranges ?? [[0, bytes]];
+
+/** Gives a file's hash over the parts that an earlier hash covered. */
+export type ContentReader = (layout: Layout) => Promise<string>;
+
+/** It reads each set of parts once. */
+export function contentReader(path: string): ContentReader {
+  const hashes = new Map<string, Promise<string>>();
+  return (layout) => {
+    const ranges = rangesOf(layout);
+    const hash = hashes.get(`${ranges}`) ?? hashOfParts(path, ranges);
+    hashes.set(`${ranges}`, hash);
+    return hash;
+  };
+}
+
 /**
  * A file's mtime, or -1 if it was read so soon after that a second write could have fallen in the
  * same tick of the file system's clock. A whole second suggests FAT, which ticks every two.
@@ -78,10 +99,15 @@ export function trustedTime(mtime: number, readAt: number): number {
   return Math.abs(readAt - mtime) > tick ? mtime : -1;
 }
 
-export const stampOf = ({ size, mtimeMs }: Stats): Stamp => ({
-  bytes: size,
-  mtime: trustedTime(mtimeMs, Date.now()),
-});
+export function stampOf({ size, mtimeMs, ctimeMs, ino }: Stats): Stamp {
+  const now = Date.now();
+  const mtime = trustedTime(ctimeMs, now) === -1 ? -1 : trustedTime(mtimeMs, now);
+  return { bytes: size, mtime, ctime: ctimeMs, inode: ino };
+}
 
-export const matchesStamp = (stats: Stats, { bytes, mtime }: Stamp): boolean =>
-  stats.size === bytes && stats.mtimeMs === mtime;
+export const isSameStamp = (a: Stamp, b: Stamp): boolean =>
+  a.mtime !== -1 &&
+  a.mtime === b.mtime &&
+  a.bytes === b.bytes &&
+  a.ctime === b.ctime &&
+  a.inode === b.inode;

@@ -37,9 +37,10 @@ export function localExecutor(threads: Threads, maxProcesses: number): Executor 
     capacity: threads.capacity,
     async run(job, signal) {
       // A dead worker takes its other tasks with it. Tried alone, only the culprit fails again.
-      const attempt = await threads
-        .run({ job, memory, isolated: false })
-        .catch((): Attempt => ({ kind: "handed back", reason: "failed" }));
+      const failed: Attempt = { kind: "handed back", reason: "failed" };
+      const attempt = job.isSuspect
+        ? failed
+        : await threads.run({ job, memory, isolated: false }).catch(() => failed);
       if (attempt.kind !== "handed back") return attempt;
       processes ??= import("./process.ts").then(
         ({ Processes }) => new Processes(maxProcesses, half),

@@ -1,5 +1,5 @@
 /** Every option, declared once for flags, the config file and the library. */
-import type * as v from "valibot";
+import * as v from "valibot";
 import { DATASET_OPTIONS } from "./dataset.ts";
 import { folder, type Option, off } from "./option.ts";
 import { PICTURE_OPTIONS } from "./picture.ts";
@@ -30,6 +30,7 @@ const OUTPUT_OPTIONS = {
   force: { ...off, describe: "Render again, and replace files that thumbs did not make" },
   prune: { ...off, describe: "Remove outputs whose source or variant is gone" },
   dryRun: { ...off, describe: "Show what would be done, and write nothing" },
+  stateDir: { ...folder, describe: "Keep the journal here, and not in the output's .thumbs/" },
 } satisfies Record<string, Option>;
 
 const WORK_OPTIONS = {
@@ -70,9 +71,17 @@ const TERMINAL_OPTIONS = {
   verbose: { ...off, describe: "Print a line for every source" },
 } satisfies Record<string, Option>;
 
+const place = is.text("a folder, a file, a glob or a URL");
+
 /** The command line gives these as arguments. */
 const PLACES = {
-  input: { ...is.text("a folder, a file or a glob"), isPath: true, describe: "What to read" },
+  input: {
+    ...place,
+    schema: v.union([place.schema, v.array(place.schema)]),
+    secret: true,
+    isPath: true,
+    describe: "What to read",
+  },
   output: { ...folder, describe: "Where to write" },
   crawl: { ...is.url("http", "https"), secret: true, describe: "The first page of a site" },
 } satisfies Record<string, Option>;

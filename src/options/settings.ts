@@ -15,6 +15,8 @@ export interface Settings extends Checked<typeof OPTIONS> {
   presets: Preset[];
 }
 
+export const inputsOf = ({ input = [] }: Pick<Config, "input">): string[] => [input].flat();
+
 /** How a message refers to an option. */
 export type Spelling = (key: string) => string;
 export const asFlag: Spelling = (key) =>
@@ -23,8 +25,13 @@ export const asFlag: Spelling = (key) =>
 export const badOption = (message: string): ThumbsError => new ThumbsError("BAD_OPTION", message);
 
 export function unknownOption(shown: string, known: string[]): ThumbsError {
-  const { closest } = createRequire(import.meta.url)("fastest-levenshtein");
-  return badOption(`unknown option ${shown}; did you mean ${closest(shown, known)}?`);
+  const levenshtein: typeof import("fastest-levenshtein") = createRequire(import.meta.url)(
+    "fastest-levenshtein",
+  );
+  const nearest = known.find((one) => shown.length > 4 && one.startsWith(shown)) ?? levenshtein.closest(shown, known);
+  const letters = shown.replace(/^-+|^.*\./, "").length;
+  const isClose = nearest.startsWith(shown) || levenshtein.distance(shown, nearest) <= Math.min(2, letters / 2);
+  return badOption(`unknown option ${shown}${isClose ? `; did you mean ${nearest}?` : ""}`);
 }
 
 const isPlainObject = (value: unknown): value is Record<string, unknown> =>
@@ -56,7 +63,8 @@ function check<T extends Record<string, Option>>(
 
 const CONFLICTS: [keyof Settings, (keyof Settings)[]][] = [
   ["crawl", ["input", "fromList", "watch", "prune"]],
-  ["fromList", ["watch", "prune"]],
+  ["fromList", ["watch"]],
+  ["tar", ["crawl", "watch", "manifest", "gallery", "placeholder", "name"]],
   ["watch", ["dryRun", "shard"]],
   ["serial", ["queue"]],
 ];
@@ -89,6 +97,8 @@ export function toSettings(config: Config, spell: Spelling = (key) => key): Sett
     const other = settings[key] && others.find((rival) => settings[rival]);
     if (other) throw badOption(`${spell(key)} cannot be used with ${spell(other)}`);
   }
+  if (settings.fromList && settings.prune && !settings.tar)
+    throw badOption(`${spell("fromList")} cannot be used with ${spell("prune")}`);
   for (const { name, format, lossless } of settings.presets) {
     const problem = name && templateProblem(name, format);
     if (problem)

@@ -1,27 +1,37 @@
+/** `--include` and `--exclude`. */
 import { createRequire } from "node:module";
 
 export type PathTest = (path: string) => boolean;
 
-/**
- * Matches as .gitignore does: a glob without a slash applies at any depth, and one that matches a
- * folder takes all that is in it. Letter case and Unicode form are ignored.
- */
-export function matchesAny(globs: readonly string[], { dot = true } = {}): PathTest {
-  if (globs.length === 0) return () => false;
-  const patterns = globs.flatMap((glob) => {
-    const bare = glob.normalize().replace(/\/+$/, "");
-    const anchored = bare.includes("/") ? bare.replace(/^\.?\//, "") : `**/${bare}`;
-    return [anchored, `${anchored}/**`];
-  });
-  return globTest(patterns, dot);
+const require = createRequire(import.meta.url);
+
+/** The matcher remembers every path it is shown, so a long list gets a new one now and then. */
+const MAX_REMEMBERED = 10_000;
+
+/** `{a,b}` and `{1..3}`, written out. */
+export function expandBraces(glob: string): string[] {
+  if (!glob.includes("{")) return [glob];
+  const braces: typeof import("braces") = require("braces");
+  return braces(glob, { expand: true, keepEscaping: true, keepQuotes: true } as object);
 }
 
-export function globTest(patterns: string[], dot = true): PathTest {
-  // In a folder's name, "(2024)" is text and not a group.
-  const literal = patterns.map((glob) => glob.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, "\\($1\\)"));
-  const picomatch: typeof import("picomatch") = createRequire(import.meta.url)("picomatch");
-  const matches = picomatch(literal, { dot, flags: "is", nonegate: true });
-  return (path) => matches(path.normalize());
+/**
+ * Matches as the lines of a .gitignore do, with brace lists added, and with letter case and
+ * Unicode form ignored. A folder's path ends in a slash.
+ */
+export function matchesAny(globs: readonly string[]): PathTest {
+  if (globs.length === 0) return () => false;
+  const ignore: typeof import("ignore") = require("ignore");
+  // On a command line, ./ is the top of the input, and # starts no comment.
+  const lines = globs
+    .flatMap(expandBraces)
+    .map((glob) => glob.normalize().replace(/^(!?)\.\//, "$1/").replace(/^#/, "\\#"));
+  let [matcher, asked] = [ignore(), 0];
+  return (path) => {
+    if (asked++ % MAX_REMEMBERED === 0) matcher = ignore({ allowRelativePaths: true }).add(lines);
+    // Its wildcards stop at a line break, where git's do not.
+    return matcher.ignores(path.normalize().replace(/[\n\r\u2028\u2029]/g, "\ufffd"));
+  };
 }
 
 export function pathFilter(filters: { include: string[]; exclude: string[] }): PathTest {

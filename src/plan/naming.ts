@@ -10,7 +10,7 @@ import type { Dimensions } from "./geometry.ts";
 const TOKEN = /\{(\w*)\}/g;
 const EARLY_TOKENS = ["dir", "name", "ext", "srcext", "size", "preset"] as const;
 /** Known only once the output is rendered. Until then they stand between NULs, which no name has. */
-const LATE_TOKENS = ["width", "height", "hash"];
+const LATE_TOKENS = ["width", "height", "hash", "date"] as const;
 const LATE_TOKEN = /\0(\w+)\0/g;
 const HASH_LENGTH = 10;
 
@@ -33,7 +33,7 @@ export function templateProblem(
   return agrees ? undefined : "a template that ends in .{ext}";
 }
 
-/** Compiles a template to a function that gives an output's path, with its late tokens still open. */
+/** Compiles a template to a function that gives an output's path, with its late tokens unfilled. */
 export function patternMaker(template: string): (values: EarlyValues) => string {
   // Text and token names, in turn.
   const parts = template.replace(/^\.\//, "").split(TOKEN);
@@ -46,12 +46,20 @@ export function patternMaker(template: string): (values: EarlyValues) => string 
   };
 }
 
-export const isOpen = (pattern: string): boolean => pattern.includes("\0");
+type LateToken = (typeof LATE_TOKENS)[number];
 
-export function toPath(pattern: string, output: Dimensions & { hash: string }): string {
-  return pattern.replace(LATE_TOKEN, (_, token: "width" | "height" | "hash") =>
-    token === "hash" ? output.hash.slice(0, HASH_LENGTH) : String(output[token]),
-  );
+export const hasLateTokens = (pattern: string): boolean => pattern.includes("\0");
+export const hasToken = (pattern: string, token: LateToken): boolean =>
+  pattern.includes(`\0${token}\0`);
+
+export function toPath(
+  pattern: string,
+  { width, height, hash }: Dimensions & { hash: string },
+  source?: { taken?: string },
+): string {
+  const date = /^\d{4}-\d\d-\d\d/.exec(source?.taken ?? "")?.[0] ?? "undated";
+  const values = { width, height, hash: hash.slice(0, HASH_LENGTH), date };
+  return pattern.replace(LATE_TOKEN, (_, token: LateToken) => String(values[token]));
 }
 
 export const showPattern = (pattern: string): string => pattern.replace(LATE_TOKEN, "{$1}");
@@ -120,7 +128,7 @@ export function distinctNames(
 export const familyOf = (file: string): string => loose(file.replace(/\..*/s, ""));
 
 /** A still is named as if no RAW twin or clip lay beside it, and a RAW file as if no clip did. */
-const rankOf = (file: string): number => ["raw", "video"].indexOf(decoderByName(file)?.name ?? "");
+export const rankOf = (file: string): number => ["raw", "video"].indexOf(decoderByName(file)?.name ?? "");
 
 function settleFamily(
   files: string[],

@@ -5,7 +5,7 @@ import { splitName } from "../basics/paths.ts";
 import type { Preset } from "../options/settings.ts";
 import { outputType } from "./extensions.ts";
 import { pathFilter } from "./filter.ts";
-import { distinctNames, type Fold, patternMaker } from "./naming.ts";
+import { distinctNames, type Fold, patternMaker, rankOf } from "./naming.ts";
 import { type Recipe, recipeFor } from "./recipe.ts";
 
 /** What planning needs to know of a source. */
@@ -82,6 +82,7 @@ export function planner(
     const size = new Set(preset.size.map(({ label }) => label)).size > 1 ? "_{size}" : "";
     return {
       isDefault: preset.name === undefined,
+      hasSourceExtension: preset.name?.includes("{srcext}"),
       applies: pathFilter(preset),
       variantsFor: variantLister(preset, renderer),
       alone: patternMaker(preset.name ?? `{dir}/{name}_thumb${size}.{ext}`),
@@ -99,9 +100,11 @@ export function planner(
       return (renamed.size > 0 && renamed.get(`${file}/${ext}`)) || plain;
     };
     const applying = compiled.filter(({ applies }) => applies(source.name));
-    const lists = applying.map(({ isDefault, variantsFor, alone, amongOthers }) =>
+    const lists = applying.map(({ isDefault, hasSourceExtension, variantsFor, alone, amongOthers }) =>
       variantsFor(srcext).map(({ recipe, key, preset, size, ext }): Target => {
-        const name = isDefault ? distinctName(ext) : plain;
+        // A RAW file or a clip makes room for its twin under any template.
+        const makesRoom = isDefault || (!hasSourceExtension && source.siblings && rankOf(file) >= 0);
+        const name = makesRoom ? distinctName(ext) : plain;
         const toPattern = applying.length > 1 ? amongOthers : alone;
         return {
           pattern: toPattern({ dir, name, ext, srcext, size, preset: preset ?? "" }),

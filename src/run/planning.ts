@@ -1,12 +1,14 @@
 /** Decides which sources this pass works on, and what each is to become. */
 import { type Failure, ThumbsError } from "../basics/errors.ts";
-import { shardOf } from "../basics/hash.ts";
+import { shardOf, shortHash } from "../basics/hash.ts";
 import { STATE_FOLDER, staysInside } from "../basics/paths.ts";
 import { rendererVersion } from "../basics/version.ts";
-import type { Settings } from "../options/settings.ts";
-import { Claims, isOpen, showPattern } from "../plan/naming.ts";
+import type { Preset } from "../options/settings.ts";
+import { Claims, hasLateTokens, hasToken, showPattern, toPath } from "../plan/naming.ts";
 import { planner, type Target } from "../plan/targets.ts";
 import type { Batch, Source } from "../sources/source.ts";
+import { yielder } from "../basics/as-completed.ts";
+import type { Run } from "./frame.ts";
 import type { Store } from "../store/store.ts";
 
 const IN_STATE_FOLDER = new RegExp(`^\\${STATE_FOLDER}/`, "i");
@@ -18,27 +20,29 @@ export interface Planned {
 }
 
 /** A listed batch is planned whole, so that a template which collides is refused before any work. */
-export function planBatch(
-  batch: Batch,
-  settings: Settings,
+export async function planBatch(
+  { sources }: Batch,
+  { settings, inputs }: Run,
+  presets: Preset[],
   store: Store,
-): Planned[] | AsyncIterable<Planned> {
-  const targetsOf = planner(settings.presets, rendererVersion(), store.folder.fold);
+): Promise<Planned[] | AsyncIterable<Planned>> {
+  const targetsOf = planner(presets, rendererVersion(), store.folder.fold);
   const { shard } = settings;
+  // Shards can see one input under different paths, but they list the same names.
+  const listed = shard && Array.isArray(sources) ? sources.map(({ id }) => id) : undefined;
+  await store.owners.recognise(inputs, listed && shortHash(listed.join()));
   const isOurShare = ({ source }: Planned): boolean =>
     !shard || shardOf(source.id, shard.count) === shard.index;
   const hasTemplate = settings.presets.some(({ name }) => name !== undefined);
-  /** Names with tokens still open are only compared among themselves. */
-  const openNames = new Claims(store.folder.fold);
+  /** A name with {width} is unknown until rendered, so its template is compared. */
+  const templates = new Claims(store.folder.fold);
 
   function plan(source: Source): Planned | undefined {
     if (source.problem) return { source, targets: [], problem: source.problem };
-    const inOutput = store.pathInOutput(source);
-    if (inOutput !== undefined && store.journal.at(inOutput)) return undefined;
-    if (inOutput !== undefined && source.realPath) store.originals.add(source.realPath);
+    if (store.isOutput(source)) return undefined;
     const targets = targetsOf(source);
     if (targets.length === 0) return undefined;
-    return { source, targets, problem: nameProblem(source, targets, inOutput) };
+    return { source, targets, problem: nameProblem(source, targets, store.pathInOutput(source)) };
   }
 
   function nameProblem(source: Source, targets: Target[], inOutput?: string): Failure | undefined {
@@ -50,11 +54,17 @@ export function planBatch(
       if (!staysInside(pattern) || IN_STATE_FOLDER.test(pattern)) {
         return { code: "BAD_NAME", message: `its output cannot be called ${showPattern(pattern)}` };
       }
-      if (!isOpen(pattern) && targets.findIndex((other) => other.pattern === pattern) < index) {
+      if (!hasLateTokens(pattern) && targets.findIndex((other) => other.pattern === pattern) < index) {
         return clash(`two variants of ${source.id} would both become`);
       }
-      if (pattern.includes("\0hash")) continue;
-      const rival = (isOpen(pattern) ? openNames : store.claims).claim(pattern, source.id);
+      if (hasToken(pattern, "hash")) continue;
+      if (hasToken(pattern, "date")) {
+        // Namesakes collide only if taken on one day, and then the first to have had the name keeps it.
+        for (const { path, output, details } of store.journal.of(source.id))
+          if (toPath(pattern, output, details) === path) store.claims.claim(path, source.id);
+        continue;
+      }
+      const rival = (hasLateTokens(pattern) ? templates : store.claims).claim(pattern, source.id);
       if (rival !== undefined) return clash(`${rival} and ${source.id} would both become`);
     }
     if (inOutput === undefined || store.claims.ownerOf(inOutput) !== source.id) return undefined;
@@ -67,7 +77,6 @@ export function planBatch(
     return inOutput !== undefined && store.claims.ownerOf(inOutput) !== undefined;
   };
 
-  const { sources } = batch;
   if (!Array.isArray(sources)) {
     return (async function* (): AsyncGenerator<Planned> {
       for await (const source of sources) {
@@ -76,8 +85,15 @@ export function planBatch(
       }
     })();
   }
-  const all = sources.flatMap((source) => plan(source) ?? []);
-  const collision = all.find(({ problem }) => problem?.code === "NAME_COLLISION")?.problem;
+  const all: Planned[] = [];
+  const pause = yielder();
+  for (const source of sources) {
+    const waiting = pause();
+    if (waiting) await waiting;
+    const planned = plan(source);
+    if (planned) all.push(planned);
+  }
+  const collision = all.find(({ source, problem }) => !source.problem && problem?.code === "NAME_COLLISION")?.problem;
   if (collision && hasTemplate) {
     const advice = "add {dir}, {srcext} or {size} to the name template";
     throw new ThumbsError("NAME_COLLISION", `${collision.message}; ${advice}`);

@@ -3,15 +3,17 @@ import { setMaxListeners } from "node:events";
 import { realPathOf } from "../basics/paths.ts";
 import type { Executor } from "../executors/executor.ts";
 import { chooseExecutor } from "../executors/route.ts";
-import { badOption, type Settings } from "../options/settings.ts";
+import type { Settings } from "../options/settings.ts";
 import type { RunEvent } from "../report/results.ts";
 import { chooseSources } from "../sources/choose.ts";
-import { type Hooks, pass } from "./pass.ts";
-import { onlyNews } from "./watch-news.ts";
+import { destinationOf } from "./destination.ts";
+import type { Hooks } from "./frame.ts";
+import { pass } from "./pass.ts";
+import { WatchMemory } from "./watch-memory.ts";
 
 export async function* run(settings: Settings, hooks: Hooks = {}): AsyncGenerator<RunEvent> {
-  if (settings.output === undefined) throw badOption("output: expected a folder, got nothing");
-  const output = realPathOf(settings.output);
+  const makePass = await choosePass(settings);
+  const output = realPathOf(settings.output ?? "");
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   setMaxListeners(0, stop.signal);
@@ -20,21 +22,27 @@ export async function* run(settings: Settings, hooks: Hooks = {}): AsyncGenerato
 
   let chosen: Executor | undefined;
   try {
-    const { root, batches } = await chooseSources(settings, output, stop.signal);
+    const { root, roots: inputs, batches } = await chooseSources(settings, output, stop.signal);
     const roots = { input: root, output };
     const executor = async (expectedJobs: number | undefined): Promise<Executor> => {
       chosen ??= await chooseExecutor(settings, roots, expectedJobs, hooks.onNotice);
       return chosen;
     };
-    const report = settings.watch ? onlyNews() : undefined;
+    const watch = settings.watch ? new WatchMemory() : undefined;
+    const shared = { settings, roots, inputs, hooks, stop, watch, executor };
     for await (const list of batches) {
       const startedAt = performance.now();
-      const events = pass(list(), { settings, roots, hooks, stop, executor }, startedAt);
-      yield* report?.(events) ?? events;
+      const events = makePass(await list(), shared, startedAt);
+      yield* watch?.news(events) ?? events;
     }
   } finally {
     hooks.signal?.removeEventListener("abort", abort);
     abort();
     await chosen?.close();
   }
+}
+
+async function choosePass(settings: Settings): Promise<typeof pass> {
+  if (destinationOf(settings) === "folder") return pass;
+  return (await import("./single.ts")).singlePass(settings);
 }

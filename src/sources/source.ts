@@ -15,6 +15,10 @@ export interface Acquired {
 export interface Source extends Named {
   /** What results and the journal call it: a path relative to the input, or a URL. */
   id: string;
+  /** The input folder that `id` starts from. A URL has none, nor has a file from elsewhere. */
+  root?: string;
+  /** The path of its XMP sidecar. */
+  sidecar?: string;
   /** Where a local file really is, with links resolved. */
   realPath?: string;
   /** The other columns of its row in a table. They travel into its result. */
@@ -31,13 +35,15 @@ export interface Batch {
   /** How many more sources to have in hand than are being rendered, as they wait on a network. */
   lookahead?(): number;
   /** Whether a source is known to exist no more, as opposed to being left out or unreadable. */
-  isGone?(source: string): boolean;
+  isGone?(source: string, root: string): boolean;
   /** Filled in while the sources are read. */
   notes?: string[];
   passedOver?: Summary["passedOver"];
   /** Whether a failure may be no more than a copy in progress, to be tried again later. */
   postpones?(source: Source): boolean;
 }
+
+export type Listing = Batch & { sources: Source[] };
 
 export const unusableSource = (id: string, problem: Failure, name = id): Source => ({
   id,

@@ -19,9 +19,9 @@ import type { Fold } from "../plan/naming.ts";
 const LARGEST_OUTPUT = 2 ** 31 - 1;
 
 /** Undefined for whatever cannot be reached. */
-export function look(path: string): Stats | undefined {
+export function look(path: string, stat = lstatSync): Stats | undefined {
   try {
-    return lstatSync(path, { throwIfNoEntry: false });
+    return stat(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }

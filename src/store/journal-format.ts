@@ -1,18 +1,23 @@
-/** The journal on disk: lines of `<CRC-32 in hex> <JSON>`, a header and then one for each output. */
+/** The journal on disk: lines of `<CRC-32 in hex> <JSON>`, a header and then entries and notes. */
 import { crc32 } from "node:zlib";
 import { ThumbsError } from "../basics/errors.ts";
-import type { Content, Stamp } from "../basics/stamp.ts";
+import type { Content, Stamp, Validators } from "../basics/stamp.ts";
 import type { Details, Placeholder, RenderedFile } from "../image/job.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 
-const VERSION = 1;
+const VERSION = 2;
 const CHECKSUM_LENGTH = 8;
+
+/** Format 1 did not say which input an output came from, so all of its entries have this owner. */
+export const FORMAT_1_OWNER = "1";
 
 /** One output that thumbs made, and what it was made from. */
 export interface Entry {
   /** Relative to the output folder. */
   path: string;
   source: string;
+  /** The id of the input that the source belongs to. */
+  owner: string;
   /** The recipes known to give these bytes. */
   keys: string[];
   decoder?: string;
@@ -22,31 +27,49 @@ export interface Entry {
   at: number;
   /** Hashes of what thumbs wrote here before, any of which an interrupted run may have left. */
   earlier?: string[];
+  /** Its name holds its hash, so other sources may have the same output. */
+  mayBeShared?: true;
+  /** The hash of the source's XMP sidecar. */
+  sidecar?: string;
   placeholder?: Placeholder;
   details?: Details;
 }
 
-export function toLine(value: Entry | { journal: number }): string {
+/** A fact about something other than an output. One without a value takes the fact back. */
+export interface Note {
+  topic: "input" | "suspect" | "output";
+  key: string;
+  value?: string;
+  at: number;
+}
+
+export function toLine(value: Entry | Note | { journal: number }): string {
   const json = JSON.stringify(value);
   return `${crc32(json).toString(16).padStart(CHECKSUM_LENGTH, "0")} ${json}\n`;
 }
 
 export const HEADER = toLine({ journal: VERSION });
 
-/** Calls `take` with each entry, or with nothing for a damaged line. Gives the bytes consumed. */
-export function readLines(bytes: Buffer, take: (entry?: Entry) => void): number {
-  const consumed = bytes.lastIndexOf("\n") + 1;
-  for (const line of bytes.toString("utf8", 0, consumed).split("\n").slice(0, -1)) {
+function fromFormat1({ validators, ...entry }: Entry & { validators?: Validators }): Entry {
+  return { ...entry, owner: FORMAT_1_OWNER, input: { ...entry.input, validators } };
+}
+
+/** Calls `take` with each record, or with nothing for a damaged line. Gives the bytes consumed. */
+export function readLines(bytes: Buffer, take: (record?: Entry | Note) => void): number {
+  // A crash can leave a run of zeros, which ends a line as a line break does.
+  const consumed = Math.max(bytes.lastIndexOf("\n"), bytes.lastIndexOf(0)) + 1;
+  const text = bytes.toString("utf8", 0, consumed);
+  for (const line of text.split(text.includes("\0") ? /\0+|\n/ : "\n").slice(0, -1)) {
     // A checkout may have turned the line ends to CRLF.
     const json = line.slice(CHECKSUM_LENGTH + 1).trimEnd();
-    const isWhole =
+    const isValid =
       json !== "" && crc32(json) === Number.parseInt(line.slice(0, CHECKSUM_LENGTH), 16);
-    const value = isWhole ? JSON.parse(json) : undefined;
+    const value = isValid ? JSON.parse(json) : undefined;
     if (value?.journal > VERSION) {
       const message = `the output folder's journal has format ${value.journal}, from a newer thumbs; upgrade, or use another folder`;
       throw new ThumbsError("NEWER_JOURNAL", message);
     }
-    if (!value?.journal) take(value);
+    if (!value?.journal) take(value?.path && !value.owner ? fromFormat1(value) : value);
   }
   return consumed;
 }

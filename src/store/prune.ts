@@ -1,27 +1,44 @@
 import { readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
+import { yielder } from "../basics/as-completed.ts";
 import { isWithin, realPathOf, staysInside } from "../basics/paths.ts";
-import { hashOfOutput, look } from "./folder.ts";
-import { isOwnWork } from "./journal.ts";
+import { look } from "./folder.ts";
+import { inspect } from "./inspect.ts";
 import type { Entry } from "./journal-format.ts";
 import type { Store } from "./store.ts";
+import { verdict } from "./verdict.ts";
 
-/** Removes the outputs that are `unwanted`, if they are still as thumbs made them. Gives their paths. */
-export function prune(store: Store, unwanted: (entry: Entry) => boolean): string[] {
-  const { folder, journal, claims, dryRun } = store;
-  const pruned: string[] = [];
-  for (const entry of [...journal.entries()]) {
+/** Removes the outputs that are `unwanted`, where the verdict allows it. Gives their paths. */
+export async function prune(
+  store: Store,
+  isUnwanted: (entry: Entry, root: string) => boolean,
+): Promise<string[]> {
+  const { folder, journal, claims, owners, dryRun } = store;
+  const pause = yielder();
+  const candidates = new Map<string, Entry[]>();
+  // Copies of one picture can share an output, which stays while any of them wants it.
+  const wanted = new Set<string>();
+  for (const entry of journal.entries()) {
+    await pause();
     // A claimed name is in use, though perhaps in another letter case or by another source.
-    if (claims.ownerOf(entry.path) !== undefined || !unwanted(entry) || !staysInside(entry.path))
-      continue;
-    const path = folder.pathOf(entry.path);
-    const stats = look(path);
+    if (claims.ownerOf(entry.path) !== undefined) continue;
+    const root = owners.rootOf(entry.owner);
+    if (root === undefined || !isUnwanted(entry, root)) wanted.add(entry.path);
+    else candidates.set(entry.path, [...(candidates.get(entry.path) ?? []), entry]);
+  }
+
+  const pruned: string[] = [];
+  for (const [name, entries] of candidates) {
+    await pause();
+    const path = folder.pathOf(name);
+    const stats = staysInside(name) ? look(path) : undefined;
     if (!stats || !isWithin(folder.root, realPathOf(dirname(path)))) continue;
-    if (!isOwnWork(entry, hashOfOutput(path, stats))) continue;
-    pruned.push(entry.path);
+    const facts = { found: inspect(path, stats, entries[0]), isOfOtherInput: wanted.has(name) };
+    if (verdict("prune", facts) !== "allow") continue;
+    pruned.push(name);
     if (dryRun) continue;
     rmSync(path, { force: true });
-    journal.forget(entry);
+    for (const entry of entries) journal.forget(entry);
   }
   // In place, the folders are the user's.
   if (!dryRun && !store.isInPlace) {

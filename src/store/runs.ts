@@ -12,11 +12,12 @@ import {
   readFileSync,
   readlinkSync,
   renameSync,
+  rmdirSync,
   rmSync,
   statSync,
   utimes,
 } from "node:fs";
-import { hostname } from "node:os";
+import { hostname, networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { systemCode } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
@@ -30,11 +31,16 @@ const SILENCE_HERE_MS = 7 * 24 * 3600_000;
 
 const SCRATCH_NAME = /^run-(\w{8})-(\d+)-\w+$/;
 const PID_NAMESPACE = "/proc/self/ns/pid";
+const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 
-/** Process ids mean the same to two runs only if this does. Containers can share a host name. */
-const machine = shortHash(
-  hostname() + (existsSync(PID_NAMESPACE) ? readlinkSync(PID_NAMESPACE) : ""),
-).slice(0, 8);
+/** Process ids mean the same to two runs only if this does. Hosts and containers can share a name. */
+function machineId(): string {
+  const marks = existsSync(BOOT_ID)
+    ? [readFileSync(BOOT_ID, "latin1"), existsSync(PID_NAMESPACE) && readlinkSync(PID_NAMESPACE)]
+    : Object.values(networkInterfaces()).map((addresses) => addresses?.[0].mac);
+  return shortHash([hostname(), ...marks].join()).slice(0, 8);
+}
+const machine = machineId();
 
 export const newRunId = (): string => `${machine}-${process.pid}-${randomBytes(4).toString("hex")}`;
 export const scratchName = (runId: string): string => `run-${runId}`;
@@ -62,35 +68,39 @@ export function isRunning(stateFolder: string, runId: string): boolean {
 
 const remove = (folder: string): void => rmSync(folder, { recursive: true, force: true });
 
-/** Queue workers can still be adding files to a dead run's folder, so it is moved from under them. */
-function clearAway(folder: string, aside: string): void {
-  try {
-    renameSync(folder, aside);
-    remove(aside);
-  } catch {
-    // Another run has cleared it, or it is another user's. Neither is a reason not to start.
-  }
+export interface LiveRun {
+  /** Clears the scratch folders of dead runs, showing each to `salvage` first. */
+  clearDead(salvage: (scratch: string) => void): void;
+  end(): void;
 }
 
-/** Makes this run's scratch folder and clears those of dead runs. Gives the function that ends it. */
-export function beginRun(stateFolder: string, runId: string): () => void {
-  const scratch = join(stateFolder, scratchName(runId));
+/** Makes this run's scratch folder, and keeps its heartbeat going. */
+export function beginRun(parent: string, runId: string): LiveRun {
+  const scratch = join(parent, scratchName(runId));
   // A recursive mkdir reports a read-only disk as a missing folder, so the cause is asked for first.
-  accessSync(nearestExisting(stateFolder), constants.W_OK);
-  mkdirSync(stateFolder, { recursive: true });
-  mkdirSync(scratch);
-  for (const name of readdirSync(stateFolder)) {
-    if (SCRATCH_NAME.test(name) && !isRunning(stateFolder, name.slice("run-".length))) {
-      clearAway(join(stateFolder, name), join(scratch, name));
-    }
-  }
-  const heartbeat = setInterval(
-    () => utimes(scratch, new Date(), new Date(), () => {}),
-    HEARTBEAT_MS,
-  );
-  heartbeat.unref();
-  return () => {
-    clearInterval(heartbeat);
-    remove(scratch);
+  accessSync(nearestExisting(parent), constants.W_OK);
+  mkdirSync(scratch, { recursive: true });
+  const beat = (): void => utimes(scratch, new Date(), new Date(), () => {});
+  const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+  return {
+    clearDead(salvage) {
+      for (const name of readdirSync(parent)) {
+        if (!SCRATCH_NAME.test(name) || isRunning(parent, name.slice("run-".length))) continue;
+        try {
+          // Queue workers can still be adding files to it, so it is moved from under them.
+          renameSync(join(parent, name), join(scratch, name));
+          salvage(join(scratch, name));
+          remove(join(scratch, name));
+        } catch {
+          // Another run has cleared it, or it is another user's. Neither is a reason not to start.
+        }
+      }
+    },
+    end() {
+      clearInterval(heartbeat);
+      remove(scratch);
+      // With the journal kept elsewhere, nothing of ours stays in the output folder.
+      if (readdirSync(parent).length === 0) rmdirSync(parent);
+    },
   };
 }

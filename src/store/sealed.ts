@@ -4,10 +4,11 @@
  */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ThumbsError, writeError } from "../basics/errors.ts";
+import { writeError } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
 import { BLANK_SEAL } from "../basics/paths.ts";
 import { look } from "./folder.ts";
+import { mayReplace } from "./inspect.ts";
 import { move } from "./move.ts";
 import type { Store } from "./store.ts";
 
@@ -21,11 +22,12 @@ export function checkReplaceable(store: Store, name: string): string | undefined
   const stats = look(path);
   if (!stats) return undefined;
   const text = stats.isFile() ? readFileSync(path, "utf8").replaceAll("\r\n", "\n") : undefined;
-  const isOurs =
-    text === "" || (text && SEAL.test(text) && seal(text.replace(SEAL, BLANK_SEAL)) === text);
-  if (isOurs || store.force) return text;
-  const message = `${name} in the output folder was not made by thumbs, or has been edited; --force replaces it`;
-  throw new ThumbsError("OUTPUT_EXISTS", message);
+  const isSealed = text !== undefined && SEAL.test(text);
+  const isOurs = text === "" || (isSealed && seal(text.replace(SEAL, BLANK_SEAL)) === text);
+  const foreign = stats.isDirectory() ? "folder" : isSealed ? "edited output" : "unknown file";
+  const found = isOurs ? "our output" : foreign;
+  mayReplace(name, { found, isAmongOriginals: store.isInPlace, force: store.force });
+  return text;
 }
 
 /** `text` holds BLANK_SEAL. An unchanged file is left alone, so that watchers stay quiet. */

@@ -1,84 +1,89 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+/** Lists a folder, or matches a glob, with fast-glob. */
+import type { Dirent } from "node:fs";
+import { join, relative, sep } from "node:path";
+import fastGlob from "fast-glob";
+import { yielder } from "../../basics/as-completed.ts";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
-import { isWithin, STATE_FOLDER } from "../../basics/paths.ts";
-import type { Settings } from "../../options/settings.ts";
-import { globTest, matchesAny, type PathTest, pathFilter } from "../../plan/filter.ts";
-import type { Batch, Source } from "../source.ts";
+import { extensionOf, toPosix } from "../../basics/paths.ts";
+import { decoderByName } from "../../image/decoders/table.ts";
+import { type Listing, type Source, unusableSource } from "../source.ts";
+import { goneTest } from "./gone.ts";
 import type { Input } from "./input.ts";
-import { type Walk, type WalkRules, walk } from "./walk.ts";
+import type { Neighbours } from "./neighbours.ts";
+import { FolderReader, MAX_NESTED_VISITS } from "./reader.ts";
+import type { Rules } from "./rules.ts";
+import { LocalSource } from "./source.ts";
 
-/** What systems and tools leave in a folder. Hidden names are left out as well. */
-const CLUTTER = new Set([
-  "@eaDir",
-  "#recycle",
-  "__MACOSX",
-  "node_modules",
-  "$RECYCLE.BIN",
-  "System Volume Information",
-  "lost+found",
-]);
+/** fast-glob's patterns miss line breaks and rewrite backslashes, so it is shown names without. */
+const TROUBLESOME = /[\n\r\u2028\u2029\\]/g;
+const disguise = (name: string): string =>
+  name.replace(TROUBLESOME, (one) => `\0${one.charCodeAt(0)};`);
+const undisguise = (path: string): string =>
+  path.replace(/\0(\d+);/g, (_, code) => String.fromCharCode(Number(code)));
 
-export function walkRules(
-  { root, glob }: Input,
-  outputRoot: string,
-  settings: Settings,
-): WalkRules {
-  // A glob asks for clutter by naming it. A bare wildcard does not.
-  const globs = [
-    ...settings.include,
-    ...settings.presets.flatMap(({ include }) => include),
-    glob ?? "",
-  ];
-  const named = globs.flatMap((one) => one.split("/")).filter((part) => /^[^*?]/.test(part));
-  const isAskedFor: PathTest = named.length > 0 ? globTest(named) : () => false;
-  const isWanted = pathFilter(settings);
-  const isExcluded = matchesAny(settings.exclude);
-  const fitsGlob: PathTest = glob ? globTest([glob.normalize()]) : () => true;
-  const depth = glob && !glob.includes("**") ? glob.split("/").length : Number.POSITIVE_INFINITY;
-  const isOutputApart = !isWithin(outputRoot, root);
-  return {
-    admitsName: (name) =>
-      !(name.startsWith(".") || CLUTTER.has(name)) || (name !== STATE_FOLDER && isAskedFor(name)),
-    admitsFolder: (path, realPath) =>
-      path.split("/").length < depth &&
-      !isExcluded(path) &&
-      !(isOutputApart && isWithin(outputRoot, realPath)),
-    admitsFile: (path) => isWanted(path) && fitsGlob(path),
-  };
+/** A glob also matches the other Unicode form of a name, and the "(2024)" in one. */
+function spellings(glob: string): string[] {
+  const literal = glob.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, "\\($1\\)");
+  return [...new Set([glob, literal].flatMap((one) => [one.normalize(), one.normalize("NFD")]))];
 }
 
-export function listDirectory(input: Input, rules: WalkRules): Batch & { sources: Source[] } {
-  let found: Walk;
+async function match(cwd: string, globs: string[], read: (path: string) => Promise<Dirent[]>): Promise<string[]> {
+  const readdir = (absolute: string, _: unknown, done: (error: unknown, entries?: Dirent[]) => void): void => {
+    read(undisguise(toPosix(relative(cwd, absolute)))).then((entries) => {
+      for (const entry of entries) entry.name = disguise(entry.name);
+      done(null, entries);
+    }, done);
+  };
   try {
-    found = walk(input.root, rules);
+    const paths = await fastGlob(globs, {
+      cwd,
+      fs: { readdir } as fastGlob.Options["fs"],
+      dot: true,
+      caseSensitiveMatch: false,
+      followSymbolicLinks: false,
+      unique: globs.length > 1,
+      // Folders are then read in the same order every time, and so the same links are followed.
+      concurrency: 1,
+    });
+    return paths.map(undisguise).sort();
   } catch (error) {
-    throw new ThumbsError(
-      "BAD_INPUT",
-      `cannot read the input folder ${input.root}: ${reasonOf(error)}`,
-    );
+    throw new ThumbsError("BAD_INPUT", `cannot read the input folder ${cwd}: ${reasonOf(error)}`);
   }
-  const { sources, unseen } = found;
-  const isUnseen = (source: string): boolean =>
-    unseen.some((path) => `${source}/`.startsWith(`${path}/`));
-  const isWalked = (source: string): boolean => {
-    const parts = source.split("/");
-    const folders = parts.slice(1).map((_, index) => parts.slice(0, index + 1).join("/"));
-    return (
-      parts.every((part) => part !== "" && rules.admitsName(part)) &&
-      folders.every((folder) => rules.admitsFolder(folder, join(input.root, folder))) &&
-      rules.admitsFile(source)
-    );
-  };
-  let listed: Set<string> | undefined;
-  const isGone = (source: string): boolean => {
-    listed ??= new Set(sources.map(({ id }) => id));
-    return (
-      !listed.has(source) &&
-      isWalked(source) &&
-      !isUnseen(source) &&
-      !existsSync(join(input.root, source))
-    );
-  };
-  return { sources, isGone };
+}
+
+export async function listDirectory(input: Input, rules: Rules): Promise<Listing> {
+  const { root, folder: start = "" } = input;
+  const fromRoot = (path: string): string => (start && path ? `${start}/${path}` : start || path);
+  const globs = input.globs?.flatMap(spellings);
+  const reader = new FolderReader(root, start, rules);
+  const paths = await match(join(root, start), globs ?? ["**"], (path) => reader.read(fromRoot(path)));
+
+  const sources: Source[] = [...reader.folderProblems].map(([id, problem]) => unusableSource(id, problem));
+  const passedOver = { clips: 0, others: 0 };
+  const pause = yielder();
+  for (const path of paths) {
+    const waiting = pause();
+    if (waiting) await waiting;
+    const id = fromRoot(path);
+    const slash = id.lastIndexOf("/");
+    const name = id.slice(slash + 1);
+    const files = reader.folders.get(id.slice(0, Math.max(slash, 0)))?.files as Neighbours;
+    const kind = decoderByName(name)?.name;
+    const problem = reader.fileProblems.get(id);
+    if (!kind) passedOver.others += extensionOf(name) === "xmp" ? 0 : 1;
+    else if (kind === "video" && (!rules.takesClips || files.isLivePhotoClip(name))) passedOver.clips++;
+    else if (problem) sources.push(unusableSource(id, problem));
+    else {
+      const realPath = reader.linkedFiles.get(id) ?? files.realPath + sep + name;
+      sources.push(new LocalSource(root, id, realPath, files.media, files.sidecarOf(name)));
+    }
+  }
+
+  const notes: string[] = [];
+  const { linksLeftOut: links, unseen } = reader;
+  if (links.length > 0) {
+    const what = `${links.length} links, such as ${links[0]}`;
+    notes.push(`left out ${what}: links have led to each of their folders ${MAX_NESTED_VISITS} times already`);
+  }
+  return { sources, passedOver, notes, isGone: goneTest({ ...input, globs }, rules, unseen, notes) };
 }

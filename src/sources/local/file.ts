@@ -1,51 +1,72 @@
-import { readdirSync, realpathSync } from "node:fs";
-import { basename, dirname, parse, relative, resolve } from "node:path";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join, parse, relative, resolve } from "node:path";
 import { toFailure, unreadable } from "../../basics/errors.ts";
-import { isWithin, toPosix } from "../../basics/paths.ts";
-import { isImageName } from "../../image/decoders/table.ts";
+import { isWithin, splitName, toPosix } from "../../basics/paths.ts";
+import { ALL_EXTENSIONS } from "../../image/decoders/table.ts";
 import { familyOf } from "../../plan/naming.ts";
 import { type Source, unusableSource } from "../source.ts";
+import { Neighbours } from "./neighbours.ts";
 import { LocalSource } from "./source.ts";
 
-interface Folder {
-  realPath: string;
-  families: Map<string, string[]>;
+/** A folder's files, by the part of their names before the first dot. */
+type Families = Map<string, string[]>;
+
+function familiesIn(dir: string): Families {
+  const families: Families = new Map();
+  for (const name of readdirSync(dir)) {
+    const family = familyOf(name);
+    if (!families.get(family)?.push(name)) families.set(family, [name]);
+  }
+  return families;
+}
+
+/** Listing the folder again for each new file of a stream would take quadratic time. */
+function namesakes(dir: string, file: string): string[] {
+  const { name } = splitName(file);
+  const extensions = [...ALL_EXTENSIONS, "xmp"];
+  const spellings = [...extensions.map((one) => [name, one]), [file, "xmp"]];
+  return spellings.flatMap(([stem, extension]) => {
+    const names = [`${stem}.${extension}`, `${stem}.${extension.toUpperCase()}`];
+    if (names[0].toLowerCase() === file.toLowerCase()) return [];
+    return names.find((one) => existsSync(join(dir, one))) ?? [];
+  });
 }
 
 /**
  * Makes sources of files that are named one by one. Their outputs get the names that a run over
- * the whole folder would give, so each folder is listed once.
+ * the whole folder would give, so each folder is listed once, unless `siblings` is off.
  */
-export function fileSources(root: string): (path: string) => Source {
-  const folders = new Map<string, Folder>();
-  const folderAt = (dir: string): Folder => {
-    let folder = folders.get(dir);
-    if (!folder) {
-      folder = { realPath: realpathSync.native(dir), families: new Map() };
-      for (const name of readdirSync(dir).filter(isImageName)) {
-        const family = familyOf(name);
-        if (!folder.families.get(family)?.push(name)) folder.families.set(family, [name]);
-      }
-      folders.set(dir, folder);
+export function fileSources(root: string, { siblings = true } = {}): (path: string) => Source {
+  const folders = new Map<string, Families>();
+  function neighboursOf(dir: string, file: string): Neighbours {
+    const neighbours = new Neighbours(dir);
+    if (!siblings) return neighbours;
+    const families = folders.get(dir) ?? familiesIn(dir);
+    folders.set(dir, families);
+    let family = families.get(familyOf(file)) ?? [];
+    if (!family.includes(file)) {
+      family = [...new Set([...family, file, ...namesakes(dir, file)])];
+      families.set(familyOf(file), family);
     }
-    return folder;
-  };
+    for (const name of family) if (!neighbours.add(name) && name === file) neighbours.media.push(file);
+    return neighbours;
+  }
 
   return (path) => {
     const absolute = resolve(root, path);
     const file = basename(absolute);
     try {
-      const folder = folderAt(dirname(absolute));
+      const realPath = realpathSync.native(absolute);
+      const dir = realPath === absolute ? dirname(absolute) : realpathSync.native(dirname(absolute));
       // The root is a real path, and the same folder may be reached through a link.
-      const located = isWithin(root, absolute) ? absolute : resolve(folder.realPath, file);
+      const located = isWithin(root, absolute) ? absolute : join(dir, file);
       const id = toPosix(relative(root, located));
+      const isInside = isWithin(root, located);
       // As tar does, a file from elsewhere is named by its whole path.
-      const name = isWithin(root, located)
-        ? id
-        : toPosix(located.slice(parse(located).root.length));
-      const family = folder.families.get(familyOf(file)) ?? [];
-      const siblings = family.includes(file) ? family : [...family, file];
-      return new LocalSource(root, id, realpathSync.native(absolute), siblings, name);
+      const name = isInside ? id : toPosix(located.slice(parse(located).root.length));
+      const neighbours = neighboursOf(dir, file);
+      const sidecar = neighbours.sidecarOf(file);
+      return new LocalSource(isInside ? root : undefined, id, realPath, neighbours.media, sidecar, name);
     } catch (error) {
       const id = toPosix(relative(root, absolute));
       return unusableSource(id, toFailure(unreadable(error), "UNREADABLE"));

@@ -1,45 +1,76 @@
 import { realpathSync, type Stats, statSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { basename, dirname, relative, resolve } from "node:path";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
-import { toPosix } from "../../basics/paths.ts";
+import { commonFolder, toPosix } from "../../basics/paths.ts";
+import { expandBraces } from "../../plan/filter.ts";
 
-/** What the input argument names: a whole folder, one file in it, or a glob under it. */
+/** What an input argument names: all that is under `root`, or one of these three parts of it. */
 export interface Input {
-  /** A real path. */
+  /** A real path. Sources are named from here. */
   root: string;
   file?: string;
-  glob?: string;
+  folder?: string;
+  /** With their brace lists written out. */
+  globs?: string[];
 }
 
-export function resolveInput(input: string): Input {
+const WILDCARD = /[*?]|\[.*\]|[+@!]\(/;
+
+/** One of several folders goes under its own name, as with `cp -r`. */
+export function resolveInput(input: string, isOneOfSeveral = false): Input {
   let stats: Stats;
   try {
     stats = statSync(input);
   } catch (error) {
     const pattern = asGlob(toPosix(input));
     if (pattern) return pattern;
-    const message = `input: expected a folder, a file or a glob, got ${JSON.stringify(input)} (${reasonOf(error)})`;
-    throw new ThumbsError("BAD_INPUT", message);
+    throw badInput(input, error);
   }
-  if (stats.isDirectory()) return { root: realpathSync.native(input) };
-  return { root: realpathSync.native(dirname(input)), file: basename(input) };
+  if (!stats.isDirectory())
+    return { root: realpathSync.native(dirname(input)), file: basename(input) };
+  const path = resolve(input);
+  return isOneOfSeveral && basename(path)
+    ? { root: realpathSync.native(dirname(path)), folder: basename(path) }
+    : { root: realpathSync.native(input) };
 }
+
+const badInput = (input: string, error: unknown): ThumbsError =>
+  new ThumbsError(
+    "BAD_INPUT",
+    `input: expected a folder, a file or a glob, got ${JSON.stringify(input)} (${reasonOf(error)})`,
+  );
 
 /** The folders that exist are taken literally, so that `photos [2024]/*.jpg` works. */
 function asGlob(pattern: string): Input | undefined {
   const parts = pattern.split("/");
-  for (let count = parts.length - 1; count >= 0; count--) {
-    const folder = count === 0 ? "." : `${parts.slice(0, count).join("/")}/`;
-    if (!isFolder(folder)) continue;
-    const isWild = /[*?]|\[.*\]|\{.*[,.].*\}|[+@!]\(/.test(parts[count]);
-    return isWild
-      ? { root: realpathSync.native(folder), glob: parts.slice(count).join("/") }
-      : undefined;
+  const folderOf = (count: number): string => (count ? `${parts.slice(0, count).join("/")}/` : ".");
+  let count = parts.length - 1;
+  while (count > 0 && !isFolder(folderOf(count))) count--;
+  const glob = parts.slice(count).join("/");
+  let globs: string[];
+  try {
+    globs = expandBraces(glob);
+  } catch (error) {
+    throw badInput(pattern, error);
   }
-  return undefined;
+  const hasList = parts[count].includes("{") && globs[0] !== glob;
+  if (!hasList && !WILDCARD.test(parts[count])) return undefined;
+
+  // A list can lead elsewhere, as {../a,/b}/*.jpg does.
+  const start = realpathSync.native(folderOf(count));
+  const paths = globs.map((one) => resolve(start, one));
+  const leaves = globs.some((one) => /^(\.\.)?\//.test(one));
+  let root = leaves ? commonFolder(paths.map(dirname)) : start;
+  while (!isFolder(root)) root = dirname(root);
+  return {
+    root: realpathSync.native(root),
+    globs: leaves
+      ? paths.map((path) => toPosix(relative(root, path)))
+      : globs.map((one) => one.replace(/^(\.\/)+/, "")),
+  };
 }
 
-function isFolder(path: string): boolean {
+export function isFolder(path: string): boolean {
   try {
     return statSync(path).isDirectory();
   } catch {

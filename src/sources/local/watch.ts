@@ -1,11 +1,12 @@
 import { statSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import { watch } from "chokidar";
-import { toPosix } from "../../basics/paths.ts";
-import { isImageName } from "../../image/decoders/table.ts";
+import { type FSWatcher, watch } from "chokidar";
+import { systemCode } from "../../basics/errors.ts";
+import { extensionOf, toPosix } from "../../basics/paths.ts";
+import { isImageName, isVideoName } from "../../image/decoders/table.ts";
 import type { Batch, Source } from "../source.ts";
 import type { Input } from "./input.ts";
-import type { WalkRules } from "./walk.ts";
+import type { Rules } from "./rules.ts";
 
 /** Changes that come within this of the first share a pass. */
 const GATHER_MS = 20;
@@ -14,13 +15,33 @@ const STEADY_MS = 60;
 /** A copy can stall for longer than that, so a file this new is not yet reported as broken. */
 const MAYBE_COPYING_MS = 5000;
 
+function watcherOf({ root, file, folder }: Input, rules: Rules): FSWatcher {
+  const top = join(root, file ?? folder ?? "");
+  const matters = (path: string): boolean =>
+    isImageName(path) || extensionOf(path) === "xmp" || (rules.takesClips && isVideoName(path));
+  return watch(top, {
+    ignoreInitial: true,
+    ignorePermissionErrors: true,
+    // It would take every name that ends in ~ for an editor's temporary file.
+    atomic: false,
+    awaitWriteFinish: { stabilityThreshold: STEADY_MS, pollInterval: STEADY_MS / 3 },
+    ignored(absolute, stats) {
+      if (file || relative(top, absolute) === "") return false;
+      if (!rules.admitsName(basename(absolute))) return true;
+      const path = toPosix(relative(root, absolute));
+      if (stats?.isDirectory()) return !rules.admitsFolder(path, absolute);
+      return stats?.isFile() === true && !matters(path);
+    },
+  });
+}
+
 /** Gives a pass at once, and another after each change. Changes during a pass share the next. */
 export async function* watchBatches(
-  { root, file }: Input,
-  rules: WalkRules,
-  list: () => Batch,
+  inputs: Input[],
+  rulesOf: (input: Input) => Rules,
+  list: () => Promise<Batch>,
   signal: AbortSignal,
-): AsyncGenerator<() => Batch> {
+): AsyncGenerator<() => Promise<Batch>> {
   let isDue = true;
   let wake = (): void => {};
   const makeDue = (): void => {
@@ -31,30 +52,21 @@ export async function* watchBatches(
   let retry: NodeJS.Timeout | undefined;
   let failure: unknown;
 
-  const watcher = watch(file ? join(root, file) : root, {
-    ignoreInitial: true,
-    ignorePermissionErrors: true,
-    awaitWriteFinish: { stabilityThreshold: STEADY_MS, pollInterval: STEADY_MS / 3 },
-    ignored(absolute, stats) {
-      const path = toPosix(relative(root, absolute));
-      if (file || path === "") return false;
-      if (!rules.admitsName(basename(absolute))) return true;
-      if (stats?.isDirectory()) return !rules.admitsFolder(path, absolute);
-      return stats?.isFile() === true && !isImageName(path);
-    },
-  });
-  watcher.on("all", () => {
-    gathering ??= setTimeout(() => {
-      gathering = undefined;
-      makeDue();
-    }, GATHER_MS);
-  });
-  watcher.on("error", (error) => {
-    // The listing reports what cannot be read. Running out of watches would lose changes in silence.
-    if (!["ENOSPC", "EMFILE"].includes((error as NodeJS.ErrnoException).code ?? "")) return;
-    failure = error;
-    makeDue();
-  });
+  const watchers = inputs.map((input) =>
+    watcherOf(input, rulesOf(input))
+      .on("all", () => {
+        gathering ??= setTimeout(() => {
+          gathering = undefined;
+          makeDue();
+        }, GATHER_MS);
+      })
+      .on("error", (error) => {
+        // The listing reports what cannot be read. Running out of watches would lose changes in silence.
+        if (!["ENOSPC", "EMFILE"].includes(systemCode(error) ?? "")) return;
+        failure = error;
+        makeDue();
+      }),
+  );
   signal.addEventListener("abort", makeDue);
 
   const postpones = ({ realPath }: Source): boolean => {
@@ -68,12 +80,12 @@ export async function* watchBatches(
   };
 
   try {
-    await new Promise<void>((ready) => watcher.once("ready", ready));
+    await Promise.all(watchers.map((one) => new Promise<void>((ready) => one.once("ready", ready))));
     while (!signal.aborted) {
       if (failure) throw failure;
       if (isDue) {
         isDue = false;
-        yield () => ({ ...list(), postpones });
+        yield async () => Object.assign(await list(), { postpones });
       } else {
         await new Promise<void>((resolve) => {
           wake = resolve;
@@ -83,6 +95,6 @@ export async function* watchBatches(
   } finally {
     clearTimeout(gathering);
     clearTimeout(retry);
-    await watcher.close();
+    await Promise.all(watchers.map((one) => one.close()));
   }
 }

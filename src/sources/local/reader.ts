@@ -1,0 +1,127 @@
+/**
+ * Reads folders for fast-glob, and closes the gaps in it: one unreadable folder would fail the whole
+ * listing, and a loop of links would multiply it.
+ */
+import { type Dirent, existsSync, realpathSync, type Stats, statSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join, sep } from "node:path";
+import { yielder } from "../../basics/as-completed.ts";
+import { type Failure, reasonOf, systemCode } from "../../basics/errors.ts";
+import { isWithin, realPathOf, splitName } from "../../basics/paths.ts";
+import { decoderByName } from "../../image/decoders/table.ts";
+import { Neighbours } from "./neighbours.ts";
+import type { Rules } from "./rules.ts";
+
+/** How often one folder is entered by links that lie behind other links. */
+export const MAX_NESTED_VISITS = 8;
+
+interface Folder {
+  files: Neighbours;
+  parent?: Folder;
+  isBehindLink?: boolean;
+}
+
+/** Paths are from the input's root. */
+export class FolderReader {
+  readonly folders = new Map<string, Folder>();
+  /** The real paths of files that are links. */
+  readonly linkedFiles = new Map<string, string>();
+  /** Of files, which count only if the glob matches them. */
+  readonly fileProblems = new Map<string, Failure>();
+  readonly folderProblems = new Map<string, Failure>();
+  /** Folders and links behind which anything may still exist. */
+  readonly unseen = new Set<string>();
+  readonly linksLeftOut: string[] = [];
+  private readonly nestedVisits = new Map<string, number>();
+
+  constructor(
+    private readonly root: string,
+    private readonly start: string,
+    private readonly rules: Rules,
+  ) {}
+
+  /** The entries that fast-glob is to see, with links as what they lead to. */
+  async read(path: string): Promise<Dirent[]> {
+    // A glob that names a folder starts there.
+    const known = this.folders.get(path);
+    const folder = known ?? { files: new Neighbours(realPathOf(join(this.root, path))) };
+    let entries: Dirent[];
+    try {
+      entries = await readdir(folder.files.realPath, { withFileTypes: true });
+    } catch (error) {
+      if (path === this.start) throw error;
+      if (!known && /^(ENOENT|ENOTDIR)$/.test(systemCode(error) ?? "")) return [];
+      this.unseen.add(path);
+      const message = `cannot read this folder: ${reasonOf(error)}`;
+      this.folderProblems.set(path, { code: "UNREADABLE", message });
+      return [];
+    }
+    // Two of a list's globs can both lead here.
+    folder.files = new Neighbours(folder.files.realPath);
+    this.folders.set(path, folder);
+    const pause = yielder();
+    const shown: Dirent[] = [];
+    for (const entry of entries) {
+      const waiting = pause();
+      if (waiting) await waiting;
+      if (this.review(folder, path ? `${path}/${entry.name}` : entry.name, entry)) shown.push(entry);
+    }
+    return shown;
+  }
+
+  private review(folder: Folder, path: string, entry: Dirent): boolean {
+    const { name } = entry;
+    if (!this.rules.admitsName(name)) return false;
+    let realPath = folder.files.realPath + sep + name;
+    let kind: Dirent | Stats = entry;
+    let problem: Failure | undefined;
+    if (name.includes("\ufffd") && !existsSync(realPath)) {
+      problem = { code: "BAD_NAME", message: "its name is not valid UTF-8; rename it" };
+    } else if (entry.isSymbolicLink()) {
+      try {
+        kind = statSync(realPath);
+        realPath = realpathSync.native(realPath);
+      } catch (error) {
+        this.unseen.add(path);
+        problem = { code: "BROKEN_LINK", message: `broken link: ${reasonOf(error)}` };
+      }
+    }
+
+    const wasFolder = kind.isSymbolicLink() && !/^[a-z]/i.test(splitName(name).extension);
+    const isFolder = kind.isDirectory() || (wasFolder && !decoderByName(name));
+    if (isFolder) {
+      if (!this.rules.admitsFolder(path, realPath)) return false;
+      if (problem) this.folderProblems.set(path, problem);
+      if (problem || (kind !== entry && !this.follows(folder, path, realPath))) return false;
+      const isBehindLink = kind !== entry || folder.isBehindLink;
+      this.folders.set(path, { files: new Neighbours(realPath), parent: folder, isBehindLink });
+    } else {
+      if (!problem) folder.files.add(name);
+      if (!this.rules.admitsFile(path)) return false;
+      if (!kind.isFile()) problem ??= { code: "NOT_A_FILE", message: "not a regular file" };
+      if (problem) this.fileProblems.set(path, problem);
+      if (kind !== entry) this.linkedFiles.set(path, realPath);
+    }
+    if (kind !== entry || problem) {
+      const resolved = { isDirectory: () => isFolder, isFile: () => !isFolder };
+      Object.assign(entry, resolved, { isSymbolicLink: () => false });
+    }
+    return true;
+  }
+
+  private follows(folder: Folder, path: string, target: string): boolean {
+    if (leadsBack(folder, target)) return false;
+    if (!folder.isBehindLink) return true;
+    const visits = (this.nestedVisits.get(target) ?? 0) + 1;
+    this.nestedVisits.set(target, visits);
+    if (visits <= MAX_NESTED_VISITS) return true;
+    this.unseen.add(path);
+    this.linksLeftOut.push(path);
+    return false;
+  }
+}
+
+/** Whether following a link would come to a folder that is already on the way here. */
+const leadsBack = (folder: Folder | undefined, target: string): boolean =>
+  folder !== undefined &&
+  (isWithin(target, folder.files.realPath) || leadsBack(folder.parent, target));

@@ -1,0 +1,16 @@
+import { createWriteStream, statSync } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { stampOf } from "../../basics/stamp.ts";
+import type { Source } from "../source.ts";
+
+/** One picture on standard input. */
+export const stdinSource = (signal: AbortSignal): Source => ({
+  id: "-",
+  name: "-",
+  async acquire(_, scratch) {
+    const path = join(scratch, "stdin");
+    await pipeline(process.stdin, createWriteStream(path), { signal });
+    return { path, stamp: stampOf(statSync(path)), release() {} };
+  },
+});

@@ -1,0 +1,90 @@
+/** A moved file or a second copy takes the outputs that earlier runs made from the same bytes. */
+import { randomUUID } from "node:crypto";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { scratchError } from "../basics/errors.ts";
+import { shortHash } from "../basics/hash.ts";
+import { staysInside } from "../basics/paths.ts";
+import type { ContentReader, Stamp } from "../basics/stamp.ts";
+import type { Rendered, RenderedFile } from "../image/job.ts";
+import type { Target } from "../plan/targets.ts";
+import { look, type OutputFolder } from "./folder.ts";
+import { type Conditions, serves } from "./freshness.ts";
+import type { Entry } from "./journal-format.ts";
+
+/** Files of one size can each have been hashed by other parts, and every try reads the source. */
+const MAX_HASHES = 3;
+
+interface Wanted extends Conditions {
+  targets: Target[];
+  placeholder: boolean;
+}
+
+export class EarlierWork {
+  private readonly byHash = new Map<string, Entry[]>();
+  /** One source for each set of ranges, by size; and by size and mtime, which a move keeps. */
+  private readonly layouts = new Map<string, Entry["input"][]>();
+
+  constructor(
+    entries: Entry[],
+    private readonly folder: OutputFolder,
+    private readonly scratch: string,
+  ) {
+    for (const entry of entries) {
+      const { hash, bytes, mtime, ranges } = entry.input;
+      if (!this.byHash.get(hash)?.push(entry)) this.byHash.set(hash, [entry]);
+      for (const key of ranges ? [`${bytes} ${mtime}`, `${bytes}`] : [`${bytes}`]) {
+        const known = this.layouts.get(key) ?? [];
+        const isNew = known.every((other) => `${other.ranges}` !== `${ranges}`);
+        if (isNew && known.length < MAX_HASHES) this.layouts.set(key, [...known, entry.input]);
+      }
+    }
+  }
+
+  /** Copies of those outputs in the scratch folder, as if they had just been rendered. */
+  async copyFor(stamp: Stamp, hashOf: ContentReader, wanted: Wanted): Promise<Rendered | undefined> {
+    const keys = [`${stamp.bytes} ${stamp.mtime}`, `${stamp.bytes}`];
+    for (const layout of keys.flatMap((key) => this.layouts.get(key) ?? [])) {
+      const entries = this.byHash.get(await hashOf(layout)) ?? [];
+      const isUsable = (entry: Entry): boolean =>
+        entry.input.bytes === stamp.bytes && (!wanted.placeholder || entry.placeholder !== undefined);
+      const found = wanted.targets.map((target) => {
+        for (const entry of entries) {
+          const data = isUsable(entry) && serves(entry, target, wanted) && this.read(entry);
+          if (data) return { entry, data };
+        }
+        return undefined;
+      });
+      if (found.length === 0 || !found.every((one) => one !== undefined)) continue;
+      const { input, decoder = "", placeholder, details } = found[0].entry;
+      const { hash, ranges, width, height } = input;
+      const files = found.map(({ entry, data }) => this.save(entry, data));
+      const facts = { content: { hash, ranges }, width, height, decoder, placeholder, details };
+      return { kind: "rendered", ...facts, files, ms: 0 };
+    }
+    return undefined;
+  }
+
+  private read({ path, output }: Entry): Buffer | undefined {
+    const file = this.folder.pathOf(path);
+    const stats = staysInside(path) ? look(file) : undefined;
+    if (!stats?.isFile() || stats.size !== output.bytes) return undefined;
+    try {
+      const data = readFileSync(file);
+      return shortHash(data) === output.hash ? data : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  private save({ output }: Entry, data: Buffer): RenderedFile {
+    const temporary = randomUUID();
+    const path = join(this.scratch, temporary);
+    try {
+      writeFileSync(path, data);
+      return { ...output, temporary, mtime: statSync(path).mtimeMs };
+    } catch (error) {
+      throw scratchError(error);
+    }
+  }
+}

@@ -1,0 +1,64 @@
+/**
+ * A crash in native code on a thread ends the whole process. So a run keeps a list of the sources
+ * in hand, and the run that finds it dead has them tried alone, where only the culprit fails.
+ */
+import { closeSync, existsSync, openSync, readFileSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { scratchError } from "../basics/errors.ts";
+import { shortHash } from "../basics/hash.ts";
+import type { Outcome } from "../image/job.ts";
+import type { Journal } from "./journal.ts";
+
+const IN_HAND = "in-hand";
+const SLOT_BYTES = 17;
+const EMPTY_SLOT = " ".repeat(SLOT_BYTES);
+
+export class Suspects {
+  private readonly known: Set<string>;
+  private readonly freeSlots: number[] = [];
+  private slots = 0;
+  private descriptor?: number;
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly scratch: string,
+  ) {
+    this.known = new Set(journal.notesOn("suspect").map(({ key }) => key));
+  }
+
+  takeFrom(deadScratch: string): void {
+    const list = join(deadScratch, IN_HAND);
+    const keys = existsSync(list) ? readFileSync(list, "latin1").match(/[0-9a-f]{16}/g) : null;
+    for (const key of keys ?? []) {
+      this.journal.note("suspect", key, "in hand");
+      this.known.add(key);
+    }
+  }
+
+  /** Runs a source's job with the source on the list. It stays a suspect for as long as it crashes. */
+  async watch(source: string, run: (isSuspect: boolean) => Promise<Outcome>): Promise<Outcome> {
+    const key = shortHash(source);
+    const slot = this.freeSlots.pop() ?? this.slots++;
+    this.write(slot, `${key}\n`);
+    const outcome = await run(this.known.has(key));
+    this.write(slot, EMPTY_SLOT);
+    this.freeSlots.push(slot);
+    const isCleared =
+      outcome.kind === "rendered" || (outcome.kind === "failed" && outcome.error.code !== "CRASHED");
+    if (isCleared && this.known.delete(key)) this.journal.note("suspect", key);
+    return outcome;
+  }
+
+  close(): void {
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
+  }
+
+  private write(slot: number, text: string): void {
+    try {
+      this.descriptor ??= openSync(join(this.scratch, IN_HAND), "w");
+      writeSync(this.descriptor, text, slot * SLOT_BYTES);
+    } catch (error) {
+      throw scratchError(error);
+    }
+  }
+}
