@@ -1,2 +1,3 @@
 /** Piscina's entry: a Task in, an Attempt out. */
+export { stopIdleChildren } from "../src/image/decoders/idle-children.ts";
 export { render as default } from "../src/image/render.ts";

@@ -8,7 +8,6 @@ export const ERROR_CODES = [
   "TRUNCATED",
   "CORRUPT",
   "TOO_MANY_PIXELS",
-  "CAMERA_RAW",
   "UNSUPPORTED",
   "TOO_SMALL",
   "DUPLICATE",
@@ -97,7 +96,7 @@ export function scratchError(error: unknown): ThumbsError {
 
 /** Whether a source was left out on purpose, which is no failure. */
 export const isSkip = ({ code }: Failure): boolean =>
-  ["CAMERA_RAW", "TOO_SMALL", "DUPLICATE", "OPTED_OUT"].includes(code);
+  ["TOO_SMALL", "DUPLICATE", "OPTED_OUT"].includes(code);
 
 /** Whether every later image would fail in the same way. */
 export const endsRun = ({ code }: Failure): boolean =>

@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { finished } from "node:stream/promises";
 import { ThumbsError } from "../basics/errors.ts";
-import { usableCores } from "../executors/machine.ts";
-import type { Settings } from "../options/settings.ts";
+import { workerCount } from "../executors/route.ts";
+import { inputsOf, type Settings } from "../options/settings.ts";
 import type { FileResult } from "../report/results.ts";
 import { run } from "../run/run.ts";
 import { resolveInput } from "../sources/local/input.ts";
@@ -33,6 +33,8 @@ const PLAIN = {
   gallery: false,
   queue: undefined,
   rate: undefined,
+  stateDir: undefined,
+  tar: undefined,
 };
 
 function workerCounts(most: number): number[] {
@@ -59,14 +61,14 @@ export async function* compare(given: Settings, signal: AbortSignal): AsyncGener
     if (sources.length === 0)
       throw new ThumbsError("BAD_INPUT", `input: expected some images, got none in ${given.input}`);
     // Otherwise the first run would pay for the disk.
-    const { root } = resolveInput(given.input ?? ".");
+    const { root } = resolveInput(inputsOf(given)[0] ?? ".");
     for (const { source } of sources) {
       if (!signal.aborted)
         await finished(createReadStream(join(root, source)).resume()).catch(() => {});
     }
 
     let serial: { seconds: number; digest: string } | undefined;
-    for (const workers of workerCounts(given.jobs ?? usableCores())) {
+    for (const workers of workerCounts(workerCount(given.jobs))) {
       remove();
       const start = performance.now();
       const results = await resultsOf({ serial: workers === 0, jobs: workers || 1 });

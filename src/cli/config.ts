@@ -2,15 +2,19 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { reasonOf } from "../basics/errors.ts";
+import { SCHEME } from "../basics/paths.ts";
 import type { Option } from "../options/option.ts";
 import { PICTURE_OPTIONS } from "../options/picture.ts";
 import { type Config, OPTIONS } from "../options/schema.ts";
-import { badOption, checkValues } from "../options/settings.ts";
+import { badOption, checkValues, type Settings } from "../options/settings.ts";
+import { printable, say } from "./terminal.ts";
 
 const USUAL_NAMES = ["thumbs.config.json", "thumbs.config.js", "thumbs.config.mjs"];
 
+const sourceOf = (flags: Config): unknown => flags.input ?? flags.crawl ?? flags.fromList;
+
 /** The config file's options, with its paths made absolute. Empty if there is none. */
-export async function loadConfig(named: string | false | undefined): Promise<Config> {
+export async function loadConfig(named: string | false | undefined, flags: Config): Promise<Config> {
   if (named === false) return {};
   const [file, another] =
     named === undefined ? USUAL_NAMES.filter((name) => existsSync(name)) : [named];
@@ -18,36 +22,59 @@ export async function loadConfig(named: string | false | undefined): Promise<Con
   if (another)
     throw badOption(`expected one config file, got ${file} and ${another}; choose with --config`);
 
-  let config: Record<string, unknown>;
+  // Whoever names an input may be in a folder of someone else's, and not know of its config.
+  const isUnasked = named === undefined && sourceOf(flags) !== undefined;
+  const refuse = (what: string): never => {
+    throw badOption(`found ${file}, which ${what}; pass --config ${file} to use it, or --no-config`);
+  };
+  const isJson = /\.json$/i.test(file);
+  if (isUnasked && !isJson) refuse("is a script");
+  const { config, settings } = await read(file, isJson);
+  const risk = isUnasked && riskOf(settings);
+  if (risk) refuse(`sets ${risk}`);
+  say(`Using ${printable(file)}.`);
+
+  const presets = Object.entries(config.presets ?? {}).map(([name, preset]) => [name, withPathsFrom(file, preset)]);
+  return { ...withPathsFrom(file, config), presets: Object.fromEntries(presets) };
+}
+
+async function read(file: string, isJson: boolean): Promise<{ config: Config; settings: Settings }> {
   try {
     // TextDecoder drops the byte order mark that some editors write.
     const text = new TextDecoder().decode(readFileSync(file));
-    config = /\.json$/i.test(file)
-      ? JSON.parse(text)
-      : (await import(pathToFileURL(resolve(file)).href)).default;
+    const config = isJson ? JSON.parse(text) : (await import(pathToFileURL(resolve(file)).href)).default;
     if (config === undefined) throw new Error("expected a default export");
-    checkValues(config, (key) => key);
+    return { config, settings: checkValues(config, (key) => key) };
   } catch (error) {
     // A syntax error quotes the text around it, which may hold a password.
-    throw badOption(
-      `${file}: ${reasonOf(error).replace(/, (\.\.\.)?".*is not valid JSON$/s, ": not valid JSON")}`,
-    );
+    const reason = reasonOf(error).replace(/, (\.\.\.)?".*is not valid JSON$/s, ": not valid JSON");
+    throw badOption(`${file}: ${reason}`);
   }
-  const entries = Object.entries(config).map(([key, value]) => {
-    const isPath =
-      (OPTIONS as Record<string, Option>)[key]?.isPath &&
-      typeof value === "string" &&
-      value !== "-";
-    return [key, isPath ? resolve(dirname(file), value) : value];
+}
+
+function riskOf(settings: Settings): string | undefined {
+  if ([settings, ...settings.presets].some(({ metadata }) => metadata === "all")) return 'metadata: "all"';
+  return (["force", "prune"] as const).find((key) => settings[key]);
+}
+
+function withPathsFrom(file: string, options: object): Config {
+  const located = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(located);
+    if (typeof value !== "string" || value === "-" || SCHEME.test(value)) return value;
+    // A final slash says that an output is a folder.
+    return resolve(dirname(file), value) + (value.endsWith("/") ? "/" : "");
+  };
+  const entries = Object.entries(options).map(([key, value]) => {
+    const isPath = (OPTIONS as Record<string, Option>)[key]?.isPath;
+    return [key, isPath && (key === "input" || !Array.isArray(value)) ? located(value) : value];
   });
   return Object.fromEntries(entries);
 }
 
 /** Flags win, over presets too. A source named on the command line replaces the file's. */
 export function withFlags(config: Config, flags: Config): Config {
-  const namesSource = flags.input ?? flags.crawl ?? flags.fromList;
   const noSource =
-    namesSource === undefined ? {} : { input: undefined, crawl: undefined, fromList: undefined };
+    sourceOf(flags) === undefined ? {} : { input: undefined, crawl: undefined, fromList: undefined };
   const picture = Object.fromEntries(
     Object.entries(flags).filter(([key]) => key in PICTURE_OPTIONS),
   );

@@ -3,7 +3,7 @@ import { packageVersion } from "../basics/version.ts";
 import { asFlag, badOption, type Settings, toSettings } from "../options/settings.ts";
 import { run } from "../run/run.ts";
 import { loadConfig, withFlags } from "./config.ts";
-import { parseArguments } from "./flags.ts";
+import { type Invocation, parseArguments } from "./flags.ts";
 import { Reporter } from "./reporter.ts";
 import { stopSignal } from "./signals.ts";
 import { print, printable, say } from "./terminal.ts";
@@ -18,7 +18,7 @@ export async function main(args: string[]): Promise<void> {
 }
 
 async function dispatch(args: string[]): Promise<number> {
-  const { command, flags, configFile } =
+  const { command, flags, configFile }: Invocation =
     args[0] === "--get-yargs-completions"
       ? { command: "completion", flags: {} }
       : parseArguments(args);
@@ -26,7 +26,10 @@ async function dispatch(args: string[]): Promise<number> {
   else if (command === "help") print(await (await import("./help.ts")).helpText());
   else if (command === "completion") await (await import("./help.ts")).complete(args);
   else {
-    const settings = toSettings(withFlags(await loadConfig(configFile), flags), asFlag);
+    const site = command === "html" ? await import("../site/rewrite.ts") : undefined;
+    const given = withFlags(await loadConfig(configFile, flags), flags);
+    const settings = toSettings({ ...site?.SITE_DEFAULTS, ...given }, asFlag);
+    if (site && flags.input === undefined) throw badOption("html: expected a site's folder, got nothing");
     if (args.length === 0 && !settings.input && !settings.output) {
       throw badOption("expected <input> <output>, got nothing; see thumbs --help");
     }
@@ -37,22 +40,24 @@ async function dispatch(args: string[]): Promise<number> {
       code = await (await import("./bench.ts")).benchCommand(settings, signal);
     else if (command === "worker")
       code = await (await import("./worker.ts")).workerCommand(settings, signal);
-    else code = await makeThumbnails(settings, reporter, signal);
+    else code = await report(site?.rewriteSite ?? run, settings, reporter, signal);
     return signal.aborted ? signal.reason : code;
   }
   return 0;
 }
 
-async function makeThumbnails(
+async function report(
+  work: typeof run,
   settings: Settings,
   reporter: Reporter,
   signal: AbortSignal,
 ): Promise<number> {
   let isAnnounced = !settings.watch || settings.quiet;
   try {
-    for await (const event of run(settings, {
+    for await (const event of work(settings, {
       signal,
       onStart: reporter.start,
+      onProgress: reporter.advance,
       onNotice: reporter.notice,
     })) {
       reporter.take(event);

@@ -14,14 +14,24 @@ export class Progress {
   ).unref();
   private readonly startedAt = performance.now();
   private bar?: SingleBar;
-  private ended = 0;
+  private counted = 0;
+  private ahead = 0;
   private worked = 0;
 
   constructor(private readonly total: number | undefined) {}
 
+  private get ended(): number {
+    return Math.max(this.counted, this.ahead);
+  }
+
   count(status: Status): void {
-    this.ended++;
+    this.counted++;
     if (status !== "fresh") this.worked++;
+  }
+
+  /** For work whose results come later, all at once. */
+  advance(finished: number): void {
+    this.ahead = finished;
   }
 
   /** Makes way for a line. The bar comes back at the next redraw. */
@@ -38,7 +48,7 @@ export class Progress {
   private show(): void {
     const { total, ended } = this;
     // Fresh files take no time, so counting them would promise too early an end.
-    const rate = (this.worked * 1000) / (performance.now() - this.startedAt);
+    const rate = ((this.worked + ended - this.counted) * 1000) / (performance.now() - this.startedAt);
     const left =
       total !== undefined && rate > 0
         ? `, ${duration(Math.ceil((total - ended) / rate)).replace(".00", "")} left`

@@ -8,14 +8,15 @@ import { bySource } from "../report/results.ts";
 import { Progress } from "./progress.ts";
 import { counted, duration, paint, print, printable, printJson, say } from "./terminal.ts";
 
-/** A RAW library has thousands, all for one reason. */
-const MAX_SKIPPED_NAMED = 5;
+/** A data set can have a million, which --json lists. */
+const MAX_NAMED = { skipped: 5, failed: 1000 };
 
 export class Reporter {
   /** Whether the latest pass had a failure. */
   hasFailed = false;
   private progress?: Progress;
-  private troubled: FileResult[] = [];
+  private readonly troubled = { skipped: [] as FileResult[], failed: [] as FileResult[] };
+  private hasStoppedEarly = false;
 
   constructor(private readonly settings: Settings) {}
 
@@ -26,6 +27,8 @@ export class Reporter {
     // A later pass of a watch reports only what changed, so there is nothing to count towards.
     if (this.settings.quiet || isLaterPass) this.progress.stop();
   };
+
+  readonly advance = (finished: number): void => this.progress?.advance(finished);
 
   readonly notice = (message: string): void => {
     this.progress?.clear();
@@ -48,7 +51,11 @@ export class Reporter {
   private file(result: FileResult): void {
     const { verbose, dryRun, json, quiet } = this.settings;
     this.progress?.count(result.status);
-    if (result.error) this.troubled.push(result);
+    if (result.error) {
+      const named = this.troubled[result.status];
+      this.hasStoppedEarly ||= endsRun(result.error);
+      if (verbose || endsRun(result.error) || named.length < MAX_NAMED[result.status]) named.push(result);
+    }
     const isPlan = dryRun && !json && !quiet && result.status === "done";
     if (!isPlan && (!verbose || result.status === "cancelled")) return;
     this.progress?.clear();
@@ -61,7 +68,6 @@ export class Reporter {
 
   private summary(summary: Summary): void {
     const { quiet, verbose, dryRun, json } = this.settings;
-    const troubled = this.troubled.splice(0).sort(bySource);
     this.stop();
     this.hasFailed = summary.failed > 0 || summary.errors !== undefined;
     const line = ({ source, error }: FileResult): string =>
@@ -71,23 +77,30 @@ export class Reporter {
       if (dryRun && !json && !quiet) print(printable(`prune ${path}`));
       else if (verbose) say(printable(`pruned  ${path}`));
     }
-    const skipped = quiet ? [] : troubled.filter(({ status }) => status === "skipped");
-    const named = verbose ? skipped : skipped.slice(0, MAX_SKIPPED_NAMED);
-    for (const result of named) say(`${paint("yellow", "skipped")} ${line(result)}`);
-    if (named.length < skipped.length)
-      say(
-        `${paint("yellow", "skipped")} ${skipped.length - named.length} more; --verbose names them`,
-      );
-    for (const result of troubled)
-      if (result.status === "failed") say(`${paint("red", "failed")} ${line(result)}`);
+    for (const [status, colour] of [["skipped", "yellow"], ["failed", "red"]] as const) {
+      const named = this.troubled[status].splice(0).sort(bySource);
+      if (quiet && status === "skipped") continue;
+      for (const result of named) say(`${paint(colour, status)} ${line(result)}`);
+      const more = named.length >= MAX_NAMED[status] ? summary[status] - named.length : 0;
+      if (more > 0) say(`${paint(colour, status)} ${more} more; --verbose or --json names them`);
+    }
     for (const { code, message } of summary.errors ?? [])
       say(`${paint("red", "error")} ${printable(message)} [${code}]`);
-    if (troubled.some(({ error }) => error && endsRun(error)))
-      say("Stopped early, as the rest would fail in the same way.");
+    if (this.hasStoppedEarly) say("Stopped early, as the rest would fail in the same way.");
     if (quiet) return;
     for (const note of summary.notes ?? []) say(`${paint("yellow", "note")} ${printable(note)}`);
-    say(closingLine(summary, dryRun));
+    say(closingLine(summary, dryRun) + passedOverText(summary, this.settings.video));
   }
+}
+
+function passedOverText({ passedOver }: Summary, takesClips: boolean): string {
+  if (!passedOver) return "";
+  const { clips, others } = passedOver;
+  const kinds = [
+    clips > 0 && (takesClips ? counted(clips, "Live Photo clip") : `${counted(clips, "clip")} (--video makes posters)`),
+    others > 0 && counted(others, "other file"),
+  ];
+  return ` Passed over ${kinds.filter(Boolean).join(" and ")}.`;
 }
 
 function closingLine(summary: Summary, dryRun: boolean): string {

@@ -1,26 +1,44 @@
-/** What this process may use. Node 20's own figure for cores ignores a container's CPU limit. */
+/** What this process may use. Node 20's own figures miss a container's limits, or its parent's. */
 import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import { dirname, join } from "node:path";
 
+const CGROUPS = "/sys/fs/cgroup";
+
 const read = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
-/** The tightest CPU quota on a cgroup or its ancestors, in cores. */
-export function cpuQuota(mount: string, group: string): number {
-  const v1 = (name: string): string => read(join(mount, "cpu", group, `cpu.cfs_${name}_us`));
-  const text = read(join(mount, group, "cpu.max")) || `${v1("quota")} ${v1("period")}`;
-  const [quota, period] = text.trim().split(/\s+/).map(Number);
-  const own = quota > 0 && period > 0 ? quota / period : Number.POSITIVE_INFINITY;
-  return group === "/" ? own : Math.min(own, cpuQuota(mount, dirname(group)));
-}
-
-export function usableCores(): number {
+/** This process's cgroup, under version 1 of that controller or else version 2. */
+function groupOf(controller: string): string {
   const groups = read("/proc/self/cgroup");
-  const group =
-    (/[:,]cpu[:,](?:[^/\n]*)(\/.*)/.exec(groups) ?? /^0::(\/.*)/m.exec(groups))?.[1] ?? "/";
-  return Math.min(availableParallelism(), Math.ceil(cpuQuota("/sys/fs/cgroup", group)));
+  const v1 = new RegExp(`[:,]${controller}[:,][^/\\n]*(/.*)`);
+  return (v1.exec(groups) ?? /^0::(\/.*)/m.exec(groups))?.[1] ?? "/";
 }
 
-/** Bytes that pictures may hold at once: half of what the machine or the container has. */
+/** The tightest limit on a cgroup or its ancestors. */
+function tightest(group: string, limitOf: (group: string) => number): number {
+  const own = limitOf(group);
+  const above = group === "/" ? Number.POSITIVE_INFINITY : tightest(dirname(group), limitOf);
+  return own > 0 ? Math.min(own, above) : above;
+}
+
+/** In cores. */
+export const cpuQuota = (mount: string, leaf: string): number =>
+  tightest(leaf, (group) => {
+    const v1 = (name: string): string => read(join(mount, "cpu", group, `cpu.cfs_${name}_us`));
+    const text = read(join(mount, group, "cpu.max")) || `${v1("quota")} ${v1("period")}`;
+    const [quota, period] = text.trim().split(/\s+/).map(Number);
+    return quota / period;
+  });
+
+/** In bytes. */
+export const memoryLimit = (mount: string, leaf: string): number =>
+  tightest(leaf, (group) =>
+    Number(read(join(mount, group, "memory.max")) || read(join(mount, "memory", group, "memory.limit_in_bytes"))),
+  );
+
+export const usableCores = (): number =>
+  Math.min(availableParallelism(), Math.ceil(cpuQuota(CGROUPS, groupOf("cpu"))));
+
+/** Bytes that workers and their pictures may hold at once: half of what there is. */
 export const memoryBudget = (): number =>
-  Math.min(totalmem(), process.constrainedMemory() || totalmem()) / 2;
+  Math.min(totalmem(), memoryLimit(CGROUPS, groupOf("memory"))) / 2;

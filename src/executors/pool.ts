@@ -1,10 +1,12 @@
 import { createRequire } from "node:module";
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { Piscina } from "piscina";
 import type { Threads } from "./executor.ts";
 import { usableCores } from "./machine.ts";
 
 const require = createRequire(import.meta.url);
+
+const TIDY_MS = 1000;
 
 /** Workers start as jobs arrive, so a run with nothing to do starts none. */
 export function workerPool(workers: number): Threads {
@@ -50,6 +52,9 @@ export function workerPool(workers: number): Threads {
     async close() {
       const last = pool;
       pool = undefined;
+      // An ffmpeg that outlived its thread would never be reaped. Idle workers get one task each.
+      const tidying = last?.threads.map(() => last.run(undefined, { name: "stopIdleChildren" }));
+      await Promise.race([Promise.allSettled(tidying ?? []), sleep(TIDY_MS, 0, { ref: false })]);
       await Promise.all([last?.destroy(), ...closing]);
     },
   };

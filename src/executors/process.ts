@@ -4,16 +4,23 @@
  */
 import { type ChildProcess, fork } from "node:child_process";
 import { timedOut } from "../basics/errors.ts";
+import { awakeTimeout } from "../basics/timer.ts";
 import type { Attempt, HandedBack, Job, Outcome, Task } from "../image/job.ts";
 import { Budget } from "./budget.ts";
 
-const ENTRY = new URL("../../workers/isolated.js", import.meta.url);
+export interface Reply {
+  attempt: Attempt;
+  /** What the process holds now, in bytes. */
+  memory: number;
+}
 
-/** A child that is busy in WebAssembly would not notice its parent's end until it had finished. */
-const running = new Set<ChildProcess>();
-process.on("exit", () => {
-  for (const child of running) child.kill("SIGKILL");
-});
+const ENTRY = new URL("../../workers/isolated.js", import.meta.url);
+const HAS_GROUPS = process.platform !== "win32";
+/** What a process holds with its codecs loaded, before any picture. */
+const OWN_MEMORY = 150e6;
+/** A process keeps the memory that a huge picture took, so one above this is not used again. */
+const MAX_IDLE_MEMORY = 400e6;
+const MIN_START_SECONDS = 10;
 
 export class Processes {
   private readonly idle: ChildProcess[] = [];
@@ -23,12 +30,12 @@ export class Processes {
 
   constructor(processes: number, memory: number) {
     this.budget = new Budget(memory);
-    this.share = memory / processes;
+    this.share = Math.max(memory / processes, 2 * OWN_MEMORY);
   }
 
   async run(job: Job, handedBack: HandedBack, signal: AbortSignal): Promise<Outcome> {
-    const memory = Math.max(handedBack.reason === "large" ? handedBack.memory : 0, this.share);
-    const attempt = await this.budget.spend(memory, async (): Promise<Attempt> => {
+    const memory = Math.max(handedBack.reason === "large" ? handedBack.memory : 0, this.share - OWN_MEMORY);
+    const attempt = await this.budget.spend(memory + OWN_MEMORY, async (): Promise<Attempt> => {
       if (signal.aborted) return { kind: "cancelled" };
       return this.attempt({ job, memory, isolated: true });
     });
@@ -40,49 +47,49 @@ export class Processes {
   }
 
   private async attempt(task: Task): Promise<Attempt> {
+    const { timeout } = task.job;
     let child = this.idle.pop();
-    let timer: NodeJS.Timeout | undefined;
+    let reply: Reply | undefined;
     try {
       if (!child?.connected) {
         // Detached, so that Ctrl-C reaches only the parent; silent, as decoders print to stdout.
-        child = fork(ENTRY, {
-          stdio: "ignore",
-          execArgv: [],
-          detached: process.platform !== "win32",
-        });
-        await nextMessage(child);
+        child = fork(ENTRY, { stdio: ["pipe", "ignore", "ignore", "ipc"], execArgv: [], detached: HAS_GROUPS });
+        if (!(await nextMessage(child, Math.max(timeout, MIN_START_SECONDS))))
+          return { kind: "failed", error: { code: "TIMEOUT", message: "the process that was to render it did not start" } };
       }
-      running.add(child);
-      const deadline = new Promise<undefined>((resolve) => {
-        timer = setTimeout(resolve, task.job.timeout * 1000, undefined);
-      });
       child.send(task);
-      const attempt = await Promise.race([nextMessage(child) as Promise<Attempt>, deadline]);
-      // A process keeps the memory that a huge picture took.
-      if (attempt && task.memory <= this.share) this.idle.push(child);
-      else await kill(child);
-      return attempt ?? { kind: "failed", error: timedOut(task.job.timeout) };
+      reply = (await nextMessage(child, timeout)) as Reply | undefined;
+      return reply?.attempt ?? { kind: "failed", error: timedOut(timeout) };
     } catch (cause) {
       const message = `the process that was rendering it died (${cause})`;
       return { kind: "failed", error: { code: "CRASHED", message } };
     } finally {
-      clearTimeout(timer);
-      if (child) running.delete(child);
+      if (child && reply && reply.memory <= Math.min(this.share, MAX_IDLE_MEMORY)) this.idle.push(child);
+      else if (child) await kill(child);
     }
   }
 }
 
-function nextMessage(child: ChildProcess): Promise<unknown> {
+/** Gives nothing if the time runs out first. */
+function nextMessage(child: ChildProcess, seconds: number): Promise<unknown> {
+  let cancel: () => void;
   return new Promise((resolve, reject) => {
+    cancel = awakeTimeout(() => resolve(undefined), seconds * 1000);
     child.removeAllListeners("exit").removeAllListeners("error");
     child.once("message", resolve).on("error", reject);
     child.once("exit", (code, signal) => reject(signal ?? `exit code ${code}`));
-  });
+  }).finally(() => cancel());
 }
 
+/** With its group, which holds any ffmpeg that it has started. */
 function kill(child: ChildProcess): Promise<unknown> {
   return new Promise((resolve) => {
     child.once("exit", resolve);
+    try {
+      if (HAS_GROUPS && child.pid) process.kill(-child.pid, "SIGKILL");
+    } catch {
+      // They have all ended already.
+    }
     if (!child.kill("SIGKILL")) resolve(undefined);
   });
 }

@@ -12,6 +12,8 @@ import { callingThread } from "./serial.ts";
 const MAX_JOBS_WITHOUT_POOL = 4;
 /** Threads keep the memory they have used, so they take only pictures of ordinary size. */
 const MAX_THREAD_MEMORY = 400e6;
+/** What a worker holds with its codecs loaded and a photo in hand. */
+const WORKER_MEMORY = 100e6;
 
 export async function chooseExecutor(
   settings: Settings,
@@ -22,10 +24,17 @@ export async function chooseExecutor(
   if (settings.queue && !settings.dryRun)
     return (await import("./queue/submit.ts")).queueExecutor(settings, roots, notify);
   if (settings.serial) return localExecutor(callingThread(1), 1);
-  const jobs = settings.jobs ?? usableCores();
+  const jobs = workerCount(settings.jobs);
   const isFew = expectedJobs !== undefined && expectedJobs <= MAX_JOBS_WITHOUT_POOL;
   const isPoolWanted = !isFew || settings.jobs || settings.watch;
   return localExecutor(isPoolWanted ? workerPool(jobs) : callingThread(jobs), jobs);
+}
+
+/** Workers beyond twice the cores, or beyond what memory allows, would only take memory. */
+export function workerCount(asked: number | undefined): number {
+  const cores = usableCores();
+  const affordable = Math.floor(memoryBudget() / 2 / WORKER_MEMORY);
+  return Math.max(1, Math.min(asked ?? cores, 2 * cores, affordable));
 }
 
 /** Tries a job on `threads`. One that is handed back goes to one of up to `maxProcesses` children. */
@@ -43,7 +52,7 @@ export function localExecutor(threads: Threads, maxProcesses: number): Executor 
         : await threads.run({ job, memory, isolated: false }).catch(() => failed);
       if (attempt.kind !== "handed back") return attempt;
       processes ??= import("./process.ts").then(
-        ({ Processes }) => new Processes(maxProcesses, half),
+        ({ Processes }) => new Processes(Math.min(maxProcesses, Math.max(2, usableCores())), half),
       );
       return (await processes).run(job, attempt, signal);
     },

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { stopIdleChildren } from "../image/decoders/idle-children.ts";
 import type { Threads } from "./executor.ts";
 
 let renderer: Promise<typeof import("../image/render.ts")> | undefined;
@@ -13,6 +14,6 @@ export function callingThread(capacity: number): Threads {
       renderer ??= import("../image/render.ts");
       return turns((await renderer).render, task);
     },
-    close: async () => {},
+    close: stopIdleChildren,
   };
 }

@@ -28,9 +28,12 @@ export function unknownOption(shown: string, known: string[]): ThumbsError {
   const levenshtein: typeof import("fastest-levenshtein") = createRequire(import.meta.url)(
     "fastest-levenshtein",
   );
-  const nearest = known.find((one) => shown.length > 4 && one.startsWith(shown)) ?? levenshtein.closest(shown, known);
+  const nearest =
+    known.find((one) => shown.length > 4 && one.startsWith(shown)) ??
+    levenshtein.closest(shown, known);
   const letters = shown.replace(/^-+|^.*\./, "").length;
-  const isClose = nearest.startsWith(shown) || levenshtein.distance(shown, nearest) <= Math.min(2, letters / 2);
+  const isClose =
+    nearest.startsWith(shown) || levenshtein.distance(shown, nearest) <= Math.min(2, letters / 2);
   return badOption(`unknown option ${shown}${isClose ? `; did you mean ${nearest}?` : ""}`);
 }
 

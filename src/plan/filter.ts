@@ -23,9 +23,12 @@ export function matchesAny(globs: readonly string[]): PathTest {
   if (globs.length === 0) return () => false;
   const ignore: typeof import("ignore") = require("ignore");
   // On a command line, ./ is the top of the input, and # starts no comment.
-  const lines = globs
-    .flatMap(expandBraces)
-    .map((glob) => glob.normalize().replace(/^(!?)\.\//, "$1/").replace(/^#/, "\\#"));
+  const lines = globs.flatMap(expandBraces).map((glob) =>
+    glob
+      .normalize()
+      .replace(/^(!?)\.\//, "$1/")
+      .replace(/^#/, "\\#"),
+  );
   let [matcher, asked] = [ignore(), 0];
   return (path) => {
     if (asked++ % MAX_REMEMBERED === 0) matcher = ignore({ allowRelativePaths: true }).add(lines);

@@ -128,7 +128,8 @@ export function distinctNames(
 export const familyOf = (file: string): string => loose(file.replace(/\..*/s, ""));
 
 /** A still is named as if no RAW twin or clip lay beside it, and a RAW file as if no clip did. */
-export const rankOf = (file: string): number => ["raw", "video"].indexOf(decoderByName(file)?.name ?? "");
+export const rankOf = (file: string): number =>
+  ["raw", "video"].indexOf(decoderByName(file)?.name ?? "");
 
 function settleFamily(
   files: string[],

@@ -100,19 +100,21 @@ export function planner(
       return (renamed.size > 0 && renamed.get(`${file}/${ext}`)) || plain;
     };
     const applying = compiled.filter(({ applies }) => applies(source.name));
-    const lists = applying.map(({ isDefault, hasSourceExtension, variantsFor, alone, amongOthers }) =>
-      variantsFor(srcext).map(({ recipe, key, preset, size, ext }): Target => {
-        // A RAW file or a clip makes room for its twin under any template.
-        const makesRoom = isDefault || (!hasSourceExtension && source.siblings && rankOf(file) >= 0);
-        const name = makesRoom ? distinctName(ext) : plain;
-        const toPattern = applying.length > 1 ? amongOthers : alone;
-        return {
-          pattern: toPattern({ dir, name, ext, srcext, size, preset: preset ?? "" }),
-          recipe,
-          key,
-          preset,
-        };
-      }),
+    const lists = applying.map(
+      ({ isDefault, hasSourceExtension, variantsFor, alone, amongOthers }) =>
+        variantsFor(srcext).map(({ recipe, key, preset, size, ext }): Target => {
+          // A RAW file or a clip makes room for its twin under any template.
+          const makesRoom =
+            isDefault || (!hasSourceExtension && source.siblings && rankOf(file) >= 0);
+          const name = makesRoom ? distinctName(ext) : plain;
+          const toPattern = applying.length > 1 ? amongOthers : alone;
+          return {
+            pattern: toPattern({ dir, name, ext, srcext, size, preset: preset ?? "" }),
+            recipe,
+            key,
+            preset,
+          };
+        }),
     );
     return lists.length === 1 ? lists[0] : lists.flat();
   };

@@ -14,10 +14,15 @@ export function destinationOf(settings: Settings): "folder" | "file" {
   const scheme = SCHEME.exec(output)?.[0];
   if (scheme) refuse(`a URL that starts with ${scheme}; write to a folder, and then upload that`);
   const isNamedAsFolder = output !== "-" && (/[\\/]$/.test(output) || isFolder(output));
-  if (!isNamedAsFolder && (/^(zip|tar|tgz)$/.test(extensionOf(output)) || /\.tar\.\w+$/i.test(output)))
+  if (
+    !isNamedAsFolder &&
+    (/^(zip|tar|tgz)$/.test(extensionOf(output)) || /\.tar\.\w+$/i.test(output))
+  )
     refuse(`the archive ${output}; --tar writes shards into a folder`);
   const isFile = !isNamedAsFolder && (output === "-" || isImageName(output));
   if (!isFile && inputsOf(settings).includes("-"))
-    throw badOption("input: - is one picture, so the output is a file or -; for a list of paths, use --from-list -");
+    throw badOption(
+      "input: - is one picture, so the output is a file or -; for a list of paths, use --from-list -",
+    );
   return isFile ? "file" : "folder";
 }

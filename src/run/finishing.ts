@@ -8,6 +8,7 @@ import { matchesAny } from "../plan/filter.ts";
 import { bySource, type FileResult, type Summary } from "../report/results.ts";
 import type { Batch } from "../sources/source.ts";
 import { look } from "../store/folder.ts";
+import { isSameSourceVersion } from "../store/freshness.ts";
 import type { Entry } from "../store/journal-format.ts";
 import { prune } from "../store/prune.ts";
 import { checkReplaceable, writeSealed } from "../store/sealed.ts";
@@ -64,7 +65,9 @@ export class Finishing {
 
     const notes = [...advice];
     if (settings.shard && this.reports.length > 0)
-      notes.push("a shard writes no manifest or gallery; when all have ended, run once without --shard");
+      notes.push(
+        "a shard writes no manifest or gallery; when all have ended, run once without --shard",
+      );
     if (notes.length > 0) summary.notes = notes;
     if (settings.shard || settings.dryRun) return;
 
@@ -99,9 +102,11 @@ export class Finishing {
     }
     return [...others].flatMap((source) => {
       const entries = journal.of(source).filter(({ path }) => look(folder.pathOf(path)));
-      const current = entries.filter(({ input }) => input.hash === entries[0].input.hash);
+      const current = entries.filter((entry) => isSameSourceVersion(entry, entries[0]));
       const { placeholder } = this.settings;
-      return current.length > 0 ? successful(current.reverse(), { status: "fresh", placeholder }) : [];
+      return current.length > 0
+        ? successful(current.reverse(), { status: "fresh", placeholder })
+        : [];
     });
   }
 }

@@ -18,7 +18,8 @@ export function sidecarOf({ sidecar }: Source): string | undefined {
   try {
     const stats = statSync(sidecar, { throwIfNoEntry: false });
     if (!stats?.isFile()) return undefined;
-    if (stats.size > MAX_SIDECAR_MEGABYTES * 1e6) throw new Error(`it is over ${MAX_SIDECAR_MEGABYTES} MB`);
+    if (stats.size > MAX_SIDECAR_MEGABYTES * 1e6)
+      throw new Error(`it is over ${MAX_SIDECAR_MEGABYTES} MB`);
     return readFileSync(sidecar, "utf8");
   } catch (error) {
     throw new ThumbsError("UNREADABLE", `cannot read its XMP sidecar: ${reasonOf(error)}`);

@@ -29,7 +29,8 @@ export async function* pass(batch: Batch, run: Run, startedAt: number): AsyncGen
   async function work(one: Planned): Promise<FileResult | undefined> {
     const result = stopsRun(await processSource(one, context), stop);
     if (one.source.columns) result.columns = one.source.columns;
-    if (result.status === "failed" && !signal.aborted && batch.postpones?.(one.source)) return undefined;
+    if (result.status === "failed" && !signal.aborted && batch.postpones?.(one.source))
+      return undefined;
     finishing.take(result);
     return result;
   }

@@ -1,4 +1,6 @@
 /** Decides which sources this pass works on, and what each is to become. */
+
+import { yielder } from "../basics/as-completed.ts";
 import { type Failure, ThumbsError } from "../basics/errors.ts";
 import { shardOf, shortHash } from "../basics/hash.ts";
 import { STATE_FOLDER, staysInside } from "../basics/paths.ts";
@@ -7,9 +9,8 @@ import type { Preset } from "../options/settings.ts";
 import { Claims, hasLateTokens, hasToken, showPattern, toPath } from "../plan/naming.ts";
 import { planner, type Target } from "../plan/targets.ts";
 import type { Batch, Source } from "../sources/source.ts";
-import { yielder } from "../basics/as-completed.ts";
-import type { Run } from "./frame.ts";
 import type { Store } from "../store/store.ts";
+import type { Run } from "./frame.ts";
 
 const IN_STATE_FOLDER = new RegExp(`^\\${STATE_FOLDER}/`, "i");
 
@@ -54,7 +55,10 @@ export async function planBatch(
       if (!staysInside(pattern) || IN_STATE_FOLDER.test(pattern)) {
         return { code: "BAD_NAME", message: `its output cannot be called ${showPattern(pattern)}` };
       }
-      if (!hasLateTokens(pattern) && targets.findIndex((other) => other.pattern === pattern) < index) {
+      if (
+        !hasLateTokens(pattern) &&
+        targets.findIndex((other) => other.pattern === pattern) < index
+      ) {
         return clash(`two variants of ${source.id} would both become`);
       }
       if (hasToken(pattern, "hash")) continue;
@@ -93,7 +97,9 @@ export async function planBatch(
     const planned = plan(source);
     if (planned) all.push(planned);
   }
-  const collision = all.find(({ source, problem }) => !source.problem && problem?.code === "NAME_COLLISION")?.problem;
+  const collision = all.find(
+    ({ source, problem }) => !source.problem && problem?.code === "NAME_COLLISION",
+  )?.problem;
   if (collision && hasTemplate) {
     const advice = "add {dir}, {srcext} or {size} to the name template";
     throw new ThumbsError("NAME_COLLISION", `${collision.message}; ${advice}`);

@@ -6,7 +6,7 @@ import type { Settings } from "../options/settings.ts";
 import { cancelled, type FileResult } from "../report/results.ts";
 import type { Acquired, Source } from "../sources/source.ts";
 import { commit } from "../store/commit.ts";
-import { intactEntry, madeFrom } from "../store/freshness.ts";
+import { intactEntry, isSameSourceVersion, madeFrom } from "../store/freshness.ts";
 import type { Entry } from "../store/journal-format.ts";
 import type { Store } from "../store/store.ts";
 import { jobFor, sidecarOf } from "./jobs.ts";
@@ -26,10 +26,9 @@ export interface Context {
 /** One for each target: its entry, or nothing where it has to be made. */
 type Entries = (Entry | undefined)[];
 
-/** Whether every target has an entry, of one version of the source, with all that the result needs. */
+/** Whether every target has an entry, with all that the result needs. */
 const isComplete = (entries: Entries, { placeholder }: Settings): entries is Entry[] =>
-  entries.every((entry) => entry && entry.input.hash === entries[0]?.input.hash) &&
-  (!placeholder || entries.some((entry) => entry?.placeholder));
+  !entries.includes(undefined) && (!placeholder || entries.some((entry) => entry?.placeholder));
 
 export async function processSource(
   { source, targets, problem }: Planned,
@@ -52,7 +51,8 @@ export async function processSource(
     const intact = targets.map((target) =>
       rendersAll ? undefined : intactEntry(store, source.id, target, conditions),
     );
-    const known = isComplete(intact, settings) ? intact[0].input : undefined;
+    const isKnown = isComplete(intact, settings) && intact.every((one) => isSameSourceVersion(one, intact[0]));
+    const known = isKnown ? intact[0]?.input : undefined;
     file = await acquire(known, store.scratchPath);
     if (file === "unchanged") return ended(intact as Entry[], "fresh");
 
@@ -68,7 +68,13 @@ export async function processSource(
     const had = entries.find((entry) => entry?.placeholder)?.placeholder;
     const wanted = { ...conditions, targets: stale, placeholder: settings.placeholder && !had };
     const recipes = stale.map(({ recipe }) => recipe);
-    const job = { path, scratch: store.scratchPath, recipes, sidecar, placeholder: wanted.placeholder };
+    const job = {
+      path,
+      scratch: store.scratchPath,
+      recipes,
+      sidecar,
+      placeholder: wanted.placeholder,
+    };
     const reused = rendersAll ? undefined : await store.earlierWork.copyFor(stamp, hashOf, wanted);
     const outcome = reused ?? (await renderer.render(source, file, jobFor(settings, job)));
     if (outcome.kind === "cancelled") return cancelled(source.id);

@@ -3,11 +3,11 @@ import { createReadStream, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { decoderByContent } from "../image/decoders/table.ts";
 import { pipeline } from "node:stream/promises";
 import { ThumbsError, toFailure, unreadable, writeError } from "../basics/errors.ts";
 import { extensionOf, realPathOf, SCHEME } from "../basics/paths.ts";
 import type { Executor } from "../executors/executor.ts";
+import { decoderByContent } from "../image/decoders/table.ts";
 import type { Rendered } from "../image/job.ts";
 import { asFlag, badOption, inputsOf, type Settings } from "../options/settings.ts";
 import { formatOfExtension, outputType } from "../plan/extensions.ts";
@@ -25,7 +25,17 @@ import { jobFor, sidecarOf } from "./jobs.ts";
 import { readLogos } from "./logos.ts";
 import { intended, successful, unsuccessful } from "./records.ts";
 
-const NEED_A_FOLDER = ["crawl", "fromList", "watch", "prune", "manifest", "gallery", "shard", "queue", "tar"] as const;
+const NEED_A_FOLDER = [
+  "crawl",
+  "fromList",
+  "watch",
+  "prune",
+  "manifest",
+  "gallery",
+  "shard",
+  "queue",
+  "tar",
+] as const;
 
 /** Throws unless the settings come to one output. Gives its format, if that is settled by now. */
 function checkSingle(settings: Settings, output: string): Format | undefined {
@@ -37,14 +47,16 @@ function checkSingle(settings: Settings, output: string): Format | undefined {
   if (needy) refuse(`${asFlag(needy)} needs a folder`);
   const inputs = inputsOf(settings);
   if (inputs.length > 1) refuse(`there are ${inputs.length} inputs. Is the output folder missing?`);
-  const isOneFile = (input: string): unknown => input === "-" || SCHEME.test(input) || resolveInput(input).file;
+  const isOneFile = (input: string): unknown =>
+    input === "-" || SCHEME.test(input) || resolveInput(input).file;
   if (!inputs.every(isOneFile)) refuse("the input is a folder or a glob");
   const [{ size, format: formats }, another] = settings.presets;
   if (another || size.length > 1 || formats.length > 1) refuse("the options ask for several");
   const asked = formats[0] === "auto" ? undefined : formats[0];
   if (output === "-") {
     if (settings.json) throw badOption("--json cannot be used with - as the output");
-    if (process.stdout.isTTY) throw badOption("output: - is a terminal; redirect it to a file or a pipe");
+    if (process.stdout.isTTY)
+      throw badOption("output: - is a terminal; redirect it to a file or a pipe");
     return asked;
   }
   const named = formatOfExtension(extensionOf(output));
@@ -54,12 +66,19 @@ function checkSingle(settings: Settings, output: string): Format | undefined {
 }
 
 /** Refuses before any source is read. */
-export function singlePass(settings: Settings): (batch: Batch, run: Run, startedAt: number) => AsyncGenerator<RunEvent> {
+export function singlePass(
+  settings: Settings,
+): (batch: Batch, run: Run, startedAt: number) => AsyncGenerator<RunEvent> {
   const format = checkSingle(settings, settings.output ?? "-");
   return (batch, run, startedAt) => makeOne(batch, run, startedAt, format);
 }
 
-async function* makeOne(batch: Batch, run: Run, startedAt: number, format?: Format): AsyncGenerator<RunEvent> {
+async function* makeOne(
+  batch: Batch,
+  run: Run,
+  startedAt: number,
+  format?: Format,
+): AsyncGenerator<RunEvent> {
   const { settings, hooks, stop } = run;
   const { output = "-" } = settings;
   const logos = await readLogos(settings.presets);
@@ -82,7 +101,10 @@ async function* makeOne(batch: Batch, run: Run, startedAt: number, format?: Form
 
     const from = join(scratch, made.files[0].temporary);
     if (output === "-") await pipeline(createReadStream(from), process.stdout, { end: false });
-    else await place(from, source, made, run, executor).catch((error) => Promise.reject(writeError(error, output)));
+    else
+      await place(from, source, made, run, executor).catch((error) =>
+        Promise.reject(writeError(error, output)),
+      );
     const input = { ...made, bytes: file.stamp.bytes };
     const entry = { ...made, source: source.id, path: output, input, output: made.files[0] };
     return successful([entry], { ...settings, status: "done", ms: Math.round(made.ms), targets });
@@ -91,11 +113,17 @@ async function* makeOne(batch: Batch, run: Run, startedAt: number, format?: Form
   async function* results(): AsyncGenerator<FileResult> {
     for await (const source of batch.sources) {
       yield await render(source).catch((error) =>
-        stop.signal.aborted ? cancelled(source.id) : unsuccessful(source.id, toFailure(unreadable(error), "UNREADABLE")),
+        stop.signal.aborted
+          ? cancelled(source.id)
+          : unsuccessful(source.id, toFailure(unreadable(error), "UNREADABLE")),
       );
     }
   }
-  yield* framed({ store, batch, hooks, signal: stop.signal, startedAt, total: 1 }, results, async () => {});
+  yield* framed(
+    { store, batch, hooks, signal: stop.signal, startedAt, total: 1 },
+    results,
+    async () => {},
+  );
 }
 
 /** What `-f auto` means for a picture that may have no name. */
@@ -104,7 +132,13 @@ async function formatByContent(path: string): Promise<Format> {
   return outputType(decoderByContent(head, path)?.extensions[0] ?? "", "auto").format;
 }
 
-async function place(from: string, source: Source, made: Rendered, run: Run, executor: Executor): Promise<void> {
+async function place(
+  from: string,
+  source: Source,
+  made: Rendered,
+  run: Run,
+  executor: Executor,
+): Promise<void> {
   const { settings, stop } = run;
   const { output = "", force } = settings;
   const to = realPathOf(output);
@@ -128,7 +162,8 @@ function isOtherPhoto(other: Rendered, made: Rendered, isSameKind: boolean): boo
   const taken = other.details?.taken;
   if (taken && taken !== made.details?.taken) return true;
   const hasShape = ({ width, height }: Dimensions): boolean =>
-    Math.abs(other.width * height - other.height * width) <= Math.max(width, height, other.width, other.height);
+    Math.abs(other.width * height - other.height * width) <=
+    Math.max(width, height, other.width, other.height);
   const isSmaller = other.width < made.width || other.height < made.height;
   return isSameKind && !(isSmaller && [made, made.files[0]].some(hasShape));
 }

@@ -36,11 +36,19 @@ export async function chooseSources(
   if (fromList) {
     const { root, ...part } = resolveInput(named[0] ?? ".");
     if (named.length > 1 || part.file || part.globs)
-      throw badOption(`input: expected the folder that the list's paths start from, got ${named.join(" ")}`);
-    const batch = await (await import("./list/batch.ts")).listBatch(fromList, root, settings, signal);
+      throw badOption(
+        `input: expected the folder that the list's paths start from, got ${named.join(" ")}`,
+      );
+    const batch = await (await import("./list/batch.ts")).listBatch(
+      fromList,
+      root,
+      settings,
+      signal,
+    );
     return { roots: [root], root, batches: [async () => batch] };
   }
-  if (named.length === 0) throw badOption("input: expected a folder, a file or a glob, got nothing");
+  if (named.length === 0)
+    throw badOption("input: expected a folder, a file or a glob, got nothing");
 
   if (named[0] === "-") {
     const { stdinSource } = await import("./local/stdin.ts");
@@ -55,14 +63,18 @@ export async function chooseSources(
     .map((one) => resolveInput(one, isSeveral))
     // `thumbs * out` names the output folder too, from the second run on.
     .filter(({ root, folder }) => !folder || realPathOf(join(root, folder)) !== outputRoot);
-  const rules = (input: Input): ReturnType<typeof rulesFor> => rulesFor(input, outputRoot, settings);
+  const rules = (input: Input): ReturnType<typeof rulesFor> =>
+    rulesFor(input, outputRoot, settings);
 
   async function list(): Promise<Listing> {
     const listFile = fileLister(settings, isSeveral);
     const listings: Listing[] = [];
     for (const input of inputs) {
       if (input.file) listings.push(listFile(input.root, input.file));
-      else listings.push(await (await import("./local/directory.ts")).listDirectory(input, rules(input)));
+      else
+        listings.push(
+          await (await import("./local/directory.ts")).listDirectory(input, rules(input)),
+        );
     }
     return combine([...listings, ...fetched]);
   }
@@ -75,7 +87,10 @@ export async function chooseSources(
 }
 
 /** A file that is named alone is tried, whatever its extension. The shell's `*` names all kinds. */
-function fileLister(settings: Settings, isSeveral: boolean): (root: string, file: string) => Listing {
+function fileLister(
+  settings: Settings,
+  isSeveral: boolean,
+): (root: string, file: string) => Listing {
   const makers = new Map<string, ReturnType<typeof fileSources>>();
   return (root, file) => {
     const make = makers.get(root) ?? fileSources(root);

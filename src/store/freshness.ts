@@ -22,6 +22,10 @@ export const serves = (entry: Entry, { key }: Target, conditions: Conditions): b
   entry.sidecar === conditions.sidecar &&
   Math.min(entry.input.width, entry.input.height) >= (conditions.minSize ?? 0);
 
+/** Hashes of one file differ where other parts of it were read, as for a larger preview. */
+export const isSameSourceVersion = ({ input: a }: Entry, { input: b }: Entry): boolean =>
+  a.hash === b.hash || isSameStamp(a, b);
+
 /** The entry for a target, if its output is still there as thumbs left it. */
 export function intactEntry(
   store: Store,
@@ -35,7 +39,8 @@ export function intactEntry(
         .of(source)
         .find(
           (one) =>
-            serves(one, target, conditions) && toPath(pattern, one.output, one.details) === one.path,
+            serves(one, target, conditions) &&
+            toPath(pattern, one.output, one.details) === one.path,
         )
     : store.journal.at(pattern);
   if (entry?.source !== source || !serves(entry, target, conditions)) return undefined;

@@ -37,7 +37,7 @@ export interface Entry {
 
 /** A fact about something other than an output. One without a value takes the fact back. */
 export interface Note {
-  topic: "input" | "suspect" | "output";
+  topic: "input" | "suspect" | "output" | "shard";
   key: string;
   value?: string;
   at: number;

@@ -61,7 +61,8 @@ export class Owners {
       this.byRoot.set(root, id);
       this.byOwner.set(id, root);
     };
-    for (const kind of [0, 1]) for (const root of roots) assign(root, byMark.get(marksOf(root)[kind]));
+    for (const kind of [0, 1])
+      for (const root of roots) assign(root, byMark.get(marksOf(root)[kind]));
 
     const unknown = roots.filter((root) => !this.byRoot.has(root));
     if (unknown.length === 0) return;
@@ -91,7 +92,10 @@ function sourcesByOwner(entries: Entry[]): Map<string, Entry[]> {
   const local = entries.filter(({ source }) => !/^\.\.\/|^https?:\/\//.test(source));
   const named = latest(local, ({ source }) => source);
   const groups = new Map<string, Entry[]>();
-  for (const entry of latest(named, ({ input, source }) => `${input.inode ?? source} ${input.hash}`))
+  for (const entry of latest(
+    named,
+    ({ input, source }) => `${input.inode ?? source} ${input.hash}`,
+  ))
     if (!groups.get(entry.owner)?.push(entry)) groups.set(entry.owner, [entry]);
   return groups;
 }

@@ -42,12 +42,17 @@ export class EarlierWork {
   }
 
   /** Copies of those outputs in the scratch folder, as if they had just been rendered. */
-  async copyFor(stamp: Stamp, hashOf: ContentReader, wanted: Wanted): Promise<Rendered | undefined> {
+  async copyFor(
+    stamp: Stamp,
+    hashOf: ContentReader,
+    wanted: Wanted,
+  ): Promise<Rendered | undefined> {
     const keys = [`${stamp.bytes} ${stamp.mtime}`, `${stamp.bytes}`];
     for (const layout of keys.flatMap((key) => this.layouts.get(key) ?? [])) {
       const entries = this.byHash.get(await hashOf(layout)) ?? [];
       const isUsable = (entry: Entry): boolean =>
-        entry.input.bytes === stamp.bytes && (!wanted.placeholder || entry.placeholder !== undefined);
+        entry.input.bytes === stamp.bytes &&
+        (!wanted.placeholder || entry.placeholder !== undefined);
       const found = wanted.targets.map((target) => {
         for (const entry of entries) {
           const data = isUsable(entry) && serves(entry, target, wanted) && this.read(entry);

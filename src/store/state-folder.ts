@@ -24,7 +24,8 @@ export function openState(output: OutputFolder, runId: string, stateDir?: string
   const mark = shortHash(relative(top, output.root));
   const isAnothers = (journal: Journal): boolean =>
     journal.notesOn("output").some(({ value }) => value !== mark) &&
-    !journal.entries().some(({ path }) => look(output.pathOf(path)));
+    !journal.entries().some(({ path }) => look(output.pathOf(path))) &&
+    !journal.notesOn("shard").some(({ key }) => look(output.pathOf(key)));
   const first = existsSync(join(top, mark)) ? undefined : open(top);
   const journal = first && !isAnothers(first) ? first : open(join(top, mark));
   // What runs without --state-dir have left is read where it lies, and then moved.

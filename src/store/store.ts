@@ -81,7 +81,8 @@ export class Store {
     if (path === undefined) return false;
     const [entry, file] = [this.journal.at(path), this.folder.pathOf(path)];
     const stats = entry && look(file);
-    if (stats && stats.size === entry.output.bytes && stats.mtimeMs === entry.output.mtime) return true;
+    if (stats && stats.size === entry.output.bytes && stats.mtimeMs === entry.output.mtime)
+      return true;
     if (stats && isOwnWork(entry, hashOfOutput(file, stats))) return true;
     if (source.realPath) this.originals.add(source.realPath);
     return false;

@@ -44,7 +44,8 @@ export class Suspects {
     this.write(slot, EMPTY_SLOT);
     this.freeSlots.push(slot);
     const isCleared =
-      outcome.kind === "rendered" || (outcome.kind === "failed" && outcome.error.code !== "CRASHED");
+      outcome.kind === "rendered" ||
+      (outcome.kind === "failed" && outcome.error.code !== "CRASHED");
     if (isCleared && this.known.delete(key)) this.journal.note("suspect", key);
     return outcome;
   }

@@ -27,8 +27,16 @@ function spellings(glob: string): string[] {
   return [...new Set([glob, literal].flatMap((one) => [one.normalize(), one.normalize("NFD")]))];
 }
 
-async function match(cwd: string, globs: string[], read: (path: string) => Promise<Dirent[]>): Promise<string[]> {
-  const readdir = (absolute: string, _: unknown, done: (error: unknown, entries?: Dirent[]) => void): void => {
+async function match(
+  cwd: string,
+  globs: string[],
+  read: (path: string) => Promise<Dirent[]>,
+): Promise<string[]> {
+  const readdir = (
+    absolute: string,
+    _: unknown,
+    done: (error: unknown, entries?: Dirent[]) => void,
+  ): void => {
     read(undisguise(toPosix(relative(cwd, absolute)))).then((entries) => {
       for (const entry of entries) entry.name = disguise(entry.name);
       done(null, entries);
@@ -56,9 +64,13 @@ export async function listDirectory(input: Input, rules: Rules): Promise<Listing
   const fromRoot = (path: string): string => (start && path ? `${start}/${path}` : start || path);
   const globs = input.globs?.flatMap(spellings);
   const reader = new FolderReader(root, start, rules);
-  const paths = await match(join(root, start), globs ?? ["**"], (path) => reader.read(fromRoot(path)));
+  const paths = await match(join(root, start), globs ?? ["**"], (path) =>
+    reader.read(fromRoot(path)),
+  );
 
-  const sources: Source[] = [...reader.folderProblems].map(([id, problem]) => unusableSource(id, problem));
+  const sources: Source[] = [...reader.folderProblems].map(([id, problem]) =>
+    unusableSource(id, problem),
+  );
   const passedOver = { clips: 0, others: 0 };
   const pause = yielder();
   for (const path of paths) {
@@ -71,7 +83,8 @@ export async function listDirectory(input: Input, rules: Rules): Promise<Listing
     const kind = decoderByName(name)?.name;
     const problem = reader.fileProblems.get(id);
     if (!kind) passedOver.others += extensionOf(name) === "xmp" ? 0 : 1;
-    else if (kind === "video" && (!rules.takesClips || files.isLivePhotoClip(name))) passedOver.clips++;
+    else if (kind === "video" && (!rules.takesClips || files.isLivePhotoClip(name)))
+      passedOver.clips++;
     else if (problem) sources.push(unusableSource(id, problem));
     else {
       const realPath = reader.linkedFiles.get(id) ?? files.realPath + sep + name;
@@ -83,7 +96,14 @@ export async function listDirectory(input: Input, rules: Rules): Promise<Listing
   const { linksLeftOut: links, unseen } = reader;
   if (links.length > 0) {
     const what = `${links.length} links, such as ${links[0]}`;
-    notes.push(`left out ${what}: links have led to each of their folders ${MAX_NESTED_VISITS} times already`);
+    notes.push(
+      `left out ${what}: links have led to each of their folders ${MAX_NESTED_VISITS} times already`,
+    );
   }
-  return { sources, passedOver, notes, isGone: goneTest({ ...input, globs }, rules, unseen, notes) };
+  return {
+    sources,
+    passedOver,
+    notes,
+    isGone: goneTest({ ...input, globs }, rules, unseen, notes),
+  };
 }

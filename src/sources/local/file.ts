@@ -48,7 +48,8 @@ export function fileSources(root: string, { siblings = true } = {}): (path: stri
       family = [...new Set([...family, file, ...namesakes(dir, file)])];
       families.set(familyOf(file), family);
     }
-    for (const name of family) if (!neighbours.add(name) && name === file) neighbours.media.push(file);
+    for (const name of family)
+      if (!neighbours.add(name) && name === file) neighbours.media.push(file);
     return neighbours;
   }
 
@@ -57,7 +58,8 @@ export function fileSources(root: string, { siblings = true } = {}): (path: stri
     const file = basename(absolute);
     try {
       const realPath = realpathSync.native(absolute);
-      const dir = realPath === absolute ? dirname(absolute) : realpathSync.native(dirname(absolute));
+      const dir =
+        realPath === absolute ? dirname(absolute) : realpathSync.native(dirname(absolute));
       // The root is a real path, and the same folder may be reached through a link.
       const located = isWithin(root, absolute) ? absolute : join(dir, file);
       const id = toPosix(relative(root, located));
@@ -66,7 +68,14 @@ export function fileSources(root: string, { siblings = true } = {}): (path: stri
       const name = isInside ? id : toPosix(located.slice(parse(located).root.length));
       const neighbours = neighboursOf(dir, file);
       const sidecar = neighbours.sidecarOf(file);
-      return new LocalSource(isInside ? root : undefined, id, realPath, neighbours.media, sidecar, name);
+      return new LocalSource(
+        isInside ? root : undefined,
+        id,
+        realPath,
+        neighbours.media,
+        sidecar,
+        name,
+      );
     } catch (error) {
       const id = toPosix(relative(root, absolute));
       return unusableSource(id, toFailure(unreadable(error), "UNREADABLE"));

@@ -29,7 +29,8 @@ export class Neighbours {
 
   isLivePhotoClip(file: string): boolean {
     if (extensionOf(file) !== "mov") return false;
-    const isStill = (other: string): boolean => /^(heic|jpeg)$/.test(decoderByName(other)?.name ?? "");
+    const isStill = (other: string): boolean =>
+      /^(heic|jpeg)$/.test(decoderByName(other)?.name ?? "");
     this.phoneStills ??= new Set(this.media.filter(isStill).map(stemOf));
     return this.phoneStills.has(stemOf(file));
   }

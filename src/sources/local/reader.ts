@@ -64,7 +64,8 @@ export class FolderReader {
     for (const entry of entries) {
       const waiting = pause();
       if (waiting) await waiting;
-      if (this.review(folder, path ? `${path}/${entry.name}` : entry.name, entry)) shown.push(entry);
+      if (this.review(folder, path ? `${path}/${entry.name}` : entry.name, entry))
+        shown.push(entry);
     }
     return shown;
   }

@@ -80,7 +80,9 @@ export async function* watchBatches(
   };
 
   try {
-    await Promise.all(watchers.map((one) => new Promise<void>((ready) => one.once("ready", ready))));
+    await Promise.all(
+      watchers.map((one) => new Promise<void>((ready) => one.once("ready", ready))),
+    );
     while (!signal.aborted) {
       if (failure) throw failure;
       if (isDue) {
