@@ -13,7 +13,10 @@ export const COMMANDS = {
   completion: ["", "A completion script for bash or zsh"],
 } as const;
 
-type Flag = Pick<Option, "arity" | "short" | "describe" | "default"> & { key: string; group: string };
+type Flag = Pick<Option, "arity" | "short" | "describe" | "default"> & {
+  key: string;
+  group: string;
+};
 
 const GENERAL = {
   config: { arity: "one", describe: "Config file; --no-config for none" },
@@ -47,7 +50,11 @@ export function declare(args: string[]): Argv {
     // yargs takes -0 for a number.
     cli.option(name, { ...kind, ...(short && !/\d/.test(short) && { alias: short }) });
   }
-  for (const [name, [positionals, describe]] of Object.entries(COMMANDS))
-    cli.command(`${name} ${positionals}`.trim(), describe);
+  for (const [name, [usage, describe]] of Object.entries(COMMANDS)) {
+    cli.command(`${name} ${usage}`.trim(), describe, (command) => {
+      for (const positional of usage.match(/\w+/g) ?? [])
+        command.positional(positional, { type: "string" });
+    });
+  }
   return cli;
 }

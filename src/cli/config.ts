@@ -14,7 +14,10 @@ const USUAL_NAMES = ["thumbs.config.json", "thumbs.config.js", "thumbs.config.mj
 const sourceOf = (flags: Config): unknown => flags.input ?? flags.crawl ?? flags.fromList;
 
 /** The config file's options, with its paths made absolute. Empty if there is none. */
-export async function loadConfig(named: string | false | undefined, flags: Config): Promise<Config> {
+export async function loadConfig(
+  named: string | false | undefined,
+  flags: Config,
+): Promise<Config> {
   if (named === false) return {};
   const [file, another] =
     named === undefined ? USUAL_NAMES.filter((name) => existsSync(name)) : [named];
@@ -25,7 +28,9 @@ export async function loadConfig(named: string | false | undefined, flags: Confi
   // Whoever names an input may be in a folder of someone else's, and not know of its config.
   const isUnasked = named === undefined && sourceOf(flags) !== undefined;
   const refuse = (what: string): never => {
-    throw badOption(`found ${file}, which ${what}; pass --config ${file} to use it, or --no-config`);
+    throw badOption(
+      `found ${file}, which ${what}; pass --config ${file} to use it, or --no-config`,
+    );
   };
   const isJson = /\.json$/i.test(file);
   if (isUnasked && !isJson) refuse("is a script");
@@ -34,15 +39,23 @@ export async function loadConfig(named: string | false | undefined, flags: Confi
   if (risk) refuse(`sets ${risk}`);
   say(`Using ${printable(file)}.`);
 
-  const presets = Object.entries(config.presets ?? {}).map(([name, preset]) => [name, withPathsFrom(file, preset)]);
+  const presets = Object.entries(config.presets ?? {}).map(([name, preset]) => [
+    name,
+    withPathsFrom(file, preset),
+  ]);
   return { ...withPathsFrom(file, config), presets: Object.fromEntries(presets) };
 }
 
-async function read(file: string, isJson: boolean): Promise<{ config: Config; settings: Settings }> {
+async function read(
+  file: string,
+  isJson: boolean,
+): Promise<{ config: Config; settings: Settings }> {
   try {
     // TextDecoder drops the byte order mark that some editors write.
     const text = new TextDecoder().decode(readFileSync(file));
-    const config = isJson ? JSON.parse(text) : (await import(pathToFileURL(resolve(file)).href)).default;
+    const config = isJson
+      ? JSON.parse(text)
+      : (await import(pathToFileURL(resolve(file)).href)).default;
     if (config === undefined) throw new Error("expected a default export");
     return { config, settings: checkValues(config, (key) => key) };
   } catch (error) {
@@ -53,7 +66,8 @@ async function read(file: string, isJson: boolean): Promise<{ config: Config; se
 }
 
 function riskOf(settings: Settings): string | undefined {
-  if ([settings, ...settings.presets].some(({ metadata }) => metadata === "all")) return 'metadata: "all"';
+  if ([settings, ...settings.presets].some(({ metadata }) => metadata === "all"))
+    return 'metadata: "all"';
   return (["force", "prune"] as const).find((key) => settings[key]);
 }
 
@@ -74,7 +88,9 @@ function withPathsFrom(file: string, options: object): Config {
 /** Flags win, over presets too. A source named on the command line replaces the file's. */
 export function withFlags(config: Config, flags: Config): Config {
   const noSource =
-    sourceOf(flags) === undefined ? {} : { input: undefined, crawl: undefined, fromList: undefined };
+    sourceOf(flags) === undefined
+      ? {}
+      : { input: undefined, crawl: undefined, fromList: undefined };
   const picture = Object.fromEntries(
     Object.entries(flags).filter(([key]) => key in PICTURE_OPTIONS),
   );

@@ -13,7 +13,11 @@ export interface Invocation {
 /** yargs loses a lone dash and what follows `--`, so they pass behind a NUL, which no argument has. */
 const shield = (text: string): string => `\0${text}`;
 const unshield = (value: unknown): unknown =>
-  Array.isArray(value) ? value.map(unshield) : typeof value === "string" ? value.replace("\0", "") : value;
+  Array.isArray(value)
+    ? value.map(unshield)
+    : typeof value === "string"
+      ? value.replace("\0", "")
+      : value;
 
 const dashed = (name: string): string => `${name.length > 1 ? "--" : "-"}${name}`;
 
@@ -21,7 +25,8 @@ const dashed = (name: string): string => `${name.length > 1 ? "--" : "-"}${name}
 function refuse(message: string): never {
   const [, kind, name = ""] = /^(.*?)s?: (.*?)(, |$)/s.exec(message) ?? [];
   if (kind === "Unknown argument") throw unknownOption(dashed(name), [...FLAGS.keys()].map(dashed));
-  if (kind === "Unknown command") throw badOption(`expected no more arguments, got ${unshield(name)}`);
+  if (kind === "Unknown command")
+    throw badOption(`expected no more arguments, got ${unshield(name)}`);
   throw badOption(`${dashed(name)}: expected a value, got nothing`);
 }
 
@@ -50,13 +55,23 @@ export function parseArguments(args: string[]): Invocation {
   const { _, $0, help, version, config, paths = [], site, url, ...flags } = values;
   if (help || version) return { command: help ? "help" : "version", flags: {} };
   const command = parsed._[0] as Invocation["command"];
-  if (command === "crawl" && url === undefined) throw badOption("crawl: expected a URL, got nothing");
-  const places = { ...placesOf(paths as string[], "fromList" in flags), ...(site !== undefined && { input: site }), ...(url !== undefined && { crawl: url }) };
-  return { command, flags: { ...flags, ...places } as Config, configFile: config as Invocation["configFile"] };
+  if (command === "crawl" && url === undefined)
+    throw badOption("crawl: expected a URL, got nothing");
+  const places = {
+    ...placesOf(paths as string[], "fromList" in flags),
+    ...(site !== undefined && { input: site }),
+    ...(url !== undefined && { crawl: url }),
+  };
+  return {
+    command,
+    flags: { ...flags, ...places } as Config,
+    configFile: config as Invocation["configFile"],
+  };
 }
 
 /** The last of several paths is the output. One alone is the input, unless there is a list. */
 function placesOf(paths: string[], hasList: boolean): Config {
-  if (paths.length < 2) return paths.length === 0 ? {} : { [hasList ? "output" : "input"]: paths[0] };
+  if (paths.length < 2)
+    return paths.length === 0 ? {} : { [hasList ? "output" : "input"]: paths[0] };
   return { input: paths.length > 2 ? paths.slice(0, -1) : paths[0], output: paths.at(-1) };
 }

@@ -29,7 +29,8 @@ async function dispatch(args: string[]): Promise<number> {
     const site = command === "html" ? await import("../site/rewrite.ts") : undefined;
     const given = withFlags(await loadConfig(configFile, flags), flags);
     const settings = toSettings({ ...site?.SITE_DEFAULTS, ...given }, asFlag);
-    if (site && flags.input === undefined) throw badOption("html: expected a site's folder, got nothing");
+    if (site && flags.input === undefined)
+      throw badOption("html: expected a site's folder, got nothing");
     if (args.length === 0 && !settings.input && !settings.output) {
       throw badOption("expected <input> <output>, got nothing; see thumbs --help");
     }

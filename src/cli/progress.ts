@@ -48,7 +48,8 @@ export class Progress {
   private show(): void {
     const { total, ended } = this;
     // Fresh files take no time, so counting them would promise too early an end.
-    const rate = ((this.worked + ended - this.counted) * 1000) / (performance.now() - this.startedAt);
+    const rate =
+      ((this.worked + ended - this.counted) * 1000) / (performance.now() - this.startedAt);
     const left =
       total !== undefined && rate > 0
         ? `, ${duration(Math.ceil((total - ended) / rate)).replace(".00", "")} left`

@@ -54,7 +54,8 @@ export class Reporter {
     if (result.error) {
       const named = this.troubled[result.status];
       this.hasStoppedEarly ||= endsRun(result.error);
-      if (verbose || endsRun(result.error) || named.length < MAX_NAMED[result.status]) named.push(result);
+      if (verbose || endsRun(result.error) || named.length < MAX_NAMED[result.status])
+        named.push(result);
     }
     const isPlan = dryRun && !json && !quiet && result.status === "done";
     if (!isPlan && (!verbose || result.status === "cancelled")) return;
@@ -77,7 +78,10 @@ export class Reporter {
       if (dryRun && !json && !quiet) print(printable(`prune ${path}`));
       else if (verbose) say(printable(`pruned  ${path}`));
     }
-    for (const [status, colour] of [["skipped", "yellow"], ["failed", "red"]] as const) {
+    for (const [status, colour] of [
+      ["skipped", "yellow"],
+      ["failed", "red"],
+    ] as const) {
       const named = this.troubled[status].splice(0).sort(bySource);
       if (quiet && status === "skipped") continue;
       for (const result of named) say(`${paint(colour, status)} ${line(result)}`);
@@ -97,7 +101,10 @@ function passedOverText({ passedOver }: Summary, takesClips: boolean): string {
   if (!passedOver) return "";
   const { clips, others } = passedOver;
   const kinds = [
-    clips > 0 && (takesClips ? counted(clips, "Live Photo clip") : `${counted(clips, "clip")} (--video makes posters)`),
+    clips > 0 &&
+      (takesClips
+        ? counted(clips, "Live Photo clip")
+        : `${counted(clips, "clip")} (--video makes posters)`),
     others > 0 && counted(others, "other file"),
   ];
   return ` Passed over ${kinds.filter(Boolean).join(" and ")}.`;

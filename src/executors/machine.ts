@@ -33,7 +33,10 @@ export const cpuQuota = (mount: string, leaf: string): number =>
 /** In bytes. */
 export const memoryLimit = (mount: string, leaf: string): number =>
   tightest(leaf, (group) =>
-    Number(read(join(mount, group, "memory.max")) || read(join(mount, "memory", group, "memory.limit_in_bytes"))),
+    Number(
+      read(join(mount, group, "memory.max")) ||
+        read(join(mount, "memory", group, "memory.limit_in_bytes")),
+    ),
   );
 
 export const usableCores = (): number =>

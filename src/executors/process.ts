@@ -34,7 +34,10 @@ export class Processes {
   }
 
   async run(job: Job, handedBack: HandedBack, signal: AbortSignal): Promise<Outcome> {
-    const memory = Math.max(handedBack.reason === "large" ? handedBack.memory : 0, this.share - OWN_MEMORY);
+    const memory = Math.max(
+      handedBack.reason === "large" ? handedBack.memory : 0,
+      this.share - OWN_MEMORY,
+    );
     const attempt = await this.budget.spend(memory + OWN_MEMORY, async (): Promise<Attempt> => {
       if (signal.aborted) return { kind: "cancelled" };
       return this.attempt({ job, memory, isolated: true });
@@ -53,9 +56,16 @@ export class Processes {
     try {
       if (!child?.connected) {
         // Detached, so that Ctrl-C reaches only the parent; silent, as decoders print to stdout.
-        child = fork(ENTRY, { stdio: ["pipe", "ignore", "ignore", "ipc"], execArgv: [], detached: HAS_GROUPS });
+        child = fork(ENTRY, {
+          stdio: ["pipe", "ignore", "ignore", "ipc"],
+          execArgv: [],
+          detached: HAS_GROUPS,
+        });
         if (!(await nextMessage(child, Math.max(timeout, MIN_START_SECONDS))))
-          return { kind: "failed", error: { code: "TIMEOUT", message: "the process that was to render it did not start" } };
+          return {
+            kind: "failed",
+            error: { code: "TIMEOUT", message: "the process that was to render it did not start" },
+          };
       }
       child.send(task);
       reply = (await nextMessage(child, timeout)) as Reply | undefined;
@@ -64,7 +74,8 @@ export class Processes {
       const message = `the process that was rendering it died (${cause})`;
       return { kind: "failed", error: { code: "CRASHED", message } };
     } finally {
-      if (child && reply && reply.memory <= Math.min(this.share, MAX_IDLE_MEMORY)) this.idle.push(child);
+      if (child && reply && reply.memory <= Math.min(this.share, MAX_IDLE_MEMORY))
+        this.idle.push(child);
       else if (child) await kill(child);
     }
   }

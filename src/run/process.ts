@@ -51,7 +51,8 @@ export async function processSource(
     const intact = targets.map((target) =>
       rendersAll ? undefined : intactEntry(store, source.id, target, conditions),
     );
-    const isKnown = isComplete(intact, settings) && intact.every((one) => isSameSourceVersion(one, intact[0]));
+    const isKnown =
+      isComplete(intact, settings) && intact.every((one) => isSameSourceVersion(one, intact[0]));
     const known = isKnown ? intact[0]?.input : undefined;
     file = await acquire(known, store.scratchPath);
     if (file === "unchanged") return ended(intact as Entry[], "fresh");
