@@ -38,13 +38,10 @@ export class Pages {
     if (tags.length === 0) return false;
     const first = tags.find(({ isInNoscript }) => !isInNoscript);
     const edits = tags.map((tag) => {
-      const all = outputsOf.get(tag.source) ?? [];
-      const outputs = all
-        .filter(({ preset }) => preset === all[0].preset)
-        .map((output) => ({
-          ...output,
-          url: this.site.referenceTo(output.path, tag.attributes.src ?? "", tag.base),
-        }));
+      const outputs = (outputsOf.get(tag.source) ?? []).map((output) => ({
+        ...output,
+        url: this.site.referenceTo(output.path, tag.attributes.src ?? "", tag.base),
+      }));
       const { start, html } = tag;
       return { start, end: start + html.length, text: rewriteTag(tag, outputs, tag === first) };
     });

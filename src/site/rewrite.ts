@@ -11,7 +11,7 @@ import type { FileResult, Output, RunEvent } from "../report/results.ts";
 import { count, emptySummary } from "../run/counter.ts";
 import type { Hooks } from "../run/pass.ts";
 import { run } from "../run/run.ts";
-import { wouldLoseAnimation } from "./animation.ts";
+import { candidatesOf, type Kind, kindOf } from "./candidates.ts";
 import { publisher } from "./files.ts";
 import { Pages } from "./pages.ts";
 import { Site } from "./site.ts";
@@ -53,20 +53,23 @@ const failed = (source: string, error: Failure): FileResult => ({
 });
 
 /** Parts the pictures into those to render, and those that cannot be opened. */
-function sortOut(site: Site, sources: string[]): { wanted: string[]; failures: FileResult[] } {
+function sortOut(
+  site: Site,
+  sources: string[],
+): { kinds: Map<string, Kind>; failures: FileResult[] } {
+  const kinds = new Map<string, Kind>();
   const failures: FileResult[] = [];
-  const wanted = sources.filter((source) => {
+  for (const source of sources) {
     try {
-      return !wouldLoseAnimation(site.fileAt(source));
+      const kind = kindOf(site.fileAt(source));
+      if (kind !== "animation") kinds.set(source, kind);
     } catch (error) {
-      const cause = systemCode(error) === "ENOENT" ? "the site has no such file" : undefined;
-      failures.push(
-        failed(source, { code: "UNREADABLE", message: cause ?? unreadable(error).message }),
-      );
-      return false;
+      const isMissing = systemCode(error) === "ENOENT";
+      const message = isMissing ? "the site has no such file" : unreadable(error).message;
+      failures.push(failed(source, { code: "UNREADABLE", message }));
     }
-  });
-  return { wanted, failures };
+  }
+  return { kinds, failures };
 }
 
 function withPages(result: FileResult, pages: Pages): FileResult {
@@ -100,14 +103,18 @@ export async function* rewriteSite(
     }
   }
 
+  await eachPage((page) => pages.read(page));
+  const { kinds, failures } = sortOut(site, [...pages.users.keys()].filter(pathFilter(settings)));
+
   const publish = publisher(site, cache);
   const published = new Map<string, Output[]>();
   async function withOutputsInSite(result: RunEvent): Promise<RunEvent> {
     if (result.type !== "file" || !result.outputs || settings.dryRun) return result;
     try {
-      for (const output of result.outputs) await publish(output);
-      published.set(result.source, result.outputs);
-      return result;
+      const outputs = candidatesOf(result, kinds.get(result.source), settings.presets);
+      for (const output of outputs) if (output.path !== result.source) await publish(output);
+      published.set(result.source, outputs);
+      return { ...result, outputs };
     } catch (error) {
       return failed(result.source, toFailure(error, "WRITE_FAILED"));
     }
@@ -119,19 +126,13 @@ export async function* rewriteSite(
     return withPages(result, pages);
   }
 
-  await eachPage((page) => pages.read(page));
-  const { wanted, failures } = sortOut(site, [...pages.users.keys()].filter(pathFilter(settings)));
   const events = run(
-    { ...settings, ...IGNORED, input: site.root, fromList: wanted, output: cache },
+    { ...settings, ...IGNORED, input: site.root, fromList: [...kinds.keys()], output: cache },
     { ...hooks, onStart: (total = 0) => hooks.onStart?.(total + failures.length) },
   );
   const [errors, notes]: [Failure[], string[]] = [[], []];
-  for await (const event of asCompleted(
-    events,
-    () => MAX_COPIES,
-    withOutputsInSite,
-    new AbortController(),
-  )) {
+  const copied = asCompleted(events, () => MAX_COPIES, withOutputsInSite, new AbortController());
+  for await (const event of copied) {
     if (event.type === "file") yield counted(event);
     else {
       errors.push(...(event.errors ?? []));

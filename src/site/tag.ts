@@ -31,18 +31,9 @@ function attributePlaces(html: string): Map<string, Omit<Edit, "text">> {
   return places;
 }
 
-/** A graphic often takes more bytes when it is made smaller, and then nobody gains by it. */
-const isWorthOffering = (output: ManifestOutput, all: ManifestOutput[]): boolean =>
-  !all.some(
-    ({ format, width, bytes }) =>
-      format === output.format && width > output.width && bytes <= output.bytes,
-  );
-
 export function rewriteTag(tag: ImageTag, outputs: ManifestOutput[], isFirst: boolean): string {
   const { html, attributes } = tag;
-  const { largest, srcset, sourcesHtml } = pictureParts(
-    outputs.filter((output) => isWorthOffering(output, outputs)),
-  );
+  const { largest, srcset, sourcesHtml } = pictureParts(outputs);
   const isUrgent = isFirst || attributes.fetchpriority?.toLowerCase() === "high";
   const loading = attributes.loading?.toLowerCase() ?? (isUrgent ? undefined : "lazy");
   const { added, auto, sizes } = sizingOf(tag, largest, loading === "lazy");
