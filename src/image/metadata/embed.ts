@@ -4,6 +4,7 @@ import type { Format } from "../../plan/formats.ts";
 import { EXIF_ID } from "../containers/tiff.ts";
 import { type Blocks, bytesOf, uintBE } from "./blocks.ts";
 import { embedInAvif } from "./embed-avif.ts";
+import { GIF_XMP_ID } from "./extract.ts";
 import { IPTC_RESOURCE, PHOTOSHOP_ID } from "./iptc.ts";
 
 /** A segment holds 65,533 bytes, of which the longest identifier takes 29. */
@@ -77,7 +78,7 @@ const GIF_XMP_TRAILER = Buffer.of(1, ...Array.from({ length: 256 }, (_, at) => 2
 
 function embedInGif(gif: Buffer, { xmp }: Blocks): Buffer {
   if (!xmp) return gif;
-  return bytesOf("GIF89a", gif.subarray(6, -1), "!\xff\x0bXMP DataXMP", xmp, GIF_XMP_TRAILER, ";");
+  return bytesOf("GIF89a", gif.subarray(6, -1), GIF_XMP_ID, xmp, GIF_XMP_TRAILER, ";");
 }
 
 const EMBEDDERS: Record<Format, (file: Buffer, blocks: Blocks) => Buffer | Promise<Buffer>> = {

@@ -4,13 +4,14 @@ import { boxesInFile, findBox, type RangeReader } from "../../containers/boxes.t
 import { firstDirectory, orientationOf, TAG } from "../../containers/tiff.ts";
 import { writeTiff } from "../../containers/tiff-writer.ts";
 import { portableEntries } from "../../metadata/exif.ts";
+import { XMP_UUID } from "../../metadata/extract.ts";
 import { type Candidate, type Contents, sizeOf, uintAt } from "./contents.ts";
 import { canon } from "./maker-notes.ts";
 
 const UUID = {
   canon: "85c0b687820f11e08111f4ce462b6a48",
   preview: "eaf42b5e1c984b88b9fbb7dc406e4d16",
-  xmp: "be7acfcb97a942e89c71999491e3afac",
+  xmp: XMP_UUID,
 };
 /** Eight bytes, the header of a PRVW box, and the preview's own size and length. */
 const BEFORE_PREVIEW = 32;
