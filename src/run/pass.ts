@@ -1,9 +1,10 @@
 /** The whole job, once: plan → acquire → drop the fresh → render → commit → count → finish. */
 import { asCompleted } from "../basics/as-completed.ts";
 import type { FileResult, RunEvent } from "../report/results.ts";
-import type { Batch } from "../sources/source.ts";
+import type { Batch, Source } from "../sources/source.ts";
 import { OutputFolder } from "../store/folder.ts";
 import { Store } from "../store/store.ts";
+import { Dedupe } from "./dedupe.ts";
 import { Finishing } from "./finishing.ts";
 import { framed, type Run, stopsRun } from "./frame.ts";
 import { readLogos } from "./logos.ts";
@@ -25,9 +26,12 @@ export async function* pass(batch: Batch, run: Run, startedAt: number): AsyncGen
   const renderer = new Renderer(run, store, executor);
   const rendersAll = settings.force && !run.watch?.hasPassed;
   const context = { settings, store, signal, renderer, rendersAll };
+  const dedupe = settings.dedupe ? new Dedupe() : undefined;
 
   async function work(one: Planned): Promise<FileResult | undefined> {
-    const result = stopsRun(await processSource(one, context), stop);
+    const process = (acquire?: Source["acquire"]): Promise<FileResult> =>
+      processSource(one, context, acquire);
+    const result = stopsRun(await (dedupe?.inTurn(one.source, process) ?? process()), stop);
     if (one.source.columns) result.columns = one.source.columns;
     if (result.status === "failed" && !signal.aborted && batch.postpones?.(one.source))
       return undefined;

@@ -43,6 +43,7 @@ export async function* run(settings: Settings, hooks: Hooks = {}): AsyncGenerato
 }
 
 async function choosePass(settings: Settings): Promise<typeof pass> {
-  if (destinationOf(settings) === "folder") return pass;
-  return (await import("./single.ts")).singlePass(settings);
+  if (destinationOf(settings) !== "folder")
+    return (await import("./single.ts")).singlePass(settings);
+  return settings.tar ? (await import("./tar/pass.ts")).tarPass : pass;
 }

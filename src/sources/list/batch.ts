@@ -25,7 +25,10 @@ export async function listBatch(
 ): Promise<Batch> {
   const rows =
     typeof list === "string" ? await readList(list, root, settings, signal) : numbered(list);
-  const fileSource = fileSources(root);
+  // Shards need no output names, so there a folder is listed only to find sidecars.
+  const fileSource = fileSources(root, {
+    siblings: !settings.tar || settings.presets[0].metadata !== "none",
+  });
   const isWanted = pathFilter(settings);
   const notes: string[] = [];
   let fetcher: Fetcher | undefined;
