@@ -1,4 +1,5 @@
 // HEIC photos and clips. They come from <media>/samples/heic and <media>/video.
+import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { extname, join, parse } from "node:path";
 import { isInstalled } from "../measure.js";
@@ -16,9 +17,12 @@ const samplesIn = (folder, isWanted) =>
         .filter(isWanted)
     : [];
 
-/** `.HIF` is what cameras write. */
+/** `.HIF` is what cameras write. A photo that the peer cannot read is left out. */
 export const phoneHeics = (media) =>
-  samplesIn(join(media, "samples/heic"), (path) => /\.hei[cf]$/i.test(path));
+  samplesIn(
+    join(media, "samples/heic"),
+    (path) => /\.hei[cf]$/i.test(path) && !(spawnSync("vipsheader", [path]).status > 0),
+  );
 
 const copiesOf =
   (sourcesIn) =>

@@ -10,7 +10,7 @@ import { blockFor, Canvas } from "../planes/canvas.ts";
 import type { Signal } from "../planes/frame.ts";
 import { colourOfSignal, scaledSize, toRgb, unpremultiply } from "../planes/shrink.ts";
 import { decodeHevc } from "./hevc.ts";
-import { codedPixels, readFrames, type Tiling } from "./tiles.ts";
+import { codedBytes, codedPixels, readFrames, type Tiling } from "./tiles.ts";
 
 /** The photo, or one of its previews. */
 export interface Rendition extends Tiling {
@@ -27,6 +27,11 @@ export interface Context {
 /** What MIAF says a picture is that says nothing: sRGB, through JPEG's matrix. */
 const DEFAULT_SIGNAL: Signal = { primaries: 1, transfer: 13, matrix: 6, isFullRange: true };
 const SECONDS_PER_PIXEL = 100e-9;
+/**
+ * HEVC's smoothing filters take up to a quarter of the time. At the rates that phones use, a picture
+ * without them is within 55 dB even at full size. Below this rate, blocks would begin to show.
+ */
+const MIN_BITS_PER_PIXEL = 0.3;
 /** On the pool each thread has a core to itself, so a second decoder would only add memory. */
 const turns = pLimit(isMainThread ? Number.POSITIVE_INFINITY : 1);
 
@@ -65,15 +70,18 @@ export function costOf(
 
 async function paint(
   tiling: Tiling,
-  blocks: number[],
+  { blocks, isExact }: { blocks: number[]; isExact: boolean },
   { file, timeout, advise }: Context,
 ): Promise<{ canvases: Canvas[]; coded?: Signal }> {
   const { format, frames } = await readFrames(tiling, file);
+  const skipsFilters =
+    !isExact && (8 * codedBytes(tiling)) / codedPixels(tiling) >= MIN_BITS_PER_PIXEL;
   return turns(async () => {
     const canvases = blocks.map((block) => new Canvas(format, tiling.crop, block));
     const advice = await decodeHevc({
       format,
       frames,
+      skipsFilters,
       timeout,
       onFrame(planes, index) {
         for (const canvas of canvases) canvas.draw(planes, tiling.tiles[index].place);
@@ -91,6 +99,7 @@ function colourOfItem(item: Item, photo: Item, signal: Signal): Colour {
   return colourOfSignal({ ...signal, ...stated });
 }
 
+/** Either all of the requests are for a `full` decode, or none is. */
 export async function decodeRendition(
   rendition: Rendition,
   requests: Request[],
@@ -99,10 +108,12 @@ export async function decodeRendition(
   const { item, orientation } = rendition;
   const plans = requests.map((request) => planOf(rendition, context.photo, request));
   const blocks = [...new Set(plans.map(({ block }) => block))];
-  const { canvases, coded } = await paint(rendition, blocks, context);
+  const isExact = requests[0].decode === "full";
+  const { canvases, coded } = await paint(rendition, { blocks, isExact }, context);
   const signal = nclxOf(item) ?? coded ?? DEFAULT_SIGNAL;
   const colour = colourOfItem(item, context.photo.item, signal);
-  const mask = rendition.alpha && (await paint(rendition.alpha, [1], context));
+  const mask =
+    rendition.alpha && (await paint(rendition.alpha, { blocks: [1], isExact: true }, context));
   const alpha = mask && { canvas: mask.canvases[0], signal: mask.coded ?? DEFAULT_SIGNAL };
 
   const bySize = new Map<string, Decoded>();

@@ -10,7 +10,7 @@ import type { CodedFrame } from "./units.ts";
 
 type Library = MainModule & { HEAPU8: Uint8Array; HEAP32: Int32Array };
 
-const SUPPRESS_FAULTY_PICTURES = 6;
+const [SUPPRESS_FAULTY_PICTURES, DISABLE_DEBLOCKING, DISABLE_SAO] = [6, 7, 8];
 let loaded: Library | undefined;
 
 function load(): Library {
@@ -24,6 +24,8 @@ export async function decodeEmbedded(stream: Stream, signal: AbortSignal): Promi
   const library = loaded;
   const decoder = library._de265_new_decoder();
   library._de265_set_parameter_bool(decoder, SUPPRESS_FAULTY_PICTURES, 1);
+  for (const parameter of [DISABLE_DEBLOCKING, DISABLE_SAO])
+    library._de265_set_parameter_bool(decoder, parameter, Number(stream.skipsFilters));
   for (const [index, frame] of stream.frames.entries()) {
     try {
       signal.throwIfAborted();

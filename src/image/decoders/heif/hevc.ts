@@ -13,6 +13,8 @@ export interface Stream {
   frames: CodedFrame[];
   /** The planes are valid only during the call. A frame may come a second time. */
   onFrame(planes: Plane[], index: number): void;
+  /** Whether to leave out deblocking and sample adaptive offsets. */
+  skipsFilters: boolean;
   /** Seconds. */
   timeout: number;
 }

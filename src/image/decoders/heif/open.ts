@@ -35,17 +35,9 @@ export const open: Opener = async (file, options) => {
     },
   };
 
-  const share = (requests: Request[], usable: Rendition[]): Map<Rendition, Request[]> => {
-    const shares = new Map<Rendition, Request[]>();
-    for (const request of requests) {
-      const rendition = usable.find((preview) => serves(preview, photo, request)) ?? photo;
-      shares.set(rendition, [...(shares.get(rendition) ?? []), request]);
-    }
-    return shares;
-  };
   const decode = async (requests: Request[], usable: Rendition[]): Promise<Decoded[]> => {
     const decoded: Decoded[] = [];
-    for (const [rendition, own] of share(requests, usable)) {
+    for (const [rendition, own] of passesFor(requests, photo, usable)) {
       const results = await decodeRendition(rendition, own, context).catch((error) => {
         if (rendition === photo || error.code === "TIMEOUT") throw error;
         return decode(own, []);
@@ -65,7 +57,7 @@ export const open: Opener = async (file, options) => {
     ...(await metadataOf(items, file)),
     cost(requests) {
       const depth = 8 + (hvcC[DEPTH_AT] & 7);
-      const costs = [...share(requests, previews)].map(([one, own]) =>
+      const costs = passesFor(requests, photo, previews).map(([one, own]) =>
         costOf(one, photo, own, depth),
       );
       return costs.reduce((a, b) => ({
@@ -101,6 +93,24 @@ async function previewsOf(photo: Rendition, items: Items, file: RangeReader): Pr
     if (Math.abs(stretch - 1) <= SHAPE_TOLERANCE) found.push(preview);
   }
   return found.sort((a, b) => a.width - b.width);
+}
+
+/** Groups the requests that one decode can serve, so that no output depends on which others there are. */
+function passesFor(
+  requests: Request[],
+  photo: Rendition,
+  previews: Rendition[],
+): [Rendition, Request[]][] {
+  const full = requests.filter(({ decode }) => decode === "full");
+  const passes: [Rendition, Request[]][] = [[photo, full]];
+  let rest = requests.filter((request) => !full.includes(request));
+  for (const preview of previews) {
+    const served = rest.filter((request) => serves(preview, photo, request));
+    passes.push([preview, served]);
+    rest = rest.filter((request) => !served.includes(request));
+  }
+  passes.push([photo, rest]);
+  return passes.filter(([, own]) => own.length > 0);
 }
 
 function serves(preview: Dimensions, photo: Dimensions, request: Request): boolean {

@@ -7,6 +7,8 @@ import type { Stream } from "./hevc.ts";
 
 const FLAGS = [
   "-v error -xerror -err_detect explode -threads 1 -flags +unaligned",
+  // This does nothing, but stops versions before 4.0, which would skip only one of the filters.
+  "-extra_hw_frames 0",
   // Otherwise later photos would be converted to the range and matrix of the first.
   "-reinit_filter 0",
   // Probing would wait for frames that come only with the next photo.
@@ -25,8 +27,16 @@ export async function decodePiped(
   signal: AbortSignal,
 ): Promise<boolean> {
   const { format, frames } = stream;
-  const kind = [path, format.width, format.height, format.chroma, format.depth].join();
-  const ffmpeg = idleChildren.take(kind) ?? new Ffmpeg(path, FLAGS);
+  const flags = ["-skip_loop_filter", stream.skipsFilters ? "all" : "none", ...FLAGS];
+  const kind = [
+    path,
+    stream.skipsFilters,
+    format.width,
+    format.height,
+    format.chroma,
+    format.depth,
+  ].join();
+  const ffmpeg = idleChildren.take(kind) ?? new Ffmpeg(path, flags);
   // A stuck one has to leave the embedded decoder time for the job.
   const patience = Math.min(
     5000 + (format.width * format.height) / 1000,

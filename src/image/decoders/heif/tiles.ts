@@ -77,6 +77,9 @@ export async function tilingOf(item: Item, file: RangeReader): Promise<Tiling> {
 export const codedPixels = ({ tiles }: Tiling): number =>
   tiles.length * tiles[0].place.width * tiles[0].place.height;
 
+export const codedBytes = ({ tiles }: Tiling): number =>
+  tiles.reduce((sum, { item }) => sum + lengthOf(item), 0);
+
 /** Encoders round a picture's sides up, to 64 at most. */
 const MAX_PADDING = 64;
 
@@ -85,8 +88,7 @@ export async function readFrames(
   file: RangeReader,
 ): Promise<{ format: Sequence; frames: CodedFrame[] }> {
   // Tiles can share their data, so a small file could ask for any amount of reading.
-  const bytes = tiling.tiles.reduce((sum, { item }) => sum + lengthOf(item), 0);
-  if (bytes > Math.max(file.size, codedPixels(tiling) * MAX_BYTES_PER_PIXEL))
+  if (codedBytes(tiling) > Math.max(file.size, codedPixels(tiling) * MAX_BYTES_PER_PIXEL))
     throw damagedHeader("the tiles overlap");
   const frames: CodedFrame[] = [];
   for (const { item } of tiling.tiles) {
