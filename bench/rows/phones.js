@@ -5,6 +5,9 @@ import { extname, join, parse } from "node:path";
 import { isInstalled } from "../measure.js";
 import { shares } from "../tools.js";
 
+// Loading sharp sets this, and the system's libvips would then not find its HEIC module.
+delete process.env.VIPSHOME;
+
 /** A `free` box at the end makes each copy's bytes its own. */
 export const numberedBoxes = (bytes, number) =>
   Buffer.concat([bytes, Buffer.from(`\0\0\0\x10free${String(number).padStart(8, "0")}`, "latin1")]);
