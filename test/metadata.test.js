@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { test } from "node:test";
+import { brotliCompressSync } from "node:zlib";
 import { thumbs } from "batch-thumbs";
 import readExif from "exif-reader";
 import fc from "fast-check";
 import sharp from "sharp";
 import { TAG } from "../dist/src/image/containers/tiff.js";
 import { detailsOf } from "../dist/src/image/metadata/details.js";
+import { metadataOfBoxes, metadataOfGif } from "../dist/src/image/metadata/extract.js";
 import { withMetadata } from "../dist/src/image/metadata/keep.js";
 import { bytesField, exifBlock, mutations, withSegment } from "../fixtures/blocks.js";
 import { assertCard, card, folder, jpeg, png, SEEDED } from "./helpers.js";
@@ -143,6 +145,23 @@ test("each level keeps its texts exactly, and nothing that it should not", async
         assert.deepEqual(detailsOf({ exif, xmp }, {}), detailsOf(BLOCKS, {}), what);
     }
   }
+});
+
+test("metadata is found in a GIF, and in the boxes of JPEG 2000 and JPEG XL", async () => {
+  const box = (type, body) =>
+    Buffer.concat([
+      Buffer.of(0, 0, (body.length + 4 + type.length) >> 8, body.length + 4 + type.length),
+      Buffer.from(type),
+      body,
+    ]);
+  const withOffset = Buffer.concat([Buffer.alloc(4), BLOCKS.exif]);
+  const { taken } = detailsOf(BLOCKS, {});
+  for (const blocks of [
+    metadataOfGif(await tagged("gif", "details")),
+    metadataOfBoxes(box("uuidJpgTiffExif->JP2", BLOCKS.exif)),
+    metadataOfBoxes(box("brobExif", brotliCompressSync(withOffset))),
+  ])
+    assert.equal(detailsOf(blocks, {}).taken, taken);
 });
 
 test("metadata changes no pixel, alpha or frame", async () => {

@@ -1,15 +1,39 @@
-/** The metadata of JPEG 2000 files and of GIFs, which their decoders pass over. */
-import { findBox } from "../containers/boxes.ts";
+/** The metadata of JPEG 2000, JPEG XL and GIF files, which their decoders pass over. */
+import { brotliDecompressSync } from "node:zlib";
+import { boxesIn, findBox } from "../containers/boxes.ts";
 import type { Blocks } from "./blocks.ts";
 
 /** The UUID of EXIF's box spells "JpgTiffExif->JP2". */
 const JP2_EXIF = "4a706754696666457869662d3e4a5032";
 export const XMP_UUID = "be7acfcb97a942e89c71999491e3afac";
 
-export const metadataOfJp2 = (jp2: Buffer): Blocks => ({
-  exif: findBox(jp2, JP2_EXIF),
-  xmp: findBox(jp2, XMP_UUID),
-});
+const MAX_INFLATED_BYTES = 4 << 20;
+
+/** A JPEG XL's box, which a `brob` box may hold compressed after its type. */
+function inflatedBox(file: Buffer, wanted: string): Buffer | undefined {
+  for (const { type, body } of boxesIn(file)) {
+    if (type === wanted) return body;
+    if (type !== "brob" || body.toString("latin1", 0, 4) !== wanted) continue;
+    try {
+      return brotliDecompressSync(body.subarray(4), { maxOutputLength: MAX_INFLATED_BYTES });
+    } catch {
+      // Damaged metadata is no reason to lose the picture.
+      return undefined;
+    }
+  }
+  return undefined;
+}
+
+/** For JPEG 2000 and JPEG XL. */
+export function metadataOfBoxes(file: Buffer): Blocks {
+  // JPEG XL's EXIF starts with the offset of its TIFF header.
+  const exif = inflatedBox(file, "Exif");
+  return {
+    exif:
+      exif && exif.length > 4 ? exif.subarray(4 + exif.readUInt32BE()) : findBox(file, JP2_EXIF),
+    xmp: findBox(file, XMP_UUID) ?? inflatedBox(file, "xml "),
+  };
+}
 
 export const GIF_XMP_ID = "!\xff\x0bXMP DataXMP";
 
