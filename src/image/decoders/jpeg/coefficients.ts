@@ -14,3 +14,9 @@ export const setCoefficient = (index: number, value: number): void => {
 };
 
 export const clearCoefficients = (count: number): void => void values.fill(0, 0, count);
+
+/** Where the frequencies `u` across and `v` down come in zigzag order (T.81, figure A.6), if u + v < 8. */
+export function zigzagIndex(u: number, v: number): number {
+  const diagonal = u + v;
+  return (diagonal * (diagonal + 1)) / 2 + (diagonal % 2 ? v : u);
+}

@@ -1,11 +1,12 @@
-/** Decodes a JPEG at 1/8, 2/8 or 3/8 scale from the low coefficients of its blocks. */
+/** Decodes a JPEG at 1/8 to 6/8 scale from the low coefficients of its blocks. */
 import type { Pixels } from "../../pixels.ts";
-import { greyRow, rgbRow } from "./rgb.ts";
-import { type Detail, rowSampler } from "./samples.ts";
-import { type Grid, readCoefficients } from "./scans.ts";
+import type { Detail } from "./band.ts";
+import { zigzagIndex } from "./coefficients.ts";
+import { toPixels } from "./planes.ts";
+import { readCoefficients } from "./scans.ts";
 import type { Frame, Segments } from "./segments.ts";
 
-export type Eighths = 1 | 2 | 3;
+export type Eighths = 1 | 2 | 3 | 4 | 5 | 6;
 
 /**
  * How much a picture must be shrunk for each scale to serve. Each leaves the resize a quarter or
@@ -15,6 +16,9 @@ const MIN_SHRINK: [Eighths, number][] = [
   [1, 10],
   [2, 5],
   [3, 4],
+  [4, 2.25],
+  [5, 2],
+  [6, 1.6],
 ];
 /** Under this, rounding the reduced size would stretch the picture visibly. */
 const MIN_SIDE = 256;
@@ -39,17 +43,34 @@ export function reducedScale(header: Segments, shrink: number): Eighths | undefi
     cb.v <= luma.v;
   if (cb && !(isYCbCr && isUsualSampling())) return undefined;
   if (Math.min(frame.width, frame.height) < MIN_SIDE) return undefined;
-  return MIN_SHRINK.find(([, least]) => shrink >= least)?.[0];
+  const scale = MIN_SHRINK.find(([, least]) => shrink >= least)?.[0];
+  return scale && (scale <= 3 || frame.coding === "sequential") ? scale : undefined;
+}
+
+function lowFrequencies(side: number, highestSum: number): number[] {
+  const used: number[] = [];
+  for (let u = 0; u < side; u++) {
+    for (let v = 0; v < side && u + v <= highestSum; v++) used.push(zigzagIndex(u, v));
+  }
+  return used;
 }
 
 function details({ components }: Frame, scale: Eighths): Detail[] {
   return components.map(({ h, v }, index) => {
+    const isHalved: Detail["isHalved"] = [
+      scale >= 3 && h < components[0].h,
+      scale >= 3 && v < components[0].v,
+    ];
+    if (scale > 3) {
+      const top = index === 0 ? 1 : isHalved.filter(Boolean).length - 2;
+      return { across: scale, down: scale, used: lowFrequencies(scale, scale + top), isHalved };
+    }
     // A block of subsampled chroma covers twice the pixels. At 3/8, pairs of them share a sample.
     const across = scale === 3 ? 3 : (scale * components[0].h) / h;
     const down = scale === 3 ? 3 : (scale * components[0].v) / v;
     const twists = scale > 1 && (index === 0 || across + down > 4);
     const wanted = [true, across > 1, down > 1, down > 2, twists, across > 2];
-    return { across, down, used: [0, 1, 2, 3, 4, 5].filter((k) => wanted[k]) };
+    return { across, down, used: [0, 1, 2, 3, 4, 5].filter((k) => wanted[k]), isHalved };
   });
 }
 
@@ -77,48 +98,6 @@ export function decodeReduced(
   const isCoarse = (k: number): boolean =>
     missingBits[k] > 0 && quant[k] << missingBits[k] > COARSEST_DETAIL;
   return plans.map((plan, index) =>
-    plan[0].used.some(isCoarse) ? undefined : assemble(frame, grids, scales[index], plan),
+    plan[0].used.some(isCoarse) ? undefined : toPixels(frame, grids, scales[index], plan),
   );
-}
-
-function assemble(frame: Frame, grids: Grid[], scale: Eighths, plan: Detail[]): Pixels {
-  // Rounded, not raised: a part-filled last block would otherwise stretch the picture.
-  const width = Math.round((frame.width * scale) / 8) | 0;
-  const height = Math.round((frame.height * scale) / 8) | 0;
-  const channels = grids.length === 1 ? 1 : 3;
-  const data = Buffer.allocUnsafeSlow(width * height * channels);
-
-  const { components } = frame;
-  const mcuRows = components[0].v * scale;
-  let bandLength = 0;
-  const planes = grids.map((grid, index) => {
-    const { across, down } = plan[index];
-    const { v } = components[index];
-    const rowLength = grid.blocksAcross * across;
-    const start = bandLength;
-    bandLength += rowLength * down * v;
-    const sample = rowSampler(grid, plan[index]);
-    return {
-      rowAt: (row: number): number =>
-        (start + Math.floor((row * down * v) / mcuRows) * rowLength) | 0,
-      load(mcuRow: number): void {
-        for (let row = 0; row < v; row++) {
-          const from = grid.start + (mcuRow * v + row) * grid.blocksAcross * grid.keep;
-          sample(from | 0, (start + row * down * rowLength) | 0);
-        }
-      },
-    };
-  });
-  const [luma, cb, cr] = planes;
-  const paired = scale === 3 && channels === 3 && components[1].h < components[0].h;
-
-  for (let y = 0; y < height; y++) {
-    const row = y % mcuRows;
-    if (row === 0) for (const plane of planes) plane.load(y / mcuRows);
-    const pixels = cb
-      ? rgbRow(width, luma.rowAt(row), cb.rowAt(row), cr.rowAt(row), paired)
-      : greyRow(width, luma.rowAt(row));
-    data.set(pixels, y * width * channels);
-  }
-  return { data, width, height, channels };
 }

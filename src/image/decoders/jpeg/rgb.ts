@@ -1,7 +1,7 @@
+import * as band from "./band.ts";
 import { hotLoop } from "./hot.ts";
-import * as samples from "./samples.ts";
 
-const { sampleAt, FRACTION_BITS } = samples;
+const { sampleAt, FRACTION_BITS } = band;
 
 /** JFIF's YCbCr to RGB factors, in 14-bit fixed point. */
 const SHIFT = 14 + FRACTION_BITS;
@@ -12,8 +12,8 @@ const CB_TO_BLUE = 29032;
 /** Undoes JPEG's level shift, and rounds. */
 const BIAS = (128 << SHIFT) + (1 << (SHIFT - 1));
 
-/** Holds the widest row at 3/8 scale. A pixel is one 4-byte write, and they come in pairs. */
-const lineBytes = new Uint8Array((1 << 17) + 3);
+/** Holds the widest row at 6/8 scale. A pixel is one 4-byte write, and they come in pairs. */
+const lineBytes = new Uint8Array((1 << 18) + 3);
 const line = new DataView(lineBytes.buffer);
 
 const clamp = (value: number): number =>

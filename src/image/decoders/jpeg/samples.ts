@@ -7,41 +7,24 @@
  * and their cosines are sampled at the centres of a grid of up to 4 × 4.
  */
 
+import type { Detail, RowSampler } from "./band.ts";
+import * as band from "./band.ts";
 import * as coefficients from "./coefficients.ts";
 import { hotLoop } from "./hot.ts";
 import type { Grid } from "./scans.ts";
 
+const { setSample, weightOf, WEIGHT_BITS } = band;
 const { coefficientAt } = coefficients;
 
-/** Samples carry this many fractional bits, so that only the final RGB values are rounded. */
-export const FRACTION_BITS = 3;
-const WEIGHT_BITS = 8;
 /** Of four samples on a slope, the inner two over the outer two: tan(π/8), in 1/128. */
 const INNER_SLOPE = 53;
 
-/** Holds one row of MCUs: three components of at most 8,194 blocks, with 6 rows of 3 samples each. */
-const band = new Int32Array(1 << 19);
-export const sampleAt = (index: number): number => band[index | 0];
-const put = (index: number, weighted: number): void => {
-  band[index | 0] = weighted >> WEIGHT_BITS;
-};
-
-/** How one component is sampled: the samples to a block, and the coefficients they come from. */
-export interface Detail {
-  across: number;
-  down: number;
-  used: number[];
-}
-
-/** Turns the row of blocks stored at `from` into rows of samples, at `to` in the band. */
-export type RowSampler = (from: number, to: number) => void;
+const put = (index: number, weighted: number): void => setSample(index, weighted >> WEIGHT_BITS);
 
 export function rowSampler(grid: Grid, { across, down, used }: Detail): RowSampler {
   // The grid may hold more coefficients than are used, for a larger picture of the same pass.
   const weight = (k: number, x: number, y: number): number =>
-    used.includes(k)
-      ? Math.round(grid.quant[k] * x * y * 2 ** (WEIGHT_BITS + FRACTION_BITS - 2)) | 0
-      : 0;
+    used.includes(k) ? weightOf(grid.quant[k], x, y) : 0;
   const flat = Math.SQRT1_2;
   const slope = (at: number, of: number): number => Math.cos(((2 * at + 1) * Math.PI) / (2 * of));
   const bend = (at: number, of: number): number => Math.cos(((2 * at + 1) * Math.PI) / of);
