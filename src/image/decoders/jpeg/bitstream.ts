@@ -9,6 +9,8 @@ const PIECE_BYTES = 2048;
 /** Stands for a restart marker: sixteen ones are no code, and the zero shows where they end. */
 const GAP = 0x00ffff;
 const GAP_BYTES = 3;
+/** A power of two. Runs of zeros twice as long are sure to be found, and shorter ones never are. */
+const ZERO_RUN_BYTES = 128;
 export const MAX_BYTES = CHUNK_BYTES + 2 * PIECE_BYTES;
 
 /** Three bytes over a round size, so that a word's bounds check fits in one instruction. */
@@ -35,12 +37,23 @@ export function pastGap(position: number): number {
   return (at + 1) << 3;
 }
 
+export function holdsZeroRun(data: DataView, start: number, end: number): boolean {
+  for (let from = start; from + ZERO_RUN_BYTES <= end; from += ZERO_RUN_BYTES) {
+    let at = from;
+    while (at < from + ZERO_RUN_BYTES && data.getInt32(at) === 0) at += 4;
+    if (at === from + ZERO_RUN_BYTES) return true;
+  }
+  return false;
+}
+
 /** Feeds a scan's data through `chunk`. Only one can be in use at a time. */
 export class Bitstream {
   /** The next bit to read in `chunk`. */
   position = 0;
   /** Counts the times that the data in `chunk` has moved. */
   refills = 0;
+  /** The next byte of `chunk` at which to look for a run of zeros. */
+  private probe = 0;
   private filled = 0;
   /** At a marker other than the restart that is due, or at the end of the file. */
   private atEnd = false;
@@ -70,18 +83,27 @@ export class Bitstream {
     return this.atEnd ? this.end : this.end - BATCH_BYTES * 8;
   }
 
-  /** Whether more bits were read than the data holds before its next marker. */
-  get overrun(): boolean {
-    return this.position > this.nextMarker;
+  /** Before the next marker, or the chunk's end. Negative if more were read than there are. */
+  get bitsLeft(): number {
+    return gaps[this.nextGap] * 8 - this.position;
   }
 
-  /** Whether a bad code here may be no more than the data running out. */
-  get exhausted(): boolean {
-    return this.position + 16 > this.nextMarker;
+  /** Whether the data ends with no marker after it. */
+  get endsWithFile(): boolean {
+    return this.nextGap === this.gapCount && this.offset >= this.length;
   }
 
-  private get nextMarker(): number {
-    return gaps[this.nextGap] * 8;
+  /** The whole bytes that are left before the next marker, or the first `count` of them. */
+  nextBytes(count: number): Uint8Array {
+    const start = (this.position + 7) >> 3;
+    return chunkBytes.subarray(start, Math.min(start + count, gaps[this.nextGap]));
+  }
+
+  /** Whether a long run of zeros has been read since the last call. */
+  hasPassedZeros(): boolean {
+    const [start, end] = [this.probe, this.position >> 3];
+    this.probe += Math.max(0, end - start) & -ZERO_RUN_BYTES;
+    return holdsZeroRun(chunk, start, end);
   }
 
   /** Makes sure that the chunk holds a whole batch of blocks, or all the data that is left. */
@@ -95,7 +117,8 @@ export class Bitstream {
       if (this.atEnd) return this.markerAt(this.offset).code;
       this.discard(this.filled);
     }
-    this.position = (gaps[this.nextGap++] + GAP_BYTES) << 3;
+    this.probe = gaps[this.nextGap++] + GAP_BYTES;
+    this.position = this.probe << 3;
     return undefined;
   }
 
@@ -104,6 +127,7 @@ export class Bitstream {
     chunkBytes.copyWithin(0, count, this.filled);
     this.filled -= count;
     this.position -= count * 8;
+    this.probe = Math.max(0, this.probe - count);
     this.gapCount -= this.nextGap;
     for (let gap = 0; gap < this.gapCount; gap++) gaps[gap] = gaps[this.nextGap + gap] - count;
     this.nextGap = 0;

@@ -65,7 +65,7 @@ export class BlockIndex {
 }
 
 /** Passes over one block. False, with the stream left there, at a bad code. */
-function stepThrough(stream: Bitstream, block: number): boolean {
+export function stepThrough(stream: Bitstream, block: number): boolean {
   let state = startState(block);
   do {
     const step = sureStepAt(state, stream.position);

@@ -7,6 +7,16 @@ export const MAX_COEFFICIENTS = (1 << 24) - 4096;
 
 const values = new Int16Array(1 << 24);
 
+/** The low coefficients of one component: `keep` for each block, row by row. */
+export interface Grid {
+  start: number;
+  blocksAcross: number;
+  keep: number;
+  quant: number[];
+  /** For each coefficient, the low bits that were not decoded. */
+  missingBits: number[];
+}
+
 export const coefficientAt = (index: number): number => values[index | 0];
 
 export const setCoefficient = (index: number, value: number): void => {

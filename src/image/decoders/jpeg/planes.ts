@@ -2,11 +2,11 @@
 import type { Pixels } from "../../pixels.ts";
 import type { Detail } from "./band.ts";
 import * as band from "./band.ts";
+import type { Grid } from "./coefficients.ts";
 import { hotLoop } from "./hot.ts";
 import { idctSampler } from "./idct.ts";
 import { greyRow, rgbRow } from "./rgb.ts";
 import { rowSampler } from "./samples.ts";
-import type { Grid } from "./scans.ts";
 import type { Frame } from "./segments.ts";
 
 const { sampleAt, setSample } = band;
@@ -33,7 +33,7 @@ function planeAt(
   };
 }
 
-export function toPixels(frame: Frame, grids: Grid[], scale: number, details: Detail[]): Pixels {
+export function assemble(frame: Frame, grids: Grid[], scale: number, details: Detail[]): Pixels {
   const [exactWidth, exactHeight] = [(frame.width * scale) / 8, (frame.height * scale) / 8];
   const [width, height] = [Math.round(exactWidth) | 0, Math.round(exactHeight) | 0];
   const channels = grids.length === 1 ? 1 : 3;

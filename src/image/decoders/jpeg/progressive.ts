@@ -41,8 +41,12 @@ export const readDcRefinement: McuReader = (state, first, end) => {
   return true;
 };
 
+/** How many blocks an end symbol stands for, given the `bits` that follow it. */
+const emptyRunAt = (position: number, bits: number): number =>
+  (1 << bits) + ((peek(position) >>> 16) >> (16 - bits));
+
 export const readAcFirst: McuReader = (state, first, end) => {
-  const { stream, last, lowBit } = state;
+  const { stream, last, lowBit, nonzero } = state;
   const { acTable, keep, start, step } = state.slots[0];
   let { position } = stream;
   let valid = true;
@@ -54,7 +58,7 @@ export const readAcFirst: McuReader = (state, first, end) => {
       const run = runOf(symbol);
       position += bitsOf(symbol);
       if (extraBitsOf(symbol) === 0 && run !== 15) {
-        mcu += (1 << run) - 1 + ((peek(position) >>> 16) >> (16 - run));
+        mcu += emptyRunAt(position, run) - 1;
         position += run;
         valid = bitsOf(symbol) !== 0;
         break;
@@ -62,9 +66,43 @@ export const readAcFirst: McuReader = (state, first, end) => {
       k += run;
       if (k > last) valid = false;
       setCoefficient((at + k) & ((k - keep) >> 31), valueIn(symbol) << lowBit);
+      if (nonzero && extraBitsOf(symbol) > 0) nonzero[8 * at + (k >> 3)] |= 1 << (k & 7);
     }
   }
   state.emptyRun = Math.max(0, mcu - end);
   stream.position = position;
   return valid;
+};
+
+/** Only passes over the scan. It has a bit for each coefficient that was sent before. */
+export const passAcRefinement: McuReader = (state, first, end) => {
+  const { stream, last, nonzero } = state;
+  const { acTable, start, step } = state.slots[0];
+  if (!nonzero) return false;
+  for (let mcu = first; mcu < end; mcu++) {
+    const at = 8 * (start + mcu * step);
+    for (let k = state.first; k <= last; k++) {
+      let zeros = 64;
+      let isNew = false;
+      if (state.emptyRun === 0) {
+        const symbol = symbolAt(acTable, stream.position);
+        if (bitsOf(symbol) === 0 || extraBitsOf(symbol) > 1) return false;
+        stream.position += bitsOf(symbol);
+        isNew = extraBitsOf(symbol) === 1;
+        if (isNew || runOf(symbol) === 15) zeros = runOf(symbol);
+        else {
+          state.emptyRun = emptyRunAt(stream.position, runOf(symbol));
+          stream.position += runOf(symbol);
+        }
+      }
+      for (; k <= last; k++) {
+        if ((nonzero[at + (k >> 3)] >> (k & 7)) & 1) stream.position++;
+        else if (zeros-- === 0) break;
+      }
+      if (isNew && k > last) return false;
+      if (isNew) nonzero[at + (k >> 3)] |= 1 << (k & 7);
+    }
+    if (state.emptyRun > 0) state.emptyRun--;
+  }
+  return true;
 };

@@ -16,6 +16,13 @@ export interface BlockSlot {
 export interface ScanState {
   stream: Bitstream;
   slots: BlockSlot[];
+  isSequential: boolean;
+  /** Whether sound data can hold a long run of zeros. */
+  canBeZeros: boolean;
+  /** Where in the file the first short run of zeros is, from the scan's start on. */
+  firstZeros(): number;
+  /** 64 bits for each block: the coefficients sent so far. Only a check of every scan keeps them. */
+  nonzero?: Uint8Array;
   /** The last DC value of each component. */
   predictions: Int32Array;
   /** Blocks still to pass in a run of empty bands. */

@@ -2,15 +2,16 @@
 import type { Pixels } from "../../pixels.ts";
 import type { Detail } from "./band.ts";
 import { zigzagIndex } from "./coefficients.ts";
-import { toPixels } from "./planes.ts";
+import { assemble } from "./planes.ts";
+import type { Fault } from "./scan.ts";
 import { readCoefficients } from "./scans.ts";
 import type { Frame, Segments } from "./segments.ts";
 
 export type Eighths = 1 | 2 | 3 | 4 | 5 | 6;
 
 /**
- * How much a picture must be shrunk for each scale to serve. Each leaves the resize a quarter or
- * more to spare: any closer and block edges alias, which costs detailed photos about 6 dB.
+ * How much a picture must be shrunk for each scale to serve. Each leaves the resize some room: any
+ * closer and block edges alias, which costs detailed photos about 6 dB.
  */
 const MIN_SHRINK: [Eighths, number][] = [
   [1, 10],
@@ -20,84 +21,82 @@ const MIN_SHRINK: [Eighths, number][] = [
   [5, 2],
   [6, 1.6],
 ];
-/** Under this, rounding the reduced size would stretch the picture visibly. */
-const MIN_SIDE = 256;
+/** Up to this scale a block gives only its first six coefficients. */
+const MAX_COARSE_SCALE = 3;
+/** With fewer samples, the part-filled blocks at the edge are too large a share of the picture. */
+const MIN_REDUCED_SIDE = 32;
 /** The coarsest step, after a progressive file's unread refinements, that luma detail may have. */
-const COARSEST_DETAIL = 24;
+const MAX_DETAIL_STEP = 24;
+
+function isReadable({ components, coding }: Frame, adobeTransform = 1): boolean {
+  const [luma, cb, cr] = components;
+  if (coding === "other") return false;
+  if (components.length !== 3) return components.length === 1;
+  const isYCbCr = adobeTransform === 1 && String.fromCharCode(luma.id, cb.id, cr.id) !== "RGB";
+  const isChromaAlike = cb.h === cr.h && cb.v === cr.v;
+  return isYCbCr && isChromaAlike && luma.h <= 2 && luma.v <= 2 && cb.h <= luma.h && cb.v <= luma.v;
+}
 
 /** The smallest scale that serves, if this is a kind of JPEG that the decoder reads. */
 export function reducedScale(header: Segments, shrink: number): Eighths | undefined {
-  const { frame, adobeTransform } = header;
-  if (!frame || frame.coding === "other") return undefined;
-  const [luma, cb, cr] = frame.components;
-  const isYCbCr =
-    frame.components.length === 3 &&
-    (adobeTransform ?? 1) === 1 &&
-    String.fromCharCode(luma.id, cb.id, cr.id) !== "RGB";
-  const isUsualSampling = (): boolean =>
-    cb.h === cr.h &&
-    cb.v === cr.v &&
-    luma.h <= 2 &&
-    luma.v <= 2 &&
-    cb.h <= luma.h &&
-    cb.v <= luma.v;
-  if (cb && !(isYCbCr && isUsualSampling())) return undefined;
-  if (Math.min(frame.width, frame.height) < MIN_SIDE) return undefined;
-  const scale = MIN_SHRINK.find(([, least]) => shrink >= least)?.[0];
-  return scale && (scale <= 3 || frame.coding === "sequential") ? scale : undefined;
+  const { frame } = header;
+  if (!frame || !isReadable(frame, header.adobeTransform)) return undefined;
+  const serves = ([scale, minShrink]: [Eighths, number]): boolean => {
+    const sides = [(frame.width * scale) / 8, (frame.height * scale) / 8];
+    if (Math.min(...sides) < MIN_REDUCED_SIDE) return false;
+    if (scale <= MAX_COARSE_SCALE) return shrink >= minShrink;
+    // Making up for a rounded size blurs the finest detail, so that needs more room.
+    const rounding = Math.max(...sides.map((side) => Math.abs(side - Math.round(side))));
+    return frame.coding === "sequential" && shrink >= minShrink + (8 * rounding) / scale;
+  };
+  return MIN_SHRINK.find(serves)?.[0];
 }
 
-function lowFrequencies(side: number, highestSum: number): number[] {
+/** The square of lowest frequencies, less its far corner. */
+function lowFrequencies(side: number, maxSum: number): number[] {
   const used: number[] = [];
   for (let u = 0; u < side; u++) {
-    for (let v = 0; v < side && u + v <= highestSum; v++) used.push(zigzagIndex(u, v));
+    for (let v = 0; v < side && u + v <= maxSum; v++) used.push(zigzagIndex(u, v));
   }
   return used;
 }
 
 function details({ components }: Frame, scale: Eighths): Detail[] {
-  return components.map(({ h, v }, index) => {
-    const isHalved: Detail["isHalved"] = [
-      scale >= 3 && h < components[0].h,
-      scale >= 3 && v < components[0].v,
-    ];
-    if (scale > 3) {
-      const top = index === 0 ? 1 : isHalved.filter(Boolean).length - 2;
-      return { across: scale, down: scale, used: lowFrequencies(scale, scale + top), isHalved };
+  return components.map(({ h, v }, index): Detail => {
+    // A block of subsampled chroma covers twice the pixels. From 3/8, pairs of them share a sample.
+    const [wide, tall] = [components[0].h / h, components[0].v / v];
+    const isHalved: Detail["isHalved"] = [scale >= 3 && wide > 1, scale >= 3 && tall > 1];
+    const across = isHalved[0] ? scale : scale * wide;
+    const down = isHalved[1] ? scale : scale * tall;
+    if (scale > MAX_COARSE_SCALE) {
+      const maxSum = index === 0 ? scale + 1 : scale + wide + tall - 4;
+      return { across, down, isHalved, used: lowFrequencies(scale, maxSum) };
     }
-    // A block of subsampled chroma covers twice the pixels. At 3/8, pairs of them share a sample.
-    const across = scale === 3 ? 3 : (scale * components[0].h) / h;
-    const down = scale === 3 ? 3 : (scale * components[0].v) / v;
     const twists = scale > 1 && (index === 0 || across + down > 4);
     const wanted = [true, across > 1, down > 1, down > 2, twists, across > 2];
-    return { across, down, used: [0, 1, 2, 3, 4, 5].filter((k) => wanted[k]), isHalved };
+    return { across, down, isHalved, used: [0, 1, 2, 3, 4, 5].filter((k) => wanted[k]) };
   });
 }
 
 /**
- * One picture for each scale, from one pass over the file; undefined where the decoder declines.
+ * One picture for each scale, from one pass over the file, or why the decoder gives none.
  * A picture does not depend on which other scales were asked for.
  */
-export function decodeReduced(
-  bytes: Buffer,
-  frame: Frame,
-  scales: Eighths[],
-): (Pixels | undefined)[] {
+export function decodeReduced(bytes: Buffer, frame: Frame, scales: Eighths[]): (Pixels | Fault)[] {
   const plans = scales.map((scale) => details(frame, scale));
   const keep = frame.components.map(
     (_, index) => 1 + Math.max(...plans.flatMap((plan) => plan[index].used)),
   );
   const grids = readCoefficients(bytes, keep);
   if (typeof grids === "string") {
-    // The fault may lie in a scan that only the larger scales read.
-    return scales.length > 1
-      ? scales.flatMap((one) => decodeReduced(bytes, frame, [one]))
-      : [undefined];
+    // The smaller scales may still have room for their coefficients.
+    const isWorthRetrying = grids === "unknown" && scales.length > 1;
+    return scales.flatMap((one) => (isWorthRetrying ? decodeReduced(bytes, frame, [one]) : grids));
   }
   const [{ quant, missingBits }] = grids;
   const isCoarse = (k: number): boolean =>
-    missingBits[k] > 0 && quant[k] << missingBits[k] > COARSEST_DETAIL;
+    missingBits[k] > 0 && quant[k] << missingBits[k] > MAX_DETAIL_STEP;
   return plans.map((plan, index) =>
-    plan[0].used.some(isCoarse) ? undefined : toPixels(frame, grids, scales[index], plan),
+    plan[0].used.some(isCoarse) ? "unknown" : assemble(frame, grids, scales[index], plan),
   );
 }

@@ -9,9 +9,9 @@
 
 import type { Detail, RowSampler } from "./band.ts";
 import * as band from "./band.ts";
+import type { Grid } from "./coefficients.ts";
 import * as coefficients from "./coefficients.ts";
 import { hotLoop } from "./hot.ts";
-import type { Grid } from "./scans.ts";
 
 const { setSample, weightOf, WEIGHT_BITS } = band;
 const { coefficientAt } = coefficients;

@@ -1,4 +1,5 @@
 /** The marker structure of a JPEG file (ITU-T T.81, annex B). */
+import { STANDARD_TABLES } from "./standard-tables.ts";
 
 const SOF_BASELINE = 0xc0;
 const SOF_PROGRESSIVE = 0xc2;
@@ -11,13 +12,16 @@ const EOI = 0xd9;
 const SOS = 0xda;
 const DQT = 0xdb;
 const DRI = 0xdd;
+const APP0 = 0xe0;
 const APP1 = 0xe1;
 const APP2 = 0xe2;
+const APP13 = 0xed;
 const APP14 = 0xee;
 
 const EXIF_ID = "Exif\0\0";
 const XMP_ID = "http://ns.adobe.com/xap/1.0/\0";
 const ICC_ID = "ICC_PROFILE\0";
+const PHOTOSHOP_ID = "Photoshop 3.0\0";
 
 export interface Component {
   id: number;
@@ -32,6 +36,8 @@ export interface Frame {
   height: number;
   /** `other` is arithmetic, lossless, hierarchical or not 8-bit. */
   coding: "sequential" | "progressive" | "other";
+  /** What it uses that sharp cannot read. */
+  unsupported?: string;
   components: Component[];
 }
 
@@ -46,11 +52,20 @@ export interface Scan {
   lowBit: number;
 }
 
+function unsupportedIn(marker: number, bits: number): string | undefined {
+  if (marker & 4) return "hierarchical JPEG coding";
+  if ((marker & 3) === 3) return "lossless JPEG coding";
+  return bits === 12 ? "12-bit JPEG samples" : undefined;
+}
+
 /** Walks a file from scan to scan, keeping the tables that are in force. */
 export class Segments {
   frame?: Frame;
   exif?: Buffer;
   xmp?: Buffer;
+  jfif?: Buffer;
+  /** The index of a multi-picture file, and where in the file that starts. */
+  mpf?: { index: Buffer; offset: number };
   adobeTransform?: number;
   restartInterval = 0;
   /** Steps in zigzag order. */
@@ -58,10 +73,15 @@ export class Segments {
   /** Why there is no next scan. */
   ending?: "marker" | "eof" | "malformed";
   offset = 2;
-  private readonly huffmanTables = new Map<number, Buffer>();
+  private readonly huffmanTables = new Map(STANDARD_TABLES);
   private readonly iccChunks: Buffer[] = [];
+  private readonly iptcParts: Buffer[] = [];
 
   constructor(readonly bytes: Buffer) {}
+
+  get iptc(): Buffer | undefined {
+    return this.iptcParts.length > 0 ? Buffer.concat(this.iptcParts) : undefined;
+  }
 
   get icc(): Buffer | undefined {
     if (this.iccChunks.length === 0) return undefined;
@@ -116,12 +136,18 @@ export class Segments {
     }
     const after = (id: string): Buffer | undefined =>
       body.toString("latin1", 0, id.length) === id ? body.subarray(id.length) : undefined;
-    if (marker === APP1) {
+    if (marker === APP0) this.jfif ??= after("JFIF\0");
+    else if (marker === APP1) {
       this.exif ??= after(EXIF_ID);
       this.xmp ??= after(XMP_ID);
     } else if (marker === APP2) {
       const chunk = after(ICC_ID);
       if (chunk) this.iccChunks.push(chunk);
+      const index = after("MPF\0");
+      if (index) this.mpf ??= { index, offset: this.offset - index.length };
+    } else if (marker === APP13) {
+      const part = after(PHOTOSHOP_ID);
+      if (part) this.iptcParts.push(part);
     } else if (marker === APP14) {
       this.adobeTransform ??= after("Adobe")?.[6];
     }
@@ -142,7 +168,7 @@ export class Segments {
       return false;
     // A lone component is never interleaved, whatever sampling it declares.
     if (count === 1) components[0] = { ...components[0], h: 1, v: 1 };
-    this.frame = { width, height, coding, components };
+    this.frame = { width, height, coding, components, unsupported: unsupportedIn(marker, body[0]) };
     return true;
   }
 

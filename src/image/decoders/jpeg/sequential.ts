@@ -6,7 +6,7 @@ import * as coefficients from "./coefficients.ts";
 import { hotLoop } from "./hot.ts";
 import * as huffman from "./huffman.ts";
 import type { BlockSlot, McuReader } from "./reader.ts";
-import { loadSteps } from "./steps.ts";
+import { cycleOf, loadSteps } from "./steps.ts";
 
 const { BATCH_BLOCKS } = bitstream;
 const { startOf } = blockIndex;
@@ -41,7 +41,8 @@ interface Part {
 }
 
 export function sequentialReader(stream: bitstream.Bitstream, slots: BlockSlot[]): McuReader {
-  const index = new blockIndex.BlockIndex(stream, loadSteps(slots));
+  loadSteps(slots);
+  const index = new blockIndex.BlockIndex(stream, cycleOf(slots));
   const parts = planParts(slots);
   return ({ predictions }, first, end) => {
     if (!index.find((end - first) * slots.length)) return false;

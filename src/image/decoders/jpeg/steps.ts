@@ -61,21 +61,29 @@ function symbolStepAt(state: number, position: number): number {
   const tables = state & STARTS_BLOCK ? dcTables : acTables;
   const symbol = symbolAt(tables[(state >> 8) & 15], position);
   const step = stepOver(symbol);
-  return bitsOf(symbol) === 0 || stateAfter(state, step) < 0 ? 0 : step;
+  if (bitsOf(symbol) === 0) return 0;
+  if (stateAfter(state, step) >= 0) return step;
+  // Some encoders end a block with a run of zeros that is too long for it.
+  return extraBitsOf(symbol) === 0 ? (ENDS_BLOCK << 5) | bitsOf(symbol) : 0;
 }
 
 const passedBy = (symbol: number): number =>
   runOf(symbol) === END_RUN ? ENDS_BLOCK : runOf(symbol) + 1;
 const stepOver = (symbol: number): number => (passedBy(symbol) << 5) | bitsOf(symbol);
 
-/** Sets the machine up for an MCU. Gives the number of blocks after which its tables repeat. */
-export function loadSteps(slots: BlockSlot[]): number {
+/** The number of blocks after which an MCU's tables repeat. */
+export function cycleOf(slots: BlockSlot[]): number {
   // Where every block has the same tables, nothing in the data says which block is which.
   const [first] = slots;
   const areAlike = slots.every(
     (one) => one.dcTable === first.dcTable && one.acTable === first.acTable,
   );
-  const cycle = areAlike ? 1 : slots.length;
+  return areAlike ? 1 : slots.length;
+}
+
+/** Sets the machine up for an MCU. */
+export function loadSteps(slots: BlockSlot[]): void {
+  const cycle = cycleOf(slots);
   states.fill(STUCK);
   for (let block = 0; block < cycle; block++) {
     const { dcTable, acTable } = slots[block];
@@ -84,7 +92,6 @@ export function loadSteps(slots: BlockSlot[]): number {
     starts[block] = STARTS_BLOCK | stepTable(dcTable, acTable) | (block << 8);
     fillStates(block, (block + cycle - 1) % cycle, stepTable(acTable, acTable));
   }
-  return cycle;
 }
 
 /** The states within a block, and those that lead into it from the block before. */

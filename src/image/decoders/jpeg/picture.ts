@@ -1,0 +1,119 @@
+/** A JPEG's pixels: by the reduced decoder where the size allows, and by sharp wherever not. */
+import { ThumbsError } from "../../../basics/errors.ts";
+import type { SourceFile } from "../../source-file.ts";
+import { corrupt, truncated } from "../damage.ts";
+import type { Decoded, Picture, Request } from "../picture.ts";
+import { shapeOf } from "../shape.ts";
+import { sharpInput } from "../sharp.ts";
+import { appearanceOf, type Overrides } from "./header.ts";
+import { decodeReduced, type Eighths, reducedScale } from "./reduce.ts";
+import type { Fault } from "./scan.ts";
+import { findFault, MAX_SCANS } from "./scans.ts";
+import { type Frame, Segments } from "./segments.ts";
+
+const END_MARKER = Buffer.from([0xff, 0xd9]);
+/** A picture that fits the processor's cache is quicker decoded whole than streamed. */
+const MAX_PIXELS_AT_ONCE = 500_000;
+const ZERO_RUN = Buffer.alloc(64);
+const SECONDS_PER_PIXEL = 15e-9;
+
+/** A file is not read whole until its pixels are needed. */
+export function jpegPicture(
+  header: Segments,
+  frame: Frame,
+  source: Buffer | SourceFile,
+  overrides: Overrides = {},
+): Picture {
+  const { orientation, colour, pixelAspect } = appearanceOf(header, overrides);
+  const { size, squared } = shapeOf({ ...frame, orientation, pixelAspect });
+  const pixelCount = frame.width * frame.height;
+  const stretch = (size.width * size.height) / pixelCount;
+  const unreadBytes = "whole" in source && !source.fitsInMemory ? source.size : 0;
+  const scaleFor = ({ decode, layout }: Request): Eighths | undefined =>
+    decode === "full" ? undefined : reducedScale(header, layout.shrink / stretch);
+
+  const picture = (hasFailed: boolean): Picture => ({
+    width: size.width,
+    height: size.height,
+    frames: 1,
+    hasAlpha: false,
+    isGrey: frame.components.length === 1,
+    exif: header.exif,
+    xmp: header.xmp,
+    iptc: header.iptc,
+    cost: () => ({
+      // libjpeg holds every coefficient of a progressive file, and it may be left to libjpeg.
+      memory:
+        unreadBytes +
+        pixelCount * (frame.coding === "sequential" ? 2 : 2 * frame.components.length),
+      seconds: pixelCount * SECONDS_PER_PIXEL,
+    }),
+    async decode(requests) {
+      const bytes = "whole" in source ? await source.whole() : source;
+      const wanted = requests.map(scaleFor);
+      const scales = [...new Set(wanted)].filter((scale) => scale !== undefined);
+      const reduced = scales.length > 0 ? decodeReduced(bytes, frame, scales) : [];
+      for (const result of reduced) if (typeof result === "string") refuse(result, bytes);
+      const isChecked = frame.coding === "sequential" && typeof reduced[0] === "object";
+      let forSharp: ReturnType<typeof prepareForSharp> | undefined;
+      return requests.map((request, index): Decoded => {
+        const pixels = reduced[scales.indexOf(wanted[index] as Eighths)];
+        if (typeof pixels === "object") return { pixels, orientation, colour, squared };
+        forSharp ??= prepareForSharp(bytes, frame, isChecked, hasFailed);
+        const image = sharpInput(forSharp.input, request, {
+          autoOrient: false,
+          failOn: forSharp.failOn,
+          ignoreIcc: frame.components.length !== 4,
+          sequentialRead: pixelCount > MAX_PIXELS_AT_ONCE,
+        });
+        return { image, orientation, colour, squared };
+      });
+    },
+    recover: () => picture(true),
+  });
+  return picture(false);
+}
+
+function refuse(fault: Fault | undefined, bytes: Buffer): void {
+  if (fault === undefined || fault === "unknown") return;
+  // A copy that has failed can leave the rest of the file as zeros.
+  const isCut = fault === "truncated" || bytes.subarray(-8).every((byte) => byte === 0);
+  throw isCut ? truncated() : corrupt("JPEG");
+}
+
+/**
+ * libjpeg gives the same kind of warning for a harmless quirk as for missing pixels, so sharp is
+ * told to ignore warnings only once our own decoder has found every block. That check comes first
+ * for a sequential file, since libvips overlooks a warning in the last rows and never reads past
+ * them. Of a progressive file it reads all before it gives a row.
+ */
+function prepareForSharp(
+  bytes: Buffer,
+  frame: Frame,
+  isChecked: boolean,
+  hasFailed: boolean,
+): { input: Buffer; failOn: "warning" | "none" } {
+  if (frame.coding !== "sequential") checkScans(bytes, frame);
+  const checks = !isChecked && (frame.coding === "sequential" || hasFailed);
+  const fault = checks ? findFault(bytes) : undefined;
+  refuse(fault, bytes);
+  const isSound = isChecked || (checks && !fault);
+  return {
+    input: hasFailed ? Buffer.concat([bytes, END_MARKER]) : bytes,
+    failOn: isSound ? "none" : "warning",
+  };
+}
+
+function checkScans(bytes: Buffer, frame: Frame): void {
+  const file = new Segments(bytes);
+  let start = 0;
+  for (let scans = 1; file.nextScan(); scans++) {
+    // libjpeg would make a pass over the whole picture for each, with no way to stop it.
+    if (scans > MAX_SCANS) throw new ThumbsError("CORRUPT", `it has over ${MAX_SCANS} JPEG scans`);
+    start ||= file.offset;
+  }
+  // Any bytes are valid arithmetic code, and it takes next to none for a flat picture.
+  if (frame.coding !== "other") return;
+  if (file.ending === "eof") refuse("truncated", bytes);
+  if (bytes.subarray(start, file.offset).includes(ZERO_RUN)) refuse("corrupt", bytes);
+}

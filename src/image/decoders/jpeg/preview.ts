@@ -1,0 +1,110 @@
+/** `--decode preview`: the smaller JPEGs that a camera stores in a photo's EXIF and MPF segments. */
+import { ThumbsError } from "../../../basics/errors.ts";
+import type { Dimensions } from "../../../plan/geometry.ts";
+import { firstDirectory, orientationOf, TAG } from "../../containers/tiff.ts";
+import type { SourceFile } from "../../source-file.ts";
+import type { Decoded, Picture, Request } from "../picture.ts";
+import { appearanceOf, readHeader } from "./header.ts";
+import { jpegPicture } from "./picture.ts";
+import type { Segments } from "./segments.ts";
+
+/** CIPA DC-007: the list of pictures, and the class of those that are previews of the first. */
+const MP_ENTRIES = 0xb002;
+const MP_ENTRY_BYTES = 16;
+const LARGE_THUMBNAIL = 1;
+const MAX_PREVIEWS = 4;
+/** Cameras round a preview's size, as 1616×1080 for 3:2. Black bars make it differ by more. */
+const MAX_SHAPE_ERROR = 0.005;
+
+/** Gives the photo's pixels from a preview wherever one will do. */
+export function withPreviews(photo: Picture, header: Segments, file: SourceFile): Picture {
+  const candidates = previewsIn(header, file);
+  const opened: (Picture | undefined)[] = [];
+
+  async function fromPreview(request: Request): Promise<Decoded | undefined> {
+    if (request.decode !== "preview") return undefined;
+    for (const [index, read] of candidates.entries()) {
+      opened[index] ??= openPreview(await read(), header);
+      const preview = opened[index];
+      if (!preview || !hasShapeOf(preview, photo)) continue;
+      const { layout } = request;
+      if (longSide(preview) < Math.round(longSide(photo) / layout.shrink)) continue;
+      const shrink = (layout.shrink * preview.width) / photo.width;
+      try {
+        return (await preview.decode([{ ...request, layout: { ...layout, shrink } }]))[0];
+      } catch (error) {
+        // A damaged preview says nothing about the photo.
+        if (!(error instanceof ThumbsError)) throw error;
+      }
+    }
+    return undefined;
+  }
+
+  // The photo's own `recover` leaves the previews out.
+  return {
+    ...photo,
+    async decode(requests) {
+      const previews: (Decoded | undefined)[] = [];
+      for (const request of requests) previews.push(await fromPreview(request));
+      const others = requests.filter((_, index) => !previews[index]);
+      const decoded = others.length > 0 ? await photo.decode(others) : [];
+      return previews.map((preview, index) => preview ?? decoded[others.indexOf(requests[index])]);
+    },
+  };
+}
+
+/** A reader for each, from the smallest. */
+function previewsIn({ exif, mpf }: Segments, file: SourceFile): (() => Promise<Buffer>)[] {
+  const readers: (() => Promise<Buffer>)[] = [];
+  const first = firstDirectory(exif);
+  const second = first?.next;
+  const [offset, length] = [second?.number(TAG.jpegOffset), second?.number(TAG.jpegLength)];
+  const isTurnedAlike =
+    !second?.has(TAG.orientation) || orientationOf(second) === orientationOf(first);
+  if (second && offset && length && isTurnedAlike)
+    readers.push(async () => second.read(offset, length));
+
+  const index = firstDirectory(mpf?.index);
+  const entries = index?.bytes(MP_ENTRIES);
+  if (!mpf || !index || !entries) return readers;
+  const word = (at: number): number =>
+    index.isLittleEndian ? entries.readUInt32LE(at) : entries.readUInt32BE(at);
+  const parts: { start: number; bytes: number }[] = [];
+  for (let at = 0; at + MP_ENTRY_BYTES <= entries.length; at += MP_ENTRY_BYTES) {
+    // Gain maps, depth maps and stereo twins are listed too, in other classes.
+    if (((word(at) >> 16) & 0xff) === LARGE_THUMBNAIL)
+      parts.push({ start: mpf.offset + word(at + 8), bytes: word(at + 4) });
+  }
+  const smallest = parts.sort((a, b) => a.bytes - b.bytes).slice(0, MAX_PREVIEWS);
+  return [
+    ...readers,
+    ...smallest.map(
+      ({ start, bytes }) =>
+        () =>
+          file.read(start, bytes),
+    ),
+  ];
+}
+
+/** A preview is stored the same way up as its photo, and in the same colours. */
+function openPreview(bytes: Buffer, photo: Segments): Picture | undefined {
+  if (bytes[0] !== 0xff || bytes[1] !== 0xd8) return undefined;
+  const header = readHeader(bytes);
+  const { frame } = header;
+  if (!frame || !photo.frame || frame.coding === "other") return undefined;
+  const { orientation, colour, pixelAspect } = appearanceOf(photo, {});
+  const ownTags = firstDirectory(header.exif);
+  const agrees =
+    frame.components.length === photo.frame.components.length &&
+    frame.width < photo.frame.width &&
+    (!ownTags?.has(TAG.orientation) || orientationOf(ownTags) === orientation);
+  const overrides = { orientation, pixelAspect, colour: header.icc ? undefined : colour };
+  return agrees ? jpegPicture(header, frame, bytes, overrides) : undefined;
+}
+
+const longSide = ({ width, height }: Dimensions): number => Math.max(width, height);
+
+function hasShapeOf(preview: Dimensions, photo: Dimensions): boolean {
+  const height = (preview.width * photo.height) / photo.width;
+  return Math.abs(preview.height - height) <= Math.max(1, height * MAX_SHAPE_ERROR);
+}
