@@ -1,10 +1,11 @@
 // Times the paths that have no peer to compare with.
-// Usage: npm run bench:paths -- <photos> [scale library watch vite crawl queue]
+// Usage: npm run bench:paths -- <photos> [scale library watch vite crawl hosts queue]
 import assert from "node:assert/strict";
 import { copyFileSync, mkdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { thumbs } from "batch-thumbs";
+import sharp from "sharp";
 import { launch } from "../test/browser/browser.js";
 import { folder, jpeg, ROOT, until } from "../test/helpers.js";
 import { startRedis } from "../test/redis/redis.js";
@@ -154,7 +155,16 @@ const SCENARIOS = {
     const dir = folder();
     const slow = await serve(context, routes, { latency: 50 });
     const crawl = (connections) =>
-      cli(dir, "crawl", slow.url(), `out${connections}`, "--rate", 0, "--connections", connections);
+      cli(
+        dir,
+        "crawl",
+        slow.url(),
+        `out${connections}`,
+        "--rate",
+        0,
+        "--host-connections",
+        connections,
+      );
     const [many, one] = [await crawl(20), await crawl(1)];
     report(
       "crawl, 1,200 requests of 50 ms",
@@ -174,6 +184,34 @@ const SCENARIOS = {
     report(
       "crawl, 20 runs and 20 more on one core",
       `${trees.size} distinct set of 1,000; nothing fetched twice`,
+    );
+  },
+
+  async hosts() {
+    const [count, dir] = [2000, folder()];
+    const pictures = await Promise.all(
+      photos.map((photo) => sharp(photo).resize(500, 500, { fit: "inside" }).jpeg().toBuffer()),
+    );
+    // Each differs from the rest, or its output could be copied from another's.
+    const pictureOf = (index) =>
+      Buffer.concat([pictures[index % pictures.length], Buffer.from(`${index}`)]);
+    const sites = await Promise.all(
+      Array.from({ length: 100 }, (_, index) =>
+        serve(context, (path) => pictureOf(Number.parseInt(path.slice(1), 10)), {
+          latency: 100,
+          address: `127.0.0.${index + 1}`,
+        }),
+      ),
+    );
+    const names = Array.from({ length: count }, (_, index) => `${index}.jpg`);
+    for (const [index, name] of names.entries()) dir.write(`in/${name}`, pictureOf(index));
+    dir.write("files", names.map((name) => `in/${name}`).join("\n"));
+    dir.write("urls", names.map((name, index) => sites[index % 100].url(`/${name}`)).join("\n"));
+    const from = (list) => (round) => cli(dir, "--from-list", list, `${list}${round}`);
+    const [disk, web] = await inTurns(3, from("files"), from("urls"));
+    report(
+      "2,000 pictures of 500 px from 100 hosts that answer in 100 ms",
+      `${s(web)}, ${((100 * disk) / web).toFixed(0)}% of the speed from disk`,
     );
   },
 

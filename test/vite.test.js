@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import thumbs from "batch-thumbs/vite";
@@ -63,6 +63,19 @@ test("a bad image or a bad query fails the build, by name", async () => {
       message,
     );
   }
+});
+
+test("a cache restored into another checkout, where the picture differs, is brought up to date", async () => {
+  const html = '<img src="a.jpg?size=60&thumbs">';
+  const [first, second] = [A, await jpeg(100, 100)].map((bytes) =>
+    folder({ "index.html": html, "package.json": "{}", "a.jpg": bytes }),
+  );
+  const building = ({ root }) =>
+    build({ root, logLevel: "silent", plugins: [thumbs()], build: { assetsInlineLimit: 0 } });
+  await building(first);
+  cpSync(first.path("node_modules"), second.path("node_modules"), { recursive: true });
+  await building(second);
+  await assertCard(second.path("dist", second.list("dist")[0]), "60x60");
 });
 
 test("in dev, a changed or added image shows up", async (t) => {

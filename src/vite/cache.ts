@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { shortHash } from "../basics/hash.ts";
 import { realPathOf, toPosix } from "../basics/paths.ts";
-import { type Config, type FileResult, thumbs } from "../index.ts";
+import { type Config, type FileResult, type Options, thumbs } from "../index.ts";
 import type { ImageRecord } from "../report/results.ts";
 
 export interface Cached {
@@ -14,6 +14,15 @@ export interface Cached {
 
 /** Vite asks for imports one by one. Those that come within this, or during a run, share the next. */
 const GATHER_MS = 5;
+
+/** Nothing in the cache is the user's, so what another checkout left there may be replaced. */
+async function render(options: Options): Promise<FileResult[]> {
+  const { results } = await thumbs(options);
+  const isInTheWay = results.some(({ error }) =>
+    /^(NAME_COLLISION|OUTPUT_EXISTS)$/.test(error?.code ?? ""),
+  );
+  return isInTheWay ? (await thumbs({ ...options, force: true })).results : results;
+}
 
 export class Cache {
   private readonly gathering = new Map<string, { files: string[]; done: Promise<Cached> }>();
@@ -29,7 +38,7 @@ export class Cache {
 
   async ofFolder(input: string, options: Config): Promise<Cached> {
     const folder = this.folderFor({ ...options, input: toPosix(relative(this.root, input)) });
-    return { folder, results: (await thumbs({ ...options, input, output: folder })).results };
+    return { folder, results: await render({ ...options, input, output: folder }) };
   }
 
   async ofFile(file: string, options: Config): Promise<{ folder: string; image: ImageRecord }> {
@@ -39,7 +48,7 @@ export class Cache {
       const files: string[] = [];
       const done = Promise.allSettled([this.latest, sleep(GATHER_MS)]).then(async () => {
         this.gathering.delete(folder);
-        const { results } = await thumbs({
+        const results = await render({
           ...options,
           input: this.root,
           fromList: files,
