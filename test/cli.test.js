@@ -1,11 +1,22 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { cpuQuota } from "../dist/src/executors/machine.js";
-import { all, assertCard, BIN, folder, jpeg, manyJpegs, png, ROOT, until } from "./helpers.js";
+import { cpuQuota, memoryLimit } from "../dist/src/executors/machine.js";
+import {
+  all,
+  assertCard,
+  BIN,
+  folder,
+  jpeg,
+  look,
+  manyJpegs,
+  png,
+  ROOT,
+  until,
+} from "./helpers.js";
 
 const A = await jpeg(600, 400);
 
@@ -47,7 +58,7 @@ test("a bad option or a missing input exits 2 with one line, and writes nothing"
     ["in out -s 0", /--size: expected a size.*got "0"/],
     ["in out --size=", /--size: expected/],
     ["in out -s", /-s: expected a value/],
-    ["in out -q 200x200", /--quality: expected a whole number from 1 to 100, got "200x200"/],
+    ["in out -q 200x200", /--quality: expected a whole number from 1 to 100.*, got "200x200"/],
     ["in out -j 1.5", /--jobs: expected/],
     ["in out -f tiff", /--format: expected auto, jpeg.*got "tiff"/],
     ["in out --background nope", /--background: expected a colour/],
@@ -64,7 +75,17 @@ test("a bad option or a missing input exits 2 with one line, and writes nothing"
     ["in", /output: expected a folder, got nothing/],
     ["in file", /output: expected a folder, got the file/],
     ["in file/out", /cannot use the output folder/],
-    ["a.jpg b.jpg out", /got 3 arguments; put a glob in quotes/],
+    ["in out --rotate 90", /unknown option --rotate\n/],
+    ["worker in", /expected no more arguments, got in/],
+    ["in s3://bucket/x", /expected a local folder, got a URL that starts with s3:/],
+    ["s3://bucket/x out", /expected a path or an http/],
+    ["in out.ZIP", /got the archive/],
+    ["in out.tar", /got the archive/],
+    ["in small.jpg", /one picture, but the input is a folder/],
+    ["in/a.jpg small.tiff", /only these formats are written/],
+    ["in/a.jpg small.png -f webp", /not that of --format webp/],
+    ["in/a.jpg - -s 10,20", /ask for several/],
+    ["- out", /use --from-list -/],
     ["--from-list nowhere out", /cannot read the list/],
     ["", /see thumbs --help/],
   ];
@@ -73,7 +94,7 @@ test("a bad option or a missing input exits 2 with one line, and writes nothing"
     assert.deepEqual([code, stdout, stderr.split("\n").length], [2, "", 2], line);
     assert.match(stderr, message);
   }
-  assert.equal(existsSync(dir.path("out")), false);
+  assert.deepEqual(readdirSync(dir.root).sort(), ["file", "in"]);
 });
 
 test("arguments stay text", async () => {
@@ -91,7 +112,7 @@ test("arguments stay text", async () => {
 
 test("no images is said, and is no failure", async () => {
   const { code, stderr } = await folder({ "in/a.txt": "x" }).thumbs("in", "out");
-  assert.deepEqual([code, stderr], [0, "No images found.\n"]);
+  assert.deepEqual([code, stderr], [0, "No images found. Passed over 1 other file.\n"]);
 });
 
 test("--quiet prints only failures, and --verbose every source", async () => {
@@ -131,6 +152,8 @@ test("a closed pipe is no error, and the batch is finished", async () => {
   const { code, stderr } = await run.ended;
   assert.equal(code, 0);
   assert.match(stderr, /^40 images: 40 done/m);
+  assert.equal(dir.list("out").length, 40);
+  for (const path of dir.list("out")) assert.equal((await look(dir.path("out", path))).width, 256);
 });
 
 test("a terminal gets a bar and colour, unless NO_COLOR is set", {
@@ -204,6 +227,53 @@ test("a container's CPU limit is read from either kind of cgroup", () => {
     [cpuQuota(v2.root, "/a/b"), cpuQuota(v1.root, "/docker/x"), cpuQuota(none.root, "/")],
     [2.5, 1.5, Number.POSITIVE_INFINITY],
   );
+});
+
+test("a memory limit on a parent cgroup counts", () => {
+  const v2 = folder({ "a/memory.max": "500000000\n", "a/b/memory.max": "max\n" });
+  const v1 = folder({
+    "memory/a/memory.limit_in_bytes": "7000\n",
+    "memory/a/b/memory.limit_in_bytes": "9000\n",
+  });
+  assert.deepEqual(
+    [memoryLimit(v2.root, "/a/b"), memoryLimit(v1.root, "/a/b"), memoryLimit(v2.root, "/")],
+    [5e8, 7000, Number.POSITIVE_INFINITY],
+  );
+});
+
+test("every file goes to the pool, on any number of cores, unless there are few or --serial", async () => {
+  const dir = folder(
+    all(
+      Array.from({ length: 10 }, (_, index) => `in/${index}.png`),
+      await png(),
+    ),
+  );
+  const workersWith = async (cores, ...flags) => {
+    dir.write(
+      "spy.cjs",
+      `require("node:os").availableParallelism = () => ${cores};
+      const { isMainThread } = require("node:worker_threads");
+      const fs = require("node:fs");
+      const { openSync } = fs;
+      fs.openSync = (path, ...rest) => {
+        if (isMainThread && /\\d\\.png$/.test(path)) console.error("on the main thread");
+        return openSync(path, ...rest);
+      };
+      process.on("worker", () => console.error("a worker"));`,
+    );
+    const { stderr, code } = await dir.start(["in", "out", "--force", ...flags], {
+      node: ["-r", "./spy.cjs"],
+    }).ended;
+    assert.equal(code, 0);
+    return [/a worker/g, /main thread/g].map((line) => stderr.match(line)?.length ?? 0);
+  };
+  assert.deepEqual(await workersWith(1), [1, 0]);
+  assert.deepEqual(await workersWith(1, "-j", 32), [2, 0]);
+  assert.deepEqual(await workersWith(8, "--include", "[0-3].png"), [0, 4]);
+  assert.deepEqual(await workersWith(8, "--serial"), [0, 10]);
+  // A container's CPU limit would count too.
+  const cores = Math.min(8, Math.ceil(cpuQuota("/sys/fs/cgroup", "/")));
+  assert.deepEqual(await workersWith(8), [cores, 0]);
 });
 
 test("help fits 80 columns, and completion offers flags and commands", async () => {

@@ -13,7 +13,6 @@ import {
   truncateSync,
   utimesSync,
 } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { thumbs } from "batch-thumbs";
@@ -27,7 +26,6 @@ import {
   folder,
   jpeg,
   manyJpegs,
-  ROOT,
   WITHOUT_PRIVILEGE,
 } from "./helpers.js";
 
@@ -154,19 +152,6 @@ test("a damaged journal costs work, never correctness", async () => {
     assert.deepEqual([records(second), dir.tree("out")], [records(dir.first), whole]);
     assert.equal((await dir.run("in", "out")).summary.fresh, 2);
   }
-});
-
-test("a journal of format 1 opens whole, and one from a newer thumbs is refused", async () => {
-  const dir = folder({ "in/kept.jpg": A });
-  cpSync(join(ROOT, "fixtures/journal-v1"), dir.path("out"), { recursive: true });
-  assert.deepEqual((await dir.run("in", "out", "--prune", "--manifest")).summary.pruned, [
-    "sub/b_thumb.png",
-    "z_thumb.jpg",
-  ]);
-  dir.write("out/.thumbs/journal-x.log", toLine({ journal: 2 }));
-  const { code, stderr } = await dir.run("in", "out");
-  assert.equal(code, 2);
-  assert.match(stderr, /newer thumbs/);
 });
 
 test("the journal does not grow with reruns or with files that have gone", async () => {

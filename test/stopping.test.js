@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { folder, manyJpegs, ROOT, SLOW_SVG, until, WITHOUT_PRIVILEGE } from "./helpers.js";
@@ -98,6 +98,96 @@ test("a worker thread that dies costs nothing", async () => {
   }).ended;
   assert.ok(dir.read("deaths").length > 0);
   assert.equal(summary.done, 60);
+});
+
+test(
+  "after a native crash on a thread, only the culprit fails, in every later run",
+  LINUX,
+  async () => {
+    const crashing = `
+    const fs = require("node:fs");
+    const { openSync } = fs;
+    fs.openSync = (path, ...rest) => {
+      if (String(path).endsWith("/7.jpg")) process.kill(process.pid, "SIGSEGV");
+      return openSync(path, ...rest);
+    };`;
+    const dir = folder({ ...(await manyJpegs(20)), "crashing.cjs": crashing });
+    const run = () =>
+      dir.start(["in", "out", "--json"], { env: { NODE_OPTIONS: "-r ./crashing.cjs" } }).ended;
+    assert.equal((await run()).signal, "SIGSEGV");
+    for (const _ of [1, 2]) {
+      const { summary, outcomes } = await run();
+      assert.deepEqual([summary.done + summary.fresh, outcomes["d1/7.jpg"]], [19, "CRASHED"]);
+    }
+    assert.equal((await dir.run("in", "out")).outcomes["d1/7.jpg"], "done");
+  },
+);
+
+/** Runs `code` as a child process starts. */
+const inChildren = (dir, code) => {
+  dir.write(
+    "child.cjs",
+    `if (process.send && require("node:worker_threads").isMainThread) { ${code} }`,
+  );
+  return { env: { NODE_OPTIONS: "-r ./child.cjs" } };
+};
+const TINY_SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>';
+
+test("time spent suspended does not count towards --timeout", LINUX, async () => {
+  const dir = folder({ "in/a.svg": TINY_SVG });
+  const suspending = `
+    const { on } = process;
+    process.on = (name, listener) => on.call(process, name, name !== "message" ? listener : (task) => {
+      process.kill(process.ppid, "SIGSTOP");
+      setTimeout(() => (process.kill(process.ppid, "SIGCONT"), listener(task)), 4500);
+    });`;
+  const { outcomes } = await dir.start(
+    ["in", "out", "--json", "--timeout", 4],
+    inChildren(dir, suspending),
+  ).ended;
+  assert.deepEqual(outcomes, { "a.svg": "done" });
+});
+
+test("a child that stalls while it starts has a deadline", async () => {
+  const dir = folder({ "in/a.svg": TINY_SVG });
+  const stalling = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)";
+  const { outcomes } = await dir.start(
+    ["in", "out", "--json", "--timeout", 1],
+    inChildren(dir, stalling),
+  ).ended;
+  assert.deepEqual(outcomes, { "a.svg": "TIMEOUT" });
+});
+
+test("a busy child ends with its killed parent", LINUX, async () => {
+  const dir = folder({ "in/a.svg": TINY_SVG });
+  const busy = `
+    const fs = require("node:fs");
+    const { openSync } = fs;
+    fs.openSync = (path, ...rest) => {
+      if (!String(path).endsWith(".svg")) return openSync(path, ...rest);
+      fs.mkdirSync("busy");
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+    };`;
+  const run = dir.start(["in", "out"], inChildren(dir, busy));
+  await until(() => existsSync(dir.path("busy")));
+  const [child] = childrenOf(run.child.pid);
+  run.child.kill("SIGKILL");
+  await until(() => /^Z|^$/.test(`${spawnSync("ps", ["-o", "stat=", "-p", `${child}`]).stdout}`));
+});
+
+test("another host of the same name leaves a live run's scratch folder alone", LINUX, async () => {
+  const otherHost = `
+    const fs = require("node:fs");
+    const { readFileSync } = fs;
+    fs.readFileSync = (path, ...rest) => (String(path).endsWith("boot_id") ? "other" : readFileSync(path, ...rest));`;
+  const dir = folder({ ...FILES, "other.cjs": otherHost });
+  const run = dir.start(["in", "out", "--json", "--rate", 1], { node: ["-r", "./other.cjs"] });
+  await until(() => run.files.length > 0);
+  // Its process id now means nothing here, as that of another host would not.
+  run.child.kill("SIGKILL");
+  await run.ended;
+  await dir.run("in/d0/0.jpg", "out");
+  assert.equal(scratchFolders(dir).length, 1);
 });
 
 test("workers that cannot start do not hang the run", async () => {

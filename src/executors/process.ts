@@ -20,7 +20,7 @@ const HAS_GROUPS = process.platform !== "win32";
 const OWN_MEMORY = 150e6;
 /** A process keeps the memory that a huge picture took, so one above this is not used again. */
 const MAX_IDLE_MEMORY = 400e6;
-const MIN_START_SECONDS = 10;
+const MIN_START_SECONDS = 8;
 
 export class Processes {
   private readonly idle: ChildProcess[] = [];
