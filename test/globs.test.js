@@ -54,14 +54,15 @@ test("a glob matches what fast-glob matches", async () => {
     assert.ok(expected.length > 0);
     assert.deepEqual(await listed(`in/${glob}`), expected, glob);
   }
-  assert.deepEqual(await listed("in/a/{../b,../a}/x.jpg"), ["a/x.jpg", "b/x.jpg"]);
+  const input = `{${dir.path("in/a")},${dir.path("in/b")}}/x.jpg`;
+  assert.deepEqual(await listed("", { input }), ["a/x.jpg", "b/x.jpg"]);
 });
 
 test("--include and --exclude match what git ignores", LINUX, async () => {
   execFileSync("git", ["init", "-q"], { cwd: dir.path("in") });
   const cases = [
     ["[!_]*.jpg"],
-    ["[^I]*.jpg"],
+    ["[^k]*.jpg"],
     ["*.jpg", "!keep.jpg"],
     ["*/"],
     ["C++(old)"],

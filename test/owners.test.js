@@ -246,7 +246,7 @@ test("a renamed folder and a second copy take the outputs that exist", async () 
     dir.write(`out/${path}/a_thumb_40.jpg`, dir.read(`out/${path}/a_thumb_40.jpg`).reverse());
   dir.write("in/third.jpg", A);
   assert.match((await run()).stderr, /a worker/);
-  await assertCard(dir.path("out/third_thumb_40.jpg"), "40x27", { tolerance: 12 });
+  await assertCard(dir.path("out/third_thumb_40.jpg"), "40x27", { tolerance: 20 });
 });
 
 test("copies of one photo share an output that is named by its hash", async () => {

@@ -31,9 +31,9 @@ export function unknownOption(shown: string, known: string[]): ThumbsError {
   const nearest =
     known.find((one) => shown.length > 4 && one.startsWith(shown)) ??
     levenshtein.closest(shown, known);
-  const letters = shown.replace(/^-+|^.*\./, "").length;
-  const isClose =
-    nearest.startsWith(shown) || levenshtein.distance(shown, nearest) <= Math.min(2, letters / 2);
+  // Two slips are a typo if letters were swapped, or in a long name. `--rotate` is not `--rate`.
+  const maxSlips = shown.length === nearest.length || shown.length > 8 ? 2 : 1;
+  const isClose = nearest.startsWith(shown) || levenshtein.distance(shown, nearest) <= maxSlips;
   return badOption(`unknown option ${shown}${isClose ? `; did you mean ${nearest}?` : ""}`);
 }
 

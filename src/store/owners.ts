@@ -67,7 +67,7 @@ export class Owners {
     const unknown = roots.filter((root) => !this.byRoot.has(root));
     if (unknown.length === 0) return;
     const sources = sourcesByOwner(this.journal.entries());
-    const used = new Set([...byMark.values(), ...sources.keys()]);
+    const used = new Set(sources.keys());
     for (const root of unknown) {
       for (const id of this.byOwner.keys()) sources.delete(id);
       assign(root, await ownerByContent(root, sources));
