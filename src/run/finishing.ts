@@ -24,6 +24,8 @@ export class Finishing {
   private readonly results: FileResult[] = [];
   /** Sources whose present outputs are all known, so that any other of theirs is a variant gone. */
   private readonly settled = new Set<string>();
+  /** Left out by `minSize` or `dedupe`, so that they need no output. */
+  private readonly skipped = new Set<string>();
   private refusal?: ThumbsError;
 
   /** Throws for whatever can be refused before any work is done. */
@@ -54,14 +56,19 @@ export class Finishing {
     const areNamesKnown = result.outputs?.every(
       ({ width, path }) => width > 0 || !/\{(width|height|date)\}/.test(path),
     );
-    if (areNamesKnown) this.settled.add(result.source);
+    if (result.status === "skipped") this.skipped.add(result.source);
+    if (areNamesKnown || result.status === "skipped") this.settled.add(result.source);
   }
 
   async finish(summary: Summary, advice: string[]): Promise<void> {
     const { settings, store } = this;
     if (this.refusal) summary.errors = [toFailure(this.refusal, "PRUNE_REFUSED")];
     else if (settings.prune)
-      summary.pruned = await prune(store, (entry, root) => this.isUnwanted(entry, root));
+      summary.pruned = await prune(
+        store,
+        (entry, root) => this.isUnwanted(entry, root),
+        this.skipped,
+      );
 
     const notes = [...advice];
     if (settings.shard && this.reports.length > 0)

@@ -12,6 +12,7 @@ import { verdict } from "./verdict.ts";
 export async function prune(
   store: Store,
   isUnwanted: (entry: Entry, root: string) => boolean,
+  skipped: ReadonlySet<string>,
 ): Promise<string[]> {
   const { folder, journal, claims, owners, dryRun } = store;
   const pause = yielder();
@@ -21,7 +22,8 @@ export async function prune(
   for (const entry of journal.entries()) {
     await pause();
     // A claimed name is in use, though perhaps in another letter case or by another source.
-    if (claims.ownerOf(entry.path) !== undefined) continue;
+    const claimant = claims.ownerOf(entry.path);
+    if (claimant !== undefined && !(claimant === entry.source && skipped.has(claimant))) continue;
     const root = owners.rootOf(entry.owner);
     if (root === undefined || !isUnwanted(entry, root)) wanted.add(entry.path);
     else candidates.set(entry.path, [...(candidates.get(entry.path) ?? []), entry]);
