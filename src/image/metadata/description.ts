@@ -1,7 +1,8 @@
 /** What a source says about itself, gathered from its sidecar, XMP, IPTC and EXIF. */
+import { type Directory, firstDirectory } from "../containers/tiff.ts";
 import type { Picture } from "../decoders/picture.ts";
 import { captureTime } from "./capture-time.ts";
-import { readExifProperties } from "./exif.ts";
+import { exifProperty, exifTimes } from "./exif.ts";
 import { readIptc } from "./iptc.ts";
 import { type Element, type Properties, readXmp, textsOf } from "./xmp.ts";
 
@@ -20,7 +21,8 @@ export class Description {
   readonly sidecar: Properties;
   readonly xmp: Properties;
   readonly iptc: Properties;
-  readonly exif: Properties;
+  /** The first directory. */
+  readonly exif?: Directory;
 
   constructor(
     private readonly picture: Pick<Picture, "exif" | "xmp" | "iptc" | "details">,
@@ -29,13 +31,14 @@ export class Description {
     this.sidecar = readXmp(sidecar);
     this.xmp = readXmp(picture.xmp);
     this.iptc = readIptc(picture.iptc);
-    this.exif = readExifProperties(picture.exif);
+    this.exif = firstDirectory(picture.exif);
   }
 
   /** From the first block that has it. XMP comes before the two that limit length or letters. */
   property(name: string): Element | undefined {
-    return [this.sidecar, this.xmp, this.iptc, this.exif]
+    return [this.sidecar, this.xmp, this.iptc]
       .map((block) => block.get(name))
+      .concat(exifProperty(this.exif, name))
       .find((property) => {
         const [text] = textsOf(property);
         return text && !(name === "dc:description" && this.isFiller(text));
@@ -53,7 +56,8 @@ export class Description {
   /** A sidecar is where a wrong clock gets corrected. Otherwise the camera knows best. */
   get taken(): string | undefined {
     return (
-      captureTime([this.sidecar, this.exif, this.xmp, this.iptc]) ?? this.picture.details?.taken
+      captureTime([this.sidecar, exifTimes(this.exif), this.xmp, this.iptc]) ??
+      this.picture.details?.taken
     );
   }
 

@@ -1,11 +1,11 @@
 /** Reads an EXIF block's texts, and copies its fields without its previews. */
 import readExif = require("exif-reader");
 
-import { type Directory, firstDirectory, TAG, TYPE } from "../containers/tiff.ts";
+import { type Directory, TAG, TYPE } from "../containers/tiff.ts";
 import { type Entries, entriesOf, writeTiff } from "../containers/tiff-writer.ts";
 import type { Picture } from "../decoders/picture.ts";
 import { decodeText } from "./text.ts";
-import { type Properties, propertiesOf } from "./xmp.ts";
+import { type Element, type Properties, propertiesOf } from "./xmp.ts";
 
 export const TIME_TAG = {
   original: 0x9003,
@@ -13,16 +13,15 @@ export const TIME_TAG = {
   originalOffset: 0x9011,
   digitisedOffset: 0x9012,
 };
-/** Windows' title, comment, author, keywords and subject, in UTF-16. */
-const WINDOWS_TAGS = [0x9c9b, 0x9c9c, 0x9c9d, 0x9c9e, 0x9c9f];
-const TEXT_TAGS = [
-  TAG.description,
-  TAG.make,
-  TAG.model,
-  TAG.artist,
-  TAG.copyright,
-  ...WINDOWS_TAGS,
-];
+/** These are in UTF-16. */
+const WINDOWS_TAG = {
+  title: 0x9c9b,
+  comment: 0x9c9c,
+  author: 0x9c9d,
+  keywords: 0x9c9e,
+  subject: 0x9c9f,
+};
+const TEXT_TAGS = [TAG.description, TAG.artist, TAG.copyright, ...Object.values(WINDOWS_TAG)];
 
 /** The camera, its lens and its settings. Serial numbers and the owner's name are other fields. */
 const EXPOSURE_TAGS = [
@@ -100,38 +99,43 @@ export function metadataOfTiff(
   };
 }
 
-/** The texts and times, under their XMP names. */
-export function readExifProperties(block: Buffer | undefined): Properties {
-  const first = firstDirectory(block);
-  if (!first) return new Map();
-  // exif-reader expands every field up front, which one damaged count makes cost gigabytes.
-  const texts = entriesOf(first, (tag) => TEXT_TAGS.includes(tag));
-  const tags: Record<string, unknown> =
-    readExif(writeTiff(texts, first.isLittleEndian)).Image ?? {};
-  const bytesOf = (value: unknown): Buffer =>
-    Buffer.from(typeof value === "object" || typeof value === "string" ? (value as string) : "");
-  const parts = (value: unknown): string[] => decodeText(bytesOf(value ?? "")).split("\0");
-  const wide = (value: unknown): string =>
-    bytesOf(value ?? "")
-      .toString("utf16le")
-      .split("\0")[0];
+/** A field's bytes, with any zeros. exif-reader gives ASCII as text, and other bytes as they are. */
+function bytesOf(first: Directory, tag: number): Buffer {
+  // It expands every field up front, which is slow, and one damaged count makes it cost gigabytes.
+  const field = entriesOf(first, (one) => one === tag);
+  if (field.size === 0) return Buffer.alloc(0);
+  const [value] = Object.values(readExif(writeTiff(field, first.isLittleEndian)).Image ?? {});
+  return Buffer.from(value && typeof value !== "number" ? (value as string) : "");
+}
 
-  // Times are taken as text: exif-reader would turn an impossible one into some other day.
-  const photo = first.child(TAG.exif);
+const parts = (first: Directory, tag: number): string[] =>
+  decodeText(bytesOf(first, tag)).split("\0");
+const wide = (first: Directory, tag: number): string =>
+  bytesOf(first, tag).toString("utf16le").split("\0")[0];
+
+const TEXTS: Partial<Record<string, (first: Directory) => string[]>> = {
+  "dc:creator": (first) => [parts(first, TAG.artist)[0].trim() || wide(first, WINDOWS_TAG.author)],
+  // The photographer's notice may be followed by the editor's.
+  "dc:rights": (first) => [parts(first, TAG.copyright).slice(0, 2).join(" ")],
+  "dc:description": (first) => parts(first, TAG.description).slice(0, 1),
+  "dc:title": (first) => [wide(first, WINDOWS_TAG.title)],
+  "dc:subject": (first) => wide(first, WINDOWS_TAG.keywords).split(";"),
+  "tiff:Make": (first) => parts(first, TAG.make).slice(0, 1),
+  "tiff:Model": (first) => parts(first, TAG.model).slice(0, 1),
+};
+
+/** A text by its XMP name. */
+export const exifProperty = (first: Directory | undefined, name: string): Element | undefined =>
+  first && propertiesOf([[name, TEXTS[name]?.(first) ?? []]]).get(name);
+
+/** These are taken as text: exif-reader would turn an impossible date into some other day. */
+export function exifTimes(first: Directory | undefined): Properties {
+  const photo = first?.child(TAG.exif);
   const time = (tag: number, offsetTag: number): string | undefined => {
-    const text = photo?.text(tag) ?? first.text(tag);
+    const text = photo?.text(tag) ?? first?.text(tag);
     return text && text.trim() + (photo?.text(offsetTag) ?? "");
   };
-  // The photographer's notice may be followed by the editor's.
-  const notice = parts(tags.Copyright).slice(0, 2).join(" ");
   return propertiesOf([
-    ["dc:creator", [parts(tags.Artist)[0].trim() || wide(tags.XPAuthor)]],
-    ["dc:rights", [notice]],
-    ["dc:description", [parts(tags.ImageDescription)[0]]],
-    ["dc:title", [wide(tags.XPTitle)]],
-    ["dc:subject", wide(tags.XPKeywords).split(";")],
-    ["tiff:Make", [parts(tags.Make)[0]]],
-    ["tiff:Model", [parts(tags.Model)[0]]],
     ["exif:DateTimeOriginal", [time(TIME_TAG.original, TIME_TAG.originalOffset)]],
     ["xmp:CreateDate", [time(TIME_TAG.digitised, TIME_TAG.digitisedOffset)]],
   ]);

@@ -79,6 +79,7 @@ function datasetsOf(block: Buffer | undefined): Dataset[] {
 
 export function readIptc(block: Buffer | undefined): Properties {
   const datasets = datasetsOf(block).filter(({ record }) => record === 2);
+  if (datasets.length === 0) return new Map();
   const texts = (wanted: number): string[] =>
     datasets
       .filter(({ number }) => number === wanted)

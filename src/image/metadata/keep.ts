@@ -1,6 +1,6 @@
 /** Chooses what `--metadata` carries into an output. */
 import type { Recipe } from "../../plan/recipe.ts";
-import { type Directory, firstDirectory, TAG } from "../containers/tiff.ts";
+import { TAG } from "../containers/tiff.ts";
 import { type Entries, writeTiff } from "../containers/tiff-writer.ts";
 import type { Picture } from "../decoders/picture.ts";
 import type { Job } from "../job.ts";
@@ -54,16 +54,15 @@ export async function withMetadata(
 ): Promise<Buffer> {
   if (metadata === "none") return encoded;
   const source = new Description(picture, job.sidecar);
-  const first = firstDirectory(picture.exif);
   const holdsExif = format !== "gif";
   const { exif, xmp, iptc } = {
     copyright: () => notice(source, holdsExif),
-    details: () => details(source, first),
-    all: () => everything(source, first, picture.iptc, holdsExif),
+    details: () => details(source),
+    all: () => everything(source, picture.iptc, holdsExif),
   }[metadata]();
 
   const limit = format === "jpeg" ? MAX_JPEG_BLOCK : Number.POSITIVE_INFINITY;
-  const writeExif = (entries: Entries): Buffer => writeTiff(entries, first?.isLittleEndian);
+  const writeExif = (entries: Entries): Buffer => writeTiff(entries, source.exif?.isLittleEndian);
   const fields = [...exif].filter(([, entry]) => !(entry instanceof Map && entry.size === 0));
   return embed(encoded, format, {
     exif: within(limit, fields, (some) => writeExif(new Map(some))),
@@ -112,10 +111,10 @@ function notice(source: Description, holdsExif: boolean): Kept {
   return { exif: asExif(properties), xmp: needsXmp ? properties : [] };
 }
 
-function details(source: Description, first: Directory | undefined): Kept {
+function details(source: Description): Kept {
   const { taken } = source;
   const properties = propertiesNamed(source, DETAILS);
-  const exif = new Map([...cameraEntries(first), ...asExif(properties)]);
+  const exif = new Map([...cameraEntries(source.exif), ...asExif(properties)]);
   if (taken?.includes("T")) {
     const [time, offset] = toExifTime(taken);
     const photo = (exif.get(TAG.exif) as Entries).set(TIME_TAG.original, time);
@@ -128,14 +127,9 @@ const asCreated = (taken: string | undefined): Element[] => [
   ...propertiesOf([["photoshop:DateCreated", [taken]]]).values(),
 ];
 
-function everything(
-  source: Description,
-  first: Directory | undefined,
-  iptc: Buffer | undefined,
-  holdsExif: boolean,
-): Kept {
+function everything(source: Description, iptc: Buffer | undefined, holdsExif: boolean): Kept {
   // What the output has no block for goes into XMP.
-  const homeless = first && holdsExif ? [] : details(source, first).xmp;
+  const homeless = source.exif && holdsExif ? [] : details(source).xmp;
   const merged = new Map([
     ...homeless.map((property) => [property.name, property] as const),
     ...source.iptc,
@@ -152,7 +146,7 @@ function everything(
     );
   return {
     exif: new Map([
-      ...(first ? portableEntries(first) : []),
+      ...(source.exif ? portableEntries(source.exif) : []),
       ...asExif([...source.sidecar.values()]),
     ]),
     xmp: [...merged.values()].filter(isKept),
