@@ -32,6 +32,7 @@ function readTags() {
   return new Map(JSON.parse(stdout).map((tags) => [resolve(tags.SourceFile), tags]));
 }
 
+const AS_SRGB = ["-set", "colorspace", "sRGB"];
 const isFar = (value, from, tolerance) => Math.abs(value - from) > tolerance;
 
 /** What ImageMagick is no judge of. The tests check these against known values. */
@@ -61,11 +62,12 @@ function readable(file, { CompatibleBrands }) {
 /** The flags that give a picture with no profile the colour that it states in some other way. */
 function statedColour(tags, space) {
   if (space === "CMYK") return ["-profile", cmyk];
-  if (space === "YCbCr") return ["-colorspace", "sRGB"];
+  // Old-style JPEG comes as RGB, under the name of YCbCr.
+  if (space === "YCbCr") return tags.Compression === 6 ? AS_SRGB : ["-colorspace", "sRGB"];
   if (tags.InteropIndex === "R03") return ["-profile", adobe];
   if (tags.FileType !== "PNG") return [];
   const gamma = tags.SRGBRendering === undefined ? tags.Gamma : 2.2;
-  if (!isFar(gamma, 2.2, 0.05)) return ["-set", "colorspace", "sRGB"];
+  if (!isFar(gamma, 2.2, 0.05)) return AS_SRGB;
   const linear = ["-set", "colorspace", "RGB", "-channel", "RGB", "-evaluate", "pow", `${gamma}`];
   return [...linear, "+channel", "-colorspace", "sRGB"];
 }
@@ -75,12 +77,10 @@ function squaring(tags) {
   const aspect =
     (tags.PixelsPerUnitY ?? tags.YResolution) / (tags.PixelsPerUnitX ?? tags.XResolution);
   if (!isFar(aspect, 1, 0.01)) return [];
-  return [
-    "-filter",
-    "Catrom",
-    "-resize",
-    `${100 * Math.max(aspect, 1)}%x${100 / Math.min(aspect, 1)}%`,
-  ];
+  const stretch = `${100 * Math.max(aspect, 1)}%x${100 / Math.min(aspect, 1)}%`;
+  // libvips moves a picture by half a pixel as it enlarges it, which shows in a tiny one.
+  const shift = ["-distort", "SRT", `0,0 1 0 ${aspect > 1 ? "0.5,0" : "0,0.5"}`];
+  return ["-filter", "Catrom", "-resize", stretch, ...shift];
 }
 
 function reference(source, tags) {
@@ -104,7 +104,7 @@ function reference(source, tags) {
   return sharp(png);
 }
 
-async function compare(expected, file, grid) {
+async function compare(expected, file) {
   const made = sharp(await sharp(file).flatten({ background: "white" }).toBuffer());
   const [want, got] = await Promise.all([expected.metadata(), made.metadata()]);
   if (isFar(want.width, got.width, 1) || isFar(want.height, got.height, 1))
@@ -113,7 +113,7 @@ async function compare(expected, file, grid) {
       reason: `${got.width}×${got.height}, not ${want.width}×${want.height}`,
     };
   const coarse = (image) =>
-    image.resize(grid, grid, { fit: "fill", kernel: "linear" }).raw().toBuffer();
+    image.resize(GRID, GRID, { fit: "fill", kernel: "linear" }).raw().toBuffer();
   const score = psnr(await coarse(expected), await coarse(made));
   return score < LEAST_DB
     ? { verdict: "failed", reason: `${score.toFixed(1)} dB` }
@@ -136,9 +136,8 @@ async function judge({ source, outputs, error }, tags = {}) {
   } catch {
     return { verdict: "skipped", reason: "ImageMagick cannot read it" };
   }
-  // libvips moves a picture by half a pixel as it enlarges it.
-  const grid = squaring(tags).length > 0 ? GRID / 4 : GRID;
-  return compare(expected, join(output, outputs[0].path), grid);
+
+  return compare(expected, join(output, outputs[0].path));
 }
 
 const { results } = await thumbs({ input, output, size: SIZE, format: "png", lossless: true });

@@ -185,6 +185,24 @@ test("an HDR sky rises to white with no band and no clipped highlight", async ()
   assert.ok(levelAt(400) < 252);
 });
 
+test("a profile of curves and a matrix converts as Little CMS does, over the whole cube", async () => {
+  const cube = Uint8Array.from(
+    { length: 120 * 80 * 3 },
+    (_, at) => Math.imul(at * at + 7, 2654435761) >>> 24,
+  );
+  for (const space of [SPACES.adobeRgb, SPACES.proPhoto]) {
+    const source = pngFile(cube, { iCCP: iccpChunk(profile(space)) });
+    const made = await sharp((await outputsOf({ "a.png": source }))["a.png"])
+      .raw()
+      .toBuffer();
+    const expected = await sharp(source).raw().toBuffer();
+    assert.equal(
+      expected.findIndex((level, at) => !(Math.abs(level - made[at]) <= 3)),
+      -1,
+    );
+  }
+});
+
 test("the background is not converted with the picture", async () => {
   const clearCorner = (colour) => [
     ...fromSrgb(SPACES.adobeRgb, colour),

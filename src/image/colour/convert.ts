@@ -1,6 +1,6 @@
 /** Converts pixels to 8-bit sRGB: curves, a matrix, a tone map if need be, and sRGB's curve. */
 import type { Pixels } from "../pixels.ts";
-import { type Curve, RELATIVE_XYZ, type Space, srgbValue } from "./space.ts";
+import { type Curve, type Matrix, RELATIVE_XYZ, type Space, srgbValue } from "./space.ts";
 import { toneMap } from "./tone-map.ts";
 
 /** Linear light in this many steps is within a fifth of a level of sRGB, even in the shadows. */
@@ -8,10 +8,39 @@ const WHITE = 16383;
 /** That is as fine as the top 14 bits of a 16-bit value. */
 const DEEP_SHIFT = 2;
 
-let levels: Uint8Array | undefined;
+/** Where black lies in `levels`, which leaves room on both sides for colours outside sRGB's gamut. */
+const BLACK = 24576;
+
+// The tables are constants of the module, as V8 then reads them twice as fast.
+/** The sRGB level for each step of light. */
+const levels = new Uint8Array(65536);
+/** What each level of red, green and blue adds: to red and green in one word, and to blue in the next. */
+const shares = new Int32Array(3 * 256 * 2);
 
 /** Takes RGB or RGBA. 8-bit pixels are converted in place. */
 export type Converter = (pixels: Pixels) => Pixels<Buffer>;
+
+export function converterFor(space: Space): Converter {
+  if (levels[BLACK + WHITE] === 0) {
+    for (let step = 0; step < WHITE; step++)
+      levels[BLACK + step] = 255 * srgbValue(step / WHITE) + 0.5;
+    levels.fill(255, BLACK + WHITE);
+  }
+  const light = tabulate(space.curves, 256);
+  const ownShares = space.hdr ? undefined : sharesOf(light, space.toSrgb);
+  let deepLight: Float32Array | undefined;
+  return (pixels) => {
+    const { data, channels } = pixels;
+    if (data instanceof Uint16Array) {
+      deepLight ??= tabulate(space.curves, 65536 >> DEEP_SHIFT);
+      return convertInFloats(pixels, space, deepLight);
+    }
+    if (!ownShares) return convertInFloats(pixels, space, light);
+    shares.set(ownShares);
+    addShares(data, channels);
+    return { ...pixels, data };
+  };
+}
 
 /** One table, a channel after another. */
 function tabulate(curves: Curve[], size: number): Float32Array {
@@ -21,41 +50,73 @@ function tabulate(curves: Curve[], size: number): Float32Array {
   return table;
 }
 
-export function converterFor({ curves, toSrgb, hdr }: Space): Converter {
-  levels ??= new Uint8Array(WHITE + 1).map((_, step) => 255 * srgbValue(step / WHITE) + 0.5);
-  const levelOf = levels;
-  const gainOf = hdr && toneMap(hdr);
-  const tables = new Map<number, Float32Array>();
-
-  return (pixels) => {
-    const { data, channels } = pixels;
-    const isDeep = data instanceof Uint16Array;
-    const shift = isDeep ? DEEP_SHIFT : 0;
-    const size = isDeep ? 65536 >> shift : 256;
-    const light = tables.get(size) ?? tabulate(curves, size);
-    tables.set(size, light);
-    const out = isDeep ? Buffer.allocUnsafe(data.length) : data;
-    const [rr, rg, rb, gr, gg, gb, br, bg, bb] = Float64Array.from(toSrgb);
-
-    for (let at = 0; at < data.length; at += channels) {
-      const r = light[data[at] >> shift];
-      const g = light[size + (data[at + 1] >> shift)];
-      const b = light[2 * size + (data[at + 2] >> shift)];
-      const red = rr * r + rg * g + rb * b;
-      const green = gr * r + gg * g + gb * b;
-      const blue = br * r + bg * g + bb * b;
-      const scale = gainOf ? WHITE * gainOf(red, green, blue) : WHITE;
-      out[at] = levelOf[clamp((red * scale + 0.5) | 0)];
-      out[at + 1] = levelOf[clamp((green * scale + 0.5) | 0)];
-      out[at + 2] = levelOf[clamp((blue * scale + 0.5) | 0)];
-    }
-    if (isDeep && channels === 4)
-      for (let at = 3; at < data.length; at += 4) out[at] = data[at] >> 8;
-    return { ...pixels, data: out };
-  };
+/** Gives nothing for a gamut so wide that a sum could fall outside `levels`. ProPhoto's fits. */
+function sharesOf(light: Float32Array, matrix: Matrix): Int32Array | undefined {
+  const table = new Int32Array(shares.length);
+  const share = (row: number, at: number): number =>
+    Math.round(matrix[3 * row + (at >> 8)] * light[at] * WHITE) + (at < 256 ? BLACK : 0);
+  for (let at = 0; at < light.length; at++) {
+    table[2 * at] = share(0, at) + (share(1, at) << 16);
+    table[2 * at + 1] = share(2, at);
+  }
+  const reach = (row: number, furthest: (...values: number[]) => number): number =>
+    [0, 256, 512].reduce(
+      (sum, start) => sum + furthest(share(row, start), share(row, start + 255)),
+      0,
+    );
+  const fits = [0, 1, 2].every(
+    (row) => reach(row, Math.min) >= 0 && reach(row, Math.max) < levels.length,
+  );
+  return fits ? table : undefined;
 }
 
-const clamp = (step: number): number => Math.max(0, Math.min(step, WHITE));
+/** The common case, at a third of the cost of floats. */
+function addShares(data: Buffer, channels: number): void {
+  const view = new DataView(data.buffer, data.byteOffset, data.length);
+  const end = data.length | 0;
+  for (let at = 0; at < end; at = (at + channels) | 0) {
+    const pair = view.getUint16(at, true);
+    const r = (pair & 255) << 1;
+    const g = 512 | ((pair >> 8) << 1);
+    const b = 1024 | (view.getUint8((at + 2) | 0) << 1);
+    const redGreen = (shares[r] + shares[g] + shares[b]) | 0;
+    const blue = (shares[r | 1] + shares[g | 1] + shares[b | 1]) | 0;
+    view.setUint16(at, levels[redGreen & 65535] | (levels[redGreen >>> 16] << 8), true);
+    view.setUint8((at + 2) | 0, levels[blue & 65535]);
+  }
+}
+
+const levelOf = (step: number): number =>
+  levels[BLACK + Math.max(0, Math.min((step + 0.5) | 0, WHITE))];
+
+function convertInFloats(
+  pixels: Pixels,
+  { toSrgb, hdr }: Space,
+  light: Float32Array,
+): Pixels<Buffer> {
+  const { data, channels } = pixels;
+  const isDeep = data instanceof Uint16Array;
+  const shift = isDeep ? DEEP_SHIFT : 0;
+  const size = light.length / 3;
+  const gainOf = hdr && toneMap(hdr);
+  const out = isDeep ? Buffer.allocUnsafe(data.length) : data;
+  const [rr, rg, rb, gr, gg, gb, br, bg, bb] = Float64Array.from(toSrgb);
+
+  for (let at = 0; at < data.length; at += channels) {
+    const r = light[data[at] >> shift];
+    const g = light[size + (data[at + 1] >> shift)];
+    const b = light[2 * size + (data[at + 2] >> shift)];
+    const red = rr * r + rg * g + rb * b;
+    const green = gr * r + gg * g + gb * b;
+    const blue = br * r + bg * g + bb * b;
+    const scale = gainOf ? WHITE * gainOf(red, green, blue) : WHITE;
+    out[at] = levelOf(red * scale);
+    out[at + 1] = levelOf(green * scale);
+    out[at + 2] = levelOf(blue * scale);
+  }
+  if (isDeep && channels === 4) for (let at = 3; at < data.length; at += 4) out[at] = data[at] >> 8;
+  return { ...pixels, data: out };
+}
 
 /** Takes 16 bits. */
 export function labConverter(): Converter {
