@@ -79,8 +79,14 @@ function squaring(tags) {
   if (!isFar(aspect, 1, 0.01)) return [];
   const stretch = `${100 * Math.max(aspect, 1)}%x${100 / Math.min(aspect, 1)}%`;
   // libvips moves a picture by half a pixel as it enlarges it, which shows in a tiny one.
-  const shift = ["-distort", "SRT", `0,0 1 0 ${aspect > 1 ? "0.5,0" : "0,0.5"}`];
-  return ["-filter", "Catrom", "-resize", stretch, ...shift];
+  const shift = [
+    "-filter",
+    "Point",
+    "-distort",
+    "SRT",
+    `0,0 1 0 ${aspect > 1 ? "0.5,0" : "0,0.5"}`,
+  ];
+  return ["-filter", "Catrom", "-resize", stretch, ...shift, "+filter"];
 }
 
 function reference(source, tags) {

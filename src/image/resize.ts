@@ -27,7 +27,7 @@ export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
       layout,
       animated,
       decode,
-      keepsMetadata: false,
+
       position,
       background,
       flattens,

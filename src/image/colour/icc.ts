@@ -5,7 +5,6 @@
 import {
   type Curve,
   IDENTITY,
-  isLikeSrgb,
   power,
   type Space,
   spaceOfCicp,
@@ -82,10 +81,4 @@ export function spaceOfProfile(profile: Buffer): Space | undefined {
     if (error instanceof RangeError) return undefined;
     throw error;
   }
-}
-
-/** Whether a picture looks the same without this profile. */
-export function isSrgb(profile: Buffer): boolean {
-  const space = spaceOfProfile(profile);
-  return space !== undefined && isLikeSrgb(space);
 }

@@ -1,4 +1,5 @@
 /** GIF. Its decoder keeps quiet about frames that are cut off or zeroed, so its blocks are walked. */
+import { metadataOfGif } from "../metadata/extract.ts";
 import { corrupt, truncated, withoutZeroTail } from "./damage.ts";
 import type { Opener } from "./picture.ts";
 import { readHeader, sharpPicture } from "./sharp.ts";
@@ -35,5 +36,10 @@ export const open: Opener = async (file) => {
   checkBlocks(bytes);
   const pixelAspect = bytes[12] ? (bytes[12] + 15) / 64 : 1;
   // sharp writes a GIF in its source's palette, which raw pixels would not bring along.
-  return sharpPicture(bytes, { ...(await readHeader(bytes)), pixelAspect, decodesPerSize: true });
+  return sharpPicture(bytes, {
+    ...(await readHeader(bytes)),
+    ...metadataOfGif(bytes),
+    pixelAspect,
+    decodesPerSize: true,
+  });
 };

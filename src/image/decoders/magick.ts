@@ -12,6 +12,7 @@ import {
   MagickReadSettings,
 } from "@imagemagick/magick-wasm";
 import { type Colour, iccColour } from "../colour/step.ts";
+import { metadataOfBoxes } from "../metadata/extract.ts";
 import { sharp } from "../sharp.ts";
 import { endsEarly } from "./damage.ts";
 import { CHECKS } from "./magick/endings.ts";
@@ -81,8 +82,9 @@ export async function openWithMagick(bytes: Buffer, kind: string, page = 0): Pro
     return {
       ...{ ...size, frames: 1, hasAlpha },
       isGrey: isGrey(header),
-      exif: profile(header, "exif"),
-      xmp: profile(header, "xmp"),
+      ...(kind === "jp2" || kind === "jxl"
+        ? metadataOfBoxes(bytes)
+        : { exif: profile(header, "exif"), xmp: profile(header, "xmp") }),
       iptc: profile(header, "iptc") ?? profile(header, "8bim"),
       cost: () => ({ memory: width * height * BYTES_PER_PIXEL, seconds: Number.POSITIVE_INFINITY }),
       async decode(requests) {

@@ -11,7 +11,6 @@ export interface Request {
   layout: Layout;
   animated: boolean;
   decode: Recipe["decode"];
-  keepsMetadata: boolean;
 }
 
 export interface Cost {

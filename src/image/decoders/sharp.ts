@@ -77,7 +77,7 @@ export async function readHeader(
   };
 }
 
-export async function openWithSharp(input: Buffer | string, _kind?: string): Promise<Picture> {
+export async function openWithSharp(input: Buffer | string): Promise<Picture> {
   const header = await readHeader(input, { failOn: "warning" });
   return sharpPicture(input, { ...header, decodesPerSize: true, streams: true });
 }
