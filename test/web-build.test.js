@@ -82,8 +82,17 @@ test("neither the manifest nor the gallery replaces a file that thumbs did not m
     await dir.run("in", "out", flag);
     assert.match(`${dir.read(name)}`, /b_thumb\.jpg/);
     appendFileSync(dir.path(name), " ");
-    assert.match((await dir.run("in", "out", flag)).stderr, /has been edited; --force/);
+    assert.match((await dir.run("in", "out", flag)).stderr, /has been edited.*; --force/);
   }
+});
+
+test("a rerun over some of the sources leaves the gallery whole", async () => {
+  const dir = folder({ "in/a.jpg": A, "in/trip/b.jpg": A });
+  await dir.run("in", "out", "--gallery");
+  const whole = `${dir.read("out/index.html")}`;
+  assert.match(whole, /"a_thumb\.jpg"/);
+  await dir.run("in", "out", "--gallery", "--include", "trip");
+  assert.ok(`${dir.read("out/index.html")}` === whole);
 });
 
 test("the library rejects a bad option with a code", async () => {

@@ -7,5 +7,6 @@ export default defineConfig({
   format: ["webp", "jpeg"],
   manifest: true,
   baseUrl: "img/",
+  stateDir: ".cache/thumbs",
   prune: true,
 });

@@ -28,7 +28,14 @@ const MAX_COPIES = 8;
 const REFUSED = ["watch", "shard", "fromList", "crawl"] as const;
 
 /** These may be in a config file for the sake of other runs. */
-const IGNORED = { manifest: false, gallery: false, prune: false, stateDir: undefined };
+const IGNORED = {
+  manifest: false,
+  gallery: false,
+  prune: false,
+  dedupe: false,
+  tar: undefined,
+  stateDir: undefined,
+};
 
 function checkSettings(settings: Settings): void {
   const refused = REFUSED.find((key) => settings[key]);
@@ -38,7 +45,7 @@ function checkSettings(settings: Settings): void {
   if (unhashed) throw badOption(`--name: expected {hash} in it for html, got ${unhashed.name}`);
 }
 
-function cacheFolder(site: Site, { stateDir }: Settings & { stateDir?: string }): string {
+function cacheFolder(site: Site, { stateDir }: Settings): string {
   const usual = join(dirname(site.root), ".cache", "thumbs", basename(site.root));
   const cache = realPathOf(stateDir ?? usual);
   if (!isWithin(site.root, cache) && !isWithin(cache, site.root)) return cache;

@@ -12,7 +12,7 @@ const [RED, BLUE] = [
   [40, 40, 200],
 ];
 const flat = (colour) => jpeg(900, 600, { colours: Array(4).fill(colour) });
-const ODD = "3 #?%&é.jpg";
+const ODD = "3 #?%&+é.jpg";
 const dir = folder({
   ...all(
     Array.from({ length: 40 }, (_, index) => `in/trip/${index + 4}.jpg`),

@@ -3,14 +3,14 @@ import type { GalleryData } from "../data.ts";
 import { hasModifier, part } from "./dom.ts";
 import { pictureSearcher, troubleSearcher } from "./filter.ts";
 import { Grid } from "./grid.ts";
-import { counted, hashOf } from "./picture.ts";
+import { counted, sourceOf } from "./picture.ts";
 import { troubleList } from "./troubles.ts";
 import { Viewer } from "./viewer.ts";
 
 const data: GalleryData = JSON.parse(part("#data").textContent);
 const filter = part<HTMLInputElement>("input");
 const grid = new Grid(part("#grid"), data);
-const viewer = new Viewer((index) => grid.focus(index));
+const viewer = new Viewer((picture) => grid.focus(grid.pictures.indexOf(picture)));
 const findPictures = pictureSearcher(data.pictures);
 const findTroubles = troubleSearcher(data.troubles);
 let applied: string | undefined;
@@ -33,8 +33,8 @@ function applyFilter(): void {
 
 /** Shows the picture that the address names, or else the grid. */
 function followAddress(): void {
-  const { hash } = location;
-  const picture = hash && data.pictures.find((one) => hashOf(one) === hash);
+  const source = sourceOf(location.hash);
+  const picture = data.pictures.find((one) => one.source === source);
   viewer.close();
   if (!picture) return;
   if (!grid.pictures.includes(picture)) {

@@ -15,6 +15,10 @@ export const srcsetOf = ({ renditions }: Picture): string =>
 export const hashOf = ({ source }: Picture): string =>
   `#${encodeURIComponent(source).replaceAll("%2F", "/")}`;
 
+/** Undoes `hashOf`, however a mail program has encoded the link since. A stray % is no error. */
+export const sourceOf = (hash: string): string | null =>
+  new URLSearchParams(`=${hash.slice(1).replace(/[+&]/g, encodeURIComponent)}`).get("");
+
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 

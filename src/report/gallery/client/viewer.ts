@@ -28,8 +28,8 @@ function legendOf(picture: Picture): HTMLElement[] {
 export class Viewer {
   private current?: PhotoSwipe;
 
-  /** `onClose` is given the index of the picture that was shown last. */
-  constructor(private readonly onClose: (index: number) => void) {}
+  /** `onClose` is given the picture that was shown last. */
+  constructor(private readonly onClose: (picture: Picture) => void) {}
 
   get isOpen(): boolean {
     return this.current !== undefined;
@@ -95,7 +95,7 @@ export class Viewer {
       this.close();
     });
     // Until then it holds on to the focus.
-    viewer.on("destroy", () => this.onClose(viewer.currIndex));
+    viewer.on("destroy", () => this.onClose(pictures[viewer.currIndex]));
     viewer.init();
     viewer.element?.append(legend);
     viewer.element?.setAttribute("aria-label", "Picture");
