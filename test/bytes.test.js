@@ -118,6 +118,7 @@ test("a quality can be set for each format", async () => {
     ["webp", "WebP=30, avif=90", 30],
     ["jpeg", "jpg=20,60", 20],
     ["webp", "jpg=20,60", 60],
+    ["webp", ["webp=30", "avif=90"], 30],
     ["avif", { avif: 70 }, 70],
     ["avif", { jpeg: 70 }, 50],
   ]) {

@@ -300,7 +300,12 @@ test("an output's bytes do not depend on the variants made beside it", async () 
     ["30x", "70x", "280x"],
     ["jpeg", "webp", "png", "gif", "avif"],
   ];
-  const common = { input: dir.path("in"), name: "{name}_{size}.{ext}", serial: true };
+  const common = {
+    input: dir.path("in"),
+    name: "{name}_{size}.{ext}",
+    serial: true,
+    effort: "fast",
+  };
   const { summary } = await thumbs({
     ...common,
     output: dir.path("together"),

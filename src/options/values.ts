@@ -117,11 +117,15 @@ function readQualities(given: string): Qualities | undefined {
   return { ...others, ...named };
 }
 
-export const quality = one(
-  "a whole number from 1 to 100, or one for each of jpeg, webp and avif, such as webp=75,avif=50",
-  v.union([
+const numberOrText = v.union([v.string(), v.number()]);
+
+/** A flag that is given twice adds up, as a comma list does. */
+export const quality = {
+  expected:
+    "a whole number from 1 to 100, or one for each of jpeg, webp and avif, such as webp=75,avif=50",
+  schema: v.union([
     v.pipe(
-      v.union([v.string(), v.number()]),
+      v.union([numberOrText, v.array(numberOrText)]),
       v.transform(String),
       parsed("", readQualities).schema,
     ),
@@ -131,7 +135,8 @@ export const quality = one(
       v.record(lossyFormat, v.optional(level)),
     ),
   ]),
-) as Value<number | string | Qualities, Qualities>;
+  arity: "many",
+} as Value<number | string | Qualities, Qualities>;
 
 /** A number, or text that `read` turns into one. */
 const ratio = (
@@ -176,7 +181,7 @@ function readSize(given: string): Size | undefined {
 
 export const size: Value<number | string, Size> = one(
   `a size such as 256, 400x300, 400x or x300, up to ${LARGEST_SIZE}`,
-  v.pipe(v.union([v.string(), v.number()]), v.transform(String), parsed("", readSize).schema),
+  v.pipe(numberOrText, v.transform(String), parsed("", readSize).schema),
 );
 
 const SIDES = ["top", "right", "bottom", "left"];

@@ -6,7 +6,7 @@ import type { Sharp } from "../sharp.ts";
 
 /** Each codec's own scale. docs/pictures.md has what they cost and save. */
 export const LEVELS = {
-  png: { fast: 3, normal: 3, best: 9 },
+  png: { fast: 2, normal: 2, best: 9 },
   webp: { fast: 2, normal: 4, best: 6 },
   avif: { fast: 2, normal: 4, best: 6 },
   gif: { fast: 1, normal: 7, best: 10 },
