@@ -1,11 +1,21 @@
 import { EFFORTS } from "../plan/formats.ts";
 import { type Option, off } from "./option.ts";
+import {
+  aspect,
+  colour,
+  fileOrNone,
+  format,
+  position,
+  quality,
+  share,
+  size,
+} from "./picture-values.ts";
 import * as is from "./values.ts";
 
 /** These can also be set in a preset. */
 export const PICTURE_OPTIONS = {
   size: {
-    ...is.many(is.size, true),
+    ...is.many(size, true),
     short: "s",
     default: 256,
     describe: "A box (256, 400x300), a width (400x) or a height (x300); a comma list for several",
@@ -15,26 +25,26 @@ export const PICTURE_OPTIONS = {
     default: "inside",
     describe: "inside, cover (crop), contain (pad) or outside (short side)",
   },
-  aspect: { ...is.aspect, describe: "Crop to this shape at each size, such as 16:9" },
+  aspect: { ...aspect, describe: "Crop to this shape at each size, such as 16:9" },
   position: {
-    ...is.position("attention", "entropy"),
+    ...position("attention", "entropy"),
     default: "centre",
     describe: "What a crop keeps: centre, a side, a corner, attention or entropy",
   },
   background: {
-    ...is.colour,
+    ...colour,
     default: "white",
     describe: "Padding, and what transparency becomes in JPEG",
   },
   enlarge: { ...off, describe: "Allow upscaling" },
   format: {
-    ...is.many(is.format, true),
+    ...is.many(format, true),
     short: "f",
     default: "auto",
     describe: "auto, jpeg, png, webp, avif or gif; a comma list for several",
   },
   quality: {
-    ...is.quality,
+    ...quality,
     short: "q",
     describe: "1 to 100, or by format as in webp=75,avif=50; unless set, 80, and 50 for AVIF",
   },
@@ -45,21 +55,21 @@ export const PICTURE_OPTIONS = {
     describe: "fast, normal or best: encoding time against bytes",
   },
   watermark: {
-    ...is.fileOrNone,
+    ...fileOrNone,
     isPath: true,
     describe: "A PNG, WebP or SVG logo to put on every output",
   },
   watermarkPosition: {
-    ...is.position("tile"),
+    ...position("tile"),
     default: "bottom-right",
     describe: "centre, a side, a corner, or tile",
   },
   watermarkSize: {
-    ...is.share,
+    ...share,
     default: 0.2,
     describe: "The logo's width, as a share of the output's",
   },
-  watermarkOpacity: { ...is.share, default: 0.7, describe: "Above 0, and up to 1" },
+  watermarkOpacity: { ...share, default: 0.7, describe: "Above 0, and up to 1" },
   metadata: {
     ...is.choice(["none", "copyright", "details", "all"]),
     default: "none",

@@ -1,10 +1,5 @@
 /** The kinds of value that options take. Each reads both a flag's text and a config file's JSON. */
-import { createRequire } from "node:module";
 import * as v from "valibot";
-import { FORMATS, LOSSY_FORMATS, type LossyFormat } from "../plan/formats.ts";
-import { type Rgba, WHITE } from "../plan/recipe.ts";
-
-const require = createRequire(import.meta.url);
 
 export interface Size {
   width?: number;
@@ -21,14 +16,17 @@ export interface Value<Input = unknown, Output = unknown> {
   arity: "switch" | "one" | "many";
 }
 
-const one = <I, O>(expected: string, schema: v.GenericSchema<I, O>): Value<I, O> => ({
+export const one = <I, O>(expected: string, schema: v.GenericSchema<I, O>): Value<I, O> => ({
   expected,
   schema,
   arity: "one",
 });
 
 /** Text that `read` turns into a value, or refuses by giving undefined. */
-const parsed = <O>(expected: string, read: (text: string) => O | undefined): Value<string, O> =>
+export const parsed = <O>(
+  expected: string,
+  read: (text: string) => O | undefined,
+): Value<string, O> =>
   one(
     expected,
     v.pipe(
@@ -93,128 +91,6 @@ export function choice<const Word extends string>(
   const expected = `${words.slice(0, -1).join(", ")} or ${words.at(-1)}`;
   return parsed(expected, (word) => known.get(word.toLowerCase())) as Value<Word, Word>;
 }
-
-export const format = choice(["auto", ...FORMATS], { jpg: "jpeg" }) as Value<
-  "auto" | "jpg" | (typeof FORMATS)[number] | (string & {}),
-  "auto" | (typeof FORMATS)[number]
->;
-
-type Qualities = Partial<Record<LossyFormat, number>>;
-
-const level = whole(1, 100).schema;
-const lossyFormat = choice(LOSSY_FORMATS, { jpg: "jpeg" }).schema;
-
-/** `80`, `webp=75,avif=50` or both: a bare number is for the formats that are not named. */
-function readQualities(given: string): Qualities | undefined {
-  const named: Qualities = {};
-  let others: Qualities = {};
-  for (const part of given.split(",")) {
-    const [, name, number] = /^(?:(.*)=)?(.*)$/s.exec(part) ?? [];
-    if (!v.is(level, number) || (name !== undefined && !v.is(lossyFormat, name))) return undefined;
-    if (name) named[v.parse(lossyFormat, name)] = Number(number);
-    else others = Object.fromEntries(LOSSY_FORMATS.map((format) => [format, Number(number)]));
-  }
-  return { ...others, ...named };
-}
-
-const numberOrText = v.union([v.string(), v.number()]);
-
-/** A flag that is given twice adds up, as a comma list does. */
-export const quality = {
-  expected:
-    "a whole number from 1 to 100, or one for each of jpeg, webp and avif, such as webp=75,avif=50",
-  schema: v.union([
-    v.pipe(
-      v.union([numberOrText, v.array(numberOrText)]),
-      v.transform(String),
-      parsed("", readQualities).schema,
-    ),
-    v.pipe(
-      v.unknown(),
-      v.check((given) => !Array.isArray(given)),
-      v.record(lossyFormat, v.optional(level)),
-    ),
-  ]),
-  arity: "many",
-} as Value<number | string | Qualities, Qualities>;
-
-/** A number, or text that `read` turns into one. */
-const ratio = (
-  expected: string,
-  read: (text: string) => number,
-  accepts: (value: number) => boolean,
-): Value<number | string, number> =>
-  one(expected, v.pipe(v.union([v.number(), parsed("", read).schema]), v.check(accepts)));
-
-export const share = ratio(
-  "a share above 0 and up to 1, such as 0.25 or 25%",
-  (given) => (given.endsWith("%") ? Number(given.slice(0, -1)) / 100 : Number(given)),
-  (value) => value > 0 && value <= 1,
-);
-
-export const aspect = ratio(
-  "a shape such as 16:9, 1:1 or 1.5, between 1:100 and 100:1",
-  (given) => {
-    const [, width, height = 1] = /^([\d.]+)(?:\s*[:/x×]\s*([\d.]+))?$/i.exec(given) ?? [];
-    return Number(width) / Number(height);
-  },
-  (value) => value >= 0.01 && value <= 100,
-);
-
-export const fileOrNone: Value<string | false, string | false> = one(
-  "a file",
-  v.union([text("").schema, v.literal(false)]),
-);
-
-const LARGEST_SIZE = 100_000;
-
-function readSize(given: string): Size | undefined {
-  const match = /^(\d*)\s*(?:([x×])\s*(\d*))?$/i.exec(given);
-  if (!match) return undefined;
-  const [width, height] = [match[1], match[2] ? match[3] : match[1]].map((side) =>
-    side ? Number(side) : undefined,
-  );
-  const sides = [width, height].filter((side) => side !== undefined);
-  if (sides.length === 0 || sides.some((side) => side < 1 || side > LARGEST_SIZE)) return undefined;
-  return { width, height, label: match[2] ? `${width ?? ""}x${height ?? ""}` : `${width}` };
-}
-
-export const size: Value<number | string, Size> = one(
-  `a size such as 256, 400x300, 400x or x300, up to ${LARGEST_SIZE}`,
-  v.pipe(numberOrText, v.transform(String), parsed("", readSize).schema),
-);
-
-const SIDES = ["top", "right", "bottom", "left"];
-const PLACES = new Map<string, string>([
-  ...[...SIDES, "centre"].map((word) => [word, word] as const),
-  ...["left", "right"].flatMap((x) =>
-    ["top", "bottom"].flatMap((y) => [
-      [`${x} ${y}`, `${x} ${y}`] as const,
-      [`${y} ${x}`, `${x} ${y}`] as const,
-    ]),
-  ),
-  ["center", "centre"],
-]);
-
-/** A place in a picture, or one of the `others`. */
-export const position = (...others: string[]): Value<string, string> =>
-  parsed(
-    `centre, a side such as top, a corner such as top-left, or ${others.join(" or ")}`,
-    (given) => {
-      const words = given.toLowerCase().replace("-", " ");
-      return others.includes(words) ? words : PLACES.get(words);
-    },
-  );
-
-export const colour = parsed("a colour such as white, #336699 or transparent", (given) => {
-  if (given === "white") return WHITE;
-  const colorString: typeof import("color-string").default = require("color-string").default;
-  // A shell takes an unquoted # for a comment, so it may be left off.
-  const css = given.toLowerCase();
-  return (colorString.get.rgb(css) ?? colorString.get.rgb(`#${css}`) ?? undefined) as
-    | Rgba
-    | undefined;
-});
 
 export const shard = parsed("i/n with i from 1 to n, such as 2/8", (given) => {
   const [index, count] = /^(\d+)\/(\d+)$/.exec(given)?.slice(1).map(Number) ?? [0, 0];
