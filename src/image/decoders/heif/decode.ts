@@ -1,4 +1,5 @@
 /** Decodes a HEIF picture once, for all the sizes that are asked of it. */
+import { isDeepStrictEqual } from "node:util";
 import { isMainThread } from "node:worker_threads";
 import pLimit from "p-limit";
 import { type Dimensions, upright } from "../../../plan/geometry.ts";
@@ -7,10 +8,10 @@ import type { RangeReader } from "../../containers/boxes.ts";
 import { colourOf, type Item, nclxOf } from "../../containers/heif-items.ts";
 import type { Cost, Decoded, Request } from "../picture.ts";
 import { blockFor, Canvas } from "../planes/canvas.ts";
-import type { Signal } from "../planes/frame.ts";
+import type { Plane, Signal } from "../planes/frame.ts";
 import { colourOfSignal, scaledSize, toRgb, unpremultiply } from "../planes/shrink.ts";
 import { decodeHevc } from "./hevc.ts";
-import { codedBytes, codedPixels, readFrames, type Tiling } from "./tiles.ts";
+import { type Coded, codedBytes, codedPixels, readFrames, type Tiling } from "./tiles.ts";
 
 /** The photo, or one of its previews. */
 export interface Rendition extends Tiling {
@@ -32,7 +33,7 @@ const SECONDS_PER_PIXEL = 100e-9;
  * without them is within 55 dB even at full size. Below this rate, blocks would begin to show.
  */
 const MIN_BITS_PER_PIXEL = 0.3;
-/** On the pool each thread has a core to itself, so a second decoder would only add memory. */
+/** On the pool each thread has a core to itself, so a second photo at once would only add memory. */
 const turns = pLimit(isMainThread ? Number.POSITIVE_INFINITY : 1);
 
 /** sharp weights colour by alpha as it resizes, which it can do only once they are together. */
@@ -68,28 +69,20 @@ export function costOf(
   return { memory: samples * (depth > 8 ? 2 : 1), seconds: pixels * SECONDS_PER_PIXEL };
 }
 
+/** Decodes onto a canvas for each size of block. */
 async function paint(
-  tiling: Tiling,
+  { tiling, ...stream }: Coded,
   { blocks, isExact }: { blocks: number[]; isExact: boolean },
-  { file, timeout, advise }: Context,
-): Promise<{ canvases: Canvas[]; coded?: Signal }> {
-  const { format, frames } = await readFrames(tiling, file);
-  const skipsFilters =
-    !isExact && (8 * codedBytes(tiling)) / codedPixels(tiling) >= MIN_BITS_PER_PIXEL;
-  return turns(async () => {
-    const canvases = blocks.map((block) => new Canvas(format, tiling.crop, block));
-    const advice = await decodeHevc({
-      format,
-      frames,
-      skipsFilters,
-      timeout,
-      onFrame(planes, index) {
-        for (const canvas of canvases) canvas.draw(planes, tiling.tiles[index].place);
-      },
-    });
-    advise(advice);
-    return { canvases, coded: format.signal };
-  });
+  { timeout, advise }: Context,
+): Promise<Canvas[]> {
+  const canvases = blocks.map((block) => new Canvas(stream.format, tiling.crop, block));
+  const onFrame = (planes: Plane[], index: number): void => {
+    for (const canvas of canvases) canvas.draw(planes, tiling.tiles[index].place);
+  };
+  const bitsPerPixel = (8 * codedBytes(tiling)) / codedPixels(tiling);
+  const skipsFilters = !isExact && bitsPerPixel >= MIN_BITS_PER_PIXEL;
+  advise(await decodeHevc({ ...stream, skipsFilters, timeout, onFrame }));
+  return canvases;
 }
 
 /** A profile comes first, then `nclx`, and last what the HEVC stream says. */
@@ -106,27 +99,41 @@ export async function decodeRendition(
   context: Context,
 ): Promise<Decoded[]> {
   const { item, orientation } = rendition;
-  const plans = requests.map((request) => planOf(rendition, context.photo, request));
+  const { file, photo } = context;
+  const coded = await readFrames(rendition, file);
+  const codedAlpha = rendition.alpha && (await readFrames(rendition.alpha, file));
+  const signal = nclxOf(item) ?? coded.format.signal ?? DEFAULT_SIGNAL;
+  const colour = colourOfItem(item, photo.item, signal);
+  const plans = requests.map((request) => planOf(rendition, photo, request));
   const blocks = [...new Set(plans.map(({ block }) => block))];
-  const isExact = requests[0].decode === "full";
-  const { canvases, coded } = await paint(rendition, { blocks, isExact }, context);
-  const signal = nclxOf(item) ?? coded ?? DEFAULT_SIGNAL;
-  const colour = colourOfItem(item, context.photo.item, signal);
-  const mask =
-    rendition.alpha && (await paint(rendition.alpha, { blocks: [1], isExact: true }, context));
-  const alpha = mask && { canvas: mask.canvases[0], signal: mask.coded ?? DEFAULT_SIGNAL };
 
-  const bySize = new Map<string, Decoded>();
-  const decoded: Decoded[] = [];
-  for (const plan of plans) {
-    const key = JSON.stringify(plan);
-    if (!bySize.has(key)) {
-      const canvas = canvases[blocks.indexOf(plan.block)];
-      const pixels = await toRgb({ canvas, signal }, plan.size, orientation, alpha);
+  return turns(async () => {
+    const canvases = await paint(
+      coded,
+      { blocks, isExact: requests[0].decode === "full" },
+      context,
+    );
+    const alpha = codedAlpha && {
+      canvas: (await paint(codedAlpha, { blocks: [1], isExact: true }, context))[0],
+      signal: codedAlpha.format.signal ?? DEFAULT_SIGNAL,
+    };
+    const decoded: Decoded[] = [];
+    for (const { size, block } of plans) {
+      const same = plans.findIndex((plan) => isDeepStrictEqual(plan.size, size));
+      if (same < decoded.length) {
+        decoded.push(decoded[same]);
+        continue;
+      }
+      const pixels = await toRgb(
+        { canvas: canvases[blocks.indexOf(block)], signal },
+        size,
+        orientation,
+        alpha,
+      );
       if (alpha && item.references.has("prem")) unpremultiply(pixels);
-      bySize.set(key, { pixels, orientation, colour });
+      decoded.push({ pixels, orientation, colour });
     }
-    decoded.push(bySize.get(key) as Decoded);
-  }
-  return decoded;
+    for (const canvas of canvases) canvas.release();
+    return decoded;
+  });
 }

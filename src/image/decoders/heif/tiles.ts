@@ -14,6 +14,13 @@ export interface Tiling extends Geometry {
   tiles: { item: Item; place: Rectangle }[];
 }
 
+export interface Coded {
+  tiling: Tiling;
+  format: Sequence;
+  /** One for each tile. */
+  frames: CodedFrame[];
+}
+
 /** Even lossless noise takes less. */
 const MAX_BYTES_PER_PIXEL = 8;
 
@@ -83,10 +90,7 @@ export const codedBytes = ({ tiles }: Tiling): number =>
 /** Encoders round a picture's sides up, to 64 at most. */
 const MAX_PADDING = 64;
 
-export async function readFrames(
-  tiling: Tiling,
-  file: RangeReader,
-): Promise<{ format: Sequence; frames: CodedFrame[] }> {
+export async function readFrames(tiling: Tiling, file: RangeReader): Promise<Coded> {
   // Tiles can share their data, so a small file could ask for any amount of reading.
   if (codedBytes(tiling) > Math.max(file.size, codedPixels(tiling) * MAX_BYTES_PER_PIXEL))
     throw damagedHeader("the tiles overlap");
@@ -104,5 +108,5 @@ export async function readFrames(
   const padding = [format.width - place.width, format.height - place.height];
   if (padding.some((extra) => extra < 0 || extra > MAX_PADDING))
     throw damagedHeader("the coded picture is not of the stated size");
-  return { format, frames };
+  return { tiling, format, frames };
 }

@@ -1,7 +1,9 @@
 /** Gathers tiles into planes, averaging blocks on the way, so that a huge photo is never held whole. */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import {
+  bytesOfPlanes,
   type FrameFormat,
+  layPlanes,
   type Plane,
   type Rectangle,
   type Samples,
@@ -32,23 +34,44 @@ export interface Layer extends Rectangle {
   block: number;
 }
 
+const MAX_SPARE_BYTES = 48 << 20;
+/** Left to the garbage collector, several photos' planes would be held at once. */
+let spare: ArrayBuffer | undefined;
+
+function takeMemory(bytes: number): ArrayBuffer {
+  if (!spare || spare.byteLength < bytes) return new ArrayBuffer(bytes);
+  const memory = spare;
+  spare = undefined;
+  return memory;
+}
+
+/** It starts out with what an earlier one held, so tiles have to cover all of it. */
 export class Canvas {
   readonly layers: Layer[];
+  private readonly memory: ArrayBuffer;
 
   constructor(
     readonly format: FrameFormat,
     readonly crop: Rectangle,
     block: number,
   ) {
-    this.layers = subsampling(format).map(([x, y]) => {
+    const shapes = subsampling(format).map(([x, y]) => {
       const own = Math.max(1, block / x);
       const [stepX, stepY] = [x * own, y * own];
       const [left, top] = [Math.floor(crop.left / stepX), Math.floor(crop.top / stepY)];
       const width = Math.ceil((crop.left + crop.width) / stepX) - left;
       const height = Math.ceil((crop.top + crop.height) / stepY) - top;
-      const data = new (format.depth > 8 ? Uint16Array : Uint8Array)(width * height);
-      return { data, left, top, width, height, stepX, stepY, block: own };
+      return { left, top, width, height, stepX, stepY, block: own };
     });
+    this.memory = takeMemory(bytesOfPlanes(shapes, format.depth));
+    const planes = layPlanes(Buffer.from(this.memory), shapes, format.depth);
+    this.layers = shapes.map((shape, index) => ({ ...shape, data: planes[index].data }));
+  }
+
+  /** Passes its memory on to the next one. */
+  release(): void {
+    const bytes = this.memory.byteLength;
+    if (bytes <= MAX_SPARE_BYTES && bytes > (spare?.byteLength ?? 0)) spare = this.memory;
   }
 
   /** Takes the part of a tile that lies within the crop. */

@@ -41,9 +41,8 @@ const planeSizes = (format: FrameFormat): Dimensions[] =>
     height: Math.ceil(format.height / y),
   }));
 
-export const frameBytes = (format: FrameFormat): number =>
-  planeSizes(format).reduce((sum, { width, height }) => sum + width * height, 0) *
-  (format.depth > 8 ? 2 : 1);
+export const bytesOfPlanes = (sizes: Dimensions[], depth: number): number =>
+  sizes.reduce((sum, { width, height }) => sum + width * height, 0) * (depth > 8 ? 2 : 1);
 
 export const samplesAt = (
   memory: ArrayBufferLike,
@@ -53,12 +52,19 @@ export const samplesAt = (
 ): Samples =>
   depth > 8 ? new Uint16Array(memory, offset, count) : new Uint8Array(memory, offset, count);
 
-/** The planes in one frame of ffmpeg's raw output. */
-export function planesIn(bytes: Buffer, format: FrameFormat): Plane[] {
+/** Planes that lie in `bytes` one after another. */
+export function layPlanes(bytes: Buffer, sizes: Dimensions[], depth: number): Plane[] {
   let offset = bytes.byteOffset;
-  return planeSizes(format).map(({ width, height }) => {
-    const data = samplesAt(bytes.buffer, offset, width * height, format.depth);
+  return sizes.map(({ width, height }) => {
+    const data = samplesAt(bytes.buffer, offset, width * height, depth);
     offset += data.byteLength;
     return { data, width, height, stride: width };
   });
 }
+
+/** The length of one frame of ffmpeg's raw output. */
+export const frameBytes = (format: FrameFormat): number =>
+  bytesOfPlanes(planeSizes(format), format.depth);
+
+export const planesIn = (frame: Buffer, format: FrameFormat): Plane[] =>
+  layPlanes(frame, planeSizes(format), format.depth);

@@ -30,7 +30,7 @@ async function resizeLayer(layer: Layer, { crop }: Canvas, size: Dimensions): Pr
   if (isFullSize && stepX * stepY === 1) return data;
   const isDeep = data instanceof Uint16Array;
   const space = isDeep ? "grey16" : "b-w";
-  const samples = isDeep ? data : Buffer.from(data.buffer);
+  const samples = isDeep ? data : Buffer.from(data.buffer, data.byteOffset, data.length);
   const image = rawInput({ data: samples, width, height, channels: 1 }).pipelineColourspace(space);
   // A chroma sample can lie half outside an odd crop, which would show only at full size.
   if (isFullSize) {

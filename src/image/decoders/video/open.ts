@@ -67,6 +67,7 @@ function pictureOf(frame: Frame): Picture {
           pixels: await toRgb({ canvas, signal }, size, 1),
           colour: colourOfSignal(signal),
         });
+        canvas.release();
       }
       return decoded;
     },
