@@ -5,6 +5,7 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { thumbs } from "batch-thumbs";
 import sharp from "sharp";
+import { decoderByName } from "../dist/src/image/decoders/table.js";
 import { profile, SPACES } from "../fixtures/icc.js";
 import { isInstalled, psnr, scratchFolder } from "./measure.js";
 import { builtInProfile } from "./workloads.js";
@@ -37,8 +38,7 @@ const isFar = (value, from, tolerance) => Math.abs(value - from) > tolerance;
 
 /** What ImageMagick is no judge of. The tests check these against known values. */
 const BLIND_SPOTS = {
-  "camera RAW": ({ FileType, MIMEType = "" }) =>
-    MIMEType.startsWith("image/x-") && FileType !== "ICO",
+  "camera RAW": ({ SourceFile }) => decoderByName(SourceFile)?.name === "raw",
   "PQ or HLG": (tags) => [16, 18].includes(tags.TransferCharacteristics),
   "colour as H.273 code points": (tags) =>
     !tags.ProfileClass && (tags.ColorPrimaries > 2 || tags.TransferCharacteristics === 8),
@@ -79,13 +79,7 @@ function squaring(tags) {
   if (!isFar(aspect, 1, 0.01)) return [];
   const stretch = `${100 * Math.max(aspect, 1)}%x${100 / Math.min(aspect, 1)}%`;
   // libvips moves a picture by half a pixel as it enlarges it, which shows in a tiny one.
-  const shift = [
-    "-filter",
-    "Point",
-    "-distort",
-    "SRT",
-    `0,0 1 0 ${aspect > 1 ? "0.5,0" : "0,0.5"}`,
-  ];
+  const shift = ["-filter", "Point", "-distort", "SRT", "0,0 1 0 0.5,0.5"];
   return ["-filter", "Catrom", "-resize", stretch, ...shift, "+filter"];
 }
 
@@ -128,7 +122,7 @@ async function compare(expected, file) {
 
 const output = join(scratch, "out");
 
-async function judge({ source, outputs, error }, tags = {}) {
+async function judge({ source, outputs, error }, tags = { SourceFile: source }) {
   const blindSpot = Object.keys(BLIND_SPOTS).find((name) => BLIND_SPOTS[name](tags));
   if (blindSpot && (outputs || blindSpot === "camera RAW"))
     return { verdict: "skipped", reason: `ImageMagick is no judge of ${blindSpot}` };
