@@ -8,12 +8,14 @@ import { toCsv, variant } from "../shards.js";
 import { serve } from "../site.js";
 
 const [kills = 20, seed = 1] = process.argv.slice(2).map(Number);
-const [ROWS, ROWS_PER_SHARD, DISTINCT] = [300, 10, 260];
+const [ROWS, ROWS_PER_SHARD] = [300, 10];
 const picture = await jpeg();
 const rowOf = (url) => Number.parseInt(url.slice(1), 10);
+/** Every fifth row is a copy of an earlier one. */
+const contentOf = (row) => (row % 5 === 4 ? row >> 1 : row);
 const cleanups = [];
 const site = await serve({ after: (cleanup) => cleanups.push(cleanup) }, (url) =>
-  rowOf(url) % 37 === 0 ? undefined : variant(picture, rowOf(url) % DISTINCT),
+  rowOf(url) % 37 === 0 ? undefined : variant(picture, contentOf(rowOf(url))),
 );
 const rows = Array.from({ length: ROWS }, (_, row) => [site.url(`/${row}.jpg`), `row ${row}`]);
 const dir = folder({ "t.csv": toCsv(rows) });
