@@ -29,6 +29,7 @@ export const open: Opener = async (file, options) => {
     colour: stated.exif ? stated.colour : exifColour(firstDirectory(described?.exif)),
     exif: stated.exif ?? described?.exif,
     xmp: stated.xmp ?? described?.xmp,
+    iptc: stated.iptc ?? described?.iptc,
   };
   const picture = fromPreviews(previews, contents, recipes);
   if (picture) return picture;

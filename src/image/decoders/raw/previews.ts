@@ -2,13 +2,13 @@
 import type { Dimensions } from "../../../plan/geometry.ts";
 import type { RangeReader } from "../../containers/boxes.ts";
 import { orientationOf } from "../../containers/tiff.ts";
-import { type Overrides, openJpeg } from "../jpeg/open.ts";
-import { Segments } from "../jpeg/segments.ts";
+import { type Overrides, readHeader } from "../jpeg/header.ts";
+import { openJpeg } from "../jpeg/open.ts";
 import type { Picture } from "../picture.ts";
 import type { Candidate } from "./contents.ts";
 
 /** Its size is as stored, and taken from its own header, since containers get that wrong. */
-export interface Preview extends Dimensions, Pick<Picture, "isGrey" | "exif" | "xmp"> {
+export interface Preview extends Dimensions, Pick<Picture, "isGrey" | "exif" | "xmp" | "iptc"> {
   /** What its own EXIF says. */
   orientation: number;
   open(container: Overrides): Promise<Pick<Picture, "decode" | "recover">>;
@@ -28,12 +28,11 @@ export async function previewAt(
   for (const limit of HEADER_LENGTHS) {
     const head = await file.read(offset, Math.min(length, limit));
     if (head.toString("hex", 0, 3) !== "ffd8ff") return undefined;
-    const header = new Segments(head);
-    header.nextScan();
+    const header = readHeader(head);
     if (header.ending === "eof") continue;
-    const { frame, exif, xmp, icc } = header;
+    const { frame, exif, xmp, iptc, icc } = header;
     // Sensor data is often a lossless JPEG, and the largest in the file.
-    if (header.ending || !frame || frame.coding === "other") return undefined;
+    if (!frame || frame.coding === "other") return undefined;
     return {
       width: frame.width,
       height: frame.height,
@@ -41,10 +40,12 @@ export async function previewAt(
       orientation: orientationOf(exif),
       exif,
       xmp,
+      iptc,
       open: async (container) =>
         openJpeg(await file.read(offset, length), {
           orientation: container.orientation,
           colour: icc ? undefined : (colour ?? container.colour),
+          pixelAspect: 1,
         }),
     };
   }
