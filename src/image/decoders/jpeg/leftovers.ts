@@ -36,13 +36,13 @@ function isPadded({ position }: Bitstream): boolean {
 /** Judges the bytes between the last block and the next marker. It may move the stream on. */
 export function isDamageLeft(state: ScanState, mcusAcross: number): boolean {
   const { stream, canBeZeros } = state;
-  if (stream.bitsLeft < 8) return false;
-  const endsInZeros = stream.position >= 16 && peek(stream.position - 16) >>> 8 === 0;
+  const zeros = stream.position < 16 ? 0 : Math.clz32(peek(stream.position - 16));
+  if (stream.bitsLeft < 8) return zeros >= 16 && !canBeZeros && stream.endsWithFile;
   stream.refill();
   const left = stream.nextBytes(LONG_BYTES);
   const isLong = left.length === LONG_BYTES;
   // A flat picture can end in zeros, and a few more before its end marker may be padding.
-  if (endsInZeros) return !canBeZeros || !isPadded(stream) || isLong || stream.endsWithFile;
+  if (zeros >= 24) return !canBeZeros || !isPadded(stream) || isLong || stream.endsWithFile;
   if (left.length > 1 && left.every((byte) => byte === left[0])) return false;
 
   const hasZeros = state.firstZeros() < stream.offset;
