@@ -8,7 +8,7 @@ import { encodePlain } from "./encoders/plain.ts";
 import { type Frames, framesInput } from "./frames.ts";
 
 /** High guesses, for deciding whether a job needs a process that can be killed. */
-export const SECONDS_PER_PIXEL: Record<Format, number> = {
+const SECONDS_PER_PIXEL: Record<Format, number> = {
   jpeg: 30e-9,
   png: 400e-9,
   webp: 600e-9,
