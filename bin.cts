@@ -14,5 +14,6 @@ if (process.platform === "win32" && !wasSet && cores > 4) {
   const command = [...process.execArgv, ...process.argv.slice(1)];
   process.exitCode = spawnSync(process.execPath, command, { stdio: "inherit" }).status ?? 1;
 } else {
-  void import("./src/cli/main.ts").then(({ main }) => main(process.argv.slice(2)));
+  const { main }: typeof import("./src/cli/main.ts") = require("#bundle/cli.js");
+  void main(process.argv.slice(2));
 }

@@ -1,7 +1,29 @@
+// tsc compiles to dist/src/, which unit tests import. What is shipped is that, joined into a few
+// files in dist/bundle/: loading a hundred modules would cost the command and each worker 60 ms.
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, rmSync } from "node:fs";
+import { build } from "rolldown";
 
 rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
 chmodSync("dist/bin.cjs", 0o755);
 await import("./build-gallery.js");
+
+await build({
+  input: {
+    cli: "dist/src/cli/main.js",
+    index: "dist/src/index.js",
+    vite: "dist/src/vite/plugin.js",
+    picture: "dist/src/report/picture.js",
+    render: "dist/workers/render.js",
+    isolated: "dist/workers/isolated.js",
+    watchdog: "dist/workers/watchdog.js",
+  },
+  // Every package stays outside, where audits see it and its fixes arrive.
+  external: (name, importer, isResolved) =>
+    importer !== undefined && !isResolved && !name.startsWith("."),
+  platform: "node",
+  output: { dir: "dist/bundle" },
+});
+for (const name of ["client.js", "style.css"])
+  copyFileSync(`dist/src/report/gallery/${name}`, `dist/bundle/${name}`);

@@ -240,7 +240,7 @@ test("--rate holds work back, but not fresh files", async () => {
 
 test("the library stops on a signal or a break, and leaves no thread or handle", () => {
   const program = `
-    import { thumbs, thumbsStream } from "${pathToFileURL(ROOT)}dist/src/index.js";
+    import { thumbs, thumbsStream } from "${pathToFileURL(ROOT)}dist/bundle/index.js";
     let workers = 0;
     process.on("worker", (worker) => worker.on("exit", () => workers--, workers++));
     const stop = new AbortController();

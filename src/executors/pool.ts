@@ -18,7 +18,7 @@ export function workerPool(workers: number): Threads {
   const start = (): Piscina => {
     const library: typeof import("piscina") = require("piscina");
     const started = new library.Piscina({
-      filename: new URL("../../workers/render.js", import.meta.url).href,
+      filename: require.resolve("#bundle/render.js"),
       minThreads: 1,
       maxThreads: workers,
       concurrentTasksPerWorker: tasksEach,

@@ -3,6 +3,7 @@
  * memory, and those that have failed once. Unlike a thread in native code, a process can be killed.
  */
 import { type ChildProcess, fork } from "node:child_process";
+import { createRequire } from "node:module";
 import { timedOut } from "../basics/errors.ts";
 import { awakeTimeout } from "../basics/timer.ts";
 import type { Attempt, HandedBack, Job, Outcome, Task } from "../image/job.ts";
@@ -14,7 +15,7 @@ export interface Reply {
   memory: number;
 }
 
-const ENTRY = new URL("../../workers/isolated.js", import.meta.url);
+const ENTRY = createRequire(import.meta.url).resolve("#bundle/isolated.js");
 const HAS_GROUPS = process.platform !== "win32";
 /** What a process holds with its codecs loaded, before any picture. */
 const OWN_MEMORY = 150e6;
