@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { cpSync, existsSync, rmSync, statSync, truncateSync } from "node:fs";
 import { test } from "node:test";
 import { thumbs } from "batch-thumbs";
-import { assertCard, folder, jpeg, png, until } from "./helpers.js";
+import { all, assertCard, folder, jpeg, png, until } from "./helpers.js";
 import { tableOf, toCsv, unpack, variant } from "./shards.js";
 import { serve, status } from "./site.js";
 
@@ -142,8 +142,8 @@ test("a shard replaces nothing of the user's, nor another list's", async (t) => 
   await run({ force: true });
 
   dir.write("other.txt", site.url("/other.jpg"));
-  const other = await run({ fromList: dir.path("other.txt"), prune: true });
-  assert.deepEqual([other.results[0].error.code, other.pruned], ["NAME_COLLISION", []]);
+  const other = run({ fromList: dir.path("other.txt"), prune: true });
+  await assert.rejects(other, { code: "NAME_COLLISION" });
   cpSync(dir.path("t.csv"), dir.path("renamed.csv"));
   assert.equal((await run({ fromList: dir.path("renamed.csv") })).fresh, 9);
 
@@ -235,4 +235,34 @@ test("a stopped or killed run leaves whole shards, and redoes only those in hand
     assert.deepEqual((await run()).asked, ["/3.jpg", "/4.jpg", "/5.jpg"]);
     await assertLikeClean();
   }
+});
+
+test("a listed file gives the same bytes from any folder, and its absence empties no shard", async () => {
+  const dir = folder({ "disk/a.jpg": A });
+  dir.write("list.txt", dir.path("disk/a.jpg"));
+  const run = (input) =>
+    thumbs({ input, fromList: dir.path("list.txt"), output: dir.path("out"), tar: 5 });
+  await run(dir.root);
+  const before = dir.tree("out");
+  assert.equal((await run(folder().root)).summary.fresh, 1);
+  rmSync(dir.path("disk"), { recursive: true });
+  assert.equal((await run(dir.root)).results[0].error.code, "UNREADABLE");
+  assert.deepEqual(dir.tree("out"), before);
+});
+
+test("a shard that cannot be written fails its rows, and leaves nothing", {
+  skip: process.platform !== "linux",
+}, async () => {
+  const dir = folder(
+    all(
+      Array.from({ length: 41 }, (_, n) => `in/${n}.jpg`),
+      A,
+    ),
+  );
+  const via = ["sh", "-c", 'trap "" XFSZ; ulimit -f 64; exec "$@"', "sh"];
+  const { code, summary, stderr } = await dir.start(["in", "out", "--tar", 40, "--json"], { via })
+    .ended;
+  assert.deepEqual([code, summary.failed, summary.done], [1, 40, 1]);
+  assert.match(stderr, /cannot write 00000\.tar/);
+  assert.deepEqual(dir.list("out"), ["00001.jsonl", "00001.tar"]);
 });

@@ -14,6 +14,10 @@ export class EarlierTable {
     this.lines = this.texts.map((text) => JSON.parse(text));
   }
 
+  get hasPictures(): boolean {
+    return this.lines.some(({ status }) => status === "done");
+  }
+
   /** A row keeps its picture when others are put in before it, or taken out. */
   lineOf({ id }: Source, position: number): Line | undefined {
     if (this.lines[position]?.source === id) return this.lines[position];

@@ -3,7 +3,6 @@ import { BLANK_SEAL } from "../../basics/paths.ts";
 import type { Settings } from "../../options/settings.ts";
 import { captionColumnOf, isUrl } from "../../sources/list/row.ts";
 import type { Source } from "../../sources/source.ts";
-import type { Member } from "../../store/tar/archive.ts";
 import { keyOf, type RowLabels, type RowOutcome, toLine } from "../../store/tar/table.ts";
 
 export const CLASSES_FILE = "classes.json";
@@ -44,13 +43,4 @@ export class Labels {
     const others = Object.entries(source.columns ?? {}).filter(([name]) => name !== caption);
     return toLine(this.of(source, row), outcome, others);
   }
-}
-
-/** Loaders stop at a sample that lacks a member, so one without a caption gets an empty file. */
-export function labelMembers({ key, caption, cls }: RowLabels, hasCaptions: boolean): Member[] {
-  const text = typeof caption === "string" ? caption : (JSON.stringify(caption ?? undefined) ?? "");
-  const members: Member[] = [];
-  if (hasCaptions) members.push([`${key}.txt`, text]);
-  if (cls !== undefined) members.push([`${key}.cls`, String(cls)]);
-  return members;
 }

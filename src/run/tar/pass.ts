@@ -59,9 +59,7 @@ export async function* tarPass(
     new Shard(sources, number * (settings.tar as number), filesOf(number), context);
 
   async function finish(summary: Summary): Promise<void> {
-    const isRefused = summary.total > 0 && summary.failed === summary.total;
-    if (classesText && !settings.dryRun && !isRefused)
-      writeSealed(store, CLASSES_FILE, classesText);
+    if (classesText && !settings.dryRun) writeSealed(store, CLASSES_FILE, classesText);
     const spare = [...recorded.keys()].filter((one) => one >= rows.shardCount && rows.isOurs(one));
     const names: string[] = [];
     for (const number of spare.sort((a, b) => a - b))
@@ -99,9 +97,9 @@ function onlyTarget(presets: Preset[]): Target {
 /** The limits are among the options, since they decide which rows are left out. */
 function originOf({ settings, inputs }: Run, { key }: Target): ShardContext["origin"] {
   const { fromList, minSize, maxPixels, maxBytes, video, takeOptedOut } = settings;
-  const list = typeof fromList === "string" && fromList !== "-" ? resolve(fromList) : "";
+  const list = typeof fromList === "string" && fromList !== "-" ? resolve(fromList) : undefined;
   return {
-    input: shortHash(JSON.stringify([list, inputs])),
+    input: shortHash(JSON.stringify(list ?? inputs)),
     options: shortHash(JSON.stringify([key, minSize, maxPixels, maxBytes, video, takeOptedOut])),
   };
 }

@@ -1,17 +1,17 @@
 /** A shard in hand: its rows are made in any order, and settled and packed in theirs. */
-import { readFileSync, unlinkSync } from "node:fs";
+import { unlinkSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { endsRun, type Failure, toFailure } from "../../basics/errors.ts";
 import { CURRENT_DECODERS } from "../../image/decoders/table.ts";
 import { cancelled, type FileResult } from "../../report/results.ts";
 import type { Source } from "../../sources/source.ts";
-import { type Member, openArchive } from "../../store/tar/archive.ts";
 import type { Origin, ShardFiles } from "../../store/tar/shard-files.ts";
-import { keyOf, type Line, startOfLine } from "../../store/tar/table.ts";
+import { keyOf, startOfLine } from "../../store/tar/table.ts";
 import { unsuccessful } from "../records.ts";
 import { EarlierTable, sidecarsOf, stampsOf } from "./earlier.ts";
-import { type Labels, labelMembers } from "./labels.ts";
+import type { Labels } from "./labels.ts";
+import { membersOf } from "./members.ts";
 import {
   duplicateOf,
   failureOf,
@@ -33,8 +33,9 @@ export interface ShardContext extends SampleContext {
 
 export class Shard {
   private readonly samples: (Sample | undefined)[] = [];
-  private origin: Origin;
+  private readonly origin: Origin;
   private earlier?: { table: EarlierTable; origin: Origin };
+  private hadPictures = false;
   private refusal?: Failure;
 
   constructor(
@@ -46,27 +47,31 @@ export class Shard {
     this.origin = { ...context.origin, decoders: [] };
   }
 
-  /** Looks at what is on disk, before any row is made. */
+  /** Looks at what is on disk, before any row is made. Another input's shard stops the run. */
   async open(): Promise<void> {
-    const { sources, files } = this;
-    const { settings, store, labels, ownInputs } = this.context;
+    const { sources, files, origin } = this;
+    const { settings, store, labels, ownInputs, recipe } = this.context;
     try {
-      if (this.context.recipe.metadata !== "none") this.origin.options += sidecarsOf(sources);
-      this.origin.stamps = await stampsOf(sources, store.scratchPath);
+      if (recipe.metadata !== "none") origin.options += sidecarsOf(sources);
+      origin.stamps = await stampsOf(sources, store.scratchPath);
       const intact = await files.intact();
       const earlier = intact && { origin: intact.origin, table: new EarlierTable(intact.table) };
       if (earlier && !ownInputs.has(earlier.origin.input) && earlier.table.overlaps(sources))
         ownInputs.add(earlier.origin.input);
       await files.checkReplaceable(
         startOfLine(labels.of(sources[0], this.firstRow)),
-        earlier !== undefined && !ownInputs.has(earlier.origin.input),
+        earlier?.table.hasPictures === true && !ownInputs.has(earlier.origin.input),
+      );
+      this.hadPictures = sources.some(
+        (one, at) => earlier?.table.lineOf(one, at)?.status === "done",
       );
       const isCurrent =
-        earlier?.origin.options === this.origin.options &&
+        earlier?.origin.options === origin.options &&
         earlier.origin.decoders.every((decoder) => CURRENT_DECODERS.has(decoder));
       if (isCurrent && !settings.force) this.earlier = earlier;
     } catch (error) {
       this.refusal = toFailure(error, "WRITE_FAILED");
+      if (this.refusal.code === "NAME_COLLISION") throw error;
     }
   }
 
@@ -86,7 +91,7 @@ export class Shard {
   /** Call it when every row is made and, with `dedupe`, the shard before is finished. */
   async finish(): Promise<FileResult[]> {
     const { sources, refusal } = this;
-    const { settings, labels } = this.context;
+    const { settings, store, labels, extension } = this.context;
     if (refusal) return sources.map((source) => unsuccessful(source.id, refusal));
     await this.dropDuplicates();
     const samples = this.samples.filter((sample) => sample !== undefined);
@@ -100,14 +105,24 @@ export class Shard {
     const isFresh = (at: number): boolean =>
       !samples[at].rendered && lines[at] === this.earlier?.table.texts[at];
     const results = samples.map((sample, at) => this.resultOf(sample, at, isFresh(at)));
-    if (settings.dryRun) return results;
+    // A disk that is not mounted, or a network that is down, must not empty a shard.
+    const isOutage = failures.length === samples.length && failures.some((one) => one.transient);
+    if (settings.dryRun || (isOutage && this.hadPictures)) return results;
     const made = samples.flatMap(({ rendered }) => rendered?.decoder ?? []);
     const decoders = [...new Set([...(this.earlier?.origin.decoders ?? []), ...made])];
     try {
       const origin = { ...this.origin, decoders };
       if (lines.length === this.earlier?.table.texts.length && lines.every((_, at) => isFresh(at)))
         await this.files.amend(origin);
-      else await this.files.commit(origin, `${lines.join("\n")}\n`, this.members(samples, lines));
+      else {
+        const rows = samples.map((sample, at) => ({
+          ...sample,
+          line: lines[at],
+          labels: labels.of(sources[at], this.firstRow + at),
+        }));
+        const members = membersOf(rows, extension, store.scratchPath, this.files.pathOf("tar"));
+        await this.files.commit(origin, `${lines.join("\n")}\n`, members);
+      }
       return results;
     } catch (error) {
       const failure = toFailure(error, "WRITE_FAILED");
@@ -145,29 +160,6 @@ export class Shard {
     }
   }
 
-  private async *members(samples: Sample[], lines: string[]): AsyncGenerator<Member> {
-    const { store, labels, extension } = this.context;
-    const labelled = this.sources.map((source, at) => labels.of(source, this.firstRow + at));
-    const hasCaptions = labelled.some(({ caption }) => caption !== undefined);
-    const keepsSome = samples.some(
-      ({ outcome, rendered }) => outcome.status === "done" && !rendered,
-    );
-    const earlier = keepsSome ? await openArchive(this.files.pathOf("tar")) : undefined;
-    try {
-      for (const [at, { outcome, rendered }] of samples.entries()) {
-        if (outcome.status !== "done") continue;
-        const picture = rendered
-          ? takeFile(join(store.scratchPath, rendered.temporary))
-          : earlier?.read(`${(outcome as Line).key}.${extension}`);
-        yield [`${labelled[at].key}.${extension}`, picture as Buffer];
-        yield* labelMembers(labelled[at], hasCaptions);
-        yield [`${labelled[at].key}.json`, lines[at]];
-      }
-    } finally {
-      earlier?.close();
-    }
-  }
-
   private resultOf({ outcome, rendered }: Sample, at: number, isFresh: boolean): FileResult {
     const source = this.sources[at];
     if (outcome.status !== "done")
@@ -186,10 +178,4 @@ export class Shard {
       ms: rendered?.ms ?? 0,
     };
   }
-}
-
-function takeFile(path: string): Buffer {
-  const bytes = readFileSync(path);
-  unlinkSync(path);
-  return bytes;
 }

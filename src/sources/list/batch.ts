@@ -1,7 +1,8 @@
 /** Paths and URLs from a list or a table, each handed on as it arrives. */
 import { statSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { splitName } from "../../basics/paths.ts";
+import { splitName, toPosix } from "../../basics/paths.ts";
 import { isImageName, isVideoName } from "../../image/decoders/table.ts";
 import type { Settings } from "../../options/settings.ts";
 import { pathFilter } from "../../plan/filter.ts";
@@ -35,10 +36,14 @@ export async function listBatch(
   let web: Awaited<ReturnType<typeof loadWeb>> | undefined;
 
   async function toSource(location: string): Promise<Source> {
-    if (!isUrl(location)) return fileSource(location);
+    if (!isUrl(location)) {
+      // A shard's bytes must not depend on the working folder.
+      const asWritten = settings.tar && isAbsolute(location) && { id: toPosix(resolve(location)) };
+      return Object.assign(fileSource(location), asWritten);
+    }
     const url = URL.parse(location);
     if (url?.protocol === "file:" && url.host === "" && !/%2f/i.test(url.pathname))
-      return fileSource(fileURLToPath(url));
+      return toSource(fileURLToPath(url));
     if (url?.protocol !== "http:" && url?.protocol !== "https:") {
       const id = withoutSecrets(location);
       return unusableSource(id, { code: "BAD_NAME", message: "expected a path or an http(s) URL" });
