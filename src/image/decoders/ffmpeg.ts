@@ -16,6 +16,7 @@ read line <&3
 kill -9 $!; wait; kill -9 0`;
 const HAS_SHELL = process.platform !== "win32" && existsSync("/bin/sh");
 const MAX_LOG_LENGTH = 1 << 20;
+const MAX_LINE_LENGTH = 256;
 
 export class Ffmpeg {
   private log = "";
@@ -73,6 +74,14 @@ export class Ffmpeg {
       this.next = count < chunk.length ? Promise.resolve(chunk.subarray(count)) : this.pull();
     }
     return true;
+  }
+
+  /** A short line of its output, without the line's end. */
+  async readLine(): Promise<string> {
+    const byte = Buffer.alloc(1);
+    let line = "";
+    while (line.length < MAX_LINE_LENGTH && (await this.read(byte)) && byte[0] !== 10) line += byte;
+    return line;
   }
 
   /** An idle one must not keep the program running. */

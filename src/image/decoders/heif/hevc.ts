@@ -23,11 +23,22 @@ export interface Stream {
 const MAX_FAILURES = 2;
 const failures = new Map<string, number>();
 
+function suitsFfmpeg({ format, frames, skipsFilters }: Stream): boolean {
+  // Planes of G, B and R have no place in the format that ffmpeg sends them in.
+  if (format.signal?.matrix === 0) return false;
+  // The two decoders filter the edge between slices differently, by a level.
+  return skipsFilters || frames.every(({ slices }) => slices === 1);
+}
+
 /** Gives advice, if something would have made it quicker. */
 export const decodeHevc = (stream: Stream): Promise<string | undefined> =>
   withinTimeout(stream.timeout, (signal) => decodeByEither(stream, signal));
 
 async function decodeByEither(stream: Stream, signal: AbortSignal): Promise<string | undefined> {
+  if (!suitsFfmpeg(stream)) {
+    await decodeEmbedded(stream, signal);
+    return undefined;
+  }
   const path = findFfmpeg();
   if (!path) {
     await decodeEmbedded(stream, signal);

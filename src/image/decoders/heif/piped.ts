@@ -1,24 +1,44 @@
 /** HEVC through ffmpeg. It takes a third as long to start as to decode a photo, so it is kept. */
 import { awakeTimeout } from "../../../basics/timer.ts";
+import type { Dimensions } from "../../../plan/geometry.ts";
 import { Ffmpeg } from "../ffmpeg.ts";
 import { idleChildren } from "../idle-children.ts";
 import { frameBytes, planesIn } from "../planes/frame.ts";
 import type { Stream } from "./hevc.ts";
 
-const FLAGS = [
+const INPUT_FLAGS = [
   "-v error -xerror -err_detect explode -threads 1 -flags +unaligned",
   // This does nothing, but stops versions before 4.0, which would skip only one of the filters.
   "-extra_hw_frames 0",
   // Otherwise later photos would be converted to the range and matrix of the first.
   "-reinit_filter 0",
+  // The streams' own timing means nothing, and differs from photo to photo.
+  "-r 25",
   // Probing would wait for frames that come only with the next photo.
   "-protocol_whitelist pipe -f hevc -probesize 32 -analyzeduration 0 -fpsprobesize 0 -i pipe:0",
-  "-threads 1 -filter_threads 1 -flush_packets 1 -avioflags direct -f rawvideo pipe:1",
-].flatMap((line) => line.split(" "));
+].join(" ");
+/** YUV4MPEG marks each frame, so that stray output cannot pass for pixels. */
+const OUTPUT_FLAGS =
+  "-threads 1 -filter_threads 1 -flush_packets 1 -strict -1 -f yuv4mpegpipe pipe:1";
+
+/**
+ * Without this option ffmpeg may repeat a frame to keep a steady rate, and one photo's tile would be
+ * taken for the next one's. It was renamed in version 5.1.
+ */
+const SYNC_OPTIONS = ["-fps_mode", "-vsync"];
+/** The one that each program has accepted. */
+const syncOptions = new Map<string, string>();
 
 const START_CODE = Buffer.from([0, 0, 0, 1]);
 /** An access unit delimiter: the parser passes a picture on only when the next has begun. */
 const DELIMITER = Buffer.from([0, 0, 0, 1, 35 << 1, 1, 0x10, 0, 0, 0]);
+
+/** A line comes before each frame, and one more before a process's first. */
+async function readFrameMark(ffmpeg: Ffmpeg, { width, height }: Dimensions): Promise<boolean> {
+  const line = await ffmpeg.readLine();
+  const isHeader = line.startsWith(`YUV4MPEG2 W${width} H${height} `);
+  return (isHeader ? await ffmpeg.readLine() : line) === "FRAME";
+}
 
 /** Says whether ffmpeg gave every frame. */
 export async function decodePiped(
@@ -26,22 +46,28 @@ export async function decodePiped(
   stream: Stream,
   signal: AbortSignal,
 ): Promise<boolean> {
+  const known = syncOptions.get(path);
+  for (const option of known ? [known] : SYNC_OPTIONS) {
+    const skip = stream.skipsFilters ? "all" : "none";
+    const flags = `-skip_loop_filter ${skip} ${INPUT_FLAGS} ${option} passthrough ${OUTPUT_FLAGS}`;
+    if (!(await decodeWith([path, ...flags.split(" ")], stream, signal))) continue;
+    syncOptions.set(path, option);
+    return true;
+  }
+  return false;
+}
+
+async function decodeWith(
+  [path, ...flags]: string[],
+  stream: Stream,
+  signal: AbortSignal,
+): Promise<boolean> {
   const { format, frames } = stream;
-  const flags = ["-skip_loop_filter", stream.skipsFilters ? "all" : "none", ...FLAGS];
-  const kind = [
-    path,
-    stream.skipsFilters,
-    format.width,
-    format.height,
-    format.chroma,
-    format.depth,
-  ].join();
+  const { width, height, chroma, depth, reorders } = format;
+  const kind = [path, flags, width, height, chroma, depth, reorders].join();
   const ffmpeg = idleChildren.take(kind) ?? new Ffmpeg(path, flags);
   // A stuck one has to leave the embedded decoder time for the job.
-  const patience = Math.min(
-    5000 + (format.width * format.height) / 1000,
-    (stream.timeout * 1000) / 3,
-  );
+  const patience = Math.min(5000 + (width * height) / 1000, (stream.timeout * 1000) / 4);
   const watch = () => awakeTimeout(() => ffmpeg.stop(), patience);
   let unwatch = watch();
   let isSound = false;
@@ -51,11 +77,12 @@ export async function decodePiped(
       DELIMITER,
     ]);
     ffmpeg.input.write(Buffer.concat(units));
-    if (format.reorders) ffmpeg.input.end();
+    // Only the end of the input is sure to bring out frames that it holds back.
+    if (reorders) ffmpeg.input.end();
     const bytes = Buffer.allocUnsafe(frameBytes(format));
     const planes = planesIn(bytes, format);
     for (const index of frames.keys()) {
-      if (!(await ffmpeg.read(bytes))) return false;
+      if (!((await readFrameMark(ffmpeg, format)) && (await ffmpeg.read(bytes)))) return false;
       unwatch();
       signal.throwIfAborted();
       unwatch = watch();
@@ -65,7 +92,7 @@ export async function decodePiped(
     return true;
   } finally {
     unwatch();
-    if (isSound && !format.reorders) await idleChildren.keep(kind, ffmpeg);
+    if (isSound && !reorders) await idleChildren.keep(kind, ffmpeg);
     else await ffmpeg.stop();
   }
 }

@@ -9,6 +9,7 @@ export interface CodedFrame {
   units: Buffer[];
   /** The sequence parameter set among them. */
   sps: Buffer;
+  slices: number;
 }
 
 const [FIRST_INTRA, LAST_INTRA, VPS, SPS, PPS] = [16, 21, 32, 33, 34];
@@ -56,5 +57,5 @@ export function codedFrame(hvcC: Buffer, data: Buffer): CodedFrame {
     throw unsupported("an HEVC picture that is predicted from another");
   // With one sequence, and it before the slices, a frame is sure to be of the size that we expect.
   const ofType = (type: number): Buffer[] => units.filter((unit) => typeOf(unit) === type);
-  return { sps, units: [...ofType(VPS), sps, ...ofType(PPS), ...slices] };
+  return { sps, slices: slices.length, units: [...ofType(VPS), sps, ...ofType(PPS), ...slices] };
 }
