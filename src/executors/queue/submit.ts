@@ -171,7 +171,8 @@ export async function queueExecutor(
       }),
     async close(): Promise<void> {
       clearInterval(checks);
-      await Promise.allSettled([events.close(), queue.close()]);
+      // Not awaited: with ioredis 5, closing never ends if Redis has just gone.
+      void Promise.allSettled([events.close(), queue.close()]);
       redis.disconnect();
     },
   };
