@@ -36,8 +36,10 @@ type Read<T> = (reply: Reply) => Promise<T>;
 type Hop<T> = { value: T } | { location: string; isPrivate: boolean };
 
 /** The first of a header's values. */
-export const headerOf = ({ headers }: Response, name: string): string | undefined =>
-  [headers[name]].flat()[0];
+export function headerOf({ headers }: Response, name: string): string | undefined {
+  const value = headers[name];
+  return Array.isArray(value) ? value[0] : value;
+}
 
 /** The body, which fails once it passes `maxBytes`. */
 export async function* bodyOf(reply: Reply, maxBytes: number): AsyncGenerator<Buffer> {

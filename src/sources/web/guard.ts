@@ -31,10 +31,8 @@ export function refusalOf(url: URL, mayBePrivate: boolean): string | undefined {
 }
 
 export function addressRefusal(addresses: string[], mayBePrivate: boolean): string | undefined {
-  const other = addresses.find((address) => !isPublicAddress(address));
-  return other && !mayBePrivate
-    ? `a public site may not lead to the private address ${other}`
-    : undefined;
+  const other = mayBePrivate ? undefined : addresses.find((address) => !isPublicAddress(address));
+  return other && `a public site may not lead to the private address ${other}`;
 }
 
 /** Whether a URL is on the start site (with or without `www.`), or on a host that was allowed. */

@@ -23,9 +23,8 @@ function safePart(part: string): string {
     /[\p{Cc}<>:"/\\|?*\ufffd]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))/giu,
     "_",
   );
-  return (
-    [...safe].slice(0, /^[ -~]*$/.test(safe) ? LONGEST_ASCII_PART : LONGEST_PART).join("") || "_"
-  );
+  if (/^[ -~]*$/.test(safe)) return safe.slice(0, LONGEST_ASCII_PART) || "_";
+  return [...safe].slice(0, LONGEST_PART).join("");
 }
 
 /**
@@ -53,7 +52,7 @@ export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
   const shown = publicForm(given);
   /** A hash, since the end of a redirect may hold secrets of kinds that we do not know. */
   const targetOf = (url: URL): string | undefined => {
-    const { href } = publicForm(url);
+    const { href } = url === given ? shown : publicForm(url);
     return href === shown.href ? undefined : shortHash(href);
   };
   return {
