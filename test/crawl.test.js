@@ -240,7 +240,9 @@ test("a page that nests too deep is refused, and a long one can be interrupted",
   const wide = `${"<div>".repeat(1990)}${"<b>.</b><hr>".repeat(9000)}<img src=a.jpg>`;
   assert.deepEqual(await pathsIn(wide), ["a.jpg"]);
   const stop = new AbortController();
-  const scanning = scanPage({ url: new URL(site.url()), bytes: Buffer.from(wide) }, stop.signal);
+  const scanning = scanPage({ url: new URL(site.url()), bytes: Buffer.from(wide) }, () =>
+    stop.signal.throwIfAborted(),
+  );
   stop.abort();
   await assert.rejects(scanning, { name: "AbortError" });
 });

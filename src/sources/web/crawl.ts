@@ -4,13 +4,19 @@
  */
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { asCompleted } from "../../basics/as-completed.ts";
 import { reasonOf, ThumbsError, toFailure, writeError } from "../../basics/errors.ts";
 import type { Settings } from "../../options/settings.ts";
 import { pathFilter } from "../../plan/filter.ts";
 import { type Batch, type Source, unusableSource } from "../source.ts";
-import { bodyOf, Fetcher, headerOf, MAX_REDIRECTS, type Reply, type Trust } from "./fetcher.ts";
+import {
+  Fetcher,
+  headerOf,
+  MAX_REDIRECTS,
+  type Reply,
+  receiveUpTo,
+  type Trust,
+} from "./fetcher.ts";
 import { type Found, scanPage } from "./html.ts";
 import { publicForm, requestForm } from "./secrets.ts";
 import { Site } from "./site.ts";
@@ -162,9 +168,11 @@ class Crawl {
     const contentType = headerOf(reply, "content-type")?.toLowerCase() ?? "text/html";
     if (!contentType.includes("html"))
       return { images: contentType.startsWith("image/") ? [url] : [], links: [] };
-    const bytes = await buffer(bodyOf(reply, Math.min(MAX_PAGE_BYTES, maxBytes)));
+    const pieces: Buffer[] = [];
+    await receiveUpTo(reply, Math.min(MAX_PAGE_BYTES, maxBytes), (piece) => pieces.push(piece));
+    const bytes = Buffer.concat(pieces);
     if (savePages && !dryRun) await savePage(savePages, publicForm(url), bytes);
-    return scanPage({ url, bytes, contentType }, AbortSignal.any([this.signal, reply.deadline]));
+    return scanPage({ url, bytes, contentType }, reply.checkTime);
   }
 }
 

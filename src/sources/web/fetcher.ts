@@ -5,6 +5,7 @@ import { ThumbsError, timedOut } from "../../basics/errors.ts";
 import { awakeTimeout } from "../../basics/timer.ts";
 import { packageVersion } from "../../basics/version.ts";
 import type { Settings } from "../../options/settings.ts";
+import { Exchange } from "./exchange.ts";
 import { HttpError, isTransient, networkError, TransientError } from "./failures.ts";
 import { refusalOf } from "./guard.ts";
 import { Hosts } from "./hosts.ts";
@@ -28,8 +29,8 @@ export interface Trust {
 export interface Reply extends Response {
   /** After redirects. */
   url: URL;
-  /** Aborts when the response's time is up. */
-  deadline: AbortSignal;
+  /** Throws if the response's time is up, or the run has been stopped. */
+  checkTime(): void;
 }
 
 type Read<T> = (reply: Reply) => Promise<T>;
@@ -41,8 +42,12 @@ export function headerOf({ headers }: Response, name: string): string | undefine
   return Array.isArray(value) ? value[0] : value;
 }
 
-/** The body, which fails once it passes `maxBytes`. */
-export async function* bodyOf(reply: Reply, maxBytes: number): AsyncGenerator<Buffer> {
+/** Hands the body to `take`, and fails once it passes `maxBytes`. Gives its size. */
+export async function receiveUpTo(
+  reply: Reply,
+  maxBytes: number,
+  take: (piece: Buffer) => void,
+): Promise<number> {
   const check = (size: number): void => {
     if (size > maxBytes)
       throw new ThumbsError(
@@ -52,11 +57,12 @@ export async function* bodyOf(reply: Reply, maxBytes: number): AsyncGenerator<Bu
   };
   check(Number(headerOf(reply, "content-length")));
   let size = 0;
-  for await (const piece of reply.body) {
+  await reply.receive((piece) => {
     size += piece.length;
     check(size);
-    yield piece;
-  }
+    take(piece);
+  });
+  return size;
 }
 
 export class Fetcher {
@@ -129,7 +135,7 @@ export class Fetcher {
   /** undici's own retries would wait inside a slot, and outside the host's rate. */
   private retrying<T>(request: Request, read: Read<T>): Promise<Hop<T>> {
     const attempt = (): Promise<Hop<T>> =>
-      this.hosts.inTurn(request.url, (pace) => this.exchange(request, pace, read));
+      this.hosts.inTurn(request.url, (pace) => this.attempt(request, pace, read));
     return pRetry(attempt, {
       retries: this.settings.retries,
       minTimeout: 250,
@@ -139,10 +145,14 @@ export class Fetcher {
     });
   }
 
-  private async exchange<T>(request: Request, pace: Pace, read: Read<T>): Promise<Hop<T>> {
+  private async attempt<T>(request: Request, pace: Pace, read: Read<T>): Promise<Hop<T>> {
     const { timeout } = this.settings;
     this.signal.throwIfAborted();
-    const deadline = new AbortController();
+    let lateness: Error | undefined;
+    const checkTime = (): void => {
+      this.signal.throwIfAborted();
+      if (lateness) throw lateness;
+    };
     const interpret = async (response: Response): Promise<Hop<T>> => {
       const { status, isPrivate } = response;
       if (status === 429 || status === 503) pace.slowDown(headerOf(response, "retry-after"));
@@ -150,18 +160,20 @@ export class Fetcher {
       const location = REDIRECTS.includes(status) && headerOf(response, "location");
       if (location) return { location, isPrivate };
       if (status >= 300 && status !== 304) throw new HttpError(status);
-      return { value: await read({ ...response, url: request.url, deadline: deadline.signal }) };
+      return { value: await read({ ...response, url: request.url, checkTime }) };
     };
+    const exchange = new Exchange();
     let cancelTimer = (): void => {};
     try {
-      // undici heeds a signal only once it has connected.
+      // A lookup, or a reader that is parsing, would not notice the abort at once.
       return await new Promise((resolve, reject) => {
         cancelTimer = awakeTimeout(() => {
           pace.slowDown();
-          reject(new TransientError("TIMEOUT", timedOut(timeout).message));
-          deadline.abort();
+          lateness = new TransientError("TIMEOUT", timedOut(timeout).message);
+          reject(lateness);
+          exchange.abort(lateness);
         }, timeout * 1000);
-        this.transport.get(request, deadline.signal, interpret).then(resolve, reject);
+        this.transport.get(request, exchange, interpret).then(resolve, reject);
       });
     } catch (error) {
       this.signal.throwIfAborted();

@@ -61,7 +61,7 @@ function withQueryIn(encoding: string, reference: string): string {
 }
 
 /** The pictures that a page shows or links to, and the other pages it links to. */
-export async function scanPage(page: Page, signal?: AbortSignal): Promise<Found> {
+export async function scanPage(page: Page, checkTime = (): void => {}): Promise<Found> {
   const images: (string | undefined)[] = [];
   const links: (string | undefined)[] = [];
   let base: string | undefined;
@@ -91,7 +91,7 @@ export async function scanPage(page: Page, signal?: AbortSignal): Promise<Found>
   };
   const html = decodeBuffer(page.bytes, hints);
   for (let start = 0; start < html.length; start += YIELD_EVERY) {
-    if (start > 0) await setImmediate(undefined, { signal });
+    if (start > 0) await setImmediate().then(checkTime);
     parser.write(html.slice(start, start + YIELD_EVERY));
   }
   parser.end();

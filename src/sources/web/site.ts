@@ -15,15 +15,16 @@ const MAX_ROBOTS_LENGTH = 2_000_000;
 const MAX_HOSTS_NAMED = 20;
 
 /** Reads up to the limit, less the line that it cuts, which could allow what it was to forbid. */
-async function readRobots({ body }: Reply): Promise<string> {
+function readRobots({ receive }: Reply): Promise<string> {
   const decoder = new TextDecoder();
   let text = "";
-  for await (const piece of body) {
-    text += decoder.decode(piece, { stream: true });
-    if (text.length > MAX_ROBOTS_LENGTH)
-      return text.slice(0, MAX_ROBOTS_LENGTH).replace(/[\r\n][^\r\n]*$/, "");
-  }
-  return text;
+  return new Promise((resolve, reject) =>
+    receive((piece) => {
+      text += decoder.decode(piece, { stream: true });
+      if (text.length > MAX_ROBOTS_LENGTH)
+        resolve(text.slice(0, MAX_ROBOTS_LENGTH).replace(/[\r\n][^\r\n]*$/, ""));
+    }).then(() => resolve(text), reject),
+  );
 }
 
 /**

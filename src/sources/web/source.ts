@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { appendFileSync, closeSync, openSync, rmSync } from "node:fs";
+import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { scratchError, ThumbsError } from "../../basics/errors.ts";
@@ -9,7 +9,7 @@ import { isImageName } from "../../image/decoders/table.ts";
 import { uniqueName } from "../../plan/naming.ts";
 import type { Acquired, Source } from "../source.ts";
 import { HttpError } from "./failures.ts";
-import { bodyOf, type Fetcher, headerOf, type Reply, type Trust } from "./fetcher.ts";
+import { type Fetcher, headerOf, type Reply, receiveUpTo, type Trust } from "./fetcher.ts";
 import { optOutIn } from "./opt-out.ts";
 import { publicForm } from "./secrets.ts";
 
@@ -84,7 +84,7 @@ export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
           if (Object.keys(conditionsFor(reply.url)).length === 0) throw new HttpError(304);
           return "unchanged";
         }
-        const bytes = await save(bodyOf(reply, maxBytes), path);
+        const bytes = await save(reply, maxBytes, path);
         const validators = {
           etag: headerOf(reply, "etag"),
           lastModified: headerOf(reply, "last-modified"),
@@ -109,16 +109,11 @@ function onDisk<T>(write: () => T): T {
 }
 
 /** Gives the size. Asynchronous writes would wait for libuv's threads, which are busy rendering. */
-async function save(body: AsyncIterable<Buffer>, path: string): Promise<number> {
+async function save(reply: Reply, maxBytes: number, path: string): Promise<number> {
   const file = onDisk(() => openSync(path, "w"));
-  let bytes = 0;
   try {
-    for await (const piece of body) {
-      onDisk(() => appendFileSync(file, piece));
-      bytes += piece.length;
-    }
+    return await receiveUpTo(reply, maxBytes, (piece) => onDisk(() => writeFileSync(file, piece)));
   } finally {
     onDisk(() => closeSync(file));
   }
-  return bytes;
 }

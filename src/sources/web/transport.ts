@@ -5,6 +5,7 @@ import type { LookupFunction } from "node:net";
 import { buildConnector, type Dispatcher, interceptors, Pool, ProxyAgent } from "undici";
 import { ThumbsError } from "../../basics/errors.ts";
 import type { Settings } from "../../options/settings.ts";
+import type { Exchange, Head } from "./exchange.ts";
 import { addressRefusal, isAllowedHost, isPublicAddress, literalAddress } from "./guard.ts";
 import { Leases } from "./leases.ts";
 import { proxyChooser } from "./proxy.ts";
@@ -24,10 +25,9 @@ export interface Request {
   mayBePrivate: boolean;
 }
 
-export interface Response extends Pick<Dispatcher.ResponseData, "headers"> {
-  status: number;
-  /** Decompressed. */
-  body: AsyncIterable<Buffer>;
+export interface Response extends Head {
+  /** The body, decompressed. */
+  receive: Exchange["receive"];
   /** Whether it came from a private address, and so may lead to others. */
   isPrivate: boolean;
 }
@@ -64,43 +64,45 @@ export class Transport {
   private readonly origins = new Leases<Connections>(MAX_IDLE_ORIGINS, ({ close }) => close());
   private readonly proxyFor = proxyChooser();
   private readonly decompression = quietDecompression();
+  private isClosed = false;
 
   constructor(private readonly settings: Settings) {}
 
   /** What `read` leaves of the body is dropped. */
   async get<T>(
     request: Request,
-    signal: AbortSignal,
+    exchange: Exchange,
     read: (response: Response) => Promise<T>,
   ): Promise<T> {
     const { url, mayBePrivate } = request;
     const proxy = this.proxyFor(url);
     const origin = proxy ? await this.originBehindProxy(request) : url.origin;
+    if (this.isClosed) throw new Error("the run has stopped");
     // A connection made without the address check is never reused for a request that needs it.
     const key = `${url.origin} ${origin} ${mayBePrivate}`;
     const connections = this.origins.take(key, () => this.open(request, origin, proxy));
     try {
-      const { statusCode, headers, body } = await connections.dispatcher.request({
+      const options = {
         method: "GET",
         origin,
         path: url.pathname + url.search,
         headers: proxy ? { host: url.host, ...request.headers } : request.headers,
-        signal,
-        // The caller's signal covers the whole exchange.
+        // The caller times the whole exchange.
         headersTimeout: 0,
         bodyTimeout: 0,
-      });
-      body.on("error", () => {});
+      };
+      connections.dispatcher.dispatch(options, exchange);
+      const { status, headers } = await exchange.head;
       const { isPrivate } = connections;
-      return await read({ status: statusCode, headers, body, isPrivate }).finally(() =>
-        body.destroy(),
-      );
+      return await read({ status, headers, isPrivate, receive: exchange.receive });
     } finally {
+      exchange.abort();
       this.origins.release(key);
     }
   }
 
   close(): void {
+    this.isClosed = true;
     this.origins.discardAll();
   }
 
