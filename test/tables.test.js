@@ -133,7 +133,9 @@ test("Parquet is read in its usual codecs, and in large row groups", async () =>
   }
   const data = Array.from({ length: 25_000 }, (_, index) => `${index}.jpg`);
   const columnData = [{ name: "url", data, type: "STRING" }];
-  const large = Buffer.from(parquetWriteBuffer({ columnData, rowGroupSize: 22_000 }));
+  const large = Buffer.from(
+    parquetWriteBuffer({ columnData, rowGroupSize: 22_000, pageSize: 50_000 }),
+  );
   assert.deepEqual(
     (await read("t.parquet", large)).map(({ location }) => location),
     data,
