@@ -5,7 +5,7 @@ import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { ERROR_CODES } from "../dist/src/basics/errors.js";
 import { FILE, updated } from "../scripts/options-doc.js";
-import { BIN, folder, ROOT } from "./helpers.js";
+import { assertColour, BIN, fixture, folder, look, ROOT } from "./helpers.js";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const PAGES = [
@@ -35,24 +35,49 @@ test("every link leads to a file", () => {
   }
 });
 
-test("the commands in the README and the recipes work", {
+/** For each documented command: its output, the files there, and the size of one of them. */
+const EXPECTED = [
+  [/^npm run demo/, "thumb_imgs", 8, "trip/morning_thumb.jpg", 256],
+  [/^thumbs \.\/imgs/, "thumb_imgs", 7, "trip/morning_thumb.jpg", 256],
+  [/ previews /, "previews", 8, "trip/morning_thumb.jpg", 800],
+  [/ proofs /, "proofs", 15, "undated/morning_400.jpg", 400],
+  [/ public\/img /, "public/img", 43, "trip/morning_thumb_800x.webp", 800],
+  [/ train /, "train", 7, "trip/morning_thumb.jpg", 224],
+  [/^thumbs html /, "site", 12, /^trip\/morning-jpg-400-\w+\.webp$/, 400],
+  [/ small\.webp/, ".", undefined, "small.webp", 256],
+];
+
+test("the commands in the README and the recipes make what they say", {
   skip: process.platform === "win32",
-}, () => {
-  const dir = folder({ "package.json": read("package.json") });
-  for (const name of ["imgs", "photos", "art", "raw", "fixtures/imgs"])
-    cpSync(join(ROOT, "fixtures/imgs"), dir.path(name), { recursive: true });
-  mkdirSync(dir.path("bin"));
-  symlinkSync(BIN, dir.path("bin/thumbs"));
-  symlinkSync(join(ROOT, "dist"), dir.path("dist"));
+}, async () => {
   const commands = ["README.md", "docs/recipes.md"].flatMap((page) =>
     read(page).match(/^(thumbs |npm run demo).*/gm),
   );
   assert.ok(commands.length >= 7);
-  const env = { ...process.env, PATH: dir.path("bin") + delimiter + process.env.PATH };
-  for (const command of commands)
-    assert.match(
-      `${execSync(`(${command}\n) 2>&1`, { cwd: dir.root, env })}`,
-      /\b7 images/,
-      command,
-    );
+  for (const command of commands) {
+    const dir = folder({
+      "package.json": read("package.json"),
+      "logo.png": fixture("imgs/cut-out.png"),
+      "a.jpg": fixture("imgs/trip/morning.jpg"),
+      "site/index.html": '<img src="trip/morning.jpg" alt="">',
+    });
+    for (const name of ["imgs", "photos", "art", "raw", "site", "fixtures/imgs"])
+      cpSync(join(ROOT, "fixtures/imgs"), dir.path(name), { recursive: true });
+    mkdirSync(dir.path("bin"));
+    symlinkSync(BIN, dir.path("bin/thumbs"));
+    symlinkSync(join(ROOT, "dist"), dir.path("dist"));
+    const env = { ...process.env, PATH: dir.path("bin") + delimiter + process.env.PATH };
+    const said = `${execSync(`(${command}\n) 2>&1`, { cwd: dir.root, env })}`;
+    if (command.startsWith("thumbs bench")) {
+      assert.match(said, /7 images; every run made identical bytes/);
+      continue;
+    }
+    const [, output, count, name, width] = EXPECTED.find(([pattern]) => pattern.test(command));
+    const files = dir.list(output);
+    if (count) assert.equal(files.length, count, command);
+    const made = files.find((file) => file === name || name.test?.(file));
+    const [picture, source] = [await look(dir.path(output, made)), await look(dir.path("a.jpg"))];
+    assert.equal(picture.width, width, command);
+    assertColour(picture.at(0.5, 0.05), source.at(0.5, 0.05), 12, command);
+  }
 });

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { ThumbsError, toFailure, unreadable, writeError } from "../basics/errors.ts";
+import { systemCode, ThumbsError, toFailure, unreadable, writeError } from "../basics/errors.ts";
 import { extensionOf, realPathOf, SCHEME } from "../basics/paths.ts";
 import type { Executor } from "../executors/executor.ts";
 import { decoderByContent } from "../image/decoders/table.ts";
@@ -46,7 +46,8 @@ function checkSingle(settings: Settings, output: string): Format | undefined {
   const needy = NEED_A_FOLDER.find((key) => settings[key]);
   if (needy) refuse(`${asFlag(needy)} needs a folder`);
   const inputs = inputsOf(settings);
-  if (inputs.length > 1) refuse(`there are ${inputs.length} inputs. Is the output folder missing?`);
+  if (inputs.length > 1)
+    refuse(`there are ${inputs.length} inputs, so the output folder may be missing`);
   const isOneFile = (input: string): unknown =>
     input === "-" || SCHEME.test(input) || resolveInput(input).file;
   if (!inputs.every(isOneFile)) refuse("the input is a folder or a glob");
@@ -100,11 +101,13 @@ async function* makeOne(
     if (made.kind === "failed") return unsuccessful(source.id, made.error);
 
     const from = join(scratch, made.files[0].temporary);
-    if (output === "-") await pipeline(createReadStream(from), process.stdout, { end: false });
-    else
-      await place(from, source, made, run, executor).catch((error) =>
-        Promise.reject(writeError(error, output)),
-      );
+    const writing =
+      output === "-"
+        ? pipeline(createReadStream(from), process.stdout, { end: false })
+        : place(from, source, made, run, executor);
+    await writing.catch((error) => {
+      if (systemCode(error) !== "EPIPE") throw writeError(error, output);
+    });
     const input = { ...made, bytes: file.stamp.bytes };
     const entry = { ...made, source: source.id, path: output, input, output: made.files[0] };
     return successful([entry], { ...settings, status: "done", ms: Math.round(made.ms), targets });

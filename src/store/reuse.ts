@@ -20,9 +20,15 @@ interface Wanted extends Conditions {
   placeholder: boolean;
 }
 
+/** A move keeps the mtime, so sources that agree in that too are tried first. */
+const layoutKeys = (recipe: string, { bytes, mtime }: Stamp): string[] => [
+  `${recipe} ${bytes} ${mtime}`,
+  `${recipe} ${bytes}`,
+];
+
 export class EarlierWork {
   private readonly byHash = new Map<string, Entry[]>();
-  /** One source for each set of ranges, by size; and by size and mtime, which a move keeps. */
+  /** One source for each set of ranges, by `layoutKeys`. Where there is none, nothing is read. */
   private readonly layouts = new Map<string, Entry["input"][]>();
 
   constructor(
@@ -31,9 +37,9 @@ export class EarlierWork {
     private readonly scratch: string,
   ) {
     for (const entry of entries) {
-      const { hash, bytes, mtime, ranges } = entry.input;
+      const { hash, ranges } = entry.input;
       if (!this.byHash.get(hash)?.push(entry)) this.byHash.set(hash, [entry]);
-      for (const key of ranges ? [`${bytes} ${mtime}`, `${bytes}`] : [`${bytes}`]) {
+      for (const key of entry.keys.flatMap((recipe) => layoutKeys(recipe, entry.input))) {
         const known = this.layouts.get(key) ?? [];
         const isNew = known.every((other) => `${other.ranges}` !== `${ranges}`);
         if (isNew && known.length < MAX_HASHES) this.layouts.set(key, [...known, entry.input]);
@@ -47,7 +53,7 @@ export class EarlierWork {
     hashOf: ContentReader,
     wanted: Wanted,
   ): Promise<Rendered | undefined> {
-    const keys = [`${stamp.bytes} ${stamp.mtime}`, `${stamp.bytes}`];
+    const keys = wanted.targets.slice(0, 1).flatMap(({ key }) => layoutKeys(key, stamp));
     for (const layout of keys.flatMap((key) => this.layouts.get(key) ?? [])) {
       const entries = this.byHash.get(await hashOf(layout)) ?? [];
       const isUsable = (entry: Entry): boolean =>
@@ -60,7 +66,7 @@ export class EarlierWork {
         }
         return undefined;
       });
-      if (found.length === 0 || !found.every((one) => one !== undefined)) continue;
+      if (!found.every((one) => one !== undefined)) continue;
       const { input, decoder = "", placeholder, details } = found[0].entry;
       const { hash, ranges, width, height } = input;
       const files = found.map(({ entry, data }) => this.save(entry, data));
