@@ -1,5 +1,5 @@
 // Times `thumbs html` on a site that its generator has just built again, with the cache warm.
-// Usage: node bench/site.js <photos> <work folder>
+// Usage: node bench/site.js <photos> <work folder> [flags]
 import { mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import sharp from "sharp";
@@ -7,7 +7,7 @@ import { hardware, median, printTable, THUMBS, timed } from "./measure.js";
 import { photosIn } from "./photos.js";
 
 const [PAGES, PICTURES, ROUNDS] = [1000, 900, 3];
-const [, , photos, work] = process.argv;
+const [, , photos, work, ...flags] = process.argv;
 const originals = await Promise.all(
   photosIn(photos).map((file) =>
     sharp(file).autoOrient().resize(2000, 2000, { fit: "inside" }).jpeg().toBuffer(),
@@ -38,8 +38,7 @@ function generate(pictureTime) {
     write(`img/${index}.jpg`, originals[index % originals.length], pictureTime);
 }
 
-// JPEG fills the cache sooner than WebP, and leaves more bytes for the warm run to copy.
-const rewrite = () => timed({ argv: [...THUMBS, "html", "site", "-f", "jpeg"], cwd: work });
+const rewrite = () => timed({ argv: [...THUMBS, "html", "site", ...flags], cwd: work });
 
 async function measure(prepare) {
   const seconds = [];

@@ -7,12 +7,11 @@ import {
   lstatSync,
   mkdirSync,
   readFileSync,
-  renameSync,
   rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
-import { copyFile } from "node:fs/promises";
+import { copyFile, rename } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { writeError } from "../basics/errors.ts";
 import type { Output } from "../report/results.ts";
@@ -32,12 +31,13 @@ export function readText(file: string): Text {
 }
 
 /** In one step, so that neither a reader nor a crash meets half a page. */
-export function replaceText(file: string, { text, encoding }: Text): void {
+export async function replaceText(file: string, { text, encoding }: Text): Promise<void> {
   const temporary = join(dirname(file), `.thumbs-${randomUUID()}`);
   try {
     writeFileSync(temporary, text, encoding);
     chmodSync(temporary, statSync(file).mode);
-    renameSync(temporary, file);
+    // Over an existing file, this is the step that waits for the disk.
+    await rename(temporary, file);
   } catch (error) {
     rmSync(temporary, { force: true });
     throw error;

@@ -33,14 +33,15 @@ export class Pages {
   }
 
   /** Rewrites the tags whose pictures have outputs, and gives whether there were any. */
-  rewrite(page: string, outputsOf: Map<string, Output[]>): boolean {
+  async rewrite(page: string, outputsOf: Map<string, Output[]>): Promise<boolean> {
     const tags = this.tags.get(page)?.filter(({ source }) => outputsOf.has(source)) ?? [];
     if (tags.length === 0) return false;
     const first = tags.find(({ isInNoscript }) => !isInNoscript);
     const edits = tags.map((tag) => {
+      const urlOf = this.site.referencesLike(tag.attributes.src ?? "", tag.base);
       const outputs = (outputsOf.get(tag.source) ?? []).map((output) => ({
         ...output,
-        url: this.site.referenceTo(output.path, tag.attributes.src ?? "", tag.base),
+        url: urlOf(output.path),
       }));
       const { start, html } = tag;
       return { start, end: start + html.length, text: rewriteTag(tag, outputs, tag === first) };
@@ -50,7 +51,7 @@ export class Pages {
       const { text, encoding } = readText(file);
       if (tags.some(({ html, start }) => !text.startsWith(html, start)))
         throw new Error("it changed while its pictures were being made");
-      replaceText(file, { text: applyEdits(text, edits), encoding });
+      await replaceText(file, { text: applyEdits(text, edits), encoding });
       return true;
     } catch (error) {
       this.errors.push(toFailure(writeError(error, page), "WRITE_FAILED"));

@@ -23,7 +23,12 @@ export const SITE_DEFAULTS: Config = {
   name: "{dir}/{name}-{srcext}-{width}-{hash}.{ext}",
 };
 
-const MAX_COPIES = 8;
+const MAX_WRITES = 8;
+
+const sideBySide = <Item, Result>(
+  items: Item[] | AsyncIterable<Item>,
+  work: (item: Item) => Promise<Result>,
+): AsyncIterable<Result> => asCompleted(items, () => MAX_WRITES, work, new AbortController());
 
 const REFUSED = ["watch", "shard", "fromList", "crawl"] as const;
 
@@ -101,16 +106,12 @@ export async function* rewriteSite(
   const paths = site.pages();
   const pages = new Pages(site);
 
-  /** Makes room for a signal between pages. */
-  async function eachPage(work: (page: string) => void): Promise<void> {
-    for (const page of paths) {
-      if (hooks.signal?.aborted) return;
-      work(page);
-      await setImmediate();
-    }
+  for (const page of paths) {
+    if (hooks.signal?.aborted) break;
+    pages.read(page);
+    // Makes room for a signal.
+    await setImmediate();
   }
-
-  await eachPage((page) => pages.read(page));
   const { kinds, failures } = sortOut(site, [...pages.users.keys()].filter(pathFilter(settings)));
 
   const publish = publisher(site, cache);
@@ -138,8 +139,7 @@ export async function* rewriteSite(
     { ...hooks, onStart: (total = 0) => hooks.onStart?.(total + failures.length) },
   );
   const [errors, notes]: [Failure[], string[]] = [[], []];
-  const copied = asCompleted(events, () => MAX_COPIES, withOutputsInSite, new AbortController());
-  for await (const event of copied) {
+  for await (const event of sideBySide(events, withOutputsInSite)) {
     if (event.type === "file") yield counted(event);
     else {
       errors.push(...(event.errors ?? []));
@@ -149,9 +149,8 @@ export async function* rewriteSite(
   yield* failures.map(counted);
 
   let rewritten = 0;
-  await eachPage((page) => {
-    if (pages.rewrite(page, published)) rewritten++;
-  });
+  const rewrite = async (page: string) => !hooks.signal?.aborted && pages.rewrite(page, published);
+  for await (const isChanged of sideBySide(paths, rewrite)) if (isChanged) rewritten++;
   errors.push(...pages.errors);
   if (!settings.dryRun) notes.push(`rewrote ${rewritten} of ${paths.length} pages`);
   const seconds = Math.round(performance.now() - startedAt) / 1000;

@@ -1,5 +1,5 @@
 /** Finds the `<img>` tags of a page that are to be rewritten. */
-import { DomUtils, parseDocument } from "htmlparser2";
+import { DomHandler, DomUtils, Parser } from "htmlparser2";
 import { splitName } from "../basics/paths.ts";
 import { decoderByName, isImageName } from "../image/decoders/table.ts";
 import type { Site } from "./site.ts";
@@ -40,14 +40,30 @@ function isRaster(path: string): boolean {
   return extension ? isImageName(path) && decoderByName(path)?.name !== "svg" : name !== "";
 }
 
+const WANTED = new Set(["img", "link", "style", "base"]);
+
+/** Text is half of a page's nodes, and only that of a `<style>` is needed. */
+class Outline extends DomHandler {
+  override ontext(text: string): void {
+    const parent = this.tagStack[this.tagStack.length - 1];
+    if (parent.type === "style") super.ontext(text);
+  }
+}
+
+/** The elements that matter here, in a tree that selectors can be matched against. */
+function elementsOf(text: string): Element[] {
+  const elements: Element[] = [];
+  const positions = { withStartIndices: true, withEndIndices: true };
+  const outline = new Outline(undefined, positions, (element) => {
+    if (WANTED.has(element.name) && !isIn(element, "template")) elements.push(element);
+  });
+  new Parser(outline).end(text);
+  return elements;
+}
+
 export function scanPage(path: string, text: string, site: Site, styles: Styles): ImageTag[] {
   if (!/<img/i.test(text)) return [];
-  const document = parseDocument(text, { withStartIndices: true, withEndIndices: true });
-  const elements = DomUtils.findAll(
-    ({ name }) => name === "img" || name === "link" || name === "style" || name === "base",
-    document.children,
-  ).filter((element) => !isIn(element, "template"));
-
+  const elements = elementsOf(text);
   const page = site.urlOf(path);
   const baseTag = elements.find(({ name, attribs }) => name === "base" && "href" in attribs);
   const base = URL.parse(baseTag?.attribs.href ?? "", page.href) ?? page;

@@ -6,7 +6,7 @@ import fastGlob from "fast-glob";
 import { ThumbsError } from "../basics/errors.ts";
 import { isWithin, realPathOf } from "../basics/paths.ts";
 import { badOption } from "../options/settings.ts";
-import { encodePath } from "../report/urls.ts";
+import { encodePath, urlsUnder } from "../report/urls.ts";
 
 /** Stands in where `--base-url` names no host. No real URL has it. */
 const NO_HOST = "https://site.invalid";
@@ -47,13 +47,13 @@ export class Site {
     return path.startsWith(home) ? path.slice(home.length) : undefined;
   }
 
-  /** A reference to `path` that is absolute, from the root or relative, as `model` is. */
-  referenceTo(path: string, model: string, base: string): string {
-    const { href, pathname } = this.urlOf(path);
-    if (URL.canParse(model) || /^\s*[/\\]{2}/.test(model)) return href;
-    if (/^\s*[/\\]/.test(model)) return pathname;
-    const [from, to] = [new URL(".", base).pathname, pathname].map((one) => decode(one));
-    return encodePath(posix.relative(from, to));
+  /** Gives references to paths that are absolute, from the root or relative, as `model` is. */
+  referencesLike(model: string, base: string): (path: string) => string {
+    const { href, pathname } = this.home;
+    if (URL.canParse(model) || /^\s*[/\\]{2}/.test(model)) return urlsUnder(href);
+    if (/^\s*[/\\]/.test(model)) return urlsUnder(pathname);
+    const [from, home] = [new URL(".", base).pathname, pathname].map((one) => decode(one));
+    return (path) => encodePath(posix.relative(from, home + path));
   }
 
   /** Where a file really is. Throws if it is missing, or a link leads out of the site. */

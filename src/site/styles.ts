@@ -62,16 +62,14 @@ function contextOf(block: Container | Document | undefined): {
 }
 
 /** One by one, since a list may also name states and pseudo-elements that css-select refuses. */
-function matcher(selector: string): (element: Element) => boolean {
-  const tests = list.comma(selector).flatMap((one) => {
+const matchersOf = (selector: string): ((element: Element) => boolean)[] =>
+  list.comma(selector).flatMap((one) => {
     try {
       return compile<Element["children"][number], Element>(one);
     } catch {
       return [];
     }
   });
-  return (element) => tests.some((test) => test(element));
-}
 
 export class Styles {
   /** By their text, or by their path. Most pages of a site have the same. */
@@ -122,7 +120,7 @@ export class Styles {
         isNatural: NATURAL.test(value),
         isConditional,
       };
-      own.rules.push({ rule, matches: matcher(selector) });
+      for (const matches of matchersOf(selector)) own.rules.push({ rule, matches });
     });
     const sheets = [own];
     root.walkAtRules(/^import$/i, ({ params }) => {
