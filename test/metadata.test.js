@@ -63,7 +63,8 @@ const BLOCKS = {
   ),
   xmp: Buffer.from(
     xmpOf(
-      `${alt("dc:description", "Ink &amp; &quot;Paper&quot; &lt;b>&#xA;second line")}
+      `<xmpMM:DerivedFrom a:b="c"/><crs:Look><rdf:Description crs:Name="x"/></crs:Look>
+      ${alt("dc:description", "Ink &amp; &quot;Paper&quot; &lt;b>&#xA;second line")}
       <xap:Thumbnails><rdf:Alt><rdf:li>PREVIEW</rdf:li></rdf:Alt></xap:Thumbnails>
       <own:Data xmlns:own="urn:own">${"PREVIEW/".repeat(50)}</own:Data>`,
       'tiff:Orientation="6" photoshop:City="SECRET city"',
@@ -91,7 +92,10 @@ test("the capture time is the camera's, however it is written", () => {
       "2001-02-03T04:05:06",
     ],
     [{ exif: exifBlock({ 306: "2024:06:15 10:00:00" }) }, undefined],
-    [{ xmp: xmpOf("", 'xap:CreateDate="2020-01-02T03:04:05.67Z"') }, "2020-01-02T03:04:05Z"],
+    [
+      { xmp: Buffer.from(xmpOf("", 'xap:CreateDate="2020-01-02T03:04:05.67Z"')) },
+      "2020-01-02T03:04:05Z",
+    ],
     [{ iptc: iptcOf({ 55: "19990807", 60: "181920+0530" }) }, "1999-08-07T18:19:20+05:30"],
     [{ iptc: iptcOf({ 55: "19990807" }) }, "1999-08-07"],
   ])

@@ -3,8 +3,8 @@ import { ThumbsError } from "../../basics/errors.ts";
 import type { RangeReader } from "./boxes.ts";
 import type { ReadBytes } from "./tiff.ts";
 
-/** A directory's values usually follow it, and one read costs the same up to about here. */
-const MIN_READ = 8 << 10;
+/** A directory's values usually lie near it, and one read costs the same up to about here. */
+const BLOCK = 16 << 10;
 /** Several times what any real file needs. */
 const [MAX_READS, MAX_BYTES] = [128, 32 << 20];
 const NOTHING = Buffer.alloc(0);
@@ -27,7 +27,7 @@ export async function parseInParts<Parsed>(
       const part = parts.find(covers);
       if (part) return part.bytes.subarray(offset - part.start, end - part.start);
       if (lacking.length <= MAX_READS && !lacking.some(covers))
-        lacking.push({ start: offset, end: Math.max(end, offset + MIN_READ) });
+        lacking.push({ start: offset - (offset % BLOCK), end: Math.ceil(end / BLOCK) * BLOCK });
       return NOTHING;
     });
     if (lacking.length === 0) return parsed;

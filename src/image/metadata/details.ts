@@ -1,10 +1,16 @@
 import type { Picture } from "../decoders/picture.ts";
 import type { Details, Job } from "../job.ts";
 import { Description } from "./description.ts";
+import { decodeText } from "./text.ts";
+
+/** An editor's settings and history, and padding: nine tenths of a packet, and of the time to parse it. */
+const BULK =
+  /<((?:crs|xmpMM):\w+)(?:[^>]*\/>|.*?(?:<\/\1>|$))|\s(?:crs|xmpMM|aux):\w+="[^"<]*"|(?<=>)\s+(?=<)/gs;
 
 /** What a result says about its source. */
 export function detailsOf(picture: Picture, { sidecar }: Job): Details | undefined {
   if (!(picture.exif || picture.xmp || picture.iptc || sidecar)) return picture.details;
-  const { taken, caption } = new Description(picture, sidecar);
+  const xmp = picture.xmp && Buffer.from(decodeText(picture.xmp).replace(BULK, ""));
+  const { taken, caption } = new Description({ ...picture, xmp }, sidecar?.replace(BULK, ""));
   return { ...picture.details, ...(taken && { taken }), ...(caption && { caption }) };
 }
