@@ -14,7 +14,7 @@ const HOSTS = 32;
 const DEAD_EVERY = 10;
 
 // The smallest of real pictures, so that the list's own cost shows. A trailer makes each distinct.
-const picture = await card(48, 32).jpeg().toBuffer();
+const picture = await card(16, 16).jpeg().toBuffer();
 const servers = Array.from({ length: HOSTS }, () =>
   createServer(({ url }, response) => {
     if (url.includes("dead")) response.writeHead(404).end();
@@ -37,7 +37,7 @@ const [list, output, report] = ["list.csv", "shards", "time"].map((name) => join
 const results = [["rows", "run", "seconds", "CPU seconds", "peak MB"]];
 for (const rows of lengths) {
   await pipeline(table(rows), createWriteStream(list));
-  const flags = ["--from-list", list, output, "--tar", 10_000, "-s", 32, "--dedupe", "--rate", 0];
+  const flags = ["--from-list", list, output, "--tar", 10_000, "--dedupe", "--rate", 0];
   for (const run of ["first", "rerun"]) {
     // Dead links make the exit code 1, so the closing line is checked instead.
     const script =
@@ -57,6 +57,7 @@ for (const rows of lengths) {
       (user + system).toFixed(1),
       Math.round(megabytes),
     ]);
+    console.error(results.at(-1).join(" "));
   }
   rmSync(output, { recursive: true });
 }
