@@ -3,7 +3,7 @@ import { realpathSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { unescape as decode } from "node:querystring";
 import fastGlob from "fast-glob";
-import { ThumbsError } from "../basics/errors.ts";
+import { reasonOf, ThumbsError } from "../basics/errors.ts";
 import { isWithin, realPathOf } from "../basics/paths.ts";
 import { badOption } from "../options/settings.ts";
 import { encodePath, urlsUnder } from "../report/urls.ts";
@@ -30,9 +30,14 @@ export class Site {
   pages(): string[] {
     const options = { cwd: this.root, dot: true, caseSensitiveMatch: false };
     const ignore = ["**/node_modules", "**/.git"];
-    return fastGlob
-      .sync("**/*.{html,htm}", { ...options, ignore, followSymbolicLinks: false })
-      .sort();
+    try {
+      return fastGlob
+        .sync("**/*.{html,htm}", { ...options, ignore, followSymbolicLinks: false })
+        .sort();
+    } catch (error) {
+      const { path } = error as NodeJS.ErrnoException;
+      throw new ThumbsError("BAD_INPUT", `cannot list ${path}: ${reasonOf(error)}`);
+    }
   }
 
   urlOf(path: string): URL {
