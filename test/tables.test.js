@@ -150,6 +150,7 @@ test("what is no table is refused, with the cause", async () => {
     ["t.jsonl", '{"link":"a.jpg"}', /no column "url", only "link"/],
     ["t.txt", "a cat\thttp://me:secret@h/a.jpg", /only "a cat", a URL; add a first line/],
     ["t.txt", "http://h/a.jpg,a cat", /add a first line/],
+    ["t.txt", "x".repeat(5e6), /a line is over 4000000 bytes/],
     ["t.json", '[\n{"url":"a.jpg"}]', /JSON array/],
     ["t.csv", Buffer.from("\ufeffurl\na.jpg", "utf16le"), /UTF-16/],
     ["t.csv.gz", gzipSync("url\na.jpg\n").subarray(0, -9), /unexpected end/],

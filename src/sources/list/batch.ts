@@ -63,8 +63,8 @@ export async function listBatch(
       const inRow = (source: Source): Source => Object.assign(source, columns && { columns });
       const refused = (code: "BAD_ROW" | "DUPLICATE", why: string): Source =>
         inRow(unusableSource(`row ${number}`, { code, message: `row ${number} ${why}` }));
-      if (row.problem !== undefined || row.location.length > MAX_LOCATION_LENGTH) {
-        yield refused("BAD_ROW", row.problem ?? "is too long to be a URL or a path");
+      if (row.problem !== undefined || !mayBeLocation(row.location)) {
+        yield refused("BAD_ROW", row.problem ?? "holds more than a URL or a path");
         continue;
       }
       const source = await toSource(row.location);
@@ -88,6 +88,10 @@ export async function listBatch(
   for await (const source of sources()) all.push(source);
   return { sources: all, lookahead, notes };
 }
+
+/** A URL parser drops tabs and line breaks, and would join what they separate. */
+const mayBeLocation = (text: string): boolean =>
+  text.length <= MAX_LOCATION_LENGTH && !(isUrl(text) && /[\t\r\n]/.test(text.trim()));
 
 /** Another column may hold a signed URL too. */
 function cleaned<Value>(value: Value): Value {

@@ -20,7 +20,7 @@ const REFUSED: [start: RegExp, reason: string][] = [
   ],
 ];
 /** A URL may hold a comma, but is not followed by one and then words. */
-const SEVERAL_CELLS = /\t|^https?:\/\/\S+\.\w+"?[,;].*[\s"]/i;
+const SEVERAL_CELLS = /\t|^(?=.*[\s"])https?:\/\/[^\s"]+\.\w{1,5}"?[,;]/i;
 
 /** Resolves once a table's columns have been checked, so that a wrong one stops the run at once. */
 export async function readList(
@@ -51,7 +51,7 @@ async function rowsByKind(
 ): Promise<Rows> {
   const bytes = await openList(file, signal);
   if (settings.null) return exactEntries(wholeLines(bytes, true));
-  const [head, all] = await peek(bytes, (read) => /\S.*[\r\n]|\0/.test(read.toString()));
+  const [head, all] = await peek(bytes, (read) => /[\r\n\0]/.test(read.toString().trimStart()));
   const text = head.toString().trimStart();
   const first = text.split(/[\r\n]/, 1)[0].trim();
   if (PARQUET_SIGNATURE.test(text))
