@@ -20,7 +20,7 @@ const REFUSED: [start: RegExp, reason: string][] = [
   ],
 ];
 /** A URL may hold a comma, but is not followed by one and then words. */
-const SEVERAL_CELLS = /\t|^(?=.*[\s"])https?:\/\/[^\s"]+\.\w{1,5}"?[,;]/i;
+const SEVERAL_CELLS = /\t|^(?=.*[\s"])https?:\/\/[^\s"]+\.[a-z]\w{1,4}"?[,;]/i;
 
 /** Resolves once a table's columns have been checked, so that a wrong one stops the run at once. */
 export async function readList(
