@@ -83,6 +83,11 @@ export async function findBoxInFile(
   return undefined;
 }
 
+export async function endsWithinBox(file: RangeReader): Promise<boolean> {
+  for await (const { end } of boxesInFile(file)) if (end > file.size) return true;
+  return false;
+}
+
 /** Reads a box's big-endian fields in order. Reading past its end throws `CORRUPT`. */
 export class Fields {
   private offset = 0;

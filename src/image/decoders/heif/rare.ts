@@ -1,5 +1,5 @@
 /** HEIF files that no phone or camera writes. The libheif within ImageMagick reads many of them. */
-import { boxesInFile } from "../../containers/boxes.ts";
+import { endsWithinBox, findBoxInFile } from "../../containers/boxes.ts";
 import { colourOf, damagedHeader, type Item } from "../../containers/heif-items.ts";
 import { truncated } from "../damage.ts";
 import { fallBack } from "../fallback.ts";
@@ -8,11 +8,9 @@ import { codedItems, isHevc, readFrames, tilingOf } from "./tiles.ts";
 
 /** For a file that lists no items. */
 export const openSequence: Opener = async (file, options) => {
-  for await (const { type, end } of boxesInFile(file)) {
-    if (end > file.size) throw truncated();
-    if (type === "moov") return fallBack(file, options, "a HEIF sequence with no still picture");
-  }
-  throw damagedHeader("it lists no picture");
+  if (await endsWithinBox(file)) throw truncated();
+  if (!(await findBoxInFile(file, "moov"))) throw damagedHeader("it lists no picture");
+  return fallBack(file, options, "a HEIF sequence with no still picture");
 };
 
 /** An overlay, a picture derived from another, or one that is not in HEVC. */

@@ -1,8 +1,8 @@
 /** A clip, as the picture of its poster frame. ffmpeg turns it upright, and the rest is done here. */
 import { ThumbsError } from "../../../basics/errors.ts";
-import { findBoxInFile } from "../../containers/boxes.ts";
+import { endsWithinBox, findBoxInFile } from "../../containers/boxes.ts";
 import type { SourceFile } from "../../source-file.ts";
-import { unsupported } from "../damage.ts";
+import { truncated, unsupported } from "../damage.ts";
 import { withinTimeout } from "../deadline.ts";
 import { requireFfmpeg } from "../ffmpeg-path.ts";
 import type { Decoded, Opener, Picture } from "../picture.ts";
@@ -31,13 +31,19 @@ export const open: Opener = async (file, { job, isolated }) => {
   );
   if (isDolbyVisionOnly(log)) throw unsupported("Dolby Vision profile 5");
   if (frame) return { ...pictureOf(frame), details: { isVideo: true, taken: takenIn(log) } };
-  if (!exceedsMaxPixels(log)) throw failureIn(log);
+  if (!exceedsMaxPixels(log))
+    throw (await isCutShort(file, demuxer)) ? truncated() : failureIn(log);
   if (maxPixels < job.maxPixels) return undefined;
   throw new ThumbsError(
     "TOO_MANY_PIXELS",
     `its frames are over the --max-pixels limit of ${maxPixels}`,
   );
 };
+
+const isCutShort = async (file: SourceFile, demuxer: string): Promise<boolean> =>
+  demuxer === "avi"
+    ? 8 + file.bytes.readUInt32LE(4) > file.size
+    : demuxer === "mov" && endsWithinBox(file);
 
 /** The hash covers what is read: the head, the index with its rotation and date, and samples up to the end. */
 async function readForHash(file: SourceFile): Promise<void> {
