@@ -274,7 +274,10 @@ test("cut, zeroed and incomplete files fail with their cause, and spoil no other
   const zeroed = (from, to) => Buffer.from(whole).fill(0, from, to);
   const tiles = coded("tiles", 128, 128);
   const twice = { ...tiles[0], data: Buffer.concat([tiles[0].data, tiles[1].data]) };
+  const [upper, lower] = coded("two-slices", 256, 256);
+  const sliced = { ...upper, data: Buffer.concat([upper.data, lower.data]) };
   const failing = {
+    lostSlice: [heif(grid(512, 256, 2, [sliced, upper])), "CORRUPT"],
     cut: [whole.subarray(0, whole.length / 2), "TRUNCATED"],
     cutByOne: [whole.subarray(0, -1), "TRUNCATED"],
     cutInHeader: [whole.subarray(0, 200), "TRUNCATED"],
@@ -289,9 +292,10 @@ test("cut, zeroed and incomplete files fail with their cause, and spoil no other
   };
   const files = Object.fromEntries(Object.entries(failing).map(([name, [bytes]]) => [name, bytes]));
   const padded = Buffer.concat([whole, Buffer.alloc(5000)]);
-  const { run, out } = await bothWays({ ...files, padded }, "-s", "120");
+  const { run, out } = await bothWays({ ...files, padded, sliced: heif(sliced) }, "-s", "120");
   for (const [name, [, code]] of Object.entries(failing))
     assert.equal(run.outcomes[`${name}.heic`], code, name);
+  await assertCard(out("sliced"), "120x120");
   await assertCard(out("padded"), "120x80", { tolerance: 40 });
 });
 

@@ -17,7 +17,12 @@ import {
 import { assertCard, assertColour, CARD, fixture, folder, look, png, until } from "./helpers.js";
 
 const [RED, GREEN, BLUE, YELLOW] = CARD;
-const studio = folder({ "card.png": await png(120, 80), "pq.hevc": fixture("hevc/pq.hevc") });
+const sliced = fixture("hevc/two-slices.hevc");
+const studio = folder({
+  "card.png": await png(120, 80),
+  "pq.hevc": fixture("hevc/pq.hevc"),
+  "half.hevc": sliced.subarray(0, sliced.lastIndexOf("\0\0\x01")),
+});
 const STILL = "-loop 1 -r 5 -t 2 -i card.png";
 
 /** With encoders that every build of ffmpeg has. */
@@ -110,6 +115,7 @@ test("a clip that gives no frame fails with its cause", needsFfmpeg, async () =>
     {
       "no-index.mp4": clip("b.mp4").subarray(0, 1000),
       "half-a-frame.mp4": indexFirst.subarray(0, indexFirst.indexOf("mdat") + 400),
+      "lost-slice.mp4": clip("e.mp4", "-c copy", "-i half.hevc"),
       "sound.mp4": clip("c.mp4", "-c:a aac", "-f lavfi -t 1 -i sine"),
       "codec.avi": Buffer.from(avi.replaceAll("FMP4", "ZZZ9"), "latin1"),
       "large.mp4": clip("d.mp4", "-vf scale=640:480 -c:v mpeg4"),
@@ -120,6 +126,7 @@ test("a clip that gives no frame fails with its cause", needsFfmpeg, async () =>
   assert.deepEqual(run.outcomes, {
     "no-index.mp4": "TRUNCATED",
     "half-a-frame.mp4": "TRUNCATED",
+    "lost-slice.mp4": "CORRUPT",
     "sound.mp4": "NOT_AN_IMAGE",
     "codec.avi": "UNSUPPORTED",
     "large.mp4": "TOO_MANY_PIXELS",

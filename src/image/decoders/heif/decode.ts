@@ -6,9 +6,10 @@ import { type Dimensions, upright } from "../../../plan/geometry.ts";
 import type { Colour } from "../../colour/step.ts";
 import type { RangeReader } from "../../containers/boxes.ts";
 import { colourOf, type Item, nclxOf } from "../../containers/heif-items.ts";
+import { corrupt } from "../damage.ts";
 import type { Cost, Decoded, Request } from "../picture.ts";
 import { blockFor, Canvas } from "../planes/canvas.ts";
-import type { Plane, Signal } from "../planes/frame.ts";
+import { isUnpainted, type Plane, type Signal } from "../planes/frame.ts";
 import { colourOfSignal, scaledSize, toRgb, unpremultiply } from "../planes/shrink.ts";
 import { decodeHevc } from "./hevc.ts";
 import { type Coded, codedBytes, codedPixels, readFrames, type Tiling } from "./tiles.ts";
@@ -77,7 +78,15 @@ async function paint(
 ): Promise<Canvas[]> {
   const canvases = blocks.map((block) => new Canvas(stream.format, tiling.crop, block));
   const onFrame = (planes: Plane[], index: number): void => {
-    for (const canvas of canvases) canvas.draw(planes, tiling.tiles[index].place);
+    const { crop } = tiling;
+    const { place } = tiling.tiles[index];
+    // Its padding may be zeros by right, so this looks at the last pixel that shows.
+    const x = Math.min(place.width, crop.left + crop.width - place.left) - 1;
+    const y = Math.min(place.height, crop.top + crop.height - place.top) - 1;
+    const { format } = stream;
+    if (isUnpainted(planes, format, nclxOf(tiling.item) ?? format.signal, x, y))
+      throw corrupt("HEVC");
+    for (const canvas of canvases) canvas.draw(planes, place);
   };
   const bitsPerPixel = (8 * codedBytes(tiling)) / codedPixels(tiling);
   const skipsFilters = !isExact && bitsPerPixel >= MIN_BITS_PER_PIXEL;

@@ -30,6 +30,16 @@ const SYNC_OPTIONS = ["-fps_mode", "-vsync"];
 const syncOptions = new Map<string, string>();
 
 const START_CODE = Buffer.from([0, 0, 0, 1]);
+/**
+ * A grey picture of 16×16 that is marked as not for output. The change of size makes ffmpeg take
+ * zeroed memory for the next tile, so one that stops short shows it, and shows no earlier photo.
+ */
+const SPACER = [
+  "40010c01ffff0408000003009fa800000300001eba0240", // video parameters
+  "4201010408000003009fa800000300001ea0884596eaaf0b20", // sequence parameters
+  "4401d1718112", // picture parameters, with output_flag_present_flag
+  "2801ac7cd536df", // an IDR slice, without pic_output_flag
+].map((unit) => Buffer.from(unit, "hex"));
 /** An access unit delimiter: the parser passes a picture on only when the next has begun. */
 const DELIMITER = Buffer.from([0, 0, 0, 1, 35 << 1, 1, 0x10, 0, 0, 0]);
 
@@ -73,7 +83,7 @@ async function decodeWith(
   let isSound = false;
   try {
     const units = frames.flatMap(({ units }) => [
-      ...units.flatMap((unit) => [START_CODE, unit]),
+      ...[...units, ...SPACER].flatMap((unit) => [START_CODE, unit]),
       DELIMITER,
     ]);
     ffmpeg.input.write(Buffer.concat(units));

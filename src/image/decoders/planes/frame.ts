@@ -62,6 +62,24 @@ export function layPlanes(bytes: Buffer, sizes: Dimensions[], depth: number): Pl
   });
 }
 
+/**
+ * A decoder whose data ends early says nothing, and leaves zeros. In all three planes they are a
+ * green that no picture has. Grey and RGB cannot be told so, as their zeros are black.
+ */
+export function isUnpainted(
+  planes: Plane[],
+  format: FrameFormat,
+  signal: Signal | undefined,
+  x: number,
+  y: number,
+): boolean {
+  if (format.chroma === "none" || signal?.matrix === 0) return false;
+  return subsampling(format).every(([stepX, stepY], index) => {
+    const { data, stride } = planes[index];
+    return data[Math.floor(y / stepY) * stride + Math.floor(x / stepX)] === 0;
+  });
+}
+
 /** The length of one frame of ffmpeg's raw output. */
 export const frameBytes = (format: FrameFormat): number =>
   bytesOfPlanes(planeSizes(format), format.depth);

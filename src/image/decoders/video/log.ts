@@ -1,5 +1,6 @@
 /** What ffmpeg's log says of a clip, and of the frame that its `showinfo` filter saw first. */
 import { ThumbsError } from "../../../basics/errors.ts";
+import { corrupt } from "../damage.ts";
 import type { FrameFormat, Signal } from "../planes/frame.ts";
 
 export interface FrameInfo extends FrameFormat {
@@ -90,6 +91,7 @@ export function failureIn(log: string): ThumbsError {
     const codec = /Stream #.*: Video: ([^,]+)/.exec(log)?.[1] ?? "unknown";
     return new ThumbsError("UNSUPPORTED", `ffmpeg has no decoder for its video, which is ${codec}`);
   }
+  if (frameInfoIn(log)) return corrupt("video");
   const complaint = /^.*(error|invalid|corrupt|unrecognized|not found|denied).*$/im.exec(
     log.replace(/^ .*\n/gm, ""),
   )?.[0];

@@ -1,7 +1,7 @@
-/** Picks a clip's poster: its first frame, or a later one if that is black. */
+/** Picks a clip's poster: its first frame, or a later one if that is black or damaged. */
 import { resolve } from "node:path";
 import { Ffmpeg } from "../ffmpeg.ts";
-import { frameBytes, type Plane, planesIn } from "../planes/frame.ts";
+import { frameBytes, isUnpainted, type Plane, planesIn } from "../planes/frame.ts";
 import { durationIn, exceedsMaxPixels, type FrameInfo, frameInfoIn, PIXEL_FORMATS } from "./log.ts";
 
 export interface Clip {
@@ -64,6 +64,11 @@ async function grab(clip: Clip, seek: string[]): Promise<{ log: string; frame?: 
     const info = frameInfoIn(log);
     if (!info || output.length !== frameBytes(info)) return { log };
     const planes = planesIn(output, info);
+    // Once it is upright, the part that was decoded last can be in any corner.
+    const isUnfinished = [0, info.width - 1].some((x) =>
+      [0, info.height - 1].some((y) => isUnpainted(planes, info, info.signal, x, y)),
+    );
+    if (isUnfinished) return { log };
     return { log, frame: { ...info, planes, brightness: brightnessOf(planes, info) } };
   } finally {
     clip.signal.removeEventListener("abort", stop);
@@ -71,13 +76,16 @@ async function grab(clip: Clip, seek: string[]): Promise<{ log: string; frame?: 
   }
 }
 
-async function frameFrom(clip: Clip, seconds: number): Promise<Frame | undefined> {
+async function frameFrom(
+  clip: Clip,
+  seconds: number,
+  isDamaged: boolean,
+): Promise<Frame | undefined> {
   const seek = ["-ss", seconds.toFixed(3)];
   // The next key frame needs no others decoded, but a short clip may have only its first.
-  return (
-    (await grab(clip, [...seek, ...flags("-skip_frame nokey")])).frame ??
-    (await grab(clip, seek)).frame
-  );
+  const { frame } = await grab(clip, [...seek, ...flags("-skip_frame nokey")]);
+  // Any other frame could inherit the damage.
+  return frame || isDamaged ? frame : (await grab(clip, seek)).frame;
 }
 
 /** The log is that of the first run. */
@@ -88,7 +96,7 @@ export async function posterOf(clip: Clip): Promise<{ log: string; frame?: Frame
   if (isHopeless || (best && best.brightness >= DIM)) return first;
   const duration = durationIn(log);
   for (const seconds of duration ? LATER_SHARES.map((share) => share * duration) : LATER_SECONDS) {
-    const frame = await frameFrom(clip, seconds);
+    const frame = await frameFrom(clip, seconds, !first.frame);
     if (frame && (!best || frame.brightness > best.brightness)) best = frame;
     if (best && best.brightness >= LIT) break;
   }
