@@ -113,6 +113,12 @@ test("sensor data is developed where no preview is large enough, or when asked",
   await assertCard(full["a.dng"].path, "90x60", brightened(CARD));
 });
 
+test("LibRaw finds a preview that is no JPEG", async () => {
+  const bitmap = await card(450, 300, { colours: REVERSED }).raw().toBuffer();
+  const results = await run({ "a.dng": developable({ bitmap, orientation: 3 }) });
+  await assertCard(results["a.dng"].path, "256x171");
+});
+
 test("what is not in the file is not drawn", async () => {
   const [whole, raf, crw] = [developable(), RAW_FILES.raf(plain), RAW_FILES.crw(plain)];
   const cut = {
