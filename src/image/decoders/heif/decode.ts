@@ -60,14 +60,15 @@ export function costOf(
 ): Cost {
   const { crop, tiles, alpha } = rendition;
   const plans = requests.map((request) => planOf(rendition, photo, request));
+  const tilePixels = tiles[0].place.width * tiles[0].place.height;
   // Three planes at most. A decoder holds a tile about three times over.
-  let samples = 3 * 3 * tiles[0].place.width * tiles[0].place.height;
+  let samples = 3 * 3 * tilePixels;
   for (const block of new Set(plans.map(({ block }) => block)))
     samples += (3 * crop.width * crop.height) / block ** 2;
   for (const { size } of plans) samples += (3 + 4) * size.width * size.height;
-  const pixels = codedPixels(rendition) + (alpha ? codedPixels(alpha) : 0);
   if (alpha) samples += 4 * codedPixels(alpha);
-  return { memory: samples * (depth > 8 ? 2 : 1), seconds: pixels * SECONDS_PER_PIXEL };
+  // Decoding can stop after any tile, so a thread is bound to no more than one.
+  return { memory: samples * (depth > 8 ? 2 : 1), seconds: tilePixels * SECONDS_PER_PIXEL };
 }
 
 /** Decodes onto a canvas for each size of block. */
