@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { once, setMaxListeners } from "node:events";
+import { getEventListeners, once, setMaxListeners } from "node:events";
 import { connect, createServer } from "node:net";
 import { test } from "node:test";
 import { Worker } from "node:worker_threads";
@@ -21,8 +21,8 @@ const numbered = (site, count) =>
   Array.from({ length: count }, (_, index) => site.url(`/${index}.jpg`));
 
 /** Gives a function from a URL to its download, or to the error that it met. */
-function downloader(t, options) {
-  const [stop, dir] = [new AbortController(), folder()];
+function downloader(t, options, stop = new AbortController()) {
+  const dir = folder();
   setMaxListeners(0, stop.signal);
   t.after(() => stop.abort());
   const fetcher = new Fetcher(toSettings({ rate: 0, ...options }), stop.signal);
@@ -173,6 +173,13 @@ test("only the hosts in use and the most recent are remembered", () => {
   assert.deepEqual([discarded, leases.take("held", assert.fail)], [["b", "a"], "held"]);
 });
 
+test("nothing is kept of a connection that has closed", async (t) => {
+  const site = await serve(t, () => withHeaders({ connection: "close" }));
+  const stop = new AbortController();
+  await Promise.all(numbered(site, 50).map(downloader(t, {}, stop)));
+  assert.deepEqual([site.connections, getEventListeners(stop.signal, "abort").length], [50, 1]);
+});
+
 /** A server whose backlog is full, so that Linux ignores a handshake until `open` is called. */
 async function congestedServer(t) {
   const gate = new Int32Array(new SharedArrayBuffer(4));
@@ -219,9 +226,14 @@ test("a handshake that never ends obeys --timeout and Ctrl-C", onLinux, async (t
   const url = `http://127.0.0.1:${(await congestedServer(t)).port}/a.jpg`;
   assert.equal((await downloader(t, { timeout: 0.1, retries: 0 })(url)).code, "TIMEOUT");
   const site = await serve(t, () => A);
-  const run = fetchAll(folder(), [url, site.url("/a.jpg")], ["--timeout", 1000]);
-  await until(() => run.files.length === 1);
-  run.child.kill("SIGINT");
-  await until(() => run.child.exitCode !== null);
-  assert.equal((await run.ended).summary.cancelled, 1);
+  // The stalled server is the host, and then the proxy.
+  const proxied = { HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: site.host };
+  for (const env of [{}, proxied]) {
+    const urls = [url, url.replace("http", "https").replace("a.jpg", "b.jpg"), site.url("/a.jpg")];
+    const run = fetchAll(folder(), urls, ["--timeout", 1000], { env });
+    await until(() => run.files.length === 1);
+    run.child.kill("SIGINT");
+    await until(() => run.child.exitCode !== null);
+    assert.equal((await run.ended).summary.cancelled, 2);
+  }
 });

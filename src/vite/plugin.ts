@@ -7,8 +7,6 @@ import {
   type ResolvedConfig,
   type ViteDevServer,
 } from "vite";
-import { isWithin } from "../basics/paths.ts";
-import { isImageName } from "../image/decoders/table.ts";
 import type { Config, ManifestImage } from "../index.ts";
 import type { PICTURE_OPTIONS } from "../options/picture.ts";
 import { toSettings } from "../options/settings.ts";
@@ -16,6 +14,7 @@ import { manifestImage } from "../report/manifest.ts";
 import { bySource } from "../report/results.ts";
 import { Cache } from "./cache.ts";
 import { DevFiles } from "./dev-files.ts";
+import { isDenied, reloadOnChange } from "./dev-server.ts";
 import { ModuleWriter } from "./modules.ts";
 import { forOneOutput, MARKED, optionsFor } from "./query.ts";
 import { rewriteHtml, rewriteScript, styleAlias } from "./references.ts";
@@ -69,13 +68,6 @@ export default function thumbsPlugin({
     return watermark ? { ...some, watermark: watch(fromRoot(watermark)) } : some;
   }
 
-  /** For a file that the project itself names, which `server.fs.allow` does not restrict. */
-  function isDenied(file: string): boolean {
-    const fs = { ...config.server.fs, allow: [file] };
-    const widened = { ...config.environments.client, ...config, server: { ...config.server, fs } };
-    return config.command === "serve" && !isFileLoadingAllowed(widened, file);
-  }
-
   async function renderOne(file: string, query: string): Promise<string> {
     const { folder, image } = await cache.ofFile(file, forOneOutput(optionsFor(query, options)));
     return normalizePath(join(folder, image.outputs[0].path));
@@ -83,7 +75,7 @@ export default function thumbsPlugin({
 
   async function renderReference(path: string, query: string): Promise<string> {
     const file = fromRoot(path);
-    if (isDenied(file)) throw new Error(`${file} is under server.fs.deny`);
+    if (isDenied(config, file)) throw new Error(`${file} is under server.fs.deny`);
     return renderOne(watch(file), query);
   }
   const alias = styleAlias(renderReference);
@@ -99,7 +91,7 @@ export default function thumbsPlugin({
     for (const result of results.toSorted(bySource)) {
       const { source, status, error, outputs = [] } = result;
       // The dev server would serve these from the cache folder.
-      if (isDenied(fromRoot(join(input, source))))
+      if (isDenied(config, fromRoot(join(input, source))))
         for (const { path } of outputs) rmSync(join(folder, path), { force: true });
       else if (result.outputs)
         images[source] = manifestImage(result, (path) => writer.urlOf(join(folder, path)));
@@ -127,7 +119,7 @@ export default function thumbsPlugin({
     configureServer(started) {
       server = started;
       server.middlewares.use(devFiles.middleware);
-      reloadOnChange(server, unlisted, input === undefined ? undefined : fromRoot(input));
+      reloadOnChange(server, unlisted, RESOLVED, input === undefined ? undefined : fromRoot(input));
     },
 
     buildStart() {
@@ -214,16 +206,4 @@ export default function thumbsPlugin({
       },
     },
   };
-}
-
-function reloadOnChange(server: ViteDevServer, files: Set<string>, folder?: string): void {
-  server.watcher.add([...files, ...(folder ? [folder] : [])]).on("all", (event, path) => {
-    const listing = server.moduleGraph.getModuleById(RESOLVED);
-    // A file is "added" when the watcher first hears of it.
-    if (event !== "add" && files.has(normalizePath(path))) server.moduleGraph.invalidateAll();
-    else if (listing && folder && isWithin(folder, path) && isImageName(path))
-      server.moduleGraph.invalidateModule(listing);
-    else return;
-    server.ws.send({ type: "full-reload" });
-  });
 }

@@ -2,10 +2,8 @@
  * Walks one site a level at a time, the pages of each level at once. So a page's depth, and what a
  * limit cuts off, never depend on which response came first. Pictures are handed on as found.
  */
-import { mkdir, rename, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
 import { asCompleted } from "../../basics/as-completed.ts";
-import { reasonOf, ThumbsError, toFailure, writeError } from "../../basics/errors.ts";
+import { reasonOf, ThumbsError, toFailure } from "../../basics/errors.ts";
 import type { Settings } from "../../options/settings.ts";
 import { pathFilter } from "../../plan/filter.ts";
 import { type Batch, type Source, unusableSource } from "../source.ts";
@@ -18,6 +16,7 @@ import {
   type Trust,
 } from "./fetcher.ts";
 import { type Found, scanPage } from "./html.ts";
+import { savePage } from "./save-page.ts";
 import { publicForm, requestForm } from "./secrets.ts";
 import { Site } from "./site.ts";
 import { nameForUrl, urlSource } from "./source.ts";
@@ -184,19 +183,6 @@ function isNew(seen: Set<string>, url: URL): boolean {
 function failed(url: URL, error: unknown): Source {
   const shown = publicForm(url);
   return unusableSource(shown.href, toFailure(error, "NETWORK"), nameForUrl(shown));
-}
-
-async function savePage(folder: string, url: URL, html: Buffer): Promise<void> {
-  const isHtmlName = (file: string): boolean => /\.html?$/i.test(file);
-  const name = nameForUrl(url, isHtmlName);
-  const path = join(folder, isHtmlName(name) ? name : `${name}.html`);
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(`${path}.part`, html);
-    await rename(`${path}.part`, path);
-  } catch (error) {
-    throw writeError(error, `the page to ${path}`);
-  }
 }
 
 export async function crawlBatch(

@@ -75,9 +75,8 @@ export class Fetcher {
     readonly settings: Settings,
     private readonly signal: AbortSignal,
   ) {
-    this.transport = new Transport(settings);
+    this.transport = new Transport(settings, signal);
     this.hosts = new Hosts(settings, signal);
-    signal.addEventListener("abort", () => this.transport.close());
   }
 
   /** How many sources to have in hand, so that none waits behind those of a struggling host. */

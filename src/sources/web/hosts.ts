@@ -6,7 +6,7 @@ import { Pace } from "./pace.ts";
 
 const DEFAULT_RATE = 20;
 /** A host's pace is forgotten once this many others have been used since. */
-const MAX_IDLE_HOSTS = 4096;
+const MAX_IDLE_HOSTS = 1024;
 /** Each waiting source takes a few kilobytes. */
 const MAX_SET_ASIDE = 5000;
 

@@ -1,7 +1,6 @@
 /** One HTTP exchange, directly or through a proxy, with the address guard applied. */
 import dns from "node:dns";
-import { setMaxListeners } from "node:events";
-import type { LookupFunction } from "node:net";
+import { type LookupFunction, Socket } from "node:net";
 import { buildConnector, type Dispatcher, interceptors, Pool, ProxyAgent } from "undici";
 import { ThumbsError } from "../../basics/errors.ts";
 import type { Settings } from "../../options/settings.ts";
@@ -14,7 +13,7 @@ import { proxyChooser } from "./proxy.ts";
 const MAX_HEADER_BYTES = 256 * 1024;
 /** Node abandons an address after 250 ms, which is less than a distant server's handshake. */
 const ADDRESS_ATTEMPT_MS = 3000;
-const MAX_IDLE_ORIGINS = 256;
+const MAX_IDLE_ORIGINS = 128;
 const MAX_KEEP_ALIVE_MS = 10_000;
 
 export interface Request {
@@ -64,9 +63,22 @@ export class Transport {
   private readonly origins = new Leases<Connections>(MAX_IDLE_ORIGINS, ({ close }) => close());
   private readonly proxyFor = proxyChooser();
   private readonly decompression = quietDecompression();
-  private isClosed = false;
+  private readonly connecting = new Set<Socket>();
+  private readonly connectAnywhere: buildConnector.connector;
+  private readonly connectPublicly: buildConnector.connector;
 
-  constructor(private readonly settings: Settings) {}
+  /** The signal closes every connection. */
+  constructor(
+    private readonly settings: Settings,
+    private readonly signal: AbortSignal,
+  ) {
+    this.connectAnywhere = buildConnector(this.socketOptions(true));
+    this.connectPublicly = buildConnector(this.socketOptions(false));
+    signal.addEventListener("abort", () => {
+      this.origins.discardAll();
+      for (const socket of this.connecting) socket.destroy(signal.reason);
+    });
+  }
 
   /** What `read` leaves of the body is dropped. */
   async get<T>(
@@ -77,7 +89,7 @@ export class Transport {
     const { url, mayBePrivate } = request;
     const proxy = this.proxyFor(url);
     const origin = proxy ? await this.originBehindProxy(request) : url.origin;
-    if (this.isClosed) throw new Error("the run has stopped");
+    this.signal.throwIfAborted();
     // A connection made without the address check is never reused for a request that needs it.
     const key = `${url.origin} ${origin} ${mayBePrivate}`;
     const connections = this.origins.take(key, () => this.open(request, origin, proxy));
@@ -101,9 +113,26 @@ export class Transport {
     }
   }
 
-  close(): void {
-    this.isClosed = true;
-    this.origins.discardAll();
+  /**
+   * undici leaves a socket that is still connecting, which would keep the process alive. A signal
+   * would end it, but Node 20 never takes a socket's listener off one.
+   */
+  private tracked(connector: buildConnector.connector): buildConnector.connector {
+    return (target, done) => {
+      const socket: unknown = connector(target, (...result) => {
+        this.connecting.delete(socket as Socket);
+        done(...result);
+      });
+      if (socket instanceof Socket) this.connecting.add(socket);
+    };
+  }
+
+  private socketOptions(mayBePrivate: boolean): buildConnector.BuildOptions {
+    return {
+      timeout: this.settings.timeout * 1000,
+      lookup: lookup(mayBePrivate),
+      autoSelectFamilyAttemptTimeout: ADDRESS_ATTEMPT_MS,
+    } as buildConnector.BuildOptions;
   }
 
   /**
@@ -129,44 +158,37 @@ export class Transport {
   }
 
   private open({ url, mayBePrivate }: Request, origin: string, proxy?: string): Connections {
-    // undici leaves a socket that is still connecting, which would keep the process alive.
-    const closing = new AbortController();
-    setMaxListeners(0, closing.signal);
-    const socket = {
-      signal: closing.signal,
-      timeout: this.settings.timeout * 1000,
-      lookup: lookup(mayBePrivate || proxy !== undefined),
-      autoSelectFamilyAttemptTimeout: ADDRESS_ATTEMPT_MS,
-    } as buildConnector.BuildOptions;
     const options = {
       connections: Math.min(this.settings.hostConnections, this.settings.connections),
       maxHeaderSize: MAX_HEADER_BYTES,
       keepAliveMaxTimeout: MAX_KEEP_ALIVE_MS,
     };
-    const connector = buildConnector(socket);
+    const connector = mayBePrivate ? this.connectAnywhere : this.connectPublicly;
     const connect: buildConnector.connector = (target, done) =>
       connector(target, (...result) => {
         const address = result[1]?.remoteAddress;
         if (!result[0] && (!address || isPublicAddress(address))) connections.isPrivate = false;
         done(...result);
       });
+    const pool = (target: string | URL, own: object): Pool => {
+      const { connect } = own as { connect: buildConnector.connector };
+      return new Pool(target, { ...options, connect: this.tracked(connect) });
+    };
     const dispatcher = proxy
       ? new ProxyAgent({
           uri: proxy,
-          proxyTls: socket,
+          proxyTls: this.socketOptions(true),
           // Most proxies refuse a tunnel to port 80, so there is one only to reach a checked address.
           proxyTunnel: origin !== url.origin,
-          factory: (target, own) => new Pool(target, { ...own, ...options }),
+          factory: pool,
+          clientFactory: pool,
         })
-      : new Pool(origin, { ...options, connect });
+      : pool(origin, { connect });
     const literal = literalAddress(url);
     const connections = {
       dispatcher: dispatcher.compose(this.decompression),
       isPrivate: !proxy || (literal !== undefined && !isPublicAddress(literal)),
-      close(): void {
-        dispatcher.destroy().catch(() => {});
-        closing.abort();
-      },
+      close: () => void dispatcher.destroy().catch(() => {}),
     };
     return connections;
   }
