@@ -1,6 +1,6 @@
 /** Turns the coefficients of a file into pixels, a row at a time. */
 import type { Pixels } from "../../pixels.ts";
-import type { Detail } from "./band.ts";
+import type { Detail, RowSampler } from "./band.ts";
 import * as band from "./band.ts";
 import type { Grid } from "./coefficients.ts";
 import { hotLoop } from "./hot.ts";
@@ -11,61 +11,88 @@ import type { Frame } from "./segments.ts";
 
 const { sampleAt, setSample } = band;
 
-/** Gives where a row of one component's samples is in the band. It holds two rows of blocks. */
-function planeAt(
-  start: number,
-  grid: Grid,
-  detail: Detail,
-  scale: number,
-): (row: number) => number {
-  const { across, down } = detail;
-  const sample = scale > 3 ? idctSampler(grid, detail) : rowSampler(grid, detail);
-  const rowLength = grid.blocksAcross * across;
-  const held = [-1, -1];
-  return (row) => {
+/** One component's samples. The band holds two rows of its blocks at a time. */
+class Plane {
+  readonly end: number;
+  readonly isPaired: boolean;
+  private readonly halvings: number;
+  private readonly down: number;
+  private readonly rowLength: number;
+  private readonly sample: RowSampler;
+  private readonly held = [-1, -1];
+
+  constructor(
+    private readonly start: number,
+    private readonly grid: Grid,
+    detail: Detail,
+    scale: number,
+  ) {
+    this.isPaired = detail.isHalved[0];
+    this.halvings = detail.isHalved[1] ? 1 : 0;
+    this.down = detail.down;
+    this.rowLength = (grid.blocksAcross * detail.across) | 0;
+    this.end = (start + 2 * this.down * this.rowLength) | 0;
+    this.sample = (scale > 3 ? idctSampler : rowSampler)(grid, detail);
+  }
+
+  /** Where the samples for a row of pixels are in the band. */
+  rowAt(y: number): number {
+    const { grid, down, rowLength } = this;
+    const row = y >> this.halvings;
     const blockRow = (row / down) | 0;
-    const at = (start + (blockRow & 1) * down * rowLength) | 0;
-    if (held[blockRow & 1] !== blockRow) {
-      held[blockRow & 1] = blockRow;
-      sample((grid.start + blockRow * grid.blocksAcross * grid.keep) | 0, at);
+    const at = (this.start + (blockRow & 1) * down * rowLength) | 0;
+    if (this.held[blockRow & 1] !== blockRow) {
+      this.held[blockRow & 1] = blockRow;
+      this.sample((grid.start + blockRow * grid.blocksAcross * grid.keep) | 0, at);
     }
     return (at + (row - blockRow * down) * rowLength) | 0;
-  };
+  }
 }
 
 export function assemble(frame: Frame, grids: Grid[], scale: number, details: Detail[]): Pixels {
   const [exactWidth, exactHeight] = [(frame.width * scale) / 8, (frame.height * scale) / 8];
   const [width, height] = [Math.round(exactWidth) | 0, Math.round(exactHeight) | 0];
   const channels = grids.length === 1 ? 1 : 3;
-  const data = Buffer.allocUnsafeSlow(width * height * channels);
+  const pixels: Pixels = {
+    data: Buffer.allocUnsafeSlow(width * height * channels),
+    width,
+    height,
+    channels,
+  };
 
   // The band starts with room for the row that `shiftRow` writes.
   let start = width;
-  const [luma, cb, cr] = grids.map((grid, index) => {
-    const { across, down } = details[index];
-    const plane = planeAt(start, grid, details[index], scale);
-    start += 2 * grid.blocksAcross * across * down;
+  const planes = grids.map((grid, index) => {
+    const plane = new Plane(start, grid, details[index], scale);
+    start = plane.end;
     return plane;
   });
-  const [isPaired, isHalvedDown] = details[details.length - 1].isHalved;
-  const chromaShift = isHalvedDown ? 1 : 0;
-
-  const driftAcross = Math.round((exactWidth / width - 1) * DRIFT_UNIT) | 0;
-  const driftDown = (exactHeight / height - 1) * DRIFT_UNIT;
-  for (let y = 0; y < height; y++) {
-    let row = luma(y);
-    if (driftAcross !== 0 || driftDown !== 0) {
-      const [above, below] = [luma(Math.max(y - 1, 0)), luma(Math.min(y + 1, height - 1))];
-      shiftRow(width, row, above, below, driftAcross, (driftDown * (y + 0.5)) | 0);
-      row = 0;
-    }
-    const pixels = cb
-      ? rgbRow(width, row, cb(y >> chromaShift), cr(y >> chromaShift), isPaired)
-      : greyRow(width, row);
-    data.set(pixels, y * width * channels);
-  }
-  return { data, width, height, channels };
+  const drift = (exact: number, rounded: number): number =>
+    Math.round((exact / rounded - 1) * DRIFT_UNIT) | 0;
+  fillRows(pixels, planes, drift(exactWidth, width), drift(exactHeight, height));
+  return pixels;
 }
+
+const fillRows = hotLoop(
+  (pixels: Pixels, planes: Plane[], driftAcross: number, driftDown: number): void => {
+    const { data, width, height, channels } = pixels;
+    const luma = planes[0];
+    for (let y = 0; y < height; y++) {
+      let row = luma.rowAt(y);
+      if ((driftAcross | driftDown) !== 0) {
+        const above = luma.rowAt(Math.max(y - 1, 0));
+        const below = luma.rowAt(Math.min(y + 1, height - 1));
+        shiftRow(width, row, above, below, driftAcross, (driftDown * (2 * y + 1)) >> 1);
+        row = 0;
+      }
+      const line =
+        channels === 3
+          ? rgbRow(width, row, planes[1].rowAt(y), planes[2].rowAt(y), planes[1].isPaired)
+          : greyRow(width, row);
+      data.set(line, y * width * channels);
+    }
+  },
+);
 
 /** The slope at a sample is taken as this much of the difference between its two neighbours. */
 const SLOPE_GAIN = 0.6;

@@ -64,7 +64,7 @@ function lowFrequencies(side: number, maxSum: number): number[] {
 function details({ components }: Frame, scale: Eighths): Detail[] {
   return components.map(({ h, v }, index): Detail => {
     // A block of subsampled chroma covers twice the pixels. From 3/8, pairs of them share a sample.
-    const [wide, tall] = [components[0].h / h, components[0].v / v];
+    const [wide, tall] = [h < components[0].h ? 2 : 1, v < components[0].v ? 2 : 1];
     const isHalved: Detail["isHalved"] = [scale >= 3 && wide > 1, scale >= 3 && tall > 1];
     const across = isHalved[0] ? scale : scale * wide;
     const down = isHalved[1] ? scale : scale * tall;
