@@ -19,8 +19,6 @@ const { coefficientAt } = coefficients;
 /** Of four samples on a slope, the inner two over the outer two: tan(π/8), in 1/128. */
 const INNER_SLOPE = 53;
 
-const put = (index: number, weighted: number): void => setSample(index, weighted >> WEIGHT_BITS);
-
 export function rowSampler(grid: Grid, { across, down, used }: Detail): RowSampler {
   // The grid may hold more coefficients than are used, for a larger picture of the same pass.
   const weight = (k: number, x: number, y: number): number =>
@@ -54,7 +52,7 @@ const sampleMeans = hotLoop(
     const step = keep | 0;
     const mean = weight | 0;
     for (let at = from | 0, out = to | 0; at < last; at = (at + step) | 0, out = (out + 1) | 0) {
-      put(out, Math.imul(coefficientAt(at), mean));
+      setSample(out, Math.imul(coefficientAt(at), mean) >> WEIGHT_BITS);
     }
   },
 );
@@ -110,12 +108,12 @@ const putBlockRow = (
   slope: number,
   bend: number,
 ): void => {
-  put(out, (level + bend + slope) | 0);
-  put(out + across - 1, (level + bend - slope) | 0);
-  if (across === 3) put(out + 1, (level - bend - bend) | 0);
+  setSample(out, (level + bend + slope) >> WEIGHT_BITS);
+  setSample(out + across - 1, (level + bend - slope) >> WEIGHT_BITS);
+  if (across === 3) setSample(out + 1, (level - bend - bend) >> WEIGHT_BITS);
   else if (across === 4) {
     const inner = Math.imul(slope >> 7, INNER_SLOPE);
-    put(out + 1, (level - bend + inner) | 0);
-    put(out + 2, (level - bend - inner) | 0);
+    setSample(out + 1, (level - bend + inner) >> WEIGHT_BITS);
+    setSample(out + 2, (level - bend - inner) >> WEIGHT_BITS);
   }
 };
