@@ -10,6 +10,7 @@ import {
   needsFfmpeg,
   needsShell,
   runWith,
+  standIn,
   started,
   stuck,
   untilAllHaveEnded,
@@ -195,4 +196,12 @@ test("a timeout or a kill leaves no ffmpeg behind", needsShell, async () => {
   await until(() => started(dir).length === 4);
   run.child.kill("SIGKILL");
   await untilAllHaveEnded(dir);
+});
+
+test("an ffmpeg that does not run is blamed, and not the clip", needsShell, async () => {
+  const dir = folder({ "in/a.mp4": NOT_A_CLIP });
+  const ffmpeg = standIn(dir, "echo Unrecognized option >&2; exit 1");
+  const [{ error }] = (await runWith(ffmpeg, dir, "in", "out", "--video")).files;
+  assert.equal(error.code, "UNSUPPORTED");
+  assert.match(error.message, /ffmpeg is too old .*Unrecognized option/);
 });

@@ -45,7 +45,9 @@ async function decodeByEither(stream: Stream, signal: AbortSignal): Promise<stri
     if (isFfmpegOff()) return undefined;
     return `Installing ffmpeg makes HEIC about twice as quick: ${HOW_TO_INSTALL}`;
   }
-  if ((failures.get(path) ?? 0) < MAX_FAILURES && (await decodePiped(path, stream, signal))) {
+  // Whether a photo is damaged is for the embedded decoder to say.
+  const isTrusted = (failures.get(path) ?? 0) < MAX_FAILURES;
+  if (isTrusted && (await decodePiped(path, stream, signal).catch(() => false))) {
     failures.delete(path);
     return undefined;
   }

@@ -7,7 +7,7 @@ import type { Canvas, Layer } from "./canvas.ts";
 import { type Samples, type Signal, samplesAt } from "./frame.ts";
 import { type Target, writeChannel, writeRgb } from "./rgb.ts";
 
-export const isHdr = ({ transfer }: Signal): boolean => transfer === 16 || transfer === 18;
+const isHdr = ({ transfer }: Signal): boolean => transfer === 16 || transfer === 18;
 /** BT.709, unspecified, and BT.601's two, which phones write only because they use its matrix. */
 const ORDINARY_PRIMARIES = [0, 1, 2, 5, 6];
 
@@ -45,7 +45,7 @@ async function resizeLayer(layer: Layer, { crop }: Canvas, size: Dimensions): Pr
   return samplesAt(bytes.buffer, bytes.byteOffset, size.width * size.height, isDeep ? 16 : 8);
 }
 
-export interface Layers {
+interface Layers {
   canvas: Canvas;
   signal: Signal;
 }

@@ -99,5 +99,9 @@ export function failureIn(log: string): ThumbsError {
     ?.replace(/^(\[.*?\] |file:.*: )+/, "")
     .trim()
     .slice(0, 200);
-  return new ThumbsError("CORRUPT", `ffmpeg gave no frame of it${reason ? `: ${reason}` : ""}`);
+  const detail = reason ? `: ${reason}` : "";
+  const hasReadIt = /^Input #0|Invalid data|^\[(mov|matroska|avi)/m.test(log);
+  return hasReadIt
+    ? new ThumbsError("CORRUPT", `ffmpeg gave no frame of it${detail}`)
+    : new ThumbsError("UNSUPPORTED", `ffmpeg is too old or does not run${detail}`);
 }
