@@ -285,8 +285,8 @@ test("a mutated header gives a picture or one of our errors", async () => {
   for (const outcome of ["done", "CORRUPT", "TRUNCATED"]) assert.ok(seen.has(outcome), outcome);
 });
 
-test("a huge grid is never held whole", async () => {
-  const dir = inFolder({ a: heif(huge(32, 24)) });
+test("a huge grid is never held whole, even with odd sides", async () => {
+  const dir = inFolder({ a: heif(huge(32, 24, clap(16381, 12285))) });
   const before = process.resourceUsage().maxRSS;
   const { pixels } = await decodeHere(dir.path("in/a.heic"), "reduced", FFMPEG);
   // Its planes alone are 300 MB.

@@ -75,7 +75,7 @@ export function costOf(
 async function paint(
   { tiling, ...stream }: Coded,
   { blocks, isExact }: { blocks: number[]; isExact: boolean },
-  { timeout, advise }: Context,
+  { photo, timeout, advise }: Context,
 ): Promise<Canvas[]> {
   const canvases = blocks.map((block) => new Canvas(stream.format, tiling.crop, block));
   const onFrame = (planes: Plane[], index: number): void => {
@@ -85,7 +85,8 @@ async function paint(
     const x = Math.min(place.width, crop.left + crop.width - place.left) - 1;
     const y = Math.min(place.height, crop.top + crop.height - place.top) - 1;
     const { format } = stream;
-    if (isUnpainted(planes, format, nclxOf(tiling.item) ?? format.signal, x, y))
+    // So may a mask, and the colour where it hides it.
+    if (!photo.alpha && isUnpainted(planes, format, nclxOf(tiling.item) ?? format.signal, x, y))
       throw corrupt("HEVC");
     for (const canvas of canvases) canvas.draw(planes, place);
   };

@@ -14,12 +14,34 @@ import {
 const MIN_SHRINK_LEFT = 2;
 const MAX_BLOCK = 16;
 
-/** The side of the blocks to average on the way to `size`. They have to fit the picture and its tiles exactly. */
+/** To keep planes under this size, edges that fill no block may go, if that is under 1/8 of an output pixel. */
+const [MAX_EXACT_PIXELS, MAX_TRIM] = [24e6, 1 / 8];
+
+/** The part of a crop that whole blocks cover. */
+function trimmed(crop: Rectangle, block: number): Rectangle {
+  const [left, top] = [crop.left, crop.top].map((start) => Math.ceil(start / block) * block);
+  const width = Math.floor((crop.left + crop.width - left) / block) * block;
+  const height = Math.floor((crop.top + crop.height - top) / block) * block;
+  return { left, top, width, height };
+}
+
+/** The side of the blocks to average on the way to `size`. None may lie across two tiles. */
 export function blockFor(size: Dimensions, crop: Rectangle, tile: Dimensions = crop): number {
   const shrink = Math.min(crop.width / size.width, crop.height / size.height);
-  const edges = crop.left | crop.top | crop.width | crop.height | tile.width | tile.height;
+  const seams =
+    (tile.width < crop.left + crop.width ? tile.width : 0) |
+    (tile.height < crop.top + crop.height ? tile.height : 0);
   let block = 1;
-  while (block < MAX_BLOCK && 2 * block * MIN_SHRINK_LEFT <= shrink && !(edges & block)) block *= 2;
+  for (
+    ;
+    block < MAX_BLOCK && 2 * block * MIN_SHRINK_LEFT <= shrink && !(seams & block);
+    block *= 2
+  ) {
+    const { width, height } = trimmed(crop, 2 * block);
+    const isLarge = (crop.width * crop.height) / block ** 2 > MAX_EXACT_PIXELS;
+    if (Math.max(crop.width - width, crop.height - height) > (isLarge ? shrink * MAX_TRIM : 0))
+      break;
+  }
   return block;
 }
 
@@ -48,13 +70,16 @@ function takeMemory(bytes: number): ArrayBuffer {
 /** It starts out with what an earlier one held, so tiles have to cover all of it. */
 export class Canvas {
   readonly layers: Layer[];
+  readonly crop: Rectangle;
   private readonly memory: ArrayBuffer;
 
   constructor(
     readonly format: FrameFormat,
-    readonly crop: Rectangle,
+    wanted: Rectangle,
     block: number,
   ) {
+    const crop = trimmed(wanted, block);
+    this.crop = crop;
     const shapes = subsampling(format).map(([x, y]) => {
       const own = Math.max(1, block / x);
       const [stepX, stepY] = [x * own, y * own];
@@ -83,7 +108,7 @@ export class Canvas {
       const left = Math.max(tileLeft, layer.left);
       const right = Math.min(tileLeft + Math.ceil(place.width / stepX), layer.left + layer.width);
       const bottom = Math.min(tileTop + Math.ceil(place.height / stepY), layer.top + layer.height);
-      for (let y = Math.max(tileTop, layer.top); y < bottom; y++) {
+      for (let y = Math.max(tileTop, layer.top); y < bottom && left < right; y++) {
         const from = ((y - tileTop) * stride + left - tileLeft) * block;
         const to = (y - layer.top) * layer.width + left - layer.left;
         const row = layer.data.subarray(to, to + right - left);
