@@ -8,8 +8,16 @@ const MAX_IN_MEMORY = 64 << 20;
 const HEAD_BYTES = 64 << 10;
 const MAX_REUSED = 16 << 20;
 
-/** Fresh memory costs a page fault for every 4 KB, so buffers pass from job to job. */
+/** Fresh memory costs page faults and garbage collections, so buffers pass from job to job. */
 const spareBuffers: Buffer[] = [];
+
+/** The smallest spare that will do. A new one replaces a spare, which bounds their number. */
+function takeBuffer(size: number): Buffer {
+  spareBuffers.sort((a, b) => a.length - b.length);
+  const index = spareBuffers.findIndex(({ length }) => length >= size);
+  const [spare] = spareBuffers.splice(index, 1);
+  return index >= 0 ? spare : Buffer.allocUnsafeSlow(size);
+}
 
 const read = promisify(readAsync);
 
@@ -21,7 +29,8 @@ export class SourceFile {
   /** The whole file, or its head, once it is loaded. Valid until `close`. */
   bytes: Buffer = Buffer.alloc(0);
   size = 0;
-  private buffer?: Buffer;
+  private isLoadedWhole = false;
+  private readonly borrowed: Buffer[] = [];
   private descriptor = -1;
   private opened?: Stats;
   private readonly parts = new Map<string, { offset: number; bytes: Promise<Buffer> }>();
@@ -49,16 +58,21 @@ export class SourceFile {
   }
 
   get isInMemory(): boolean {
-    return this.buffer !== undefined || this.bytes.length === this.size;
+    return this.isLoadedWhole || this.bytes.length === this.size;
   }
 
   async whole(): Promise<Buffer> {
     if (this.isInMemory) return this.bytes;
-    const spare = spareBuffers.pop();
-    const buffer = spare && spare.length >= this.size ? spare : Buffer.allocUnsafeSlow(this.size);
-    this.bytes = await this.readAt(0, buffer.subarray(0, this.size));
-    this.buffer = buffer;
+    this.bytes = await this.readAt(0, this.borrow(this.size));
+    this.isLoadedWhole = true;
     return this.bytes;
+  }
+
+  /** Memory for this job's own use, with anything in it. Valid until `close`. */
+  borrow(size: number): Buffer {
+    const buffer = takeBuffer(size);
+    this.borrowed.push(buffer);
+    return buffer.subarray(0, size);
   }
 
   /** Gives fewer bytes where the file ends first. They must not be changed. */
@@ -89,7 +103,7 @@ export class SourceFile {
 
   close(): void {
     if (this.descriptor >= 0) closeSync(this.descriptor);
-    if (this.buffer && this.buffer.length <= MAX_REUSED) spareBuffers.push(this.buffer);
+    spareBuffers.push(...this.borrowed.splice(0).filter(({ length }) => length <= MAX_REUSED));
   }
 
   private async hash(): Promise<Content> {

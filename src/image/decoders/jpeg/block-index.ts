@@ -4,7 +4,7 @@ import { bitsOf } from "./huffman.ts";
 import { blocksEnded, startState, stateAfter, sureStepAt } from "./steps.ts";
 import * as walkers from "./walkers.ts";
 
-const { marks, markBlocks, markFor, BREAK, POSITION, SPARE_AT } = walkers;
+const { marks, markBlocks, markFor, POSITION, SPARE_AT } = walkers;
 
 /** Marked even past the point where the stream is refilled, for the batch that is under way. */
 const MIN_BITS = 4096 * 8;
@@ -13,8 +13,10 @@ const MIN_BITS = 4096 * 8;
 export const startOf = (block: number): number => marks[(SPARE_AT + block) | 0] & POSITION;
 
 export class BlockIndex {
-  /** The first mark that the stream has not passed, and the next BREAK once that is known. */
+  /** The first mark that the stream has not passed. */
   private cursor = 0;
+  /** Where the marks break off, and which of those places comes next. */
+  private breaks: number[] = [];
   private nextBreak = 0;
   private markedUpTo = 0;
   private refills = -1;
@@ -50,14 +52,14 @@ export class BlockIndex {
     if (position > this.markedUpTo || refills !== this.refills) this.markAhead(block);
     while ((marks[this.cursor] & POSITION) < position) this.cursor++;
     if (marks[this.cursor] !== markFor(block, position)) return 0;
-    if (this.nextBreak <= this.cursor) this.nextBreak = marks.indexOf(BREAK, this.cursor);
-    return this.nextBreak - this.cursor - 1;
+    while (this.breaks[this.nextBreak] <= this.cursor) this.nextBreak++;
+    return this.breaks[this.nextBreak] - this.cursor - 1;
   }
 
   private markAhead(block: number): void {
     const { position, end, refillAt, refills } = this.stream;
     this.markedUpTo = Math.max(refillAt, position + MIN_BITS);
-    markBlocks(position, Math.min(end, this.markedUpTo), block);
+    this.breaks = markBlocks(position, Math.min(end, this.markedUpTo), block);
     this.refills = refills;
     this.cursor = 1;
     this.nextBreak = 0;

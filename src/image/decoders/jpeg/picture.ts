@@ -28,6 +28,7 @@ export function jpegPicture(
   const { size, squared } = shapeOf({ ...frame, orientation, pixelAspect });
   const pixelCount = frame.width * frame.height;
   const stretch = (size.width * size.height) / pixelCount;
+  const allocate = "borrow" in source ? (size: number) => source.borrow(size) : undefined;
   const unreadBytes = "whole" in source && !source.fitsInMemory ? source.size : 0;
   const scaleFor = ({ decode, layout }: Request): Eighths | undefined =>
     decode === "full" ? undefined : reducedScale(header, layout.shrink / stretch);
@@ -52,7 +53,7 @@ export function jpegPicture(
       const bytes = "whole" in source ? await source.whole() : source;
       const wanted = requests.map(scaleFor);
       const scales = [...new Set(wanted)].filter((scale) => scale !== undefined);
-      const reduced = scales.length > 0 ? decodeReduced(bytes, frame, scales) : [];
+      const reduced = scales.length > 0 ? decodeReduced(bytes, frame, scales, allocate) : [];
       for (const result of reduced) if (typeof result === "string") refuse(result, bytes);
       const isChecked = frame.coding === "sequential" && typeof reduced[0] === "object";
       let forSharp: ReturnType<typeof prepareForSharp> | undefined;

@@ -49,12 +49,20 @@ class Plane {
   }
 }
 
-export function assemble(frame: Frame, grids: Grid[], scale: number, details: Detail[]): Pixels {
+export type Allocate = (bytes: number) => Buffer;
+
+export function assemble(
+  frame: Frame,
+  grids: Grid[],
+  scale: number,
+  details: Detail[],
+  allocate: Allocate,
+): Pixels {
   const [exactWidth, exactHeight] = [(frame.width * scale) / 8, (frame.height * scale) / 8];
   const [width, height] = [Math.round(exactWidth) | 0, Math.round(exactHeight) | 0];
   const channels = grids.length === 1 ? 1 : 3;
   const pixels: Pixels = {
-    data: Buffer.allocUnsafeSlow(width * height * channels),
+    data: allocate(width * height * channels),
     width,
     height,
     channels,

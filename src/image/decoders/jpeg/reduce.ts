@@ -2,7 +2,7 @@
 import type { Pixels } from "../../pixels.ts";
 import type { Detail } from "./band.ts";
 import { zigzagIndex } from "./coefficients.ts";
-import { assemble } from "./planes.ts";
+import { type Allocate, assemble } from "./planes.ts";
 import type { Fault } from "./scan.ts";
 import { readCoefficients } from "./scans.ts";
 import type { Frame, Segments } from "./segments.ts";
@@ -82,7 +82,12 @@ function details({ components }: Frame, scale: Eighths): Detail[] {
  * One picture for each scale, from one pass over the file, or why the decoder gives none.
  * A picture does not depend on which other scales were asked for.
  */
-export function decodeReduced(bytes: Buffer, frame: Frame, scales: Eighths[]): (Pixels | Fault)[] {
+export function decodeReduced(
+  bytes: Buffer,
+  frame: Frame,
+  scales: Eighths[],
+  allocate: Allocate = Buffer.allocUnsafeSlow,
+): (Pixels | Fault)[] {
   const plans = scales.map((scale) => details(frame, scale));
   const keep = frame.components.map(
     (_, index) => 1 + Math.max(...plans.flatMap((plan) => plan[index].used)),
@@ -91,12 +96,14 @@ export function decodeReduced(bytes: Buffer, frame: Frame, scales: Eighths[]): (
   if (typeof grids === "string") {
     // The smaller scales may still have room for their coefficients.
     const isWorthRetrying = grids === "unknown" && scales.length > 1;
-    return scales.flatMap((one) => (isWorthRetrying ? decodeReduced(bytes, frame, [one]) : grids));
+    return scales.flatMap((one) =>
+      isWorthRetrying ? decodeReduced(bytes, frame, [one], allocate) : grids,
+    );
   }
   const [{ quant, missingBits }] = grids;
   const isCoarse = (k: number): boolean =>
     missingBits[k] > 0 && quant[k] << missingBits[k] > MAX_DETAIL_STEP;
   return plans.map((plan, index) =>
-    plan[0].used.some(isCoarse) ? "unknown" : assemble(frame, grids, scales[index], plan),
+    plan[0].used.some(isCoarse) ? "unknown" : assemble(frame, grids, scales[index], plan, allocate),
   );
 }

@@ -18,7 +18,7 @@ import * as machine from "./steps.ts";
 const { bitsOf } = huffman;
 const { stepAt, stateAfter, sureStepAt, startState, blocksEnded } = machine;
 
-export const BREAK = 1 << 27;
+const BREAK = 1 << 27;
 export const POSITION = BREAK - 1;
 const STEPS_PER_TURN = 256;
 /** A block is at least two bits, and a turn can run past a walker's end. */
@@ -42,6 +42,8 @@ class Walker {
   state = 0;
   /** Where the end of the present block will be marked. */
   mark = 0;
+  /** Where its BREAK marks are. */
+  breaks: number[] = [];
   private end = 0;
 
   constructor(readonly firstMark: number) {}
@@ -52,6 +54,7 @@ class Walker {
 
   setOut(start: number, end: number, block: number): void {
     this.mark = this.firstMark;
+    this.breaks = [];
     this.end = end | 0;
     this.begin(start, block);
   }
@@ -72,6 +75,7 @@ class Walker {
   private begin(position: number, block: number): void {
     this.position = position | 0;
     this.state = startState(block);
+    this.breaks.push(this.mark);
     setMark(this.mark++, BREAK);
     setMark(this.mark++, markFor(block, position));
   }
@@ -79,20 +83,27 @@ class Walker {
 
 const walkers = [0, 1, 2].map((index) => new Walker((index * MARKS_EACH) | 0));
 
-/** Fills `marks` from a block that is known to the bit `end`. The last is past every position. */
-export function markBlocks(start: number, end: number, block: number): void {
+/**
+ * Fills `marks` from a block that is known to the bit `end`. The last is past every position.
+ * Gives where the BREAK marks are.
+ */
+export function markBlocks(start: number, end: number, block: number): number[] {
   const third = Math.ceil((end - start) / 3);
   for (let index = 0; index < 3; index++) {
     walkers[index].setOut(start + index * third, start + (index + 1) * third, block);
   }
   while (takeTurn(walkers[0], walkers[1], walkers[2]));
   let count = 0;
-  for (const { firstMark, mark } of walkers) {
+  const allBreaks: number[] = [];
+  for (const { firstMark, mark, breaks } of walkers) {
+    for (const at of breaks) allBreaks.push(at - firstMark + count);
     marks.copyWithin(count, firstMark, mark);
     count += mark - firstMark;
   }
   setMark(count, BREAK);
   setMark(count + 1, POSITION);
+  allBreaks.push(count);
+  return allBreaks;
 }
 
 function takeTurn(a: Walker, b: Walker, c: Walker): boolean {
