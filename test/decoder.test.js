@@ -48,6 +48,17 @@ for (const name of NAMES) {
   });
 }
 
+test("a size that is not a whole number of blocks keeps its detail in place", async () => {
+  // Rounding 6/8 of each side stretches these waves by half a sample.
+  const raw = { width: 510, height: 382, channels: 1 };
+  const wave = (_, at) =>
+    128 + 40 * Math.sin((at % 510) / 3) + 40 * Math.sin(Math.floor(at / 510) / 3);
+  const image = sharp(Buffer.alloc(510 * 382).map(wave), { raw });
+  const bytes = await image.jpeg({ quality: 98 }).toBuffer();
+  const score = await agreement(bytes, decode(bytes, [6])[0]);
+  assert.ok(score > 43, `${score} dB`);
+});
+
 test("the same coefficients give the same pixels, however they are laid out in scans", () => {
   const same = (a, b, scales) =>
     assert.deepEqual(

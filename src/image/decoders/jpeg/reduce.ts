@@ -13,14 +13,16 @@ export type Eighths = 1 | 2 | 3 | 4 | 5 | 6;
  * How much a picture must be shrunk for each scale to serve. Each leaves the resize some room: any
  * closer and block edges alias, which costs detailed photos about 6 dB.
  */
-const MIN_SHRINK: [Eighths, number][] = [
-  [1, 10],
-  [2, 5],
-  [3, 4],
-  [4, 2.25],
-  [5, 2],
-  [6, 1.6],
+const SCALES: { scale: Eighths; minShrink: number; minShrinkIfSmall: number }[] = [
+  { scale: 1, minShrink: 10, minShrinkIfSmall: 10 },
+  { scale: 2, minShrink: 5, minShrinkIfSmall: 5 },
+  { scale: 3, minShrink: 4, minShrinkIfSmall: 5 },
+  { scale: 4, minShrink: 2.15, minShrinkIfSmall: 2.8 },
+  { scale: 5, minShrink: 1.9, minShrinkIfSmall: 2.1 },
+  { scale: 6, minShrink: 1.6, minShrinkIfSmall: 1.7 },
 ];
+/** A smaller picture has usually been shrunk before, and has detail down to single pixels. */
+const MAX_SMALL_PIXELS = 5e6;
 /** Up to this scale a block gives only its first six coefficients. */
 const MAX_COARSE_SCALE = 3;
 /** With fewer samples, the part-filled blocks at the edge are too large a share of the picture. */
@@ -41,15 +43,17 @@ function isReadable({ components, coding }: Frame, adobeTransform = 1): boolean 
 export function reducedScale(header: Segments, shrink: number): Eighths | undefined {
   const { frame } = header;
   if (!frame || !isReadable(frame, header.adobeTransform)) return undefined;
-  const serves = ([scale, minShrink]: [Eighths, number]): boolean => {
+  const isSmall = frame.width * frame.height < MAX_SMALL_PIXELS;
+  return SCALES.find((row) => {
+    const { scale } = row;
+    const minShrink = isSmall ? row.minShrinkIfSmall : row.minShrink;
     const sides = [(frame.width * scale) / 8, (frame.height * scale) / 8];
     if (Math.min(...sides) < MIN_REDUCED_SIDE) return false;
     if (scale <= MAX_COARSE_SCALE) return shrink >= minShrink;
     // Making up for a rounded size blurs the finest detail, so that needs more room.
     const rounding = Math.max(...sides.map((side) => Math.abs(side - Math.round(side))));
-    return frame.coding === "sequential" && shrink >= minShrink + (8 * rounding) / scale;
-  };
-  return MIN_SHRINK.find(serves)?.[0];
+    return frame.coding === "sequential" && shrink >= minShrink + (6 * rounding) / scale;
+  })?.scale;
 }
 
 /** The square of lowest frequencies, less its far corner. */
