@@ -13,6 +13,8 @@ import { Roster } from "./roster.ts";
 
 /** Enough that no worker waits for the submitter, on machines of up to 64 cores. */
 const JOBS_PER_WORKER = 256;
+/** Jobs that come within this go to Redis in one write. */
+const GATHER_MS = 10;
 const CHECK_MS = 1000;
 const REMIND_MS = 30_000;
 const PATIENCE_SECONDS = 120;
@@ -59,9 +61,10 @@ export async function queueExecutor(
   }).on("error", note);
 
   const pending = new Map<string, Pending>();
+  const unsent: string[] = [];
   const renderer = rendererVersion();
   const prefix = randomUUID();
-  let [sent, workers, isChecking, isListening] = [0, 0, false, false];
+  let [sent, workers, isChecking, isListening, hasNews] = [0, 0, false, false, false];
   /** Checks since Redis last worked. Counting them leaves out time spent suspended. */
   let badChecks = 0;
   let lastReminder = Number.NEGATIVE_INFINITY;
@@ -77,6 +80,7 @@ export async function queueExecutor(
   }
   events.on("completed", ({ jobId, returnvalue }) => {
     if (!pending.has(jobId)) return;
+    hasNews = true;
     recover();
     settle(jobId, acceptOutcome(returnvalue));
   });
@@ -96,11 +100,18 @@ export async function queueExecutor(
   }
   void listen();
 
-  function send(jobId: string, message: Message): void {
-    if (refusals.restMs > 0) return;
-    queue
-      .add(message.job.path, message, { jobId, removeOnComplete: true, removeOnFail: true })
-      .catch(note);
+  function send(jobId: string): void {
+    if (unsent.push(jobId) === 1) setTimeout(flush, GATHER_MS);
+  }
+
+  function flush(): void {
+    const jobs = unsent.splice(0).flatMap((jobId) => {
+      const job = pending.get(jobId);
+      if (!job || job.signal.aborted) return [];
+      const opts = { jobId, removeOnComplete: true, removeOnFail: true };
+      return { name: job.message.job.path, data: job.message, opts };
+    });
+    if (jobs.length > 0 && refusals.restMs === 0) queue.addBulk(jobs).catch(note);
   }
 
   /** Redis refuses to remove a job that a worker holds, and that one is left to finish. */
@@ -121,7 +132,7 @@ export async function queueExecutor(
     const answers = await Promise.all(waiting.map(([id]) => redis.exists(queue.toKey(id))));
     for (const [index, [id, job]] of waiting.entries()) {
       const isMissing = answers[index] === 0 && pending.has(id);
-      if (isMissing && job.wasMissing) send(id, job.message);
+      if (isMissing && job.wasMissing) send(id);
       job.wasMissing = isMissing && !job.wasMissing;
     }
   }
@@ -146,7 +157,9 @@ export async function queueExecutor(
     if (isChecking || refusals.restMs > 0) return;
     isChecking = true;
     try {
-      await resendLost();
+      // While results are coming, a lost job can wait.
+      if (!hasNews) await resendLost();
+      hasNews = false;
       await countWorkers();
       if (refusals.isOver) recover();
     } catch (error) {
@@ -167,7 +180,7 @@ export async function queueExecutor(
         pending.set(id, { message, signal, settle: resolve });
         // Adding the same listener again has no effect.
         signal.addEventListener("abort", withdraw);
-        send(id, message);
+        send(id);
       }),
     async close(): Promise<void> {
       clearInterval(checks);
