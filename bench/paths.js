@@ -188,7 +188,7 @@ const SCENARIOS = {
   },
 
   async hosts() {
-    const [count, dir] = [2000, folder()];
+    const [count, dir] = [4000, folder()];
     const pictures = await Promise.all(
       photos.map((photo) => sharp(photo).resize(500, 500, { fit: "inside" }).jpeg().toBuffer()),
     );
@@ -210,7 +210,7 @@ const SCENARIOS = {
     const from = (list) => (round) => cli(dir, "--from-list", list, `${list}${round}`);
     const [disk, web] = await inTurns(3, from("files"), from("urls"));
     report(
-      "2,000 pictures of 500 px from 100 hosts that answer in 100 ms",
+      "4,000 pictures of 500 px from 100 hosts that answer in 100 ms",
       `${s(web)}, ${((100 * disk) / web).toFixed(0)}% of the speed from disk`,
     );
   },

@@ -15,7 +15,7 @@ import {
   receiveUpTo,
   type Trust,
 } from "./fetcher.ts";
-import { type Found, scanPage } from "./html.ts";
+import type { Found } from "./html.ts";
 import { savePage } from "./save-page.ts";
 import { publicForm, requestForm } from "./secrets.ts";
 import { Site } from "./site.ts";
@@ -64,6 +64,8 @@ class Crawl {
     try {
       const objection = await this.site.objection(url, true);
       if (objection) throw new Error(objection);
+      // The parser loads while the first page is on its way.
+      setTimeout(() => import("./html.ts"), 5);
       let { sources, refresh } = await this.visit({ url, mayBePrivate: true });
       // Where the first page only forwards to another, that one counts as the first.
       for (let hops = 0; refresh && hops < MAX_REDIRECTS; hops++) {
@@ -171,6 +173,7 @@ class Crawl {
     await receiveUpTo(reply, Math.min(MAX_PAGE_BYTES, maxBytes), (piece) => pieces.push(piece));
     const bytes = Buffer.concat(pieces);
     if (savePages && !dryRun) await savePage(savePages, publicForm(url), bytes);
+    const { scanPage } = await import("./html.ts");
     return scanPage({ url, bytes, contentType }, reply.checkTime);
   }
 }
