@@ -83,6 +83,6 @@ export const PICTURE_OPTIONS = {
   name: {
     ...is.text("a template such as {dir}/{name}_thumb.{ext}"),
     describe:
-      "Output name template, from {dir} {name} {ext} {srcext} {size} {width} {height} {hash} {preset}",
+      "Output name template, from {dir} {name} {ext} {srcext} {size} {width} {height} {hash} {preset} {date}",
   },
 } satisfies Record<string, Option>;

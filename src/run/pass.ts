@@ -12,8 +12,6 @@ import { type Planned, planBatch } from "./planning.ts";
 import { processSource } from "./process.ts";
 import { Renderer } from "./renderer.ts";
 
-export type { Hooks, Run } from "./frame.ts";
-
 export async function* pass(batch: Batch, run: Run, startedAt: number): AsyncGenerator<RunEvent> {
   const { settings, roots, hooks, stop } = run;
   const { signal } = stop;

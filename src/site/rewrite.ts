@@ -9,7 +9,7 @@ import { asFlag, badOption, type Settings } from "../options/settings.ts";
 import { pathFilter } from "../plan/filter.ts";
 import type { FileResult, Output, RunEvent } from "../report/results.ts";
 import { count, emptySummary } from "../run/counter.ts";
-import type { Hooks } from "../run/pass.ts";
+import type { Hooks } from "../run/frame.ts";
 import { run } from "../run/run.ts";
 import { candidatesOf, type Kind, kindOf } from "./candidates.ts";
 import { publisher } from "./files.ts";
