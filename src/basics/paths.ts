@@ -37,8 +37,10 @@ export function realPathOf(path: string): string {
 
 /** Splits the last part of a path at its last dot. */
 export function splitName(path: string): { dir: string; name: string; extension: string } {
-  const slash = path.lastIndexOf("/");
-  const dot = path.lastIndexOf(".");
+  // A listing calls this several times a file, and lastIndexOf is slow in V8.
+  let [slash, dot] = [path.length - 1, -1];
+  for (; slash >= 0 && path[slash] !== "/"; slash--)
+    if (dot < 0 && path[slash] === ".") dot = slash;
   const end = dot > slash + 1 ? dot : path.length;
   return {
     dir: path.slice(0, Math.max(slash, 0)),

@@ -38,11 +38,11 @@ export function patternMaker(template: string): (values: EarlyValues) => string 
   // Text and token names, in turn.
   const parts = template.replace(/^\.\//, "").split(TOKEN);
   return (values) => {
-    const filled = parts.map((part, index) =>
-      index % 2 === 0 ? part : (values[part as keyof EarlyValues] ?? `\0${part}\0`),
-    );
+    let path = parts[0];
+    for (let at = 1; at < parts.length; at += 2)
+      path += (values[parts[at] as keyof EarlyValues] ?? `\0${parts[at]}\0`) + parts[at + 1];
     // An empty {dir} leaves a slash too many.
-    return filled.join("").replace(/(^|\/)\/+/g, "$1");
+    return path[0] === "/" || path.includes("//") ? path.replace(/(^|\/)\/+/g, "$1") : path;
   };
 }
 
@@ -97,7 +97,9 @@ export class Claims {
   }
 }
 
-const loose = (path: string): string => path.normalize().toLowerCase();
+/** Most names are ASCII, and looking for anything else is several times quicker than normalising. */
+const loose = (path: string): string =>
+  (/[^ -~]/.test(path) ? path.normalize() : path).toLowerCase();
 
 /** The last resort for `{name}`, which no other source has. */
 export const uniqueName = (file: string, id = file): string =>

@@ -31,6 +31,9 @@ export interface Run {
   executor(expectedJobs: number | undefined): Promise<Executor>;
 }
 
+/** Gets ready, and gives the events of the work itself. */
+export type Pass = (batch: Batch, run: Run, startedAt: number) => Promise<AsyncGenerator<RunEvent>>;
+
 interface Frame {
   store: Pick<Store, "begin" | "close">;
   batch: Batch;

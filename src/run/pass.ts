@@ -1,18 +1,18 @@
 /** The whole job, once: plan → acquire → drop the fresh → render → commit → count → finish. */
 import { asCompleted } from "../basics/as-completed.ts";
-import type { FileResult, RunEvent } from "../report/results.ts";
+import type { FileResult } from "../report/results.ts";
 import type { Batch, Source } from "../sources/source.ts";
 import { OutputFolder } from "../store/folder.ts";
 import { Store } from "../store/store.ts";
 import { Dedupe } from "./dedupe.ts";
 import { Finishing } from "./finishing.ts";
-import { framed, type Run, stopsRun } from "./frame.ts";
+import { framed, type Pass, type Run, stopsRun } from "./frame.ts";
 import { readLogos } from "./logos.ts";
 import { type Planned, planBatch } from "./planning.ts";
 import { processSource } from "./process.ts";
 import { Renderer } from "./renderer.ts";
 
-export async function* pass(batch: Batch, run: Run, startedAt: number): AsyncGenerator<RunEvent> {
+export async function pass(batch: Batch, run: Run, startedAt: number): ReturnType<Pass> {
   const { settings, roots, hooks, stop } = run;
   const { signal } = stop;
   const store = new Store(new OutputFolder(roots.output), roots.input, settings);
@@ -37,7 +37,7 @@ export async function* pass(batch: Batch, run: Run, startedAt: number): AsyncGen
     return result;
   }
 
-  yield* framed(
+  return framed(
     { store, batch, hooks, signal, startedAt, total },
     () => {
       if (!settings.dryRun) logos.copyTo(store.scratchPath);

@@ -7,7 +7,7 @@ import type { Settings } from "../options/settings.ts";
 import type { RunEvent } from "../report/results.ts";
 import { chooseSources } from "../sources/choose.ts";
 import { destinationOf } from "./destination.ts";
-import type { Hooks } from "./frame.ts";
+import type { Hooks, Pass } from "./frame.ts";
 import { pass } from "./pass.ts";
 import { WatchMemory } from "./watch-memory.ts";
 
@@ -32,7 +32,7 @@ export async function* run(settings: Settings, hooks: Hooks = {}): AsyncGenerato
     const shared = { settings, roots, inputs, hooks, stop, watch, executor };
     for await (const list of batches) {
       const startedAt = performance.now();
-      const events = makePass(await list(), shared, startedAt);
+      const events = await makePass(await list(), shared, startedAt);
       yield* watch?.news(events) ?? events;
     }
   } finally {
@@ -42,7 +42,7 @@ export async function* run(settings: Settings, hooks: Hooks = {}): AsyncGenerato
   }
 }
 
-async function choosePass(settings: Settings): Promise<typeof pass> {
+async function choosePass(settings: Settings): Promise<Pass> {
   if (destinationOf(settings) !== "folder")
     return (await import("./single.ts")).singlePass(settings);
   return settings.tar ? (await import("./tar/pass.ts")).tarPass : pass;

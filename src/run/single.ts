@@ -14,13 +14,13 @@ import { formatOfExtension, outputType } from "../plan/extensions.ts";
 import { FORMATS, type Format } from "../plan/formats.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 import { recipeFor } from "../plan/recipe.ts";
-import { cancelled, type FileResult, type RunEvent } from "../report/results.ts";
+import { cancelled, type FileResult } from "../report/results.ts";
 import { resolveInput } from "../sources/local/input.ts";
 import type { Batch, Source } from "../sources/source.ts";
 import { look } from "../store/folder.ts";
 import { inspect, mayReplace } from "../store/inspect.ts";
 import { move } from "../store/move.ts";
-import { framed, type Run } from "./frame.ts";
+import { framed, type Pass, type Run } from "./frame.ts";
 import { jobFor, sidecarOf } from "./jobs.ts";
 import { readLogos } from "./logos.ts";
 import { intended, successful, unsuccessful } from "./records.ts";
@@ -67,19 +67,17 @@ function checkSingle(settings: Settings, output: string): Format | undefined {
 }
 
 /** Refuses before any source is read. */
-export function singlePass(
-  settings: Settings,
-): (batch: Batch, run: Run, startedAt: number) => AsyncGenerator<RunEvent> {
+export function singlePass(settings: Settings): Pass {
   const format = checkSingle(settings, settings.output ?? "-");
   return (batch, run, startedAt) => makeOne(batch, run, startedAt, format);
 }
 
-async function* makeOne(
+async function makeOne(
   batch: Batch,
   run: Run,
   startedAt: number,
   format?: Format,
-): AsyncGenerator<RunEvent> {
+): ReturnType<Pass> {
   const { settings, hooks, stop } = run;
   const { output = "-" } = settings;
   const logos = await readLogos(settings.presets);
@@ -122,7 +120,7 @@ async function* makeOne(
       );
     }
   }
-  yield* framed(
+  return framed(
     { store, batch, hooks, signal: stop.signal, startedAt, total: 1 },
     results,
     async () => {},

@@ -7,13 +7,13 @@ import { splitName } from "../../basics/paths.ts";
 import { rendererVersion } from "../../basics/version.ts";
 import { badOption, type Preset } from "../../options/settings.ts";
 import { planner, type Target } from "../../plan/targets.ts";
-import type { RunEvent, Summary } from "../../report/results.ts";
+import type { Summary } from "../../report/results.ts";
 import type { Batch, Source } from "../../sources/source.ts";
 import { OutputFolder } from "../../store/folder.ts";
 import { checkReplaceable, writeSealed } from "../../store/sealed.ts";
 import { Store } from "../../store/store.ts";
 import { recordedShards, ShardFiles } from "../../store/tar/shard-files.ts";
-import { framed, type Run } from "../frame.ts";
+import { framed, type Pass, type Run } from "../frame.ts";
 import { readLogos } from "../logos.ts";
 import { Renderer } from "../renderer.ts";
 import { Digests } from "./digests.ts";
@@ -22,11 +22,7 @@ import { Rows } from "./rows.ts";
 import { shardResults } from "./schedule.ts";
 import { Shard, type ShardContext } from "./shard.ts";
 
-export async function* tarPass(
-  batch: Batch,
-  run: Run,
-  startedAt: number,
-): AsyncGenerator<RunEvent> {
+export async function tarPass(batch: Batch, run: Run, startedAt: number): ReturnType<Pass> {
   const { settings, roots, hooks } = run;
   const { signal } = run.stop;
   const store = new Store(new OutputFolder(roots.output), roots.input, settings);
@@ -75,7 +71,7 @@ export async function* tarPass(
     summary.pruned = names;
   }
 
-  yield* framed(
+  return framed(
     { store, batch, hooks, signal, startedAt, total },
     () => {
       if (!settings.dryRun) logos.copyTo(store.scratchPath);

@@ -14,12 +14,19 @@ import { FolderReader, MAX_NESTED_VISITS } from "./reader.ts";
 import type { Rules } from "./rules.ts";
 import { LocalSource } from "./source.ts";
 
+/** Enough to hide a network disk's delay. */
+const FOLDERS_AT_ONCE = 8;
+
 /** fast-glob's patterns miss line breaks and rewrite backslashes, so it is shown names without. */
 const TROUBLESOME = /[\n\r\u2028\u2029\\]/g;
 const disguise = (name: string): string =>
-  name.replace(TROUBLESOME, (one) => `\0${one.charCodeAt(0)};`);
+  name.search(TROUBLESOME) < 0
+    ? name
+    : name.replace(TROUBLESOME, (one) => `\0${one.charCodeAt(0)};`);
 const undisguise = (path: string): string =>
-  path.replace(/\0(\d+);/g, (_, code) => String.fromCharCode(Number(code)));
+  path.includes("\0")
+    ? path.replace(/\0(\d+);/g, (_, code) => String.fromCharCode(Number(code)))
+    : path;
 
 /** A glob also matches the other Unicode form of a name, and the "(2024)" in one. */
 function spellings(glob: string): string[] {
@@ -50,8 +57,7 @@ async function match(
       caseSensitiveMatch: false,
       followSymbolicLinks: false,
       unique: globs.length > 1,
-      // Folders are then read in the same order every time, and so the same links are followed.
-      concurrency: 1,
+      concurrency: FOLDERS_AT_ONCE,
     });
     return paths.map(undisguise).sort();
   } catch (error) {

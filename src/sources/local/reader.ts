@@ -33,6 +33,7 @@ export class FolderReader {
   readonly unseen = new Set<string>();
   readonly linksLeftOut: string[] = [];
   private readonly nestedVisits = new Map<string, number>();
+  private latest?: Promise<unknown>;
 
   constructor(
     private readonly root: string,
@@ -40,17 +41,34 @@ export class FolderReader {
     private readonly rules: Rules,
   ) {}
 
-  /** The entries that fast-glob is to see, with links as what they lead to. */
-  async read(path: string): Promise<Dirent[]> {
+  /**
+   * The entries that fast-glob is to see, with links as what they lead to. Folders are read at once
+   * but reviewed in turn, so that the same links are followed every time.
+   */
+  read(path: string): Promise<Dirent[]> {
     // A glob that names a folder starts there.
-    const known = this.folders.get(path);
-    const folder = known ?? { files: new Neighbours(realPathOf(join(this.root, path))) };
+    const folder = this.folders.get(path) ?? {
+      files: new Neighbours(realPathOf(join(this.root, path))),
+    };
+    const reading = readdir(folder.files.realPath, { withFileTypes: true });
+    const reviewed = Promise.allSettled([this.latest, reading]).then(() =>
+      this.reviewFolder(folder, path, reading),
+    );
+    this.latest = reviewed;
+    return reviewed;
+  }
+
+  private async reviewFolder(
+    folder: Folder,
+    path: string,
+    reading: Promise<Dirent[]>,
+  ): Promise<Dirent[]> {
     let entries: Dirent[];
     try {
-      entries = await readdir(folder.files.realPath, { withFileTypes: true });
+      entries = await reading;
     } catch (error) {
       if (path === this.start) throw error;
-      if (!known && /^(ENOENT|ENOTDIR)$/.test(systemCode(error) ?? "")) return [];
+      if (!this.folders.has(path) && /^(ENOENT|ENOTDIR)$/.test(systemCode(error) ?? "")) return [];
       this.unseen.add(path);
       const message = `cannot read this folder: ${reasonOf(error)}`;
       this.folderProblems.set(path, { code: "UNREADABLE", message });
