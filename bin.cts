@@ -5,7 +5,8 @@ import os = require("node:os");
 
 const wasSet = process.env.UV_THREADPOOL_SIZE !== undefined;
 const cores = os.availableParallelism();
-process.env.UV_THREADPOOL_SIZE ??= String(3 * cores + 2);
+// Three for each core render, and the rest wait on slow storage.
+process.env.UV_THREADPOOL_SIZE ??= String(3 * cores + 18);
 
 if (process.platform === "win32" && !wasSet && cores > 4) {
   // On Windows, libuv sees only the environment that the process started with.

@@ -4,6 +4,7 @@ import { cpSync, mkdirSync, readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
+import { Depth } from "../dist/src/executors/depth.js";
 import { cpuQuota, memoryLimit } from "../dist/src/executors/machine.js";
 import {
   all,
@@ -340,4 +341,17 @@ test("presets make different things from different globs", async () => {
   assert.deepEqual(JSON.parse(dir.read("out/manifest.json")).images["both.jpg"].presets.banners, {
     srcset: { webp: "both_thumb_banners.webp 120w" },
   });
+});
+
+test("a worker holds more tasks only while the storage is slow", () => {
+  const depth = new Depth(3, 15);
+  const after = (...jobs) => {
+    for (let count = 0; count < 8; count++) depth.learnFrom(jobs[count % jobs.length]);
+    return depth.tasks;
+  };
+  assert.equal(after({ ms: 40, readMs: 1 }), 3);
+  assert.equal(after({ ms: 40, readMs: 1 }, { ms: 40, readMs: 30 }), 3);
+  assert.ok(after({ ms: 60, readMs: 20 }) >= 6);
+  assert.equal(after({ ms: 200, readMs: 250 }), 15);
+  assert.equal(after({ ms: 40 }), 3);
 });

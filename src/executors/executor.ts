@@ -10,7 +10,7 @@ export interface Executor {
 
 /** Where a job is tried first: on this thread, or in the pool. */
 export interface Threads {
-  capacity: number;
+  readonly capacity: number;
   run(task: Task): Promise<Attempt>;
   close(): Promise<void>;
 }

@@ -1,18 +1,23 @@
 import { createRequire } from "node:module";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { Piscina } from "piscina";
+import type { Attempt } from "../image/job.ts";
+import { Depth } from "./depth.ts";
 import type { Threads } from "./executor.ts";
 import { usableCores } from "./machine.ts";
 
 const require = createRequire(import.meta.url);
 
 const TIDY_MS = 1000;
+/** For each worker, on top of those that have work to do. */
+const MAX_WAITING_READS = 12;
 
 /** Workers start as jobs arrive, so a run with nothing to do starts none. */
 export function workerPool(workers: number): Threads {
   // Further tasks keep a worker busy while sharp works on libuv's threads. They can fill other
   // cores, so they are left out when the user has asked to keep some cores free.
-  const tasksEach = workers >= usableCores() ? 3 : 1;
+  const working = workers >= usableCores() ? 3 : 1;
+  const depth = new Depth(working, working + MAX_WAITING_READS);
   let pool: Piscina | undefined;
   const closing: Promise<void>[] = [];
   const start = (): Piscina => {
@@ -21,7 +26,11 @@ export function workerPool(workers: number): Threads {
       filename: require.resolve("#bundle/render.js"),
       minThreads: 1,
       maxThreads: workers,
-      concurrentTasksPerWorker: tasksEach,
+      concurrentTasksPerWorker: depth.max,
+      loadBalancer: (_, all) => {
+        const free = all.filter(({ currentUsage }) => currentUsage < depth.tasks);
+        return free.sort((a, b) => a.currentUsage - b.currentUsage)[0] ?? null;
+      },
       idleTimeout: Number.POSITIVE_INFINITY,
       execArgv: [],
       // A worker always has its next task already, so these would only add to the cost of each.
@@ -44,10 +53,14 @@ export function workerPool(workers: number): Threads {
     return started.on("error", () => {});
   };
   return {
-    capacity: workers * tasksEach,
+    get capacity(): number {
+      return workers * depth.tasks;
+    },
     async run(task) {
       pool ??= start();
-      return pool.run(task);
+      const attempt: Attempt = await pool.run(task);
+      if (attempt.kind === "rendered") depth.learnFrom(attempt);
+      return attempt;
     },
     async close() {
       const last = pool;

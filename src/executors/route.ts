@@ -40,11 +40,13 @@ export function workerCount(asked: number | undefined): number {
 /** Tries a job on `threads`. One that is handed back goes to one of up to `maxProcesses` children. */
 export function localExecutor(threads: Threads, maxProcesses: number): Executor {
   const half = memoryBudget() / 2;
-  const memory = Math.min(MAX_THREAD_MEMORY, half / threads.capacity);
   let processes: Promise<Processes> | undefined;
   return {
-    capacity: threads.capacity,
+    get capacity(): number {
+      return threads.capacity;
+    },
     async run(job, signal) {
+      const memory = Math.min(MAX_THREAD_MEMORY, half / threads.capacity);
       // A dead worker takes its other tasks with it. Tried alone, only the culprit fails again.
       const failed: Attempt = { kind: "handed back", reason: "failed" };
       const attempt = job.isSuspect

@@ -63,6 +63,8 @@ export interface Rendered extends Dimensions {
   /** What would have made it quicker. It is shown once such jobs have taken long. */
   advice?: string;
   ms: number;
+  /** The storage's delay, over all reads of the source. */
+  readMs?: number;
 }
 
 export type Outcome = Rendered | { kind: "failed"; error: Failure } | { kind: "cancelled" };

@@ -60,6 +60,7 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
     advice: picture.advice,
     files: outputs.map((output) => save(job.scratch, output)),
     ms: performance.now() - start,
+    readMs: file.readMs,
   };
 }
 

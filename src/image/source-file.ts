@@ -29,6 +29,7 @@ export class SourceFile {
   /** The whole file, or its head, once it is loaded. Valid until `close`. */
   bytes: Buffer = Buffer.alloc(0);
   size = 0;
+  private readonly readTimes: number[] = [];
   private isLoadedWhole = false;
   private readonly borrowed: Buffer[] = [];
   private descriptor = -1;
@@ -51,6 +52,11 @@ export class SourceFile {
     if (this.size === 0) throw new ThumbsError("EMPTY", "the file is empty");
     if (wanted === "whole" && this.fitsInMemory) await this.whole();
     else this.bytes = await this.readAt(0, Buffer.allocUnsafe(Math.min(this.size, HEAD_BYTES)));
+  }
+
+  /** A read also waits for this thread's other jobs, so the quickest shows the storage's own delay. */
+  get readMs(): number {
+    return this.readTimes.length * this.readTimes.reduce((a, b) => Math.min(a, b));
   }
 
   get fitsInMemory(): boolean {
@@ -124,8 +130,10 @@ export class SourceFile {
     let filled = 0;
     try {
       for (let count = -1; count !== 0 && filled < into.length; filled += count) {
+        const start = performance.now();
         count = (await read(this.descriptor, into, filled, into.length - filled, position + filled))
           .bytesRead;
+        this.readTimes.push(performance.now() - start);
       }
     } catch (error) {
       throw unreadable(error);

@@ -53,10 +53,8 @@ export async function previewAt(
 }
 
 export async function findPreviews(file: RangeReader, candidates: Candidate[]): Promise<Preview[]> {
-  const previews: Preview[] = [];
-  for (const candidate of candidates.slice(0, MAX_CANDIDATES)) {
-    const preview = await previewAt(file, candidate);
-    if (preview) previews.push(preview);
-  }
-  return previews;
+  const reading = candidates.slice(0, MAX_CANDIDATES).map((one) => previewAt(file, one));
+  // The file must stay open until every read has ended, even after one has failed.
+  await Promise.allSettled(reading);
+  return (await Promise.all(reading)).filter((preview) => preview !== undefined);
 }

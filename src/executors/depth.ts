@@ -1,0 +1,30 @@
+import type { Rendered } from "../image/job.ts";
+
+const JOBS_PER_ESTIMATE = 8;
+/** Reads come in bursts, so the number that would do on average leaves cores idle. */
+const MARGIN = 3;
+
+/**
+ * How many tasks a worker holds. On slow storage that is more, so that `working` of them have their
+ * bytes while the others wait (Little's law).
+ */
+export class Depth {
+  tasks: number;
+  private readonly recent: { ms: number; readMs: number }[] = [];
+
+  constructor(
+    private readonly working: number,
+    readonly max: number,
+  ) {
+    this.tasks = working;
+  }
+
+  learnFrom({ ms, readMs = 0 }: Pick<Rendered, "ms" | "readMs">): void {
+    if (this.recent.push({ ms, readMs }) < JOBS_PER_ESTIMATE) return;
+    const jobs = this.recent.splice(0);
+    const wait = Math.min(...jobs.map(({ readMs }) => readMs));
+    const work =
+      jobs.reduce((sum, { ms, readMs }) => sum + Math.max(1, ms - readMs), 0) / jobs.length;
+    this.tasks = Math.min(this.max, Math.floor(this.working * (1 + (MARGIN * wait) / work)));
+  }
+}
