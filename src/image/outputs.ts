@@ -1,11 +1,12 @@
 /** The steps that a picture goes through: decode → colour and resize → watermark → encode → tag. */
 import type { Dimensions } from "../plan/geometry.ts";
 import type { Recipe } from "../plan/recipe.ts";
+import { isRightAsStored } from "./colour/step.ts";
 import type { Picture } from "./decoders/picture.ts";
 import { encode, looksAtPixels } from "./encode.ts";
 import { encodePlain } from "./encoders/plain.ts";
 import { underSource } from "./encoders/under-source.ts";
-import { framesInput, toFrames } from "./frames.ts";
+import { type Frames, framesInput, toFrames } from "./frames.ts";
 import type { Job, Placeholder } from "./job.ts";
 import { PLACEHOLDER_RECIPE, placeholderOf } from "./placeholder.ts";
 import { type Resize, resized } from "./resize.ts";
@@ -36,9 +37,8 @@ export async function makeOutputs(source: Opened, resizes: Resize[]): Promise<Ou
   for (const [index, resize] of resizes.entries()) {
     const { layout, watermark, recipes } = resize;
     const stream = await resized(decoded[index], resize, picture);
-    const frames = needsFrames(source, resize)
-      ? await toFrames(stream, resize, decoded[index])
-      : undefined;
+    const readFrames = (): Promise<Frames> => toFrames(stream, resize, decoded[index]);
+    const frames = needsFrames(resize) ? await readFrames() : undefined;
     if (frames && watermark) await addWatermark(frames, watermark, job.scratch);
 
     for (const recipe of recipes) {
@@ -52,7 +52,12 @@ export async function makeOutputs(source: Opened, resizes: Resize[]): Promise<Ou
       let data = await tag(bare, recipe, source);
       if (isCapped(source, recipe, layout)) {
         const room = file.size - (data.length - bare.length);
-        const smaller = await underSource(bare, await file.whole(), room, recipe, frames);
+        const original = {
+          bytes: await file.whole(),
+          isRight: isRightAsStored(decoded[index], picture.isGrey),
+          frames: async () => frames ?? readFrames(),
+        };
+        const smaller = await underSource(bare, original, room, recipe);
         data = await tag(smaller, recipe, source);
       }
       outputs.encoded.set(recipe, { width: layout.width, height: layout.height, data });
@@ -62,12 +67,8 @@ export async function makeOutputs(source: Opened, resizes: Resize[]): Promise<Ou
 }
 
 /** Where nothing needs its pixels, a picture goes from decoder to encoder in one call to sharp. */
-function needsFrames(source: Opened, { layout, watermark, animated, recipes }: Resize): boolean {
-  const [recipe] = recipes;
-  if (watermark || recipes.length > 1 || looksAtPixels(recipe, animated)) return true;
-  // A GIF would lose its palette.
-  return recipe.format !== "gif" && isCapped(source, recipe, layout);
-}
+const needsFrames = ({ watermark, animated, recipes }: Resize): boolean =>
+  watermark !== undefined || recipes.length > 1 || looksAtPixels(recipes[0], animated);
 
 /** Whether the output may take no more bytes than its source. */
 const isCapped = ({ format, picture }: Opened, recipe: Recipe, size: Dimensions): boolean =>

@@ -10,30 +10,35 @@ import { stripped } from "./strip.ts";
 const ROUNDING = 3;
 /** A search for a quality ends this near to the highest that fits. */
 const QUALITY_STEP = 4;
-const GIF_SIZE_AT = 6;
+
+interface Original {
+  bytes: Buffer;
+  /** Its pixels need no turning, stretching or converting. */
+  isRight: boolean;
+  /** The output's pixels. */
+  frames(): Promise<Frames>;
+}
 
 /** `room` is the source's bytes, less those of the metadata that will be added. */
 export async function underSource(
   encoded: Buffer,
-  source: Buffer,
+  original: Original,
   room: number,
   recipe: Recipe,
-  frames: Frames | undefined,
 ): Promise<Buffer> {
+  const { format, lossless } = recipe;
   // The source's own pixel data loses nothing, so it is best wherever it is no larger.
-  const bare = recipe.watermark ? undefined : stripped(source, recipe.format);
-  const isSmaller = bare && bare.length <= Math.min(encoded.length, room);
-  if (isSmaller && (frames ? await showsTheSame(bare, frames, recipe) : isSameGif(bare, encoded)))
-    return bare;
-  if (encoded.length <= room || !frames) return encoded;
-  if (recipe.format === "png") return smallest([encoded, await smallerPng(frames, recipe, room)]);
-  if (recipe.lossless || recipe.format === "gif") return encoded;
-  return (await atLowerQuality(frames, recipe, room)) ?? encoded;
+  const bare = recipe.watermark ? undefined : stripped(original.bytes, format);
+  if (bare && bare.length <= Math.min(encoded.length, room)) {
+    // In these two, nothing that is stripped can change how the pixel data is read.
+    const isSure = original.isRight && (format === "jpeg" || format === "gif");
+    if (isSure || (await showsTheSame(bare, await original.frames(), recipe))) return bare;
+  }
+  if (encoded.length <= room || format === "gif") return encoded;
+  const frames = await original.frames();
+  if (format === "png") return smallest([encoded, await smallerPng(frames, recipe, room)]);
+  return lossless ? encoded : ((await atLowerQuality(frames, recipe, room)) ?? encoded);
 }
-
-/** A GIF comes without frames. It has no orientation or profile, but its pixels may not be square. */
-const isSameGif = (file: Buffer, encoded: Buffer): boolean =>
-  file.readUInt32LE(GIF_SIZE_AT) === encoded.readUInt32LE(GIF_SIZE_AT);
 
 /** It does not if the picture needed its orientation or its colour profile. */
 async function showsTheSame(file: Buffer, frames: Frames, { lossless }: Recipe): Promise<boolean> {
