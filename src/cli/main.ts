@@ -34,6 +34,8 @@ async function dispatch(args: string[]): Promise<number> {
     if (args.length === 0 && !settings.input && !settings.output) {
       throw badOption("expected <input> <output>, got nothing; see thumbs --help");
     }
+    // Left alone, V8 lets the garbage of a long list grow to several times what is in use.
+    if (settings.tar) (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25");
     const reporter = new Reporter(settings);
     const signal = stopSignal(reporter.notice);
     let code: number;
