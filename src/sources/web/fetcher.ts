@@ -1,5 +1,7 @@
 /** Requests with every limit applied: connections, rate, retries, redirects, time and size. */
+
 import { unescape as percentDecode } from "node:querystring";
+import { setImmediate } from "node:timers/promises";
 import pRetry from "p-retry";
 import { ThumbsError, timedOut } from "../../basics/errors.ts";
 import { awakeTimeout } from "../../basics/timer.ts";
@@ -100,7 +102,8 @@ export class Fetcher {
       if (visited.length > 1) await trust.checkRedirect?.(url, mayBePrivate);
       const headers = { ...this.headersFor(url, named), ...conditionsFor?.(url) };
       const hop = await this.retrying({ url, headers, named, mayBePrivate }, read);
-      if ("value" in hop) return hop.value;
+      // undici sends a socket's next request two turns of the event loop later, and that goes first.
+      if ("value" in hop) return setImmediate().then(() => setImmediate(hop.value));
 
       // A header's bytes arrive as Latin-1, whatever they were meant to be.
       const location = hop.location.replace(/[\x80-\xff]/g, (byte) =>
