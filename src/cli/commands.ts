@@ -38,6 +38,8 @@ export function declare(args: string[]): Argv {
     .help(false)
     .version(false)
     .exitProcess(false)
+    // yargs lays out its help at every command, which is several times quicker unwrapped.
+    .wrap(null)
     .parserConfiguration({
       "camel-case-expansion": false,
       "dot-notation": false,
