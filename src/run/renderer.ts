@@ -32,9 +32,10 @@ export class Renderer {
       this.throttle ??= import("../basics/throttle.ts").then(({ Throttle }) => new Throttle(rate));
       await (await this.throttle).take(stop.signal);
     }
-    const outcome = await this.store.suspects.watch(id, (isSuspect) =>
-      this.executor.run(isSuspect ? { ...job, isSuspect } : job, stop.signal),
-    );
+    const attempt = (isSuspect = false): Promise<Outcome> =>
+      this.executor.run(isSuspect ? { ...job, isSuspect } : job, stop.signal);
+    // A job on another machine cannot crash this process.
+    const outcome = await (settings.queue ? attempt() : this.store.suspects.watch(id, attempt));
     if (outcome.kind === "failed") watch?.noteFailure(id, stamp, outcome.error);
     if (outcome.kind === "rendered" && outcome.advice)
       this.slowWork.set(outcome.advice, (this.slowWork.get(outcome.advice) ?? 0) + outcome.ms);

@@ -53,6 +53,7 @@ export class EarlierWork {
     hashOf: ContentReader,
     wanted: Wanted,
   ): Promise<Rendered | undefined> {
+    if (this.layouts.size === 0) return undefined;
     const keys = wanted.targets.slice(0, 1).flatMap(({ key }) => layoutKeys(key, stamp));
     for (const layout of keys.flatMap((key) => this.layouts.get(key) ?? [])) {
       const entries = this.byHash.get(await hashOf(layout)) ?? [];
