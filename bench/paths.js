@@ -1,7 +1,7 @@
 // Times the paths that have no peer to compare with.
-// Usage: npm run bench:paths -- <photos> [scale library watch vite crawl hosts queue]
+// Usage: npm run bench:paths -- <photos> [scale library thread storage watch vite crawl hosts queue]
 import assert from "node:assert/strict";
-import { copyFileSync, mkdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { thumbs } from "batch-thumbs";
@@ -12,6 +12,7 @@ import { startRedis } from "../test/redis/redis.js";
 import { generatedSite, serve } from "../test/site.js";
 import { hardware, here, median, printTable, THUMBS, timed } from "./measure.js";
 import { photosIn } from "./photos.js";
+import { WORKLOADS as CAMERAS } from "./rows/cameras.js";
 import { build, WORKLOADS } from "./workloads.js";
 
 const photos = photosIn(process.argv[2]);
@@ -95,6 +96,37 @@ const SCENARIOS = {
       "library, one photo a call",
       `first ${ms(await stopwatch(() => one(0)))}, later ${ms((await inTurns(59, (round) => one(round + 1)))[0])}`,
     );
+  },
+
+  async thread() {
+    const dir = folder();
+    const { length } = await build(WORKLOADS.small, photos, dir.path("in"));
+    const seconds = () => Number.parseInt(readFileSync("/proc/thread-self/schedstat"), 10) / 1e9;
+    const before = seconds();
+    await thumbs({ input: dir.path("in"), output: dir.path("out") });
+    report("main thread, CPU time a file", ms((seconds() - before) / length));
+  },
+
+  async storage() {
+    const [jpegs, raw] = [await cameraFiles(660), folder()];
+    mkdirSync(raw.path("in"));
+    CAMERAS.raw256.build({
+      count: 300,
+      media: join(process.argv[2], ".."),
+      folder: raw.path("in"),
+    });
+    for (const [title, dir] of Object.entries({
+      "660 camera JPEGs": jpegs,
+      "300 RAW files": raw,
+    })) {
+      const delayed = (delay) => (round) => {
+        const strace = `strace -f --seccomp-bpf -o /dev/null -e trace=pread64 -e inject=pread64:delay_enter=${delay}`;
+        const argv = [...strace.split(" "), ...THUMBS, "in", `out-${delay}-${round}`];
+        return timed({ argv, cwd: dir.root });
+      };
+      const times = await inTurns(1, ...["1us", "5ms", "20ms"].map(delayed));
+      report(`${title}, with each read held for 0, 5 and 20 ms`, times.map(s).join(", "));
+    }
   },
 
   async watch() {

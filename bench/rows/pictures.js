@@ -48,7 +48,6 @@ const watermark = {
   title: "120 camera JPEGs → 800, with a watermark",
   count: 120,
   size: "800",
-  runs: 1,
   isScored: false,
   peers: ["no watermark"],
   over: "no watermark",
