@@ -8,7 +8,7 @@ export const shares = (files) =>
   Array.from({ length: Math.min(files.length, availableParallelism()) }, (_, core) =>
     files.filter((_, index) => index % availableParallelism() === core),
   );
-export const ONE_THREAD = { VIPS_CONCURRENCY: "1", OMP_NUM_THREADS: "1", MAGICK_THREAD_LIMIT: "1" };
+const ONE_THREAD = { VIPS_CONCURRENCY: "1", OMP_NUM_THREADS: "1", MAGICK_THREAD_LIMIT: "1" };
 
 /** A system's own Python often has the packages that the one on PATH lacks. */
 function pythonPeer(library, modules) {

@@ -42,7 +42,7 @@ export const power =
   (gamma: number): Curve =>
   (value) =>
     value ** gamma;
-export const srgbCurve: Curve = (value) =>
+const srgbCurve: Curve = (value) =>
   value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4;
 export const srgbValue = (light: number): number =>
   light <= 0.0031308 ? 12.92 * light : 1.055 * light ** (1 / 2.4) - 0.055;

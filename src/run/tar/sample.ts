@@ -33,7 +33,7 @@ const NOT_YET_KNOWN = { width: 0, height: 0, bytes: 0, original_width: 0, origin
 
 type Content = Pick<RowOutcome, "sha256" | "original_bytes">;
 
-export function leftOut(error: Failure, { sha256, original_bytes }: Content = {}): Sample {
+function leftOut(error: Failure, { sha256, original_bytes }: Content = {}): Sample {
   const { code, message, transient } = error;
   const status = isSkip(error) ? "skipped" : "failed";
   const retry = transient || PASSING.includes(code) || undefined;

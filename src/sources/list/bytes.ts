@@ -6,7 +6,7 @@ import { ThumbsError } from "../../basics/errors.ts";
 
 export type Blocks = AsyncIterable<Buffer>;
 
-export const MAX_ROW_BYTES = 4_000_000;
+const MAX_ROW_BYTES = 4_000_000;
 const GZIP_SIGNATURE = Buffer.of(0x1f, 0x8b);
 const [NUL, LF, CR] = [0, 10, 13];
 
