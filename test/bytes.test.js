@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import sharp from "sharp";
 import { profile, SPACES } from "../fixtures/icc.js";
-import { segment, withProfile } from "../fixtures/jpeg-edits.js";
+import { segment, withProfile, withSegments } from "../fixtures/jpeg-edits.js";
 import { card, look, png } from "./helpers.js";
 import { thumbOf } from "./outputs.js";
 
@@ -173,6 +173,19 @@ test("a source that encoding would enlarge keeps its pixels and loses all else",
     const everyFrame = (file) => sharp(file, { animated: true }).raw().toBuffer();
     assert.ok((await everyFrame(thumb)).equals(await everyFrame(source)), `${index}`);
   }
+});
+
+test("a JPEG whose colours depend on a segment that would be dropped keeps them", async () => {
+  const plain = await small().jpeg({ quality: 30 }).toBuffer();
+  // JFIF means YCbCr, and overrules an Adobe segment that says RGB.
+  const source = withSegments(
+    plain,
+    segment(0xe0, "JFIF\0", [1, 1, 0, 0, 1, 0, 1, 0, 0]),
+    segment(0xee, "Adobe", [0, 100, 0, 0, 0, 0, 0]),
+  );
+  const thumb = await thumbOf("a.jpg", source, { size: 1000 });
+  assert.ok(thumb.length <= source.length);
+  assertAtLeast(await psnr(thumb, plain), 30, "colours");
 });
 
 test("one that must be turned or converted is encoded until it fits", async () => {

@@ -1,7 +1,6 @@
 /** The steps that a picture goes through: decode → colour and resize → watermark → encode → tag. */
 import type { Dimensions } from "../plan/geometry.ts";
 import type { Recipe } from "../plan/recipe.ts";
-import { isRightAsStored } from "./colour/step.ts";
 import type { Picture } from "./decoders/picture.ts";
 import { encode, looksAtPixels } from "./encode.ts";
 import { encodePlain } from "./encoders/plain.ts";
@@ -52,12 +51,8 @@ export async function makeOutputs(source: Opened, resizes: Resize[]): Promise<Ou
       let data = await tag(bare, recipe, source);
       if (isCapped(source, recipe, layout)) {
         const room = file.size - (data.length - bare.length);
-        const original = {
-          bytes: await file.whole(),
-          isRight: isRightAsStored(decoded[index], picture.isGrey),
-          frames: async () => frames ?? readFrames(),
-        };
-        const smaller = await underSource(bare, original, room, recipe);
+        const getFrames = async (): Promise<Frames> => frames ?? readFrames();
+        const smaller = await underSource(bare, await file.whole(), room, recipe, getFrames);
         data = await tag(smaller, recipe, source);
       }
       outputs.encoded.set(recipe, { width: layout.width, height: layout.height, data });

@@ -80,12 +80,6 @@ function conversionOf(colour: Colour | undefined, isGrey: boolean): Conversion |
   return conversions.get(key);
 }
 
-/** Whether its pixels are upright, square and in sRGB already. */
-export const isRightAsStored = (
-  { colour, orientation = 1, squared }: Decoded,
-  isGrey: boolean,
-): boolean => orientation === 1 && !squared && !conversionOf(colour, isGrey);
-
 /** The scaling of each layout, without its crop or padding. */
 const SCALING = { fill: "fill", cover: "outside", contain: "inside" } as const;
 
@@ -109,11 +103,11 @@ export async function resizedInSrgb(
   resize: (image: Sharp) => Sharp,
   { layout, isGrey }: { layout: Layout; isGrey: boolean },
 ): Promise<Sharp> {
-  const { colour, orientation = 1, animation } = decoded;
+  const { colour, orientation = 1, squared, animation } = decoded;
   const image = "image" in decoded ? decoded.image : rawInput(decoded.pixels);
-  if (isRightAsStored(decoded, isGrey)) return resize(image);
-
   const conversion = conversionOf(colour, isGrey);
+  if (!conversion && orientation === 1 && !squared) return resize(image);
+
   scale(image, layout, decoded);
   const isDeep = "image" in decoded ? decoded.isDeep : decoded.pixels.data instanceof Uint16Array;
   const small = await (conversion ? converted(image, conversion, isDeep) : toPixels(image));

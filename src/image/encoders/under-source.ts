@@ -10,37 +10,34 @@ import { stripped } from "./strip.ts";
 const ROUNDING = 3;
 /** A search for a quality ends this near to the highest that fits. */
 const QUALITY_STEP = 4;
-
-interface Original {
-  bytes: Buffer;
-  /** Its pixels need no turning, stretching or converting. */
-  isRight: boolean;
-  /** The output's pixels. */
-  frames(): Promise<Frames>;
-}
+const GIF_SIZE_AT = 6;
 
 /** `room` is the source's bytes, less those of the metadata that will be added. */
 export async function underSource(
   encoded: Buffer,
-  original: Original,
+  source: Buffer,
   room: number,
   recipe: Recipe,
+  getFrames: () => Promise<Frames>,
 ): Promise<Buffer> {
-  const { format, lossless } = recipe;
   // The source's own pixel data loses nothing, so it is best wherever it is no larger.
-  const bare = recipe.watermark ? undefined : stripped(original.bytes, format);
-  if (bare && bare.length <= Math.min(encoded.length, room)) {
-    // In these two, nothing that is stripped can change how the pixel data is read.
-    const isSure = original.isRight && (format === "jpeg" || format === "gif");
-    if (isSure || (await showsTheSame(bare, await original.frames(), recipe))) return bare;
-  }
-  if (encoded.length <= room || format === "gif") return encoded;
-  const frames = await original.frames();
-  if (format === "png") return smallest([encoded, await smallerPng(frames, recipe, room)]);
-  return lossless ? encoded : ((await atLowerQuality(frames, recipe, room)) ?? encoded);
+  const bare = recipe.watermark ? undefined : stripped(source, recipe.format);
+  const isSmaller = bare && bare.length <= Math.min(encoded.length, room);
+  if (recipe.format === "gif") return isSmaller && isSameGif(bare, encoded) ? bare : encoded;
+  if (!isSmaller && encoded.length <= room) return encoded;
+
+  const frames = await getFrames();
+  if (isSmaller && (await showsTheSame(bare, frames, recipe))) return bare;
+  if (encoded.length <= room) return encoded;
+  if (recipe.format === "png") return smallest([encoded, await smallerPng(frames, recipe, room)]);
+  return recipe.lossless ? encoded : ((await atLowerQuality(frames, recipe, room)) ?? encoded);
 }
 
-/** It does not if the picture needed its orientation or its colour profile. */
+/** A GIF has no orientation or profile, but its pixels may not be square. */
+const isSameGif = (file: Buffer, encoded: Buffer): boolean =>
+  file.readUInt32LE(GIF_SIZE_AT) === encoded.readUInt32LE(GIF_SIZE_AT);
+
+/** It does not if the picture needed its orientation, its profile, or a mark of its colour model. */
 async function showsTheSame(file: Buffer, frames: Frames, { lossless }: Recipe): Promise<boolean> {
   const decoded = await decodeLike(file, frames).catch(() => undefined);
   if (decoded?.width !== frames.width || decoded.height !== frames.height) return false;
