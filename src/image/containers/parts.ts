@@ -9,6 +9,12 @@ const BLOCK = 16 << 10;
 const [MAX_READS, MAX_BYTES] = [128, 32 << 20];
 const NOTHING = Buffer.alloc(0);
 
+/** As `Promise.all`, but it fails only when every read has ended, so that the file can be closed. */
+export async function allReads<T>(reads: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(reads);
+  return Promise.all(reads);
+}
+
 /**
  * Runs `parse`, fetches the ranges that it asked for and lacked, and runs it again until it lacks
  * none. `parse` must take missing bytes as it takes the end of a file, without throwing.
@@ -40,8 +46,6 @@ export async function parseInParts<Parsed>(
       end,
       bytes: await file.read(start, end - start),
     }));
-    // The file must stay open until every read has ended, even after one has failed.
-    await Promise.allSettled(fetched);
-    parts.push(...(await Promise.all(fetched)));
+    parts.push(...(await allReads(fetched)));
   }
 }

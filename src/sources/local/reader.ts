@@ -45,7 +45,7 @@ export class FolderReader {
    * The entries that fast-glob is to see, with links as what they lead to. Folders are read at once
    * but reviewed in turn, so that the same links are followed every time.
    */
-  read(path: string): Promise<Dirent[]> {
+  async read(path: string): Promise<Dirent[]> {
     // A glob that names a folder starts there.
     const folder = this.folders.get(path) ?? {
       files: new Neighbours(realPathOf(join(this.root, path))),

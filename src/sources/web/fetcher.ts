@@ -1,5 +1,4 @@
 /** Requests with every limit applied: connections, rate, retries, redirects, time and size. */
-
 import { unescape as percentDecode } from "node:querystring";
 import { setImmediate } from "node:timers/promises";
 import pRetry from "p-retry";

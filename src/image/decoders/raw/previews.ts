@@ -1,6 +1,7 @@
 /** Finds which of a RAW file's candidates are whole JPEGs. */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import type { RangeReader } from "../../containers/boxes.ts";
+import { allReads } from "../../containers/parts.ts";
 import { orientationOf } from "../../containers/tiff.ts";
 import { type Overrides, readHeader } from "../jpeg/header.ts";
 import { openJpeg } from "../jpeg/open.ts";
@@ -54,7 +55,5 @@ export async function previewAt(
 
 export async function findPreviews(file: RangeReader, candidates: Candidate[]): Promise<Preview[]> {
   const reading = candidates.slice(0, MAX_CANDIDATES).map((one) => previewAt(file, one));
-  // The file must stay open until every read has ended, even after one has failed.
-  await Promise.allSettled(reading);
-  return (await Promise.all(reading)).filter((preview) => preview !== undefined);
+  return (await allReads(reading)).filter((preview) => preview !== undefined);
 }
