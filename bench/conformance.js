@@ -5,7 +5,7 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { thumbs } from "batch-thumbs";
 import sharp from "sharp";
-import { decoderByName } from "../dist/src/image/decoders/table.js";
+import { formatByName } from "../dist/src/plan/input-formats.js";
 import { profile, SPACES } from "../fixtures/icc.js";
 import { isInstalled, psnr, scratchFolder } from "./measure.js";
 import { builtInProfile } from "./workloads.js";
@@ -38,7 +38,7 @@ const isFar = (value, from, tolerance) => Math.abs(value - from) > tolerance;
 
 /** What ImageMagick is no judge of. The tests check these against known values. */
 const BLIND_SPOTS = {
-  "camera RAW": ({ SourceFile }) => decoderByName(SourceFile)?.name === "raw",
+  "camera RAW": ({ SourceFile }) => formatByName(SourceFile)?.name === "raw",
   "PQ or HLG": (tags) => [16, 18].includes(tags.TransferCharacteristics),
   "colour as H.273 code points": (tags) =>
     !tags.ProfileClass && (tags.ColorPrimaries > 2 || tags.TransferCharacteristics === 8),

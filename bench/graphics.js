@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import sharp from "sharp";
-import { launch } from "../test/browser/browser.js";
+import { launch } from "../test/helpers/browser.js";
 import { psnr } from "./measure.js";
 
 const own = (path) => readFileSync(new URL(`../${path}`, import.meta.url));

@@ -5,7 +5,8 @@ import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { ERROR_CODES } from "../dist/src/basics/errors.js";
 import { FILE, updated } from "../scripts/options-doc.js";
-import { assertColour, BIN, fixture, folder, look, ROOT } from "./helpers.js";
+import { BIN, fixture, folder, ROOT } from "./helpers/command.js";
+import { assertColour, look } from "./helpers/pictures.js";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const PAGES = [

@@ -9,6 +9,7 @@ export const ERROR_CODES = [
   "CORRUPT",
   "TOO_MANY_PIXELS",
   "UNSUPPORTED",
+  "OUTPUT_TOO_LARGE",
   "TOO_SMALL",
   "DUPLICATE",
   "OPTED_OUT",

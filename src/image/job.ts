@@ -19,6 +19,8 @@ export interface Job {
   minSize?: number;
   /** Whether a clip gets a poster. */
   video?: boolean;
+  /** Whether a PDF gets a thumbnail. */
+  pdf?: boolean;
   /** It was in hand when an earlier run died, so it is tried only in a process of its own. */
   isSuspect?: boolean;
   maxPixels: number;
@@ -39,6 +41,8 @@ export interface Details {
   caption?: string;
   /** Its outputs are poster frames. */
   isVideo?: true;
+  /** Of a PDF or a TIFF. */
+  pages?: number;
   /** The mean colour, as `#rrggbb`, which a gallery shows while the picture loads. */
   colour?: string;
 }

@@ -4,9 +4,10 @@ import { closeSync, fstatSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchError, ThumbsError, toFailure } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
+import { decoderLabel } from "../plan/input-formats.ts";
 import { diagnose } from "./decoders/damage.ts";
 import { openPicture } from "./decoders/open.ts";
-import { decoderByContent, labelOf } from "./decoders/table.ts";
+import { decoderByContent } from "./decoders/table.ts";
 import type { Attempt, RenderedFile, Task } from "./job.ts";
 import { admit } from "./limits.ts";
 import { detailsOf } from "./metadata/details.ts";
@@ -52,7 +53,7 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
   return {
     kind: "rendered",
     content,
-    decoder: labelOf(decoder),
+    decoder: decoderLabel(decoder.name),
     width: picture.width,
     height: picture.height,
     placeholder,

@@ -7,6 +7,11 @@ export const REPORT_OPTIONS = {
     ...is.text("a URL or a path such as /img/"),
     describe: "Where the output folder is served, for manifest URLs; for html, where the site is",
   },
+  sizes: {
+    ...is.text("a sizes value such as (max-width: 800px) 100vw, 800px"),
+    describe:
+      "For html: the pictures' sizes; turns on several widths, width, height and lazy loading",
+  },
   placeholder: { ...off, describe: "Add a ThumbHash and dominant colour for each source" },
   gallery: { ...off, describe: "Write index.html, a gallery that opens from disk" },
   title: {

@@ -23,6 +23,7 @@ const INPUT_OPTIONS = {
   },
   null: { ...off, short: "0", describe: "The list is NUL-separated" },
   video: { ...off, describe: "Make a poster frame of each video, with ffmpeg" },
+  pdf: { ...off, describe: "Make a thumbnail of each PDF's first page" },
   watch: { ...off, describe: "Keep running, and follow changes to the input" },
 } satisfies Record<string, Option>;
 

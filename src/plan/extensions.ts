@@ -1,9 +1,9 @@
-import { decoderByExtension } from "../image/decoders/table.ts";
 import { FORMATS, type Format } from "./formats.ts";
+import { formatByExtension } from "./input-formats.ts";
 
 /** The format of an extension that an output can have. */
 export function formatOfExtension(extension: string): Format | undefined {
-  const name = decoderByExtension(extension)?.name;
+  const name = formatByExtension(extension)?.name;
   return FORMATS.find((format) => format === name);
 }
 
@@ -14,7 +14,7 @@ export function outputType(
 ): { format: Format; extension: string } {
   const own = formatOfExtension(extension);
   if (wanted === "auto" && own) return { format: own, extension };
-  const fallback = decoderByExtension(extension)?.isOftenGraphic ? "png" : "jpeg";
+  const fallback = formatByExtension(extension)?.isOftenGraphic ? "png" : "jpeg";
   const format = wanted === "auto" ? fallback : wanted;
   return { format, extension: format === "jpeg" ? "jpg" : format };
 }

@@ -2,10 +2,10 @@
 
 import { shortHash } from "../basics/hash.ts";
 import { splitName, staysInside } from "../basics/paths.ts";
-import { decoderByName } from "../image/decoders/table.ts";
 import { formatOfExtension, outputType } from "./extensions.ts";
 import type { Format } from "./formats.ts";
 import type { Dimensions } from "./geometry.ts";
+import { formatByName } from "./input-formats.ts";
 
 const TOKEN = /\{(\w*)\}/g;
 const EARLY_TOKENS = ["dir", "name", "ext", "srcext", "size", "preset"] as const;
@@ -131,7 +131,7 @@ export const familyOf = (file: string): string => loose(file.replace(/\..*/s, ""
 
 /** A still is named as if no RAW twin or clip lay beside it, and a RAW file as if no clip did. */
 export const rankOf = (file: string): number =>
-  ["raw", "video"].indexOf(decoderByName(file)?.name ?? "");
+  ["raw", "video"].indexOf(formatByName(file)?.name ?? "");
 
 function settleFamily(
   files: string[],

@@ -1,8 +1,8 @@
 /** What the output argument names. */
 import { ThumbsError } from "../basics/errors.ts";
 import { extensionOf, SCHEME } from "../basics/paths.ts";
-import { isImageName } from "../image/decoders/table.ts";
 import { badOption, inputsOf, type Settings } from "../options/settings.ts";
+import { isPictureName } from "../plan/input-formats.ts";
 import { isFolder } from "../sources/local/input.ts";
 
 export function destinationOf(settings: Settings): "folder" | "file" {
@@ -19,7 +19,7 @@ export function destinationOf(settings: Settings): "folder" | "file" {
     (/^(zip|tar|tgz)$/.test(extensionOf(output)) || /\.tar\.\w+$/i.test(output))
   )
     refuse(`the archive ${output}; --tar writes shards into a folder`);
-  const isFile = !isNamedAsFolder && (output === "-" || isImageName(output));
+  const isFile = !isNamedAsFolder && (output === "-" || isPictureName(output));
   if (!isFile && inputsOf(settings).includes("-"))
     throw badOption(
       "input: - is one picture, so the output is a file or -; for a list of paths, use --from-list -",

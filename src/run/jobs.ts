@@ -8,9 +8,9 @@ const MAX_SIDECAR_MEGABYTES = 20;
 
 /** A job under the run's limits. */
 export const jobFor = (
-  { placeholder, gallery, video, minSize, maxPixels, timeout }: Settings,
+  { placeholder, gallery, video, pdf, minSize, maxPixels, timeout }: Settings,
   own: Pick<Job, "path" | "scratch" | "recipes"> & Partial<Job>,
-): Job => ({ placeholder, colour: gallery, video, minSize, maxPixels, timeout, ...own });
+): Job => ({ placeholder, colour: gallery, video, pdf, minSize, maxPixels, timeout, ...own });
 
 /** The text of a source's XMP sidecar. One that cannot be read may hold a notice, so that fails. */
 export function sidecarOf({ sidecar }: Source): string | undefined {

@@ -13,6 +13,7 @@ import { asFlag, badOption, inputsOf, type Settings } from "../options/settings.
 import { formatOfExtension, outputType } from "../plan/extensions.ts";
 import { FORMATS, type Format } from "../plan/formats.ts";
 import type { Dimensions } from "../plan/geometry.ts";
+import { INPUT_FORMATS } from "../plan/input-formats.ts";
 import { recipeFor } from "../plan/recipe.ts";
 import { cancelled, type FileResult } from "../report/results.ts";
 import { resolveInput } from "../sources/local/input.ts";
@@ -130,7 +131,8 @@ async function makeOne(
 /** What `-f auto` means for a picture that may have no name. */
 async function formatByContent(path: string): Promise<Format> {
   const head = await buffer(createReadStream(path, { end: 1 << 16 }));
-  return outputType(decoderByContent(head, path)?.extensions[0] ?? "", "auto").format;
+  const name = decoderByContent(head, path)?.name;
+  return outputType(name ? INPUT_FORMATS[name].extensions[0] : "", "auto").format;
 }
 
 async function place(

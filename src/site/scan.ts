@@ -1,7 +1,7 @@
 /** Finds the `<img>` tags of a page that are to be rewritten. */
 import { DomHandler, DomUtils, Parser } from "htmlparser2";
 import { splitName } from "../basics/paths.ts";
-import { decoderByName, isImageName } from "../image/decoders/table.ts";
+import { formatByName, isPictureName } from "../plan/input-formats.ts";
 import type { Site } from "./site.ts";
 import { type Element, type SizeRule, type Styles, under } from "./styles.ts";
 
@@ -37,7 +37,7 @@ const isOurs = (img: Element): boolean =>
 /** A file with no extension is left for its content to decide. */
 function isRaster(path: string): boolean {
   const { name, extension } = splitName(path);
-  return extension ? isImageName(path) && decoderByName(path)?.name !== "svg" : name !== "";
+  return extension ? isPictureName(path) && formatByName(path)?.name !== "svg" : name !== "";
 }
 
 const WANTED = new Set(["img", "link", "style", "base"]);

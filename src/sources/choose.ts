@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { ThumbsError } from "../basics/errors.ts";
 import { commonFolder, realPathOf, SCHEME, splitName } from "../basics/paths.ts";
-import { decoderByName, isVideoName } from "../image/decoders/table.ts";
 import { badOption, inputsOf, type Settings } from "../options/settings.ts";
+import { formatByName, kindByName } from "../plan/input-formats.ts";
 import { combine } from "./combine.ts";
 import { fileSources } from "./local/file.ts";
 import { type Input, resolveInput } from "./local/input.ts";
@@ -28,7 +28,7 @@ export async function chooseSources(
 ): Promise<Chosen> {
   const { crawl, fromList, watch } = settings;
   const named = inputsOf(settings);
-  if (settings.video) (await import("../image/decoders/ffmpeg-path.ts")).requireFfmpeg();
+  if (settings.video) (await import("../basics/ffmpeg-path.ts")).requireFfmpeg();
   if (crawl) {
     const batch = await (await import("./web/crawl.ts")).crawlBatch(crawl, settings, signal);
     return { roots: [], root: realPathOf("."), batches: [async () => batch] };
@@ -95,8 +95,8 @@ function fileLister(
   return (root, file) => {
     const make = makers.get(root) ?? fileSources(root);
     makers.set(root, make);
-    const clips = Number(isVideoName(file) && !settings.video);
-    const others = Number(!decoderByName(file) && /^[a-z]/i.test(splitName(file).extension));
+    const clips = Number(kindByName(file) === "video" && !settings.video);
+    const others = Number(!formatByName(file) && /^[a-z]/i.test(splitName(file).extension));
     if (isSeveral && clips + others > 0) return { sources: [], passedOver: { clips, others } };
     return { sources: [make(file)] };
   };

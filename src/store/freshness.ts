@@ -1,6 +1,6 @@
 /** Which outputs need no work. A source's stamp decides; where that differs, its content does. */
 import { type ContentReader, isSameStamp, type Stamp } from "../basics/stamp.ts";
-import { CURRENT_DECODERS } from "../image/decoders/table.ts";
+import { CURRENT_DECODERS } from "../plan/input-formats.ts";
 import { hasLateTokens, toPath } from "../plan/naming.ts";
 import type { Target } from "../plan/targets.ts";
 import type { Source } from "../sources/source.ts";

@@ -1,6 +1,6 @@
 import { isFileLoadingAllowed, normalizePath, type ResolvedConfig, type ViteDevServer } from "vite";
 import { isWithin } from "../basics/paths.ts";
-import { isImageName } from "../image/decoders/table.ts";
+import { isPictureName } from "../plan/input-formats.ts";
 
 /** For a file that the project itself names, which `server.fs.allow` does not restrict. */
 export function isDenied(config: ResolvedConfig, file: string): boolean {
@@ -20,7 +20,7 @@ export function reloadOnChange(
     const listing = server.moduleGraph.getModuleById(listingId);
     // A file is "added" when the watcher first hears of it.
     if (event !== "add" && files.has(normalizePath(path))) server.moduleGraph.invalidateAll();
-    else if (listing && folder && isWithin(folder, path) && isImageName(path))
+    else if (listing && folder && isWithin(folder, path) && isPictureName(path))
       server.moduleGraph.invalidateModule(listing);
     else return;
     server.ws.send({ type: "full-reload" });

@@ -3,8 +3,9 @@ import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import sharp from "sharp";
 import { galleryText } from "../../dist/src/report/gallery/page.js";
-import { all, folder, jpeg, look } from "../helpers.js";
-import { launch, loaded, openPage } from "./browser.js";
+import { launch, loaded, openPage } from "../helpers/browser.js";
+import { all, folder } from "../helpers/command.js";
+import { jpeg, look } from "../helpers/pictures.js";
 
 const browser = await launch();
 after(() => browser.close());

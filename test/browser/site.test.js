@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { preview } from "vite";
-import { example } from "../examples.js";
-import { fixture, folder, jpeg, ROOT } from "../helpers.js";
-import { launch, loaded, openPage } from "./browser.js";
+import { launch, loaded, openPage } from "../helpers/browser.js";
+import { fixture, folder, ROOT } from "../helpers/command.js";
+import { example } from "../helpers/examples.js";
+import { jpeg } from "../helpers/pictures.js";
 
 const browser = await launch();
 after(() => browser.close());

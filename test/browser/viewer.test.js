@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { all, assertColour, folder, jpeg, look } from "../helpers.js";
-import { launch, loaded, openPage } from "./browser.js";
+import { launch, loaded, openPage } from "../helpers/browser.js";
+import { all, folder } from "../helpers/command.js";
+import { assertColour, jpeg, look } from "../helpers/pictures.js";
 
 const browser = await launch();
 after(() => browser.close());

@@ -3,10 +3,11 @@ import { spawn } from "node:child_process";
 import { after, test } from "node:test";
 import thumbs from "batch-thumbs/vite";
 import { preview } from "vite";
-import { example } from "../examples.js";
-import { folder, jpeg, until } from "../helpers.js";
-import { devServer, LOOPBACK } from "../vite.js";
-import { launch, loaded, openPage } from "./browser.js";
+import { launch, loaded, openPage } from "../helpers/browser.js";
+import { folder, until } from "../helpers/command.js";
+import { example } from "../helpers/examples.js";
+import { jpeg } from "../helpers/pictures.js";
+import { devServer, LOOPBACK } from "../helpers/vite-server.js";
 
 const browser = await launch();
 after(() => browser.close());

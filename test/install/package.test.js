@@ -5,7 +5,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { folder, ROOT } from "../helpers.js";
+import { folder, ROOT } from "../helpers/command.js";
 
 // Under `npm run`, these would tie every install to this checkout.
 const env = Object.fromEntries(

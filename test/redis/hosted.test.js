@@ -11,10 +11,11 @@ import { createServer } from "node:tls";
 import { pathToFileURL } from "node:url";
 import { queueExecutor } from "../../dist/src/executors/queue/submit.js";
 import { toSettings } from "../../dist/src/options/settings.js";
-import { assertCard, folder, jpeg, ROOT, until } from "../helpers.js";
-import { certificate, closedNetwork } from "../site.js";
-import { machines } from "./machines.js";
-import { startCluster, startRedis } from "./redis.js";
+import { folder, ROOT, until } from "../helpers/command.js";
+import { machines } from "../helpers/machines.js";
+import { assertCard, jpeg } from "../helpers/pictures.js";
+import { startCluster, startRedis } from "../helpers/redis.js";
+import { certificate, closedNetwork } from "../helpers/web-server.js";
 
 const FILES = { "in/a.jpg": await jpeg(), "in/b.jpg": await jpeg() };
 

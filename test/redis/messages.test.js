@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { mkdirSync } from "node:fs";
 import { test } from "node:test";
 import { acceptJob, acceptOutcome, toMessage } from "../../dist/src/executors/queue/message.js";
-import { fixture, folder, jpeg, png } from "../helpers.js";
-import { serve } from "../site.js";
-import { machines } from "./machines.js";
-import { startRedis } from "./redis.js";
+import { fixture, folder } from "../helpers/command.js";
+import { machines } from "../helpers/machines.js";
+import { jpeg, png } from "../helpers/pictures.js";
+import { startRedis } from "../helpers/redis.js";
+import { serve } from "../helpers/web-server.js";
 
 test("fields that the queue does not know of travel both ways", () => {
   const dir = folder({ "in/a.jpg": "" });

@@ -3,9 +3,10 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { Queue, QueueEvents } from "bullmq";
 import { rendererVersion } from "../../dist/src/basics/version.js";
-import { fixture, folder, manyJpegs, SLOW_SVG, until } from "../helpers.js";
-import { machines } from "./machines.js";
-import { freePort, startRedis } from "./redis.js";
+import { fixture, folder, until } from "../helpers/command.js";
+import { machines } from "../helpers/machines.js";
+import { manyJpegs, SLOW_SVG } from "../helpers/pictures.js";
+import { freePort, startRedis } from "../helpers/redis.js";
 
 const FILES = {
   ...(await manyJpegs(400)),

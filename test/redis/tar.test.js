@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { mkdirSync } from "node:fs";
 import { test } from "node:test";
-import { folder, jpeg, until } from "../helpers.js";
-import { toCsv, variant } from "../shards.js";
-import { serve } from "../site.js";
-import { startRedis } from "./redis.js";
+import { folder, until } from "../helpers/command.js";
+import { jpeg } from "../helpers/pictures.js";
+import { startRedis } from "../helpers/redis.js";
+import { toCsv, variant } from "../helpers/shards.js";
+import { serve } from "../helpers/web-server.js";
 
 test("shards made through a queue are those of a local run", async (t) => {
   const picture = await jpeg();

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { mkdirSync } from "node:fs";
 import { test } from "node:test";
-import { assertColour, folder, look, png, until } from "../helpers.js";
-import { startRedis } from "./redis.js";
+import { folder, until } from "../helpers/command.js";
+import { assertColour, look, png } from "../helpers/pictures.js";
+import { startRedis } from "../helpers/redis.js";
 
 test("a worker draws a logo that lies outside its roots, and takes up a changed one", async (t) => {
   const { url } = await startRedis(t);

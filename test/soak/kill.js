@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { readdirSync, renameSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { fixture, folder, jpeg, manyJpegs, png } from "../helpers.js";
+import { fixture, folder } from "../helpers/command.js";
+import { jpeg, manyJpegs, png } from "../helpers/pictures.js";
 
 const [kills = 100, seed = 1] = process.argv.slice(2).map(Number);
 const dir = folder({

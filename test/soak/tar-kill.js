@@ -3,9 +3,10 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { folder, jpeg, until } from "../helpers.js";
-import { toCsv, variant } from "../shards.js";
-import { serve } from "../site.js";
+import { folder, until } from "../helpers/command.js";
+import { jpeg } from "../helpers/pictures.js";
+import { toCsv, variant } from "../helpers/shards.js";
+import { serve } from "../helpers/web-server.js";
 
 const [kills = 20, seed = 1] = process.argv.slice(2).map(Number);
 const [ROWS, ROWS_PER_SHARD] = [300, 10];

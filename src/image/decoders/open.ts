@@ -1,9 +1,10 @@
 import { ThumbsError } from "../../basics/errors.ts";
+import { formatByName } from "../../plan/input-formats.ts";
 import type { Task } from "../job.ts";
 import type { SourceFile } from "../source-file.ts";
 import type { Opener, Picture } from "./picture.ts";
 import { isHtml } from "./signatures.ts";
-import { type Decoder, decoderByContent, decoderByName } from "./table.ts";
+import { type Decoder, decoderByContent } from "./table.ts";
 
 /** Each import() would go through the module loader again. */
 const openers = new Map<Decoder, Opener>();
@@ -14,13 +15,13 @@ export async function openPicture(
   { job, isolated }: Task,
 ): Promise<{ decoder: Decoder; picture?: Picture }> {
   const wantsPreview = job.recipes.some(({ decode }) => decode === "preview");
-  await file.load(wantsPreview || decoderByName(file.path)?.readsParts ? "head" : "whole");
+  await file.load(wantsPreview || formatByName(file.path)?.readsParts ? "head" : "whole");
   const decoder = decoderByContent(file.bytes, file.path);
   if (!decoder) {
     const found = isHtml(file.bytes) ? "it is a page of HTML" : "its content is of no known format";
     throw new ThumbsError("NOT_AN_IMAGE", `not an image: ${found}`);
   }
-  if (decoder.runsIn === "process" && !isolated) return { decoder };
+  if (decoder.needsProcess && !isolated) return { decoder };
   const open = openers.get(decoder) ?? (await decoder.load()).open;
   openers.set(decoder, open);
   return { decoder, picture: await open(file, { format: decoder.name, job, isolated }) };

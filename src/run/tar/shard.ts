@@ -3,7 +3,7 @@ import { unlinkSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { endsRun, type Failure, toFailure } from "../../basics/errors.ts";
-import { CURRENT_DECODERS } from "../../image/decoders/table.ts";
+import { CURRENT_DECODERS } from "../../plan/input-formats.ts";
 import { cancelled, type FileResult } from "../../report/results.ts";
 import type { Source } from "../../sources/source.ts";
 import type { Origin, ShardFiles } from "../../store/tar/shard-files.ts";

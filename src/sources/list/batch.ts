@@ -3,9 +3,9 @@ import { statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { splitName, toPosix } from "../../basics/paths.ts";
-import { isImageName, isVideoName } from "../../image/decoders/table.ts";
 import type { Settings } from "../../options/settings.ts";
 import { pathFilter } from "../../plan/filter.ts";
+import { isPictureName, kindByName } from "../../plan/input-formats.ts";
 import { fileSources } from "../local/file.ts";
 import { type Batch, type Source, unusableSource } from "../source.ts";
 import type { Fetcher } from "../web/fetcher.ts";
@@ -115,9 +115,9 @@ async function* numbered(lines: Iterable<string> | AsyncIterable<string>): Async
 /** `find` lists other things too. Content decides for a table's row, and where there is no extension. */
 function isPassedOver({ name, realPath }: Source, { columns }: Row, { video }: Settings): boolean {
   if (!realPath) return false;
-  if (isVideoName(name) && !video) return true;
+  if (kindByName(name) === "video" && !video) return true;
   if (columns) return false;
-  const isKnown = isImageName(name) || isVideoName(name);
+  const isKnown = isPictureName(name) || kindByName(name) === "video";
   const isOtherKind = !isKnown && /^[a-z]/i.test(splitName(name).extension);
   return isOtherKind || statSync(realPath, { throwIfNoEntry: false })?.isDirectory() === true;
 }

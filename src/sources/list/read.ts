@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { reasonOf } from "../../basics/errors.ts";
-import { isImageName } from "../../image/decoders/table.ts";
 import type { Settings } from "../../options/settings.ts";
+import { isPictureName } from "../../plan/input-formats.ts";
 import { type Blocks, badList, linesIn, openList, peek, wholeLines } from "./bytes.ts";
 import { findColumn, isUrl, type Row, urlColumnOf } from "./row.ts";
 
@@ -72,7 +72,7 @@ function isTable(first: string, file: string, root: string, settings: Settings):
   if (findColumn([first], urlColumnOf(settings))) return true;
   const isNamedSo = /\.[ct]sv(\.gz)?$/i.test(file);
   const hasDelimiter = /[,;|]/.test(first);
-  const isEntry = isUrl(first) || isImageName(first) || existsSync(resolve(root, first));
+  const isEntry = isUrl(first) || isPictureName(first) || existsSync(resolve(root, first));
   return isEntry ? isNamedSo && hasDelimiter : isNamedSo || hasDelimiter;
 }
 

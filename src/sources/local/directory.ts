@@ -5,7 +5,7 @@ import fastGlob from "fast-glob";
 import { yielder } from "../../basics/as-completed.ts";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 import { extensionOf, toPosix } from "../../basics/paths.ts";
-import { decoderByName } from "../../image/decoders/table.ts";
+import { formatByName } from "../../plan/input-formats.ts";
 import { type Listing, type Source, unusableSource } from "../source.ts";
 import { goneTest } from "./gone.ts";
 import type { Input } from "./input.ts";
@@ -86,7 +86,7 @@ export async function listDirectory(input: Input, rules: Rules): Promise<Listing
     const slash = id.lastIndexOf("/");
     const name = id.slice(slash + 1);
     const files = reader.folders.get(id.slice(0, Math.max(slash, 0)))?.files as Neighbours;
-    const kind = decoderByName(name)?.name;
+    const kind = formatByName(name)?.name;
     const problem = reader.fileProblems.get(id);
     if (!kind) passedOver.others += extensionOf(name) === "xmp" ? 0 : 1;
     else if (kind === "video" && (!rules.takesClips || files.isLivePhotoClip(name)))

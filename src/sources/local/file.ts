@@ -2,7 +2,7 @@ import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, parse, relative, resolve } from "node:path";
 import { toFailure, unreadable } from "../../basics/errors.ts";
 import { isWithin, splitName, toPosix } from "../../basics/paths.ts";
-import { ALL_EXTENSIONS } from "../../image/decoders/table.ts";
+import { ALL_EXTENSIONS } from "../../plan/input-formats.ts";
 import { familyOf } from "../../plan/naming.ts";
 import { type Source, unusableSource } from "../source.ts";
 import { Neighbours } from "./neighbours.ts";

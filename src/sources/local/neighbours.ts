@@ -1,6 +1,6 @@
 import { sep } from "node:path";
 import { extensionOf, splitName } from "../../basics/paths.ts";
-import { decoderByName } from "../../image/decoders/table.ts";
+import { formatByName } from "../../plan/input-formats.ts";
 
 const stemOf = (file: string): string => splitName(file).name.toLowerCase();
 
@@ -15,7 +15,7 @@ export class Neighbours {
 
   /** Gives whether the file is of a kind that matters. */
   add(file: string): boolean {
-    if (decoderByName(file)) this.media.push(file);
+    if (formatByName(file)) this.media.push(file);
     else if (extensionOf(file) !== "xmp") return false;
     else this.sidecars = (this.sidecars ?? new Map()).set(stemOf(file), file);
     return true;
@@ -30,7 +30,7 @@ export class Neighbours {
   isLivePhotoClip(file: string): boolean {
     if (extensionOf(file) !== "mov") return false;
     const isStill = (other: string): boolean =>
-      /^(heic|jpeg)$/.test(decoderByName(other)?.name ?? "");
+      /^(heic|jpeg)$/.test(formatByName(other)?.name ?? "");
     this.phoneStills ??= new Set(this.media.filter(isStill).map(stemOf));
     return this.phoneStills.has(stemOf(file));
   }

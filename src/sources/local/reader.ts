@@ -8,7 +8,7 @@ import { join, sep } from "node:path";
 import { yielder } from "../../basics/as-completed.ts";
 import { type Failure, reasonOf, systemCode } from "../../basics/errors.ts";
 import { isWithin, realPathOf, splitName } from "../../basics/paths.ts";
-import { decoderByName } from "../../image/decoders/table.ts";
+import { formatByName } from "../../plan/input-formats.ts";
 import { Neighbours } from "./neighbours.ts";
 import type { Rules } from "./rules.ts";
 
@@ -107,7 +107,7 @@ export class FolderReader {
     }
 
     const wasFolder = kind.isSymbolicLink() && !/^[a-z]/i.test(splitName(name).extension);
-    const isFolder = kind.isDirectory() || (wasFolder && !decoderByName(name));
+    const isFolder = kind.isDirectory() || (wasFolder && !formatByName(name));
     if (isFolder) {
       if (!this.rules.admitsFolder(path, realPath)) return false;
       if (problem) this.folderProblems.set(path, problem);

@@ -3,7 +3,7 @@ import { basename, join, relative } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
 import { systemCode } from "../../basics/errors.ts";
 import { extensionOf, toPosix } from "../../basics/paths.ts";
-import { isImageName, isVideoName } from "../../image/decoders/table.ts";
+import { isPictureName, kindByName } from "../../plan/input-formats.ts";
 import type { Batch, Source } from "../source.ts";
 import type { Input } from "./input.ts";
 import type { Rules } from "./rules.ts";
@@ -18,7 +18,9 @@ const MAYBE_COPYING_MS = 5000;
 function watcherOf({ root, file, folder }: Input, rules: Rules): FSWatcher {
   const top = join(root, file ?? folder ?? "");
   const matters = (path: string): boolean =>
-    isImageName(path) || extensionOf(path) === "xmp" || (rules.takesClips && isVideoName(path));
+    isPictureName(path) ||
+    extensionOf(path) === "xmp" ||
+    (rules.takesClips && kindByName(path) === "video");
   return watch(top, {
     ignoreInitial: true,
     ignorePermissionErrors: true,

@@ -4,7 +4,7 @@ import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
 import { decodeBuffer, getEncoding } from "encoding-sniffer";
 import { Parser } from "htmlparser2";
 import { ThumbsError } from "../../basics/errors.ts";
-import { isImageName } from "../../image/decoders/table.ts";
+import { isPictureName } from "../../plan/input-formats.ts";
 import { candidatesOf } from "./srcset.ts";
 
 export interface Found {
@@ -106,8 +106,8 @@ export async function scanPage(page: Page, checkTime = (): void => {}): Promise<
       .filter(({ protocol }) => protocol === "http:" || protocol === "https:");
   const linked = resolve([...links, refresh]);
   return {
-    images: [...resolve(images), ...linked.filter(({ pathname }) => isImageName(pathname))],
-    links: linked.filter(({ pathname }) => !isImageName(pathname)),
+    images: [...resolve(images), ...linked.filter(({ pathname }) => isPictureName(pathname))],
+    links: linked.filter(({ pathname }) => !isPictureName(pathname)),
     refresh: resolve([refresh])[0],
   };
 }

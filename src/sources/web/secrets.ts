@@ -1,7 +1,7 @@
 /** Keeps passwords, signatures and tokens out of whatever is named, stored or shown. */
 import { createHash } from "node:crypto";
 import { unescape as percentDecode } from "node:querystring";
-import { isImageName } from "../../image/decoders/table.ts";
+import { isPictureName } from "../../plan/input-formats.ts";
 
 const anyOf = (names: string): RegExp => new RegExp(`^(${names.replace(/\s+/g, "|")})$`, "i");
 
@@ -45,7 +45,7 @@ function publicQuery(path: string, query: string): string {
   const has = (wanted: string): boolean => parameters.some(({ name }) => name === wanted);
   const secrets = [SECRET, ...SCHEMES.flatMap(([signs, parts]) => (signs.every(has) ? parts : []))];
   const kept = parameters.filter(({ name }) => !secrets.some((secret) => secret.test(name)));
-  const isNamed = isImageName(path) || /\d/.test(path + kept.map(({ text }) => text).join());
+  const isNamed = isPictureName(path) || /\d/.test(path + kept.map(({ text }) => text).join());
   const isIdentity = (name: string): boolean => !isNamed && !has("sv") && MAY_IDENTIFY.test(name);
   const isKept = new Set(kept);
   return parameters

@@ -5,7 +5,7 @@ import { unescape as percentDecode } from "node:querystring";
 import { scratchError, ThumbsError } from "../../basics/errors.ts";
 import { shortHash } from "../../basics/hash.ts";
 import { splitName } from "../../basics/paths.ts";
-import { isImageName } from "../../image/decoders/table.ts";
+import { isPictureName } from "../../plan/input-formats.ts";
 import { uniqueName } from "../../plan/naming.ts";
 import type { Acquired, Source } from "../source.ts";
 import { HttpError } from "./failures.ts";
@@ -31,7 +31,7 @@ function safePart(part: string): string {
  * A relative path for a URL: its host and its path. Wherever that loses something, such as the
  * query, a hash of the URL keeps it apart from others.
  */
-export function nameForUrl(url: URL, isPlain: (file: string) => boolean = isImageName): string {
+export function nameForUrl(url: URL, isPlain: (file: string) => boolean = isPictureName): string {
   const parts = url.pathname
     .slice(1)
     .split("/")

@@ -1,6 +1,7 @@
 /** Chooses the HEVC decoder. The standard fixes every sample, so both give the same picture. */
+
+import { findFfmpeg, HOW_TO_INSTALL, isFfmpegOff } from "../../../basics/ffmpeg-path.ts";
 import { withinTimeout } from "../deadline.ts";
-import { findFfmpeg, HOW_TO_INSTALL, isFfmpegOff } from "../ffmpeg-path.ts";
 import type { Plane } from "../planes/frame.ts";
 import { decodeEmbedded } from "./embedded.ts";
 import { decodePiped } from "./piped.ts";

@@ -1,10 +1,6 @@
+import { INPUT_FORMATS } from "../../../plan/input-formats.ts";
 import { type Directory, firstDirectory, TAG } from "../../containers/tiff.ts";
 import { brandsOf, startsWith } from "../signatures.ts";
-
-export const RAW_EXTENSIONS =
-  "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f".split(
-    " ",
-  );
 
 export const isCr3 = (head: Buffer): boolean => brandsOf(head).startsWith("crx ");
 export const isCrw = startsWith("II\x1a\0\0\0HEAPCCDR");
@@ -32,7 +28,7 @@ export const directoriesOf = (first: Directory): Directory[] =>
 export function isRaw(head: Buffer, extension: string): boolean {
   if ([isCr3, isCrw, isRaf, isRw2, isOrf, isMrw, isX3f].some((test) => test(head))) return true;
   if (!isTiff(head)) return false;
-  if (RAW_EXTENSIONS.includes(extension) || isCr2(head)) return true;
+  if (INPUT_FORMATS.raw.extensions.includes(extension) || isCr2(head)) return true;
   const first = firstDirectory(head);
   if (!first) return false;
   // The sensor's directory can lie beyond the head. The decoder passes on a TIFF that has none.

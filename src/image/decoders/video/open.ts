@@ -1,10 +1,10 @@
 /** A clip, as the picture of its poster frame. ffmpeg turns it upright, and the rest is done here. */
 import { ThumbsError } from "../../../basics/errors.ts";
+import { requireFfmpeg } from "../../../basics/ffmpeg-path.ts";
 import { endsWithinBox, findBoxInFile } from "../../containers/boxes.ts";
 import type { SourceFile } from "../../source-file.ts";
 import { truncated, unsupported } from "../damage.ts";
 import { withinTimeout } from "../deadline.ts";
-import { requireFfmpeg } from "../ffmpeg-path.ts";
 import type { Decoded, Opener, Picture } from "../picture.ts";
 import { blockFor, Canvas } from "../planes/canvas.ts";
 import { frameBytes } from "../planes/frame.ts";

@@ -1,0 +1,47 @@
+/** Where ffmpeg is. */
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, isAbsolute, join, resolve } from "node:path";
+import { ThumbsError } from "./errors.ts";
+
+export const HOW_TO_INSTALL =
+  "`apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`";
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export const isFfmpegOff = (): boolean => process.env.THUMBS_FFMPEG?.toLowerCase() === "off";
+
+export function findFfmpeg(): string | undefined {
+  if (isFfmpegOff()) return undefined;
+  const name = process.env.THUMBS_FFMPEG || "ffmpeg";
+  // A relative entry of PATH would run a program from among the pictures.
+  const paths = /[\\/]/.test(name)
+    ? [resolve(name)]
+    : (process.env.PATH ?? "")
+        .split(delimiter)
+        .filter((folder) => isAbsolute(folder))
+        .map((folder) => join(folder, name));
+  return paths
+    .flatMap((path) => (process.platform === "win32" ? [`${path}.exe`, path] : [path]))
+    .find(isProgram);
+}
+
+/** For `--video`, which has no other decoder. */
+export function requireFfmpeg(): string {
+  const path = findFfmpeg();
+  if (path) return path;
+  const named = process.env.THUMBS_FFMPEG;
+  const found = named
+    ? `THUMBS_FFMPEG is "${named}"${isFfmpegOff() ? "" : ", which is not a program"}`
+    : "there is none on PATH";
+  throw new ThumbsError(
+    "BAD_OPTION",
+    `--video needs ffmpeg, and ${found}. Install it (${HOW_TO_INSTALL}), or set THUMBS_FFMPEG to its path`,
+  );
+}

@@ -1,0 +1,83 @@
+/** The formats that can be read. `image/decoders/table.ts` must have a decoder for each. */
+import { extensionOf } from "../basics/paths.ts";
+import { versionOf } from "../basics/version.ts";
+
+export type Kind = "picture" | "video" | "document";
+
+export interface InputFormat {
+  name: InputFormatName;
+  kind: Kind;
+  /** Which files are picked up, and what they are named. Their content chooses the decoder. */
+  extensions: string[];
+  /** The decoder's version. A change to it makes this format's outputs stale, and no others. */
+  version: string;
+  /** Often transparent or flat, which JPEG would spoil. */
+  isOftenGraphic?: boolean;
+  /** Its files are mostly bytes that a thumbnail does not need. */
+  readsParts?: boolean;
+}
+
+type Row = Omit<InputFormat, "name" | "kind" | "extensions"> & { extensions: string; kind?: Kind };
+
+const MAGICK = `magick ${versionOf("@imagemagick/magick-wasm")}`;
+
+const ROWS = {
+  jpeg: { extensions: "jpg jpeg jpe jfif", version: "1" },
+  png: { extensions: "png", version: "2" },
+  gif: { extensions: "gif", version: "2" },
+  webp: { extensions: "webp", version: "2" },
+  raw: {
+    extensions:
+      "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f",
+    version: `1 ${MAGICK}`,
+    readsParts: true,
+  },
+  tiff: { extensions: "tif tiff", version: "2" },
+  avif: { extensions: "avif", version: "2" },
+  heic: { extensions: "heic heif hif", version: `2 ${MAGICK}` },
+  video: { extensions: "mov mp4 m4v mkv webm avi", version: "1", kind: "video", readsParts: true },
+  psd: { extensions: "psd", version: `1 ${MAGICK}`, isOftenGraphic: true },
+  jxl: { extensions: "jxl", version: `1 ${MAGICK}` },
+  jp2: { extensions: "jp2 jpf jpx", version: `1 ${MAGICK}` },
+  j2k: { extensions: "j2k", version: `1 ${MAGICK}` },
+  bmp: { extensions: "bmp", version: `1 ${MAGICK}`, isOftenGraphic: true },
+  ico: { extensions: "ico", version: `1 ${MAGICK}`, isOftenGraphic: true },
+  svg: { extensions: "svg svgz", version: "1", isOftenGraphic: true },
+  tga: { extensions: "tga", version: `1 ${MAGICK}` },
+} satisfies Record<string, Row>;
+
+export type InputFormatName = keyof typeof ROWS;
+
+export const INPUT_FORMATS = Object.fromEntries(
+  Object.entries<Row>(ROWS).map(([name, row]) => [
+    name,
+    { name, kind: "picture", ...row, extensions: row.extensions.split(" ") },
+  ]),
+) as Record<InputFormatName, InputFormat>;
+
+const BY_EXTENSION = new Map(
+  Object.values(INPUT_FORMATS).flatMap((format) =>
+    format.extensions.map((extension) => [extension, format]),
+  ),
+);
+
+export const ALL_EXTENSIONS: string[] = [...BY_EXTENSION.keys()];
+
+export const formatByExtension = (extension: string): InputFormat | undefined =>
+  BY_EXTENSION.get(extension.toLowerCase());
+
+export const formatByName = (path: string): InputFormat | undefined =>
+  BY_EXTENSION.get(extensionOf(path));
+
+export const kindByName = (path: string): Kind | undefined => formatByName(path)?.kind;
+
+export const isPictureName = (path: string): boolean => kindByName(path) === "picture";
+
+/** How the journal names the decoder that read a source. */
+export const decoderLabel = (name: InputFormatName): string =>
+  `${name} ${INPUT_FORMATS[name].version}`;
+
+/** Outputs that were made by any other decoder are stale. */
+export const CURRENT_DECODERS: ReadonlySet<string> = new Set(
+  Object.values(INPUT_FORMATS).map(({ name }) => decoderLabel(name)),
+);
