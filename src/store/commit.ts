@@ -2,6 +2,7 @@
 import { lstatSync, realpathSync, rmSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
 import { ThumbsError, writeError } from "../basics/errors.ts";
+import { move } from "../basics/move.ts";
 import { splitName } from "../basics/paths.ts";
 import type { Stamp } from "../basics/stamp.ts";
 import type { Rendered, RenderedFile } from "../image/job.ts";
@@ -10,7 +11,6 @@ import type { Target } from "../plan/targets.ts";
 import type { Source } from "../sources/source.ts";
 import { inspect, mayReplace } from "./inspect.ts";
 import { type Entry, FORMAT_1_OWNER } from "./journal-format.ts";
-import { move } from "./move.ts";
 import type { Store } from "./store.ts";
 
 /** Sizes beyond a small source's own all give the same file. */

@@ -6,10 +6,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeError } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
+import { move } from "../basics/move.ts";
 import { BLANK_SEAL } from "../basics/paths.ts";
 import { look } from "./folder.ts";
 import { mayReplace } from "./inspect.ts";
-import { move } from "./move.ts";
 import type { Store } from "./store.ts";
 
 const SEAL = /thumbs [0-9a-f]{16}/;

@@ -10,8 +10,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { scratchError, systemCode } from "../basics/errors.ts";
+import { move } from "../basics/move.ts";
 import { type Entry, HEADER, type Note, readLines, toLine } from "./journal-format.ts";
-import { move } from "./move.ts";
 
 const SEGMENT_NAME = /^journal-([\w-]+?)(\.merged)?\.log$/;
 const READ_BYTES = 1 << 16;

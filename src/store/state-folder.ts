@@ -2,10 +2,10 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { shortHash } from "../basics/hash.ts";
+import { move } from "../basics/move.ts";
 import { realPathOf, STATE_FOLDER } from "../basics/paths.ts";
 import { look, type OutputFolder } from "./folder.ts";
 import { Journal } from "./journal.ts";
-import { move } from "./move.ts";
 import { Segments, segmentsIn } from "./segments.ts";
 
 export interface State {
