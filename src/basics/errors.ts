@@ -36,6 +36,7 @@ export const ERROR_CODES = [
   "BAD_OPTION",
   "BAD_INPUT",
   "BAD_OUTPUT",
+  "BAD_INSTALL",
 ] as const;
 
 export type ErrorCode = (typeof ERROR_CODES)[number];
@@ -101,7 +102,7 @@ export const isSkip = ({ code }: Failure): boolean =>
 
 /** Whether every later image would fail in the same way. */
 export const endsRun = ({ code }: Failure): boolean =>
-  ["DISK_FULL", "READ_ONLY", "BAD_OUTPUT", "QUEUE_UNAVAILABLE"].includes(code);
+  ["DISK_FULL", "READ_ONLY", "BAD_OUTPUT", "QUEUE_UNAVAILABLE", "BAD_INSTALL"].includes(code);
 
 export const timedOut = (seconds: number): Failure => ({
   code: "TIMEOUT",
