@@ -1,5 +1,21 @@
 import type { Attempt, Job, Outcome, Task } from "../image/job.ts";
 
+/** Which queue, and where this machine mounts the storage that its workers share. */
+export interface QueueOptions {
+  queue?: string;
+  queueName: string;
+  inputRoot?: string;
+  outputRoot?: string;
+}
+
+/** The options that decide where jobs run. */
+export interface ExecutorOptions extends QueueOptions {
+  jobs?: number;
+  serial?: boolean;
+  watch?: boolean;
+  dryRun?: boolean;
+}
+
 export interface Executor {
   /** How many jobs to keep in flight. Any more wait their turn inside it. */
   readonly capacity: number;

@@ -1,7 +1,6 @@
 /** Where a job runs: through a queue, on the pool, on this thread, or in a process of its own. */
 import type { Attempt } from "../image/job.ts";
-import type { Settings } from "../options/settings.ts";
-import type { Executor, Threads } from "./executor.ts";
+import type { Executor, ExecutorOptions, Threads } from "./executor.ts";
 import { memoryBudget, usableCores } from "./machine.ts";
 import { workerPool } from "./pool.ts";
 import type { Processes } from "./process.ts";
@@ -16,17 +15,17 @@ const MAX_THREAD_MEMORY = 400e6;
 const WORKER_MEMORY = 100e6;
 
 export async function chooseExecutor(
-  settings: Settings,
+  options: ExecutorOptions,
   roots: Roots,
   expectedJobs: number | undefined,
   notify: (message: string) => void = () => {},
 ): Promise<Executor> {
-  if (settings.queue && !settings.dryRun)
-    return (await import("./queue/submit.ts")).queueExecutor(settings, roots, notify);
-  if (settings.serial) return localExecutor(callingThread(1), 1);
-  const jobs = workerCount(settings.jobs);
+  if (options.queue && !options.dryRun)
+    return (await import("./queue/submit.ts")).queueExecutor(options, roots, notify);
+  if (options.serial) return localExecutor(callingThread(1), 1);
+  const jobs = workerCount(options.jobs);
   const isFew = expectedJobs !== undefined && expectedJobs <= MAX_JOBS_WITHOUT_POOL;
-  const isPoolWanted = !isFew || settings.jobs || settings.watch;
+  const isPoolWanted = !isFew || options.jobs || options.watch;
   return localExecutor(isPoolWanted ? workerPool(jobs) : callingThread(jobs), jobs);
 }
 

@@ -5,11 +5,17 @@ import { reasonOf, scratchError } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
 import { localExecutor } from "../executors/route.ts";
 import { callingThread } from "../executors/serial.ts";
-import { badOption, type Preset } from "../options/settings.ts";
-import { logoName, type PresetWithLogo } from "../plan/recipe.ts";
+import { badOption } from "../options/settings.ts";
+import { logoName } from "../plan/recipe.ts";
 
-export interface Logos {
-  presets: PresetWithLogo[];
+interface Marked {
+  /** The path of its logo. */
+  watermark?: string | false;
+}
+
+export interface Logos<Preset> {
+  /** Each with the hash of its logo. */
+  presets: (Preset & { logo?: string })[];
   /** Call it once the state folder and its scratch folder exist, and before the first job. */
   copyTo(scratch: string): void;
 }
@@ -20,7 +26,10 @@ const LIMITS = { maxPixels: 100e6, timeout: 30 };
 /** The hashes that the last pass checked. Checking loads sharp, which an idle rerun can spare. */
 const CHECKED = "checked-logos";
 
-export async function readLogos(presets: Preset[], stateFolder?: string): Promise<Logos> {
+export async function readLogos<Preset extends Marked>(
+  presets: Preset[],
+  stateFolder?: string,
+): Promise<Logos<Preset>> {
   const paths = new Set(presets.flatMap(({ watermark }) => watermark || []));
   if (paths.size === 0) return { presets, copyTo() {} };
 

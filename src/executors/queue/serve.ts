@@ -4,7 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { toFailure } from "../../basics/errors.ts";
 import { rendererVersion } from "../../basics/version.ts";
 import type { Outcome } from "../../image/job.ts";
-import { badOption, type Settings } from "../../options/settings.ts";
+import { badOption } from "../../options/settings.ts";
+import type { QueueOptions } from "../executor.ts";
 import { usableCores } from "../machine.ts";
 import { workerPool } from "../pool.ts";
 import { localExecutor } from "../route.ts";
@@ -27,22 +28,22 @@ function rootOf(flag: string, path: string | undefined): string {
 
 /** Serves until the signal aborts, and then finishes the jobs in hand. */
 export async function serveQueue(
-  settings: Settings,
+  options: QueueOptions & { jobs?: number },
   signal: AbortSignal,
   notify: (message: string) => void,
   onOutcome: (path: string, outcome: Outcome) => void,
 ): Promise<void> {
-  if (!settings.queue) throw badOption("--queue: expected a Redis URL, got nothing");
+  if (!options.queue) throw badOption("--queue: expected a Redis URL, got nothing");
   const roots = {
-    input: rootOf("--input-root", settings.inputRoot),
-    output: rootOf("--output-root", settings.outputRoot),
+    input: rootOf("--input-root", options.inputRoot),
+    output: rootOf("--output-root", options.outputRoot),
   };
-  const connection = await connect(settings.queue, settings.queueName, notify);
+  const connection = await connect(options.queue, options.queueName, notify);
   const { bullmq, redis, address } = connection;
-  const roster = new Roster(connection, settings.queueName);
+  const roster = new Roster(connection, options.queueName);
   const refusals = new Refusals(address, notify);
   await atStart(connection, () => roster.probe());
-  const jobs = settings.jobs ?? usableCores();
+  const jobs = options.jobs ?? usableCores();
   const executor = localExecutor(workerPool(jobs), jobs);
   const renderer = rendererVersion();
   const never = new AbortController().signal;
@@ -59,7 +60,7 @@ export async function serveQueue(
     onOutcome(name, outcome);
     return outcome;
   };
-  const worker = new bullmq.Worker(settings.queueName, process, {
+  const worker = new bullmq.Worker(options.queueName, process, {
     ...connection.options,
     concurrency: executor.capacity,
     lockDuration: LOCK_MS,
@@ -75,7 +76,7 @@ export async function serveQueue(
     throw error;
   });
   notify(
-    `serving queue "${settings.queueName}" at ${address} with ${jobs} ${jobs === 1 ? "worker" : "workers"}`,
+    `serving queue "${options.queueName}" at ${address} with ${jobs} ${jobs === 1 ? "worker" : "workers"}`,
   );
 
   while (!signal.aborted) {

@@ -4,8 +4,8 @@ import type { Failure } from "../../basics/errors.ts";
 import { isWithin, realPathOf } from "../../basics/paths.ts";
 import { rendererVersion } from "../../basics/version.ts";
 import type { Job, Outcome } from "../../image/job.ts";
-import { badOption, type Settings } from "../../options/settings.ts";
-import type { Executor } from "../executor.ts";
+import { badOption } from "../../options/settings.ts";
+import type { Executor, QueueOptions } from "../executor.ts";
 import { atStart, connect } from "./connect.ts";
 import { acceptOutcome, type Message, type Roots, toMessage } from "./message.ts";
 import { Refusals } from "./refusals.ts";
@@ -28,15 +28,15 @@ interface Pending {
 }
 
 export async function queueExecutor(
-  settings: Settings,
+  { queue: url, queueName, inputRoot, outputRoot }: QueueOptions,
   roots: Roots,
   notify: (message: string) => void,
   patienceSeconds = PATIENCE_SECONDS,
 ): Promise<Executor> {
   /** The folders that the workers' roots stand for. */
   const shared = {
-    input: realPathOf(settings.inputRoot ?? roots.input),
-    output: realPathOf(settings.outputRoot ?? roots.output),
+    input: realPathOf(inputRoot ?? roots.input),
+    output: realPathOf(outputRoot ?? roots.output),
   };
   for (const root of ["input", "output"] as const) {
     if (!isWithin(shared[root], roots[root]))
@@ -44,8 +44,7 @@ export async function queueExecutor(
         `--${root}-root: expected a folder that holds the ${root}, got ${shared[root]}`,
       );
   }
-  const { queueName } = settings;
-  const connection = await connect(settings.queue as string, queueName, notify);
+  const connection = await connect(url as string, queueName, notify);
   const { bullmq, redis, options, address } = connection;
   const roster = new Roster(connection, queueName);
   const refusals = new Refusals(address, notify);
