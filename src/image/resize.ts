@@ -1,8 +1,9 @@
 /** Plans the resizes that a job's recipes need. Recipes that differ only in encoding share one. */
-import { layOut } from "../plan/geometry.ts";
+import { type Layout, layOut, upright } from "../plan/geometry.ts";
 import type { Recipe } from "../plan/recipe.ts";
-import { resizedInSrgb } from "./colour/step.ts";
+import { conversionOf, converted } from "./colour/step.ts";
 import type { Decoded, Picture, Request } from "./decoders/picture.ts";
+import { rawInput, toPixels, uprightInput } from "./pixels.ts";
 import type { Sharp } from "./sharp.ts";
 
 export interface Resize extends Request {
@@ -45,12 +46,35 @@ export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
   return [...resizes.values()];
 }
 
-/** Gives the picture upright, in sRGB and at its output's size. */
-export const resized = (decoded: Decoded, resize: Resize, picture: Picture): Promise<Sharp> =>
-  resizedInSrgb(decoded, (image) => applyResize(image, resize, picture), {
-    layout: resize.layout,
-    isGrey: picture.isGrey,
-  });
+/** The scaling of each layout, without its crop or padding. */
+const SCALING = { fill: "fill", cover: "outside", contain: "inside" } as const;
+
+function scale(image: Sharp, layout: Layout, { orientation = 1, squared }: Decoded): Sharp {
+  const { mode, shrink } = layout;
+  const side = (length: number): number => Math.max(1, Math.round(length / shrink));
+  const isStretched = squared && mode !== "fill";
+  const size = isStretched ? { width: side(squared.width), height: side(squared.height) } : layout;
+  const { width, height } = upright(size, orientation);
+  if (isStretched) return image.resize(width, height, { fit: "fill" });
+  const withoutEnlargement = mode === "contain" && shrink === 1;
+  return image.resize(width, height, { fit: SCALING[mode], withoutEnlargement });
+}
+
+/**
+ * Gives the picture upright, resized and in sRGB. One that needs converting, turning or stretching
+ * is scaled first, which leaves only the crop and the background, which is in sRGB.
+ */
+export async function resized(decoded: Decoded, resize: Resize, picture: Picture): Promise<Sharp> {
+  const { colour, orientation = 1, squared, animation } = decoded;
+  const image = "image" in decoded ? decoded.image : rawInput(decoded.pixels);
+  const conversion = conversionOf(colour, picture.isGrey);
+  if (!conversion && orientation === 1 && !squared) return applyResize(image, resize, picture);
+
+  scale(image, resize.layout, decoded);
+  const isDeep = "image" in decoded ? decoded.isDeep : decoded.pixels.data instanceof Uint16Array;
+  const small = await (conversion ? converted(image, conversion, isDeep) : toPixels(image));
+  return applyResize(await uprightInput(small, orientation, animation), resize, picture);
+}
 
 function applyResize(image: Sharp, resize: Resize, picture: Picture): Sharp {
   const { layout, position, flattens } = resize;

@@ -1,9 +1,9 @@
 /** The kinds of value that describe a picture. */
 import { createRequire } from "node:module";
 import * as v from "valibot";
-import { FORMATS, LOSSY_FORMATS, type LossyFormat } from "../plan/formats.ts";
-import { type Rgba, WHITE } from "../plan/recipe.ts";
-import { choice, one, parsed, type Size, text, type Value, whole } from "./values.ts";
+import { FORMATS, LOSSY_FORMATS } from "../plan/formats.ts";
+import { type Qualities, type Rgba, type Size, WHITE } from "../plan/recipe.ts";
+import { choice, one, parsed, text, type Value, whole } from "./values.ts";
 
 const require = createRequire(import.meta.url);
 
@@ -11,8 +11,6 @@ export const format = choice(["auto", ...FORMATS], { jpg: "jpeg" }) as Value<
   "auto" | "jpg" | (typeof FORMATS)[number] | (string & {}),
   "auto" | (typeof FORMATS)[number]
 >;
-
-type Qualities = Partial<Record<LossyFormat, number>>;
 
 const level = whole(1, 100).schema;
 const lossyFormat = choice(LOSSY_FORMATS, { jpg: "jpeg" }).schema;

@@ -1,4 +1,4 @@
-import { EFFORTS } from "../plan/formats.ts";
+import { DECODES, EFFORTS, FITS, METADATA_LEVELS } from "../plan/formats.ts";
 import { type Option, off } from "./option.ts";
 import {
   aspect,
@@ -21,7 +21,7 @@ export const PICTURE_OPTIONS = {
     describe: "A box (256, 400x300), a width (400x) or a height (x300); a comma list for several",
   },
   fit: {
-    ...is.choice(["inside", "cover", "contain", "outside"]),
+    ...is.choice(FITS),
     default: "inside",
     describe: "inside, cover (crop), contain (pad) or outside (short side)",
   },
@@ -71,12 +71,12 @@ export const PICTURE_OPTIONS = {
   },
   watermarkOpacity: { ...share, default: 0.7, describe: "Above 0, and up to 1" },
   metadata: {
-    ...is.choice(["none", "copyright", "details", "all"]),
+    ...is.choice(METADATA_LEVELS),
     default: "none",
     describe: "none, copyright, details or all; only all keeps a location",
   },
   decode: {
-    ...is.choice(["preview", "reduced", "full"]),
+    ...is.choice(DECODES),
     default: "reduced",
     describe: "preview (an embedded one, if large enough), reduced, or full (every pixel)",
   },

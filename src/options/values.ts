@@ -1,12 +1,7 @@
 /** The kinds of value that options take. Each reads both a flag's text and a config file's JSON. */
 import * as v from "valibot";
 
-export interface Size {
-  width?: number;
-  height?: number;
-  /** As it appears in names: `256`, `400x300`, `400x`, `x300`. */
-  label: string;
-}
+export type { Size } from "../plan/recipe.ts";
 
 /** A schema, and the words for what it accepts. */
 export interface Value<Input = unknown, Output = unknown> {

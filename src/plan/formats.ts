@@ -9,6 +9,10 @@ export type LossyFormat = (typeof LOSSY_FORMATS)[number];
 export const EFFORTS = ["fast", "normal", "best"] as const;
 export type Effort = (typeof EFFORTS)[number];
 
+export const FITS = ["inside", "cover", "contain", "outside"] as const;
+export const METADATA_LEVELS = ["none", "copyright", "details", "all"] as const;
+export const DECODES = ["preview", "reduced", "full"] as const;
+
 /** The longest side that each format can store. */
 export const LONGEST_SIDE: Record<Format, number> = {
   jpeg: 65500,

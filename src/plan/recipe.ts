@@ -1,40 +1,40 @@
 import assert from "node:assert";
-import type { Preset } from "../options/settings.ts";
-import type { Size } from "../options/values.ts";
-import { type Effort, type Format, LOSSY_FORMATS, type LossyFormat } from "./formats.ts";
+import { type Format, LOSSY_FORMATS, type LossyFormat } from "./formats.ts";
+import type { Recipe } from "./recipe-schema.ts";
 
-export type Rgba = [red: number, green: number, blue: number, alpha: number];
+export type { Recipe };
+export type Watermark = NonNullable<Recipe["watermark"]>;
+export type Rgba = Recipe["background"];
 export const WHITE: Rgba = [255, 255, 255, 1];
 
-export interface Watermark {
-  /** The hash of its file, so a changed logo makes outputs stale and a moved one does not. */
-  logo: string;
-  /** As `Recipe.position`, or `tile`. */
-  position: string;
-  /** A share of the output's width. */
-  size: number;
-  opacity: number;
+export interface Size extends Pick<Recipe, "width" | "height"> {
+  /** As it appears in names: `256`, `400x300`, `400x`, `x300`. */
+  label: string;
 }
 
-/** Everything that decides the bytes of one output. */
-export interface Recipe {
-  width?: number;
-  height?: number;
-  fit: "inside" | "cover" | "contain" | "outside";
-  /** Width over height. */
-  aspect?: number;
-  position: string;
-  background: Rgba;
-  enlarge: boolean;
-  format: Format;
-  quality: number;
-  lossless: boolean;
-  effort: Effort;
-  /** If not, the encoder may choose another: for a graphic, or to stay under its source's bytes. */
-  isQualityAsked: boolean;
-  watermark?: Watermark;
-  metadata: "none" | "copyright" | "details" | "all";
-  decode: "preview" | "reduced" | "full";
+export type Qualities = Partial<Record<LossyFormat, number>>;
+
+type AsInRecipe =
+  | "fit"
+  | "aspect"
+  | "position"
+  | "background"
+  | "enlarge"
+  | "lossless"
+  | "effort"
+  | "metadata"
+  | "decode";
+
+/** The checked options that a recipe is made from, besides its size and format. */
+export interface PictureOptions extends Pick<Recipe, AsInRecipe> {
+  quality?: Qualities;
+  /** The logo's path. */
+  watermark?: string | false;
+  /** The hash of the logo's file. */
+  logo?: string;
+  watermarkPosition: string;
+  watermarkSize: number;
+  watermarkOpacity: number;
 }
 
 /** Scales a picture to the size that is added to it, and does nothing else. */
@@ -52,10 +52,7 @@ export const PLAIN_RECIPE: Recipe = {
   decode: "reduced",
 };
 
-/** A preset, with the hash of its watermark's file. */
-export interface PresetWithLogo extends Preset {
-  logo?: string;
-}
+export type PresetWithLogo = PictureOptions;
 
 /** Where a job finds a logo, in its scratch folder. */
 export const logoName = (hash: string): string => `logo-${hash}`;
@@ -63,7 +60,7 @@ export const logoName = (hash: string): string => `logo-${hash}`;
 const DEFAULT_QUALITY: Record<LossyFormat, number> = { jpeg: 80, webp: 80, avif: 50 };
 
 /** An option that cannot affect the output takes a fixed value, so changing it renders nothing. */
-export function recipeFor(preset: PresetWithLogo, { width, height }: Size, format: Format): Recipe {
+export function recipeFor(preset: PictureOptions, { width, height }: Size, format: Format): Recipe {
   const { fit, aspect, enlarge, effort, metadata, decode } = preset;
   const lossless = preset.lossless && format !== "jpeg" && format !== "gif";
   const lossy = lossless ? undefined : LOSSY_FORMATS.find((one) => one === format);
@@ -89,7 +86,7 @@ export function recipeFor(preset: PresetWithLogo, { width, height }: Size, forma
   };
 }
 
-function watermarkOf(preset: PresetWithLogo): Watermark | undefined {
+function watermarkOf(preset: PictureOptions): Watermark | undefined {
   if (!preset.watermark) return undefined;
   assert(preset.logo, "a logo is read before its outputs are planned");
   return {

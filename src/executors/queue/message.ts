@@ -5,7 +5,7 @@ import * as v from "valibot";
 import { ThumbsError } from "../../basics/errors.ts";
 import { isWithin, staysInside, toPosix } from "../../basics/paths.ts";
 import type { Job, Outcome } from "../../image/job.ts";
-import { RECIPE } from "./recipe.ts";
+import { RECIPE } from "../../plan/recipe-schema.ts";
 
 /** The folders that a message's paths start from, on one machine. */
 export interface Roots {

@@ -1,8 +1,6 @@
 /** The one step that turns any decoder's values into sRGB. */
 import { shortHash } from "../../basics/hash.ts";
-import { type Layout, upright } from "../../plan/geometry.ts";
-import type { Decoded } from "../decoders/picture.ts";
-import { type Pixels, rawInput, toDeepPixels, toPixels, uprightInput } from "../pixels.ts";
+import { type Pixels, toDeepPixels, toPixels } from "../pixels.ts";
 import type { Sharp } from "../sharp.ts";
 import { converterFor, labConverter } from "./convert.ts";
 import { describes, spaceOfProfile } from "./icc.ts";
@@ -70,7 +68,7 @@ function newConversion(colour: Colour): Conversion | undefined {
   };
 }
 
-function conversionOf(colour: Colour | undefined, isGrey: boolean): Conversion | undefined {
+export function conversionOf(colour: Colour | undefined, isGrey: boolean): Conversion | undefined {
   if (!colour || (colour.kind === "icc" && !describes(colour.profile, isGrey))) return undefined;
   const key = colour.kind === "icc" ? shortHash(colour.profile) : JSON.stringify(colour);
   if (!conversions.has(key)) {
@@ -80,41 +78,7 @@ function conversionOf(colour: Colour | undefined, isGrey: boolean): Conversion |
   return conversions.get(key);
 }
 
-/** The scaling of each layout, without its crop or padding. */
-const SCALING = { fill: "fill", cover: "outside", contain: "inside" } as const;
-
-function scale(image: Sharp, layout: Layout, { orientation = 1, squared }: Decoded): Sharp {
-  const { mode, shrink } = layout;
-  const side = (length: number): number => Math.max(1, Math.round(length / shrink));
-  const isStretched = squared && mode !== "fill";
-  const size = isStretched ? { width: side(squared.width), height: side(squared.height) } : layout;
-  const { width, height } = upright(size, orientation);
-  if (isStretched) return image.resize(width, height, { fit: "fill" });
-  const withoutEnlargement = mode === "contain" && shrink === 1;
-  return image.resize(width, height, { fit: SCALING[mode], withoutEnlargement });
-}
-
-/**
- * Gives the picture upright, resized and in sRGB. One that needs converting, turning or stretching
- * is scaled first, which leaves `resize` only to crop it and to add the background, which is in sRGB.
- */
-export async function resizedInSrgb(
-  decoded: Decoded,
-  resize: (image: Sharp) => Sharp,
-  { layout, isGrey }: { layout: Layout; isGrey: boolean },
-): Promise<Sharp> {
-  const { colour, orientation = 1, squared, animation } = decoded;
-  const image = "image" in decoded ? decoded.image : rawInput(decoded.pixels);
-  const conversion = conversionOf(colour, isGrey);
-  if (!conversion && orientation === 1 && !squared) return resize(image);
-
-  scale(image, layout, decoded);
-  const isDeep = "image" in decoded ? decoded.isDeep : decoded.pixels.data instanceof Uint16Array;
-  const small = await (conversion ? converted(image, conversion, isDeep) : toPixels(image));
-  return resize(await uprightInput(small, orientation, animation));
-}
-
-async function converted(
+export async function converted(
   image: Sharp,
   { needsDepth, takesGrey, convert }: Conversion,
   isDeep = false,
