@@ -1,38 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { TokenBucket } from "limiter";
 import pLimit from "p-limit";
 
-/** A token bucket whose waiters go in turn, and can be held back or sent away. */
+/** A token bucket whose waiters go in turn, and can be paused or aborted. */
 export class Throttle {
   private readonly turns = pLimit(1);
-  private readonly bucket = new TokenBucket({
-    bucketSize: 1,
-    tokensPerInterval: 1,
-    interval: 1000,
-  });
-  private notBefore = 0;
-  private perSecond = 0;
+  private tokens = 1;
+  private refilledAt = performance.now();
+  private pausedUntil = 0;
 
-  constructor(perSecond: number) {
-    this.rate = perSecond;
-    this.bucket.content = 1;
-  }
-
-  /** Infinite for no limit. */
-  get rate(): number {
-    return this.perSecond;
-  }
-
-  set rate(perSecond: number) {
-    this.perSecond = perSecond;
-    if (!Number.isFinite(perSecond)) return;
-    // Timers are too coarse to space high rates singly. What may burst is taken off the refill.
-    this.bucket.bucketSize = Math.ceil(perSecond / 100);
-    this.bucket.tokensPerInterval = perSecond - this.bucket.bucketSize + 1;
-  }
+  /** The rate is in tokens a second, and infinite for no limit. */
+  constructor(public rate: number) {}
 
   pause(milliseconds: number): void {
-    this.notBefore = Math.max(this.notBefore, performance.now() + milliseconds);
+    this.pausedUntil = Math.max(this.pausedUntil, performance.now() + milliseconds);
   }
 
   /** Rejects if the signal aborts first. */
@@ -40,10 +20,25 @@ export class Throttle {
     return this.turns(async () => {
       for (;;) {
         signal.throwIfAborted();
-        const paused = this.notBefore - performance.now();
-        if (paused <= 0 && (!Number.isFinite(this.rate) || this.bucket.tryRemoveTokens(1))) return;
-        await sleep(paused > 0 ? paused : this.bucket.getWaitTime(1), undefined, { signal });
+        const wait = this.tryTake();
+        if (wait === 0) return;
+        await sleep(wait, undefined, { signal });
       }
     });
+  }
+
+  /** Takes a token and returns 0, or returns the milliseconds until there may be one. */
+  private tryTake(): number {
+    const now = performance.now();
+    if (now < this.pausedUntil) return this.pausedUntil - now;
+    if (!Number.isFinite(this.rate)) return 0;
+    // Timers are too coarse to space high rates singly. What may burst is taken off the refill.
+    const burst = Math.ceil(this.rate / 100);
+    const perMillisecond = (this.rate - (burst - 1)) / 1000;
+    this.tokens = Math.min(burst, this.tokens + (now - this.refilledAt) * perMillisecond);
+    this.refilledAt = now;
+    if (this.tokens < 1) return Math.ceil((1 - this.tokens) / perMillisecond);
+    this.tokens--;
+    return 0;
   }
 }

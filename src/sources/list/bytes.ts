@@ -31,7 +31,7 @@ async function openFile(file: string): Promise<Readable> {
   return isatty(fd) ? new ReadStream(fd) : createReadStream("", { fd });
 }
 
-/** Reads until `isEnough` or the end. Gives what was read, and all the blocks from the start. */
+/** Reads until `isEnough` or the end. Returns what was read, and all the blocks from the start. */
 export async function peek(
   blocks: Blocks,
   isEnough: (head: Buffer) => boolean,

@@ -2,10 +2,14 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { reasonOf } from "../../basics/errors.ts";
-import type { Settings } from "../../options/settings.ts";
 import { isPictureName } from "../../plan/input-formats.ts";
 import { type Blocks, badList, linesIn, openList, peek, wholeLines } from "./bytes.ts";
-import { findColumn, isUrl, type Row, urlColumnOf } from "./row.ts";
+import { type ColumnNames, findColumn, isUrl, type Row, urlColumnOf } from "./row.ts";
+
+export interface ListOptions extends ColumnNames {
+  /** Entries end in NUL, and not in a line break. */
+  null?: boolean;
+}
 
 type Rows = AsyncIterable<Row> | Row[];
 
@@ -26,14 +30,14 @@ const SEVERAL_CELLS = /\t|^(?=.*[\s"])https?:\/\/[^\s"]+\.[a-z]\w{1,4}"?[,;]/i;
 export async function readList(
   file: string,
   root: string,
-  settings: Settings,
+  options: ListOptions,
   signal: AbortSignal,
 ): Promise<Rows> {
   const explain = (error: unknown): [] => {
     if (signal.aborted) return [];
     throw badList(`${file === "-" ? "standard input" : file}: ${reasonOf(error)}`);
   };
-  const rows = await rowsByKind(file, root, settings, signal).catch(explain);
+  const rows = await rowsByKind(file, root, options, signal).catch(explain);
   return (async function* () {
     try {
       yield* rows;
@@ -46,30 +50,30 @@ export async function readList(
 async function rowsByKind(
   file: string,
   root: string,
-  settings: Settings,
+  options: ListOptions,
   signal: AbortSignal,
 ): Promise<Rows> {
   const bytes = await openList(file, signal);
-  if (settings.null) return exactEntries(wholeLines(bytes, true));
+  if (options.null) return exactEntries(wholeLines(bytes, true));
   const [head, all] = await peek(bytes, (read) => /[\r\n\0]/.test(read.toString().trimStart()));
   const text = head.toString().trimStart();
   const first = text.split(/[\r\n]/, 1)[0].trim();
   if (PARQUET_SIGNATURE.test(text))
-    return (await import("./parquet.ts")).parquetRows(file, settings);
+    return (await import("./parquet.ts")).parquetRows(file, options);
   for (const [start, reason] of REFUSED) if (start.test(first)) throw new Error(reason);
 
   const blocks = wholeLines(all, false);
   if (first === "") return plainEntries(blocks);
   if (/^\{\s*"/.test(first) || /\.(jsonl?|ndjson)(\.gz)?$/i.test(file))
-    return (await import("./json-lines.ts")).jsonRows(blocks, settings);
-  if (isTable(unquoted(first), file, root, settings))
-    return (await import("./delimited.ts")).delimitedRows(blocks, settings);
+    return (await import("./json-lines.ts")).jsonRows(blocks, options);
+  if (isTable(unquoted(first), file, root, options))
+    return (await import("./delimited.ts")).delimitedRows(blocks, options);
   return plainEntries(blocks);
 }
 
-function isTable(first: string, file: string, root: string, settings: Settings): boolean {
-  if (settings.urlColumn || settings.captionColumn || SEVERAL_CELLS.test(first)) return true;
-  if (findColumn([first], urlColumnOf(settings))) return true;
+function isTable(first: string, file: string, root: string, options: ListOptions): boolean {
+  if (options.urlColumn || options.captionColumn || SEVERAL_CELLS.test(first)) return true;
+  if (findColumn([first], urlColumnOf(options))) return true;
   const isNamedSo = /\.[ct]sv(\.gz)?$/i.test(file);
   const hasDelimiter = /[,;|]/.test(first);
   const isEntry = isUrl(first) || isPictureName(first) || existsSync(resolve(root, first));

@@ -1,8 +1,11 @@
 /** What every kind of list is read into, and how a table's columns are found. */
-import type { Settings } from "../../options/settings.ts";
 
 export type Columns = Record<string, unknown>;
-export type ColumnNames = Pick<Settings, "urlColumn" | "captionColumn">;
+
+export interface ColumnNames {
+  urlColumn?: string;
+  captionColumn?: string;
+}
 
 export type Row = {
   /** From 1, as a spreadsheet counts: the header and empty rows are included. */

@@ -2,7 +2,7 @@
 import { STATUS_CODES } from "node:http";
 import { type ErrorCode, reasonOf, systemCode, ThumbsError } from "../../basics/errors.ts";
 
-/** A failure that may pass by itself: a timeout, a busy server or a fault in the network. */
+/** A failure that may not happen again: a timeout, a busy server or a fault in the network. */
 export class TransientError extends ThumbsError {
   readonly transient = true;
 }
@@ -21,7 +21,8 @@ export const isTransient = (error: unknown): boolean =>
   (error as { transient?: boolean } | undefined)?.transient === true;
 
 /** No such name, a bad certificate, or an answer that is not HTTP or cannot be decompressed. */
-const LASTING = /^(ENOTFOUND|HPE_|Z_|ERR__ERROR|ERR_SSL|UND_ERR_HEADERS_OVERFLOW)|CERT|UNABLE_TO_/;
+const PERMANENT_CODES =
+  /^(ENOTFOUND|HPE_|Z_|ERR__ERROR|ERR_SSL|UND_ERR_HEADERS_OVERFLOW)|CERT|UNABLE_TO_/;
 const CUT = "the connection was cut";
 const REASONS: Record<string, string> = {
   ECONNRESET: CUT,
@@ -36,10 +37,10 @@ const REASONS: Record<string, string> = {
 export function networkError(error: unknown): ThumbsError {
   if (error instanceof ThumbsError) return error;
   const cause = String(systemCode(error) ?? "");
-  const isLasting = LASTING.test(cause) || (error as Error).name === "HTTPParserError";
+  const isPermanent = PERMANENT_CODES.test(cause) || (error as Error).name === "HTTPParserError";
   // A system call's own message holds addresses, which differ from one run to the next.
   const isBrief = (error as NodeJS.ErrnoException).syscall || error instanceof AggregateError;
   const reason = REASONS[cause] ?? (isBrief ? cause : reasonOf(error));
   const failure: [ErrorCode, string] = ["NETWORK", `cannot fetch it: ${reason}`];
-  return isLasting ? new ThumbsError(...failure) : new TransientError(...failure);
+  return isPermanent ? new ThumbsError(...failure) : new TransientError(...failure);
 }

@@ -5,18 +5,32 @@ import pRetry from "p-retry";
 import { ThumbsError, timedOut } from "../../basics/errors.ts";
 import { awakeTimeout } from "../../basics/timer.ts";
 import { packageVersion } from "../../basics/version.ts";
-import type { Settings } from "../../options/settings.ts";
 import { Exchange } from "./exchange.ts";
 import { HttpError, isTransient, networkError, TransientError } from "./failures.ts";
 import { refusalOf } from "./guard.ts";
-import { Hosts } from "./hosts.ts";
+import { type HostOptions, Hosts } from "./hosts.ts";
 import { LongPause, type Pace } from "./pace.ts";
 import { requestForm } from "./secrets.ts";
-import { type Request, type Response, Transport } from "./transport.ts";
+import {
+  type HttpRequest,
+  type HttpResponse,
+  Transport,
+  type TransportOptions,
+} from "./transport.ts";
 
 export const ROBOT_NAME = "thumbs";
 export const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
+
+export interface FetchOptions extends HostOptions, TransportOptions {
+  header?: [name: string, value: string][];
+  retries: number;
+  maxBytes: number;
+  dryRun?: boolean;
+  revalidate?: boolean;
+  tar?: unknown;
+  takeOptedOut?: boolean;
+}
 
 /** What a request is allowed, which depends on who asked for it. */
 export interface Trust {
@@ -27,7 +41,7 @@ export interface Trust {
   checkRedirect?(url: URL, mayBePrivate: boolean): Promise<void> | void;
 }
 
-export interface Reply extends Response {
+export interface Reply extends HttpResponse {
   /** After redirects. */
   url: URL;
   /** Throws if the response's time is up, or the run has been stopped. */
@@ -38,12 +52,12 @@ type Read<T> = (reply: Reply) => Promise<T>;
 type Hop<T> = { value: T } | { location: string; isPrivate: boolean };
 
 /** The first of a header's values. */
-export function headerOf({ headers }: Response, name: string): string | undefined {
+export function headerOf({ headers }: HttpResponse, name: string): string | undefined {
   const value = headers[name];
   return Array.isArray(value) ? value[0] : value;
 }
 
-/** Hands the body to `take`, and fails once it passes `maxBytes`. Gives its size. */
+/** Hands the body to `take`, and fails once it passes `maxBytes`. Returns its size. */
 export async function receiveUpTo(
   reply: Reply,
   maxBytes: number,
@@ -73,16 +87,16 @@ export class Fetcher {
 
   /** The signal ends every request, and closes the connections. */
   constructor(
-    readonly settings: Settings,
+    readonly settings: FetchOptions,
     private readonly signal: AbortSignal,
   ) {
     this.transport = new Transport(settings, signal);
     this.hosts = new Hosts(settings, signal);
   }
 
-  /** How many sources to have in hand, so that none waits behind those of a struggling host. */
+  /** How many sources to start at once, so that none waits behind those of a throttled host. */
   lookahead(): number {
-    return this.settings.connections + this.hosts.setAside;
+    return this.settings.connections + this.hosts.throttledCount;
   }
 
   /** `read` gets a 2xx or 304 reply, and is called again if the body breaks off. */
@@ -130,11 +144,11 @@ export class Fetcher {
     const basic = login !== ":" && {
       authorization: `Basic ${Buffer.from(login).toString("base64")}`,
     };
-    return { ...general, ...basic, ...Object.fromEntries(this.settings.header) };
+    return { ...general, ...basic, ...Object.fromEntries(this.settings.header ?? []) };
   }
 
   /** undici's own retries would wait inside a slot, and outside the host's rate. */
-  private retrying<T>(request: Request, read: Read<T>): Promise<Hop<T>> {
+  private retrying<T>(request: HttpRequest, read: Read<T>): Promise<Hop<T>> {
     const attempt = (): Promise<Hop<T>> =>
       this.hosts.inTurn(request.url, (pace) => this.attempt(request, pace, read));
     return pRetry(attempt, {
@@ -146,15 +160,15 @@ export class Fetcher {
     });
   }
 
-  private async attempt<T>(request: Request, pace: Pace, read: Read<T>): Promise<Hop<T>> {
+  private async attempt<T>(request: HttpRequest, pace: Pace, read: Read<T>): Promise<Hop<T>> {
     const { timeout } = this.settings;
     this.signal.throwIfAborted();
-    let lateness: Error | undefined;
+    let timeoutError: Error | undefined;
     const checkTime = (): void => {
       this.signal.throwIfAborted();
-      if (lateness) throw lateness;
+      if (timeoutError) throw timeoutError;
     };
-    const interpret = async (response: Response): Promise<Hop<T>> => {
+    const interpret = async (response: HttpResponse): Promise<Hop<T>> => {
       const { status, isPrivate } = response;
       if (status === 429 || status === 503) pace.slowDown(headerOf(response, "retry-after"));
       else pace.recover();
@@ -170,9 +184,9 @@ export class Fetcher {
       return await new Promise((resolve, reject) => {
         cancelTimer = awakeTimeout(() => {
           pace.slowDown();
-          lateness = new TransientError("TIMEOUT", timedOut(timeout).message);
-          reject(lateness);
-          exchange.abort(lateness);
+          timeoutError = new TransientError("TIMEOUT", timedOut(timeout).message);
+          reject(timeoutError);
+          exchange.abort(timeoutError);
         }, timeout * 1000);
         this.transport.get(request, exchange, interpret).then(resolve, reject);
       });

@@ -1,20 +1,20 @@
 import { Throttle } from "../../basics/throttle.ts";
 import { TransientError } from "./failures.ts";
 
-/** Where an unlimited rate falls to at the first complaint, and above which it is lifted again. */
+/** Where an unlimited rate falls to at the first slowdown, and above which it is lifted again. */
 const FIRST_LIMIT = 200;
-/** Requests that were in flight together complain together, which counts once. */
-const ONE_COMPLAINT_MS = 500;
+/** Requests that were in flight together are refused together, which counts as one slowdown. */
+const SLOWDOWN_INTERVAL_MS = 500;
 const RECOVERY = 1.1;
 
 /** A `Retry-After` that this run will not wait for. */
 export class LongPause extends TransientError {}
 
-/** One host's request rate: halved when it struggles, and raised again as it answers. */
+/** One host's request rate: halved when it is overloaded, and raised again as it answers. */
 export class Pace {
   private readonly throttle: Throttle;
   private slowedAt = Number.NEGATIVE_INFINITY;
-  private closedUntil = 0;
+  private pausedUntil = 0;
 
   constructor(
     private ceiling: number,
@@ -24,15 +24,15 @@ export class Pace {
   }
 
   get isPaused(): boolean {
-    return this.closedUntil > Date.now();
+    return this.pausedUntil > Date.now();
   }
 
-  get isHeldBack(): boolean {
+  get isThrottled(): boolean {
     return this.isPaused || this.throttle.rate < this.ceiling;
   }
 
   async take(signal: AbortSignal): Promise<void> {
-    if (this.closedUntil - Date.now() > this.longestWaitMs)
+    if (this.pausedUntil - Date.now() > this.longestWaitMs)
       throw new LongPause("HTTP_STATUS", "the server asked for a pause that is over --timeout");
     await this.throttle.take(signal);
   }
@@ -48,9 +48,9 @@ export class Pace {
     const wait = /^\d+$/.test(retryAfter ?? "")
       ? Number(retryAfter) * 1000
       : Date.parse(retryAfter ?? "") - now;
-    if (wait > 0) this.closedUntil = Math.max(this.closedUntil, now + wait);
+    if (wait > 0) this.pausedUntil = Math.max(this.pausedUntil, now + wait);
     if (wait > 0 && wait <= this.longestWaitMs) this.throttle.pause(wait);
-    if (now - this.slowedAt < ONE_COMPLAINT_MS) return;
+    if (now - this.slowedAt < SLOWDOWN_INTERVAL_MS) return;
     this.slowedAt = now;
     this.throttle.rate = Math.min(
       this.ceiling,
@@ -59,7 +59,7 @@ export class Pace {
   }
 
   recover(): void {
-    if (Date.now() - this.slowedAt < ONE_COMPLAINT_MS) return;
+    if (Date.now() - this.slowedAt < SLOWDOWN_INTERVAL_MS) return;
     const raised = this.throttle.rate * RECOVERY;
     this.throttle.rate = raised > FIRST_LIMIT ? this.ceiling : Math.min(this.ceiling, raised);
   }

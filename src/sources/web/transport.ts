@@ -3,7 +3,6 @@ import dns from "node:dns";
 import { type LookupFunction, Socket } from "node:net";
 import { buildConnector, type Dispatcher, interceptors, Pool, ProxyAgent } from "undici";
 import { ThumbsError } from "../../basics/errors.ts";
-import type { Settings } from "../../options/settings.ts";
 import type { Exchange, Head } from "./exchange.ts";
 import { addressRefusal, isAllowedHost, isPublicAddress, literalAddress } from "./guard.ts";
 import { Leases } from "./leases.ts";
@@ -16,7 +15,15 @@ const ADDRESS_ATTEMPT_MS = 3000;
 const MAX_IDLE_ORIGINS = 128;
 const MAX_KEEP_ALIVE_MS = 10_000;
 
-export interface Request {
+export interface TransportOptions {
+  connections: number;
+  hostConnections: number;
+  /** In seconds. */
+  timeout: number;
+  allowHost?: string[];
+}
+
+export interface HttpRequest {
   url: URL;
   headers: Record<string, string>;
   /** The URL that the user gave. */
@@ -24,7 +31,7 @@ export interface Request {
   mayBePrivate: boolean;
 }
 
-export interface Response extends Head {
+export interface HttpResponse extends Head {
   /** The body, decompressed. */
   receive: Exchange["receive"];
   /** Whether it came from a private address, and so may lead to others. */
@@ -69,7 +76,7 @@ export class Transport {
 
   /** The signal closes every connection. */
   constructor(
-    private readonly settings: Settings,
+    private readonly options: TransportOptions,
     private readonly signal: AbortSignal,
   ) {
     this.connectAnywhere = buildConnector(this.socketOptions(true));
@@ -82,9 +89,9 @@ export class Transport {
 
   /** What `read` leaves of the body is dropped. */
   async get<T>(
-    request: Request,
+    request: HttpRequest,
     exchange: Exchange,
-    read: (response: Response) => Promise<T>,
+    read: (response: HttpResponse) => Promise<T>,
   ): Promise<T> {
     const { url, mayBePrivate } = request;
     const proxy = this.proxyFor(url);
@@ -129,7 +136,7 @@ export class Transport {
 
   private socketOptions(mayBePrivate: boolean): buildConnector.BuildOptions {
     return {
-      timeout: this.settings.timeout * 1000,
+      timeout: this.options.timeout * 1000,
       lookup: lookup(mayBePrivate),
       autoSelectFamilyAttemptTimeout: ADDRESS_ATTEMPT_MS,
     } as buildConnector.BuildOptions;
@@ -139,7 +146,7 @@ export class Transport {
    * A proxy resolves names itself, so they are checked here first. Its own answer could differ:
    * for https the certificate rules that out, and plain http is sent to the address checked.
    */
-  private async originBehindProxy({ url, named, mayBePrivate }: Request): Promise<string> {
+  private async originBehindProxy({ url, named, mayBePrivate }: HttpRequest): Promise<string> {
     if (mayBePrivate || url.host === named.host || literalAddress(url)) return url.origin;
     const address = await new Promise<string | undefined>((resolve, reject) =>
       lookup(false)(url.hostname, { all: true }, (error, found) => {
@@ -149,17 +156,17 @@ export class Transport {
     );
     if (address && url.protocol === "http:")
       return `http://${address.includes(":") ? `[${address}]` : address}:${url.port || 80}`;
-    const vouchedFor = this.settings.allowHost?.filter((host) => host !== "*") ?? [];
-    if (address || isAllowedHost(url, named, vouchedFor)) return url.origin;
+    const namedHosts = this.options.allowHost?.filter((host) => host !== "*") ?? [];
+    if (address || isAllowedHost(url, named, namedHosts)) return url.origin;
     throw new ThumbsError(
       "BLOCKED",
       `only the proxy could resolve ${url.host}, so it may be private (see --allow-host)`,
     );
   }
 
-  private open({ url, mayBePrivate }: Request, origin: string, proxy?: string): Connections {
+  private open({ url, mayBePrivate }: HttpRequest, origin: string, proxy?: string): Connections {
     const options = {
-      connections: Math.min(this.settings.hostConnections, this.settings.connections),
+      connections: Math.min(this.options.hostConnections, this.options.connections),
       maxHeaderSize: MAX_HEADER_BYTES,
       keepAliveMaxTimeout: MAX_KEEP_ALIVE_MS,
     };
