@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { shortHash } from "../basics/hash.ts";
 import { realPathOf, toPosix } from "../basics/paths.ts";
 import { type Config, type FileResult, type Options, thumbs } from "../index.ts";
+import { toSettings } from "../options/settings.ts";
 import type { ImageRecord } from "../report/results.ts";
 
 export interface Cached {
@@ -15,13 +16,21 @@ export interface Cached {
 /** Vite asks for imports one by one. Those that come within this, or during a run, share the next. */
 const GATHER_MS = 5;
 
-/** Nothing in the cache is the user's, so what another checkout left there may be replaced. */
+/**
+ * Each output lies in a folder named by the hash of its bytes. None ever has to replace another, so
+ * checkouts can share a cache. The file's own name is the one that Vite gives the asset.
+ */
 async function render(options: Options): Promise<FileResult[]> {
-  const { results } = await thumbs(options);
-  const isInTheWay = results.some(({ error }) =>
-    /^(NAME_COLLISION|OUTPUT_EXISTS)$/.test(error?.code ?? ""),
-  );
-  return isInTheWay ? (await thumbs({ ...options, force: true })).results : results;
+  const size = toSettings(options).size.length > 1 ? "_{size}" : "";
+  const name = `{preset}/{hash}/{dir}/{name}_thumb${size}.{ext}`;
+  const presets = Object.entries(options.presets ?? {}).map(([key, own]) => [
+    key,
+    { ...own, name },
+  ]);
+  const { results } = await thumbs({ ...options, name, presets: Object.fromEntries(presets) });
+  if (results.some(({ error }) => error?.code === "OUTPUT_EXISTS"))
+    throw new Error(`a file in the cache has been changed; delete ${options.output}`);
+  return results;
 }
 
 export class Cache {
@@ -67,7 +76,7 @@ export class Cache {
     throw new Error(`${id}: ${result?.error?.message ?? "not an image that thumbs reads"}`);
   }
 
-  /** One for each set of options, so that two imports of one file do not replace each other. */
+  /** One for each set of options, so that a run reads only the journal that concerns it. */
   private folderFor(options: Config): string {
     return join(this.folder, shortHash(JSON.stringify(options)));
   }

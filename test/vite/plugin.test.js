@@ -79,6 +79,37 @@ test("a cache restored into another checkout, where the picture differs, is brou
   await assertCard(second.path("dist", second.list("dist")[0]), "60x60");
 });
 
+test("checkouts that share a cache keep their own pictures, and a changed file in it is named", async () => {
+  const html = '<img src="a.jpg?size=60&thumbs">';
+  const dir = folder({
+    "one/index.html": html,
+    "one/a.jpg": A,
+    "two/index.html": html,
+    "two/a.jpg": await jpeg(100, 100),
+  });
+  const building = (name) =>
+    build({
+      root: dir.path(name),
+      logLevel: "silent",
+      plugins: [thumbs({ cacheDir: "../cache" })],
+      build: { assetsInlineLimit: 0 },
+    });
+  for (const [name, size] of [
+    ["one", "60x40"],
+    ["two", "60x60"],
+    ["one", "60x40"],
+  ]) {
+    await building(name);
+    const [asset] = dir.list(`${name}/dist`);
+    assert.match(asset, /^assets\/a_thumb-[\w-]{8}\.jpg$/);
+    await assertCard(dir.path(name, "dist", asset), size);
+  }
+  const cached = dir.list("cache").filter((path) => path.endsWith(".jpg"));
+  assert.equal(cached.length, 2);
+  for (const path of cached) dir.write(`cache/${path}`, "changed");
+  await assert.rejects(building("one"), /has been changed; delete .*cache/);
+});
+
 test("in dev, a changed or added image shows up", async (t) => {
   const dir = folder({ "img/a, b.jpg": A, "package.json": "{}" });
   const plugins = [thumbs({ input: "img", size: 60, format: "png" })];

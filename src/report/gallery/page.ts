@@ -4,7 +4,6 @@ import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import escapeHtml from "escape-html";
 import { BLANK_SEAL } from "../../basics/paths.ts";
-import type { Settings } from "../../options/settings.ts";
 import { bySource, type FileResult } from "../results.ts";
 import type { GalleryData, Picture, Trouble } from "./data.ts";
 import { picturesOf } from "./pictures.ts";
@@ -38,7 +37,7 @@ function withoutScript(pictures: Picture[]): string {
 
 export function galleryText(
   results: FileResult[],
-  { title, sort = "name" }: Partial<Pick<Settings, "title" | "sort">> = {},
+  { title, sort = "name" }: { title?: string; sort?: "name" | "date" } = {},
 ): string {
   const data: GalleryData = {
     groups: sort === "date" ? "day" : "folder",
