@@ -1,4 +1,5 @@
 /** Writes a TIFF's header and first directory, which is all that an EXIF block is. */
+import { paddingOf, uintBE, uintLE } from "./bytes.ts";
 import { type Directory, TYPE } from "./tiff.ts";
 
 /** A field with its values, or the fields of the directory that it points to. */
@@ -28,11 +29,7 @@ export function entriesOf(
 
 /** A directory without fields is left out. */
 export function writeTiff(entries: Entries, isLittleEndian = true): Buffer {
-  const uint = (value: number, length: number): Buffer => {
-    const bytes = Buffer.alloc(length);
-    bytes.writeUIntBE(value, 0, length);
-    return isLittleEndian ? bytes.reverse() : bytes;
-  };
+  const uint = isLittleEndian ? uintLE : uintBE;
 
   function directoryAt(start: number, fields: Entries): Buffer {
     const sorted = [...fields]
@@ -43,7 +40,7 @@ export function writeTiff(entries: Entries, isLittleEndian = true): Buffer {
     const append = (bytes: Buffer): Buffer => {
       const offset = end;
       // Values start at even offsets.
-      values.push(bytes, Buffer.alloc(bytes.length % 2));
+      values.push(bytes, paddingOf(bytes));
       end += bytes.length + (bytes.length % 2);
       return uint(offset, 4);
     };

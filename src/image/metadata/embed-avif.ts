@@ -1,7 +1,8 @@
 /** Adds EXIF and XMP to an AVIF as items that describe its picture (ISO/IEC 23008-12, annex A). */
 import { boxesIn, findBox } from "../containers/boxes.ts";
+import { bytesOf, uintBE } from "../containers/bytes.ts";
 import { type Item, type Items, readItems } from "../containers/heif-items.ts";
-import { type Blocks, bytesOf, uintBE } from "./blocks.ts";
+import type { Blocks } from "./blocks.ts";
 
 const BOX_HEADER_BYTES = 8;
 const VERSION_0 = "\0\0\0\0";

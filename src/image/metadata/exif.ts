@@ -1,6 +1,4 @@
 /** Reads an EXIF block's texts, and copies its fields without its previews. */
-import readExif = require("exif-reader");
-
 import { type Directory, TAG, TYPE } from "../containers/tiff.ts";
 import { type Entries, entriesOf, writeTiff } from "../containers/tiff-writer.ts";
 import type { Picture } from "../decoders/picture.ts";
@@ -42,7 +40,7 @@ const NEVER_COPIED = [
 /** The fields that EXIF defines for its own directory lie between these. */
 const [FIRST_PHOTO_TAG, FIRST_DNG_TAG] = [0x829a, TAG.dngVersion];
 const SRGB = 1;
-const MAX_BLOCK_BYTES = 4 << 20;
+const [MAX_TEXT_BYTES, MAX_BLOCK_BYTES] = [64_000, 4 << 20];
 
 /** Older RAW files follow TIFF/EP, which has the exposure and the date in the first directory. */
 function photoEntries(first: Directory | undefined, tags: number[]): Entries {
@@ -99,15 +97,8 @@ export function metadataOfTiff(
   };
 }
 
-/** A field's bytes, with any zeros. exif-reader gives ASCII as text, and other bytes as they are. */
-function bytesOf(first: Directory, tag: number): Buffer {
-  // It expands every field up front, which is slow, and one damaged count makes it cost gigabytes.
-  const field = entriesOf(first, (one) => one === tag);
-  if (field.size === 0) return Buffer.alloc(0);
-  const [value] = Object.values(readExif(writeTiff(field, first.isLittleEndian)).Image ?? {});
-  return Buffer.from(value && typeof value !== "number" ? (value as string) : "");
-}
-
+const bytesOf = (first: Directory, tag: number): Buffer =>
+  first.bytes(tag, MAX_TEXT_BYTES) ?? Buffer.alloc(0);
 const parts = (first: Directory, tag: number): string[] =>
   decodeText(bytesOf(first, tag)).split("\0");
 const wide = (first: Directory, tag: number): string =>
@@ -128,7 +119,6 @@ const TEXTS: Partial<Record<string, (first: Directory) => string[]>> = {
 export const exifProperty = (first: Directory | undefined, name: string): Element | undefined =>
   first && propertiesOf([[name, TEXTS[name]?.(first) ?? []]]).get(name);
 
-/** These are taken as text: exif-reader would turn an impossible date into some other day. */
 export function exifTimes(first: Directory | undefined): Properties {
   const photo = first?.child(TAG.exif);
   const time = (tag: number, offsetTag: number): string | undefined => {

@@ -1,9 +1,9 @@
 /** IPTC's IIM datasets, bare or inside Photoshop's resources. */
+import { PHOTOSHOP_ID } from "../containers/jpeg.ts";
 import { decodeText } from "./text.ts";
 import { type Properties, propertiesOf } from "./xmp.ts";
 
 const TAG_MARKER = 0x1c;
-export const PHOTOSHOP_ID = "Photoshop 3.0\0";
 /** A resource's signature and the number of IPTC's. Its name and its length follow. */
 export const IPTC_RESOURCE = "8BIM\x04\x04";
 

@@ -5,8 +5,7 @@ import type { MainModule } from "libheif-js/libheif-wasm/libheif.js";
 import { ThumbsError } from "../../../basics/errors.ts";
 import { corrupt } from "../damage.ts";
 import { type Plane, samplesAt, subsampling } from "../planes/frame.ts";
-import type { Stream } from "./hevc.ts";
-import type { CodedFrame } from "./units.ts";
+import type { CodedFrame, Stream } from "./units.ts";
 
 type Library = MainModule & { HEAPU8: Uint8Array; HEAP32: Int32Array };
 

@@ -2,23 +2,9 @@
 
 import { findFfmpeg, HOW_TO_INSTALL, isFfmpegOff } from "../../../basics/ffmpeg-path.ts";
 import { withinTimeout } from "../deadline.ts";
-import type { Plane } from "../planes/frame.ts";
 import { decodeEmbedded } from "./embedded.ts";
 import { decodePiped } from "./piped.ts";
-import type { Sequence } from "./sps.ts";
-import type { CodedFrame } from "./units.ts";
-
-/** Frames of one format, and what to do with them. */
-export interface Stream {
-  format: Sequence;
-  frames: CodedFrame[];
-  /** The planes are valid only during the call. A frame may come a second time. */
-  onFrame(planes: Plane[], index: number): void;
-  /** Whether to leave out deblocking and sample adaptive offsets. */
-  skipsFilters: boolean;
-  /** Seconds. */
-  timeout: number;
-}
+import type { Stream } from "./units.ts";
 
 /** An ffmpeg that fails on so many sound photos in a row is not tried again. */
 const MAX_FAILURES = 2;

@@ -4,7 +4,7 @@ import type { Dimensions } from "../../../plan/geometry.ts";
 import { Ffmpeg } from "../ffmpeg.ts";
 import { idleChildren } from "../idle-children.ts";
 import { frameBytes, planesIn } from "../planes/frame.ts";
-import type { Stream } from "./hevc.ts";
+import type { Stream } from "./units.ts";
 
 const INPUT_FLAGS = [
   "-v error -xerror -err_detect explode -threads 1 -flags +unaligned",

@@ -2,6 +2,8 @@
 
 import { Fields } from "../../containers/boxes.ts";
 import { corrupt, unsupported } from "../damage.ts";
+import type { Plane } from "../planes/frame.ts";
+import type { Sequence } from "./sps.ts";
 
 /** One picture that needs no other: a tile, or a whole photo or preview. */
 export interface CodedFrame {
@@ -10,6 +12,18 @@ export interface CodedFrame {
   /** The sequence parameter set among them. */
   sps: Buffer;
   slices: number;
+}
+
+/** Frames of one format, and what to do with them. */
+export interface Stream {
+  format: Sequence;
+  frames: CodedFrame[];
+  /** The planes are valid only during the call. A frame may come a second time. */
+  onFrame(planes: Plane[], index: number): void;
+  /** Whether to leave out deblocking and sample adaptive offsets. */
+  skipsFilters: boolean;
+  /** Seconds. */
+  timeout: number;
 }
 
 const [FIRST_INTRA, LAST_INTRA, VPS, SPS, PPS] = [16, 21, 32, 33, 34];

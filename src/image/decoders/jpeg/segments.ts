@@ -1,27 +1,10 @@
-/** The marker structure of a JPEG file (ITU-T T.81, annex B). */
+/** What a JPEG's segments say (ITU-T T.81, annex B). */
+import { MARKER, nextSegment, PHOTOSHOP_ID, XMP_ID } from "../../containers/jpeg.ts";
+import { EXIF_ID } from "../../containers/tiff.ts";
 import { STANDARD_TABLES } from "./standard-tables.ts";
 
-const SOF_BASELINE = 0xc0;
-const SOF_PROGRESSIVE = 0xc2;
-const DHT = 0xc4;
-const DAC = 0xcc;
-const SOF_LAST = 0xcf;
-export const RST0 = 0xd0;
-const SOI = 0xd8;
-const EOI = 0xd9;
-const SOS = 0xda;
-const DQT = 0xdb;
-const DRI = 0xdd;
-const APP0 = 0xe0;
-const APP1 = 0xe1;
-const APP2 = 0xe2;
-const APP13 = 0xed;
-const APP14 = 0xee;
-
-const EXIF_ID = "Exif\0\0";
-const XMP_ID = "http://ns.adobe.com/xap/1.0/\0";
+export const RST0 = MARKER.rst0;
 const ICC_ID = "ICC_PROFILE\0";
-const PHOTOSHOP_ID = "Photoshop 3.0\0";
 
 export interface Component {
   id: number;
@@ -93,62 +76,43 @@ export class Segments {
   nextScan(): Scan | undefined {
     const { bytes } = this;
     while (!this.ending) {
-      const marker = this.nextMarker();
-      const start = this.offset;
-      if (marker === EOI) this.ending = "marker";
-      else if (marker === SOI) this.ending = "malformed";
-      else if (start + 2 > bytes.length) this.ending = "eof";
-      else {
-        this.offset += Math.max(2, bytes.readUInt16BE(start));
-        const body = bytes.subarray(start + 2, this.offset);
-        if (this.offset > bytes.length) this.ending = "eof";
-        else if (marker === SOS) {
-          const scan = this.readScan(body);
-          if (scan) return scan;
-          this.ending = "malformed";
-        } else if (!this.readSegment(marker, body)) this.ending = "malformed";
-      }
+      const segment = nextSegment(bytes, this.offset);
+      this.offset = segment?.end ?? bytes.length;
+      if (!segment || segment.end > bytes.length) this.ending = "eof";
+      else if (segment.marker === MARKER.eoi) this.ending = "marker";
+      else if (segment.marker === MARKER.sos) {
+        const scan = this.readScan(segment.body);
+        if (scan) return scan;
+        this.ending = "malformed";
+      } else if (!this.readSegment(segment.marker, segment.body)) this.ending = "malformed";
     }
     return undefined;
   }
 
-  /** Passes over scan data, restart markers and stray bytes alike. */
-  private nextMarker(): number {
-    const { bytes } = this;
-    for (let at = bytes.indexOf(0xff, this.offset); at >= 0; at = bytes.indexOf(0xff, at + 1)) {
-      const marker = bytes[at + 1];
-      if (marker >= SOF_BASELINE && marker !== 0xff && (marker & 0xf8) !== RST0) {
-        this.offset = at + 2;
-        return marker;
-      }
-    }
-    this.offset = bytes.length;
-    return 0;
-  }
-
   private readSegment(marker: number, body: Buffer): boolean {
-    if (marker === DHT) return this.readHuffmanTables(body);
-    if (marker === DQT) return this.readQuantTables(body);
-    if (marker <= SOF_LAST && marker !== DAC) return this.readFrame(marker, body);
-    if (marker === DRI) {
+    if (marker === MARKER.soi) return false;
+    if (marker === MARKER.dht) return this.readHuffmanTables(body);
+    if (marker === MARKER.dqt) return this.readQuantTables(body);
+    if (marker <= MARKER.lastFrame && marker !== MARKER.dac) return this.readFrame(marker, body);
+    if (marker === MARKER.dri) {
       this.restartInterval = (body[0] << 8) | body[1];
       return body.length === 2;
     }
     const after = (id: string): Buffer | undefined =>
       body.toString("latin1", 0, id.length) === id ? body.subarray(id.length) : undefined;
-    if (marker === APP0) this.jfif ??= after("JFIF\0");
-    else if (marker === APP1) {
+    if (marker === MARKER.app0) this.jfif ??= after("JFIF\0");
+    else if (marker === MARKER.app1) {
       this.exif ??= after(EXIF_ID);
       this.xmp ??= after(XMP_ID);
-    } else if (marker === APP2) {
+    } else if (marker === MARKER.app2) {
       const chunk = after(ICC_ID);
       if (chunk) this.iccChunks.push(chunk);
       const index = after("MPF\0");
       if (index) this.mpf ??= { index, offset: this.offset - index.length };
-    } else if (marker === APP13) {
+    } else if (marker === MARKER.app13) {
       const part = after(PHOTOSHOP_ID);
       if (part) this.iptcParts.push(part);
-    } else if (marker === APP14) {
+    } else if (marker === MARKER.app14) {
       this.adobeTransform ??= after("Adobe")?.[6];
     }
     return true;
@@ -161,8 +125,8 @@ export class Segments {
       const [id, sampling, quantTable] = body.subarray(6 + 3 * index);
       return { id, h: sampling >> 4, v: sampling & 15, quantTable };
     });
-    const huffman = marker === SOF_PROGRESSIVE ? "progressive" : "sequential";
-    const coding = marker <= SOF_PROGRESSIVE && body[0] === 8 ? huffman : "other";
+    const huffman = marker === MARKER.progressive ? "progressive" : "sequential";
+    const coding = marker <= MARKER.progressive && body[0] === 8 ? huffman : "other";
     const [height, width] = [body.readUInt16BE(1), body.readUInt16BE(3)];
     if (!width || !height || components.some(({ h, v }) => !h || !v || h > 4 || v > 4))
       return false;

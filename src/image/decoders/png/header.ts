@@ -3,10 +3,10 @@ import { inflateSync } from "node:zlib";
 import { describes } from "../../colour/icc.ts";
 import { BT709 } from "../../colour/space.ts";
 import type { Colour } from "../../colour/step.ts";
+import type { Chunk } from "../../containers/png.ts";
 import { orientationOf } from "../../containers/tiff.ts";
 import { corrupt } from "../damage.ts";
 import type { Header } from "../sharp.ts";
-import type { Chunk } from "./chunks.ts";
 
 const MAX_INFLATED_BYTES = 16 << 20;
 /** Bits of the colour type. */

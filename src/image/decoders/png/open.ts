@@ -1,7 +1,7 @@
+import { readChunks, withEnd } from "../../containers/png.ts";
 import type { Opener } from "../picture.ts";
 import { inputOf, inspect, pixelsPicture, sharpPicture } from "../sharp.ts";
 import { applePixels } from "./apple.ts";
-import { readChunks, withEnd } from "./chunks.ts";
 import { headerOf } from "./header.ts";
 
 export const open: Opener = async (file) => {

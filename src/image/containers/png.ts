@@ -1,9 +1,9 @@
 /** A PNG's chunks, checked for an end that is missing. */
 import { crc32 } from "node:zlib";
-import type { ReadBytes } from "../../containers/tiff.ts";
-import { corrupt, truncated } from "../damage.ts";
+import { corrupt, truncated } from "../decoders/damage.ts";
+import type { ReadBytes } from "./tiff.ts";
 
-const SIGNATURE_BYTES = 8;
+const SIGNATURE = Buffer.from("\x89PNG\r\n\x1a\n", "latin1");
 /** A length and a type before the data, and a checksum after it. */
 const FRAME_BYTES = 12;
 const IDAT = 0x49444154;
@@ -25,7 +25,7 @@ export interface Chunks {
 export function readChunks(read: ReadBytes, size: number): Chunks {
   const chunks: Chunks = { others: [], pixelData: [], hasEnd: false };
   let isPastPixels = false;
-  for (let at = SIGNATURE_BYTES; ; ) {
+  for (let at = SIGNATURE.length; ; ) {
     const head = read(at, 8);
     const length = head.length === 8 ? head.readUInt32BE(0) : size;
     const fits = at + FRAME_BYTES + length <= size;
@@ -50,6 +50,13 @@ export function pngChunk(type: string, data: Buffer = Buffer.alloc(0)): Buffer {
   bytes.writeUInt32BE(crc32(bytes.subarray(4, -4)), bytes.length - 4);
   return bytes;
 }
+
+export const writePng = (chunks: Chunk[]): Buffer =>
+  Buffer.concat([
+    SIGNATURE,
+    ...chunks.map(({ type, data }) => pngChunk(type, data)),
+    pngChunk("IEND"),
+  ]);
 
 /** libpng refuses a whole picture if what follows it is cut off. */
 export function withEnd(file: Buffer, { pixelData, hasEnd }: Chunks): Buffer {

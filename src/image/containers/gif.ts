@@ -1,0 +1,28 @@
+/** The blocks of a GIF89a file. */
+
+export const BLOCK = { extension: 0x21, image: 0x2c, trailer: 0x3b };
+const SCREEN_BYTES = 13;
+const IMAGE_BYTES = 10;
+/** Some programs end a block twice. */
+const MAX_STRAY_ZEROS = 4;
+
+const paletteBytes = (flags: number): number => (flags & 0x80 ? 6 << (flags & 7) : 0);
+
+/** `end` is where the blocks stop. In a whole file the trailer lies there. */
+export function gifBlocks(gif: Buffer): { header: Buffer; blocks: Buffer[]; end: number } {
+  const header = gif.subarray(0, SCREEN_BYTES + paletteBytes(gif[10]));
+  const blocks: Buffer[] = [];
+  for (let at = header.length, zeros = 0; ; at++) {
+    const [start, kind] = [at, gif[at]];
+    zeros = kind === 0 ? zeros + 1 : 0;
+    if (kind === BLOCK.image || kind === BLOCK.extension) {
+      at += kind === BLOCK.image ? IMAGE_BYTES + paletteBytes(gif[at + IMAGE_BYTES - 1]) + 1 : 2;
+      while (gif[at]) at += gif[at] + 1;
+      blocks.push(gif.subarray(start, at + 1));
+    } else if (kind !== 0 || zeros > MAX_STRAY_ZEROS) return { header, blocks, end: at };
+  }
+}
+
+export const isImage = (block: Buffer): boolean => block[0] === BLOCK.image;
+export const isLoopCount = (block: Buffer): boolean =>
+  block.toString("latin1", 3, 14) === "NETSCAPE2.0";
