@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import type { Cluster, Redis, RedisOptions } from "ioredis";
 import { reasonOf, systemCode, ThumbsError } from "../../basics/errors.ts";
+import { optionalPeer } from "../../basics/optional-peer.ts";
 import { awakeTimeout } from "../../basics/timer.ts";
 import { badOption } from "../../options/settings.ts";
 
@@ -47,15 +48,11 @@ export async function connect(
 ): Promise<Connection> {
   if (name.includes(":"))
     throw badOption(`queue name: expected a name without a colon, got ${name}`);
-  const [bullmq, ioredis] = await Promise.all([import("bullmq"), import("ioredis")]).catch(
-    (error) => {
-      if (!systemCode(error)?.endsWith("MODULE_NOT_FOUND")) throw error;
-      throw new ThumbsError(
-        "QUEUE_UNAVAILABLE",
-        "--queue needs two more packages: npm install bullmq ioredis",
-      );
-    },
-  );
+  const importing = Promise.all([import("bullmq"), import("ioredis")]);
+  const [bullmq, ioredis] = await optionalPeer(importing, {
+    code: "QUEUE_UNAVAILABLE",
+    message: "--queue needs two more packages: npm install bullmq ioredis",
+  });
   const { host: address, hostname, protocol } = new URL(url);
   const isNamed = !isIP(hostname.replace(/^\[|\]$/g, ""));
   const redisOptions: RedisOptions = {
