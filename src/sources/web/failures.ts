@@ -23,12 +23,9 @@ export const isTransient = (error: unknown): boolean =>
 /** No such name, a bad certificate, or an answer that is not HTTP or cannot be decompressed. */
 const PERMANENT_CODES =
   /^(ENOTFOUND|HPE_|Z_|ERR__ERROR|ERR_SSL|UND_ERR_HEADERS_OVERFLOW)|CERT|UNABLE_TO_/;
-const CUT = "the connection was cut";
+/** Z_BUF_ERROR is compressed data that ends early. */
+const CUT_CODES = /^(ECONNRESET|EPIPE|UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH)|Z_BUF_ERROR)$/;
 const REASONS: Record<string, string> = {
-  ECONNRESET: CUT,
-  EPIPE: CUT,
-  UND_ERR_SOCKET: CUT,
-  UND_ERR_RES_CONTENT_LENGTH_MISMATCH: CUT,
   ECONNREFUSED: "the connection was refused",
   ENOTFOUND: "no such host",
   EAI_AGAIN: "the host's name could not be looked up",
@@ -37,6 +34,9 @@ const REASONS: Record<string, string> = {
 export function networkError(error: unknown): ThumbsError {
   if (error instanceof ThumbsError) return error;
   const cause = String(systemCode(error) ?? "");
+  // undici gives its parser's errors no code, and this is its message for chunks that end early.
+  if (CUT_CODES.test(cause) || reasonOf(error).includes("Invalid EOF state"))
+    return new TransientError("NETWORK", "cannot fetch it: the connection was cut");
   const isPermanent = PERMANENT_CODES.test(cause) || (error as Error).name === "HTTPParserError";
   // A system call's own message holds addresses, which differ from one run to the next.
   const isBrief = (error as NodeJS.ErrnoException).syscall || error instanceof AggregateError;

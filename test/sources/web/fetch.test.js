@@ -18,6 +18,14 @@ const withHeaders =
   (headers, body = A) =>
   (response) =>
     response.writeHead(200, headers).end(body);
+const encoded = (encoding, body) => withHeaders({ "content-encoding": encoding }, body);
+const raw =
+  (head, body = "") =>
+  (response) =>
+    response.socket.end(
+      Buffer.concat([Buffer.from(`HTTP/1.1 ${head}\r\n\r\n`), Buffer.from(body)]),
+    );
+const CHUNKED = "Transfer-Encoding: chunked";
 const numbered = (site, count) =>
   Array.from({ length: count }, (_, index) => site.url(`/${index}.jpg`));
 
@@ -70,12 +78,6 @@ test("--no-revalidate asks only for what is not done", async (t) => {
 
 test("answers as real servers give them, with nothing said on the terminal", async (t) => {
   let tries = 0;
-  const raw =
-    (head, body = "") =>
-    (response) =>
-      response.socket.end(
-        Buffer.concat([Buffer.from(`HTTP/1.1 ${head}\r\n\r\n`), Buffer.from(body)]),
-      );
   const routes = {
     "/caf%C3%A9.jpg": A,
     "/utf8.jpg": raw("302 Found\r\nLocation: /café.jpg"),
@@ -102,6 +104,13 @@ test("a failure says whether it may pass", async (t) => {
     "/522": [status(522), "HTTP_STATUS", true],
     "/silent": [() => {}, "TIMEOUT", true],
     "/cut": [(response) => response.destroy(), "NETWORK", true],
+    "/cut-chunks": [
+      raw(`200 OK\r\nConnection: close\r\n${CHUNKED}`, "1\r\na\r\n"),
+      "NETWORK",
+      true,
+    ],
+    "/cut-gzip": [encoded("gzip", gzipSync(A).subarray(0, 200)), "NETWORK", true],
+    "/cut-brotli": [encoded("br", brotliCompressSync(A).subarray(0, 200)), "NETWORK", true],
     "/not-http": [(response) => response.socket.end("hello\r\n\r\n"), "NETWORK", false],
     "/not-gzip": [withHeaders({ "content-encoding": "gzip" }), "NETWORK", false],
     "/not-brotli": [withHeaders({ "content-encoding": "br" }), "NETWORK", false],
