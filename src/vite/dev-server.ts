@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isFileLoadingAllowed, normalizePath, type ResolvedConfig, type ViteDevServer } from "vite";
 import { isWithin } from "../basics/paths.ts";
 import { isPictureName } from "../plan/input-formats.ts";
@@ -9,20 +10,42 @@ export function isDenied(config: ResolvedConfig, file: string): boolean {
   return config.command === "serve" && !isFileLoadingAllowed(widened, file);
 }
 
-/** Follows `files`, which Vite's module graph does not know of, and the folder that a module lists. */
-export function reloadOnChange(
-  server: ViteDevServer,
-  files: Set<string>,
-  listingId: string,
-  folder?: string,
-): void {
-  server.watcher.add([...files, ...(folder ? [folder] : [])]).on("all", (event, path) => {
-    const listing = server.moduleGraph.getModuleById(listingId);
-    // A file is "added" when the watcher first hears of it.
-    if (event !== "add" && files.has(normalizePath(path))) server.moduleGraph.invalidateAll();
-    else if (listing && folder && isWithin(folder, path) && isPictureName(path))
-      server.moduleGraph.invalidateModule(listing);
-    else return;
-    server.ws.send({ type: "full-reload" });
-  });
+/** Files that outputs depend on, but that Vite's module graph does not know of. */
+export class Dependencies {
+  readonly files = new Set<string>();
+  /** When one of these appears, the reload clears Vite's error overlay. */
+  private readonly missing = new Set<string>();
+  private server?: ViteDevServer;
+
+  watch(file: string): string {
+    this.files.add(file);
+    if (!existsSync(file)) this.missing.add(file);
+    this.server?.watcher.add(file);
+    return file;
+  }
+
+  /** Also follows the folder that the module `listingId` lists. */
+  reloadOnChange(server: ViteDevServer, listingId: string, folder?: string): void {
+    this.server = server;
+    server.watcher.add([...this.files, ...(folder ? [folder] : [])]).on("all", (event, path) => {
+      const listing = server.moduleGraph.getModuleById(listingId);
+      if (this.isAffectedBy(event, normalizePath(path))) server.moduleGraph.invalidateAll();
+      else if (listing && folder && isWithin(folder, path) && isPictureName(path))
+        server.moduleGraph.invalidateModule(listing);
+      else return;
+      server.ws.send({ type: "full-reload" });
+    });
+  }
+
+  private isAffectedBy(event: string, file: string): boolean {
+    // A file that was there all along is "added" too, when the watcher first hears of it.
+    if (event === "add") return this.missing.delete(file);
+    if (!this.files.has(file)) return false;
+    if (event === "unlink") {
+      this.missing.add(file);
+      // Outside the root, the watcher forgets a file that is deleted.
+      this.server?.watcher.add(file);
+    }
+    return true;
+  }
 }

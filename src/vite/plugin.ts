@@ -1,12 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import {
-  isFileLoadingAllowed,
-  normalizePath,
-  type Plugin,
-  type ResolvedConfig,
-  type ViteDevServer,
-} from "vite";
+import { isFileLoadingAllowed, normalizePath, type Plugin, type ResolvedConfig } from "vite";
 import type { Config, ManifestImage } from "../index.ts";
 import type { PICTURE_OPTIONS } from "../options/picture.ts";
 import { toSettings } from "../options/settings.ts";
@@ -14,10 +8,16 @@ import { manifestImage } from "../report/manifest.ts";
 import { bySource } from "../report/results.ts";
 import { Cache } from "./cache.ts";
 import { DevFiles } from "./dev-files.ts";
-import { isDenied, reloadOnChange } from "./dev-server.ts";
+import { Dependencies, isDenied } from "./dev-server.ts";
 import { ModuleWriter } from "./modules.ts";
 import { forOneOutput, MARKED, optionsFor } from "./query.ts";
-import { rewriteHtml, rewriteScript, styleAlias } from "./references.ts";
+import {
+  leftInPublic,
+  type RenderReference,
+  rewriteHtml,
+  rewriteScript,
+  styleAlias,
+} from "./references.ts";
 
 type Shared = "include" | "exclude" | "presets" | "placeholder" | "jobs" | "timeout" | "maxPixels";
 
@@ -32,9 +32,11 @@ export interface PluginOptions
 const VIRTUAL = "virtual:thumbs";
 const RESOLVED = `\0${VIRTUAL}`;
 const IN_QUERY = /[?&]thumbs\b/;
-const LEFT_IN_STYLE = /url\(["']?(\/(?!\/)[^"')]*[?&]thumbs)\b/;
 
 const FOR_THE_WEB: Config = { size: "400x,800x,1600x", format: "webp,auto" };
+
+const wayFrom = (referrer: string, file: string): string =>
+  `./${normalizePath(relative(dirname(referrer), file))}`;
 
 /**
  * Lets a page import responsive images: `./a.jpg?thumbs`, `./a.jpg?size=96&fit=cover&thumbs`, or a
@@ -49,23 +51,16 @@ export default function thumbsPlugin({
 }: PluginOptions = {}): Plugin {
   toSettings({ ...FOR_THE_WEB, ...given, include, exclude });
   const devFiles = new DevFiles();
-  /** Files that outputs depend on, but that Vite's module graph does not know of. */
-  const unlisted = new Set<string>();
+  const dependencies = new Dependencies();
   let config: ResolvedConfig;
   let options: Config;
   let cache: Cache;
-  let server: ViteDevServer | undefined;
+  const isDev = (): boolean => config.command === "serve";
   const fromRoot = (path: string): string => normalizePath(resolve(config.root, path));
-
-  function watch(file: string): string {
-    unlisted.add(file);
-    server?.watcher.add(file);
-    return file;
-  }
 
   function withLogoResolved<T extends Pick<Config, "watermark">>(some: T): T {
     const { watermark } = some;
-    return watermark ? { ...some, watermark: watch(fromRoot(watermark)) } : some;
+    return watermark ? { ...some, watermark: dependencies.watch(fromRoot(watermark)) } : some;
   }
 
   async function renderOne(file: string, query: string): Promise<string> {
@@ -73,11 +68,15 @@ export default function thumbsPlugin({
     return normalizePath(join(folder, image.outputs[0].path));
   }
 
-  async function renderReference(path: string, query: string): Promise<string> {
-    const file = fromRoot(path);
+  const renderReference: RenderReference = async ({ path, query, referrer, found }) => {
+    const file = fromRoot(
+      found ?? join(path.startsWith("/") ? config.root : dirname(referrer), path),
+    );
     if (isDenied(config, file)) throw new Error(`${file} is under server.fs.deny`);
-    return renderOne(watch(file), query);
-  }
+    if (!existsSync(dependencies.watch(file)))
+      throw new Error(`cannot find ${path}, which ${referrer} refers to`);
+    return renderOne(file, query);
+  };
   const alias = styleAlias(renderReference);
 
   async function listing(writer: ModuleWriter): Promise<Record<string, ManifestImage>> {
@@ -116,10 +115,9 @@ export default function thumbsPlugin({
       };
     },
 
-    configureServer(started) {
-      server = started;
+    configureServer(server) {
       server.middlewares.use(devFiles.middleware);
-      reloadOnChange(server, unlisted, RESOLVED, input === undefined ? undefined : fromRoot(input));
+      dependencies.reloadOnChange(server, RESOLVED, input === undefined ? input : fromRoot(input));
     },
 
     buildStart() {
@@ -138,14 +136,13 @@ export default function thumbsPlugin({
       async handler(id) {
         const writer = new ModuleWriter(this, config, devFiles);
         if (id === RESOLVED) {
-          if (input !== undefined && !server) this.addWatchFile(fromRoot(input));
+          if (input !== undefined && !isDev()) this.addWatchFile(fromRoot(input));
           return writer.exporting(await listing(writer));
         }
         const [, path, query] = MARKED.exec(id) ?? [];
         if (!path) return undefined;
         const file = fromRoot(path);
-        const isForBrowser =
-          config.command === "serve" && this.environment.config.consumer === "client";
+        const isForBrowser = isDev() && this.environment.config.consumer === "client";
         if (isForBrowser && !isFileLoadingAllowed(this.environment.config, file))
           this.error(`${file} is outside server.fs.allow, or under server.fs.deny`);
         this.addWatchFile(file);
@@ -160,10 +157,9 @@ export default function thumbsPlugin({
       filter: { code: IN_QUERY },
       async handler(code, id) {
         const rewritten = await rewriteScript(code, async (path, query) => {
-          const file = resolve(dirname(id), path);
           // The text may be in a comment.
-          if (!existsSync(file)) return undefined;
-          return `./${normalizePath(relative(dirname(id), await renderReference(file, query)))}`;
+          if (!existsSync(dependencies.watch(fromRoot(join(dirname(id), path))))) return undefined;
+          return wayFrom(id, await renderReference({ path, query, referrer: id }));
         });
         return rewritten === code ? undefined : { code: rewritten, map: null };
       },
@@ -174,35 +170,26 @@ export default function thumbsPlugin({
       async handler(html, { filename }) {
         if (!IN_QUERY.test(html)) return undefined;
         return rewriteHtml(html, async (path, query) => {
-          const from = path.startsWith("/")
-            ? [config.publicDir || config.root, config.root]
-            : [dirname(filename)];
-          const file = from.map((folder) => join(folder, path)).find(existsSync);
-          if (!file) throw new Error(`cannot find ${path}, which ${filename} refers to`);
-          const output = await renderReference(file, query);
+          const inPublic = path.startsWith("/") && config.publicDir && join(config.publicDir, path);
+          const found = inPublic && existsSync(inPublic) ? inPublic : undefined;
+          const output = await renderReference({ path, query, referrer: filename, found });
           // In either case Vite adds the base.
-          return server
-            ? devFiles.urlOf(output, "/")
-            : `./${normalizePath(relative(dirname(filename), output))}`;
+          return isDev() ? devFiles.urlOf(output, "/") : wayFrom(filename, output);
         });
       },
     },
 
     buildEnd() {
-      if (!server) for (const file of unlisted) this.addWatchFile(file);
+      if (!isDev()) for (const file of dependencies.files) this.addWatchFile(file);
     },
 
     generateBundle: {
       order: "post",
       handler(_, bundle) {
-        for (const file of Object.values(bundle)) {
-          if (file.type !== "asset" || !/\.(css|html)$/.test(file.fileName)) continue;
-          const [, url] = LEFT_IN_STYLE.exec(`${file.source}`) ?? [];
-          if (url)
-            this.warn(
-              `${url} is not resized: Vite lets no plugin see a url() into the public folder`,
-            );
-        }
+        for (const path of leftInPublic(bundle, config))
+          this.warn(
+            `${path} is not resized: Vite lets no plugin see a url() into the public folder`,
+          );
       },
     },
   };

@@ -2,14 +2,26 @@
  * `?thumbs` outside imports. Vite copies what pages and style sheets refer to without asking any
  * plugin to load it, so the reference is pointed at the rendered file before Vite reads it.
  */
+import { existsSync } from "node:fs";
+import { join, posix } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import escapeHtml from "escape-html";
-import type { Alias, Plugin } from "vite";
+import type { Alias, Plugin, ResolvedConfig, Rollup } from "vite";
 import { candidatesOf } from "../sources/web/srcset.ts";
 import { MARKED } from "./query.ts";
 
 /** Gives what to refer to instead, or nothing to leave the reference as it is. */
 export type Replace = (path: string, query: string) => Promise<string | undefined>;
+
+/** Gives the rendered file. */
+export type RenderReference = (reference: {
+  path: string;
+  query: string;
+  /** The file that holds the reference. */
+  referrer: string;
+  /** The picture, if it need not lie at `path` from the referrer or the root. */
+  found?: string;
+}) => Promise<string>;
 
 interface Edit {
   start: number;
@@ -21,6 +33,7 @@ const REMOTE = /^([a-z][a-z\d+.-]*:|\/\/)/i;
 /** The attributes in which Vite looks for assets. */
 const ASSET_ATTRIBUTE =
   /^(\w+ (src|srcset|poster)|link (href|imagesrcset)|image (xlink:)?href|meta content|object data)$/;
+const STYLE_URL = /url\(["']?([^"'()?]+)(\?[^"'()]*?\bthumbs)\b/g;
 const NEW_URL = /(?<=\bnew\s+URL\s*\(\s*(["'`]))\.[^"'`$\n]+(?=\1\s*,\s*import\.meta\.url\b)/g;
 
 async function replaced(url: string, replace: Replace): Promise<string | undefined> {
@@ -76,12 +89,32 @@ export function rewriteScript(code: string, replace: Replace): Promise<string> {
 }
 
 /** An alias is the one hook that sees every `url()`, those of `@import`s and Sass partials too. */
-export function styleAlias(render: (file: string, query: string) => Promise<string>): Alias {
+export function styleAlias(render: RenderReference): Alias {
   const resolveId: Plugin["resolveId"] = async function (id, importer, options) {
     const [, path, query] = MARKED.exec(id) ?? [];
     const resolved = await this.resolve(path, importer, { ...options, skipSelf: false });
-    if (!resolved) throw new Error(`cannot find ${path}, which ${importer} refers to`);
-    return { id: await render(resolved.id, query) };
+    return { id: await render({ path, query, referrer: importer ?? "", found: resolved?.id }) };
   };
   return { find: MARKED, replacement: "$&", customResolver: { resolveId } } as Alias;
+}
+
+/**
+ * The `url()`s of a finished build that still ask for a thumbnail of a file in the public folder.
+ * Other such text is only a name, as the class `bg-[url(/src/a.jpg?thumbs)]` is in Tailwind.
+ */
+export function leftInPublic(
+  bundle: Rollup.OutputBundle,
+  { base, publicDir }: ResolvedConfig,
+): Set<string> {
+  const left = new Set<string>();
+  for (const file of Object.values(bundle)) {
+    if (!publicDir || file.type !== "asset" || !/\.(css|html)$/.test(file.fileName)) continue;
+    for (const [, url, query] of Buffer.from(file.source).toString().matchAll(STYLE_URL)) {
+      const path = url.startsWith(base)
+        ? posix.join("/", url.slice(base.length))
+        : posix.resolve("/", posix.dirname(file.fileName), url);
+      if (existsSync(join(publicDir, percentDecode(path)))) left.add(path + query);
+    }
+  }
+  return left;
 }

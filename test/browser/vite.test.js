@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { rmSync } from "node:fs";
 import { after, test } from "node:test";
 import thumbs from "batch-thumbs/vite";
 import { preview } from "vite";
@@ -21,6 +22,11 @@ async function assertExample(t, url) {
     const page = await openPage(t, browser, { width, deviceScaleFactor });
     const faults = [];
     page.on("response", (response) => response.status() >= 400 && faults.push(response.url()));
+    // As on a slow connection, the script comes after the first paint.
+    await page.route(/\.js$/, async (route) => {
+      await page.evaluate(() => new Promise((go) => requestAnimationFrame(() => setTimeout(go))));
+      await route.continue();
+    });
     await page.goto(url);
     await loaded(page, "header img");
     await page.locator("footer").scrollIntoViewIfNeeded();
@@ -30,6 +36,12 @@ async function assertExample(t, url) {
       new RegExp(`morning_thumb_${expected}x.*\\.webp$`),
     );
     assert.equal(await page.locator("footer img").evaluate((img) => img.naturalWidth), 96);
+    const shifts = await page.evaluate(() => {
+      const observer = new PerformanceObserver(() => {});
+      observer.observe({ type: "layout-shift", buffered: true });
+      return observer.takeRecords().map(({ value }) => value);
+    });
+    assert.deepEqual(shifts, []);
     assert.ok((await page.locator("main img").count()) >= 3);
     assert.deepEqual([faults, await page.locator("vite-error-overlay").count()], [[], 0]);
   }
@@ -83,3 +95,48 @@ test("in vite dev, an open page shows a changed image, whether imported or in a 
   dir.write("a.jpg", await jpeg(100, 100));
   await shows("60,60");
 });
+
+const IN_STYLE = '<link rel="stylesheet" href="a.css"><p>Text</p>';
+for (const [where, file, html, reference] of [
+  ["a tag", "site/a.jpg", '<img src="a.jpg?size=60&thumbs">'],
+  ["a tag, outside the root,", "art/a.jpg", '<img src="../art/a.jpg?size=60&thumbs">'],
+  [
+    "an import",
+    "site/a.jpg",
+    '<img><script type="module">import a from "./a.jpg?thumbs&url"; document.images[0].src = a</script>',
+  ],
+  ["a style sheet", "site/img/a.jpg", IN_STYLE, "@img/a.jpg"],
+  [
+    "an imported style sheet",
+    "art/a.jpg",
+    '<script type="module">import "/a.css"</script><p>Text</p>',
+    "../art/a.jpg",
+  ],
+]) {
+  test(`in vite dev, a missing picture of ${where} is an error only until it is there`, async (t) => {
+    const dir = folder({
+      "package.json": "{}",
+      "art/other.txt": "",
+      "site/img/other.txt": "",
+      "site/index.html": html,
+      "site/a.css": `p { background: url(${reference}?size=60&thumbs) }`,
+    });
+    const { url } = await devServer(t, {
+      root: dir.path("site"),
+      resolve: { alias: { "@img": dir.path("site/img") } },
+      plugins: [thumbs()],
+    });
+    const page = await openPage(t, browser);
+    const overlay = page.locator("vite-error-overlay");
+    await page.goto(url);
+    for (const bytes of [await jpeg(600, 400), await jpeg(100, 100)]) {
+      rmSync(dir.path(file), { force: true });
+      await overlay.waitFor({ state: "attached" });
+      await page.waitForLoadState("networkidle");
+      const shown = page.waitForResponse(/a_thumb/);
+      dir.write(file, bytes);
+      assert.equal((await shown).status(), 200);
+      assert.equal(await overlay.count(), 0);
+    }
+  });
+}

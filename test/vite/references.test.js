@@ -117,6 +117,28 @@ test("a reference that cannot be met is said", async () => {
   assert.match(warnings.join(), /p\.jpg\?thumbs is not resized/);
 });
 
+test("only a url() into the public folder is warned of, under any base, and no Tailwind class", async () => {
+  const dir = folder({
+    "index.html":
+      '<link rel="stylesheet" href="a.css"><p class="bg-[url(/src/a.jpg?size=30&thumbs)]">',
+    "a.css": String.raw`.bg-\[url\(\/src\/a\.jpg\?size\=30\&thumbs\)\] { background: url(/src/a.jpg?size=30&thumbs) }
+a { background: url(/p.jpg?thumbs) } b { background: url("/q r.jpg?size=9&thumbs") }`,
+    "src/a.jpg": A,
+    "public/p.jpg": A,
+    "public/q r.jpg": A,
+  });
+  for (const base of ["/", "/site/", "./", "https://cdn.test/x/"]) {
+    const warnings = [];
+    const customLogger = { ...createLogger("silent"), warn: (message) => warnings.push(message) };
+    await build({ root: dir.root, base, logLevel: "warn", customLogger, plugins: [thumbs()] });
+    assert.deepEqual(
+      warnings.map((warning) => decodeURI(/(\/.*) is not resized/.exec(warning)?.[1] ?? warning)),
+      ["/p.jpg?thumbs", "/q r.jpg?size=9&thumbs"],
+      base,
+    );
+  }
+});
+
 test("a library carries its pictures within it", async () => {
   const dir = folder({
     "a.jpg": A,
