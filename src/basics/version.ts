@@ -9,8 +9,11 @@ const require = createRequire(import.meta.url);
 
 /** From its package.json, which it may not export: loading the library would slow an idle rerun. */
 export function versionOf(name: string): string {
-  const files = require.resolve.paths(name)?.map((folder) => join(folder, name, "package.json"));
-  return JSON.parse(readFileSync(files?.find(existsSync) ?? name, "utf8")).version;
+  // Yarn's Plug'n'Play has no node_modules to look in, and has its own way to ask.
+  const files: string[] = process.versions.pnp
+    ? [require("pnpapi").resolveToUnqualified(`${name}/package.json`, import.meta.filename)]
+    : (require.resolve.paths(name) ?? []).map((folder) => join(folder, name, "package.json"));
+  return JSON.parse(readFileSync(files.find(existsSync) ?? name, "utf8")).version;
 }
 
 /** Outputs made by another renderer are not fresh. */
