@@ -5,7 +5,10 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY . .
-RUN npm run build && npm prune --omit=dev --ignore-scripts
+# `--omit=dev` alone would keep TypeScript, which a dependency names as an optional peer.
+RUN npm run build \
+  && npm pkg delete devDependencies \
+  && npm prune --omit=dev --omit=peer --ignore-scripts
 
 FROM node:24-trixie-slim
 RUN apt-get update \
