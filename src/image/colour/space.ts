@@ -78,15 +78,15 @@ const TRANSFERS: Record<number, Curve> = {
 };
 const HDR_TRANSFERS: Record<number, Space["hdr"]> = { 16: "pq", 18: "hlg" };
 
-const apply = (m: Matrix, [x, y, z]: number[]): number[] =>
+export const apply = (m: Matrix, [x, y, z]: number[]): number[] =>
   [0, 3, 6].map((row) => m[row] * x + m[row + 1] * y + m[row + 2] * z);
 export const transpose = (m: Matrix): Matrix =>
   m.map((_, at) => m[3 * (at % 3) + Math.floor(at / 3)]);
-const multiply = (a: Matrix, b: Matrix): Matrix =>
+export const multiply = (a: Matrix, b: Matrix): Matrix =>
   [0, 3, 6].flatMap((row) => apply(transpose(b), a.slice(row)));
 const scaleColumns = (m: Matrix, by: number[]): Matrix => m.map((value, at) => value * by[at % 3]);
 
-function invert(m: Matrix): Matrix {
+export function invert(m: Matrix): Matrix {
   const cell = (row: number, column: number): number => m[3 * (row % 3) + (column % 3)];
   const cofactors = m.map((_, at) => {
     const [row, column] = [Math.floor(at / 3) + 1, (at % 3) + 1];
