@@ -9,6 +9,8 @@ export interface InputFormat {
   kind: Kind;
   /** Which files are picked up, and what they are named. Their content chooses the decoder. */
   extensions: string[];
+  /** Other kinds of file have these too, so the content decides whether one is picked up. */
+  ambiguousExtensions: string[];
   /** The decoder's version. A change to it makes this format's outputs stale, and no others. */
   version: string;
   /** Often transparent or flat, which JPEG would spoil. */
@@ -17,12 +19,16 @@ export interface InputFormat {
   readsParts?: boolean;
 }
 
-type Row = Omit<InputFormat, "name" | "kind" | "extensions"> & { extensions: string; kind?: Kind };
+type Row = Omit<InputFormat, "name" | "kind" | "extensions" | "ambiguousExtensions"> & {
+  extensions: string;
+  ambiguousExtensions?: string;
+  kind?: Kind;
+};
 
 const MAGICK = `magick ${versionOf("@imagemagick/magick-wasm")}`;
 
 const ROWS = {
-  jpeg: { extensions: "jpg jpeg jpe jfif", version: "1" },
+  jpeg: { extensions: "jpg jpeg jpe jfif mpo", version: "1" },
   png: { extensions: "png", version: "2" },
   gif: { extensions: "gif", version: "2" },
   webp: { extensions: "webp", version: "2" },
@@ -35,7 +41,14 @@ const ROWS = {
   tiff: { extensions: "tif tiff", version: "2" },
   avif: { extensions: "avif", version: "2" },
   heic: { extensions: "heic heif hif", version: `2 ${MAGICK}` },
-  video: { extensions: "mov mp4 m4v mkv webm avi", version: "1", kind: "video", readsParts: true },
+  video: {
+    extensions: "mov mp4 m4v mkv webm avi 3gp 3g2 m2ts m2t tod mpg mpeg vob wmv asf flv",
+    // Also TypeScript, its ES modules, and Go's modules.
+    ambiguousExtensions: "ts mts mod",
+    version: "1",
+    kind: "video",
+    readsParts: true,
+  },
   psd: { extensions: "psd", version: `1 ${MAGICK}`, isOftenGraphic: true },
   jxl: { extensions: "jxl", version: `1 ${MAGICK}` },
   jp2: { extensions: "jp2 jpf jpx", version: `1 ${MAGICK}` },
@@ -43,6 +56,12 @@ const ROWS = {
   bmp: { extensions: "bmp", version: `1 ${MAGICK}`, isOftenGraphic: true },
   ico: { extensions: "ico", version: `1 ${MAGICK}`, isOftenGraphic: true },
   svg: { extensions: "svg svgz", version: "1", isOftenGraphic: true },
+  pdf: {
+    extensions: "pdf",
+    version: `1 pdfium ${versionOf("@embedpdf/pdfium")}`,
+    kind: "document",
+    readsParts: true,
+  },
   tga: { extensions: "tga", version: `1 ${MAGICK}` },
 } satisfies Record<string, Row>;
 
@@ -51,15 +70,25 @@ export type InputFormatName = keyof typeof ROWS;
 export const INPUT_FORMATS = Object.fromEntries(
   Object.entries<Row>(ROWS).map(([name, row]) => [
     name,
-    { name, kind: "picture", ...row, extensions: row.extensions.split(" ") },
+    {
+      name,
+      kind: "picture",
+      ...row,
+      extensions: row.extensions.split(" "),
+      ambiguousExtensions: row.ambiguousExtensions?.split(" ") ?? [],
+    },
   ]),
 ) as Record<InputFormatName, InputFormat>;
 
-const BY_EXTENSION = new Map(
-  Object.values(INPUT_FORMATS).flatMap((format) =>
-    format.extensions.map((extension) => [extension, format]),
-  ),
-);
+const indexBy = (list: "extensions" | "ambiguousExtensions"): Map<string, InputFormat> =>
+  new Map(
+    Object.values(INPUT_FORMATS).flatMap((format) =>
+      format[list].map((extension) => [extension, format]),
+    ),
+  );
+
+const BY_EXTENSION = indexBy("extensions");
+const BY_AMBIGUOUS_EXTENSION = indexBy("ambiguousExtensions");
 
 export const ALL_EXTENSIONS: string[] = [...BY_EXTENSION.keys()];
 
@@ -68,6 +97,10 @@ export const formatByExtension = (extension: string): InputFormat | undefined =>
 
 export const formatByName = (path: string): InputFormat | undefined =>
   BY_EXTENSION.get(extensionOf(path));
+
+/** The format that a file has if its content agrees: `isClip` in the decoder table judges that. */
+export const possibleFormatByName = (path: string): InputFormat | undefined =>
+  BY_AMBIGUOUS_EXTENSION.get(extensionOf(path));
 
 export const kindByName = (path: string): Kind | undefined => formatByName(path)?.kind;
 

@@ -1,5 +1,5 @@
 import { ThumbsError } from "../../basics/errors.ts";
-import { formatByName } from "../../plan/input-formats.ts";
+import { formatByName, INPUT_FORMATS, possibleFormatByName } from "../../plan/input-formats.ts";
 import type { Task } from "../job.ts";
 import type { SourceFile } from "../source-file.ts";
 import type { Opener, Picture } from "./picture.ts";
@@ -15,12 +15,18 @@ export async function openPicture(
   { job, isolated }: Task,
 ): Promise<{ decoder: Decoder; picture?: Picture }> {
   const wantsPreview = job.recipes.some(({ decode }) => decode === "preview");
-  await file.load(wantsPreview || formatByName(file.path)?.readsParts ? "head" : "whole");
+  const named = formatByName(file.path) ?? possibleFormatByName(file.path);
+  await file.load(wantsPreview || named?.readsParts ? "head" : "whole");
   const decoder = decoderByContent(file.bytes, file.path);
   if (!decoder) {
     const found = isHtml(file.bytes) ? "it is a page of HTML" : "its content is of no known format";
     throw new ThumbsError("NOT_AN_IMAGE", `not an image: ${found}`);
   }
+  const { kind } = INPUT_FORMATS[decoder.name];
+  if (kind === "video" && !job.video)
+    throw new ThumbsError("NOT_AN_IMAGE", "not an image: it is a video, which needs --video");
+  if (kind === "document" && !job.pdf)
+    throw new ThumbsError("NOT_AN_IMAGE", "not an image: it is a PDF, which needs --pdf");
   if (decoder.needsProcess && !isolated) return { decoder };
   const open = openers.get(decoder) ?? (await decoder.load()).open;
   openers.set(decoder, open);

@@ -43,6 +43,8 @@ export interface Picture extends Dimensions {
   isGrey: boolean;
   /** It can be drawn at any size. */
   isVector?: boolean;
+  /** Another program reads the file, so no hash can vouch for the picture: only its stamp can. */
+  isUnhashed?: boolean;
   exif?: Buffer;
   xmp?: Buffer;
   iptc?: Buffer;

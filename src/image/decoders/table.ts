@@ -1,11 +1,13 @@
 /** The decoder of each input format. This file loads no codec, so the main thread may use it. */
 import { extensionOf } from "../../basics/paths.ts";
-import type { InputFormatName } from "../../plan/input-formats.ts";
+import { INPUT_FORMATS, type InputFormatName } from "../../plan/input-formats.ts";
 import type { Opener } from "./picture.ts";
 import { isRaw } from "./raw/sniff.ts";
 import { brandsOf, isTga, startsWith } from "./signatures.ts";
 import { isSvg } from "./svg/sniff.ts";
 import { demuxerOf } from "./video/sniff.ts";
+
+export { isClip } from "./video/sniff.ts";
 
 export interface Decoder {
   name: InputFormatName;
@@ -15,6 +17,11 @@ export interface Decoder {
   /** Not even the header is safe to read on a thread. */
   needsProcess?: boolean;
 }
+
+const CLIP_EXTENSIONS = [
+  ...INPUT_FORMATS.video.extensions,
+  ...INPUT_FORMATS.video.ambiguousExtensions,
+];
 
 const byMagick = { load: () => import("./magick.ts"), needsProcess: true };
 
@@ -37,7 +44,10 @@ const ROWS: Record<InputFormatName, Omit<Decoder, "name">> = {
     sniff: (head) => /hei[cxms]|hev[cx]|mif1|msf1/.test(brandsOf(head)),
     load: () => import("./heif/open.ts"),
   },
-  video: { sniff: (head) => demuxerOf(head) !== undefined, load: () => import("./video/open.ts") },
+  video: {
+    sniff: (head, extension) => demuxerOf(head, CLIP_EXTENSIONS.includes(extension)) !== undefined,
+    load: () => import("./video/open.ts"),
+  },
   psd: { sniff: startsWith("8BPS"), ...byMagick },
   jxl: { sniff: startsWith("\xff\x0a", "\0\0\0\x0cJXL "), ...byMagick },
   jp2: { sniff: startsWith("\0\0\0\x0cjP  "), ...byMagick },
@@ -45,6 +55,12 @@ const ROWS: Record<InputFormatName, Omit<Decoder, "name">> = {
   bmp: { sniff: (head) => /^BM.{13}\0{3}/s.test(head.toString("latin1", 0, 18)), ...byMagick },
   ico: { sniff: (head) => startsWith("\0\0\x01\0")(head) && head[4] > 0, ...byMagick },
   svg: { sniff: isSvg, load: () => import("./svg/open.ts"), needsProcess: true },
+  pdf: {
+    // Viewers allow a mailer's or a printer's lines before it.
+    sniff: (head) => head.subarray(0, 1024).includes("%PDF-"),
+    load: () => import("./pdf/open.ts"),
+    needsProcess: true,
+  },
   tga: { sniff: isTga, ...byMagick },
 };
 

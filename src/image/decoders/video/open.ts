@@ -12,7 +12,7 @@ import { colourOfSignal, scaledSize, toRgb } from "../planes/shrink.ts";
 import { shapeOf } from "../shape.ts";
 import { exceedsMaxPixels, failureIn, isDolbyVisionOnly, takenIn } from "./log.ts";
 import { type Frame, posterOf } from "./poster.ts";
-import { demuxerOf } from "./sniff.ts";
+import { type Demuxer, demuxerOf } from "./sniff.ts";
 
 /** A frame is decoded before its size is known. One that is over 8K is left to a process. */
 const MAX_THREAD_PIXELS = 36e6;
@@ -21,9 +21,7 @@ const SAMPLE_BYTES = 16 << 10;
 const MAX_INDEX_BYTES = 1 << 20;
 
 export const open: Opener = async (file, { job, isolated }) => {
-  const demuxer = demuxerOf(file.bytes);
-  if (!job.video || !demuxer)
-    throw new ThumbsError("NOT_AN_IMAGE", "not an image: it is a video, which needs --video");
+  const demuxer = demuxerOf(file.bytes) as Demuxer;
   await readForHash(file);
   const maxPixels = isolated ? job.maxPixels : Math.min(job.maxPixels, MAX_THREAD_PIXELS);
   const { log, frame } = await withinTimeout(job.timeout, (signal) =>

@@ -2,10 +2,55 @@ import { brandsOf, startsWith } from "../signatures.ts";
 
 /** QuickTime files from before `ftyp` begin with one of these boxes. */
 const OLD_QUICKTIME = ["moov", "mdat", "wide", "free", "skip", "pnot"];
+const SYNC_BYTE = 0x47;
+/** Plain, after a camcorder's time code, and with a broadcast's error correction. */
+const PACKET_SIZES = [188, 192, 204];
+const PACKETS_CHECKED = [0, 1, 2, 3, 4];
 
-/** The name of ffmpeg's demuxer for a clip. It is never left to ffmpeg's own guess. */
-export function demuxerOf(head: Buffer): "mov" | "matroska" | "avi" | undefined {
-  if (brandsOf(head) || OLD_QUICKTIME.includes(head.toString("latin1", 4, 8))) return "mov";
-  if (startsWith("\x1a\x45\xdf\xa3")(head)) return "matroska";
-  return /^RIFF....AVI /s.test(head.toString("latin1", 0, 12)) ? "avi" : undefined;
+/** MPEG transport streams have no signature, only a short header on each packet (ISO/IEC 13818-1). */
+const hasPacketsAt = (head: Buffer, start: number): boolean =>
+  head[start] === SYNC_BYTE &&
+  // A stream's tables hold zeros and small numbers, which text does not.
+  head.subarray(0, 1024).some((byte) => byte < 9) &&
+  PACKET_SIZES.some((size) =>
+    PACKETS_CHECKED.every((index) => {
+      const at = start + index * size;
+      const hasContent = (head[at + 3] & 0x30) !== 0;
+      return head[at] === SYNC_BYTE && hasContent;
+    }),
+  );
+
+/** A recording can begin within a packet. It needs the first 1 kB. */
+export const isTransportStream = (head: Buffer): boolean =>
+  head.subarray(0, Math.max(...PACKET_SIZES)).some((_, start) => hasPacketsAt(head, start));
+
+const matches = (signature: RegExp) => (head: Buffer) =>
+  signature.test(head.toString("latin1", 0, 12));
+
+/** By the name of ffmpeg's demuxer, which is never left to ffmpeg's own guess. */
+const CONTAINERS = {
+  mov: (head: Buffer) =>
+    brandsOf(head) !== "" || OLD_QUICKTIME.includes(head.toString("latin1", 4, 8)),
+  matroska: startsWith("\x1a\x45\xdf\xa3"),
+  avi: matches(/^RIFF....AVI /s),
+  asf: startsWith("\x30\x26\xb2\x75\x8e\x66\xcf\x11"),
+  flv: startsWith("FLV\x01"),
+  mpegts: (head: Buffer) => hasPacketsAt(head, 0) || hasPacketsAt(head, 4),
+  // A Video CD wraps its program stream in RIFF.
+  mpeg: (head: Buffer) => startsWith("\0\0\x01\xba")(head) || matches(/^RIFF....CDXA/s)(head),
+  mpegvideo: startsWith("\0\0\x01\xb3"),
+};
+
+export type Demuxer = keyof typeof CONTAINERS;
+
+/** A bitmap's pixels can look like packets, so those are searched for only under a clip's name. */
+export function demuxerOf(head: Buffer, hasClipName = true): Demuxer | undefined {
+  const found = (Object.keys(CONTAINERS) as Demuxer[]).find((name) => CONTAINERS[name](head));
+  return found ?? (hasClipName && isTransportStream(head) ? "mpegts" : undefined);
+}
+
+/** For a file with one of the `ambiguousExtensions`. It needs the first 1 kB. */
+export function isClip(head: Buffer): boolean {
+  // Source code can have a word such as "free" where QuickTime names a box, but no zero before it.
+  return head.subarray(0, 1024).includes(0) && demuxerOf(head) !== undefined;
 }
