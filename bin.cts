@@ -8,13 +8,23 @@ const cores = os.availableParallelism();
 // Three for each core render, and the rest wait on slow storage.
 process.env.UV_THREADPOOL_SIZE ??= String(3 * cores + 18);
 
-if (process.platform === "win32" && !wasSet && cores > 4) {
-  // On Windows, libuv sees only the environment that the process started with.
+/** Runs the command again, on the same console and streams. Gives nothing if it cannot be started. */
+function restart(): number | undefined {
   const { spawnSync }: typeof import("node:child_process") = require("node:child_process");
-  process.on("SIGINT", () => {});
+  // The console sends Ctrl-C to both processes, and the second decides when to stop. If this one is
+  // killed, Windows ends the second with it, since libuv puts children in a job object.
+  const ignore = (): void => {};
+  process.on("SIGINT", ignore);
   const command = [...process.execArgv, ...process.argv.slice(1)];
-  process.exitCode = spawnSync(process.execPath, command, { stdio: "inherit" }).status ?? 1;
-} else {
+  const { status, signal } = spawnSync(process.execPath, command, { stdio: "inherit" });
+  if (signal) return 128 + os.constants.signals[signal];
+  if (status === null) process.off("SIGINT", ignore);
+  return status ?? undefined;
+}
+
+// On Windows, libuv sees only the environment that the process started with.
+const exitCode = process.platform === "win32" && !wasSet && cores > 4 ? restart() : undefined;
+if (exitCode === undefined) {
   const { main }: typeof import("./src/cli/main.ts") = require("#bundle/cli.js");
   void main(process.argv.slice(2));
-}
+} else process.exitCode = exitCode;

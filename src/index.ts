@@ -6,6 +6,9 @@ import { run } from "./run/run.ts";
 
 export { type ErrorCode, type Failure, ThumbsError } from "./basics/errors.ts";
 export type { Placeholder } from "./image/job.ts";
+export type { ThumbnailOptions } from "./library/options.ts";
+export type { ThumbnailSource } from "./library/source.ts";
+export { type Thumbnail, type ThumbnailOutput, thumbnail } from "./library/thumbnail.ts";
 export type { Config, PresetOptions } from "./options/schema.ts";
 export type { Format } from "./plan/formats.ts";
 export {

@@ -96,6 +96,9 @@ export function scratchError(error: unknown): ThumbsError {
   return new ThumbsError(cause === "ENOENT" ? "BAD_OUTPUT" : code, message);
 }
 
+export const temporaryError = (error: unknown): ThumbsError =>
+  writeError(error, "to the system's temporary folder");
+
 /** Whether a source was left out on purpose, which is no failure. */
 export const isSkip = ({ code }: Failure): boolean =>
   ["TOO_SMALL", "DUPLICATE", "OPTED_OUT"].includes(code);

@@ -19,14 +19,17 @@ export interface ExecutorOptions extends QueueOptions {
 export interface Executor {
   /** How many jobs to keep in flight. Any more wait their turn inside it. */
   readonly capacity: number;
-  /** Never rejects. The signal cancels a job only if it has not started. */
-  run(job: Job, signal: AbortSignal): Promise<Outcome>;
+  /**
+   * Never rejects. `signal` cancels a job only if it has not started. `kill` also ends one that has
+   * a process of its own.
+   */
+  run(job: Job, signal: AbortSignal, kill?: AbortSignal): Promise<Outcome>;
   close(): Promise<void>;
 }
 
 /** Where a job is tried first: on this thread, or in the pool. */
 export interface Threads {
   readonly capacity: number;
-  run(task: Task): Promise<Attempt>;
+  run(task: Task, signal: AbortSignal): Promise<Attempt>;
   close(): Promise<void>;
 }

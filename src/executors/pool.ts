@@ -1,7 +1,9 @@
 import { createRequire } from "node:module";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { Piscina } from "piscina";
-import type { Attempt } from "../image/job.ts";
+import { joinBytes } from "../basics/join-bytes.ts";
+import type { Attempt, Task } from "../image/job.ts";
 import { Depth } from "./depth.ts";
 import type { Threads } from "./executor.ts";
 import { usableCores } from "./machine.ts";
@@ -12,8 +14,11 @@ const TIDY_MS = 1000;
 /** For each worker, on top of those that have work to do. */
 const MAX_WAITING_READS = 12;
 
-/** Workers start as jobs arrive, so a run with nothing to do starts none. */
-export function workerPool(workers: number): Threads {
+/**
+ * Workers start as jobs arrive, so a run with nothing to do starts none. The next starts when the
+ * others are full or, with `startsEagerly`, as soon as each has a task.
+ */
+export function workerPool(workers: number, { startsEagerly = false } = {}): Threads {
   // Further tasks keep a worker busy while sharp works on libuv's threads. They can fill other
   // cores, so they are left out when the user has asked to keep some cores free.
   const working = workers >= usableCores() ? 3 : 1;
@@ -28,7 +33,8 @@ export function workerPool(workers: number): Threads {
       maxThreads: workers,
       concurrentTasksPerWorker: depth.max,
       loadBalancer: (_, all) => {
-        const free = all.filter(({ currentUsage }) => currentUsage < depth.tasks);
+        const full = startsEagerly && all.length < workers ? 1 : depth.tasks;
+        const free = all.filter(({ currentUsage }) => currentUsage < full);
         return free.sort((a, b) => a.currentUsage - b.currentUsage)[0] ?? null;
       },
       idleTimeout: Number.POSITIVE_INFINITY,
@@ -57,8 +63,11 @@ export function workerPool(workers: number): Threads {
       return workers * depth.tasks;
     },
     async run(task) {
+      // A message would copy the whole ArrayBuffer behind the bytes, twice, and without a pause.
+      const bytes = task.job.bytes && (await joinBytes([task.job.bytes]));
+      const sent: Task = bytes ? { ...task, job: { ...task.job, bytes } } : task;
       pool ??= start();
-      const attempt: Attempt = await pool.run(task);
+      const attempt: Attempt = await pool.run(sent, { transferList: bytes ? [bytes.buffer] : [] });
       if (attempt.kind === "rendered") depth.learnFrom(attempt);
       return attempt;
     },
@@ -70,5 +79,18 @@ export function workerPool(workers: number): Threads {
       await Promise.race([Promise.allSettled(tidying ?? []), sleep(TIDY_MS, 0, { ref: false })]);
       await Promise.all([last?.destroy(), ...closing]);
     },
+  };
+}
+
+/** Lends `threads` to at most `capacity` tasks at a time. The rest wait here, where they can be cancelled. */
+export function limited(threads: Threads, capacity = threads.capacity): Threads {
+  const turns = pLimit(capacity);
+  return {
+    capacity,
+    run: (task, signal) =>
+      turns((): Attempt | Promise<Attempt> =>
+        signal.aborted ? { kind: "cancelled" } : threads.run(task, signal),
+      ),
+    async close() {},
   };
 }

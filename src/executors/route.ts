@@ -1,8 +1,12 @@
 /** Where a job runs: through a queue, on the pool, on this thread, or in a process of its own. */
-import type { Attempt } from "../image/job.ts";
+import { randomUUID } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { extname, join } from "node:path";
+import type { Attempt, Job, Outcome } from "../image/job.ts";
 import type { Executor, ExecutorOptions, Threads } from "./executor.ts";
 import { memoryBudget, usableCores } from "./machine.ts";
-import { workerPool } from "./pool.ts";
+import { limited, workerPool } from "./pool.ts";
 import type { Processes } from "./process.ts";
 import type { Roots } from "./queue/message.ts";
 import { callingThread } from "./serial.ts";
@@ -25,8 +29,23 @@ export async function chooseExecutor(
   if (options.serial) return localExecutor(callingThread(1), 1);
   const jobs = workerCount(options.jobs);
   const isFew = expectedJobs !== undefined && expectedJobs <= MAX_JOBS_WITHOUT_POOL;
-  const isPoolWanted = !isFew || options.jobs || options.watch;
-  return localExecutor(isPoolWanted ? workerPool(jobs) : callingThread(jobs), jobs);
+  if (!isFew || options.watch) return localExecutor(workerPool(jobs), jobs);
+  return localExecutor(options.jobs ? limited(warmPool(), jobs) : callingThread(jobs), jobs);
+}
+
+let sharedThreads: Threads | undefined;
+let shared: Executor | undefined;
+
+/** One pool for all of a program's small calls. It is never closed, and idle it holds no program open. */
+function warmPool(): Threads {
+  sharedThreads ??= limited(workerPool(workerCount(undefined), { startsEagerly: true }));
+  return sharedThreads;
+}
+
+/** The warm pool, with processes that are shared in the same way. */
+export function sharedExecutor(): Pick<Executor, "run"> {
+  shared ??= localExecutor(warmPool(), workerCount(undefined));
+  return shared;
 }
 
 /** Workers beyond twice the cores, or beyond what memory allows, would only take memory. */
@@ -40,22 +59,34 @@ export function workerCount(asked: number | undefined): number {
 export function localExecutor(threads: Threads, maxProcesses: number): Executor {
   const half = memoryBudget() / 2;
   let processes: Promise<Processes> | undefined;
+
+  async function route(
+    job: Job,
+    signal: AbortSignal,
+    kill?: AbortSignal,
+    copyPath?: string,
+  ): Promise<Outcome> {
+    const memory = Math.min(MAX_THREAD_MEMORY, half / threads.capacity);
+    const task = { job, memory, isolated: false, copyPath };
+    // A dead worker takes its other tasks with it. Tried alone, only the culprit fails again.
+    const failed: Attempt = { kind: "handed back", reason: "failed" };
+    const attempt = job.isSuspect ? failed : await threads.run(task, signal).catch(() => failed);
+    if (attempt.kind !== "handed back") return attempt;
+    processes ??= import("./process.ts").then(
+      ({ Processes }) => new Processes(Math.min(maxProcesses, Math.max(2, usableCores())), half),
+    );
+    return (await processes).run(task, attempt, signal, kill);
+  }
+
   return {
     get capacity(): number {
       return threads.capacity;
     },
-    async run(job, signal) {
-      const memory = Math.min(MAX_THREAD_MEMORY, half / threads.capacity);
-      // A dead worker takes its other tasks with it. Tried alone, only the culprit fails again.
-      const failed: Attempt = { kind: "handed back", reason: "failed" };
-      const attempt = job.isSuspect
-        ? failed
-        : await threads.run({ job, memory, isolated: false }).catch(() => failed);
-      if (attempt.kind !== "handed back") return attempt;
-      processes ??= import("./process.ts").then(
-        ({ Processes }) => new Processes(Math.min(maxProcesses, Math.max(2, usableCores())), half),
-      );
-      return (await processes).run(job, attempt, signal);
+    run(job, signal, kill) {
+      if (!job.bytes) return route(job, signal, kill);
+      const copyPath = join(tmpdir(), `thumbs-${randomUUID()}${extname(job.path)}`);
+      const remove = () => rm(copyPath, { force: true, maxRetries: 5 }).catch(() => {});
+      return route(job, signal, kill, copyPath).finally(remove);
     },
     async close() {
       await Promise.all([threads.close(), (await processes)?.close()]);

@@ -1,4 +1,4 @@
-/** What goes to a renderer, and what comes back. All of it survives JSON. */
+/** What goes to a renderer, and what comes back. All but the byte arrays survives JSON. */
 import type { Failure } from "../basics/errors.ts";
 import type { Content } from "../basics/stamp.ts";
 import type { Dimensions } from "../plan/geometry.ts";
@@ -6,9 +6,14 @@ import type { Recipe } from "../plan/recipe.ts";
 
 /** The work for one source. */
 export interface Job {
+  /** The source's file. With `bytes` it is only a name, which may be empty. */
   path: string;
-  /** The folder for temporary files. */
+  /** The source itself. Not for a queue. */
+  bytes?: Uint8Array;
+  /** The folder that holds the logos, and takes the outputs as temporary files. */
   scratch: string;
+  /** The outputs come back as `Rendered.buffers`, and not as files. Not for a queue. */
+  returnsBytes?: boolean;
   recipes: Recipe[];
   placeholder: boolean;
   /** Whether to find `Details.colour`. */
@@ -55,13 +60,19 @@ export interface RenderedFile extends Dimensions {
   hash: string;
 }
 
+export interface RenderedBuffer extends Dimensions {
+  data: Uint8Array;
+}
+
 export interface Rendered extends Dimensions {
   kind: "rendered";
   content: Content;
   /** The name and version of the decoder that read it. */
   decoder: string;
-  /** One for each recipe. */
+  /** One for each recipe, unless the job returns bytes. */
   files: RenderedFile[];
+  /** One for each recipe, if the job returns bytes. */
+  buffers?: RenderedBuffer[];
   placeholder?: Placeholder;
   details?: Details;
   /** What would have made it quicker. It is shown once such jobs have taken long. */
@@ -80,6 +91,11 @@ export interface Task {
   memory: number;
   /** Alone in a process that can be killed. */
   isolated: boolean;
+  /**
+   * Where a source that is not a file is copied, if its decoder needs one. The executor removes it,
+   * since a process that is killed could not.
+   */
+  copyPath?: string;
 }
 
 /** A task that has to be tried again in a process of its own. */

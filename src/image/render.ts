@@ -1,30 +1,43 @@
-/** One job, from a source file to temporary files in the scratch folder. */
+/** One job, from a file or bytes to temporary files or bytes. */
 import { randomUUID } from "node:crypto";
 import { closeSync, fstatSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchError, ThumbsError, toFailure } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
-import { decoderLabel } from "../plan/input-formats.ts";
+import { decoderLabel, INPUT_FORMATS } from "../plan/input-formats.ts";
 import { diagnose } from "./decoders/damage.ts";
 import { openPicture } from "./decoders/open.ts";
 import { decoderByContent } from "./decoders/table.ts";
-import type { Attempt, RenderedFile, Task } from "./job.ts";
+import type { Attempt, RenderedBuffer, RenderedFile, Task } from "./job.ts";
 import { admit } from "./limits.ts";
 import { detailsOf } from "./metadata/details.ts";
+import { bytesOrigin } from "./origin.ts";
 import { type Encoded, makeOutputs } from "./outputs.ts";
 import { meanColour, PLACEHOLDER_RECIPE } from "./placeholder.ts";
 import { planResizes } from "./resize.ts";
+import { installFault } from "./sharp.ts";
 import { SourceFile } from "./source-file.ts";
 
 export async function render(task: Task): Promise<Attempt> {
-  const file = new SourceFile(task.job.path);
+  if (installFault) return { kind: "failed", error: installFault };
+  const { path, bytes } = task.job;
+  const file = new SourceFile(path, bytes && bytesOrigin(bytes));
   try {
+    if (task.copyPath && (await needsRealFile(file, task))) await file.copyTo(task.copyPath);
     return await renderFile(file, task);
   } catch (error) {
     return failure(error, file, task);
   } finally {
     file.close();
   }
+}
+
+/** ffmpeg seeks in a clip by itself, and sharp streams a huge picture from its path. */
+async function needsRealFile(file: SourceFile, { job }: Task): Promise<boolean> {
+  await file.load("head");
+  const format = decoderByContent(file.bytes, file.path)?.name;
+  if (!format) return false;
+  return INPUT_FORMATS[format].kind === "video" ? Boolean(job.video) : !file.fitsInMemory;
 }
 
 /** Open → plan → admit → make the outputs, while the source is hashed → save. */
@@ -59,11 +72,19 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
     placeholder,
     details: colour ? { ...details, colour } : details,
     advice: picture.advice,
-    files: outputs.map((output) => save(job.scratch, output)),
+    files: job.returnsBytes ? [] : outputs.map((output) => save(job.scratch, output)),
+    buffers: job.returnsBytes ? outputs.map(detach) : undefined,
     ms: performance.now() - start,
     readMs: file.readMs,
   };
 }
+
+/** An output can be a view of memory that the next job reuses, or that holds other data too. */
+const detach = ({ data, width, height }: Encoded): RenderedBuffer => ({
+  data: new Uint8Array(data),
+  width,
+  height,
+});
 
 function save(scratch: string, { data, width, height }: Encoded): RenderedFile {
   const temporary = randomUUID();

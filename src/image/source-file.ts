@@ -1,12 +1,13 @@
-import { closeSync, constants, fstatSync, openSync, read as readAsync, type Stats } from "node:fs";
-import { promisify } from "node:util";
-import { ThumbsError, unreadable } from "../basics/errors.ts";
+import { open, rm } from "node:fs/promises";
+import { ThumbsError, temporaryError, unreadable } from "../basics/errors.ts";
 import { type Content, contentHasher, hashOfParts, type Range } from "../basics/stamp.ts";
+import { FileOrigin, type Origin } from "./origin.ts";
 
 /** A larger file is not loaded unasked, so that sharp can stream it from disk. */
 const MAX_IN_MEMORY = 64 << 20;
 const HEAD_BYTES = 64 << 10;
 const MAX_REUSED = 16 << 20;
+const COPY_BYTES = 4 << 20;
 
 /** Fresh memory costs page faults and garbage collections, so buffers pass from job to job. */
 const spareBuffers: Buffer[] = [];
@@ -19,8 +20,6 @@ function takeBuffer(size: number): Buffer {
   return index >= 0 ? spare : Buffer.allocUnsafeSlow(size);
 }
 
-const read = promisify(readAsync);
-
 /**
  * A source, open for reading. If a decoder takes parts of it through `read`, then those parts and
  * the head are all that its hash covers, since nothing else can have reached the picture.
@@ -32,26 +31,43 @@ export class SourceFile {
   private readonly readTimes: number[] = [];
   private isLoadedWhole = false;
   private readonly borrowed: Buffer[] = [];
-  private descriptor = -1;
-  private opened?: Stats;
   private readonly parts = new Map<string, { offset: number; bytes: Promise<Buffer> }>();
 
-  constructor(readonly path: string) {}
+  /** With an origin that is not a file, `path` is only a name until `copyTo` has been called. */
+  constructor(
+    public path: string,
+    private readonly origin: Origin = new FileOrigin(path),
+  ) {}
 
   /** The read leaves the thread free, so that a slow disk holds up no other job. */
   async load(wanted: "head" | "whole" = "whole"): Promise<void> {
     try {
-      // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-      this.descriptor = openSync(this.path, constants.O_RDONLY | constants.O_NONBLOCK);
-      this.opened = fstatSync(this.descriptor);
+      this.size ||= await this.origin.open();
     } catch (error) {
       throw unreadable(error);
     }
-    this.size = this.opened.size;
-    if (!this.opened.isFile()) throw new ThumbsError("NOT_A_FILE", "not a regular file");
     if (this.size === 0) throw new ThumbsError("EMPTY", "the file is empty");
     if (wanted === "whole" && this.fitsInMemory) await this.whole();
     else this.bytes = await this.readAt(0, Buffer.allocUnsafe(Math.min(this.size, HEAD_BYTES)));
+  }
+
+  /** Gives decoders a real file to read, as `path`. */
+  async copyTo(path: string): Promise<void> {
+    const piece = this.borrow(Math.min(this.size, COPY_BYTES));
+    try {
+      // An earlier attempt may have left part of a copy.
+      await rm(path, { force: true });
+      const copy = await open(path, "wx", 0o600);
+      try {
+        for (let offset = 0; offset < this.size; offset += piece.length)
+          await copy.writeFile(await this.readAt(offset, piece));
+      } finally {
+        await copy.close();
+      }
+    } catch (error) {
+      throw temporaryError(error);
+    }
+    this.path = path;
   }
 
   /** A read also waits for this thread's other jobs, so the quickest shows the storage's own delay. */
@@ -101,14 +117,11 @@ export class SourceFile {
     // Both need the file open, even when the other has failed.
     await Promise.allSettled([decoding, hashing]);
     const content = await hashing.catch((error) => decoding.then(() => Promise.reject(error)));
-    const { size, mtimeMs, ctimeMs } = fstatSync(this.descriptor);
-    const isSame =
-      size === this.size && mtimeMs === this.opened?.mtimeMs && ctimeMs === this.opened.ctimeMs;
-    return isSame ? content : { hash: "" };
+    return this.origin.hasChanged() ? { hash: "" } : content;
   }
 
   close(): void {
-    if (this.descriptor >= 0) closeSync(this.descriptor);
+    this.origin.close();
     spareBuffers.push(...this.borrowed.splice(0).filter(({ length }) => length <= MAX_REUSED));
   }
 
@@ -131,8 +144,7 @@ export class SourceFile {
     try {
       for (let count = -1; count !== 0 && filled < into.length; filled += count) {
         const start = performance.now();
-        count = (await read(this.descriptor, into, filled, into.length - filled, position + filled))
-          .bytesRead;
+        count = await this.origin.read(into.subarray(filled), position + filled);
         this.readTimes.push(performance.now() - start);
       }
     } catch (error) {

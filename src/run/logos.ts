@@ -1,8 +1,9 @@
 /** The watermarks' logos: read and checked before any work, and put where every worker finds them. */
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { reasonOf, scratchError } from "../basics/errors.ts";
+import { endsRun, reasonOf, scratchError, ThumbsError } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
+import type { Executor } from "../executors/executor.ts";
 import { localExecutor } from "../executors/route.ts";
 import { callingThread } from "../executors/serial.ts";
 import { badOption } from "../options/settings.ts";
@@ -25,10 +26,14 @@ const MAX_MEGABYTES = 50;
 const LIMITS = { maxPixels: 100e6, timeout: 30 };
 /** The hashes that the last pass checked. Checking loads sharp, which an idle rerun can spare. */
 const CHECKED = "checked-logos";
+/** Those that this process has checked, or is checking. */
+const checks = new Map<string, Promise<void>>();
 
+/** A logo that is new is drawn once: by `executor`, or else on this thread. */
 export async function readLogos<Preset extends Marked>(
   presets: Preset[],
   stateFolder?: string,
+  executor?: Pick<Executor, "run">,
 ): Promise<Logos<Preset>> {
   const paths = new Set(presets.flatMap(({ watermark }) => watermark || []));
   if (paths.size === 0) return { presets, copyTo() {} };
@@ -40,9 +45,10 @@ export async function readLogos<Preset extends Marked>(
     try {
       const bytes = readLogo(path);
       const hash = shortHash(bytes);
-      if (!checked.includes(hash)) await checkLogo(path);
+      if (!checked.includes(hash)) await checkOnce(hash, bytes, executor);
       logos.set(path, { hash, bytes });
     } catch (error) {
+      if (error instanceof ThumbsError && endsRun(error)) throw error;
       throw badOption(`cannot use the watermark ${path}: ${reasonOf(error)}`);
     }
   }
@@ -68,13 +74,22 @@ function readLogo(path: string): Buffer {
   return readFileSync(path);
 }
 
+function checkOnce(hash: string, bytes: Buffer, executor?: Pick<Executor, "run">): Promise<void> {
+  const check = checks.get(hash) ?? checkLogo(bytes, executor);
+  checks.set(hash, check);
+  check.catch(() => checks.delete(hash));
+  return check;
+}
+
 /** A job for a placeholder alone draws the whole picture, within limits, and writes no file. */
-async function checkLogo(path: string): Promise<void> {
-  const executor = localExecutor(callingThread(1), 1);
-  const job = { path, scratch: "", recipes: [], placeholder: true, ...LIMITS };
+async function checkLogo(bytes: Buffer, executor?: Pick<Executor, "run">): Promise<void> {
+  if (!executor) {
+    const own = localExecutor(callingThread(1), 1);
+    return checkLogo(bytes, own).finally(() => own.close());
+  }
+  const job = { path: "", bytes, scratch: "", recipes: [], placeholder: true, ...LIMITS };
   const outcome = await executor.run(job, new AbortController().signal);
-  await executor.close();
-  if (outcome.kind === "failed") throw new Error(outcome.error.message);
+  if (outcome.kind === "failed") throw new ThumbsError(outcome.error.code, outcome.error.message);
   if (outcome.kind === "rendered" && !FORMATS.test(outcome.decoder))
     throw new Error("expected a PNG, WebP or SVG");
 }

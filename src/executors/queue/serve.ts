@@ -1,7 +1,7 @@
 /** `thumbs worker`: takes jobs from the queue, and runs them on this machine's pool. */
 import { realpathSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { toFailure } from "../../basics/errors.ts";
+import { ThumbsError, toFailure } from "../../basics/errors.ts";
 import { rendererVersion } from "../../basics/version.ts";
 import type { Outcome } from "../../image/job.ts";
 import { badOption } from "../../options/settings.ts";
@@ -19,6 +19,7 @@ const LOCK_MS = 6000;
 const STALL_CHECK_MS = 2000;
 /** A job that has taken this many workers down with it fails. */
 const MAX_STALLS = 5;
+const PROBE_SECONDS = 30;
 
 function rootOf(flag: string, path: string | undefined): string {
   if (path && statSync(path, { throwIfNoEntry: false })?.isDirectory())
@@ -47,6 +48,15 @@ export async function serveQueue(
   const executor = localExecutor(workerPool(jobs), jobs);
   const renderer = rendererVersion();
   const never = new AbortController().signal;
+
+  // Without sharp, this worker would end every run that gave it a job.
+  const empty = { path: "", bytes: new Uint8Array(), scratch: "", recipes: [], placeholder: false };
+  const probe = await executor.run({ ...empty, maxPixels: 1, timeout: PROBE_SECONDS }, never);
+  if (probe.kind === "failed" && probe.error.code === "BAD_INSTALL") {
+    redis.disconnect();
+    await executor.close();
+    throw new ThumbsError(probe.error.code, probe.error.message);
+  }
 
   const attempt = async (data: unknown): Promise<Outcome> => {
     try {

@@ -1,0 +1,119 @@
+/** One child process, from the parent's side. `workers/isolated.ts` is the other side. */
+import { fork } from "node:child_process";
+import { createRequire } from "node:module";
+import type { Socket } from "node:net";
+import { finished } from "node:stream/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { awakeTimeout } from "../basics/timer.ts";
+import type { Attempt, Task } from "../image/job.ts";
+import type { Dimensions } from "../plan/geometry.ts";
+
+/** Messages are JSON, so a source's bytes go ahead of their task, in pieces of base64. */
+export type Request = string | { task: Task; hasBytes: boolean };
+
+export interface Reply {
+  attempt: Attempt;
+  buffers?: (Dimensions & { base64: string })[];
+  /** What the process holds now, in bytes. */
+  memory: number;
+}
+
+const ENTRY = createRequire(import.meta.url).resolve("#bundle/isolated.js");
+const HAS_GROUPS = process.platform !== "win32";
+const PIECE_BYTES = 256 << 10;
+const MAX_LOG_LENGTH = 16 << 10;
+const LOG_WAIT_MS = 500;
+const MAX_WORDS_LENGTH = 300;
+/** What Node and V8 print around an error: the line that threw, stacks, properties and headings. */
+const NOISE =
+  /^.*:\d+\n.*\n *\^+$|^( +at .*\{\n[\s\S]*?^\}| +at | *\d+: 0x|-----|<---|Node\.js v).*/gm;
+
+export class Child {
+  // Detached, so that Ctrl-C reaches only the parent; without stdout, as decoders print to it.
+  private readonly process = fork(ENTRY, {
+    stdio: ["pipe", "ignore", "pipe", "ipc"],
+    execArgv: [],
+    detached: HAS_GROUPS,
+  });
+  /** The end of what it has written to stderr during this task. */
+  private log = "";
+  /** Settles the wait in hand, if the process ends first. */
+  private onEnd: (cause: Error) => void = () => {};
+
+  constructor() {
+    const stderr = this.process.stderr as Socket | undefined;
+    stderr?.unref();
+    stderr?.setEncoding("utf8").on("data", (text) => {
+      this.log = (this.log + text).slice(-MAX_LOG_LENGTH);
+    });
+    const logEnded = stderr && finished(stderr, { writable: false }).catch(() => {});
+    // Once it has started, an error is a failed send, and the exit that follows says more.
+    this.process.on("error", (error) => this.process.pid ?? this.onEnd(error));
+    this.process.once("exit", async (code, signal) => {
+      await Promise.race([logEnded, sleep(LOG_WAIT_MS, 0, { ref: false })]);
+      const words = this.log.replace(NOISE, "").replace(/\s+/g, " ").trim();
+      const ending = signal ?? `exit code ${code}`;
+      this.onEnd(new Error(words ? `${ending}: ${words.slice(-MAX_WORDS_LENGTH)}` : ending));
+    });
+  }
+
+  get isAlive(): boolean {
+    return this.process.connected;
+  }
+
+  async started(seconds: number): Promise<boolean> {
+    return (await this.nextMessage(seconds)) !== undefined;
+  }
+
+  /** Gives nothing if the job's time runs out, and rejects if the process dies. */
+  async render(task: Task): Promise<Reply | undefined> {
+    this.log = "";
+    void this.send(task);
+    const reply = (await this.nextMessage(task.job.timeout)) as Reply | undefined;
+    if (reply?.attempt.kind === "rendered" && reply.buffers) {
+      reply.attempt.buffers = reply.buffers.map(({ base64, ...size }) => ({
+        ...size,
+        data: new Uint8Array(Buffer.from(base64, "base64")),
+      }));
+    }
+    return reply;
+  }
+
+  /** An idle one must not keep the program running. Its watchdog ends it when the program ends. */
+  setIdle(isIdle: boolean): void {
+    for (const handle of [this.process, this.process.channel]) handle?.[isIdle ? "unref" : "ref"]();
+  }
+
+  /** With its group, which holds any ffmpeg that it has started. */
+  kill(): Promise<unknown> {
+    const { pid } = this.process;
+    return new Promise((resolve) => {
+      this.process.once("exit", resolve);
+      try {
+        if (HAS_GROUPS && pid) process.kill(-pid, "SIGKILL");
+      } catch {
+        // They have all ended already.
+      }
+      if (!this.process.kill("SIGKILL")) resolve(undefined);
+    });
+  }
+
+  private async send(task: Task): Promise<void> {
+    const post = (request: Request) => new Promise((sent) => this.process.send(request, sent));
+    const { bytes, ...job } = task.job;
+    for (let start = 0; bytes && start < bytes.length && this.isAlive; start += PIECE_BYTES) {
+      await post(Buffer.from(bytes.subarray(start, start + PIECE_BYTES)).toString("base64"));
+      await setImmediate();
+    }
+    await post({ task: { ...task, job }, hasBytes: bytes !== undefined });
+  }
+
+  private nextMessage(seconds: number): Promise<unknown> {
+    let cancel: () => void;
+    return new Promise((resolve, reject) => {
+      cancel = awakeTimeout(() => resolve(undefined), seconds * 1000);
+      this.process.once("message", resolve);
+      this.onEnd = reject;
+    }).finally(() => cancel());
+  }
+}

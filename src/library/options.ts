@@ -1,0 +1,52 @@
+/** The options of `thumbnail()`: those of the command that bear on one picture. */
+import { PICTURE_OPTIONS } from "../options/picture.ts";
+import { type Config, flagName, OPTIONS } from "../options/schema.ts";
+import { badOption, toSettings, unknownOption } from "../options/settings.ts";
+
+const ABOUT_FILES = ["name", "keepTimes"] as const;
+const OTHERS = [
+  "placeholder",
+  "video",
+  "pdf",
+  "minSize",
+  "maxPixels",
+  "maxBytes",
+  "timeout",
+] as const;
+
+type Key =
+  Exclude<keyof typeof PICTURE_OPTIONS, (typeof ABOUT_FILES)[number]> | (typeof OTHERS)[number];
+
+export interface ThumbnailOptions extends Pick<Config, Key> {
+  /** Aborting it rejects the call at once, with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+const KEYS = [...Object.keys(PICTURE_OPTIONS), ...OTHERS, "signal"].filter(
+  (key) => !(ABOUT_FILES as readonly string[]).includes(key),
+);
+
+/** For a message. It never shows content, which may be large or private. */
+export const kindOf = (value: unknown): string =>
+  value === "" ? "an empty string" : (value?.constructor?.name ?? (value ? "Object" : `${value}`));
+
+/** Checks the options, and fills in their defaults. */
+export function checkOptions(options: ThumbnailOptions) {
+  if (typeof options !== "object" || options === null || Array.isArray(options))
+    throw badOption(`options: expected an object such as { size: 256 }, got ${kindOf(options)}`);
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  const [other] = given.find(([key]) => !KEYS.includes(key)) ?? [];
+  if (other !== undefined && (Object.hasOwn(OPTIONS, other) || other === "presets"))
+    throw badOption(`${other} is an option of thumbs(), and cannot be used with thumbnail()`);
+  if (other !== undefined) throw unknownOption(other, KEYS);
+  const { signal, ...config }: ThumbnailOptions = Object.fromEntries(given);
+  if (signal != null && !(signal instanceof AbortSignal))
+    throw badOption(`signal: expected an AbortSignal, got ${kindOf(signal)}`);
+  return toSettings(config);
+}
+
+const KEY_OF_FLAG = new Map(KEYS.map((key) => [`--${flagName(key)}`, key]));
+
+/** A renderer's messages name options as flags. */
+export const withOptionNames = (message: string): string =>
+  message.replace(/--[a-z-]+/g, (flag) => KEY_OF_FLAG.get(flag) ?? flag);

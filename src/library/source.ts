@@ -1,0 +1,82 @@
+/** What `thumbnail()` reads: each kind of argument becomes a path or bytes. */
+import { open, readFile, stat } from "node:fs/promises";
+import { extname, resolve } from "node:path";
+import { Readable } from "node:stream";
+import type { ReadableStream } from "node:stream/web";
+import { fileURLToPath } from "node:url";
+import { isAnyArrayBuffer, isUint8Array } from "node:util/types";
+import { reasonOf, ThumbsError } from "../basics/errors.ts";
+import { SCHEME } from "../basics/paths.ts";
+import type { Job } from "../image/job.ts";
+import { kindOf } from "./options.ts";
+
+/** Bytes, a Node or web stream of them, or the path of a file. */
+export type ThumbnailSource =
+  | Uint8Array
+  | ArrayBuffer
+  | Blob
+  | AsyncIterable<Uint8Array>
+  // The DOM's type for a web stream is not always iterable.
+  | { getReader(): unknown }
+  | string
+  | URL;
+
+export type Located = Pick<Job, "path" | "bytes">;
+
+const HEAD_BYTES = 64 << 10;
+const MAX_SIDECAR_MEGABYTES = 20;
+
+const badSource = (got: string): ThumbsError =>
+  new ThumbsError("BAD_INPUT", `source: expected a Buffer, a stream or a path, got ${got}`);
+
+export function toSource(given: ThumbnailSource): Located | Readable {
+  if (isUint8Array(given)) return { path: "", bytes: given };
+  if (isAnyArrayBuffer(given)) return { path: "", bytes: new Uint8Array(given) };
+  if (given instanceof URL && given.protocol === "file:") return { path: fileURLToPath(given) };
+  if (given instanceof URL || (typeof given === "string" && SCHEME.test(given)))
+    throw badSource("a URL; fetch it, and pass the response's body");
+  if (typeof given === "string" && given) return { path: resolve(given) };
+  // A stream can fail before its turn comes. The error is found again when it is read.
+  return toStream(given).on("error", () => {});
+}
+
+function toStream(given: unknown): Readable {
+  if (given instanceof Readable) return given;
+  if (given instanceof Blob) return toStream(given.stream());
+  if (typeof given !== "object" || given === null) throw badSource(kindOf(given));
+  if ("locked" in given && given.locked) throw badSource("a stream that is already being read");
+  if ("getReader" in given) return Readable.fromWeb(given as ReadableStream);
+  if (Symbol.asyncIterator in given) return Readable.from(given as AsyncIterable<unknown>);
+  throw badSource(kindOf(given));
+}
+
+/** Its size, and enough of its start to tell its format. */
+export async function peek({ path, bytes }: Located): Promise<{ size: number; head: Buffer }> {
+  const head = Buffer.allocUnsafe(HEAD_BYTES);
+  if (bytes) {
+    head.set(bytes.subarray(0, HEAD_BYTES));
+    return { size: bytes.length, head: head.subarray(0, bytes.length) };
+  }
+  const stats = await stat(path);
+  if (!stats.isFile()) throw new ThumbsError("NOT_A_FILE", "not a regular file");
+  const file = await open(path);
+  const { bytesRead } = await file.read(head).finally(() => file.close());
+  return { size: stats.size, head: head.subarray(0, bytesRead) };
+}
+
+/** The text of `a.cr2.xmp` or `a.xmp`. Listing the folder, as a run does, would cost too much a call. */
+export async function sidecarBeside(path: string): Promise<string | undefined> {
+  const stems = [path, path.slice(0, path.length - extname(path).length)];
+  for (const sidecar of stems.flatMap((stem) => [`${stem}.xmp`, `${stem}.XMP`])) {
+    const stats = await stat(sidecar).catch(() => undefined);
+    if (!stats?.isFile()) continue;
+    try {
+      if (stats.size > MAX_SIDECAR_MEGABYTES * 1e6)
+        throw new Error(`it is over ${MAX_SIDECAR_MEGABYTES} MB`);
+      return await readFile(sidecar, "utf8");
+    } catch (error) {
+      throw new ThumbsError("UNREADABLE", `cannot read its XMP sidecar: ${reasonOf(error)}`);
+    }
+  }
+  return undefined;
+}

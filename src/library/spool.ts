@@ -1,0 +1,63 @@
+/** Collects a stream: in memory while there is room, and otherwise in a temporary file. */
+import { appendFile } from "node:fs/promises";
+import { join } from "node:path";
+import { addAbortSignal, type Readable } from "node:stream";
+import { isUint8Array } from "node:util/types";
+import { ThumbsError, temporaryError } from "../basics/errors.ts";
+import { joinBytes } from "../basics/join-bytes.ts";
+import { kindOf } from "./options.ts";
+import type { Located } from "./source.ts";
+
+/** For all streams together. Making one wait for room would let a slow sender hold up the rest. */
+const MAX_HELD_BYTES = 128 << 20;
+const MAX_OWN_BYTES = 32 << 20;
+const WRITE_BYTES = 1 << 20;
+
+let heldBytes = 0;
+
+export const tooLarge = (maxBytes: number): ThumbsError =>
+  new ThumbsError("TOO_LARGE", `it is over the maxBytes limit of ${maxBytes}`);
+
+export class Spool {
+  private chunks: Uint8Array[] = [];
+  private bytes = 0;
+  private path?: string;
+
+  /** `folder` is called only if a file is needed, and its owner removes it. */
+  constructor(private readonly folder: () => Promise<string>) {}
+
+  async collect(stream: Readable, maxBytes: number, signal: AbortSignal): Promise<Located> {
+    let size = 0;
+    for await (const chunk of addAbortSignal(signal, stream)) {
+      if (!isUint8Array(chunk))
+        throw new ThumbsError("BAD_INPUT", `expected a stream of bytes, got ${kindOf(chunk)}`);
+      size += chunk.length;
+      if (size > maxBytes) throw tooLarge(maxBytes);
+      this.chunks.push(chunk);
+      this.bytes += chunk.length;
+      heldBytes += chunk.length;
+      if (heldBytes > MAX_HELD_BYTES || this.bytes > (this.path ? WRITE_BYTES : MAX_OWN_BYTES))
+        await this.flush();
+    }
+    if (!this.path) return { path: "", bytes: await joinBytes(this.chunks.splice(0)) };
+    await this.flush();
+    return { path: this.path };
+  }
+
+  /** Call it once the source is done with. */
+  release(): void {
+    heldBytes -= this.bytes;
+    this.bytes = 0;
+    this.chunks = [];
+  }
+
+  private async flush(): Promise<void> {
+    try {
+      this.path ??= join(await this.folder(), "source");
+      await appendFile(this.path, await joinBytes(this.chunks));
+    } catch (error) {
+      throw temporaryError(error);
+    }
+    this.release();
+  }
+}

@@ -1,0 +1,165 @@
+/** One picture in, and its outputs in memory, on the pool that all calls share. */
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import pLimit from "p-limit";
+import { ThumbsError, temporaryError, unreadable } from "../basics/errors.ts";
+import { awakeTimeout } from "../basics/timer.ts";
+import { sharedExecutor } from "../executors/route.ts";
+import { decoderByContent } from "../image/decoders/table.ts";
+import type { Details, Placeholder, Rendered } from "../image/job.ts";
+import { outputType } from "../plan/extensions.ts";
+import type { Format } from "../plan/formats.ts";
+import type { Dimensions } from "../plan/geometry.ts";
+import { INPUT_FORMATS } from "../plan/input-formats.ts";
+import { type Recipe, recipeFor } from "../plan/recipe.ts";
+import { readLogos } from "../run/logos.ts";
+import { checkOptions, type ThumbnailOptions, withOptionNames } from "./options.ts";
+import { type Located, peek, sidecarBeside, type ThumbnailSource, toSource } from "./source.ts";
+import { Spool, tooLarge } from "./spool.ts";
+
+export interface ThumbnailOutput extends Dimensions {
+  data: Buffer;
+  format: Format;
+  bytes: number;
+}
+
+/** Its `width`, `height` and `bytes` are those of the upright source. */
+export interface Thumbnail extends Dimensions, Omit<Details, "colour"> {
+  bytes: number;
+  /** Every size in the first format, then in the second, and so on. */
+  outputs: ThumbnailOutput[];
+  placeholder?: Placeholder;
+}
+
+type Checked = ReturnType<typeof checkOptions>;
+
+/** Further calls hold no file and read no stream. Streams wait apart, since they may be slow. */
+const MAX_CALLS_IN_HAND = 128;
+const [streamTurns, otherTurns] = [pLimit(MAX_CALLS_IN_HAND), pLimit(MAX_CALLS_IN_HAND)];
+
+/**
+ * Makes the bytes that the command would, and writes to no folder but the system's temporary one.
+ * Rejects with a {@link ThumbsError}, or with the reason of an aborted `signal`.
+ *
+ * @example
+ * const { outputs } = await thumbnail(request, { size: 256, format: "webp" });
+ * response.end(outputs[0].data);
+ */
+export async function thumbnail(
+  source: ThumbnailSource,
+  options: ThumbnailOptions = {},
+): Promise<Thumbnail> {
+  const given = toSource(source);
+  const checked = checkOptions(options);
+  const isStream = given instanceof Readable;
+  // Only a stream could be endless, so the default limit is for streams alone.
+  if (!isStream && options.maxBytes == null) checked.maxBytes = Number.POSITIVE_INFINITY;
+
+  // A signal of its own, so that the caller's gets one listener a call.
+  const stop = new AbortController();
+  const { signal } = options;
+  const abort = (): void => stop.abort(signal?.reason);
+  const stopped = new Promise<never>((_, reject) =>
+    stop.signal.addEventListener("abort", () => reject(stop.signal.reason)),
+  );
+  if (signal?.aborted) abort();
+  signal?.addEventListener("abort", abort);
+  try {
+    const turns = isStream ? streamTurns : otherTurns;
+    return await Promise.race([stopped, turns(make, given, checked, stop)]);
+  } catch (error) {
+    if (signal?.aborted) throw signal.reason;
+    const { code, message } = unreadable(error);
+    const isAboutFile = !isStream && !given.bytes && !code.startsWith("BAD_");
+    throw new ThumbsError(
+      code,
+      `${isAboutFile ? `${given.path}: ` : ""}${withOptionNames(message)}`,
+    );
+  } finally {
+    signal?.removeEventListener("abort", abort);
+  }
+}
+
+/** Collect → choose the recipes → render. */
+async function make(
+  given: Located | Readable,
+  checked: Checked,
+  stop: AbortController,
+): Promise<Thumbnail> {
+  const { placeholder, video, pdf, minSize, maxPixels, maxBytes, timeout } = checked;
+  let scratch = "";
+  const folder = async (): Promise<string> => {
+    scratch ||= await mkdtemp(join(tmpdir(), "thumbs-")).catch((error) =>
+      Promise.reject(temporaryError(error)),
+    );
+    return scratch;
+  };
+  const spool = new Spool(folder);
+  try {
+    const isStream = given instanceof Readable;
+    const source = isStream ? await receive(given, spool, checked, stop) : given;
+    stop.signal.throwIfAborted();
+    const { size, head } = await peek(source);
+    if (size > maxBytes) throw tooLarge(maxBytes);
+    const sidecar = isStream || source.bytes ? undefined : await sidecarBeside(source.path);
+
+    const executor = sharedExecutor();
+    const logos = await readLogos(checked.presets, undefined, executor);
+    const [preset] = logos.presets;
+    if (preset.logo) logos.copyTo(await folder());
+    const recipes = recipesFor(preset, decoderByContent(head, source.path)?.name);
+
+    const limits = { video, pdf, minSize, maxPixels, timeout };
+    const job = {
+      ...source,
+      ...limits,
+      scratch,
+      recipes,
+      placeholder,
+      sidecar,
+      returnsBytes: true,
+    };
+    const outcome = await executor.run(job, stop.signal, stop.signal);
+    if (outcome.kind === "cancelled") throw stop.signal.reason;
+    if (outcome.kind === "failed") throw new ThumbsError(outcome.error.code, outcome.error.message);
+    return resultOf(outcome, recipes, size);
+  } finally {
+    spool.release();
+    if (scratch) await rm(scratch, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** A stream has `timeout` seconds to arrive, as a download has. */
+async function receive(
+  stream: Readable,
+  spool: Spool,
+  { maxBytes, timeout }: Checked,
+  stop: AbortController,
+): Promise<Located> {
+  const late = new ThumbsError("TIMEOUT", `it did not arrive within the timeout of ${timeout} s`);
+  const cancel = awakeTimeout(() => stop.abort(late), timeout * 1000);
+  return spool.collect(stream, maxBytes, stop.signal).finally(cancel);
+}
+
+function recipesFor(
+  preset: Checked["presets"][number],
+  content?: keyof typeof INPUT_FORMATS,
+): Recipe[] {
+  const extension = content ? INPUT_FORMATS[content].extensions[0] : "";
+  const formats = new Set(preset.format.map((wanted) => outputType(extension, wanted).format));
+  const sizes = [...new Map(preset.size.map((size) => [size.label, size])).values()];
+  return [...formats].flatMap((format) => sizes.map((size) => recipeFor(preset, size, format)));
+}
+
+function resultOf(made: Rendered, recipes: Recipe[], bytes: number): Thumbnail {
+  const { width, height, buffers = [], details, placeholder } = made;
+  const outputs = buffers.map(({ data, ...size }, index) => ({
+    data: Buffer.from(data.buffer, data.byteOffset, data.length),
+    format: recipes[index].format,
+    ...size,
+    bytes: data.length,
+  }));
+  return { width, height, bytes, outputs, ...(placeholder && { placeholder }), ...details };
+}
