@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 import type { Config } from "./options/schema.ts";
 import { badOption, toSettings } from "./options/settings.ts";
 import type { FileResult, RunEvent, Summary } from "./report/results.ts";

@@ -58,6 +58,8 @@ export interface RenderedFile extends Dimensions {
   bytes: number;
   mtime: number;
   hash: string;
+  /** On the smallest, if the job asks: its mean colour, as `#rrggbb`. */
+  colour?: string;
 }
 
 export interface RenderedBuffer extends Dimensions {

@@ -62,6 +62,11 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
   const outputs = job.recipes.map((recipe) => encoded.get(recipe) as Encoded);
   const colour = job.colour && (await meanColour(outputs));
   const details = detailsOf(picture, job);
+  const [smallest] = outputs.toSorted((a, b) => a.width - b.width);
+  const toFile = (output: Encoded): RenderedFile => ({
+    ...save(job.scratch, output),
+    ...(colour && output === smallest && { colour }),
+  });
 
   return {
     kind: "rendered",
@@ -72,7 +77,7 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
     placeholder,
     details: colour ? { ...details, colour } : details,
     advice: picture.advice,
-    files: job.returnsBytes ? [] : outputs.map((output) => save(job.scratch, output)),
+    files: job.returnsBytes ? [] : outputs.map(toFile),
     buffers: job.returnsBytes ? outputs.map(detach) : undefined,
     ms: performance.now() - start,
     readMs: file.readMs,
