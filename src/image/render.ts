@@ -57,7 +57,7 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
     if (!picture.recover) throw error;
     return makeOutputs({ ...source, picture: picture.recover() }, resizes);
   });
-  const content = await file.contentDuring(making);
+  const content = picture.isUnhashed ? { hash: "" } : await file.contentDuring(making);
   const { encoded, placeholder } = await making;
   const outputs = job.recipes.map((recipe) => encoded.get(recipe) as Encoded);
   const colour = job.colour && (await meanColour(outputs));
