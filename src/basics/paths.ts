@@ -1,12 +1,19 @@
 import { existsSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import nodePath, { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
 export const toPosix = (path: string): string => (sep === "/" ? path : path.replaceAll(sep, "/"));
 
-/** Whether `path` is `folder` or lies under it. */
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+/** Whether `path` is `folder` or lies under it. Tests pass Windows' rules as `system`. */
+export function isWithin(folder: string, path: string, system = nodePath): boolean {
+  const way = system.relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${system.sep}`) && !system.isAbsolute(way);
+}
+
+/** An absolute path as a relative one with `/`. A drive or a share is its first folder. */
+export function withoutRoot(path: string, system = nodePath): string {
+  const { root } = system.parse(path);
+  const top = root.split(/[\\/:]+/).filter(Boolean);
+  return [...top, ...path.slice(root.length).split(system.sep)].join("/");
 }
 
 /** The deepest folder that holds all these absolute paths. */
@@ -48,6 +55,13 @@ export function splitName(path: string): { dir: string; name: string; extension:
     extension: path.slice(end + 1),
   };
 }
+
+/**
+ * The same for names that differ only in letter case or Unicode form. Most names are ASCII, and
+ * looking for anything else is several times quicker than normalising.
+ */
+export const looseName = (path: string): string =>
+  (/[^ -~]/.test(path) ? path.normalize() : path).toLowerCase();
 
 /** In lower case. */
 export const extensionOf = (path: string): string => splitName(path).extension.toLowerCase();

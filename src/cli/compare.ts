@@ -9,7 +9,7 @@ import { workerCount } from "../executors/route.ts";
 import { inputsOf, type Settings } from "../options/settings.ts";
 import type { FileResult } from "../report/results.ts";
 import { run } from "../run/run.ts";
-import { resolveInput } from "../sources/local/input.ts";
+import { resolveInput } from "../sources/local/input-path.ts";
 
 export interface Timing {
   type: "bench";
@@ -26,17 +26,6 @@ export interface Timing {
   identical: boolean;
 }
 
-const PLAIN = {
-  watch: false,
-  prune: false,
-  manifest: false,
-  gallery: false,
-  queue: undefined,
-  rate: undefined,
-  stateDir: undefined,
-  tar: undefined,
-};
-
 function workerCounts(most: number): number[] {
   const counts = [0];
   for (let workers = 1; workers < most; workers *= 2) counts.push(workers);
@@ -48,10 +37,7 @@ export async function* compare(given: Settings, signal: AbortSignal): AsyncGener
   const remove = (): void => rmSync(output, { recursive: true, force: true });
   const resultsOf = async (changes: Partial<Settings>): Promise<FileResult[]> => {
     const results: FileResult[] = [];
-    for await (const event of run(
-      { ...given, ...PLAIN, output, dryRun: false, ...changes },
-      { signal },
-    )) {
+    for await (const event of run({ ...given, output, dryRun: false, ...changes }, { signal })) {
       if (event.type === "file") results.push(event);
     }
     return results;

@@ -17,8 +17,10 @@ const sourceOf = (flags: Config): unknown => flags.input ?? flags.crawl ?? flags
 export async function loadConfig(
   named: string | false | undefined,
   flags: Config,
+  isForSite: boolean,
 ): Promise<Config> {
-  if (named === false) return {};
+  // A file that was only found is for the folder's other runs, and its size would shrink a whole site.
+  if (named === false || (isForSite && named === undefined)) return {};
   const [file, another] =
     named === undefined ? USUAL_NAMES.filter((name) => existsSync(name)) : [named];
   if (file === undefined) return {};
@@ -53,6 +55,8 @@ async function read(
   try {
     // TextDecoder drops the byte order mark that some editors write.
     const text = new TextDecoder().decode(readFileSync(file));
+    if (text.includes("\0"))
+      throw new Error("it is UTF-16, as PowerShell's > writes; save it as UTF-8");
     const config = isJson
       ? JSON.parse(text)
       : (await import(pathToFileURL(resolve(file)).href)).default;

@@ -27,8 +27,11 @@ async function dispatch(args: string[]): Promise<number> {
   else if (command === "completion") await (await import("./help.ts")).complete(args);
   else {
     const site = command === "html" ? await import("../site/rewrite.ts") : undefined;
-    const given = withFlags(await loadConfig(configFile, flags), flags);
-    const settings = toSettings({ ...site?.SITE_DEFAULTS, ...given }, asFlag);
+    const given = withFlags(await loadConfig(configFile, flags, command === "html"), flags);
+    const all = { ...site?.SITE_DEFAULTS, ...given };
+    const fromFile = new Set(Object.keys(all).filter((key) => !(key in flags)));
+    const context = { command: command === "crawl" ? undefined : command, fromFile };
+    const settings = toSettings(all, asFlag, context);
     if (site && flags.input === undefined)
       throw badOption("html: expected a site's folder, got nothing");
     if (args.length === 0 && !settings.input && !settings.output) {
@@ -62,6 +65,7 @@ async function report(
       onStart: reporter.start,
       onProgress: reporter.advance,
       onNotice: reporter.notice,
+      onPassOver: reporter.passOver,
     })) {
       reporter.take(event);
       if (event.type === "summary" && !isAnnounced)

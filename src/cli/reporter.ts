@@ -2,7 +2,7 @@
 
 import prettyBytes from "pretty-bytes";
 import { endsRun } from "../basics/errors.ts";
-import type { Settings } from "../options/settings.ts";
+import type { Dimensions } from "../plan/geometry.ts";
 import type { FileResult, RunEvent, Summary } from "../report/results.ts";
 import { bySource } from "../report/results.ts";
 import { Progress } from "./progress.ts";
@@ -11,21 +11,27 @@ import { counted, duration, paint, print, printable, printJson, say } from "./te
 /** A data set can have a million, which --json lists. */
 const MAX_NAMED = { skipped: 5, failed: 1000 };
 
+/** Of the extensions that were passed over. */
+const MAX_EXTENSIONS_SHOWN = 8;
+
+type ReporterOptions = Record<"json" | "quiet" | "verbose" | "dryRun" | "video", boolean>;
+
 export class Reporter {
   /** Whether the latest pass had a failure. */
   hasFailed = false;
   private progress?: Progress;
   private readonly troubled = { skipped: [] as FileResult[], failed: [] as FileResult[] };
   private hasStoppedEarly = false;
+  private latest?: FileResult;
 
-  constructor(private readonly settings: Settings) {}
+  constructor(private readonly options: ReporterOptions) {}
 
   readonly start = (total: number | undefined): void => {
     const isLaterPass = this.progress !== undefined;
     this.progress?.stop();
     this.progress = new Progress(total);
     // A later pass of a watch reports only what changed, so there is nothing to count towards.
-    if (this.settings.quiet || isLaterPass) this.progress.stop();
+    if (this.options.quiet || isLaterPass) this.progress.stop();
   };
 
   readonly advance = (finished: number): void => this.progress?.advance(finished);
@@ -35,8 +41,14 @@ export class Reporter {
     say(paint("yellow", printable(message)));
   };
 
+  readonly passOver = (path: string): void => {
+    if (!this.options.verbose) return;
+    this.progress?.clear();
+    say(printable(`ignored ${path}`));
+  };
+
   take(event: RunEvent): void {
-    if (this.settings.json) {
+    if (this.options.json) {
       if (process.stdout.isTTY) this.progress?.clear();
       printJson(event);
     }
@@ -49,8 +61,9 @@ export class Reporter {
   }
 
   private file(result: FileResult): void {
-    const { verbose, dryRun, json, quiet } = this.settings;
+    const { verbose, dryRun, json, quiet } = this.options;
     this.progress?.count(result.status);
+    this.latest = result;
     if (result.error) {
       const named = this.troubled[result.status];
       this.hasStoppedEarly ||= endsRun(result.error);
@@ -68,7 +81,7 @@ export class Reporter {
   }
 
   private summary(summary: Summary): void {
-    const { quiet, verbose, dryRun, json } = this.settings;
+    const { quiet, verbose, dryRun, json } = this.options;
     this.stop();
     this.hasFailed = summary.failed > 0 || summary.errors !== undefined;
     const line = ({ source, error }: FileResult): string =>
@@ -93,24 +106,37 @@ export class Reporter {
     if (this.hasStoppedEarly) say("Stopped early, as the rest would fail in the same way.");
     if (quiet) return;
     for (const note of summary.notes ?? []) say(`${paint("yellow", "note")} ${printable(note)}`);
-    say(closingLine(summary, dryRun) + passedOverText(summary, this.settings.video));
+    const only = summary.total === 1 ? this.latest : undefined;
+    say(closingLine(summary, dryRun, only) + passedOverText(summary, this.options.video));
   }
 }
 
-function passedOverText({ passedOver }: Summary, takesClips: boolean): string {
+function passedOverText({ passedOver, otherFiles = {} }: Summary, takesClips: boolean): string {
   if (!passedOver) return "";
   const { clips, others } = passedOver;
+  const extensions = Object.entries(otherFiles)
+    .sort(
+      ([a, many], [b, more]) =>
+        Number(b === "pdf") - Number(a === "pdf") || more - many || (a < b ? -1 : 1),
+    )
+    .map(
+      ([extension, count]) =>
+        `${count} ${extension ? printable(`.${extension}`) : "with no extension"}`,
+    );
+  if (extensions.length > MAX_EXTENSIONS_SHOWN)
+    extensions.splice(MAX_EXTENSIONS_SHOWN, others, "…");
+  const advice = otherFiles.pdf ? "; --pdf takes PDFs" : "";
   const kinds = [
     clips > 0 &&
       (takesClips
         ? counted(clips, "Live Photo clip")
         : `${counted(clips, "clip")} (--video makes posters)`),
-    others > 0 && counted(others, "other file"),
+    others > 0 && `${counted(others, "other file")} (${extensions.join(", ")}${advice})`,
   ];
   return ` Passed over ${kinds.filter(Boolean).join(" and ")}.`;
 }
 
-function closingLine(summary: Summary, dryRun: boolean): string {
+function closingLine(summary: Summary, dryRun: boolean, only: FileResult | undefined): string {
   const { total, done, fresh, skipped, failed, cancelled, pruned, seconds, bytesIn, bytesOut } =
     summary;
   if (total === 0 && !pruned?.length) return "No images found.";
@@ -125,5 +151,9 @@ function closingLine(summary: Summary, dryRun: boolean): string {
   const head = `${counted(total, "image")}: ${counts.join(", ")}`;
   if (dryRun) return `${head}. Nothing was written.`;
   const rate = done > 1 ? ` (${(done / seconds).toFixed(done / seconds < 10 ? 1 : 0)}/s)` : "";
-  return `${head}. ${prettyBytes(bytesIn)} in, ${prettyBytes(bytesOut)} out, in ${duration(seconds)}${rate}.`;
+  const sizeOf = ({ width, height }: Dimensions): string => `${width}×${height}`;
+  const sizes = only?.outputs
+    ? ` (${sizeOf(only)} to ${[...new Set(only.outputs.map(sizeOf))].join(", ")})`
+    : "";
+  return `${head}${sizes}. ${prettyBytes(bytesIn)} in, ${prettyBytes(bytesOut)} out, in ${duration(seconds)}${rate}.`;
 }

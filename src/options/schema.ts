@@ -30,6 +30,7 @@ const INPUT_OPTIONS = {
 const OUTPUT_OPTIONS = {
   force: { ...off, describe: "Render again, and replace files that thumbs did not make" },
   prune: { ...off, describe: "Remove outputs whose source or variant is gone" },
+  keepTimes: { ...off, describe: "Give each output its source's modification time" },
   dryRun: { ...off, describe: "Show what would be done, and write nothing" },
   stateDir: { ...folder, describe: "Keep the journal here, and not in the output's .thumbs/" },
 } satisfies Record<string, Option>;

@@ -3,6 +3,8 @@ import { createRequire } from "node:module";
 import * as v from "valibot";
 import { ThumbsError } from "../basics/errors.ts";
 import { templateProblem } from "../plan/naming.ts";
+import { checkDestination } from "./destination.ts";
+import { type Command, type Key, misfitsOf } from "./modes.ts";
 import type { Option } from "./option.ts";
 import { type Checked, type Config, flagName, OPTIONS, PRESET_OPTIONS } from "./schema.ts";
 
@@ -40,6 +42,8 @@ export function unknownOption(shown: string, known: string[]): ThumbsError {
 const isPlainObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
+
 function check<T extends Record<string, Option>>(
   table: T,
   given: unknown,
@@ -64,14 +68,6 @@ function check<T extends Record<string, Option>>(
   return Object.fromEntries(entries);
 }
 
-const CONFLICTS: [keyof Settings, (keyof Settings)[]][] = [
-  ["crawl", ["input", "fromList", "watch", "prune"]],
-  ["fromList", ["watch"]],
-  ["tar", ["crawl", "watch", "manifest", "gallery", "placeholder", "name"]],
-  ["watch", ["dryRun", "shard"]],
-  ["serial", ["queue"]],
-];
-
 /** Checks each value alone, as a config file must pass before flags are laid over it. */
 export function checkValues(config: Config, spell: Spelling): Settings {
   const { presets = {}, ...options } = isPlainObject(config) ? (config as Config) : {};
@@ -94,14 +90,34 @@ export function checkValues(config: Config, spell: Spelling): Settings {
   return { ...settings, presets: named.length > 0 ? named : [check(PRESET_OPTIONS, base, spell)] };
 }
 
-export function toSettings(config: Config, spell: Spelling = (key) => key): Settings {
+export interface Context {
+  command?: Command;
+  /** The keys that come from a config file or from a command's own defaults, and not from flags. */
+  fromFile?: ReadonlySet<string>;
+}
+
+/**
+ * A config file serves several commands, so one of its options is dropped where it does not suit
+ * the command line. Any other option that the run cannot honour is refused.
+ */
+export function toSettings(
+  config: Config,
+  spell: Spelling = (key) => key,
+  context: Context = {},
+): Settings {
+  const { command, fromFile = new Set() } = context;
   const settings = checkValues(config, spell);
-  for (const [key, others] of CONFLICTS) {
-    const other = settings[key] && others.find((rival) => settings[rival]);
-    if (other) throw badOption(`${spell(key)} cannot be used with ${spell(other)}`);
-  }
-  if (settings.fromList && settings.prune && !settings.tar)
-    throw badOption(`${spell("fromList")} cannot be used with ${spell("prune")}`);
+  const given = (Object.keys(OPTIONS) as Key[]).filter(
+    (key) => config[key] !== undefined && settings[key] !== false && !isEmptyList(settings[key]),
+  );
+  const misfits = misfitsOf({ ...settings, command }, given, spell);
+  const dropped = misfits.find(
+    ({ key, refusedBy = "" }) => fromFile.has(key) && !fromFile.has(refusedBy),
+  );
+  if (dropped) return toSettings({ ...config, [dropped.key]: undefined }, spell, context);
+  if (misfits.length > 0) throw badOption(misfits[0].message);
+  if (!command && settings.output !== undefined)
+    checkDestination(settings.output, inputsOf(settings), settings.presets);
   for (const { name, format, lossless } of settings.presets) {
     const problem = name && templateProblem(name, format);
     if (problem)

@@ -15,6 +15,12 @@ export function expandBraces(glob: string): string[] {
   return braces(glob, { expand: true, keepEscaping: true, keepQuotes: true } as object);
 }
 
+/** A backslash separates folders unless it escapes a wildcard, and on Windows no name has * or ?. */
+export const withSlashes = (glob: string, isWindows = process.platform === "win32"): string =>
+  glob.replace(/\\(.?)/gs, (whole, next: string) =>
+    (isWindows ? /[[\]{}]/ : /[*?[\]{}()!#\\, ]/).test(next) ? whole : `/${next}`,
+  );
+
 /**
  * Matches as the lines of a .gitignore do, with brace lists added, and with letter case and
  * Unicode form ignored. A folder's path ends in a slash.
@@ -23,12 +29,15 @@ export function matchesAny(globs: readonly string[]): PathTest {
   if (globs.length === 0) return () => false;
   const ignore: typeof import("ignore") = require("ignore");
   // On a command line, ./ is the top of the input, and # starts no comment.
-  const lines = globs.flatMap(expandBraces).map((glob) =>
-    glob
-      .normalize()
-      .replace(/^(!?)\.\//, "$1/")
-      .replace(/^#/, "\\#"),
-  );
+  const lines = globs
+    .map((glob) => withSlashes(glob))
+    .flatMap(expandBraces)
+    .map((glob) =>
+      glob
+        .normalize()
+        .replace(/^(!?)\.\//, "$1/")
+        .replace(/^#/, "\\#"),
+    );
   let [matcher, asked] = [ignore(), 0];
   return (path) => {
     if (asked++ % MAX_REMEMBERED === 0) matcher = ignore({ allowRelativePaths: true }).add(lines);

@@ -1,13 +1,16 @@
 /** How outputs are named, and how two sources are kept from sharing a name. */
 
+import { groupBy } from "../basics/collections.ts";
+import { ThumbsError } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
-import { splitName, staysInside } from "../basics/paths.ts";
+import { looseName, splitName, staysInside } from "../basics/paths.ts";
 import { formatOfExtension, outputType } from "./extensions.ts";
 import type { Format } from "./formats.ts";
 import type { Dimensions } from "./geometry.ts";
 import { formatByName } from "./input-formats.ts";
 
-const TOKEN = /\{(\w*)\}/g;
+const TOKEN = /\{(\w*|column:[^{}]+)\}/g;
+const COLUMN = "column:";
 const EARLY_TOKENS = ["dir", "name", "ext", "srcext", "size", "preset"] as const;
 /** Known only once the output is rendered. Until then they stand between NULs, which no name has. */
 const LATE_TOKENS = ["width", "height", "hash", "date"] as const;
@@ -16,14 +19,36 @@ const HASH_LENGTH = 10;
 
 type EarlyValues = Record<(typeof EARLY_TOKENS)[number], string>;
 
+/** The columns that a template's `{column:…}` tokens name. */
+export const columnsIn = (template = ""): string[] =>
+  [...template.matchAll(TOKEN)].flatMap(([, token]) =>
+    token.startsWith(COLUMN) ? token.slice(COLUMN.length) : [],
+  );
+
+function cellOf(columns: Record<string, unknown> = {}, wanted: string): string {
+  const names = Object.keys(columns);
+  const name = names.includes(wanted)
+    ? wanted
+    : names.find((one) => looseName(one.trim()) === looseName(wanted.trim()));
+  if (name === undefined)
+    throw new ThumbsError(
+      "BAD_NAME",
+      `its row has no column "${wanted}", only ${names.join(", ") || "its URL"}`,
+    );
+  const cell = typeof columns[name] === "object" ? "" : String(columns[name]).trim();
+  if (cell === "") throw new ThumbsError("BAD_NAME", `its "${name}" cell holds no name`);
+  return safePart(cell);
+}
+
 /** What a template should have been, if it cannot be used. */
 export function templateProblem(
   template: string,
   formats: (Format | "auto")[],
 ): string | undefined {
   const tokens: string[] = [...EARLY_TOKENS, ...LATE_TOKENS];
-  if ([...template.matchAll(TOKEN)].some(([, token]) => !tokens.includes(token))) {
-    return `only the tokens ${tokens.map((token) => `{${token}}`).join(" ")}`;
+  const isKnown = (token: string): boolean => tokens.includes(token) || token.startsWith(COLUMN);
+  if ([...template.matchAll(TOKEN)].some(([, token]) => !isKnown(token))) {
+    return `only the tokens ${tokens.map((token) => `{${token}}`).join(" ")} {column:name}`;
   }
   if (!staysInside(template.replace(/^\.\//, "")) || template.includes("\\")) {
     return "a name inside the output folder, with / between its parts";
@@ -34,13 +59,20 @@ export function templateProblem(
 }
 
 /** Compiles a template to a function that gives an output's path, with its late tokens unfilled. */
-export function patternMaker(template: string): (values: EarlyValues) => string {
+export function patternMaker(
+  template: string,
+): (values: EarlyValues, columns?: Record<string, unknown>) => string {
   // Text and token names, in turn.
   const parts = template.replace(/^\.\//, "").split(TOKEN);
-  return (values) => {
+  return (values, columns) => {
     let path = parts[0];
-    for (let at = 1; at < parts.length; at += 2)
-      path += (values[parts[at] as keyof EarlyValues] ?? `\0${parts[at]}\0`) + parts[at + 1];
+    for (let at = 1; at < parts.length; at += 2) {
+      const token = parts[at];
+      const value =
+        values[token as keyof EarlyValues] ??
+        (token.startsWith(COLUMN) ? cellOf(columns, token.slice(COLUMN.length)) : `\0${token}\0`);
+      path += value + parts[at + 1];
+    }
     // An empty {dir} leaves a slash too many.
     return path[0] === "/" || path.includes("//") ? path.replace(/(^|\/)\/+/g, "$1") : path;
   };
@@ -57,7 +89,9 @@ export function toPath(
   { width, height, hash }: Dimensions & { hash: string },
   source?: { taken?: string },
 ): string {
-  const date = /^\d{4}-\d\d-\d\d/.exec(source?.taken ?? "")?.[0] ?? "undated";
+  const day = /^\d{4}-\d\d-\d\d/.exec(source?.taken ?? "")?.[0] ?? "undated";
+  // A time that is known only in UTC may lie in another day where it was taken.
+  const date = source?.taken?.endsWith("Z") ? `${day}-UTC` : day;
   const values = { width, height, hash: hash.slice(0, HASH_LENGTH), date };
   return pattern.replace(LATE_TOKEN, (_, token: LateToken) => String(values[token]));
 }
@@ -79,7 +113,7 @@ export class Claims {
   ownerOf(path: string): string | undefined {
     const owner = this.owners.get(path);
     if (owner !== undefined) return owner;
-    const key = loose(path);
+    const key = looseName(path);
     const isTwin = (other: string): boolean =>
       this.owners.has(other) && this.fold(other) === this.fold(path);
     const twin = key !== path && isTwin(key) ? key : this.spellings.get(key)?.find(isTwin);
@@ -91,15 +125,26 @@ export class Claims {
     const current = this.ownerOf(path);
     if (current !== undefined) return current === owner ? undefined : current;
     this.owners.set(path, owner);
-    const key = loose(path);
+    const key = looseName(path);
     if (key !== path) this.spellings.set(key, this.spellings.get(key)?.concat(path) ?? [path]);
     return undefined;
   }
 }
 
-/** Most names are ASCII, and looking for anything else is several times quicker than normalising. */
-const loose = (path: string): string =>
-  (/[^ -~]/.test(path) ? path.normalize() : path).toLowerCase();
+/** In characters. Even at four bytes each, a part leaves room for `_thumb` and a size. */
+const LONGEST_PART = 50;
+const LONGEST_ASCII_PART = 180;
+/** What some file system refuses, or takes for more than a name. */
+const UNSAFE = /[\p{Cc}<>:"/\\|?*\ufffd]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))/giu;
+
+/** Any text as one part of a path, on every system. */
+export function safePart(text: string): string {
+  const safe = text.replace(UNSAFE, "_");
+  const cut = /^[ -~]*$/.test(safe)
+    ? safe.slice(0, LONGEST_ASCII_PART)
+    : [...safe].slice(0, LONGEST_PART).join("");
+  return cut || "_";
+}
 
 /** The last resort for `{name}`, which no other source has. */
 export const uniqueName = (file: string, id = file): string =>
@@ -116,18 +161,13 @@ export function distinctNames(
 ): Map<string, string> {
   const renamed = new Map<string, string>();
   // Names can meet only if they agree up to their first dot.
-  const families = new Map<string, string[]>();
-  for (const file of files) {
-    const key = familyOf(file);
-    if (!families.get(key)?.push(file)) families.set(key, [file]);
-  }
-  for (const family of families.values()) {
+  for (const family of groupBy(files, familyOf).values()) {
     if (family.length > 1) settleFamily(family.sort(), formats, fold, renamed);
   }
   return renamed;
 }
 
-export const familyOf = (file: string): string => loose(file.replace(/\..*/s, ""));
+export const familyOf = (file: string): string => looseName(file.replace(/\..*/s, ""));
 
 /** A still is named as if no RAW twin or clip lay beside it, and a RAW file as if no clip did. */
 export const rankOf = (file: string): number =>

@@ -1,12 +1,24 @@
 /** Works out which outputs a source gets, before any is rendered. */
 
+import { remembered } from "../basics/collections.ts";
 import { shortHash } from "../basics/hash.ts";
 import { splitName } from "../basics/paths.ts";
-import type { Preset } from "../options/settings.ts";
 import { outputType } from "./extensions.ts";
 import { pathFilter } from "./filter.ts";
+import type { Format } from "./formats.ts";
 import { distinctNames, type Fold, patternMaker, rankOf } from "./naming.ts";
-import { type Recipe, recipeFor } from "./recipe.ts";
+import { type PictureOptions, type Recipe, recipeFor, type Size } from "./recipe.ts";
+
+/** The outputs that the sources which match its globs get. */
+export interface OutputOptions extends PictureOptions {
+  size: Size[];
+  format: (Format | "auto")[];
+  name?: string;
+  include: string[];
+  exclude: string[];
+  /** Undefined where there are no presets. */
+  preset?: string;
+}
 
 /** What planning needs to know of a source. */
 export interface Named {
@@ -14,6 +26,8 @@ export interface Named {
   name: string;
   /** The pictures beside it, one of which may want the same output name. */
   siblings?: readonly string[];
+  /** The other columns of its row in a table. They travel into its result. */
+  columns?: Record<string, unknown>;
 }
 
 /** One planned output. */
@@ -32,7 +46,7 @@ interface Variant extends Omit<Target, "pattern"> {
 }
 
 /** Gives a preset's distinct variants for a source extension. */
-function variantLister(preset: Preset, renderer: string): (srcext: string) => Variant[] {
+function variantLister(preset: OutputOptions, renderer: string): (srcext: string) => Variant[] {
   const byExtension = new Map<string, Variant[]>();
   const list = (srcext: string): Variant[] => {
     const distinct = new Map<string, Variant>();
@@ -56,20 +70,8 @@ function variantLister(preset: Preset, renderer: string): (srcext: string) => Va
   return (srcext) => remembered(byExtension, srcext, list);
 }
 
-function remembered<Key, Value>(
-  memory: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
-  key: Key,
-  work: (key: Key) => Value,
-): Value {
-  const known = memory.get(key);
-  if (known) return known;
-  const value = work(key);
-  memory.set(key, value);
-  return value;
-}
-
 export function planner(
-  presets: Preset[],
+  presets: OutputOptions[],
   renderer: string,
   fold: Fold,
 ): (source: Named) => Target[] {
@@ -94,7 +96,7 @@ export function planner(
     const { dir, name: plain, extension: srcext } = splitName(source.name);
     const file = source.name.slice(dir ? dir.length + 1 : 0);
     const distinctName = (ext: string): string => {
-      // A URL has no listing to show whether a rival exists, so it always makes room for one.
+      // A URL has no listing to show whether a namesake exists, so it keeps its extension.
       if (!source.siblings) return ext === srcext ? plain : file;
       const renamed = remembered(renamedIn, source.siblings, renamesAmong);
       return (renamed.size > 0 && renamed.get(`${file}/${ext}`)) || plain;
@@ -103,13 +105,16 @@ export function planner(
     const lists = applying.map(
       ({ isDefault, hasSourceExtension, variantsFor, alone, amongOthers }) =>
         variantsFor(srcext).map(({ recipe, key, preset, size, ext }): Target => {
-          // A RAW file or a clip makes room for its twin under any template.
-          const makesRoom =
+          // a.cr2 or a.mov gets another output name when a.jpg exists, under any template.
+          const avoidsNamesakes =
             isDefault || (!hasSourceExtension && source.siblings && rankOf(file) >= 0);
-          const name = makesRoom ? distinctName(ext) : plain;
+          const name = avoidsNamesakes ? distinctName(ext) : plain;
           const toPattern = applying.length > 1 ? amongOthers : alone;
           return {
-            pattern: toPattern({ dir, name, ext, srcext, size, preset: preset ?? "" }),
+            pattern: toPattern(
+              { dir, name, ext, srcext, size, preset: preset ?? "" },
+              source.columns,
+            ),
             recipe,
             key,
             preset,

@@ -43,8 +43,10 @@ export interface Summary extends Record<Status, number> {
   bytesOut: number;
   /** With `prune`: the outputs removed, or in a dry run those that would be. */
   pruned?: string[];
-  /** Files that the listing left out, as being clips or of no known kind. */
+  /** Files that were left out, as being clips or of a kind that is not taken. */
   passedOver?: { clips: number; others: number };
+  /** The `others`, by extension. */
+  otherFiles?: Record<string, number>;
   /** What went wrong with the run as a whole. */
   errors?: Failure[];
   /** What a user should know, such as a crawl limit that was reached. */

@@ -1,54 +1,78 @@
-/** `--dedupe` for single files. Sources are fetched and hashed at once, and judged in their order. */
-import { ThumbsError } from "../basics/errors.ts";
+/** `--dedupe`. Sources are fetched and rendered in any order, and accepted in their own. */
+import { join } from "node:path";
+import { Digests } from "../basics/digests.ts";
+import { remove } from "../basics/move.ts";
+import type { Stamp } from "../basics/stamp.ts";
 import type { FileResult } from "../report/results.ts";
-import type { Source } from "../sources/source.ts";
-import { sha256OfFile } from "../store/sha256.ts";
+import type { Ending, Sink, Slot } from "../sinks/sink.ts";
 
-type Acquire = Source["acquire"];
+type Turn = (slot: Slot, ending: Ending) => Promise<FileResult[]>;
+
+const isDuplicate = (ending: Ending): boolean =>
+  ending.kind === "failed" && ending.error.code === "DUPLICATE";
 
 export class Dedupe {
-  /** For each SHA-256, the first source that got an output from it, if any does. */
-  private readonly firsts = new Map<string, Promise<string | undefined>>();
-  private lastTurn: Promise<void> = Promise.resolve();
+  /** For each SHA-256, the first row that got a picture from it. */
+  private readonly firsts = new Digests();
+  /** For each SHA-256, the latest source that is being accepted. */
+  private readonly accepting = new Map<string, Promise<unknown>>();
+  /** Sources that have ended before an earlier one, by their turn. They hold up no other work. */
+  private readonly waiting = new Map<number, [Slot, Ending]>();
+  private turns = 0;
+  private next = 0;
 
-  /** Call it in list order. `work` gets an `acquire` that throws `DUPLICATE`. */
-  async inTurn(
-    source: Source,
-    work: (acquire: Acquire) => Promise<FileResult>,
-  ): Promise<FileResult> {
-    const turn = this.lastTurn;
-    let endTurn = (): void => {};
-    this.lastTurn = new Promise<void>((resolve) => {
-      endTurn = resolve;
-    }).then(() => turn);
+  constructor(
+    private readonly sink: Sink,
+    private readonly scratch: string,
+    private readonly produceAgain: (slot: Slot) => Promise<Ending>,
+  ) {}
 
-    const refuseCopy = async (sha256: string): Promise<void> => {
-      await turn;
-      const earlier = this.firsts.get(sha256);
-      const own = async (): Promise<string | undefined> => (await result).outputs && source.id;
-      this.firsts.set(
-        sha256,
-        Promise.resolve(earlier).then((first) => first ?? own()),
-      );
-      endTurn();
-      const first = await earlier;
-      if (first !== undefined) throw new ThumbsError("DUPLICATE", `it has the bytes of ${first}`);
-    };
+  duplicateOf(stamp: Stamp | undefined): Ending | undefined {
+    const first = stamp?.sha256 ? this.firsts.rowOf(stamp.sha256) : undefined;
+    if (first === undefined) return undefined;
+    const message = `it has the bytes of ${this.sink.nameOf(first)}`;
+    return { kind: "failed", error: { code: "DUPLICATE", message }, stamp };
+  }
 
-    const result = work(async (known, scratch) => {
-      const file = await source.acquire(known?.sha256 ? known : undefined, scratch);
-      if (file === "unchanged") return refuseCopy(known?.sha256 as string).then(() => file);
-      // A dry run downloads nothing.
-      if (file.stamp.bytes === 0) return file;
-      try {
-        const sha256 = await sha256OfFile(file.path, file.stamp.bytes);
-        await refuseCopy(sha256);
-        return { ...file, stamp: { ...file.stamp, sha256 } };
-      } catch (error) {
-        file.release();
-        throw error;
+  /** Call it in the sources' order. What it gives accepts every source whose turn has come. */
+  takeTurn(): Turn {
+    const turn = this.turns++;
+    return async (slot, ending) => {
+      this.waiting.set(turn, [slot, ending]);
+      const results: Promise<FileResult[]>[] = [];
+      for (let ready = this.waiting.get(this.next); ready; ready = this.waiting.get(this.next)) {
+        this.waiting.delete(this.next++);
+        results.push(this.afterCopies(...ready));
       }
-    });
-    return result.finally(endTurn);
+      return (await Promise.all(results)).flat();
+    };
+  }
+
+  private afterCopies(slot: Slot, ending: Ending): Promise<FileResult[]> {
+    const sha256 = ending.stamp?.sha256;
+    if (!sha256) return slot.accept(ending);
+    const results = Promise.resolve(this.accepting.get(sha256))
+      .then(() => this.accept(slot, ending))
+      .finally(() => this.accepting.get(sha256) === results && this.accepting.delete(sha256));
+    this.accepting.set(sha256, results);
+    return results;
+  }
+
+  private async accept(slot: Slot, given: Ending): Promise<FileResult[]> {
+    // A row that was left out for the sake of one that has since gone needs a picture after all.
+    const isOrphan = isDuplicate(given) && !this.duplicateOf(given.stamp);
+    const ending = isOrphan ? await this.produceAgain(slot) : given;
+    const duplicate = this.duplicateOf(ending.stamp);
+    for (const { temporary } of duplicate && ending.kind === "rendered" ? ending.files : [])
+      remove(join(this.scratch, temporary));
+    if (duplicate) return slot.accept(duplicate);
+
+    const results = await slot.accept(ending);
+    const sha256 = ending.stamp?.sha256;
+    const hasPicture = ending.kind !== "failed" && ending.kind !== "cancelled";
+    const isRefused = results.length === 1 && results[0].error !== undefined;
+    if (sha256 && hasPicture && !isRefused && !this.duplicateOf(ending.stamp))
+      this.firsts.add(sha256, slot.row);
+    return results;
   }
 }

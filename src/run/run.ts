@@ -1,49 +1,127 @@
-/** Chooses where sources come from and where jobs go, and makes a pass over each batch. */
+/** Puts a run together from its settings: its input, its sink and its executor. */
 import { setMaxListeners } from "node:events";
-import { realPathOf } from "../basics/paths.ts";
+import { ThumbsError } from "../basics/errors.ts";
+import { canonicalPath } from "../basics/files.ts";
 import type { Executor } from "../executors/executor.ts";
 import { chooseExecutor } from "../executors/route.ts";
-import type { Settings } from "../options/settings.ts";
+import { inputsOf, type Settings } from "../options/settings.ts";
+import { kindByName } from "../plan/input-formats.ts";
+import { columnsIn } from "../plan/naming.ts";
 import type { RunEvent } from "../report/results.ts";
-import { chooseSources } from "../sources/choose.ts";
-import { destinationOf } from "./destination.ts";
-import type { Hooks, Pass } from "./frame.ts";
-import { pass } from "./pass.ts";
+import { addNote } from "../sinks/sink.ts";
+import { chooseInputs, type Inputs } from "../sources/choose.ts";
+import { Kinds } from "../sources/kinds.ts";
+import type { Input } from "../sources/source.ts";
+import { emptySummary } from "./counter.ts";
+import { Dedupe } from "./dedupe.ts";
+import type { Hooks } from "./frame.ts";
+import { openOutput } from "./output.ts";
+import { type Pipeline, pipeline } from "./pipeline.ts";
+import { produce } from "./produce.ts";
+import { Renderer } from "./renderer.ts";
 import { WatchMemory } from "./watch-memory.ts";
 
-export async function* run(settings: Settings, hooks: Hooks = {}): AsyncGenerator<RunEvent> {
-  const makePass = await choosePass(settings);
-  const output = realPathOf(settings.output ?? "");
+/** Yields each source's result as it ends, and a summary after each pass. */
+export async function* run(given: Settings, hooks: Hooks = {}): AsyncGenerator<RunEvent> {
+  const { output, tar, presets } = given;
+  if (output === undefined)
+    throw new ThumbsError("BAD_OPTION", "output: expected a folder, got nothing");
+  const named = inputsOf(given);
+  const settings = {
+    ...given,
+    output,
+    pdf: given.pdf || named.some((one) => kindByName(one) === "document"),
+  };
+  if (settings.video) (await import("../basics/ffmpeg-path.ts")).requireFfmpeg();
   const stop = new AbortController();
+  const { signal } = stop;
   const abort = (): void => stop.abort();
-  setMaxListeners(0, stop.signal);
+  setMaxListeners(0, signal);
   if (hooks.signal?.aborted) abort();
   hooks.signal?.addEventListener("abort", abort);
+  const kinds = new Kinds(settings, hooks.onPassOver);
+  const watch = settings.watch ? new WatchMemory() : undefined;
+  let executor: Executor | undefined;
 
-  let chosen: Executor | undefined;
+  async function* pass(input: Input, inputs: Inputs, startedAt: number): AsyncGenerator<RunEvent> {
+    const rendersAll = settings.force && !watch?.hasPassed;
+    const { sink, scratch, suspects, begin, close } = await openOutput(input, inputs, {
+      ...settings,
+      rendersAll,
+    });
+    const summary = emptySummary();
+    try {
+      const roots = { input: inputs.root, output: canonicalPath(settings.output) };
+      executor ??= await chooseExecutor(settings, roots, sink.total, hooks.onNotice);
+      const {
+        gallery: colour,
+        video,
+        pdf,
+        minSize,
+        maxPixels,
+        timeout,
+        rate,
+        queue,
+        dryRun,
+        retries,
+      } = settings;
+      const common = { scratch, colour, video, pdf, minSize, maxPixels, timeout };
+      // A job on another machine cannot crash this process.
+      const renderer = new Renderer({
+        executor,
+        common,
+        signal,
+        rate,
+        watch,
+        suspects: queue ? undefined : suspects,
+      });
+      const inFlight = (): number => (executor as Executor).capacity + (input.lookahead?.() ?? 0);
+      const parts: Pipeline = {
+        ...{ input, sink, stop, signal, renderer, scratch, dryRun, retries, inFlight },
+        needsDigest: settings.dedupe || sink.needsDigest === true,
+        onProgress: hooks.onProgress,
+      };
+      if (settings.dedupe) {
+        const inTurn = (await import("p-limit")).default(executor.capacity);
+        parts.dedupe = new Dedupe(sink, scratch, (slot) => inTurn(produce, slot, parts));
+      }
+      await begin();
+      hooks.onStart?.(sink.total);
+      yield* pipeline(parts, summary);
+      addNote(summary, ...renderer.advice);
+    } finally {
+      await close();
+    }
+    if (input.notes?.length) summary.notes = [...input.notes, ...(summary.notes ?? [])];
+    summary.seconds = Math.round(performance.now() - startedAt) / 1000;
+    yield { ...summary, ...kinds.takeCounts() };
+  }
+
   try {
-    const { root, roots: inputs, batches } = await chooseSources(settings, output, stop.signal);
-    const roots = { input: root, output };
-    const executor = async (expectedJobs: number | undefined): Promise<Executor> => {
-      chosen ??= await chooseExecutor(settings, roots, expectedJobs, hooks.onNotice);
-      return chosen;
-    };
-    const watch = settings.watch ? new WatchMemory() : undefined;
-    const shared = { settings, roots, inputs, hooks, stop, watch, executor };
-    for await (const list of batches) {
+    const inputs = await chooseInputs(
+      {
+        ...settings,
+        inputs: named,
+        output: canonicalPath(output),
+        kinds,
+        notify: hooks.onNotice,
+        takesCaptions: tar !== undefined,
+        needsNeighbours: !tar || !settings.fromList || presets[0].metadata !== "none",
+        keepsRepeats: tar !== undefined || presets.some(({ name }) => columnsIn(name).length > 0),
+        keepsAbsolutePaths: tar !== undefined,
+        honoursOptOut: tar !== undefined && !settings.takeOptedOut,
+      },
+      signal,
+    );
+    for await (const list of inputs.passes) {
       const startedAt = performance.now();
-      const events = await makePass(await list(), shared, startedAt);
-      yield* watch?.news(events) ?? events;
+      const input = await list();
+      if (input)
+        yield* watch?.news(pass(input, inputs, startedAt)) ?? pass(input, inputs, startedAt);
     }
   } finally {
     hooks.signal?.removeEventListener("abort", abort);
     abort();
-    await chosen?.close();
+    await executor?.close();
   }
-}
-
-async function choosePass(settings: Settings): Promise<Pass> {
-  if (destinationOf(settings) !== "folder")
-    return (await import("./single.ts")).singlePass(settings);
-  return settings.tar ? (await import("./tar/pass.ts")).tarPass : pass;
 }

@@ -1,114 +1,118 @@
-/** From the inputs that were named to the batches of a run. */
-import { join } from "node:path";
+/** From the inputs that were named to the sources of each pass. */
+import { join, resolve } from "node:path";
 import { ThumbsError } from "../basics/errors.ts";
-import { commonFolder, realPathOf, SCHEME, splitName } from "../basics/paths.ts";
-import { badOption, inputsOf, type Settings } from "../options/settings.ts";
-import { formatByName, kindByName } from "../plan/input-formats.ts";
+import { identityOf, tryStat } from "../basics/files.ts";
+import { commonFolder, realPathOf, SCHEME } from "../basics/paths.ts";
 import { combine } from "./combine.ts";
-import { fileSources } from "./local/file.ts";
-import { type Input, resolveInput } from "./local/input.ts";
-import { rulesFor } from "./local/rules.ts";
-import type { Batch, Listing } from "./source.ts";
+import type { Kinds } from "./kinds.ts";
+import type { ListInputOptions } from "./list/input.ts";
+import { fileSources, isPassedOver } from "./local/file.ts";
+import { type InputPath, resolveInput } from "./local/input-path.ts";
+import { type RuleOptions, rulesFor } from "./local/rules.ts";
+import type { Input, Listing } from "./source.ts";
+import type { CrawlOptions } from "./web/crawl.ts";
 
-export type Lister = () => Promise<Batch>;
+export interface SourceOptions extends RuleOptions, ListInputOptions, CrawlOptions {
+  inputs: string[];
+  crawl?: string;
+  fromList?: string | Iterable<string> | AsyncIterable<string>;
+  watch: boolean;
+  kinds: Kinds;
+  notify?(message: string): void;
+}
 
-export interface Chosen {
+/** Gives nothing if a watched folder has gone meanwhile. */
+type Lister = () => Promise<Input | undefined>;
+
+export interface Inputs {
   /** The folders that sources are named from. */
   roots: string[];
   /** The folder that holds them all. */
   root: string;
+  /** What it is known by in a later run: a list's file, or else the folders. A pipe has nothing. */
+  identity: string | string[];
   /** Each gives one pass's sources when called. Only a watch has more than one. */
-  batches: Iterable<Lister> | AsyncIterable<Lister>;
+  passes: Iterable<Lister> | AsyncIterable<Lister>;
 }
 
-export async function chooseSources(
-  settings: Settings,
-  outputRoot: string,
-  signal: AbortSignal,
-): Promise<Chosen> {
-  const { crawl, fromList, watch } = settings;
-  const named = inputsOf(settings);
-  if (settings.video) (await import("../basics/ffmpeg-path.ts")).requireFfmpeg();
-  if (crawl) {
-    const batch = await (await import("./web/crawl.ts")).crawlBatch(crawl, settings, signal);
-    return { roots: [], root: realPathOf("."), batches: [async () => batch] };
-  }
+const badInput = (message: string): ThumbsError =>
+  new ThumbsError("BAD_INPUT", `input: ${message}`);
+
+export async function chooseInputs(options: SourceOptions, signal: AbortSignal): Promise<Inputs> {
+  const { crawl, fromList, inputs: named } = options;
+  const once = (input: Input, roots: string[] = [], identity: Inputs["identity"] = []): Inputs => ({
+    roots,
+    root: roots[0] ?? realPathOf("."),
+    identity,
+    passes: [async () => input],
+  });
+  if (crawl) return once(await (await import("./web/crawl.ts")).crawlInput(crawl, options, signal));
   if (fromList) {
-    const { root, ...part } = resolveInput(named[0] ?? ".");
-    if (named.length > 1 || part.file || part.globs)
-      throw badOption(
-        `input: expected the folder that the list's paths start from, got ${named.join(" ")}`,
+    const { root, file, globs } = resolveInput(named[0] ?? ".");
+    if (named.length > 1 || file || globs)
+      throw badInput(
+        `expected the folder that the list's paths start from, got ${named.join(" ")}`,
       );
-    const batch = await (await import("./list/batch.ts")).listBatch(
-      fromList,
-      root,
-      settings,
-      signal,
-    );
-    return { roots: [root], root, batches: [async () => batch] };
+    const { listInput } = await import("./list/input.ts");
+    const stats = typeof fromList === "string" && fromList !== "-" ? tryStat(fromList) : undefined;
+    const identity = stats?.isFile() || stats?.isDirectory() ? resolve(fromList as string) : [];
+    return once(await listInput(fromList, root, options, signal), [root], identity);
   }
-  if (named.length === 0)
-    throw badOption("input: expected a folder, a file or a glob, got nothing");
+  if (named.length === 0) throw badInput("expected a folder, a file or a glob, got nothing");
+  if (named[0] === "-")
+    return once({ sources: [(await import("./local/stdin.ts")).stdinSource(signal)] });
+  return pathsAndUrls(options, signal);
+}
 
-  if (named[0] === "-") {
-    const { stdinSource } = await import("./local/stdin.ts");
-    return { roots: [], root: "", batches: [async () => ({ sources: [stdinSource(signal)] })] };
-  }
-
+async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promise<Inputs> {
+  const { inputs: named, output, kinds } = options;
   const urls = named.filter((one) => SCHEME.test(one));
-  const fetched = urls.length > 0 ? [await listUrls(urls, settings, signal)] : [];
+  const fetched = urls.length > 0 ? [await listUrls(urls, options, signal)] : [];
   const isSeveral = named.length > 1;
-  const inputs = named
+  const paths = named
     .filter((one) => !SCHEME.test(one))
     .map((one) => resolveInput(one, isSeveral))
     // `thumbs * out` names the output folder too, from the second run on.
-    .filter(({ root, folder }) => !folder || realPathOf(join(root, folder)) !== outputRoot);
-  const rules = (input: Input): ReturnType<typeof rulesFor> =>
-    rulesFor(input, outputRoot, settings);
+    .filter(({ root, folder }) => !folder || identityOf(join(root, folder)) !== identityOf(output));
+  const rulesOf = (path: InputPath): ReturnType<typeof rulesFor> => rulesFor(path, options);
 
   async function list(): Promise<Listing> {
-    const listFile = fileLister(settings, isSeveral);
+    const makers = new Map<string, ReturnType<typeof fileSources>>();
     const listings: Listing[] = [];
-    for (const input of inputs) {
-      if (input.file) listings.push(listFile(input.root, input.file));
-      else
-        listings.push(
-          await (await import("./local/directory.ts")).listDirectory(input, rules(input)),
-        );
+    for (const path of paths) {
+      const { root, file } = path;
+      if (!file) {
+        const { listDirectory } = await import("./local/directory.ts");
+        listings.push(await listDirectory(path, rulesOf(path)));
+        continue;
+      }
+      // A file that is named alone is tried, whatever it is called. The shell's `*` names all kinds.
+      if (isSeveral && isPassedOver(file, join(root, file), kinds)) continue;
+      const make = makers.get(root) ?? fileSources(root, options);
+      makers.set(root, make);
+      listings.push({ sources: [make(file)] });
     }
     return combine([...listings, ...fetched]);
   }
 
-  const roots = [...new Set(inputs.map(({ root }) => root))];
+  const roots = [...new Set(paths.map(({ root }) => root))];
   const root = roots.length > 0 ? commonFolder(roots) : realPathOf(".");
-  if (!watch) return { roots, root, batches: [list] };
-  const { watchBatches } = await import("./local/watch.ts");
-  return { roots, root, batches: watchBatches(inputs, rules, list, signal) };
+  if (!options.watch) return { roots, root, identity: roots, passes: [list] };
+  const { watchPasses } = await import("./local/watch.ts");
+  const passes = watchPasses(paths, rulesOf, list, signal, options.notify);
+  return { roots, root, identity: roots, passes };
 }
 
-/** A file that is named alone is tried, whatever its extension. The shell's `*` names all kinds. */
-function fileLister(
-  settings: Settings,
-  isSeveral: boolean,
-): (root: string, file: string) => Listing {
-  const makers = new Map<string, ReturnType<typeof fileSources>>();
-  return (root, file) => {
-    const make = makers.get(root) ?? fileSources(root);
-    makers.set(root, make);
-    const clips = Number(kindByName(file) === "video" && !settings.video);
-    const others = Number(!formatByName(file) && /^[a-z]/i.test(splitName(file).extension));
-    if (isSeveral && clips + others > 0) return { sources: [], passedOver: { clips, others } };
-    return { sources: [make(file)] };
-  };
-}
-
-async function listUrls(urls: string[], settings: Settings, signal: AbortSignal): Promise<Listing> {
+async function listUrls(
+  urls: string[],
+  options: SourceOptions,
+  signal: AbortSignal,
+): Promise<Listing> {
   const other = urls.find((url) => !/^https?:/i.test(url));
-  if (other) {
-    const message = `input: expected a path or an http(s) URL, got one that starts with ${SCHEME.exec(other)?.[0]}`;
-    throw new ThumbsError("BAD_INPUT", message);
-  }
-  if (settings.watch) throw badOption("watch: expected a folder, a file or a glob, got a URL");
-  const { listBatch } = await import("./list/batch.ts");
-  return (await listBatch(urls, realPathOf("."), settings, signal)) as Listing;
+  if (other)
+    throw badInput(
+      `expected a path or an http(s) URL, got one that starts with ${SCHEME.exec(other)?.[0]}`,
+    );
+  const { listInput } = await import("./list/input.ts");
+  return { ...(await listInput(urls, realPathOf("."), options, signal)), isList: false } as Listing;
 }

@@ -1,5 +1,4 @@
-import type { Listing, Source } from "./source.ts";
-import { unusableSource } from "./source.ts";
+import { type Absence, type Listing, type Source, unusableSource } from "./source.ts";
 
 /** Several inputs as one. Of two different files that have one name, the later fails. */
 export function combine(listings: Listing[]): Listing {
@@ -9,22 +8,19 @@ export function combine(listings: Listing[]): Listing {
   for (const source of listings.flatMap(({ sources }) => sources)) {
     const first = byId.get(source.id);
     if (!first) byId.set(source.id, source);
-    else if (source.realPath && source.realPath !== first.realPath) {
-      const message = `${first.realPath ?? first.id} has the same name; give their folders as the inputs`;
-      clashes.push(unusableSource(source.realPath, { code: "NAME_COLLISION", message }));
+    else if (source.location && source.location !== first.location) {
+      const message = `${first.location ?? first.id} has the same name; give their folders as the inputs`;
+      clashes.push(unusableSource(source.location, { code: "NAME_COLLISION", message }));
     }
   }
-  const total = (kind: "clips" | "others"): number =>
-    listings.reduce((sum, { passedOver }) => sum + (passedOver?.[kind] ?? 0), 0);
-  const folders = listings.filter(({ isGone }) => isGone);
+  const folders = listings.filter(({ absenceOf }) => absenceOf);
+  const absenceOf = (source: string, root: string): Absence =>
+    folders.map((one) => one.absenceOf?.(source, root)).find((one) => one !== "left out") ??
+    "left out";
   return {
     sources: [...byId.values(), ...clashes],
-    passedOver: { clips: total("clips"), others: total("others") },
     lookahead: listings.find(({ lookahead }) => lookahead)?.lookahead,
-    isGone:
-      folders.length > 0
-        ? (source, root) => folders.some(({ isGone }) => isGone?.(source, root))
-        : undefined,
+    absenceOf: folders.length > 0 ? absenceOf : undefined,
     get notes() {
       return listings.flatMap(({ notes = [] }) => notes);
     },

@@ -1,7 +1,6 @@
 import { type Failure, ThumbsError } from "../basics/errors.ts";
 import type { Stamp } from "../basics/stamp.ts";
 import type { Named } from "../plan/targets.ts";
-import type { Summary } from "../report/results.ts";
 
 /** A source's bytes, as a file on this machine. */
 export interface Acquired {
@@ -9,41 +8,61 @@ export interface Acquired {
   stamp: Stamp;
   /** It has waited its turn under `--rate` already, as a request. */
   isPaced?: boolean;
+  /** Nothing told where the download should end, so only its decoder can notice a cut. */
+  mayBeCut?: boolean;
   release(): void;
 }
+
+/** A text that lies beside a source: an XMP sidecar, or a caption. */
+export interface Companion {
+  /** Changes when the text does. */
+  version: string;
+  text(): Promise<string>;
+}
+
+export type CompanionKind = "xmp" | "txt";
 
 export interface Source extends Named {
   /** What results and the journal call it: a path relative to the input, or a URL. */
   id: string;
   /** The input folder that `id` starts from. A URL has none, nor has a file from elsewhere. */
   root?: string;
-  /** The path of its XMP sidecar. */
-  sidecar?: string;
-  /** Where a local file really is, with links resolved. */
-  realPath?: string;
-  /** The other columns of its row in a table. They travel into its result. */
-  columns?: Record<string, unknown>;
+  /** Where it is kept, if an output could land there: a real path, or an object's URL. */
+  location?: string;
+  /** The device and inode of a source that has no path. */
+  identity?: string;
+  /** A hash of the signature and headers that it is fetched with, which its id leaves out. */
+  access?: string;
   /** Why it cannot be worked on, where that is already known. */
   problem?: Failure;
+  /** Changes when the source does, and costs no request. It is undefined if it cannot be trusted. */
+  version?(): string | undefined;
+  /** Throws if there is one that cannot be read, since it may hold a notice. */
+  companion?(kind: CompanionKind): Companion | undefined;
   /** Gives "unchanged" if it is still as `known` describes. A copy is made in `scratch`. */
   acquire(known: Stamp | undefined, scratch: string): Promise<Acquired | "unchanged">;
 }
 
-/** The sources of one pass: an array if they are all known, or else as they are found. */
-export interface Batch {
+/** Why a listing lacks a source. Behind an unreadable folder, or on a missing disk, it may exist. */
+export type Absence = "gone" | "left out" | "out of reach";
+
+/** The sources of one pass. */
+export interface Input {
+  /** An array if they are all known, or else as they are found. */
   sources: Source[] | AsyncIterable<Source>;
+  /** Their order is the user's, as in a list, and not that of a listing. */
+  isList?: boolean;
   /** How many more sources to have in hand than are being rendered, as they wait on a network. */
   lookahead?(): number;
-  /** Whether a source is known to exist no more, as opposed to being left out or unreadable. */
-  isGone?(source: string, root: string): boolean;
+  /** Only a listing can tell. */
+  absenceOf?(source: string, root: string): Absence;
   /** Filled in while the sources are read. */
   notes?: string[];
-  passedOver?: Summary["passedOver"];
   /** Whether a failure may be no more than a copy in progress, to be tried again later. */
   postpones?(source: Source): boolean;
 }
 
-export type Listing = Batch & { sources: Source[] };
+export type Listing = Input & { sources: Source[] };
 
 export const unusableSource = (id: string, problem: Failure, name = id): Source => ({
   id,

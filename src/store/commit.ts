@@ -1,123 +1,150 @@
-/** Moves rendered files to their final names, where the verdict allows it. */
-import { lstatSync, realpathSync, rmSync, type Stats } from "node:fs";
-import { basename, join } from "node:path";
-import { ThumbsError, writeError } from "../basics/errors.ts";
-import { move } from "../basics/move.ts";
-import { splitName } from "../basics/paths.ts";
+/** Puts a source's rendered files under their names, where the verdict allows it. */
+import { join } from "node:path";
+import { groupBy } from "../basics/collections.ts";
+import { writeError } from "../basics/errors.ts";
+import { remove } from "../basics/move.ts";
+import { looseName } from "../basics/paths.ts";
 import type { Stamp } from "../basics/stamp.ts";
 import type { Rendered, RenderedFile } from "../image/job.ts";
-import { hasToken, toPath } from "../plan/naming.ts";
-import type { Target } from "../plan/targets.ts";
-import type { Source } from "../sources/source.ts";
-import { inspect, mayReplace } from "./inspect.ts";
-import { type Entry, FORMAT_1_OWNER } from "./journal-format.ts";
-import type { Store } from "./store.ts";
+import type { Entry } from "./journal-format.ts";
+import type { Owned, Owners } from "./owners.ts";
+import type { Stored } from "./storage.ts";
+import { historyOf, type Store } from "./store.ts";
 
 /** Sizes beyond a small source's own all give the same file. */
 const MAX_KEYS = 32;
 
-interface Move {
-  from: string;
-  to: string;
+/** A rendered file, and what it is to be. */
+export interface NewOutput extends Pick<Entry, "path" | "mayBeShared"> {
+  file: RenderedFile;
+  key: string;
+}
+
+export interface Made extends Omit<Rendered, "files">, Pick<Entry, "sidecar"> {
+  source: Owned;
+  stamp: Stamp;
+}
+
+interface Decision {
   owner: string;
-  /** The file that is already there with the same bytes, and stays. */
-  adopted?: Stats;
+  stored?: Stored;
+  /** The file that is already there has the same bytes, and stays. */
+  isAdopted?: boolean;
+  /** The entry that has this name in another letter case. */
+  respelled?: Entry;
 }
 
-type Extras = Pick<Entry, "placeholder" | "sidecar"> & { stamp: Stamp };
+export class Committer {
+  private spellings?: Map<string, Entry[]>;
 
-/** Every output is checked before the first moves, so a refusal leaves the source's set as it was. */
-export function commit(
-  store: Store,
-  source: Source,
-  targets: Target[],
-  rendered: Rendered,
-  { stamp, placeholder, sidecar }: Extras,
-): Entry[] {
-  const { files, width, height, content, decoder, details } = rendered;
-  const input = { ...stamp, ...content, width, height };
-  const paths = targets.map(({ pattern }, index) => toPath(pattern, files[index], details));
-  const mayBeShared = targets.map(({ pattern }) => hasToken(pattern, "hash") || undefined);
-  let path = paths[0];
-  try {
-    const moves = files.map((file, index) => {
-      path = paths[index];
-      if (files[paths.indexOf(path)].hash !== file.hash)
-        throw new ThumbsError("NAME_COLLISION", `two of its variants would both be ${path}`);
-      const rival = store.claims.claim(path, source.id);
-      if (rival !== undefined && !mayBeShared[index])
-        throw new ThumbsError("NAME_COLLISION", `${path} is already the output of ${rival}`);
-      return planMove(store, source, path, file, content.hash);
+  constructor(
+    private readonly store: Store,
+    private readonly owners: Owners,
+  ) {}
+
+  /** Every output is checked before the first moves, so a refusal leaves the source's set as it was. */
+  async commit(made: Made, outputs: NewOutput[]): Promise<Entry[]> {
+    let path = "";
+    try {
+      const decisions: Decision[] = [];
+      for (const output of outputs) {
+        path = output.path;
+        decisions.push(await this.decide(made, output));
+      }
+      const entries: Entry[] = [];
+      for (const [index, output] of outputs.entries()) {
+        path = output.path;
+        // Sizes beyond the source's own can come to one name, and then have the same bytes.
+        const isRepeat = entries.some((entry) => entry.path === path);
+        const repeat = isRepeat && { stored: this.store.storage.stat(path), isAdopted: true };
+        entries.push(await this.place(made, output, { ...decisions[index], ...repeat }));
+      }
+      return entries;
+    } catch (error) {
+      throw writeError(error, path);
+    }
+  }
+
+  private async decide(made: Made, { path, file, mayBeShared }: NewOutput): Promise<Decision> {
+    const { store, owners } = this;
+    const { storage, journal, guard, isInPlace, options } = store;
+    const { source, content, details } = made;
+    storage.prepare?.(path, isInPlace);
+    const stored = storage.stat(path);
+    if (!stored) return { owner: owners.of(source) };
+
+    const { bytes, hash, width, height } = file;
+    const replacement = { path: join(store.scratch, file.temporary), bytes, hash };
+    let entry = this.latestAt(path);
+    let found = await guard.inspect(path, historyOf(entry), replacement);
+    if (found === "unknown file" || found === "edited output") {
+      // Another run may have made it a moment ago.
+      await journal.refresh();
+      entry = this.latestAt(path);
+      found = await guard.inspect(path, historyOf(entry), replacement);
+    }
+    const isOfOtherInput =
+      entry !== undefined &&
+      !owners.isOwn(entry, source) &&
+      !(content.hash !== "" && entry.input.hash === content.hash) &&
+      !owners.mayBeEdit(entry, source, details?.taken);
+    const facts = { found, isOfOtherInput, isAmongOriginals: isInPlace, force: options.force };
+    const isAdopted = (await guard.mayReplace(path, facts, width * height)) === "adopt";
+    // An equal thumbnail of other bytes gives no right to another input's output.
+    const keepsOwner = isOfOtherInput && isAdopted && !mayBeShared && !options.force;
+    const owner = (keepsOwner && entry?.owner) || owners.of(source);
+    return { owner, stored, isAdopted, respelled: entry?.path === path ? undefined : entry };
+  }
+
+  private async place(made: Made, output: NewOutput, decision: Decision): Promise<Entry> {
+    const { storage, journal, scratch } = this.store;
+    const { source, stamp, content, width, height, decoder, sidecar, details, placeholder } = made;
+    const { path, key, mayBeShared } = output;
+    const { owner, stored, isAdopted, respelled } = decision;
+    const { temporary, ...written } = output.file;
+    const before = journal.at(path);
+    const isSameWork =
+      before?.source === source.id &&
+      content.hash !== "" &&
+      before.input.hash === content.hash &&
+      before.output.hash === written.hash &&
+      before.decoder === decoder;
+    // Recorded first: after a kill between the two, the entry is stale but the file is still ours.
+    const entry = journal.record({
+      path,
+      source: source.id,
+      owner,
+      keys: [...new Set([key, ...(isSameWork ? before.keys : [])])].slice(0, MAX_KEYS),
+      input: { ...stamp, ...content, width, height },
+      output:
+        isAdopted && stored ? { ...written, mtime: stored.mtime, etag: stored.etag } : written,
+      earlier: respelled && historyOf(respelled).hashes,
+      decoder,
+      mayBeShared,
+      sidecar,
+      details,
+      placeholder,
     });
-    return moves.map(({ from, to, owner, adopted }, index) => {
-      path = paths[index];
-      const { temporary: _, ...output } = files[index];
-      if (adopted) output.mtime = adopted.mtimeMs;
-      const before = store.journal.at(path);
-      const isSameWork =
-        before?.source === source.id &&
-        before.input.hash === input.hash &&
-        before.output.hash === output.hash &&
-        before.decoder === decoder;
-      const keys = new Set([targets[index].key, ...(isSameWork ? before.keys : [])]);
-      // Recorded first: after a kill between the two, the entry is stale but the file is still ours.
-      const entry = store.journal.record({
-        path,
-        source: source.id,
-        owner: mayBeShared[index] ? store.owners.of(source) : owner,
-        keys: [...keys].slice(0, MAX_KEYS),
-        input,
-        output,
-        decoder,
-        mayBeShared: mayBeShared[index],
-        sidecar,
-        details,
-        placeholder,
-      });
-      if (adopted) rmSync(from);
-      else move(from, to);
+    if (respelled) {
+      storage.respell?.(path);
+      journal.record({ ...respelled, keys: [] });
+    }
+    if (isAdopted) {
+      remove(join(scratch, temporary));
       return entry;
-    });
-  } catch (error) {
-    for (const { temporary } of files) rmSync(join(store.scratchPath, temporary), { force: true });
-    throw writeError(error, path);
+    }
+    const { etag } = await storage.put(path, join(scratch, temporary), stored);
+    return etag ? journal.record({ ...entry, output: { ...written, etag } }) : entry;
   }
-}
 
-function planMove(
-  store: Store,
-  source: Source,
-  path: string,
-  file: RenderedFile,
-  sourceHash: string,
-): Move {
-  const { folder, journal, owners, force } = store;
-  const from = join(store.scratchPath, file.temporary);
-  const to = join(folder.make(splitName(path).dir, source.root === folder.root), basename(path));
-  const stats = lstatSync(to, { throwIfNoEntry: false });
-  if (!stats) return { from, to, owner: owners.of(source) };
-
-  const lookAgain = (): ReturnType<typeof inspect> =>
-    inspect(to, stats, journal.at(path), { ...file, path: from });
-  let found = lookAgain();
-  if (found === "unknown file" || found === "edited output") {
-    // Another run may have made it a moment ago.
-    journal.refresh();
-    found = lookAgain();
+  /** The entry for a name, in whichever spelling the storage takes for the same. */
+  private latestAt(path: string): Entry | undefined {
+    const { journal, storage } = this.store;
+    const exact = journal.at(path);
+    if (exact?.keys.length) return exact;
+    this.spellings ??= groupBy(journal.entries(), (entry) => looseName(entry.path));
+    const isTwin = (entry: Entry): boolean =>
+      entry.keys.length > 0 && storage.fold(entry.path) === storage.fold(path);
+    return this.spellings.get(looseName(path))?.find(isTwin) ?? exact;
   }
-  const entry = journal.at(path);
-  const other = entry && !owners.isOwn(entry, source) ? entry : undefined;
-  // The real path also has the letter case that is on the disk.
-  const real = stats.isFile() ? realpathSync.native(to) : to;
-  const answer = mayReplace(path, {
-    found,
-    isSource: real === source.realPath,
-    isOfOtherInput: other && other.input.hash !== sourceHash,
-    isAmongOriginals: store.isAmongOriginals(real),
-    force,
-  });
-  // Having a copy of another input's picture does not make its output ours.
-  const keepsOwner = other && other.owner !== FORMAT_1_OWNER && !force && found !== "cut-off copy";
-  const owner = keepsOwner ? other.owner : owners.of(source);
-  return { from, to, owner, adopted: answer === "adopt" ? stats : undefined };
 }

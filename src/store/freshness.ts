@@ -3,14 +3,14 @@ import { type ContentReader, isSameStamp, type Stamp } from "../basics/stamp.ts"
 import { CURRENT_DECODERS } from "../plan/input-formats.ts";
 import { hasLateTokens, toPath } from "../plan/naming.ts";
 import type { Target } from "../plan/targets.ts";
-import type { Source } from "../sources/source.ts";
-import { hashOfOutput, look } from "./folder.ts";
+import type { Journal } from "./journal.ts";
 import type { Entry } from "./journal-format.ts";
+import { isAsWritten } from "./storage.ts";
 import type { Store } from "./store.ts";
 
 /** What an output depends on, besides its source's bytes and its recipe. */
 export interface Conditions {
-  /** The hash of the source's sidecar. */
+  /** The version of the source's sidecar. */
   sidecar?: string;
   minSize?: number;
 }
@@ -24,47 +24,50 @@ export const serves = (entry: Entry, { key }: Target, conditions: Conditions): b
 
 /** Hashes of one file differ where other parts of it were read, as for a larger preview. */
 export const isSameSourceVersion = ({ input: a }: Entry, { input: b }: Entry): boolean =>
-  a.hash === b.hash || isSameStamp(a, b);
+  a === b || (a.hash !== "" && a.hash === b.hash) || isSameStamp(a, b);
 
-/** The entry for a target, if its output is still there as thumbs left it. */
-export function intactEntry(
-  store: Store,
+/** The entry that serves a source's target. */
+export function entryFor(
+  journal: Journal,
   source: string,
   target: Target,
   conditions: Conditions,
 ): Entry | undefined {
   const { pattern } = target;
-  const entry = hasLateTokens(pattern)
-    ? store.journal
-        .of(source)
-        .find(
-          (one) =>
-            serves(one, target, conditions) &&
-            toPath(pattern, one.output, one.details) === one.path,
-        )
-    : store.journal.at(pattern);
-  if (entry?.source !== source || !serves(entry, target, conditions)) return undefined;
-  const path = store.folder.pathOf(entry.path);
-  const stats = look(path);
-  if (!stats?.isFile() || stats.size !== entry.output.bytes) return undefined;
-  if (stats.mtimeMs === entry.output.mtime) return entry;
-  if (hashOfOutput(path, stats) !== entry.output.hash) return undefined;
-  return store.amend(entry, { output: { ...entry.output, mtime: stats.mtimeMs } });
+  const fits = (entry: Entry): boolean =>
+    entry.source === source && serves(entry, target, conditions);
+  if (hasLateTokens(pattern))
+    return journal
+      .of(source)
+      .find((entry) => fits(entry) && toPath(pattern, entry.output, entry.details) === entry.path);
+  const entry = journal.at(pattern);
+  return entry && fits(entry) ? entry : undefined;
 }
 
-/** The entry, if it was made from the source as it is now. */
-export async function madeFrom(
+/** The entry, if its output is still as thumbs left it. Only an output with a new time is read. */
+export function ifIntact(
   store: Store,
   entry: Entry,
-  source: Source,
+): Entry | undefined | Promise<Entry | undefined> {
+  const { path, output } = entry;
+  const stored = store.storage.stat(path);
+  if (stored?.bytes !== output.bytes) return undefined;
+  if (isAsWritten(stored, output)) return entry;
+  const { mtime, etag } = stored;
+  return store.guard
+    .hashOf(path, stored)
+    .then((hash) =>
+      hash.startsWith(output.hash)
+        ? store.amend(entry, { output: { ...output, mtime, etag } })
+        : undefined,
+    );
+}
+
+/** Whether an entry was made from a source as it is now. */
+export const isMadeFrom = async (
+  { input }: Entry,
   stamp: Stamp,
   hashOf: ContentReader,
-): Promise<Entry | undefined> {
-  if (entry.input.bytes !== stamp.bytes) return undefined;
-  const isSame = isSameStamp(entry.input, stamp);
-  if (isSame && (!stamp.sha256 || entry.input.sha256)) return entry;
-  if (!isSame && (await hashOf(entry.input)) !== entry.input.hash) return undefined;
-  // Another input's copy of the picture leaves the owner's stamp alone.
-  const isOwn = store.owners.isOwn(entry, source);
-  return isOwn ? store.amend(entry, { input: { ...entry.input, ...stamp } }) : entry;
-}
+): Promise<boolean> =>
+  isSameStamp(input, stamp) ||
+  (input.bytes === stamp.bytes && input.hash !== "" && (await hashOf(input)) === input.hash);

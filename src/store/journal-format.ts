@@ -2,7 +2,7 @@
 import { crc32 } from "node:zlib";
 import { ThumbsError } from "../basics/errors.ts";
 import type { Content, Stamp, Validators } from "../basics/stamp.ts";
-import type { Details, Placeholder, RenderedFile } from "../image/job.ts";
+import type { Details, Placeholder } from "../image/job.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 
 const VERSION = 2;
@@ -11,6 +11,16 @@ const CHECKSUM_LENGTH = 8;
 /** Format 1 did not say which input an output came from, so all of its entries have this owner. */
 export const FORMAT_1_OWNER = "1";
 
+/** A file as thumbs left it. */
+export interface Written {
+  bytes: number;
+  mtime: number;
+  /** In a bucket, this takes the place of `mtime`. */
+  etag?: string;
+  /** SHA-256 in hex, or its start. */
+  hash: string;
+}
+
 /** One output that thumbs made, and what it was made from. */
 export interface Entry {
   /** Relative to the output folder. */
@@ -18,11 +28,12 @@ export interface Entry {
   source: string;
   /** The id of the input that the source belongs to. */
   owner: string;
-  /** The recipes known to give these bytes. */
+  /** The recipes known to give these bytes. With none, the output has moved to another spelling. */
   keys: string[];
   decoder?: string;
   input: Stamp & Content & Dimensions;
-  output: Omit<RenderedFile, "temporary">;
+  /** `colour` is its mean, which a gallery shows while it loads. */
+  output: Written & Dimensions & { colour?: string };
   /** When it was recorded. Of two entries for one path, the later stands. */
   at: number;
   /** Hashes of what thumbs wrote here before, any of which an interrupted run may have left. */
@@ -35,7 +46,7 @@ export interface Entry {
   details?: Details;
 }
 
-/** A fact about something other than an output. One without a value takes the fact back. */
+/** A fact about something other than an output. A note with no value deletes its key. */
 export interface Note {
   topic: "input" | "suspect" | "output" | "shard";
   key: string;

@@ -1,11 +1,26 @@
 /** What thumbs has made in one output folder: the merge of every run's segment. */
-import type { Entry, Note } from "./journal-format.ts";
-import type { Segments } from "./segments.ts";
+import { type Entry, FORMAT_1_OWNER, type Note } from "./journal-format.ts";
+
+export type JournalRecord = Entry | Note;
+
+/** The journal's files. Each run writes segments of its own, so runs need no lock. */
+export interface Segments {
+  /** Gives `take` each record of other runs that it has not had, and nothing for a damaged line. */
+  readNew(take: (record?: JournalRecord) => void): Promise<void>;
+  append(record: JournalRecord): void;
+  /** Resolves when what was appended would survive a kill, where that takes more than appending. */
+  flush?(): Promise<void>;
+  /** Ends this run's writing, and gives the segments that nothing writes to any more. */
+  close(): Promise<string[]>;
+  /** Puts one segment with these records in the place of those. */
+  replace(finished: string[], records: JournalRecord[], scratch: string): Promise<void>;
+}
 
 const MAX_SEGMENTS = 4;
 const MAX_EARLIER = 4;
 
 export class Journal {
+  hasFormat1 = false;
   private readonly byPath = new Map<string, Entry>();
   /** Entries whose output a later source has too, by `sharingKey`. */
   private readonly sharing = new Map<string, Entry>();
@@ -15,13 +30,7 @@ export class Journal {
   /** Lines on disk that no longer count. */
   private wasted = 0;
 
-  constructor(private readonly segments: Segments) {
-    this.refresh();
-  }
-
-  get folder(): string {
-    return this.segments.folder;
-  }
+  constructor(private readonly segments: Segments) {}
 
   at(path: string): Entry | undefined {
     return this.byPath.get(path);
@@ -47,13 +56,13 @@ export class Journal {
     return [...this.notes.values()].filter((note) => note.topic === topic && note.value);
   }
 
-  /** Reads what other runs have recorded since the last look. */
-  refresh(): void {
-    this.include(this.segments);
+  noteOn(topic: Note["topic"], key: string): string | undefined {
+    return this.notes.get(`${topic} ${key}`)?.value;
   }
 
-  include(segments: Segments): void {
-    segments.readNew((record) => {
+  /** Reads what other runs have recorded since the last read. */
+  refresh(segments = this.segments): Promise<void> {
+    return segments.readNew((record) => {
       if (!record) this.wasted++;
       else if ("topic" in record) this.mergeNote(record);
       else this.merge(record);
@@ -75,22 +84,22 @@ export class Journal {
     this.mergeNote(note);
   }
 
+  async flush(): Promise<void> {
+    await this.segments.flush?.();
+  }
+
   forget(entry: Entry): void {
     if (!this.sharing.delete(sharingKey(entry))) this.byPath.delete(entry.path);
     this.wasted++;
   }
 
   /** Rewrites the finished segments as one when they have grown untidy, keeping what `exists`. */
-  close(
-    scratch: string,
-    isRunning: (runId: string) => boolean,
-    exists: (entry: Entry) => boolean,
-  ): void {
-    const finished = this.segments.close(isRunning);
+  async close(scratch: string, exists: (entry: Entry) => boolean): Promise<void> {
+    const finished = await this.segments.close();
     if (finished.length <= MAX_SEGMENTS && this.wasted <= this.byPath.size / 4) return;
-    this.refresh();
+    await this.refresh();
     const notes = [...this.notes.values()].filter(({ value }) => value);
-    this.segments.replace(finished, [...notes, ...this.entries().filter(exists)], scratch);
+    await this.segments.replace(finished, [...notes, ...this.entries().filter(exists)], scratch);
   }
 
   private mergeNote(incoming: Note): void {
@@ -102,6 +111,7 @@ export class Journal {
 
   private merge(incoming: Entry): void {
     const present = this.at(incoming.path);
+    this.hasFormat1 ||= incoming.owner === FORMAT_1_OWNER;
     this.index(incoming);
     if (!present) {
       this.byPath.set(incoming.path, incoming);
@@ -135,7 +145,3 @@ const sharingKey = ({ path, source }: Pick<Entry, "path" | "source">): string =>
 
 /** Clocks differ between machines, and a record has to come after the one it replaces. */
 const after = (record?: { at: number }): number => Math.max(Date.now(), (record?.at ?? 0) + 1);
-
-/** Whether thumbs wrote these bytes at the entry's path. */
-export const isOwnWork = (entry: Entry | undefined, hash: string): boolean =>
-  entry?.output.hash === hash || entry?.earlier?.includes(hash) === true;

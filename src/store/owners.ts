@@ -1,139 +1,121 @@
 /**
- * Which input an output belongs to. An input is known again by where it was last seen, which the
- * journal holds only as hashes, or else by having most of the sources that its outputs came from.
+ * Which input an output belongs to. An input is the same folder as before, or a folder at the same
+ * place that has one of the earlier sources unchanged. Any other folder is another input.
  */
-import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { yielder } from "../basics/as-completed.ts";
-import { shortHash } from "../basics/hash.ts";
-import { hashOfParts, rangesOf } from "../basics/stamp.ts";
-import type { Source } from "../sources/source.ts";
-import { look } from "./folder.ts";
+import { groupBy } from "../basics/collections.ts";
+import { tryStat } from "../basics/files.ts";
+import { hashOfParts, isSameStamp, rangesOf, stampOf } from "../basics/stamp.ts";
 import type { Journal } from "./journal.ts";
 import { type Entry, FORMAT_1_OWNER } from "./journal-format.ts";
+import { kinshipOf, markOf, marksOf, marksText } from "./marks.ts";
 
-/** Sources of the right name and size whose content is compared too. */
-const MAX_HASHED = 15;
-
-const idOf = (text: string): string => shortHash(text).slice(0, 10);
-
-/** A folder's inode survives a rename, and its path a new checkout or mount. */
-function marksOf(root: string): [inode: string, path: string] {
-  const { ino, birthtimeMs } = statSync(root);
-  // Without a birth time, a new folder could pass for a deleted one whose inode it took.
-  return [birthtimeMs > 0 ? idOf(`${ino} ${birthtimeMs}`) : "", idOf(root)];
+/** What ownership needs to know of a source. */
+export interface Owned {
+  id: string;
+  name: string;
+  root?: string;
 }
 
 export class Owners {
   private readonly byRoot = new Map<string, string>();
   private readonly byOwner = new Map<string, string>();
+  /** The other inputs that have been where one of this run's is, with that folder. */
+  private readonly predecessors = new Map<string, string>();
+  private readonly newcomers = new Set<string>();
 
-  constructor(private readonly journal: Journal) {}
+  constructor(
+    private readonly journal: Journal,
+    private readonly output: string,
+  ) {}
 
   /** A URL, or a listed file from outside the input, is named in full and so is its own input. */
-  of({ root, name }: Source): string {
-    return (root && this.byRoot.get(root)) || idOf(name);
+  of({ root, name }: Owned): string {
+    return (root && this.byRoot.get(root)) || markOf(name);
   }
 
-  /** Whether the entry was made for this source's input. */
-  isOwn(entry: Entry, source: Source): boolean {
-    return entry.owner === this.of(source) || (!source.root && entry.source === source.id);
+  isOwn(entry: Entry, source: Owned): boolean {
+    if (source.root) return this.rootOf(entry) === source.root;
+    return entry.source === source.id || entry.owner === this.of(source);
   }
 
-  has(root: string): boolean {
-    return this.byRoot.has(root);
+  /** Where an entry's input is, if it is one of this run's. */
+  rootOf(entry: Entry): string | undefined {
+    return this.byOwner.get(entry.owner);
   }
 
-  /** Where an input is, if it is one of this run's. */
-  rootOf(owner: string): string | undefined {
-    return this.byOwner.get(owner);
+  /** A namesake in a new folder at the same place is an edit, unless it was taken at another time. */
+  mayBeEdit(entry: Entry, { id, root }: Owned, taken: string | undefined): boolean {
+    const isNamesake = root && entry.source === id && this.predecessors.get(entry.owner) === root;
+    return Boolean(isNamesake) && entry.details?.taken?.slice(0, 19) === taken?.slice(0, 19);
   }
 
-  /** `seed` makes the id of a new input, so that shards that start together agree on it. */
-  async recognise(roots: string[], seed?: string): Promise<void> {
-    const notes = this.journal.notesOn("input").sort((a, b) => a.at - b.at);
-    const byMark = new Map(
-      notes.flatMap(({ key, value = "" }) => value.split(" ").map((mark) => [mark, key] as const)),
-    );
-    byMark.delete("");
-    const assign = (root: string, id: string | undefined): void => {
-      if (id === undefined || this.byOwner.has(id) || this.byRoot.has(root)) return;
-      this.byRoot.set(root, id);
-      this.byOwner.set(id, root);
+  /** The folder that stands where an entry's input stood, and has none of its sources. */
+  newcomerFor({ owner }: Entry): string | undefined {
+    const root = this.predecessors.get(owner);
+    return root && this.newcomers.has(root) ? root : undefined;
+  }
+
+  /** With `takesPlace`, a folder is the input that was at its place, whatever it holds. */
+  async recognise(roots: string[], takesPlace: boolean): Promise<void> {
+    const notes = this.journal.notesOn("input").sort((a, b) => b.at - a.at);
+    const marks = new Map(roots.map((root) => [root, marksOf(root, this.output)]));
+    const pairs = (kinship: string): [root: string, id: string][] =>
+      [...marks].flatMap(([root, own]) =>
+        notes.flatMap(({ key, value }): [string, string][] =>
+          kinshipOf(own, value) === kinship && !this.byOwner.has(key) ? [[root, key]] : [],
+        ),
+      );
+    let grouped: Map<string, Entry[]> | undefined;
+    const entriesOf = (id: string): Entry[] => {
+      grouped ??= groupBy(this.journal.entries(), ({ owner }) => owner);
+      return grouped.get(id) ?? [];
     };
-    for (const kind of [0, 1])
-      for (const root of roots) assign(root, byMark.get(marksOf(root)[kind]));
 
-    const unknown = roots.filter((root) => !this.byRoot.has(root));
-    if (unknown.length === 0) return;
-    const sources = sourcesByOwner(this.journal.entries());
-    const used = new Set(sources.keys());
-    for (const root of unknown) {
-      for (const id of this.byOwner.keys()) sources.delete(id);
-      assign(root, await ownerByContent(root, sources));
+    for (const [root, id] of pairs("same")) this.assign(root, id);
+    const known = new Set(this.byRoot.keys());
+    for (const [root, id] of pairs("same place")) {
+      const isSame = !known.has(root) && (takesPlace || (await hasUnchanged(root, entriesOf(id))));
+      if (isSame) this.assign(root, id);
+      else this.predecessors.set(id, root);
+    }
+    // Format 1 served one input and did not record its place, so any place may be that.
+    const isUnplaced = this.journal.hasFormat1 && !this.journal.noteOn("input", FORMAT_1_OWNER);
+    for (const root of roots) {
+      if (isUnplaced && !known.has(root) && (await hasUnchanged(root, entriesOf(FORMAT_1_OWNER))))
+        this.assign(root, FORMAT_1_OWNER);
+      if (!this.byRoot.has(root)) this.newcomers.add(root);
+      // Machines that start together come to the same id.
       for (let attempt = 0; !this.byRoot.has(root); attempt++) {
-        const id = idOf(`${seed ?? root} ${attempt}`);
-        if (!used.has(id)) assign(root, id);
+        const id = markOf(`${root} ${attempt}`);
+        if (entriesOf(id).length === 0) this.assign(root, id);
       }
     }
   }
 
   remember(): void {
-    for (const [root, id] of this.byRoot) this.journal.note("input", id, marksOf(root).join(" "));
+    for (const [id, root] of this.byOwner)
+      this.journal.note("input", id, marksText(marksOf(root, this.output)));
+  }
+
+  private assign(root: string, id: string): void {
+    if (this.byOwner.has(id)) return;
+    this.byOwner.set(id, root);
+    if (!this.byRoot.has(root)) this.byRoot.set(root, id);
   }
 }
 
-/** One entry for each source file. A file that was renamed counts once, under its latest name. */
-function sourcesByOwner(entries: Entry[]): Map<string, Entry[]> {
-  const latest = (list: Iterable<Entry>, keyOf: (entry: Entry) => string): Iterable<Entry> => {
-    const sorted = [...list].sort((a, b) => a.at - b.at);
-    return new Map(sorted.map((entry) => [`${entry.owner} ${keyOf(entry)}`, entry])).values();
-  };
-  const local = entries.filter(({ source }) => !/^\.\.\/|^https?:\/\//.test(source));
-  const named = latest(local, ({ source }) => source);
-  const groups = new Map<string, Entry[]>();
-  for (const entry of latest(
-    named,
-    ({ input, source }) => `${input.inode ?? source} ${input.hash}`,
-  ))
-    if (!groups.get(entry.owner)?.push(entry)) groups.set(entry.owner, [entry]);
-  return groups;
-}
-
-/** The owner most of whose sources are under `root`; the largest, if there are several. */
-async function ownerByContent(
-  root: string,
-  sources: Map<string, Entry[]>,
-): Promise<string | undefined> {
-  if (sources.size === 0) return undefined;
-  const topNames = new Set(readdirSync(root));
+async function hasUnchanged(root: string, entries: Entry[]): Promise<boolean> {
   const pause = yielder();
-  for (const [owner, entries] of [...sources].sort(([, a], [, b]) => b.length - a.length)) {
-    let present = 0;
-    const sameSize: Entry[] = [];
-    for (const entry of entries) {
-      if (!topNames.has(entry.source.split("/", 1)[0])) continue;
-      await pause();
-      const stats = look(join(root, entry.source), statSync);
-      if (!stats?.isFile()) continue;
-      present++;
-      if (stats.size === entry.input.bytes) sameSize.push(entry);
-    }
-    if (2 * present <= entries.length) continue;
-    const same = sameSize.length * (await shareUnchanged(root, sameSize));
-    // Format 1 served one input alone, so there it is enough that half of what is left is the same.
-    if (owner === FORMAT_1_OWNER ? 2 * same >= present : 2 * same > entries.length) return owner;
+  for (const { source, input } of entries) {
+    await pause();
+    const path = join(root, source);
+    const stats = tryStat(path);
+    if (!stats?.isFile() || stats.size !== input.bytes) continue;
+    if (isSameStamp(input, stampOf(stats))) return true;
+    if (input.hash && input.hash === (await hashOfParts(path, rangesOf(input)).catch(() => "")))
+      return true;
   }
-  return undefined;
-}
-
-async function shareUnchanged(root: string, entries: Entry[]): Promise<number> {
-  const step = Math.ceil(entries.length / MAX_HASHED);
-  const sample = entries.filter((_, index) => index % step === 0);
-  let unchanged = 0;
-  for (const { source, input } of sample) {
-    const hash = await hashOfParts(join(root, source), rangesOf(input)).catch(() => undefined);
-    if (hash === input.hash) unchanged++;
-  }
-  return unchanged / Math.max(1, sample.length);
+  return false;
 }

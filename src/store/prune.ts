@@ -1,57 +1,51 @@
-import { readdirSync, rmdirSync, rmSync } from "node:fs";
-import { dirname } from "node:path";
-import { yielder } from "../basics/as-completed.ts";
-import { isWithin, realPathOf, staysInside } from "../basics/paths.ts";
-import { look } from "./folder.ts";
-import { inspect } from "./inspect.ts";
+import { asCompleted, yielder } from "../basics/as-completed.ts";
+import { addTo } from "../basics/collections.ts";
+import { isWithin, staysInside } from "../basics/paths.ts";
 import type { Entry } from "./journal-format.ts";
-import type { Store } from "./store.ts";
+import { historyOf, type Store } from "./store.ts";
 import { verdict } from "./verdict.ts";
 
-/** Removes the outputs that are `unwanted`, where the verdict allows it. Gives their paths. */
+/** Enough to hide a bucket's delay. */
+const REMOVALS_AT_ONCE = 32;
+
+/** Removes the outputs that are obsolete, where the verdict allows it. Gives their paths. */
 export async function prune(
   store: Store,
-  isUnwanted: (entry: Entry, root: string) => boolean,
-  skipped: ReadonlySet<string>,
+  isObsolete: (entry: Entry) => boolean,
 ): Promise<string[]> {
-  const { folder, journal, claims, owners, dryRun } = store;
+  const { storage, journal, guard, options } = store;
   const pause = yielder();
   const candidates = new Map<string, Entry[]>();
   // Copies of one picture can share an output, which stays while any of them wants it.
   const wanted = new Set<string>();
   for (const entry of journal.entries()) {
     await pause();
-    // A claimed name is in use, though perhaps in another letter case or by another source.
-    const claimant = claims.ownerOf(entry.path);
-    if (claimant !== undefined && !(claimant === entry.source && skipped.has(claimant))) continue;
-    const root = owners.rootOf(entry.owner);
-    if (root === undefined || !isUnwanted(entry, root)) wanted.add(entry.path);
-    else candidates.set(entry.path, [...(candidates.get(entry.path) ?? []), entry]);
+    if (entry.keys.length === 0) continue;
+    if (isObsolete(entry)) addTo(candidates, entry.path, entry);
+    else if (entry.mayBeShared) wanted.add(entry.path);
+  }
+
+  async function removeIfAllowed([key, entries]: [string, Entry[]]): Promise<string | undefined> {
+    const stored = staysInside(key) ? storage.stat(key) : undefined;
+    if (!stored || !isWithin(storage.root, storage.locate(key))) return undefined;
+    const found = await guard.inspect(key, historyOf(entries[0]));
+    if (verdict("prune", { found, isOfOtherInput: wanted.has(key) }) !== "allow") return undefined;
+    if (options.dryRun) return key;
+    await storage.remove(key, stored);
+    for (const entry of entries) journal.forget(entry);
+    return key;
   }
 
   const pruned: string[] = [];
-  for (const [name, entries] of candidates) {
-    await pause();
-    const path = folder.pathOf(name);
-    const stats = staysInside(name) ? look(path) : undefined;
-    if (!stats || !isWithin(folder.root, realPathOf(dirname(path)))) continue;
-    const facts = { found: inspect(path, stats, entries[0]), isOfOtherInput: wanted.has(name) };
-    if (verdict("prune", facts) !== "allow") continue;
-    pruned.push(name);
-    if (dryRun) continue;
-    rmSync(path, { force: true });
-    for (const entry of entries) journal.forget(entry);
-  }
+  const stop = new AbortController();
+  for await (const key of asCompleted(
+    [...candidates],
+    () => REMOVALS_AT_ONCE,
+    removeIfAllowed,
+    stop,
+  ))
+    if (key !== undefined) pruned.push(key);
   // In place, the folders are the user's.
-  if (!dryRun && !store.isInPlace) {
-    for (const dir of new Set(pruned.map(dirname))) removeIfEmpty(store, dir);
-  }
+  if (!options.dryRun && !store.isInPlace) storage.removeEmptyFolders?.(pruned);
   return pruned.sort();
-}
-
-function removeIfEmpty(store: Store, dir: string): void {
-  const path = store.folder.pathOf(dir);
-  if (dir === "." || !look(path)?.isDirectory() || readdirSync(path).length > 0) return;
-  rmdirSync(path);
-  removeIfEmpty(store, dirname(dir));
 }

@@ -2,15 +2,17 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { addTo } from "../basics/collections.ts";
 import { scratchError } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
 import { staysInside } from "../basics/paths.ts";
 import type { ContentReader, Stamp } from "../basics/stamp.ts";
 import type { Rendered, RenderedFile } from "../image/job.ts";
 import type { Target } from "../plan/targets.ts";
-import { look, type OutputFolder } from "./folder.ts";
 import { type Conditions, serves } from "./freshness.ts";
 import type { Entry } from "./journal-format.ts";
+import { withFile } from "./storage.ts";
+import type { Store } from "./store.ts";
 
 /** Files of one size can each have been hashed by other parts, and every try reads the source. */
 const MAX_HASHES = 3;
@@ -18,6 +20,11 @@ const MAX_HASHES = 3;
 interface Wanted extends Conditions {
   targets: Target[];
   placeholder: boolean;
+}
+
+interface Copy {
+  entry: Entry;
+  data: Buffer;
 }
 
 /** A move keeps the mtime, so sources that agree in that too are tried first. */
@@ -31,14 +38,12 @@ export class EarlierWork {
   /** One source for each set of ranges, by `layoutKeys`. Where there is none, nothing is read. */
   private readonly layouts = new Map<string, Entry["input"][]>();
 
-  constructor(
-    entries: Entry[],
-    private readonly folder: OutputFolder,
-    private readonly scratch: string,
-  ) {
-    for (const entry of entries) {
+  /** It takes the journal as it is now. */
+  constructor(private readonly store: Store) {
+    for (const entry of store.journal.entries()) {
       const { hash, ranges } = entry.input;
-      if (!this.byHash.get(hash)?.push(entry)) this.byHash.set(hash, [entry]);
+      if (hash === "") continue;
+      addTo(this.byHash, hash, entry);
       for (const key of entry.keys.flatMap((recipe) => layoutKeys(recipe, entry.input))) {
         const known = this.layouts.get(key) ?? [];
         const isNew = known.every((other) => `${other.ranges}` !== `${ranges}`);
@@ -60,14 +65,14 @@ export class EarlierWork {
       const isUsable = (entry: Entry): boolean =>
         entry.input.bytes === stamp.bytes &&
         (!wanted.placeholder || entry.placeholder !== undefined);
-      const found = wanted.targets.map((target) => {
-        for (const entry of entries) {
-          const data = isUsable(entry) && serves(entry, target, wanted) && this.read(entry);
-          if (data) return { entry, data };
-        }
-        return undefined;
-      });
-      if (!found.every((one) => one !== undefined)) continue;
+      const found: Copy[] = [];
+      for (const target of wanted.targets) {
+        const copy = await this.readFirst(
+          entries.filter((one) => isUsable(one) && serves(one, target, wanted)),
+        );
+        if (copy) found.push(copy);
+      }
+      if (found.length < wanted.targets.length) continue;
       const { input, decoder = "", placeholder, details } = found[0].entry;
       const { hash, ranges, width, height } = input;
       const files = found.map(({ entry, data }) => this.save(entry, data));
@@ -77,24 +82,25 @@ export class EarlierWork {
     return undefined;
   }
 
-  private read({ path, output }: Entry): Buffer | undefined {
-    const file = this.folder.pathOf(path);
-    const stats = staysInside(path) ? look(file) : undefined;
-    if (!stats?.isFile() || stats.size !== output.bytes) return undefined;
-    try {
-      const data = readFileSync(file);
-      return shortHash(data) === output.hash ? data : undefined;
-    } catch {
-      return undefined;
+  /** The first of these outputs that is still as it was made. */
+  private async readFirst(entries: Entry[]): Promise<Copy | undefined> {
+    for (const entry of entries) {
+      const { path, output } = entry;
+      const stored = staysInside(path) ? this.store.storage.stat(path) : undefined;
+      if (stored?.kind !== "file" || stored.bytes !== output.bytes) continue;
+      const data = await withFile(this.store, path, (file) => readFileSync(file)).catch(() => {});
+      if (data && shortHash(data) === output.hash) return { entry, data };
     }
+    return undefined;
   }
 
   private save({ output }: Entry, data: Buffer): RenderedFile {
     const temporary = randomUUID();
-    const path = join(this.scratch, temporary);
+    const path = join(this.store.scratch, temporary);
     try {
       writeFileSync(path, data);
-      return { ...output, temporary, mtime: statSync(path).mtimeMs };
+      const { width, height, bytes, hash } = output;
+      return { temporary, width, height, bytes, hash, mtime: statSync(path).mtimeMs };
     } catch (error) {
       throw scratchError(error);
     }

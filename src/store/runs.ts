@@ -13,7 +13,6 @@ import {
   readlinkSync,
   renameSync,
   rmdirSync,
-  rmSync,
   statSync,
   utimes,
 } from "node:fs";
@@ -21,6 +20,7 @@ import { hostname, networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { systemCode } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
+import { remove, retryWhileInUse } from "../basics/move.ts";
 import { nearestExisting } from "../basics/paths.ts";
 
 const HEARTBEAT_MS = 10_000;
@@ -66,8 +66,6 @@ export function isRunning(stateFolder: string, runId: string): boolean {
   return processExists(Number(pid)) && silence < SILENCE_HERE_MS;
 }
 
-const remove = (folder: string): void => rmSync(folder, { recursive: true, force: true });
-
 export interface LiveRun {
   /** Clears the scratch folders of dead runs, showing each to `salvage` first. */
   clearDead(salvage: (scratch: string) => void): void;
@@ -88,7 +86,7 @@ export function beginRun(parent: string, runId: string): LiveRun {
         if (!SCRATCH_NAME.test(name) || isRunning(parent, name.slice("run-".length))) continue;
         try {
           // Queue workers can still be adding files to it, so it is moved from under them.
-          renameSync(join(parent, name), join(scratch, name));
+          retryWhileInUse(() => renameSync(join(parent, name), join(scratch, name)));
           salvage(join(scratch, name));
           remove(join(scratch, name));
         } catch {
@@ -100,7 +98,7 @@ export function beginRun(parent: string, runId: string): LiveRun {
       clearInterval(heartbeat);
       remove(scratch);
       // With the journal kept elsewhere, nothing of ours stays in the output folder.
-      if (readdirSync(parent).length === 0) rmdirSync(parent);
+      if (readdirSync(parent).length === 0) retryWhileInUse(() => rmdirSync(parent));
     },
   };
 }

@@ -6,39 +6,45 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeError } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
-import { move } from "../basics/move.ts";
 import { BLANK_SEAL } from "../basics/paths.ts";
-import { look } from "./folder.ts";
-import { mayReplace } from "./inspect.ts";
+import { withFile } from "./storage.ts";
 import type { Store } from "./store.ts";
+import type { Found } from "./verdict.ts";
 
 const SEAL = /thumbs [0-9a-f]{16}/;
 
 const seal = (text: string): string => text.replace(BLANK_SEAL, `thumbs ${shortHash(text)}`);
 
+export async function inspectSealed(
+  store: Store,
+  key: string,
+): Promise<{ found: Found; text?: string }> {
+  const kind = store.storage.stat(key)?.kind;
+  if (kind !== "file") return { found: kind === "other" ? "unknown file" : (kind ?? "nothing") };
+  const read = await withFile(store, key, (path) => readFileSync(path, "utf8"));
+  const text = read.replaceAll("\r\n", "\n");
+  if (!SEAL.test(text)) return { found: text === "" ? "cut-off copy" : "unknown file", text };
+  const isUnedited = seal(text.replace(SEAL, BLANK_SEAL)) === text;
+  return { found: isUnedited ? "our output" : "edited output", text };
+}
+
 /** Gives the file's present text, if any. Throws if it is not thumbs' to replace. */
-export function checkReplaceable(store: Store, name: string): string | undefined {
-  const path = store.folder.pathOf(name);
-  const stats = look(path);
-  if (!stats) return undefined;
-  const text = stats.isFile() ? readFileSync(path, "utf8").replaceAll("\r\n", "\n") : undefined;
-  const isSealed = text !== undefined && SEAL.test(text);
-  const isOurs = text === "" || (isSealed && seal(text.replace(SEAL, BLANK_SEAL)) === text);
-  const foreign = stats.isDirectory() ? "folder" : isSealed ? "edited output" : "unknown file";
-  const found = isOurs ? "our output" : foreign;
-  mayReplace(name, { found, isAmongOriginals: store.isInPlace, force: store.force });
+export async function checkReplaceable(store: Store, key: string): Promise<string | undefined> {
+  const { found, text } = await inspectSealed(store, key);
+  const { force } = store.options;
+  await store.guard.mayReplace(key, { found, isAmongOriginals: store.isInPlace, force });
   return text;
 }
 
 /** `text` holds BLANK_SEAL. An unchanged file is left alone, so that watchers stay quiet. */
-export function writeSealed(store: Store, name: string, text: string): void {
+export async function writeSealed(store: Store, key: string, text: string): Promise<void> {
   const sealed = seal(text);
   try {
-    if (checkReplaceable(store, name) === sealed) return;
-    const temporary = join(store.scratchPath, name);
+    if ((await checkReplaceable(store, key)) === sealed) return;
+    const temporary = join(store.scratch, key);
     writeFileSync(temporary, sealed);
-    move(temporary, store.folder.pathOf(name));
+    await store.storage.put(key, temporary, store.storage.stat(key));
   } catch (error) {
-    throw writeError(error, name);
+    throw writeError(error, key);
   }
 }

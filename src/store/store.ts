@@ -1,112 +1,113 @@
 import { join, sep } from "node:path";
 import { reasonOf, ThumbsError } from "../basics/errors.ts";
-import { STATE_FOLDER, toPosix } from "../basics/paths.ts";
-import { Claims } from "../plan/naming.ts";
-import type { Source } from "../sources/source.ts";
-import { hashOfOutput, look, type OutputFolder } from "./folder.ts";
-import { isOwnWork, type Journal } from "./journal.ts";
+import { SCHEME, toPosix } from "../basics/paths.ts";
+import { Guard, type History, type Measure } from "./guard.ts";
+import type { Journal } from "./journal.ts";
 import type { Entry } from "./journal-format.ts";
-import { Owners } from "./owners.ts";
-import { EarlierWork } from "./reuse.ts";
-import { beginRun, isRunning, newRunId, scratchName } from "./runs.ts";
-import { openState, type State } from "./state-folder.ts";
+import { beginRun, scratchName } from "./runs.ts";
+import { isAsWritten, type Storage } from "./storage.ts";
 import { Suspects } from "./suspects.ts";
 
-/** One pass's view of the output folder. It writes nothing until `begin`. */
+export interface StoreOptions {
+  force: boolean;
+  dryRun: boolean;
+  stateDir?: string;
+  measure: Measure;
+}
+
+/** Where a run's outputs, records and temporary files go. */
+export interface Places {
+  storage: Storage;
+  journal: Journal;
+  runId: string;
+  /** The local folder that holds each run's scratch folder. */
+  runsFolder: string;
+  /** The journal's folder, if that is on this machine. */
+  stateFolder?: string;
+  /** Is called before anything is recorded. */
+  prepare(): void | Promise<void>;
+}
+
+/** One pass's view of the output and its journal. It writes nothing until `begin`. */
 export class Store {
+  readonly storage: Storage;
   readonly journal: Journal;
-  readonly owners: Owners;
+  readonly guard: Guard;
   readonly suspects: Suspects;
-  /** The output names in use in this pass. */
-  readonly claims: Claims;
-  readonly scratchPath: string;
-  readonly force: boolean;
-  readonly dryRun: boolean;
-  /** Real paths of sources that lie in the output folder. */
-  private readonly originals = new Set<string>();
-  private readonly runId = newRunId();
-  private readonly state: State;
-  private readonly stateDir?: string;
-  private earlier?: EarlierWork;
+  readonly scratch: string;
+  /** Outputs are written beside their sources. */
+  readonly isInPlace: boolean;
+  /** For each input folder that lies in the output, how its sources' keys begin. */
+  private readonly prefixes = new Map<string | undefined, string>();
+  /** How the location of anything in the output begins. */
+  private readonly top: string;
   private endRun?: () => void;
 
   constructor(
-    readonly folder: OutputFolder,
-    private readonly inputRoot: string,
-    options: { force: boolean; dryRun: boolean; stateDir?: string },
+    readonly places: Places,
+    roots: string[],
+    readonly options: StoreOptions,
   ) {
-    this.force = options.force;
-    this.dryRun = options.dryRun;
-    this.stateDir = options.stateDir;
-    this.claims = new Claims(folder.fold);
-    this.scratchPath = join(folder.root, STATE_FOLDER, scratchName(this.runId));
-    this.state = this.starting(() => openState(folder, this.runId, options.stateDir));
-    this.journal = this.state.journal;
-    this.owners = new Owners(this.journal);
-    this.suspects = new Suspects(this.journal, this.scratchPath);
+    this.storage = places.storage;
+    this.top = this.storage.root + (SCHEME.test(this.storage.root) ? "/" : sep);
+    this.journal = places.journal;
+    this.scratch = join(places.runsFolder, scratchName(places.runId));
+    this.guard = new Guard(this.storage, this.scratch, options.measure);
+    this.suspects = new Suspects(this.journal, this.scratch);
+    for (const root of roots) {
+      const key = this.storage.keyOf(root);
+      if (key !== undefined) this.prefixes.set(root, key && `${key}/`);
+    }
+    this.isInPlace = [...this.prefixes.values()].includes("");
   }
 
-  /** Outputs are written beside their sources. */
-  get isInPlace(): boolean {
-    return this.inputRoot === this.folder.root || this.owners.has(this.folder.root);
-  }
-
-  /** As the journal was before this pass made anything. */
-  get earlierWork(): EarlierWork {
-    this.earlier ??= new EarlierWork(this.journal.entries(), this.folder, this.scratchPath);
-    return this.earlier;
-  }
-
-  begin(): void {
-    if (this.dryRun) return;
-    this.starting(() => {
-      const run = beginRun(this.folder.pathOf(STATE_FOLDER), this.runId);
+  async begin(): Promise<void> {
+    if (this.options.dryRun) return;
+    await starting(this.storage.root, this.options, async () => {
+      const run = beginRun(this.places.runsFolder, this.places.runId);
       this.endRun = run.end;
-      this.state.prepare();
+      await this.places.prepare();
       run.clearDead((scratch) => this.suspects.takeFrom(scratch));
-      this.owners.remember();
     });
   }
 
-  /** A source's path from the output folder, if it lies in there. */
-  pathInOutput({ id, root, realPath }: Source): string | undefined {
-    if (root === this.folder.root) return id;
-    const prefix = this.folder.root + sep;
-    return realPath?.startsWith(prefix) ? toPosix(realPath.slice(prefix.length)) : undefined;
+  /** A source's key, if it lies in the output. */
+  keyOf({
+    id,
+    root,
+    location,
+  }: {
+    id: string;
+    root?: string;
+    location?: string;
+  }): string | undefined {
+    const prefix = this.prefixes.get(root);
+    if (prefix !== undefined) return prefix + id;
+    return location?.startsWith(this.top) ? toPosix(location.slice(this.top.length)) : undefined;
   }
 
-  /** Whether a listed file is really an output of ours. Any other in the folder is protected. */
-  isOutput(source: Source): boolean {
-    const path = this.pathInOutput(source);
-    if (path === undefined) return false;
-    const [entry, file] = [this.journal.at(path), this.folder.pathOf(path)];
-    const stats = entry && look(file);
-    if (stats && stats.size === entry.output.bytes && stats.mtimeMs === entry.output.mtime)
-      return true;
-    if (stats && isOwnWork(entry, hashOfOutput(file, stats))) return true;
-    if (source.realPath) this.originals.add(source.realPath);
-    return false;
-  }
-
-  isAmongOriginals(realPath: string): boolean {
-    return this.isInPlace || this.originals.has(realPath);
+  /** Whether thumbs made what lies under a key, and it is unedited. */
+  async isOutput(key: string): Promise<boolean> {
+    const entry = this.journal.at(key);
+    const stored = entry && this.storage.stat(key);
+    if (!stored) return false;
+    if (isAsWritten(stored, entry.output)) return true;
+    return (await this.guard.inspect(key, historyOf(entry))) === "our output";
   }
 
   /** Records what has been learnt about an output that stays as it is. */
   amend(entry: Entry, changes: Partial<Entry>): Entry {
-    return this.dryRun ? entry : this.journal.record({ ...entry, ...changes });
+    return this.options.dryRun ? entry : this.journal.record({ ...entry, ...changes });
   }
 
-  close(): void {
+  async close(): Promise<void> {
     if (!this.endRun) return;
+    const exists = ({ path, keys }: Entry): boolean =>
+      keys.length > 0 && this.storage.stat(path) !== undefined;
     try {
       try {
         this.suspects.close();
-        this.journal.close(
-          this.scratchPath,
-          (runId) => isRunning(this.folder.pathOf(STATE_FOLDER), runId),
-          ({ path }) => look(this.folder.pathOf(path)) !== undefined,
-        );
+        await this.journal.close(this.scratch, exists);
       } finally {
         this.endRun();
       }
@@ -114,16 +115,25 @@ export class Store {
       // Tidying needs a disk that can be written to. All is whole without it, and a later run does it.
     }
   }
+}
 
-  private starting<T>(step: () => T): T {
-    try {
-      return step();
-    } catch (error) {
-      this.close();
-      if (error instanceof ThumbsError) throw error;
-      const what = this.stateDir ? ` with the state folder ${this.stateDir}` : "";
-      const message = `cannot use the output folder ${this.folder.root}${what}: ${reasonOf(error)}`;
-      throw new ThumbsError("BAD_OUTPUT", message);
-    }
+/** Before a local output is replaced or pruned it is read, since an edit can keep its time. */
+export const historyOf = (entry: Entry | undefined): History => ({
+  hashes: entry ? [entry.output.hash, ...(entry.earlier ?? [])] : [],
+  trusted: entry?.output.etag ? [entry.output] : [],
+});
+
+/** For the steps whose failure means that the run cannot start. */
+export async function starting<T>(
+  output: string,
+  { stateDir }: StoreOptions,
+  step: () => Promise<T>,
+): Promise<T> {
+  try {
+    return await step();
+  } catch (error) {
+    if (error instanceof ThumbsError) throw error;
+    const what = stateDir ? `${output} with the state folder ${stateDir}` : output;
+    throw new ThumbsError("BAD_OUTPUT", `cannot use the output folder ${what}: ${reasonOf(error)}`);
   }
 }

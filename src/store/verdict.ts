@@ -15,12 +15,14 @@ export type Found =
 
 export interface Facts {
   found: Found;
-  /** It is the source in hand. */
+  /** It is a source, by its device and inode. */
   isSource?: boolean;
   /** The journal says that it was made from a picture of another input. */
   isOfOtherInput?: boolean;
   /** It lies in the input's own folder, or is among the sources. */
   isAmongOriginals?: boolean;
+  /** It is a picture of over 2 megapixels, and larger than what would replace it. */
+  isLargePicture?: boolean;
   force?: boolean;
 }
 
@@ -31,7 +33,8 @@ export function verdict(intent: "replace" | "prune", facts: Facts): Verdict {
   const { found, isSource, isOfOtherInput, isAmongOriginals } = facts;
   const replaces = intent === "replace";
   const force = replaces && facts.force;
-  if (isSource) return { code: "UNSAFE_OUTPUT", message: "is the source itself" };
+  if (isSource)
+    return { code: "UNSAFE_OUTPUT", message: "is a source, and sources are never replaced" };
   if (replaces && (found === "nothing" || found === "cut-off copy")) return "allow";
   if (replaces && found === "same bytes") return "adopt";
   if (found === "folder") return { code: "OUTPUT_EXISTS", message: "is a folder" };
@@ -43,6 +46,11 @@ export function verdict(intent: "replace" | "prune", facts: Facts): Verdict {
   }
   if (isAmongOriginals) {
     const message = "is among the inputs and may be an original; move or delete it";
+    return { code: "UNSAFE_OUTPUT", message };
+  }
+  if (facts.isLargePicture) {
+    const message =
+      "is a larger picture that thumbs did not make, so it may be an original; move or delete it";
     return { code: "UNSAFE_OUTPUT", message };
   }
   if (force) return "allow";

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, openSync, readdirSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
 import sharp from "sharp";
@@ -55,22 +55,41 @@ test("one file to one file, with no journal, replaced only by --force", async ()
   assert.ok(existsSync(dir.path("folder.png/a_thumb.jpg")));
 });
 
-test("with the output forgotten, the last photo is never harmed", async () => {
-  const dated = await card(300, 200)
-    .withExif({ IFD2: { DateTimeOriginal: "2024:06:15 10:00:00" } })
-    .jpeg()
-    .toBuffer();
-  const dir = folder({ "a.jpg": A, "b.jpg": B, "c.jpg": dated });
+test("--force replaces no original, in any form, and is not recommended for one", async () => {
+  const [big, bigPng] = [await jpeg(1800, 1200), await png(1800, 1200)];
+  const files = {
+    "a.jpg": A,
+    "b.jpg": big,
+    "c.png": bigPng,
+    "small/b.jpg": A,
+    "photos/b.jpg": big,
+  };
+  const dir = folder(files);
   const before = dir.tree(".");
   const lines = [
     "a.jpg b.jpg",
     "a.jpg b.jpg --force",
-    "a.jpg c.jpg --force",
+    "a.jpg c.png --force",
     "a.jpg a.jpg --force",
-    "a.jpg b.jpg c.jpg --force",
+    "small photos --name {name}.{ext} --force",
+    "a.jpg b.jpg c.png --force",
+    "photos photos --name {dir}/{name}.{ext} --force",
   ];
   const runs = await Promise.all(lines.map((line) => dir.thumbs(...line.split(" "))));
-  assert.deepEqual([runs.map(({ code }) => code), dir.tree(".")], [[1, 1, 1, 1, 2], before]);
+  assert.deepEqual(
+    runs.map(({ code }) => code),
+    [1, 1, 1, 1, 1, 2, 2],
+  );
+  for (const { stderr } of runs) assert.doesNotMatch(stderr, /--force|add \{dir\}/);
+  assert.match(runs[6].stderr, /sources are never replaced/);
+  const stdio = [openSync(dir.path("a.jpg")), "pipe", "pipe"];
+  const piped = spawnSync(process.execPath, [BIN, "-", "a.jpg", "--force"], {
+    cwd: dir.root,
+    stdio,
+  });
+  assert.match(`${piped.stderr}`, /a\.jpg is a source/);
+  const after = Object.entries(dir.tree(".")).filter(([path]) => !path.includes(".thumbs"));
+  assert.deepEqual(Object.fromEntries(after), before);
 });
 
 test("standard input and output", async () => {

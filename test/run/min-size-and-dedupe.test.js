@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { thumbs } from "batch-thumbs";
-import { Digests } from "../../dist/src/run/tar/digests.js";
+import { Digests } from "../../dist/src/basics/digests.js";
 import { folder, ROOT, until } from "../helpers/command.js";
 import { assertCard, jpeg, png } from "../helpers/pictures.js";
 import { toCsv, unpack, variant } from "../helpers/shards.js";

@@ -183,7 +183,8 @@ test("duplicates across shards follow the list, as rows come and go", async (t) 
   assert.deepEqual(dropped(), ["4 of 2", "7 of 2"]);
 
   answers["/0.jpg"] = B;
-  assert.deepEqual((await run({ dedupe })).asked, ["/0.jpg"]);
+  assert.match((await run({ dedupe })).errors[0].message, /lose 1 picture \(1 now DUPLICATE\)/);
+  assert.deepEqual((await run({ dedupe, prune: true })).asked, ["/0.jpg"]);
   assert.deepEqual(dropped(), ["2 of 0", "4 of 0", "7 of 0"]);
   // The first answers last.
   answers["/0.jpg"] = (response) =>
@@ -191,7 +192,7 @@ test("duplicates across shards follow the list, as rows come and go", async (t) 
   await assertLikeClean({ dedupe });
 
   rows[0][0] = rows[2][0] = site.url("/1.jpg");
-  await run({ dedupe });
+  await run({ dedupe, prune: true });
   assert.deepEqual(dropped(), ["1 of 0", "2 of 0", "7 of 4"]);
   await assertLikeClean({ dedupe });
   assert.deepEqual((await run()).asked, ["/1.jpg", "/1.jpg", "/7.jpg"]);

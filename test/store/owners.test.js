@@ -20,6 +20,9 @@ import { assertCard, CARD, card, jpeg, manyJpegs, png } from "../helpers/picture
 
 const [A, B, C, D] = await Promise.all([600, 500, 450, 420].map((width) => jpeg(width, 400)));
 
+const dated = (DateTimeOriginal, width = 90) =>
+  card(width, 60).withExif({ IFD2: { DateTimeOriginal } }).jpeg().toBuffer();
+
 /** A folder whose `run` calls the library, with paths from there. */
 function place(files) {
   const dir = folder(files);
@@ -136,32 +139,84 @@ test("a run prunes only its own input's outputs", async () => {
 
 test("an input is known again after a rename or a checkout, by no stored path", async () => {
   const dir = place({
-    "secret/1.jpg": A,
-    "secret/2.jpg": B,
-    "secret/3.jpg": C,
-    "secret/4.jpg": D,
-    "secret/5.jpg": A,
+    "secret/in/1.jpg": A,
+    "secret/in/2.jpg": B,
+    "secret/in/3.jpg": C,
+    "secret/in/4.jpg": D,
   });
-  await dir.run("secret");
-  dir.checkOut("secret", "ci/checkout");
-  dir.write("ci/checkout/1.jpg", await jpeg(300, 300));
-  dir.remove("ci/checkout/2.jpg");
-  const moved = await dir.run("ci/checkout", { prune: true });
-  assert.deepEqual([moved.done, moved.fresh, moved.pruned], [1, 3, ["2_thumb.jpg"]]);
+  await dir.run("secret/in", { output: "secret/out" });
+  dir.checkOut("secret", "checkout");
+  for (const name of [1, 4]) dir.write(`checkout/in/${name}.jpg`, await jpeg(300, 300));
+  dir.remove("checkout/in/2.jpg");
+  const moved = await dir.run("checkout/in", { output: "checkout/out", prune: true });
+  assert.deepEqual([moved.done, moved.fresh, moved.pruned], [2, 1, ["2_thumb.jpg"]]);
 
-  dir.move("ci/checkout", "renamed");
+  dir.move("checkout/out", "out");
+  dir.move("checkout/in", "renamed");
   for (const name of [1, 3, 4]) dir.write(`renamed/${name}.jpg`, B);
   assert.equal((await dir.run("renamed")).done, 3);
   assert.doesNotMatch(dir.journal(), /secret|checkout|renamed|case-/);
 });
 
-test("shards that see the input at different paths are one input", async () => {
+test("shards that see the input at different paths become one input's in the last run", async () => {
   const dir = place(await manyJpegs(12));
   for (const mount of ["m1", "m2"]) cpSync(dir.path("in"), dir.path(mount), { recursive: true });
   await Promise.all([dir.run("m1", { shard: "1/2" }), dir.run("m2", { shard: "2/2" })]);
+  assert.equal((await dir.run("in")).fresh, 12);
   dir.remove("in/d0");
   const { fresh, pruned } = await dir.run("in", { prune: true });
   assert.deepEqual([fresh, pruned.length], [8, 4]);
+});
+
+test("a folder of copies gains no right to the other outputs", async () => {
+  const shoot = {
+    "shoot/1.jpg": A,
+    "shoot/2.jpg": B,
+    "shoot/3.jpg": C,
+    "shoot/4.jpg": D,
+    "shoot/5.jpg": D,
+  };
+  const dir = place({
+    ...shoot,
+    "selects/1.jpg": A,
+    "selects/2.jpg": B,
+    "selects/3.jpg": C,
+    "selects/4.jpg": A,
+  });
+  await dir.run("shoot");
+  const before = dir.tree("out");
+  const { outcomes, pruned } = await dir.run("selects", { prune: true });
+  assert.deepEqual(outcomes, {
+    ...all(["1.jpg", "2.jpg", "3.jpg"], "fresh"),
+    "4.jpg": "NAME_COLLISION",
+  });
+  assert.deepEqual([pruned, dir.tree("out"), (await dir.run("shoot")).fresh], [[], before, 5]);
+});
+
+test("a second card at the same place neither replaces nor prunes the first's", async () => {
+  const dir = place({ "card/1.jpg": await dated("2024:06:15 10:00:00"), "card/2.jpg": B });
+  await dir.run("card");
+  const before = dir.tree("out");
+  dir.move("card", "first");
+  dir.write("card/1.jpg", await dated("2024:07:01 09:00:00", 100));
+  dir.write("card/3.jpg", C);
+  await assert.rejects(dir.run("card", { prune: true }), { code: "PRUNE_REFUSED" });
+  assert.deepEqual((await dir.run("card")).outcomes, {
+    "1.jpg": "NAME_COLLISION",
+    "3.jpg": "done",
+  });
+  assert.deepEqual((await dir.run("card", { prune: true })).pruned, []);
+  const { "3_thumb.jpg": _, ...kept } = dir.tree("out");
+  assert.deepEqual(kept, before);
+});
+
+test("in a new folder at the same place, a namesake of the same time is an edit", async () => {
+  const dir = place({ "in/1.jpg": await dated("2024:06:15 10:00:00"), "in/2.jpg": B });
+  await dir.run("in");
+  dir.checkOut("in", "old");
+  dir.write("in/1.jpg", await dated("2024:06:15 10:00:00", 100));
+  assert.deepEqual((await dir.run("in")).outcomes, { "1.jpg": "done" });
+  await assertCard(dir.path("out/1_thumb.jpg"), "100x60");
 });
 
 test("a subfolder that has become empty keeps its outputs, until it is deleted", async () => {
@@ -256,7 +311,7 @@ test("copies of one photo share an output that is named by its hash", async () =
   assert.equal((await run()).pruned.length, 1);
 });
 
-test("format 1's entries go to the first input that has most of their sources", async () => {
+test("format 1's entries go to the input that has their sources", async () => {
   const dir = place({
     "other/z.jpg": A,
     "other/kept.jpg": B,
@@ -296,15 +351,16 @@ test("--state-dir takes over the journal, and can serve two outputs", async () =
   mkdirSync(dir.path("second"));
   for (const expected of ["done", "fresh"])
     assert.equal((await dir.run("in", { stateDir, output: "second", size: 50 }))[expected], 1);
+  // The second output folder has a file of the same name, and is still another.
+  assert.equal((await dir.run("in", { stateDir })).fresh, 1);
+  assert.equal(readdirSync(stateDir).length, 2);
   const { ino } = statSync(dir.path("out/a_thumb.jpg"));
   dir.move("out", "moved");
-  assert.equal((await dir.run("in", { stateDir, output: "moved" })).fresh, 1);
+  assert.equal((await dir.run("in", { stateDir, output: "moved" })).done, 1);
   assert.equal(statSync(dir.path("moved/a_thumb.jpg")).ino, ino);
 });
 
 test("{date} files by day, and a sidecar's change is followed", async () => {
-  const dated = (DateTimeOriginal) =>
-    card(90, 60).withExif({ IFD2: { DateTimeOriginal } }).jpeg().toBuffer();
   const dir = place({
     "in/x/a.jpg": await dated("2024:06:15 23:59:00"),
     "in/y/a.jpg": await dated("2024:06:16 00:01:00"),
@@ -331,14 +387,22 @@ test("{date} files by day, and a sidecar's change is followed", async () => {
   }
 });
 
-test("a gallery keeps the pictures that a rerun did not look at, but not excluded or deleted ones", async () => {
+test("a gallery shows this run's sources alone, and the summary says what else is there", async () => {
   const dir = place(all(["in/first.jpg", "in/second.jpg", "in/private.jpg", "in/deleted.jpg"], A));
+  dir.write("client/other.jpg", B);
+  await dir.run("client");
   await dir.run("in", { gallery: true });
   dir.remove("in/deleted.jpg");
-  await dir.run("in", { gallery: true, include: "first.jpg", exclude: "private.jpg" });
+  const { notes } = await dir.run("in", {
+    gallery: true,
+    include: "first.jpg",
+    exclude: "private.jpg",
+  });
   const page = dir.read("out/index.html").toString();
-  const shown = ["first", "second", "private", "deleted"].filter((name) =>
+  const shown = ["first", "second", "private", "deleted", "other"].filter((name) =>
     page.includes(`${name}_thumb`),
   );
-  assert.deepEqual(shown, ["first", "second"]);
+  assert.deepEqual(shown, ["first"]);
+  assert.match(notes[0], /holds 4 outputs of other runs/);
+  assert.match((await dir.run("in", { prune: true })).notes[0], /index\.html is now out of date/);
 });

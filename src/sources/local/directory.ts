@@ -5,10 +5,10 @@ import fastGlob from "fast-glob";
 import { yielder } from "../../basics/as-completed.ts";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 import { extensionOf, toPosix } from "../../basics/paths.ts";
-import { formatByName } from "../../plan/input-formats.ts";
+import { kindOfFile } from "../kinds.ts";
 import { type Listing, type Source, unusableSource } from "../source.ts";
-import { goneTest } from "./gone.ts";
-import type { Input } from "./input.ts";
+import { absenceTest } from "./absence.ts";
+import type { InputPath } from "./input-path.ts";
 import type { Neighbours } from "./neighbours.ts";
 import { FolderReader, MAX_NESTED_VISITS } from "./reader.ts";
 import type { Rules } from "./rules.ts";
@@ -65,7 +65,7 @@ async function match(
   }
 }
 
-export async function listDirectory(input: Input, rules: Rules): Promise<Listing> {
+export async function listDirectory(input: InputPath, rules: Rules): Promise<Listing> {
   const { root, folder: start = "" } = input;
   const fromRoot = (path: string): string => (start && path ? `${start}/${path}` : start || path);
   const globs = input.globs?.flatMap(spellings);
@@ -77,7 +77,7 @@ export async function listDirectory(input: Input, rules: Rules): Promise<Listing
   const sources: Source[] = [...reader.folderProblems].map(([id, problem]) =>
     unusableSource(id, problem),
   );
-  const passedOver = { clips: 0, others: 0 };
+  const { kinds, takesCaptions } = rules;
   const pause = yielder();
   for (const path of paths) {
     const waiting = pause();
@@ -86,20 +86,25 @@ export async function listDirectory(input: Input, rules: Rules): Promise<Listing
     const slash = id.lastIndexOf("/");
     const name = id.slice(slash + 1);
     const files = reader.folders.get(id.slice(0, Math.max(slash, 0)))?.files as Neighbours;
-    const kind = formatByName(name)?.name;
+    const location = reader.linkedFiles.get(id) ?? files.realPath + sep + name;
+    const kind = kindOfFile(name, location);
     const problem = reader.fileProblems.get(id);
-    if (!kind) passedOver.others += extensionOf(name) === "xmp" ? 0 : 1;
-    else if (kind === "video" && (!rules.takesClips || files.isLivePhotoClip(name)))
-      passedOver.clips++;
-    else if (problem) sources.push(unusableSource(id, problem));
-    else {
-      const realPath = reader.linkedFiles.get(id) ?? files.realPath + sep + name;
-      sources.push(new LocalSource(root, id, realPath, files.media, files.sidecarOf(name)));
+    if (kinds.takes(kind) && !(kind === "video" && files.isLivePhotoClip(name))) {
+      sources.push(
+        problem ? unusableSource(id, problem) : new LocalSource(root, id, location, files),
+      );
+      continue;
     }
+    const extension = extensionOf(name);
+    const isCompanion =
+      extension === "xmp" || (takesCaptions && extension === "txt" && files.isTwin(name));
+    if (!isCompanion) kinds.passOver(id, kind);
   }
 
   const notes: string[] = [];
   const { linksLeftOut: links, unseen } = reader;
+  for (const library of rules.librariesLeftOut)
+    notes.push(`left out the Photos library ${library}; name it as the input to read it`);
   if (links.length > 0) {
     const what = `${links.length} links, such as ${links[0]}`;
     notes.push(
@@ -108,8 +113,7 @@ export async function listDirectory(input: Input, rules: Rules): Promise<Listing
   }
   return {
     sources,
-    passedOver,
     notes,
-    isGone: goneTest({ ...input, globs }, rules, unseen, notes),
+    absenceOf: absenceTest({ ...input, globs }, rules, unseen, notes),
   };
 }

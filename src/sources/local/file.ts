@@ -1,24 +1,15 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
-import { basename, dirname, join, parse, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { groupBy, remembered } from "../../basics/collections.ts";
 import { toFailure, unreadable } from "../../basics/errors.ts";
-import { isWithin, splitName, toPosix } from "../../basics/paths.ts";
+import { isFolder } from "../../basics/files.ts";
+import { isWithin, splitName, toPosix, withoutRoot } from "../../basics/paths.ts";
 import { ALL_EXTENSIONS } from "../../plan/input-formats.ts";
 import { familyOf } from "../../plan/naming.ts";
+import { type Kinds, kindOfFile } from "../kinds.ts";
 import { type Source, unusableSource } from "../source.ts";
 import { Neighbours } from "./neighbours.ts";
 import { LocalSource } from "./source.ts";
-
-/** A folder's files, by the part of their names before the first dot. */
-type Families = Map<string, string[]>;
-
-function familiesIn(dir: string): Families {
-  const families: Families = new Map();
-  for (const name of readdirSync(dir)) {
-    const family = familyOf(name);
-    if (!families.get(family)?.push(name)) families.set(family, [name]);
-  }
-  return families;
-}
 
 /** Listing the folder again for each new file of a stream would take quadratic time. */
 function namesakes(dir: string, file: string): string[] {
@@ -34,15 +25,18 @@ function namesakes(dir: string, file: string): string[] {
 
 /**
  * Makes sources of files that are named one by one. Their outputs get the names that a run over
- * the whole folder would give, so each folder is listed once, unless `siblings` is off.
+ * the whole folder would give, so each folder is listed once, unless no neighbour matters.
  */
-export function fileSources(root: string, { siblings = true } = {}): (path: string) => Source {
-  const folders = new Map<string, Families>();
+export function fileSources(
+  root: string,
+  { needsNeighbours }: { needsNeighbours: boolean },
+): (path: string) => Source {
+  /** Each folder's files, by the part of their names before the first dot. */
+  const folders = new Map<string, Map<string, string[]>>();
   function neighboursOf(dir: string, file: string): Neighbours {
     const neighbours = new Neighbours(dir);
-    if (!siblings) return neighbours;
-    const families = folders.get(dir) ?? familiesIn(dir);
-    folders.set(dir, families);
+    if (!needsNeighbours) return neighbours;
+    const families = remembered(folders, dir, () => groupBy(readdirSync(dir), familyOf));
     let family = families.get(familyOf(file)) ?? [];
     if (!family.includes(file)) {
       family = [...new Set([...family, file, ...namesakes(dir, file)])];
@@ -65,15 +59,12 @@ export function fileSources(root: string, { siblings = true } = {}): (path: stri
       const id = toPosix(relative(root, located));
       const isInside = isWithin(root, located);
       // As tar does, a file from elsewhere is named by its whole path.
-      const name = isInside ? id : toPosix(located.slice(parse(located).root.length));
-      const neighbours = neighboursOf(dir, file);
-      const sidecar = neighbours.sidecarOf(file);
+      const name = isInside ? id : withoutRoot(located);
       return new LocalSource(
         isInside ? root : undefined,
         id,
         realPath,
-        neighbours.media,
-        sidecar,
+        neighboursOf(dir, file),
         name,
       );
     } catch (error) {
@@ -81,4 +72,13 @@ export function fileSources(root: string, { siblings = true } = {}): (path: stri
       return unusableSource(id, toFailure(unreadable(error), "UNREADABLE"));
     }
   };
+}
+
+/** `find` and the shell name other things too. Content decides where there is no extension. */
+export function isPassedOver(name: string, path: string, kinds: Kinds): boolean {
+  const kind = kindOfFile(name, path);
+  if (isFolder(path)) return true;
+  if (kind ? kinds.takes(kind) : !/^[a-z]/i.test(splitName(name).extension)) return false;
+  kinds.passOver(name, kind);
+  return true;
 }

@@ -1,30 +1,41 @@
 import { sep } from "node:path";
-import { extensionOf, splitName } from "../../basics/paths.ts";
+import { extensionOf, looseName, splitName } from "../../basics/paths.ts";
 import { formatByName } from "../../plan/input-formats.ts";
+import type { CompanionKind } from "../source.ts";
 
-const stemOf = (file: string): string => splitName(file).name.toLowerCase();
+const stemOf = (file: string): string => looseName(splitName(file).name);
 
-/** The files of one folder that bear on each other: by their names, or as sidecars. */
+/** The files of one folder that bear on each other: by their names, or as companions. */
 export class Neighbours {
-  /** Pictures and clips. */
+  /** Pictures, clips and documents. */
   readonly media: string[] = [];
-  private sidecars?: Map<string, string>;
+  private companions?: Map<string, string>;
   private phoneStills?: Set<string>;
+  private stems?: Set<string>;
 
   constructor(readonly realPath: string) {}
 
   /** Gives whether the file is of a kind that matters. */
   add(file: string): boolean {
     if (formatByName(file)) this.media.push(file);
-    else if (extensionOf(file) !== "xmp") return false;
-    else this.sidecars = (this.sidecars ?? new Map()).set(stemOf(file), file);
+    else if (!/\.(xmp|txt)$/i.test(file)) return false;
+    else this.companions = (this.companions ?? new Map()).set(looseName(file), file);
     return true;
   }
 
   /** Darktable writes `a.cr2.xmp`, and Lightroom `a.xmp`. */
-  sidecarOf(file: string): string | undefined {
-    const name = this.sidecars?.get(file.toLowerCase()) ?? this.sidecars?.get(stemOf(file));
+  companionOf(path: string, kind: CompanionKind): string | undefined {
+    if (!this.companions) return undefined;
+    const file = looseName(path.slice(path.lastIndexOf("/") + 1));
+    const name =
+      this.companions.get(`${file}.${kind}`) ?? this.companions.get(`${stemOf(file)}.${kind}`);
     return name && this.realPath + sep + name;
+  }
+
+  /** Whether a text is named after one of the media. */
+  isTwin(file: string): boolean {
+    this.stems ??= new Set(this.media.flatMap((one) => [stemOf(one), looseName(one)]));
+    return this.stems.has(stemOf(file));
   }
 
   isLivePhotoClip(file: string): boolean {

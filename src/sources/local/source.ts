@@ -1,23 +1,54 @@
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { reasonOf, ThumbsError } from "../../basics/errors.ts";
+import { tryStat } from "../../basics/files.ts";
+import { shortHash } from "../../basics/hash.ts";
 import { isSameStamp, type Stamp, stampOf } from "../../basics/stamp.ts";
-import type { Acquired, Source } from "../source.ts";
+import type { Acquired, Companion, CompanionKind, Source } from "../source.ts";
+import type { Neighbours } from "./neighbours.ts";
+
+const MAX_COMPANION_MEGABYTES = 20;
 
 /** A class, since a listing can hold a million. */
 export class LocalSource implements Source {
   constructor(
     readonly root: string | undefined,
     readonly id: string,
-    readonly realPath: string,
-    readonly siblings: readonly string[],
-    readonly sidecar: string | undefined,
+    readonly location: string,
+    private readonly neighbours: Neighbours,
     readonly name = id,
   ) {}
 
+  get siblings(): readonly string[] {
+    return this.neighbours.media;
+  }
+
+  version(): string | undefined {
+    const stats = tryStat(this.location);
+    const stamp = stats && stampOf(stats);
+    return stamp && stamp.mtime !== -1 ? JSON.stringify(stamp) : undefined;
+  }
+
+  companion(kind: CompanionKind): Companion | undefined {
+    const path = this.neighbours.companionOf(this.name, kind);
+    if (path === undefined) return undefined;
+    try {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (!stats?.isFile()) return undefined;
+      if (stats.size > MAX_COMPANION_MEGABYTES * 1e6)
+        throw new Error(`it is over ${MAX_COMPANION_MEGABYTES} MB`);
+      const text = readFileSync(path, "utf8");
+      return { version: text && shortHash(text), text: async () => text };
+    } catch (error) {
+      const what = kind === "xmp" ? "XMP sidecar" : "caption";
+      throw new ThumbsError("UNREADABLE", `cannot read its ${what}: ${reasonOf(error)}`);
+    }
+  }
+
   async acquire(known: Stamp | undefined): Promise<Acquired | "unchanged"> {
-    const stamp = stampOf(statSync(this.realPath));
+    const stamp = stampOf(statSync(this.location));
     if (known && isSameStamp(known, stamp)) return "unchanged";
-    const path = this.root ? resolve(this.root, this.id) : this.realPath;
+    const path = this.root ? resolve(this.root, this.id) : this.location;
     return { path, stamp, release() {} };
   }
 }

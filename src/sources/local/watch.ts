@@ -1,11 +1,11 @@
-import { statSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
 import { systemCode } from "../../basics/errors.ts";
+import { isFolder, rawIdentityOf, tryStat } from "../../basics/files.ts";
 import { extensionOf, toPosix } from "../../basics/paths.ts";
-import { isPictureName, kindByName } from "../../plan/input-formats.ts";
-import type { Batch, Source } from "../source.ts";
-import type { Input } from "./input.ts";
+import { kindOfFile } from "../kinds.ts";
+import type { Input, Source } from "../source.ts";
+import type { InputPath } from "./input-path.ts";
 import type { Rules } from "./rules.ts";
 
 /** Changes that come within this of the first share a pass. */
@@ -14,13 +14,13 @@ const GATHER_MS = 20;
 const STEADY_MS = 60;
 /** A copy can stall for longer than that, so a file this new is not yet reported as broken. */
 const MAYBE_COPYING_MS = 5000;
+/** A watcher does not survive its folder, so this often it is checked to be the same one. */
+const FOLDER_CHECK_MS = 200;
 
-function watcherOf({ root, file, folder }: Input, rules: Rules): FSWatcher {
+function watcherOf({ root, file, folder }: InputPath, rules: Rules): FSWatcher {
   const top = join(root, file ?? folder ?? "");
   const matters = (path: string): boolean =>
-    isPictureName(path) ||
-    extensionOf(path) === "xmp" ||
-    (rules.takesClips && kindByName(path) === "video");
+    extensionOf(path) === "xmp" || rules.kinds.takes(kindOfFile(path, join(root, path)));
   return watch(top, {
     ignoreInitial: true,
     ignorePermissionErrors: true,
@@ -38,12 +38,13 @@ function watcherOf({ root, file, folder }: Input, rules: Rules): FSWatcher {
 }
 
 /** Gives a pass at once, and another after each change. Changes during a pass share the next. */
-export async function* watchBatches(
-  inputs: Input[],
-  rulesOf: (input: Input) => Rules,
-  list: () => Promise<Batch>,
+export async function* watchPasses(
+  inputs: InputPath[],
+  rulesOf: (input: InputPath) => Rules,
+  list: () => Promise<Input>,
   signal: AbortSignal,
-): AsyncGenerator<() => Promise<Batch>> {
+  notify?: (message: string) => void,
+): AsyncGenerator<() => Promise<Input | undefined>> {
   let isDue = true;
   let wake = (): void => {};
   const makeDue = (): void => {
@@ -54,7 +55,8 @@ export async function* watchBatches(
   let retry: NodeJS.Timeout | undefined;
   let failure: unknown;
 
-  const watchers = inputs.map((input) =>
+  let watchers: FSWatcher[] = [];
+  const startWatcher = (input: InputPath): FSWatcher =>
     watcherOf(input, rulesOf(input))
       .on("all", () => {
         gathering ??= setTimeout(() => {
@@ -67,14 +69,37 @@ export async function* watchBatches(
         if (!["ENOSPC", "EMFILE"].includes(systemCode(error) ?? "")) return;
         failure = error;
         makeDue();
-      }),
-  );
+      });
+  const folders = inputs.map(({ root, folder = "" }) => join(root, folder));
+  // A new folder can have the inode of the one before it.
+  const folderStates = (): string =>
+    folders.map((one) => `${rawIdentityOf(one)} ${tryStat(one)?.birthtimeMs}`).join();
+  let watched: string | undefined;
+  const folderCheck = setInterval(() => folderStates() !== watched && makeDue(), FOLDER_CHECK_MS);
+  async function watchAgain(): Promise<void> {
+    watched = folderStates();
+    await Promise.all(watchers.map((one) => one.close()));
+    const missing = folders.find((one) => !isFolder(one));
+    if (missing) notify?.(`${missing} has gone; waiting for it to come back`);
+    watchers = missing ? [] : inputs.map(startWatcher);
+    await Promise.all(
+      watchers.map((one) => new Promise<void>((ready) => one.once("ready", ready))),
+    );
+  }
+  async function listUnlessGone(): Promise<Input | undefined> {
+    try {
+      return Object.assign(await list(), { postpones });
+    } catch (error) {
+      if (folderStates() === watched) throw error;
+      return undefined;
+    }
+  }
   signal.addEventListener("abort", makeDue);
 
-  const postpones = ({ realPath }: Source): boolean => {
-    const changed = realPath && statSync(realPath, { throwIfNoEntry: false })?.ctimeMs;
+  const postpones = ({ location }: Source): boolean => {
+    const changed = location && tryStat(location)?.ctimeMs;
     // It has been removed since the listing, and the next pass will show that.
-    if (!changed) return realPath !== undefined;
+    if (!changed) return location !== undefined;
     if (Math.abs(Date.now() - changed) > MAYBE_COPYING_MS) return false;
     clearTimeout(retry);
     retry = setTimeout(makeDue, MAYBE_COPYING_MS);
@@ -82,14 +107,12 @@ export async function* watchBatches(
   };
 
   try {
-    await Promise.all(
-      watchers.map((one) => new Promise<void>((ready) => one.once("ready", ready))),
-    );
     while (!signal.aborted) {
       if (failure) throw failure;
       if (isDue) {
         isDue = false;
-        yield async () => Object.assign(await list(), { postpones });
+        if (folderStates() !== watched) await watchAgain();
+        if (watchers.length > 0) yield listUnlessGone;
       } else {
         await new Promise<void>((resolve) => {
           wake = resolve;
@@ -97,6 +120,7 @@ export async function* watchBatches(
       }
     }
   } finally {
+    clearInterval(folderCheck);
     clearTimeout(gathering);
     clearTimeout(retry);
     await Promise.all(watchers.map((one) => one.close()));

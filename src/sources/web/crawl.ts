@@ -4,9 +4,8 @@
  */
 import { asCompleted } from "../../basics/as-completed.ts";
 import { reasonOf, ThumbsError, toFailure } from "../../basics/errors.ts";
-import type { Settings } from "../../options/settings.ts";
 import { pathFilter } from "../../plan/filter.ts";
-import { type Batch, type Source, unusableSource } from "../source.ts";
+import { type Input, type Source, unusableSource } from "../source.ts";
 import {
   Fetcher,
   headerOf,
@@ -19,9 +18,18 @@ import type { Found } from "./html.ts";
 import { savePage } from "./save-page.ts";
 import { publicForm, requestForm } from "./secrets.ts";
 import { Site } from "./site.ts";
-import { nameForUrl, urlSource } from "./source.ts";
+import { type DownloadOptions, nameForUrl, urlSource } from "./source.ts";
 
 const MAX_PAGE_BYTES = 20_000_000;
+
+export interface CrawlOptions extends DownloadOptions {
+  include: string[];
+  exclude: string[];
+  allowHost?: string[];
+  depth: number;
+  maxPages: number;
+  savePages?: string;
+}
 
 interface Link {
   url: URL;
@@ -50,11 +58,11 @@ class Crawl {
 
   constructor(
     start: URL,
-    private readonly settings: Settings,
+    private readonly options: CrawlOptions,
     private readonly signal: AbortSignal,
   ) {
-    this.fetcher = new Fetcher(settings, signal);
-    this.site = new Site(start, settings.allowHost ?? [], this.fetcher);
+    this.fetcher = new Fetcher(options, signal);
+    this.site = new Site(start, options.allowHost ?? [], this.fetcher);
   }
 
   /** Throws if the first page cannot be had, since then there is no run. */
@@ -81,7 +89,7 @@ class Crawl {
   }
 
   async *sources(first: Source[]): AsyncGenerator<Source> {
-    const { depth: maxDepth, maxPages, hostConnections } = this.settings;
+    const { depth: maxDepth, maxPages, hostConnections } = this.options;
     yield* first;
     let room = maxPages - 1;
     for (let depth = 1; this.nextLevel.length > 0 && !this.signal.aborted; depth++) {
@@ -91,7 +99,7 @@ class Crawl {
       room -= level.length;
       for await (const { sources } of asCompleted(
         level,
-        () => hostConnections + this.fetcher.hosts.setAside,
+        () => hostConnections + this.fetcher.hosts.throttledCount,
         (link) => this.visitOrFail(link),
         new AbortController(),
       )) {
@@ -152,7 +160,9 @@ class Crawl {
       return kept;
     };
     for (const image of await admitted(images, (one) => isNew(this.seenImages, publicForm(one)))) {
-      sources.push(urlSource(image, this.fetcher, this.trust(isPrivate, false, image)));
+      sources.push(
+        urlSource(image, this.fetcher, this.trust(isPrivate, false, image), this.options),
+      );
     }
     let forward: Link | undefined;
     for (const found of await admitted(links, (one) => isNew(this.seenPages, one))) {
@@ -165,7 +175,7 @@ class Crawl {
 
   private async read(reply: Reply): Promise<Found> {
     const { url } = reply;
-    const { savePages, dryRun, maxBytes } = this.settings;
+    const { savePages, dryRun, maxBytes } = this.options;
     const contentType = headerOf(reply, "content-type")?.toLowerCase() ?? "text/html";
     if (!contentType.includes("html"))
       return { images: contentType.startsWith("image/") ? [url] : [], links: [] };
@@ -188,14 +198,14 @@ function failed(url: URL, error: unknown): Source {
   return unusableSource(shown.href, toFailure(error, "NETWORK"), nameForUrl(shown));
 }
 
-export async function crawlBatch(
+export async function crawlInput(
   start: string,
-  settings: Settings,
+  options: CrawlOptions,
   signal: AbortSignal,
-): Promise<Batch> {
-  const crawl = new Crawl(new URL(start), settings, signal);
+): Promise<Input> {
+  const crawl = new Crawl(new URL(start), options, signal);
   const first = await crawl.begin();
-  const isWanted = pathFilter(settings);
+  const isWanted = pathFilter(options);
   async function* wanted(): AsyncGenerator<Source> {
     for await (const source of crawl.sources(first))
       if (source.problem || isWanted(source.name)) yield source;

@@ -1,6 +1,7 @@
-import { mkdir, rename, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeError } from "../../basics/errors.ts";
+import { move } from "../../basics/move.ts";
 import { nameForUrl } from "./source.ts";
 
 export async function savePage(folder: string, url: URL, html: Buffer): Promise<void> {
@@ -10,7 +11,7 @@ export async function savePage(folder: string, url: URL, html: Buffer): Promise<
   try {
     await mkdir(dirname(path), { recursive: true });
     await writeFile(`${path}.part`, html);
-    await rename(`${path}.part`, path);
+    move(`${path}.part`, path);
   } catch (error) {
     throw writeError(error, `the page to ${path}`);
   }

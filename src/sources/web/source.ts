@@ -1,30 +1,24 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
-import { scratchError, ThumbsError } from "../../basics/errors.ts";
+import { ThumbsError } from "../../basics/errors.ts";
 import { shortHash } from "../../basics/hash.ts";
 import { splitName } from "../../basics/paths.ts";
 import { isPictureName } from "../../plan/input-formats.ts";
-import { uniqueName } from "../../plan/naming.ts";
+import { safePart, uniqueName } from "../../plan/naming.ts";
 import type { Acquired, Source } from "../source.ts";
+import { saveDownload } from "./download.ts";
 import { HttpError } from "./failures.ts";
-import { type Fetcher, headerOf, type Reply, receiveUpTo, type Trust } from "./fetcher.ts";
+import { type Fetcher, type FetchOptions, headerOf, type Reply, type Trust } from "./fetcher.ts";
 import { optOutIn } from "./opt-out.ts";
 import { publicForm } from "./secrets.ts";
 
-/** In characters. Even at four bytes each, a part leaves room for `_thumb` and a size. */
-const LONGEST_PART = 50;
-const LONGEST_ASCII_PART = 180;
-
-function safePart(part: string): string {
-  // What some file system refuses, or takes for more than a name.
-  const safe = part.replace(
-    /[\p{Cc}<>:"/\\|?*\ufffd]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))/giu,
-    "_",
-  );
-  if (/^[ -~]*$/.test(safe)) return safe.slice(0, LONGEST_ASCII_PART) || "_";
-  return [...safe].slice(0, LONGEST_PART).join("");
+export interface DownloadOptions extends FetchOptions {
+  dryRun: boolean;
+  revalidate: boolean;
+  /** A response whose X-Robots-Tag objects to data sets is left out. */
+  honoursOptOut: boolean;
 }
 
 /**
@@ -47,8 +41,13 @@ export function nameForUrl(url: URL, isPlain: (file: string) => boolean = isPict
   return [...dirs, uniqueName(safePart(stem || "index"), url.href) + suffix].join("/");
 }
 
-export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
-  const { dryRun, revalidate, tar, takeOptedOut, maxBytes } = fetcher.settings;
+export function urlSource(
+  given: URL,
+  fetcher: Fetcher,
+  trust: Trust,
+  options: DownloadOptions,
+): Source {
+  const { dryRun, revalidate, honoursOptOut, maxBytes, header = [] } = options;
   const shown = publicForm(given);
   /** A hash, since the end of a redirect may hold secrets of kinds that we do not know. */
   const targetOf = (url: URL): string | undefined => {
@@ -58,6 +57,10 @@ export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
   return {
     id: shown.href,
     name: nameForUrl(shown),
+    access:
+      given.href === shown.href && header.length === 0
+        ? undefined
+        : shortHash(`${given} ${header}`),
     async acquire(known, scratch) {
       if (known && !revalidate) return "unchanged";
       const path = join(scratch, randomUUID());
@@ -74,7 +77,7 @@ export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
             }
           : {};
       const read = async (reply: Reply): Promise<Acquired | "unchanged"> => {
-        const optOut = tar && !takeOptedOut && optOutIn(reply.headers["x-robots-tag"]);
+        const optOut = honoursOptOut && optOutIn(reply.headers["x-robots-tag"]);
         if (optOut)
           throw new ThumbsError(
             "OPTED_OUT",
@@ -84,13 +87,13 @@ export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
           if (Object.keys(conditionsFor(reply.url)).length === 0) throw new HttpError(304);
           return "unchanged";
         }
-        const bytes = await save(reply, maxBytes, path);
+        const { bytes, mayBeCut } = await saveDownload(reply, maxBytes, path);
         const validators = {
           etag: headerOf(reply, "etag"),
           lastModified: headerOf(reply, "last-modified"),
           target: targetOf(reply.url),
         };
-        return { path, stamp: { bytes, mtime: -1, validators }, isPaced: true, release };
+        return { path, stamp: { bytes, mtime: -1, validators }, isPaced: true, mayBeCut, release };
       };
       return fetcher.get(given, trust, read, conditionsFor).catch((error) => {
         release();
@@ -98,22 +101,4 @@ export function urlSource(given: URL, fetcher: Fetcher, trust: Trust): Source {
       });
     },
   };
-}
-
-function onDisk<T>(write: () => T): T {
-  try {
-    return write();
-  } catch (error) {
-    throw scratchError(error);
-  }
-}
-
-/** Gives the size. Asynchronous writes would wait for libuv's threads, which are busy rendering. */
-async function save(reply: Reply, maxBytes: number, path: string): Promise<number> {
-  const file = onDisk(() => openSync(path, "w"));
-  try {
-    return await receiveUpTo(reply, maxBytes, (piece) => onDisk(() => writeFileSync(file, piece)));
-  } finally {
-    onDisk(() => closeSync(file));
-  }
 }

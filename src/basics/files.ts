@@ -1,0 +1,51 @@
+/** Facts about files on this machine. */
+import { lstatSync, readdirSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { looseName, realPathOf } from "./paths.ts";
+
+function attempt<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+/** These two give undefined for whatever cannot be reached. */
+export const tryLstat = (path: string): Stats | undefined =>
+  attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+export const tryStat = (path: string): Stats | undefined =>
+  attempt(() => statSync(path, { throwIfNoEntry: false }));
+
+export const isFolder = (path: string): boolean => tryStat(path)?.isDirectory() === true;
+
+/** An absolute path in the letter case that it has on a disk that ignores case. */
+export function spelledAsOnDisk(path: string): string {
+  if (dirname(path) === path) return path;
+  const [parent, name] = [spelledAsOnDisk(dirname(path)), basename(path)];
+  const otherCase = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
+  const mayDiffer =
+    otherCase !== name && tryLstat(join(parent, otherCase)) && tryLstat(join(parent, name));
+  const names = mayDiffer ? (attempt(() => readdirSync(parent)) ?? []) : [];
+  const onDisk = names.includes(name)
+    ? name
+    : names.find((one) => looseName(one) === looseName(name));
+  return join(parent, onDisk ?? name);
+}
+
+/** With links resolved, and one spelling. It need not exist yet. */
+export const canonicalPath = (path: string): string => spelledAsOnDisk(realPathOf(path));
+
+/** Windows' inode numbers do not fit a double. */
+export const identityFrom = ({ dev, ino }: { dev: bigint; ino: bigint }): string => `${dev}:${ino}`;
+
+/** For a path that is spelt as on the disk, as a listing's are. */
+export const rawIdentityOf = (path: string): string | undefined =>
+  attempt(() => identityFrom(statSync(path, { bigint: true })));
+
+/**
+ * The same for any two ways to one file or folder, through links and mounts. FUSE numbers each
+ * spelling of a name apart, so the disk's own spelling is asked about.
+ */
+export const identityOf = (path: string): string | undefined =>
+  attempt(() => rawIdentityOf(canonicalPath(path)));

@@ -1,0 +1,52 @@
+/** What the output argument names, and whether the rest of the run suits that. */
+import { ThumbsError } from "../basics/errors.ts";
+import { isFolder, tryStat } from "../basics/files.ts";
+import { extensionOf, SCHEME } from "../basics/paths.ts";
+import { formatOfExtension } from "../plan/extensions.ts";
+import { FORMATS } from "../plan/formats.ts";
+import { isPictureName } from "../plan/input-formats.ts";
+import type { OutputOptions } from "../plan/targets.ts";
+
+const isNamedAsFolder = (output: string): boolean =>
+  output !== "-" && (/[\\/]$/.test(output) || SCHEME.test(output) || isFolder(output));
+
+export const isOneFile = (output: string): boolean =>
+  output === "-" || (isPictureName(output) && !isNamedAsFolder(output));
+
+export function checkDestination(output: string, inputs: string[], presets: OutputOptions[]): void {
+  const refuse = (what: string): never => {
+    throw new ThumbsError("BAD_OUTPUT", `output: expected a local folder, got ${what}`);
+  };
+  const scheme = SCHEME.exec(output)?.[0];
+  if (scheme) refuse(`a URL that starts with ${scheme}; write to a folder, and then upload that`);
+  if (/\.(zip|tgz|tar(\.\w+)?)$/i.test(output) && !isNamedAsFolder(output))
+    refuse(`the archive ${output}; --tar writes shards into a folder`);
+  if (isOneFile(output)) checkOneFile(output, inputs, presets);
+  else if (inputs.includes("-")) {
+    const message =
+      "input: - is one picture, so the output is a file or -; for a list of paths, use --from-list -";
+    throw new ThumbsError("BAD_OPTION", message);
+  }
+}
+
+function checkOneFile(output: string, inputs: string[], presets: OutputOptions[]): void {
+  const refuse = (why: string): never => {
+    const advice = output === "-" ? "" : "; end a folder's name with /";
+    throw new ThumbsError("BAD_OUTPUT", `output: ${output} is one picture, but ${why}${advice}`);
+  };
+  if (inputs.length > 1)
+    refuse(`there are ${inputs.length} inputs, so the output folder may be missing`);
+  const isSeveral = (input: string): boolean =>
+    !SCHEME.test(input) && (tryStat(input)?.isDirectory() ?? /[*?[{]/.test(input));
+  if (inputs.some(isSeveral)) refuse("the input is a folder or a glob");
+  const [{ size, format: formats }, another] = presets;
+  if (another || size.length > 1 || formats.length > 1) refuse("the options ask for several");
+  if (output === "-") {
+    if (!process.stdout.isTTY) return;
+    throw new ThumbsError("BAD_OPTION", "output: - is a terminal; redirect it to a file or a pipe");
+  }
+  const named = formatOfExtension(extensionOf(output));
+  if (!named) refuse(`only these formats are written: ${FORMATS.join(", ")}`);
+  if (formats[0] !== "auto" && formats[0] !== named)
+    refuse(`its extension is not that of --format ${formats[0]}`);
+}

@@ -1,0 +1,142 @@
+/** The one table of what each mode accepts. An option that a run cannot honour is refused. */
+import { SCHEME } from "../basics/paths.ts";
+import { columnsIn } from "../plan/naming.ts";
+import { isOneFile } from "./destination.ts";
+import { PICTURE_OPTIONS } from "./picture.ts";
+import type { Checked, OPTIONS, PRESET_OPTIONS } from "./schema.ts";
+
+export type Key = keyof typeof OPTIONS;
+export type Command = "html" | "bench" | "worker";
+
+type Run = Checked<typeof OPTIONS> & {
+  presets: Checked<typeof PRESET_OPTIONS>[];
+  command?: Command;
+};
+
+interface Mode {
+  /** The option that turns it on, or what a message calls it. */
+  name: Key | (string & {});
+  /** Without this, it is on when the option of its name is. */
+  isOn?(run: Run): unknown;
+  /** Options that mean nothing unless this mode is on, or another that lists them. */
+  enables?: Key[];
+  refuses?: Key[];
+  /** It refuses all but these. */
+  takesOnly?: Key[];
+}
+
+const keys = (list: string): Key[] => list.trim().split(/\s+/) as Key[];
+const PICTURE = Object.keys(PICTURE_OPTIONS) as Key[];
+const REPORTS = keys("manifest gallery");
+const inputsOf = ({ input = [] }: Run): string[] => [input].flat();
+const hasUrl = (run: Run): boolean => inputsOf(run).some((input) => /^https?:\/\//i.test(input));
+
+const MODES: Mode[] = [
+  {
+    name: "html",
+    isOn: ({ command }) => command === "html",
+    enables: keys("sizes baseUrl"),
+    refuses: [
+      ...REPORTS,
+      ...keys("watch shard fromList crawl tar dedupe keepTimes video pdf placeholder"),
+    ],
+  },
+  {
+    name: "bench",
+    isOn: ({ command }) => command === "bench",
+    refuses: [...REPORTS, ...keys("watch prune dryRun stateDir keepTimes tar serial rate queue")],
+  },
+  {
+    name: "worker",
+    isOn: ({ command }) => command === "worker",
+    takesOnly: keys("queue queueName inputRoot outputRoot jobs quiet verbose"),
+  },
+  {
+    name: "one file as the output",
+    isOn: ({ output, command }) => !command && output !== undefined && isOneFile(output),
+    refuses: [
+      ...REPORTS,
+      ...keys("crawl fromList include exclude name watch prune stateDir tar dedupe shard queue"),
+    ],
+  },
+  {
+    name: "- as the output",
+    isOn: ({ output }) => output === "-",
+    refuses: keys("json force keepTimes"),
+  },
+  {
+    name: "a URL as the input",
+    isOn: (run) => inputsOf(run).some((input) => SCHEME.test(input)),
+    refuses: ["watch"],
+  },
+  {
+    name: "a URL to fetch",
+    isOn: (run) => run.crawl || run.fromList || hasUrl(run),
+    enables: keys("connections hostConnections header retries revalidate maxBytes"),
+  },
+  {
+    name: "crawl",
+    enables: keys("allowHost depth maxPages savePages"),
+    refuses: keys("input fromList watch prune"),
+  },
+  { name: "fromList", enables: keys("null urlColumn captionColumn"), refuses: ["watch"] },
+  {
+    name: "a list, except with --tar",
+    isOn: ({ fromList, tar }) => fromList && !tar,
+    refuses: ["prune"],
+  },
+  {
+    name: "tar",
+    enables: ["takeOptedOut"],
+    refuses: [...REPORTS, ...keys("crawl watch placeholder name revalidate keepTimes")],
+  },
+  { name: "watch", refuses: keys("dryRun shard") },
+  { name: "manifest", enables: ["baseUrl"] },
+  { name: "gallery", enables: keys("title sort") },
+  {
+    name: "watermark",
+    isOn: ({ presets }) => presets.some(({ watermark }) => watermark),
+    enables: PICTURE.filter((key) => /^watermark./.test(key)),
+  },
+  { name: "queue", enables: keys("queueName inputRoot outputRoot"), refuses: ["serial"] },
+  { name: "serial", refuses: ["jobs"] },
+];
+
+const ADVICE: Partial<Record<Key, string>> = {
+  maxBytes: "it limits downloads, and --max-output limits outputs",
+};
+
+export interface Misfit {
+  key: Key;
+  /** The mode that refuses it. There is none if it only lacks one that it needs. */
+  refusedBy?: string;
+  message: string;
+}
+
+/** Those of the `given` options that the run cannot honour. `spell` is for options' names alone. */
+export function misfitsOf(run: Run, given: Key[], spell: (key: string) => string): Misfit[] {
+  const nameOf = ({ name }: Mode): string => (name in run ? spell(name) : name);
+  const on = MODES.filter((mode) => (mode.isOn ? mode.isOn(run) : run[mode.name as Key]));
+  return given.flatMap((key): Misfit[] => {
+    const refuser = on.find(
+      ({ refuses, takesOnly }) => refuses?.includes(key) || takesOnly?.includes(key) === false,
+    );
+    if (refuser)
+      return [
+        {
+          key,
+          refusedBy: refuser.name,
+          message: `${nameOf(refuser)} cannot be used with ${spell(key)}`,
+        },
+      ];
+    const needed = MODES.filter(({ enables }) => enables?.includes(key));
+    const hasColumn = key === "name" && columnsIn(run.name).length > 0;
+    if (hasColumn && !run.fromList)
+      return [
+        { key, message: `{column:…} in ${spell(key)} needs a table, in ${spell("fromList")}` },
+      ];
+    if (needed.length === 0 || needed.some((mode) => on.includes(mode))) return [];
+    const advice = ADVICE[key] ? `; ${ADVICE[key]}` : "";
+    return [{ key, message: `${spell(key)} needs ${needed.map(nameOf).join(" or ")}${advice}` }];
+  });
+}

@@ -1,0 +1,78 @@
+/** Chooses a pass's sink, and gives it a scratch folder. */
+import { randomUUID } from "node:crypto";
+import { mkdirSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { remove } from "../basics/move.ts";
+import { isOneFile } from "../options/destination.ts";
+import type { FileOptions } from "../sinks/file.ts";
+import { type FolderOptions, folderSink } from "../sinks/folder/sink.ts";
+import type { Sink } from "../sinks/sink.ts";
+import type { TarOptions } from "../sinks/tar/sink.ts";
+import type { Inputs } from "../sources/choose.ts";
+import type { Input, Source } from "../sources/source.ts";
+import { openStore } from "../store/open.ts";
+import type { StoreOptions } from "../store/store.ts";
+import type { Suspects } from "../store/suspects.ts";
+import { readLogos } from "./logos.ts";
+import { measure } from "./measure.ts";
+
+type Options = Omit<
+  FileOptions & FolderOptions & StoreOptions & TarOptions,
+  "measure" | "tar" | "presets"
+> & {
+  presets: FolderOptions["presets"];
+  tar?: number;
+};
+
+export interface OpenOutput {
+  sink: Sink;
+  scratch: string;
+  suspects?: Suspects;
+  /** Nothing is written before this. */
+  begin(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export async function openOutput(
+  input: Input,
+  inputs: Inputs,
+  given: Options,
+): Promise<OpenOutput> {
+  const store = isOneFile(given.output)
+    ? undefined
+    : await openStore(given.output, inputs.roots, { ...given, measure });
+  const logos = await readLogos(given.presets, store?.places.stateFolder);
+  const options = { ...given, measure, presets: logos.presets };
+  const scratch = store?.scratch ?? join(tmpdir(), `thumbs-${randomUUID()}`);
+
+  async function chooseSink(): Promise<Sink> {
+    const { tar } = options;
+    if (!store)
+      return (await import("../sinks/file.ts")).fileSink(
+        (input.sources as Source[])[0],
+        scratch,
+        options,
+      );
+    if (tar)
+      return (await import("../sinks/tar/sink.ts")).tarSink(input, inputs, store, {
+        ...options,
+        tar,
+      });
+    return folderSink(input, inputs.roots, store, options);
+  }
+  const sink = await chooseSink();
+  return {
+    sink,
+    scratch,
+    suspects: store?.suspects,
+    async begin() {
+      if (store) await store.begin();
+      else mkdirSync(scratch, { mode: 0o700 });
+      if (options.dryRun) return;
+      sink.begin?.();
+      logos.copyTo(scratch);
+    },
+    close: async () => (store ? store.close() : remove(scratch)),
+  };
+}

@@ -1,0 +1,109 @@
+/** The manifest and the gallery, which list exactly this pass's sources. */
+import { readFileSync } from "node:fs";
+import { bySource, type FileResult, type Summary } from "../../report/results.ts";
+import type { Entry } from "../../store/journal-format.ts";
+import { checkReplaceable, inspectSealed, writeSealed } from "../../store/sealed.ts";
+import { withFile } from "../../store/storage.ts";
+import type { Store } from "../../store/store.ts";
+import { addNote } from "../sink.ts";
+
+const FILES = { manifest: "manifest.json", gallery: "index.html" };
+const KINDS = ["manifest", "gallery"] as const;
+
+export interface ReportOptions {
+  manifest: boolean;
+  baseUrl?: string;
+  gallery: boolean;
+  title?: string;
+  sort: "name" | "date";
+  shard?: unknown;
+  dryRun: boolean;
+}
+
+export class Reports {
+  private readonly results: FileResult[] = [];
+
+  constructor(
+    private readonly store: Store,
+    private readonly options: ReportOptions,
+  ) {}
+
+  /** Throws before any work if one could not be written. */
+  async check(): Promise<void> {
+    for (const kind of KINDS)
+      if (this.options[kind]) await checkReplaceable(this.store, FILES[kind]);
+  }
+
+  note(result: FileResult): void {
+    if (this.options.manifest || this.options.gallery) this.results.push(result);
+  }
+
+  async write(summary: Summary): Promise<void> {
+    const { store, options } = this;
+    if (options.dryRun) return;
+    for (const kind of summary.pruned?.length ? KINDS : []) {
+      if (!options[kind] && (await inspectSealed(store, FILES[kind])).found === "our output")
+        addNote(summary, `${FILES[kind]} is now out of date; run again with --${kind}`);
+    }
+    if (options.shard) {
+      if (options.manifest || options.gallery)
+        addNote(
+          summary,
+          "a shard writes no manifest or gallery; when all have ended, run once without --shard",
+        );
+      return;
+    }
+    const results = this.results.sort(bySource);
+    if (options.manifest) {
+      const { manifestText } = await import("../../report/manifest.ts");
+      await writeSealed(store, FILES.manifest, manifestText(results, options.baseUrl));
+    }
+    if (options.gallery) {
+      const { galleryText } = await import("../../report/gallery/page.ts");
+      const shown: FileResult[] = [];
+      for (const result of results) shown.push(await this.forGallery(result));
+      await writeSealed(store, FILES.gallery, galleryText(shown, options));
+      addNote(summary, ...this.otherOutputs());
+    }
+  }
+
+  /** With each output's hash, and the mean colour of the smallest, which is kept in its entry. */
+  private async forGallery(result: FileResult): Promise<FileResult> {
+    if (!result.outputs) return result;
+    const { store } = this;
+    const entryAt = ({ path }: { path: string }): Entry => store.journal.at(path) as Entry;
+    const smallest = entryAt(result.outputs.reduce((a, b) => (b.width < a.width ? b : a)));
+    let { colour } = smallest.output;
+    if (colour === undefined) {
+      const { meanColour } = await import("../../image/placeholder.ts");
+      const data = await withFile(store, smallest.path, (path) => readFileSync(path));
+      colour = await meanColour([{ data, width: 0 }]);
+      store.amend(smallest, { output: { ...smallest.output, colour } });
+    }
+    const outputs = result.outputs.map((one) => ({ ...one, hash: entryAt(one).output.hash }));
+    return { ...result, outputs, colour };
+  }
+
+  /** Whoever sends the folder to a client sends these too. */
+  private otherOutputs(): string[] {
+    const { journal, storage } = this.store;
+    const shown = new Set(
+      this.results.flatMap(({ outputs = [] }) => outputs.map(({ path }) => path)),
+    );
+    const isOther = ({ path, keys }: Entry): unknown =>
+      keys.length > 0 && !shown.has(path) && storage.stat(path);
+    const others = [
+      ...new Set(
+        journal
+          .entries()
+          .filter(isOther)
+          .map(({ path }) => path),
+      ),
+    ].sort();
+    if (others.length === 0) return [];
+    const what = others.length === 1 ? "1 output" : `${others.length} outputs`;
+    return [
+      `the output folder holds ${what} of other runs that the gallery does not show, such as ${others[0]}`,
+    ];
+  }
+}

@@ -1,0 +1,115 @@
+/** A file for each output, with a journal that knows them. */
+import { ThumbsError, toFailure } from "../../basics/errors.ts";
+import { isInShard } from "../../basics/hash.ts";
+import type { FileResult, Summary } from "../../report/results.ts";
+import type { Input } from "../../sources/source.ts";
+import { Committer } from "../../store/commit.ts";
+import type { Entry } from "../../store/journal-format.ts";
+import { Owners } from "../../store/owners.ts";
+import { prune } from "../../store/prune.ts";
+import { EarlierWork } from "../../store/reuse.ts";
+import type { Store } from "../../store/store.ts";
+import type { Sink } from "../sink.ts";
+import { OutputNames } from "./names.ts";
+import { type PlanOptions, planSlots } from "./plan.ts";
+import { type ReportOptions, Reports } from "./reports.ts";
+import type { Folder, SlotOptions } from "./slot.ts";
+
+export type FolderOptions = SlotOptions &
+  PlanOptions &
+  ReportOptions & { prune: boolean; force: boolean; watch: boolean; dedupe: boolean };
+
+/** Throws for whatever can be refused before any work is done. */
+export async function folderSink(
+  input: Input,
+  roots: string[],
+  store: Store,
+  options: FolderOptions,
+): Promise<Sink> {
+  const owners = new Owners(store.journal, store.storage.root);
+  await owners.recognise(roots, options.force && options.prune);
+  const names = new OutputNames(store);
+  let earlier: EarlierWork | undefined;
+  const earlierWork = (): EarlierWork => {
+    earlier ??= new EarlierWork(store);
+    return earlier;
+  };
+  const committer = new Committer(store, owners);
+  const folder: Folder = { options, store, owners, names, committer, earlierWork };
+  const ids = options.dedupe ? [] : undefined;
+  const slots = await planSlots(input.sources, roots, folder, options, ids);
+  const reports = new Reports(store, options);
+  await reports.check();
+
+  const isGone = (source: string, root: string | undefined): boolean =>
+    root !== undefined && input.absenceOf?.(source, root) === "gone";
+  /** Sources whose present outputs are all known. Their other outputs are obsolete. */
+  const settled = new Set<string>();
+  /** Left out by `minSize` or `dedupe`, so that they need no output. */
+  const skipped = new Set<string>();
+  const refusal = options.prune ? await pruneRefusal() : undefined;
+  if (refusal && !options.watch) throw refusal;
+
+  async function pruneRefusal(): Promise<ThumbsError | undefined> {
+    if (!input.absenceOf)
+      throw new ThumbsError(
+        "BAD_OPTION",
+        "prune: expected a folder or a glob as the input, got only files",
+      );
+    const entries = store.journal.entries();
+    if (!(await hasImages(input, store)) && entries.some(({ source }) => isGone(source, roots[0])))
+      return new ThumbsError(
+        "PRUNE_REFUSED",
+        "the input has no images, so nothing was pruned; is its disk mounted?",
+      );
+    const isOfPredecessor = (entry: Entry): boolean =>
+      isGone(entry.source, owners.newcomerFor(entry)) &&
+      store.storage.stat(entry.path) !== undefined;
+    if (!entries.some(isOfPredecessor)) return undefined;
+    return new ThumbsError(
+      "PRUNE_REFUSED",
+      "the input is another folder than was at its place before, and has none of those pictures, so nothing was pruned; leave out --prune, or add --force to remove their outputs",
+    );
+  }
+
+  function isObsolete(entry: Entry): boolean {
+    const { path, source } = entry;
+    // A claimed name is in use, though perhaps in another letter case or by another source.
+    const claimant = names.ownerOf(path);
+    if (claimant !== undefined && !(claimant === source && skipped.has(source))) return false;
+    const root = owners.rootOf(entry);
+    if (root === undefined || !isInShard(source, options.shard)) return false;
+    return settled.has(source) || isGone(source, root);
+  }
+
+  return {
+    slots,
+    total: Array.isArray(slots) ? slots.length : undefined,
+    nameOf: (row) => ids?.[row] ?? "",
+    begin: () => owners.remember(),
+    note(result: FileResult): void {
+      reports.note(result);
+      if (!options.prune) return;
+      // A dry run cannot tell which of a source's old outputs a name by size or date would replace.
+      const areNamesKnown = result.outputs?.every(
+        ({ width, path }) => width > 0 || !/\{(width|height|date)\}/.test(path),
+      );
+      if (result.status === "skipped") skipped.add(result.source);
+      if (areNamesKnown || result.status === "skipped") settled.add(result.source);
+    },
+    async finish(summary: Summary): Promise<void> {
+      if (refusal) summary.errors = [toFailure(refusal, "PRUNE_REFUSED")];
+      else if (options.prune) summary.pruned = await prune(store, isObsolete);
+      await reports.write(summary);
+    },
+  };
+}
+
+async function hasImages({ sources }: Input, store: Store): Promise<boolean> {
+  if (!Array.isArray(sources)) return true;
+  for (const source of sources) {
+    const key = store.keyOf(source);
+    if (!source.problem && (key === undefined || !(await store.isOutput(key)))) return true;
+  }
+  return false;
+}

@@ -1,0 +1,66 @@
+/** Results, from what was made and from how sources ended. */
+import { type Failure, isSkip } from "../basics/errors.ts";
+import { showPattern } from "../plan/naming.ts";
+import type { Target } from "../plan/targets.ts";
+import { cancelled, type FileResult, type Output } from "../report/results.ts";
+import type { Source } from "../sources/source.ts";
+import type { Entry } from "../store/journal-format.ts";
+import type { Ending } from "./sink.ts";
+
+type Made = Pick<Entry, "source" | "path" | "output" | "details"> & {
+  input: Pick<Entry["input"], "width" | "height" | "bytes">;
+};
+
+/** There is one target for each entry. */
+export function successful(
+  entries: Made[],
+  targets: Target[],
+  ending: Ending,
+  placeholder: Entry["placeholder"],
+): FileResult {
+  const outputs: Output[] = [];
+  for (const [index, { path, output }] of entries.entries()) {
+    // Sizes beyond the source's own come to one file if the template names them by width.
+    if (outputs.some((other) => other.path === path)) continue;
+    const { recipe, preset } = targets[index];
+    const { width, height, bytes } = output;
+    outputs.push({ path, format: recipe.format, width, height, bytes, ...(preset && { preset }) });
+  }
+  const [{ source, input, details }] = entries;
+  return {
+    type: "file",
+    source,
+    status: ending.kind === "fresh" ? "fresh" : "done",
+    width: input.width,
+    height: input.height,
+    bytes: input.bytes,
+    outputs,
+    ...(placeholder && { placeholder }),
+    ...details,
+    ms: ending.kind === "rendered" ? Math.round(ending.ms) : 0,
+  };
+}
+
+export const unsuccessful = (source: string, error: Failure): FileResult => ({
+  type: "file",
+  source,
+  status: isSkip(error) ? "skipped" : "failed",
+  error,
+});
+
+/** For an ending that left no picture. A dry run opens none, so it knows names and not sizes. */
+export function withoutPicture(source: string, ending: Ending, stale: Target[]): FileResult {
+  if (ending.kind === "failed") return unsuccessful(source, ending.error);
+  if (ending.kind !== "planned") return cancelled(source);
+  const unknown = { width: 0, height: 0, bytes: 0 };
+  const outputs = stale.map(({ pattern, recipe }) => ({
+    path: showPattern(pattern),
+    format: recipe.format,
+    ...unknown,
+  }));
+  const bytes = ending.stamp?.bytes ?? 0;
+  return { type: "file", source, status: "done", ...unknown, bytes, outputs, ms: 0 };
+}
+
+export const withColumns = (result: FileResult, { columns }: Source): FileResult =>
+  columns ? { ...result, columns } : result;

@@ -1,0 +1,159 @@
+/**
+ * A shard loses a picture only with `--prune`. One that would give any up waits in the scratch
+ * folder until every row has been seen, when it is known whether they have only moved to another.
+ */
+import { groupBy } from "../../basics/collections.ts";
+import { type Failure, ThumbsError, toFailure } from "../../basics/errors.ts";
+import { cancelled, type FileResult } from "../../report/results.ts";
+import type { Kinship } from "../../store/marks.ts";
+import type { Store } from "../../store/store.ts";
+import { unsuccessful } from "../results.ts";
+import { Archive, type Member } from "./archive.ts";
+import type { Origin } from "./origin.ts";
+import { type Packed, ShardFiles } from "./shard-files.ts";
+
+/** A picture that is leaving its shard. */
+export interface Departure {
+  source: string;
+  sha256?: string;
+  /** Of the shard's input to this run's. */
+  kinship: Kinship;
+}
+
+export interface Waiting {
+  files: ShardFiles;
+  origin: Origin;
+  /** A dry run packs nothing. */
+  packed?: Packed;
+  /** The keys of the samples that have come from other shards. */
+  arrivals: string[];
+  /** As JSON, which takes a fraction of the memory. */
+  results: string;
+}
+
+export interface MoveOptions {
+  prune: boolean;
+  force: boolean;
+  isOutOfReach(source: string): boolean;
+}
+
+export class Moves {
+  /** A picture of an earlier run has turned out to be of one of this run's sources, unchanged. */
+  hasUnchangedSource = false;
+  private readonly waiting: Waiting[] = [];
+  private readonly departures: Departure[] = [];
+  /** For the rows that had a picture: the source's hash if they have one again, or else why not. */
+  private readonly fates = new Map<string, string | undefined | Failure>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly options: MoveOptions,
+  ) {}
+
+  hold(shard: Waiting): void {
+    this.waiting.push(shard);
+  }
+
+  noteDepartures(departures: Departure[]): void {
+    for (const departure of departures) this.departures.push(departure);
+  }
+
+  /** Call it only when the row's shard is in place, or is waiting. */
+  noteFate(source: string, fate: string | undefined | Failure): void {
+    if (typeof this.fates.get(source) !== "string") this.fates.set(source, fate);
+  }
+
+  /** Why the waiting shards have to stay as they were, if they do. */
+  refusal(): Failure | undefined {
+    const losses = this.departures.flatMap((departure) => this.lossOf(departure) ?? []);
+    const { prune, force } = this.options;
+    const needsForce = losses.some((loss) => loss.needsForce);
+    if (losses.length === 0 || (prune && (force || !needsForce))) return undefined;
+    const reasons = [...groupBy(losses, ({ why }) => why)].map(
+      ([why, all]) => `${all.length} ${why}`,
+    );
+    const what = losses.length === 1 ? "1 picture" : `${losses.length} pictures`;
+    const flags = needsForce ? "--prune with --force" : "--prune";
+    const message = `the shards would lose ${what} (${reasons.join(", ")}), so those that would change were left as they were; ${flags} lets the pictures go`;
+    return { code: "PRUNE_REFUSED", message };
+  }
+
+  /** The results of the waiting shards, when the run has been stopped. */
+  *abandon(): Generator<FileResult> {
+    for (const { results } of this.waiting)
+      for (const result of JSON.parse(results) as FileResult[])
+        yield result.status === "done" ? cancelled(result.source) : result;
+  }
+
+  /** Puts the waiting shards in place, unless there is a `refusal`. `spare` is an unused number. */
+  async *settle(refusal: Failure | undefined, spare: number): AsyncGenerator<FileResult> {
+    let failure = refusal;
+    const fail = (error: unknown): undefined => {
+      failure = toFailure(error, "WRITE_FAILED");
+    };
+    const packed = this.waiting
+      .sort((a, b) => a.files.number - b.files.number)
+      .filter((one) => one.packed);
+    const bridge = failure ? undefined : await this.bridge(packed, spare).catch(fail);
+    for (const { files, origin, packed, results } of this.waiting.splice(0)) {
+      if (packed && !failure) await files.put(origin, packed).catch(fail);
+      const error = failure && (failure === refusal ? keptBack(files.name) : failure);
+      for (const result of JSON.parse(results) as FileResult[]) {
+        const { source, status, columns } = result;
+        yield error && status === "done"
+          ? { ...unsuccessful(source, error), ...(columns && { columns }) }
+          : result;
+      }
+    }
+    if (!failure) await bridge?.remove();
+    else if (failure !== refusal) throw new ThumbsError(failure.code, failure.message);
+  }
+
+  private lossOf({
+    source,
+    sha256,
+    kinship,
+  }: Departure): { why: string; needsForce: boolean } | undefined {
+    const fate = this.fates.get(source);
+    const isOwn = kinship === "same" || (kinship === "same place" && this.hasUnchangedSource);
+    const hasPicture = this.fates.has(source) && typeof fate !== "object";
+    if (hasPicture && (isOwn || fate === sha256)) return undefined;
+    if (!isOwn) return { why: "of another input", needsForce: true };
+    if (typeof fate === "object")
+      return { why: `now ${fate.code}`, needsForce: fate.transient === true };
+    const needsForce = this.options.isOutOfReach(source);
+    return { why: needsForce ? "out of reach" : "no longer in the input", needsForce };
+  }
+
+  /** Shards are replaced one by one. Meanwhile a spare one holds the pictures that pass between them. */
+  private async bridge(shards: Waiting[], number: number): Promise<ShardFiles | undefined> {
+    const reached = shards.filter(({ arrivals }) => arrivals.length > 0);
+    if (shards.length < 2 || reached.length === 0) return undefined;
+    const lines: string[] = [];
+    async function* members(): AsyncGenerator<Member> {
+      for (const { packed, arrivals } of reached) {
+        const archive = new Archive((packed as Packed).tar.path);
+        const keys = new Set(arrivals);
+        for (const name of archive.names.filter((one) => keys.has(one.split(".")[0]))) {
+          if (name.endsWith(".json")) lines.push(`${archive.read(name)}`);
+          yield [name, archive.read(name)];
+        }
+        archive.close();
+      }
+    }
+    const files = new ShardFiles(this.store, number);
+    const origin = {
+      ...reached[0].origin,
+      stamps: undefined,
+      decoders: [...new Set(reached.flatMap((one) => one.origin.decoders))],
+      outdated: reached.flatMap((one) => one.origin.outdated ?? []),
+    };
+    await files.put(origin, await files.pack(lines, members()));
+    return files;
+  }
+}
+
+const keptBack = (name: string): Failure => ({
+  code: "OUTPUT_EXISTS",
+  message: `${name} was left as it was, as it would lose pictures`,
+});

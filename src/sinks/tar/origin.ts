@@ -1,0 +1,112 @@
+/** What a shard was made from besides the rows that its table lists, as its journal note has it. */
+import { shortHash } from "../../basics/hash.ts";
+import { CURRENT_DECODERS } from "../../plan/input-formats.ts";
+import type { Target } from "../../plan/targets.ts";
+import type { Source } from "../../sources/source.ts";
+import {
+  type Kinship,
+  kinshipOf,
+  type Marks,
+  markOf,
+  marksOf,
+  marksText,
+} from "../../store/marks.ts";
+
+/** All but the two lists are hashes. The first release to write shards wrote none of the optional ones but `stamps`. */
+export interface Origin {
+  /** Of the input's absolute paths. */
+  input: string;
+  marks?: string;
+  /** Of all that decides what becomes of a row: its picture, and the limits. */
+  options: string;
+  /** Of all that decides a picture's bytes. */
+  pictures?: string;
+  /** Of the picture that was asked for, whichever renderer made it. */
+  recipe?: string;
+  /** Of its files' versions, unless one could not be trusted. */
+  stamps?: string;
+  /** Of what its URLs were fetched with. It is short, so that no password can be told from it. */
+  access?: string;
+  decoders: string[];
+  /** The keys of the rows that failed, and kept a picture from before. */
+  outdated?: string[];
+}
+
+export interface Limits {
+  minSize?: number;
+  maxPixels: number;
+  maxBytes: number;
+  video: boolean;
+  pdf: boolean;
+  takeOptedOut: boolean;
+}
+
+/** Makes the origins of a pass's shards, and compares earlier ones with them. */
+export class Origins {
+  private readonly input: string;
+  private readonly marks?: Marks;
+
+  constructor(
+    identity: string | string[],
+    output: string,
+    private readonly target: Target,
+    private readonly limits: Limits,
+  ) {
+    this.input = shortHash(JSON.stringify(identity));
+    const each = [identity].flat().map((place) => marksOf(place, output));
+    const joined = (marks: string[]): string => (marks.includes("") ? "" : markOf(marks.join()));
+    if (each.length > 0) {
+      const places = each[0].places.map((_, at) => joined(each.map((one) => one.places[at])));
+      this.marks = { inode: joined(each.map(({ inode }) => inode)), places };
+    }
+  }
+
+  of(sources: Source[]): Origin {
+    const { key, recipe } = this.target;
+    const { minSize, maxPixels, maxBytes, video, pdf, takeOptedOut } = this.limits;
+    const hashOf = (value: unknown): string => shortHash(JSON.stringify(value));
+    const sidecars = recipe.metadata === "none" ? [] : sources.flatMap(sidecarVersion);
+    const suffix = sidecars.length > 0 ? hashOf(sidecars) : "";
+    const versions = sources.flatMap((one) =>
+      one.version && !one.problem ? [one.id, one.version()] : [],
+    );
+    const access = sources.flatMap((one) => one.access ?? []);
+    return {
+      input: this.input,
+      marks: this.marks && marksText(this.marks),
+      options:
+        hashOf([key, minSize, maxPixels, maxBytes, video, takeOptedOut, ...(pdf ? [pdf] : [])]) +
+        suffix,
+      pictures: hashOf([key, takeOptedOut]) + suffix,
+      recipe: hashOf(recipe),
+      stamps: versions.includes(undefined) ? undefined : shortHash(versions.join("\0")),
+      access: access.length > 0 ? hashOf(access).slice(0, 6) : undefined,
+      decoders: [],
+    };
+  }
+
+  /** A pipe is never known again. */
+  kinshipOf({ input, marks }: Origin): Kinship {
+    if (!this.marks) return "other";
+    return marks ? kinshipOf(this.marks, marks) : input === this.input ? "same place" : "other";
+  }
+}
+
+function sidecarVersion(source: Source): string[] {
+  try {
+    const sidecar = source.companion?.("xmp");
+    return sidecar ? [sidecar.version] : [];
+  } catch {
+    // Its row fails with the cause.
+    return [];
+  }
+}
+
+/** Whether an earlier shard's pictures are those that would be rendered now. */
+export const hasCurrentPictures = (earlier: Origin, now: Origin): boolean =>
+  (earlier.options === now.options || earlier.pictures === now.pictures) &&
+  earlier.decoders.every((decoder) => CURRENT_DECODERS.has(decoder));
+
+/** Whether they are at least of the size and kind that is asked for. */
+export const hasUsablePictures = (earlier: Origin, now: Origin): boolean =>
+  earlier.options === now.options || earlier.recipe === now.recipe;

@@ -1,0 +1,129 @@
+/** One row of a shard: what is held for it already, and what it comes to. */
+import { join } from "node:path";
+import { type ErrorCode, type Failure, isSkip } from "../../basics/errors.ts";
+import type { Stamp } from "../../basics/stamp.ts";
+import type { Recipe } from "../../plan/recipe.ts";
+import type { FileResult } from "../../report/results.ts";
+import type { Source } from "../../sources/source.ts";
+import type { Ending, InHand, Slot, Work } from "../sink.ts";
+import type { Held } from "./holdings.ts";
+import type { Line, RowOutcome } from "./table.ts";
+
+/** These say nothing of the source, so a rerun tries again. */
+const RETRYABLE_CODES: ErrorCode[] = [
+  "TIMEOUT",
+  "CRASHED",
+  "UNREADABLE",
+  "WRITE_FAILED",
+  "JOB_REFUSED",
+];
+const NOT_YET_KNOWN = { width: 0, height: 0, bytes: 0, original_width: 0, original_height: 0 };
+
+export interface Sample {
+  outcome: RowOutcome;
+  /** The picture's file. Without one, it is in the shard's earlier tar, under the key of `outcome`. */
+  path?: string;
+  /** For a picture that was made in this pass. */
+  rendered?: { decoder: string; ms: number };
+  /** Why the row failed or was skipped. It may still have its earlier picture. */
+  error?: Failure;
+}
+
+/** How far what is held for a row can be relied on. */
+export interface Trust {
+  /** It is what the same bytes would come to now. */
+  isCurrent: boolean;
+  /** The source is known to have those bytes still. */
+  isUnchanged: boolean;
+  /** Its picture will do, should the row fail. */
+  isUsable: boolean;
+}
+
+/** What the rows of a shard share. */
+export interface RowContext {
+  recipe: Recipe;
+  scratch: string;
+  dryRun: boolean;
+  take(row: Row, ending: Ending): Promise<FileResult[]>;
+}
+
+export class Row implements Slot {
+  held?: Held & Trust;
+  /** From a folder: the text of its `.txt` twin. */
+  caption?: string;
+  sample?: Sample;
+  /** Its result has been given ahead of its shard's. */
+  isReported = false;
+
+  constructor(
+    private readonly context: RowContext,
+    readonly source: Source,
+    readonly row: number,
+    private readonly readsCaption: boolean,
+  ) {}
+
+  async recall(): Promise<Ending | undefined> {
+    const twin = this.readsCaption ? await this.source.companion?.("txt")?.text() : undefined;
+    this.caption = twin?.replace(/\r\n?/g, "\n").trim();
+    const { held } = this;
+    if (held?.isCurrent && held.isUnchanged) return this.asBefore(held);
+    return this.context.dryRun && !held?.isCurrent ? { kind: "planned" } : undefined;
+  }
+
+  async stale({ stamp }: InHand): Promise<Ending | Work> {
+    const { held } = this;
+    if (held?.isCurrent && held.line.sha256 === stamp.sha256) return this.asBefore(held);
+    return { recipes: [this.context.recipe], placeholder: false };
+  }
+
+  accept(ending: Ending): Promise<FileResult[]> {
+    this.sample = this.sampleOf(ending);
+    return this.context.take(this, ending);
+  }
+
+  private asBefore({ line }: Held): Ending {
+    const { sha256, original_bytes: bytes = 0 } = line;
+    const stamp: Stamp | undefined = sha256 ? { bytes, mtime: -1, sha256 } : undefined;
+    if (line.status === "done") return { kind: "fresh", stamp };
+    // If its first has gone, the row is produced again, and must not end the same way.
+    if (line.error_code === "DUPLICATE") this.held = undefined;
+    return { kind: "failed", error: { code: line.error_code, message: line.error_message }, stamp };
+  }
+
+  private sampleOf(ending: Ending): Sample | undefined {
+    const { held } = this;
+    const kept = { outcome: held?.line as Line, path: held?.copy };
+    const content = ending.stamp && {
+      original_bytes: ending.stamp.bytes,
+      sha256: ending.stamp.sha256,
+    };
+    if (ending.kind === "cancelled") return undefined;
+    if (ending.kind === "fresh") return kept;
+    if (ending.kind === "planned")
+      return {
+        outcome: { status: "done", ...NOT_YET_KNOWN, sha256: content?.sha256 ?? held?.line.sha256 },
+      };
+    if (ending.kind === "failed") {
+      const { code, message, transient } = ending.error;
+      const retry = transient || RETRYABLE_CODES.includes(code) || undefined;
+      const error = { code, message, ...(retry && { transient: retry }) };
+      if (held?.isUsable && !isSkip(error))
+        return {
+          ...kept,
+          error: { ...error, message: `${message}; its shard keeps its earlier picture` },
+        };
+      const status = isSkip(error) ? "skipped" : "failed";
+      return {
+        outcome: { status, error_code: code, error_message: message, retry, ...content },
+        error,
+      };
+    }
+    const [{ temporary, width, height, bytes }] = ending.files;
+    const original = { original_width: ending.width, original_height: ending.height, ...content };
+    return {
+      outcome: { status: "done", width, height, bytes, ...original },
+      path: join(this.context.scratch, temporary),
+      rendered: { decoder: ending.decoder, ms: Math.round(ending.ms) },
+    };
+  }
+}

@@ -1,0 +1,267 @@
+/** A shard in hand: its rows are made in any order, and packed in theirs. */
+import { readFileSync } from "node:fs";
+import { remembered } from "../../basics/collections.ts";
+import { endsRun, type Failure, ThumbsError, toFailure } from "../../basics/errors.ts";
+import { remove } from "../../basics/move.ts";
+import type { Recipe } from "../../plan/recipe.ts";
+import { cancelled, type FileResult } from "../../report/results.ts";
+import type { Source } from "../../sources/source.ts";
+import type { Store } from "../../store/store.ts";
+import { unsuccessful, withColumns } from "../results.ts";
+import type { Ending, Slot } from "../sink.ts";
+import type { Archive, Member } from "./archive.ts";
+import type { Held, Holdings } from "./holdings.ts";
+import { type Labels, labelMembers } from "./labels.ts";
+import type { Departure, Moves } from "./moves.ts";
+import { hasCurrentPictures, hasUsablePictures, type Origin, type Origins } from "./origin.ts";
+import { Row, type RowContext, type Sample, type Trust } from "./row.ts";
+import { type Contents, ShardFiles } from "./shard-files.ts";
+import { keyOf, type Line, startOfLine } from "./table.ts";
+
+/** What the shards of a pass share. */
+export interface DataSet {
+  store: Store;
+  options: { tar: number; force: boolean; dryRun: boolean; dedupe: boolean; minSize?: number };
+  recipe: Recipe;
+  /** Of the pictures. */
+  extension: string;
+  isFolder: boolean;
+  labels: Labels;
+  origins: Origins;
+  holdings: Holdings;
+  moves: Moves;
+  onFinished(shard: Shard): void;
+}
+
+export class Shard {
+  readonly rows: Row[];
+  private readonly files: ShardFiles;
+  private readonly origin: Origin;
+  private earlier?: Contents;
+  private unmade: number;
+
+  constructor(
+    private readonly set: DataSet,
+    number: number,
+    sources: Source[],
+  ) {
+    const { store, options, recipe, isFolder } = set;
+    const take: RowContext["take"] = (row, ending) => this.take(row, ending);
+    const context = { recipe, scratch: store.scratch, dryRun: options.dryRun, take };
+    this.rows = sources.map(
+      (source, at) => new Row(context, source, number * options.tar + at, isFolder),
+    );
+    this.files = new ShardFiles(store, number);
+    this.origin = set.origins.of(sources);
+    this.unmade = sources.length;
+  }
+
+  /** Looks at what is stored. Gives why the shard cannot be written; another input's stops the run. */
+  async open(): Promise<Failure | undefined> {
+    const { files, rows } = this;
+    const { labels, holdings } = this.set;
+    try {
+      this.earlier = await files.contents();
+      await files.checkReplaceable(startOfLine(labels.of(rows[0])));
+    } catch (error) {
+      return toFailure(error, "WRITE_FAILED");
+    }
+    this.refuseOtherInput();
+    const { table, origin } = this.earlier ?? {};
+    const missed = rows.flatMap(({ source }) => (table?.lineOf(source.id) ? [] : source.id));
+    const elsewhere = await holdings.find(missed, files.number);
+    const outdated = new Map<Origin, Set<string>>();
+    for (const row of rows) {
+      const line = table?.lineOf(row.source.id);
+      const held = line && origin ? { line, origin } : elsewhere.get(row.source.id);
+      if (!held) continue;
+      const keys = remembered(outdated, held.origin, (one) => new Set(one.outdated));
+      row.held = { ...held, ...this.trustIn(held, row.source, keys.has(held.line.key)) };
+    }
+    return undefined;
+  }
+
+  /** One slot that fails all its rows, with no work. */
+  refusing(failure: Failure): Slot {
+    const [{ source, row }] = this.rows;
+    const end = async (): Promise<Ending> => ({ kind: "cancelled" });
+    const accept = async (): Promise<FileResult[]> => {
+      this.set.onFinished(this);
+      return this.abandon(failure);
+    };
+    return { source, row, recall: end, stale: end, accept };
+  }
+
+  /** The results of a shard that is not written. */
+  abandon(failure?: Failure): FileResult[] {
+    return this.rows
+      .filter(({ isReported }) => !isReported)
+      .map(({ source }) =>
+        withColumns(failure ? unsuccessful(source.id, failure) : cancelled(source.id), source),
+      );
+  }
+
+  /** Another input may take a shard over only if it has all of that shard's samples. */
+  private refuseOtherInput(): void {
+    const { earlier, set } = this;
+    if (!earlier || set.options.force || set.origins.kinshipOf(earlier.origin) !== "other") return;
+    const sampleOf = ({ source, caption }: Pick<Line, "source" | "caption">): string =>
+      JSON.stringify([source, set.isFolder || caption]);
+    const samples = new Set(this.rows.map((row) => sampleOf(set.labels.of(row))));
+    if (earlier.table.pictures.every((line) => samples.has(sampleOf(line)))) return;
+    const message = `${this.files.name} has samples of another input, or of one that came through a pipe; use another output folder, or --force with --prune to replace them`;
+    throw new ThumbsError("NAME_COLLISION", message);
+  }
+
+  private trustIn({ line, origin }: Held, source: Source, isOutdated: boolean): Trust {
+    const { force, dedupe, minSize = 0 } = this.set.options;
+    const now = this.origin;
+    // A URL is not asked again. A file's name says which picture it is only within one input.
+    const isUnchanged =
+      !source.version || (now.stamps !== undefined && now.stamps === origin.stamps);
+    if (line.status !== "done") {
+      const mayHaveAccess = line.error_code === "HTTP_STATUS" && origin.access !== now.access;
+      const isSettled =
+        !line.retry && !mayHaveAccess && (dedupe || line.error_code !== "DUPLICATE");
+      const isCurrent =
+        isSettled && !force && origin.options === now.options && hasCurrentPictures(origin, now);
+      return { isCurrent, isUnchanged, isUsable: false };
+    }
+    const isLargeEnough =
+      origin.options === now.options ||
+      Math.min(line.original_width, line.original_height) >= minSize;
+    const isSameSource = line.url !== undefined || this.set.origins.kinshipOf(origin) !== "other";
+    return {
+      isCurrent: isLargeEnough && !force && !isOutdated && hasCurrentPictures(origin, now),
+      isUnchanged,
+      isUsable: isLargeEnough && isSameSource && hasUsablePictures(origin, now),
+    };
+  }
+
+  private async take(row: Row, ending: Ending): Promise<FileResult[]> {
+    if (ending.kind === "cancelled") return [];
+    if (ending.kind === "failed" && endsRun(ending.error)) {
+      row.isReported = true;
+      return [withColumns(unsuccessful(row.source.id, ending.error), row.source)];
+    }
+    if (--this.unmade > 0) return [];
+    try {
+      return await this.finish();
+    } finally {
+      this.set.onFinished(this);
+    }
+  }
+
+  private async finish(): Promise<FileResult[]> {
+    const { rows, files, earlier } = this;
+    const { options, labels, moves } = this.set;
+    const samples = rows.map(({ sample }) => sample as Sample);
+    const lines = rows.map((row, at) => labels.line(row, samples[at].outcome));
+    const isFresh = (at: number): boolean =>
+      !samples[at].rendered && earlier?.isWhole === true && lines[at] === earlier.table.texts[at];
+    const results = rows.map((row, at) => withColumns(this.resultOf(row, isFresh(at)), row.source));
+    const isUnchanged =
+      lines.length === earlier?.table.texts.length && rows.every((_, at) => isFresh(at));
+    const departures = this.departures();
+    const origin = this.originOf(samples);
+    try {
+      const packed =
+        options.dryRun || isUnchanged ? undefined : await files.pack(lines, this.members(lines));
+      if (departures.length > 0) {
+        if (packed) await files.partsToPut(packed);
+        const arrivals = rows.flatMap(({ held, row }) => (held?.copy ? keyOf(row) : []));
+        moves.hold({ files, origin, packed, arrivals, results: JSON.stringify(results) });
+        moves.noteDepartures(departures);
+      } else if (packed) await files.put(origin, packed);
+      else if (!options.dryRun) await files.amend(origin);
+    } catch (error) {
+      const failure = toFailure(error, "WRITE_FAILED");
+      return results.map((result, at) =>
+        result.error ? result : withColumns(unsuccessful(result.source, failure), rows[at].source),
+      );
+    } finally {
+      const paths = rows.flatMap(({ sample, held }) =>
+        [sample?.path ?? [], held?.copy ?? []].flat(),
+      );
+      for (const path of new Set(paths)) remove(path);
+    }
+    for (const [at, { source, held }] of rows.entries()) {
+      const { outcome, error } = samples[at];
+      if (held?.line.status !== "done") continue;
+      moves.hasUnchangedSource ||= !error && outcome.sha256 === held.line.sha256;
+      if (held.copy || departures.length > 0)
+        moves.noteFate(source.id, outcome.status === "done" ? outcome.sha256 : error);
+    }
+    return departures.length > 0 ? [] : results;
+  }
+
+  /** The pictures of the stored shard that its rows do not carry over. */
+  private departures(): Departure[] {
+    if (!this.earlier) return [];
+    const kinship = this.set.origins.kinshipOf(this.earlier.origin);
+    const pictures = new Map(
+      this.rows.flatMap(({ source, sample }) =>
+        sample?.outcome.status === "done" ? [[source.id, sample.outcome.sha256]] : [],
+      ),
+    );
+    const stays = ({ source, sha256 }: Line): boolean =>
+      pictures.has(source) && (kinship === "same" || pictures.get(source) === sha256);
+    return this.earlier.table.pictures
+      .filter((line) => !stays(line))
+      .map(({ source, sha256 }) => ({ source, sha256, kinship }));
+  }
+
+  private originOf(samples: Sample[]): Origin {
+    const kept = this.rows.flatMap(({ held, sample }) =>
+      held?.isCurrent && !sample?.rendered ? held.origin.decoders : [],
+    );
+    const made = samples.flatMap(({ rendered }) => rendered?.decoder ?? []);
+    const outdated = this.rows.flatMap(({ row, sample }) =>
+      sample?.error && sample.outcome.status === "done" ? keyOf(row) : [],
+    );
+    return {
+      ...this.origin,
+      decoders: [...new Set([...kept, ...made])].sort(),
+      outdated: outdated.length > 0 ? outdated : undefined,
+    };
+  }
+
+  /** Each picture is taken out of the scratch folder, or copied from the earlier tar. */
+  private async *members(lines: string[]): AsyncGenerator<Member> {
+    const { labels, extension } = this.set;
+    const hasCaptions = this.rows.some((row) => labels.of(row).caption !== undefined);
+    let earlier: Archive | undefined;
+    try {
+      for (const [at, row] of this.rows.entries()) {
+        const { outcome, path } = row.sample as Sample;
+        if (outcome.status !== "done") continue;
+        if (!path) earlier ??= await this.files.openArchive();
+        const picture = path
+          ? readFileSync(path)
+          : (earlier as Archive).read(`${(outcome as Line).key}.${extension}`);
+        yield [`${keyOf(row.row)}.${extension}`, picture];
+        yield* labelMembers(labels.of(row), lines[at], hasCaptions);
+      }
+    } finally {
+      earlier?.close();
+    }
+  }
+
+  private resultOf({ source, row, sample }: Row, isFresh: boolean): FileResult {
+    const { outcome, rendered, error } = sample as Sample;
+    if (error || outcome.status !== "done") return unsuccessful(source.id, error as Failure);
+    const { recipe, extension } = this.set;
+    const { width, height, bytes } = outcome;
+    const member = `${keyOf(row)}.${extension}`;
+    return {
+      type: "file",
+      source: source.id,
+      status: isFresh ? "fresh" : "done",
+      width: outcome.original_width,
+      height: outcome.original_height,
+      bytes: outcome.original_bytes ?? 0,
+      outputs: [{ path: this.files.name, member, format: recipe.format, width, height, bytes }],
+      ms: rendered?.ms ?? 0,
+    };
+  }
+}

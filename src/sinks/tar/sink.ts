@@ -1,0 +1,143 @@
+/** `--tar`: WebDataset shards of consecutive rows. A row is reported when its shard is in place. */
+import { EventEmitter, once } from "node:events";
+import { ThumbsError } from "../../basics/errors.ts";
+import type { Share } from "../../basics/hash.ts";
+import { splitName } from "../../basics/paths.ts";
+import { rendererVersion } from "../../basics/version.ts";
+import { type OutputOptions, planner, type Target } from "../../plan/targets.ts";
+import { cancelled, type FileResult, type Summary } from "../../report/results.ts";
+import type { Inputs } from "../../sources/choose.ts";
+import type { Input } from "../../sources/source.ts";
+import { checkReplaceable, writeSealed } from "../../store/sealed.ts";
+import type { Store } from "../../store/store.ts";
+import { addNote, type Sink, type Slot } from "../sink.ts";
+import { Holdings } from "./holdings.ts";
+import { CLASSES_FILE, Labels } from "./labels.ts";
+import { Moves } from "./moves.ts";
+import { type Limits, Origins } from "./origin.ts";
+import { Rows } from "./rows.ts";
+import { type DataSet, Shard } from "./shard.ts";
+import { recordedShards, ShardFiles } from "./shard-files.ts";
+import { keyOf } from "./table.ts";
+
+/** No shard is begun while these many rows, and two shards, are in hand. It bounds the memory. */
+const MAX_ROWS_IN_HAND = 20_000;
+
+export interface TarOptions extends Limits {
+  tar: number;
+  presets: OutputOptions[];
+  captionColumn?: string;
+  shard?: Share;
+  dedupe: boolean;
+  force: boolean;
+  prune: boolean;
+  dryRun: boolean;
+}
+
+export async function tarSink(
+  input: Input,
+  { identity, roots }: Pick<Inputs, "identity" | "roots">,
+  store: Store,
+  options: TarOptions,
+): Promise<Sink> {
+  const target = onlyTarget(options.presets);
+  const { extension } = splitName(target.pattern);
+  const rows = await Rows.of(input, options.tar, options.shard);
+  const labels = new Labels(rows.folder ?? [], options.captionColumn);
+  const { classesText } = labels;
+  if (classesText) await checkReplaceable(store, CLASSES_FILE);
+  const recorded = recordedShards(store);
+  const origins = new Origins(identity, store.storage.root, target, options);
+  const isOutOfReach = (source: string): boolean =>
+    roots.some((root) => input.absenceOf?.(source, root) === "out of reach");
+  const moves = new Moves(store, { ...options, isOutOfReach });
+  const inHand = new Set<Shard>();
+  const changes = new EventEmitter();
+  const set: DataSet = {
+    ...{ store, options, extension, labels, origins, moves },
+    recipe: target.recipe,
+    isFolder: rows.folder !== undefined,
+    holdings: new Holdings(store, recorded, extension),
+    onFinished(shard) {
+      inHand.delete(shard);
+      changes.emit("finished");
+    },
+  };
+  let nextShard = 0;
+  /** Of shards beyond the last row. */
+  const spare: { files: ShardFiles; names: string[] }[] = [];
+  let refusal: ReturnType<Moves["refusal"]>;
+
+  /** Several shards are in hand at once, so that one slow row does not idle the rest. */
+  async function* slots(): AsyncGenerator<Slot> {
+    const maxShards = Math.max(2, Math.ceil(MAX_ROWS_IN_HAND / options.tar));
+    for await (const [number, sources] of rows) {
+      const shard = new Shard(set, number, sources);
+      inHand.add(shard);
+      nextShard = number + 1;
+      const failure = await shard.open();
+      yield* failure ? [shard.refusing(failure)] : shard.rows;
+      while (inHand.size >= maxShards) await once(changes, "finished");
+    }
+  }
+
+  async function* flush(isComplete: boolean): AsyncGenerator<FileResult> {
+    for (const shard of inHand) yield* shard.abandon();
+    if (!isComplete) {
+      yield* moves.abandon();
+      for (const { id } of rows.listedFrom(nextShard) ?? []) yield cancelled(id);
+      return;
+    }
+    for (const number of recorded.filter((one) => one >= rows.shardCount && rows.isOurs(one))) {
+      const files = new ShardFiles(store, number);
+      const names = await files.prunable();
+      if (names.length > 0) spare.push({ files, names });
+      const contents = options.prune ? await files.contents() : undefined;
+      if (!contents) continue;
+      const kinship = origins.kinshipOf(contents.origin);
+      moves.noteDepartures(
+        contents.table.pictures.map(({ source, sha256 }) => ({ source, sha256, kinship })),
+      );
+    }
+    refusal = moves.refusal();
+    let unused = Math.max(rows.shardCount, (recorded.at(-1) ?? 0) + 1);
+    while (!rows.isOurs(unused)) unused++;
+    yield* moves.settle(refusal, unused);
+  }
+
+  async function finish(summary: Summary): Promise<void> {
+    if (options.prune && rows.shardCount === 0 && spare.length > 0)
+      throw new ThumbsError("PRUNE_REFUSED", "the input has no rows, so nothing was pruned");
+    if (refusal) throw new ThumbsError(refusal.code, refusal.message);
+    if (classesText && !options.dryRun) await writeSealed(store, CLASSES_FILE, classesText);
+    if (options.prune) {
+      if (!options.dryRun) for (const { files } of spare) await files.remove();
+      summary.pruned = spare.flatMap(({ names }) => names);
+    } else if (spare.length > 0)
+      addNote(
+        summary,
+        `the shards from ${spare[0].names[0]} on are of an earlier run; --prune removes them`,
+      );
+  }
+
+  const nameOf = (row: number): string => `sample ${keyOf(row)}`;
+  return {
+    slots: slots(),
+    total: rows.listedFrom(0)?.length,
+    needsDigest: true,
+    nameOf,
+    flush,
+    finish,
+  };
+}
+
+/** Loaders expect one extension throughout, so `auto` means JPEG. */
+function onlyTarget(presets: OutputOptions[]): Target {
+  const targets = planner(presets, rendererVersion(), (path) => path)({ name: "sample.jpg" });
+  const isFiltered = presets.some(({ include, exclude }) => include.length + exclude.length > 0);
+  if (targets.length === 1 && !isFiltered) return targets[0];
+  throw new ThumbsError(
+    "BAD_OPTION",
+    "tar: expected one size and one format for all pictures; make a run for each",
+  );
+}

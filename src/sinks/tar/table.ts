@@ -1,0 +1,91 @@
+/** The table beside a shard: a line of JSON for each row. A sample's `key.json` is its line. */
+import type { ErrorCode } from "../../basics/errors.ts";
+import { withoutSecrets } from "../../sources/web/secrets.ts";
+
+/** What became of a row. Where img2dataset has a name for a field, it is used. */
+export type RowOutcome = { original_bytes?: number; sha256?: string } & (
+  | {
+      status: "done";
+      width: number;
+      height: number;
+      bytes: number;
+      original_width: number;
+      original_height: number;
+    }
+  | { status: "failed" | "skipped"; error_code: ErrorCode; error_message: string; retry?: true }
+);
+
+export interface RowLabels {
+  key: string;
+  source: string;
+  /** The same as `source`, for a download. */
+  url?: string;
+  caption?: unknown;
+  class?: string;
+  cls?: number;
+}
+
+export type Line = RowLabels & RowOutcome;
+
+const KEY_DIGITS = 9;
+const LABELS = ["key", "source", "url", "caption", "class", "cls"];
+const OUTCOME = [
+  ...["status", "error_code", "error_message", "retry", "width", "height", "bytes"],
+  ...["original_width", "original_height", "original_bytes", "sha256"],
+];
+const OWN_FIELDS = [...LABELS, ...OUTCOME];
+
+/** A column that has the name of one of our fields gets `input_` before it. */
+export function toLine(
+  labels: RowLabels,
+  outcome: RowOutcome,
+  columns: [string, unknown][],
+): string {
+  const free = (name: string): string =>
+    columns.some(([other]) => other === name) ? free(`input_${name}`) : name;
+  const fields = (names: string[], values: object): [string, unknown][] =>
+    names.map((name) => [name, values[name as keyof object]]);
+  return JSON.stringify(
+    Object.fromEntries([
+      ...fields(LABELS, labels),
+      ...fields(OUTCOME, outcome),
+      ...columns.map(([name, value]) => [OWN_FIELDS.includes(name) ? free(name) : name, value]),
+    ]),
+  );
+}
+
+/** How a row's line begins, whatever became of it. */
+export const startOfLine = ({ key, source }: RowLabels): string =>
+  JSON.stringify({ key, source }).slice(0, -1);
+
+export const keyOf = (row: number): string => String(row).padStart(KEY_DIGITS, "0");
+
+/** A stored shard's table. */
+export class Table {
+  readonly lines: Line[];
+  private readonly bySource = new Map<string, Line>();
+  private byLine?: Map<Line, string>;
+
+  constructor(readonly texts: string[]) {
+    this.lines = texts.map((text) => JSON.parse(text));
+    for (const line of this.lines) {
+      // An earlier release may have stored a secret that ids no longer show.
+      if (line.url?.includes("?")) line.source = withoutSecrets(line.source);
+      if (this.bySource.get(line.source)?.status !== "done") this.bySource.set(line.source, line);
+    }
+  }
+
+  get pictures(): Line[] {
+    return this.lines.filter((line) => line.status === "done");
+  }
+
+  /** Of the rows that have one source, one that has a picture. */
+  lineOf(source: string): Line | undefined {
+    return this.bySource.get(source);
+  }
+
+  textOf(line: Line): string | undefined {
+    this.byLine ??= new Map(this.lines.map((one, at) => [one, this.texts[at]]));
+    return this.byLine.get(line);
+  }
+}

@@ -1,0 +1,124 @@
+/** Paths and URLs from a list or a table, each handed on as it arrives. */
+import { isAbsolute, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { toPosix } from "../../basics/paths.ts";
+import { pathFilter } from "../../plan/filter.ts";
+import { kindByName } from "../../plan/input-formats.ts";
+import type { Kinds } from "../kinds.ts";
+import { fileSources, isPassedOver } from "../local/file.ts";
+import { type Input, type Source, unusableSource } from "../source.ts";
+import type { Fetcher } from "../web/fetcher.ts";
+import { withoutSecrets } from "../web/secrets.ts";
+import type { DownloadOptions } from "../web/source.ts";
+import { type ListOptions, readList } from "./read.ts";
+import { isUrl, type Row } from "./row.ts";
+
+export interface ListInputOptions extends ListOptions, DownloadOptions {
+  include: string[];
+  exclude: string[];
+  kinds: Kinds;
+  /** Whether a file's folder is listed, for its namesakes and its sidecar. */
+  needsNeighbours: boolean;
+  /** Every row is a source of its own. Nothing is then remembered, so a list can have any length. */
+  keepsRepeats: boolean;
+  /** An absolute path is its own id, which then does not depend on the working folder. */
+  keepsAbsolutePaths: boolean;
+}
+
+/** Longer than any path or URL: the cell holds something else. */
+const MAX_LOCATION_LENGTH = 65536;
+
+export async function listInput(
+  list: string | Iterable<string> | AsyncIterable<string>,
+  root: string,
+  options: ListInputOptions,
+  signal: AbortSignal,
+): Promise<Input> {
+  const rows =
+    typeof list === "string" ? await readList(list, root, options, signal) : numbered(list);
+  const fileSource = fileSources(root, options);
+  const isWanted = pathFilter(options);
+  let fetcher: Fetcher | undefined;
+  let web: Awaited<ReturnType<typeof loadWeb>> | undefined;
+
+  async function toSource(location: string): Promise<Source> {
+    if (!isUrl(location)) {
+      const asWritten = options.keepsAbsolutePaths &&
+        isAbsolute(location) && { id: toPosix(resolve(location)) };
+      return Object.assign(fileSource(location), asWritten);
+    }
+    const url = URL.parse(location);
+    if (url?.protocol === "file:" && url.host === "" && !/%2f/i.test(url.pathname))
+      return toSource(fileURLToPath(url));
+    if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+      const id = withoutSecrets(location);
+      return unusableSource(id, { code: "BAD_NAME", message: "expected a path or an http(s) URL" });
+    }
+    web ??= await loadWeb();
+    fetcher ??= new web.Fetcher(options, signal);
+    return web.urlSource(url, fetcher, { named: url, mayBePrivate: true }, options);
+  }
+
+  async function* sources(): AsyncGenerator<Source> {
+    const firstRows = options.keepsRepeats ? undefined : new Map<string, number>();
+    for await (const row of rows) {
+      const { number } = row;
+      const columns = cleaned(row.columns);
+      const inRow = (source: Source): Source => Object.assign(source, columns && { columns });
+      const refused = (code: "BAD_ROW" | "DUPLICATE", why: string): Source =>
+        inRow(unusableSource(`row ${number}`, { code, message: `row ${number} ${why}` }));
+      if (row.problem !== undefined || !mayBeLocation(row.location)) {
+        yield refused("BAD_ROW", row.problem ?? "holds more than a URL or a path");
+        continue;
+      }
+      const source = await toSource(row.location);
+      if (!isWanted(source.name)) continue;
+      const first = firstRows?.get(source.id);
+      if (first !== undefined) {
+        // Its caption may differ, and must not vanish without a word.
+        if (columns) yield refused("DUPLICATE", `repeats ${source.id} from row ${first}`);
+        continue;
+      }
+      firstRows?.set(source.id, number);
+      // Content decides for a table's row, unless it names a clip.
+      const mayBeOther = !columns || kindByName(source.name) === "video";
+      if (
+        !(
+          source.location &&
+          mayBeOther &&
+          isPassedOver(source.name, source.location, options.kinds)
+        )
+      )
+        yield inRow(source);
+    }
+  }
+
+  const lookahead = (): number => fetcher?.lookahead() ?? 0;
+  if (!Array.isArray(list)) return { sources: sources(), lookahead, isList: true };
+  const all: Source[] = [];
+  for await (const source of sources()) all.push(source);
+  return { sources: all, lookahead, isList: true };
+}
+
+/** A URL parser drops tabs and line breaks, and would join what they separate. */
+const mayBeLocation = (text: string): boolean =>
+  text.length <= MAX_LOCATION_LENGTH && !(isUrl(text) && /[\t\r\n]/.test(text.trim()));
+
+/** Another column may hold a signed URL too. */
+function cleaned<Value>(value: Value): Value {
+  if (typeof value === "string") return withoutSecrets(value) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(cleaned) as Value;
+  const entries = Object.entries(value).map(([name, one]) => [name, cleaned(one)]);
+  return Object.fromEntries(entries);
+}
+
+const loadWeb = async () => ({
+  ...(await import("../web/fetcher.ts")),
+  ...(await import("../web/source.ts")),
+});
+
+async function* numbered(lines: Iterable<string> | AsyncIterable<string>): AsyncGenerator<Row> {
+  let number = 0;
+  for await (const location of lines) yield { number: ++number, location };
+}

@@ -1,0 +1,71 @@
+import { type Stats, statSync } from "node:fs";
+import { basename, dirname, relative, resolve } from "node:path";
+import { reasonOf, ThumbsError } from "../../basics/errors.ts";
+import { canonicalPath, isFolder } from "../../basics/files.ts";
+import { commonFolder, toPosix } from "../../basics/paths.ts";
+import { expandBraces } from "../../plan/filter.ts";
+
+/** What an input argument names: all that is under `root`, or one of these three parts of it. */
+export interface InputPath {
+  /** A real path. Sources are named from here. */
+  root: string;
+  file?: string;
+  folder?: string;
+  /** With their brace lists written out. */
+  globs?: string[];
+}
+
+const WILDCARD = /[*?]|\[.*\]|[+@!]\(/;
+
+/** One of several folders goes under its own name, as with `cp -r`. */
+export function resolveInput(input: string, isOneOfSeveral = false): InputPath {
+  let stats: Stats;
+  try {
+    stats = statSync(input);
+  } catch (error) {
+    const pattern = asGlob(toPosix(input));
+    if (pattern) return pattern;
+    throw badInput(input, error);
+  }
+  if (!stats.isDirectory()) return { root: canonicalPath(dirname(input)), file: basename(input) };
+  const path = resolve(input);
+  return isOneOfSeveral && basename(path)
+    ? { root: canonicalPath(dirname(path)), folder: basename(path) }
+    : { root: canonicalPath(input) };
+}
+
+const badInput = (input: string, error: unknown): ThumbsError =>
+  new ThumbsError(
+    "BAD_INPUT",
+    `input: expected a folder, a file or a glob, got ${JSON.stringify(input)} (${reasonOf(error)})`,
+  );
+
+/** The folders that exist are taken literally, so that `photos [2024]/*.jpg` works. */
+function asGlob(pattern: string): InputPath | undefined {
+  const parts = pattern.split("/");
+  const folderOf = (count: number): string => (count ? `${parts.slice(0, count).join("/")}/` : ".");
+  let count = parts.length - 1;
+  while (count > 0 && !isFolder(folderOf(count))) count--;
+  const glob = parts.slice(count).join("/");
+  let globs: string[];
+  try {
+    globs = expandBraces(glob);
+  } catch (error) {
+    throw badInput(pattern, error);
+  }
+  const hasList = parts[count].includes("{") && globs[0] !== glob;
+  if (!hasList && !WILDCARD.test(parts[count])) return undefined;
+
+  // A list can lead elsewhere, as {../a,/b}/*.jpg does.
+  const start = canonicalPath(folderOf(count));
+  const paths = globs.map((one) => resolve(start, one));
+  const leaves = globs.some((one) => /^(\.\.)?\//.test(one));
+  let root = leaves ? commonFolder(paths.map(dirname)) : start;
+  while (!isFolder(root)) root = dirname(root);
+  return {
+    root: canonicalPath(root),
+    globs: leaves
+      ? paths.map((path) => toPosix(relative(root, path)))
+      : globs.map((one) => one.replace(/^(\.\/)+/, "")),
+  };
+}

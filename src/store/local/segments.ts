@@ -1,0 +1,95 @@
+/** The journal in a folder: each run appends to one segment. */
+import { appendFileSync, closeSync, existsSync, openSync, readdirSync, readSync } from "node:fs";
+import { join } from "node:path";
+import { scratchError, systemCode } from "../../basics/errors.ts";
+import { move, remove } from "../../basics/move.ts";
+import type { JournalRecord, Segments } from "../journal.ts";
+import { HEADER, readLines, toLine } from "../journal-format.ts";
+import { isRunning } from "../runs.ts";
+
+const SEGMENT_NAME = /^journal-([\w-]+?)(\.merged)?\.log$/;
+const READ_BYTES = 1 << 16;
+const LINES_PER_WRITE = 1000;
+
+type Take = (record?: JournalRecord) => void;
+
+export function segmentsIn(folder: string): string[] {
+  if (!existsSync(folder)) return [];
+  const files = readdirSync(folder, { withFileTypes: true }).filter((file) => file.isFile());
+  return files.map(({ name }) => name).filter((name) => SEGMENT_NAME.test(name));
+}
+
+export class LocalSegments implements Segments {
+  /** How far each segment has been read. */
+  private readonly offsets = new Map<string, number>();
+  private readonly own: string;
+  private descriptor?: number;
+  private buffer = Buffer.allocUnsafe(READ_BYTES);
+
+  constructor(
+    private readonly folder: string,
+    /** Where the scratch folders of runs are, which show that they are alive. */
+    private readonly runsFolder: string,
+    private readonly runId: string,
+  ) {
+    this.own = `journal-${runId}.log`;
+  }
+
+  async readNew(take: Take): Promise<void> {
+    // A segment that vanishes has been merged into one that the listing may have missed.
+    while (!segmentsIn(this.folder).every((name) => name === this.own || this.read(name, take)));
+  }
+
+  append(record: JournalRecord): void {
+    try {
+      const header = this.descriptor === undefined ? HEADER : "";
+      this.descriptor ??= openSync(join(this.folder, this.own), "a");
+      appendFileSync(this.descriptor, header + toLine(record));
+    } catch (error) {
+      throw scratchError(error);
+    }
+  }
+
+  async close(): Promise<string[]> {
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
+    return segmentsIn(this.folder).filter(
+      (name) =>
+        name === this.own || !isRunning(this.runsFolder, SEGMENT_NAME.exec(name)?.[1] ?? ""),
+    );
+  }
+
+  async replace(finished: string[], records: JournalRecord[], scratch: string): Promise<void> {
+    const temporary = join(scratch, "journal");
+    appendFileSync(temporary, HEADER);
+    for (let at = 0; at < records.length; at += LINES_PER_WRITE) {
+      const lines = records.slice(at, at + LINES_PER_WRITE).map(toLine);
+      // The old segments go next, so the new one has to be on the disk first.
+      appendFileSync(temporary, lines.join(""), { flush: at + LINES_PER_WRITE >= records.length });
+    }
+    move(temporary, join(this.folder, `journal-${this.runId}.merged.log`));
+    for (const name of finished) remove(join(this.folder, name));
+  }
+
+  private read(name: string, take: Take): boolean {
+    let descriptor: number;
+    try {
+      descriptor = openSync(join(this.folder, name), "r");
+    } catch (error) {
+      if (systemCode(error) === "ENOENT") return false;
+      throw error;
+    }
+    try {
+      for (let offset = this.offsets.get(name) ?? 0; ; this.offsets.set(name, offset)) {
+        const length = readSync(descriptor, this.buffer, 0, this.buffer.length, offset);
+        const consumed = readLines(this.buffer.subarray(0, length), take);
+        offset += consumed;
+        if (consumed > 0) continue;
+        if (length < this.buffer.length) return true;
+        // One line is longer than the buffer.
+        this.buffer = Buffer.allocUnsafe(2 * length);
+      }
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+}

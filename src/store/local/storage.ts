@@ -1,0 +1,156 @@
+/** An output folder on disk, and the checks that keep writes inside it. */
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmdirSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
+import { basename, dirname, join, posix, relative, sep } from "node:path";
+import { systemCode, ThumbsError } from "../../basics/errors.ts";
+import { canonicalPath, identityOf, spelledAsOnDisk, tryLstat } from "../../basics/files.ts";
+import { move, remove, retryWhileInUse } from "../../basics/move.ts";
+import {
+  isWithin,
+  nearestExisting,
+  realPathOf,
+  SCHEME,
+  splitName,
+  toPosix,
+} from "../../basics/paths.ts";
+import type { Fold } from "../../plan/naming.ts";
+import type { LocalCopy, Storage, Stored } from "../storage.ts";
+
+/** FAT, exFAT, NTFS and SMB refuse these in a name, each with another error. */
+const NOT_PORTABLE = /[\p{Cc}<>:"\\|?*]/u;
+
+export class LocalStorage implements Storage {
+  readonly root: string;
+  /** The real paths of subfolders. */
+  private readonly made = new Map<string, string>();
+  private probed?: Fold;
+
+  constructor(path: string) {
+    this.root = canonicalPath(path);
+    this.made.set("", this.root);
+    if (tryLstat(this.root)?.isDirectory() === false)
+      throw new ThumbsError("BAD_OUTPUT", `output: expected a folder, got the file ${path}`);
+  }
+
+  keyOf(place: string): string | undefined {
+    const own = SCHEME.test(place) ? undefined : identityOf(this.root);
+    for (let folder = place; own !== undefined; folder = dirname(folder)) {
+      if (identityOf(folder) === own) return toPosix(relative(folder, place));
+      if (dirname(folder) === folder) break;
+    }
+    return undefined;
+  }
+
+  locate(key: string): string {
+    return join(realPathOf(dirname(this.pathOf(key))), basename(key));
+  }
+
+  stat(key: string): Stored | undefined {
+    const stats = tryLstat(this.pathOf(key));
+    if (!stats) return undefined;
+    const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "other";
+    return { kind, bytes: stats.size, mtime: stats.mtimeMs };
+  }
+
+  async fetch(key: string): Promise<LocalCopy> {
+    return { path: this.pathOf(key), release() {} };
+  }
+
+  prepare(key: string, mayLeave: boolean): void {
+    naming(key, () => this.make(splitName(key).dir, mayLeave));
+  }
+
+  async put(key: string, file: string): Promise<Pick<Stored, "etag">> {
+    naming(key, () => move(file, this.pathOf(key)));
+    return {};
+  }
+
+  async remove(key: string): Promise<void> {
+    remove(this.pathOf(key));
+  }
+
+  removeEmptyFolders(keys: string[]): void {
+    for (let dir of new Set(keys.map(posix.dirname))) {
+      for (; dir !== "." && this.stat(dir)?.kind === "folder"; dir = posix.dirname(dir)) {
+        if (readdirSync(this.pathOf(dir)).length > 0) break;
+        retryWhileInUse(() => rmdirSync(this.pathOf(dir)));
+      }
+    }
+  }
+
+  setTime(key: string, mtime: number): number {
+    utimesSync(this.pathOf(key), Date.now() / 1000, mtime / 1000);
+    return statSync(this.pathOf(key)).mtimeMs;
+  }
+
+  respell(key: string): void {
+    let path = this.root;
+    for (const name of key.split("/")) {
+      path = join(path, name);
+      const onDisk = spelledAsOnDisk(path);
+      if (onDisk !== path) move(onDisk, path);
+    }
+  }
+
+  /** Asks the file system, once and only if needed, which names it takes for the same. */
+  readonly fold: Fold = (path) => {
+    this.probed ??= this.probe();
+    return this.probed(path);
+  };
+
+  private pathOf(key: string): string {
+    return this.root + sep + key;
+  }
+
+  private make(dir: string, mayLeave: boolean): string {
+    let real = this.made.get(dir);
+    if (real === undefined) {
+      const path = join(this.make(splitName(dir).dir, mayLeave), posix.basename(dir));
+      try {
+        mkdirSync(path);
+      } catch (error) {
+        if (systemCode(error) !== "EEXIST") throw error;
+      }
+      real = realpathSync.native(path);
+      this.made.set(dir, real);
+    }
+    if (dir !== "" && !mayLeave && !isWithin(this.root, real))
+      throw new ThumbsError(
+        "UNSAFE_OUTPUT",
+        `${dir} is a link that leads out of the output folder`,
+      );
+    return real;
+  }
+
+  private probe(): Fold {
+    const parent = nearestExisting(this.root);
+    const made = mkdtempSync(join(parent, ".thumbs-\u00e9-"));
+    const ignoresCase = existsSync(join(parent, basename(made).replace("thumbs", "THUMBS")));
+    const ignoresForm = existsSync(join(parent, basename(made).normalize("NFD")));
+    remove(made);
+    return (path) => {
+      const formed = ignoresForm ? path.normalize() : path;
+      return ignoresCase ? formed.toLowerCase() : formed;
+    };
+  }
+}
+
+/** Gives a disk's refusal of a name its cause. */
+function naming(key: string, create: () => void): void {
+  try {
+    create();
+  } catch (error) {
+    const character = NOT_PORTABLE.exec(key)?.[0];
+    if (!character || !/^(ENOENT|EINVAL|EPERM|EILSEQ)$/.test(systemCode(error) ?? "")) throw error;
+    const message = `cannot write ${key}: the output's disk allows no ${JSON.stringify(character)} in a name`;
+    throw new ThumbsError("BAD_NAME", message);
+  }
+}
