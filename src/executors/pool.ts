@@ -14,11 +14,16 @@ const TIDY_MS = 1000;
 /** For each worker, on top of those that have work to do. */
 const MAX_WAITING_READS = 12;
 
+export interface Pool extends Threads {
+  /** Ends the ffmpeg processes that workers keep between photos, and leaves the workers. */
+  tidy(): Promise<void>;
+}
+
 /**
  * Workers start as jobs arrive, so a run with nothing to do starts none. The next starts when the
  * others are full or, with `startsEagerly`, as soon as each has a task.
  */
-export function workerPool(workers: number, { startsEagerly = false } = {}): Threads {
+export function workerPool(workers: number, { startsEagerly = false } = {}): Pool {
   // Further tasks keep a worker busy while sharp works on libuv's threads. They can fill other
   // cores, so they are left out when the user has asked to keep some cores free.
   const working = workers >= usableCores() ? 3 : 1;
@@ -71,19 +76,24 @@ export function workerPool(workers: number, { startsEagerly = false } = {}): Thr
       if (attempt.kind === "rendered") depth.learnFrom(attempt);
       return attempt;
     },
+    tidy: () => tidy(pool),
     async close() {
       const last = pool;
       pool = undefined;
-      // An ffmpeg that outlived its thread would never be reaped. Idle workers get one task each.
-      const tidying = last?.threads.map(() => last.run(undefined, { name: "stopIdleChildren" }));
-      await Promise.race([Promise.allSettled(tidying ?? []), sleep(TIDY_MS, 0, { ref: false })]);
+      await tidy(last);
       await Promise.all([last?.destroy(), ...closing]);
     },
   };
 }
 
+async function tidy(pool: Piscina | undefined): Promise<void> {
+  // An ffmpeg that outlived its thread would never be reaped. Idle workers get one task each.
+  const tidying = pool?.threads.map(() => pool.run(undefined, { name: "stopIdleChildren" }));
+  await Promise.race([Promise.allSettled(tidying ?? []), sleep(TIDY_MS, 0, { ref: false })]);
+}
+
 /** Lends `threads` to at most `capacity` tasks at a time. The rest wait here, where they can be cancelled. */
-export function limited(threads: Threads, capacity = threads.capacity): Threads {
+export function limited(threads: Pool, capacity = threads.capacity): Pool {
   const turns = pLimit(capacity);
   return {
     capacity,
@@ -91,6 +101,7 @@ export function limited(threads: Threads, capacity = threads.capacity): Threads 
       turns((): Attempt | Promise<Attempt> =>
         signal.aborted ? { kind: "cancelled" } : threads.run(task, signal),
       ),
-    async close() {},
+    tidy: threads.tidy,
+    close: threads.tidy,
   };
 }

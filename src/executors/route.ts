@@ -6,7 +6,7 @@ import { extname, join } from "node:path";
 import type { Attempt, Job, Outcome } from "../image/job.ts";
 import type { Executor, ExecutorOptions, Threads } from "./executor.ts";
 import { memoryBudget, usableCores } from "./machine.ts";
-import { limited, workerPool } from "./pool.ts";
+import { limited, type Pool, workerPool } from "./pool.ts";
 import type { Processes } from "./process.ts";
 import type { Roots } from "./queue/message.ts";
 import { callingThread } from "./serial.ts";
@@ -33,11 +33,11 @@ export async function chooseExecutor(
   return localExecutor(options.jobs ? limited(warmPool(), jobs) : callingThread(jobs), jobs);
 }
 
-let sharedThreads: Threads | undefined;
+let sharedThreads: Pool | undefined;
 let shared: Executor | undefined;
 
 /** One pool for all of a program's small calls. It is never closed, and idle it holds no program open. */
-function warmPool(): Threads {
+function warmPool(): Pool {
   sharedThreads ??= limited(workerPool(workerCount(undefined), { startsEagerly: true }));
   return sharedThreads;
 }
