@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { posix, sep } from "node:path";
 
 /** These files of image/ load no codec, so any layer above it may use them. */
-const LIGHT = ["image/job.ts", "image/decoders/table.ts", "image/decoders/video/sniff.ts"];
+const LIGHT = ["image/job.ts", "image/decoders/table.ts"];
 const BASE = ["basics/", "plan/", ...LIGHT];
 const TOP = [...BASE, "options/", "report/", "sources/", "executors/", "run/"];
 
@@ -20,7 +20,7 @@ const LAYERS = {
   sinks: [...BASE, "report/", "sources/", "store/", "image/placeholder.ts"],
   run: [...TOP, "sinks/", "store/"],
   library: TOP,
-  site: TOP,
+  site: [...TOP, "image/original.ts"],
   vite: [...TOP, "index.ts"],
   cli: [...TOP, "site/"],
   "index.ts": [...TOP, "library/"],

@@ -1,5 +1,14 @@
 /** Facts about files on this machine. */
-import { lstatSync, readdirSync, type Stats, statSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { looseName, realPathOf } from "./paths.ts";
 
@@ -18,6 +27,17 @@ export const tryStat = (path: string): Stats | undefined =>
   attempt(() => statSync(path, { throwIfNoEntry: false }));
 
 export const isFolder = (path: string): boolean => tryStat(path)?.isDirectory() === true;
+
+/** A file's first bytes. It does not wait for a FIFO's writer. */
+export function readHead(path: string, bytes: number): Buffer {
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const head = Buffer.allocUnsafe(bytes);
+    return head.subarray(0, readSync(descriptor, head));
+  } finally {
+    closeSync(descriptor);
+  }
+}
 
 /** An absolute path in the letter case that it has on a disk that ignores case. */
 export function spelledAsOnDisk(path: string): string {

@@ -1,4 +1,4 @@
-import { reasonOf, ThumbsError } from "../basics/errors.ts";
+import { reasonOf, systemCode, ThumbsError } from "../basics/errors.ts";
 import { packageVersion } from "../basics/version.ts";
 import { asFlag, badOption, type Settings, toSettings } from "../options/settings.ts";
 import { run } from "../run/run.ts";
@@ -12,7 +12,10 @@ export async function main(args: string[]): Promise<void> {
   try {
     process.exitCode = await dispatch(args);
   } catch (error) {
-    say(`thumbs: ${printable(reasonOf(error))}`);
+    // sharp's advice on its installation has several lines.
+    const lines =
+      systemCode(error) === "BAD_INSTALL" ? reasonOf(error).split("\n") : [reasonOf(error)];
+    say(`thumbs: ${lines.map(printable).join("\n")}`);
     process.exitCode = error instanceof ThumbsError ? 2 : 1;
   }
 }

@@ -106,6 +106,8 @@ export class Reporter {
     if (this.hasStoppedEarly) say("Stopped early, as the rest would fail in the same way.");
     if (quiet) return;
     for (const note of summary.notes ?? []) say(`${paint("yellow", "note")} ${printable(note)}`);
+    // For a site with no picture to work on, the notes have said why.
+    if (summary.total === 0 && "site" in summary && summary.notes) return;
     const only = summary.total === 1 ? this.latest : undefined;
     say(closingLine(summary, dryRun, only) + passedOverText(summary, this.options.video));
   }

@@ -7,7 +7,7 @@ import { looseName, splitName, staysInside } from "../basics/paths.ts";
 import { formatOfExtension, outputType } from "./extensions.ts";
 import type { Format } from "./formats.ts";
 import type { Dimensions } from "./geometry.ts";
-import { formatByName } from "./input-formats.ts";
+import { formatByName, possibleFormatByName } from "./input-formats.ts";
 
 const TOKEN = /\{(\w*|column:[^{}]+)\}/g;
 const COLUMN = "column:";
@@ -169,9 +169,9 @@ export function distinctNames(
 
 export const familyOf = (file: string): string => looseName(file.replace(/\..*/s, ""));
 
-/** A still is named as if no RAW twin or clip lay beside it, and a RAW file as if no clip did. */
+/** Namesakes get the plain name in this order: a still, a RAW file, a clip, a PDF. */
 export const rankOf = (file: string): number =>
-  ["raw", "video"].indexOf(formatByName(file)?.name ?? "");
+  ["raw", "video", "pdf"].indexOf((formatByName(file) ?? possibleFormatByName(file))?.name ?? "");
 
 function settleFamily(
   files: string[],

@@ -1,7 +1,11 @@
 /** Which kinds of file a run takes, and a count of those that it passes over. */
+import { readHead } from "../basics/files.ts";
 import { extensionOf } from "../basics/paths.ts";
-import { type Kind, kindByName } from "../plan/input-formats.ts";
+import { isClip } from "../image/decoders/table.ts";
+import { type Kind, kindByName, possibleFormatByName } from "../plan/input-formats.ts";
 import type { Summary } from "../report/results.ts";
+
+const CLIP_HEAD_BYTES = 1024;
 
 export interface KindOptions {
   video: boolean;
@@ -45,4 +49,13 @@ export class Kinds {
   }
 }
 
-export const kindOfFile = (name: string, _path: string): Kind | undefined => kindByName(name);
+/** By its name, or by its first bytes where programs' source files have the same extension. */
+export function kindOfFile(name: string, path: string): Kind | undefined {
+  const kind = kindByName(name);
+  if (kind || !possibleFormatByName(name)) return kind;
+  try {
+    return isClip(readHead(path, CLIP_HEAD_BYTES)) ? "video" : undefined;
+  } catch {
+    return undefined;
+  }
+}

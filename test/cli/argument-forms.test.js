@@ -7,7 +7,7 @@ import { createServer } from "node:http";
 import { test } from "node:test";
 import sharp from "sharp";
 import { all, BIN, folder } from "../helpers/command.js";
-import { assertCard, card, jpeg, png } from "../helpers/pictures.js";
+import { assertCard, jpeg, png } from "../helpers/pictures.js";
 
 const [A, B] = [await jpeg(600, 400), await jpeg(500, 400)];
 

@@ -195,7 +195,7 @@ test("duplicates across shards follow the list, as rows come and go", async (t) 
   await run({ dedupe, prune: true });
   assert.deepEqual(dropped(), ["1 of 0", "2 of 0", "7 of 4"]);
   await assertLikeClean({ dedupe });
-  assert.deepEqual((await run()).asked, ["/1.jpg", "/1.jpg", "/7.jpg"]);
+  assert.deepEqual((await run()).asked, ["/7.jpg"]);
   assert.deepEqual(dropped(), []);
 });
 

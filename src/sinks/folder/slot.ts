@@ -138,13 +138,11 @@ export class FolderSlot implements Slot {
 
   private async commit(rendered: Rendered & Ending): Promise<void> {
     const { store, names, committer } = this.folder;
-    const { files, stamp } = rendered;
-    const { colour, ...details } = rendered.details ?? {};
-    const narrowest = Math.min(...files.map(({ width }) => width));
+    const { files, stamp, details } = rendered;
     const outputs = this.staleTargets.map(({ pattern, key }, index) => ({
       path: toPath(pattern, files[index], details),
       mayBeShared: hasToken(pattern, "hash") || undefined,
-      file: colour && files[index].width === narrowest ? { ...files[index], colour } : files[index],
+      file: files[index],
       key,
     }));
     for (const { path, file, mayBeShared } of outputs) {
@@ -159,7 +157,6 @@ export class FolderSlot implements Slot {
         source: this.owned,
         stamp: stamp as Stamp,
         sidecar: this.sidecar,
-        details: Object.keys(details).length > 0 ? details : undefined,
         placeholder,
       },
       outputs,

@@ -1,6 +1,5 @@
 /** What a shard was made from besides the rows that its table lists, as its journal note has it. */
 import { shortHash } from "../../basics/hash.ts";
-import { CURRENT_DECODERS } from "../../plan/input-formats.ts";
 import type { Target } from "../../plan/targets.ts";
 import type { Source } from "../../sources/source.ts";
 import {
@@ -101,12 +100,3 @@ function sidecarVersion(source: Source): string[] {
     return [];
   }
 }
-
-/** Whether an earlier shard's pictures are those that would be rendered now. */
-export const hasCurrentPictures = (earlier: Origin, now: Origin): boolean =>
-  (earlier.options === now.options || earlier.pictures === now.pictures) &&
-  earlier.decoders.every((decoder) => CURRENT_DECODERS.has(decoder));
-
-/** Whether they are at least of the size and kind that is asked for. */
-export const hasUsablePictures = (earlier: Origin, now: Origin): boolean =>
-  earlier.options === now.options || earlier.recipe === now.recipe;

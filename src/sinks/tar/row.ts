@@ -5,9 +5,11 @@ import type { Stamp } from "../../basics/stamp.ts";
 import type { Recipe } from "../../plan/recipe.ts";
 import type { FileResult } from "../../report/results.ts";
 import type { Source } from "../../sources/source.ts";
+import { unsuccessful } from "../results.ts";
 import type { Ending, InHand, Slot, Work } from "../sink.ts";
 import type { Held } from "./holdings.ts";
-import type { Line, RowOutcome } from "./table.ts";
+import { keyOf, type Line, type RowOutcome } from "./table.ts";
+import type { Trust } from "./trust.ts";
 
 /** These say nothing of the source, so a rerun tries again. */
 const RETRYABLE_CODES: ErrorCode[] = [
@@ -27,16 +29,6 @@ export interface Sample {
   rendered?: { decoder: string; ms: number };
   /** Why the row failed or was skipped. It may still have its earlier picture. */
   error?: Failure;
-}
-
-/** How far what is held for a row can be relied on. */
-export interface Trust {
-  /** It is what the same bytes would come to now. */
-  isCurrent: boolean;
-  /** The source is known to have those bytes still. */
-  isUnchanged: boolean;
-  /** Its picture will do, should the row fail. */
-  isUsable: boolean;
 }
 
 /** What the rows of a shard share. */
@@ -79,6 +71,23 @@ export class Row implements Slot {
   accept(ending: Ending): Promise<FileResult[]> {
     this.sample = this.sampleOf(ending);
     return this.context.take(this, ending);
+  }
+
+  result(isFresh: boolean, shard: string, extension: string): FileResult {
+    const { outcome, rendered, error } = this.sample as Sample;
+    if (error || outcome.status !== "done") return unsuccessful(this.source.id, error as Failure);
+    const { width, height, bytes } = outcome;
+    const member = `${keyOf(this.row)}.${extension}`;
+    return {
+      type: "file",
+      source: this.source.id,
+      status: isFresh ? "fresh" : "done",
+      width: outcome.original_width,
+      height: outcome.original_height,
+      bytes: outcome.original_bytes ?? 0,
+      outputs: [{ path: shard, member, format: this.context.recipe.format, width, height, bytes }],
+      ms: rendered?.ms ?? 0,
+    };
   }
 
   private asBefore({ line }: Held): Ending {

@@ -10,13 +10,14 @@ import type { Store } from "../../store/store.ts";
 import { unsuccessful, withColumns } from "../results.ts";
 import type { Ending, Slot } from "../sink.ts";
 import type { Archive, Member } from "./archive.ts";
-import type { Held, Holdings } from "./holdings.ts";
+import type { Holdings } from "./holdings.ts";
 import { type Labels, labelMembers } from "./labels.ts";
 import type { Departure, Moves } from "./moves.ts";
-import { hasCurrentPictures, hasUsablePictures, type Origin, type Origins } from "./origin.ts";
-import { Row, type RowContext, type Sample, type Trust } from "./row.ts";
+import type { Origin, Origins } from "./origin.ts";
+import { Row, type RowContext, type Sample } from "./row.ts";
 import { type Contents, ShardFiles } from "./shard-files.ts";
 import { keyOf, type Line, startOfLine } from "./table.ts";
+import { trustIn } from "./trust.ts";
 
 /** What the shards of a pass share. */
 export interface DataSet {
@@ -76,7 +77,15 @@ export class Shard {
       const held = line && origin ? { line, origin } : elsewhere.get(row.source.id);
       if (!held) continue;
       const keys = remembered(outdated, held.origin, (one) => new Set(one.outdated));
-      row.held = { ...held, ...this.trustIn(held, row.source, keys.has(held.line.key)) };
+      row.held = {
+        ...held,
+        ...trustIn(held, row.source, {
+          ...this.set.options,
+          now: this.origin,
+          origins: this.set.origins,
+          isOutdated: keys.has(held.line.key),
+        }),
+      };
     }
     return undefined;
   }
@@ -113,31 +122,6 @@ export class Shard {
     throw new ThumbsError("NAME_COLLISION", message);
   }
 
-  private trustIn({ line, origin }: Held, source: Source, isOutdated: boolean): Trust {
-    const { force, dedupe, minSize = 0 } = this.set.options;
-    const now = this.origin;
-    // A URL is not asked again. A file's name says which picture it is only within one input.
-    const isUnchanged =
-      !source.version || (now.stamps !== undefined && now.stamps === origin.stamps);
-    if (line.status !== "done") {
-      const mayHaveAccess = line.error_code === "HTTP_STATUS" && origin.access !== now.access;
-      const isSettled =
-        !line.retry && !mayHaveAccess && (dedupe || line.error_code !== "DUPLICATE");
-      const isCurrent =
-        isSettled && !force && origin.options === now.options && hasCurrentPictures(origin, now);
-      return { isCurrent, isUnchanged, isUsable: false };
-    }
-    const isLargeEnough =
-      origin.options === now.options ||
-      Math.min(line.original_width, line.original_height) >= minSize;
-    const isSameSource = line.url !== undefined || this.set.origins.kinshipOf(origin) !== "other";
-    return {
-      isCurrent: isLargeEnough && !force && !isOutdated && hasCurrentPictures(origin, now),
-      isUnchanged,
-      isUsable: isLargeEnough && isSameSource && hasUsablePictures(origin, now),
-    };
-  }
-
   private async take(row: Row, ending: Ending): Promise<FileResult[]> {
     if (ending.kind === "cancelled") return [];
     if (ending.kind === "failed" && endsRun(ending.error)) {
@@ -159,7 +143,9 @@ export class Shard {
     const lines = rows.map((row, at) => labels.line(row, samples[at].outcome));
     const isFresh = (at: number): boolean =>
       !samples[at].rendered && earlier?.isWhole === true && lines[at] === earlier.table.texts[at];
-    const results = rows.map((row, at) => withColumns(this.resultOf(row, isFresh(at)), row.source));
+    const results = rows.map((row, at) =>
+      withColumns(row.result(isFresh(at), files.name, this.set.extension), row.source),
+    );
     const isUnchanged =
       lines.length === earlier?.table.texts.length && rows.every((_, at) => isFresh(at));
     const departures = this.departures();
@@ -245,23 +231,5 @@ export class Shard {
     } finally {
       earlier?.close();
     }
-  }
-
-  private resultOf({ source, row, sample }: Row, isFresh: boolean): FileResult {
-    const { outcome, rendered, error } = sample as Sample;
-    if (error || outcome.status !== "done") return unsuccessful(source.id, error as Failure);
-    const { recipe, extension } = this.set;
-    const { width, height, bytes } = outcome;
-    const member = `${keyOf(row)}.${extension}`;
-    return {
-      type: "file",
-      source: source.id,
-      status: isFresh ? "fresh" : "done",
-      width: outcome.original_width,
-      height: outcome.original_height,
-      bytes: outcome.original_bytes ?? 0,
-      outputs: [{ path: this.files.name, member, format: recipe.format, width, height, bytes }],
-      ms: rendered?.ms ?? 0,
-    };
   }
 }

@@ -1,6 +1,6 @@
 import { sep } from "node:path";
 import { extensionOf, looseName, splitName } from "../../basics/paths.ts";
-import { formatByName } from "../../plan/input-formats.ts";
+import { formatByName, possibleFormatByName } from "../../plan/input-formats.ts";
 import type { CompanionKind } from "../source.ts";
 
 const stemOf = (file: string): string => looseName(splitName(file).name);
@@ -17,7 +17,7 @@ export class Neighbours {
 
   /** Gives whether the file is of a kind that matters. */
   add(file: string): boolean {
-    if (formatByName(file)) this.media.push(file);
+    if (formatByName(file) ?? possibleFormatByName(file)) this.media.push(file);
     else if (!/\.(xmp|txt)$/i.test(file)) return false;
     else this.companions = (this.companions ?? new Map()).set(looseName(file), file);
     return true;
