@@ -1,8 +1,12 @@
-// Bytes on graphics, and what a watermark costs.
+// Bytes on graphics, what a watermark costs, a cap on bytes, and a web build.
+import { spawnSync } from "node:child_process";
 import { readdirSync, statSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import sharp from "sharp";
 import { drawGraphics, LOGO, psnrOnWhite } from "../graphics.js";
+import { here, scratchFolder } from "../measure.js";
+import { inspect } from "../outputs.js";
 import { TOOLS } from "../tools.js";
 import { WORKLOADS as STILLS } from "../workloads.js";
 
@@ -64,6 +68,58 @@ const watermark = {
   },
 };
 
+const CAP = 120_000;
+/** In steps of 5 it can end 4 under the quality that thumbs finds. */
+const capLoop = {
+  isInstalled: () => true,
+  commands: ({ input, output, size }) => [
+    {
+      argv: [process.execPath, here("cap-script.js"), input, output, size, `${CAP}`],
+      env: { UV_THREADPOOL_SIZE: `${availableParallelism() + 4}` },
+    },
+  ],
+};
+
+const cap = {
+  ...STILLS.camera,
+  title: "120 camera JPEGs → 1000, under 120 kB",
+  count: 120,
+  size: "1000",
+  flags: ["--max-output", `${CAP}`],
+  tools: { "sharp loop": capLoop },
+  peers: ["sharp loop"],
+  target: undefined,
+  inspect(tool, job) {
+    const over = filesIn(job.output).find((file) => statSync(file).size > CAP);
+    if (over) throw new Error(`${tool}: ${over} is over the cap`);
+    return inspect(tool, job);
+  },
+};
+
+/** The last release that runs on Node 20. It brings a sharp of its own, so it is kept apart. */
+const ELEVENTY_IMG = "@11ty/eleventy-img@6.0.4";
+let eleventyFolder;
+
+const eleventyImg = (...avifEffort) => ({
+  isInstalled() {
+    eleventyFolder ??= scratchFolder();
+    const args = ["install", "--prefix", eleventyFolder, "--ignore-scripts", ELEVENTY_IMG];
+    return spawnSync("npm", args).status === 0;
+  },
+  commands({ input, output, size }) {
+    const args = [eleventyFolder, input, output, size, ...avifEffort];
+    return [{ argv: [process.execPath, here("eleventy-script.js"), ...args] }];
+  },
+});
+
+const webBuild = {
+  ...STILLS.responsive,
+  count: 8,
+  formats: "avif,webp,jpg",
+  peers: ["eleventy-img"],
+  over: "eleventy-img",
+};
+
 export const WORKLOADS = {
   graphics: { ...graphics, title: "12 graphics → 256 PNG", inspect: halfTheBytes },
   graphics800: { ...graphics, title: "12 graphics → 800 PNG", size: "800", inspect: halfTheBytes },
@@ -75,4 +131,16 @@ export const WORKLOADS = {
     inspect: inspectGraphics({ minPsnr: 38 }),
   },
   watermark,
+  cap,
+  web: {
+    ...webBuild,
+    title: "8 photos → 3 widths × AVIF, WebP, JPEG; each tool's defaults",
+    tools: { "eleventy-img": eleventyImg() },
+    target: 3,
+  },
+  webEqual: {
+    ...webBuild,
+    title: "the same, with equal settings (AVIF effort 3)",
+    tools: { "eleventy-img": eleventyImg("3") },
+  },
 };

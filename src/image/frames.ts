@@ -1,22 +1,30 @@
 /** A resized picture in memory, for the steps that look at its pixels or change them. */
-import type { Decoded, Request } from "./decoders/picture.ts";
-import { type Animation, type Pixels, rawInput, toPixels } from "./pixels.ts";
+import { p3Profile, profiledInput } from "./colour/libvips.ts";
+import { type Animation, animatedInput, type Pixels, rawInput, toPixels } from "./pixels.ts";
 import type { Sharp } from "./sharp.ts";
 
-/** In RGB or RGBA. An animation's frames lie one below another, each `pageHeight` high. */
-export interface Frames extends Pixels<Buffer> {
-  pageHeight?: number;
+/** A picture on its way through sharp, and what raw pixels would lose of it. */
+export interface Resized {
+  image: Sharp;
   animation?: Animation;
+  isP3?: boolean;
 }
 
-export async function toFrames(image: Sharp, request: Request, decoded: Decoded): Promise<Frames> {
-  if (!request.animated) return toPixels(image);
-  const pixels = await toPixels(image);
-  return { ...pixels, pageHeight: request.layout.height, animation: decoded.animation };
+/** In RGB or RGBA. An animation's frames lie one below another. */
+export interface Frames extends Pixels<Buffer> {
+  animation?: Animation;
+  /** Display P3's, for the encoder to write. Without it the pixels are sRGB. */
+  profile?: Buffer;
 }
+
+export async function toFrames({ image, animation, isP3 }: Resized): Promise<Frames> {
+  return { ...(await toPixels(image)), animation, profile: isP3 ? await p3Profile() : undefined };
+}
+
+export const frameHeight = ({ height, animation }: Frames): number =>
+  height / (animation?.delay.length ?? 1);
 
 export function framesInput(frames: Frames): Sharp {
-  const image = rawInput(frames, frames.pageHeight);
-  // The timing holds for whichever format is written.
-  return frames.animation ? image.webp({ ...frames.animation, force: false }) : image;
+  if (frames.animation) return animatedInput(frames, frames.animation);
+  return frames.profile ? profiledInput(frames, frames.profile).keepIccProfile() : rawInput(frames);
 }

@@ -1,5 +1,5 @@
 import { ThumbsError } from "../basics/errors.ts";
-import type { Dimensions } from "../plan/geometry.ts";
+import { type Dimensions, outputSize } from "../plan/geometry.ts";
 import type { Picture } from "./decoders/picture.ts";
 import { secondsPerPixel } from "./encode.ts";
 import type { HandedBack, Task } from "./job.ts";
@@ -9,6 +9,8 @@ import type { Resize } from "./resize.ts";
 const MAX_THREAD_SECONDS = 10;
 /** An encoder's frame and working copies. */
 const BYTES_PER_OUTPUT_PIXEL = 12;
+/** A trim may hold the whole picture, as decoded and upright. */
+const BYTES_PER_TRIMMED_PIXEL = 8;
 
 /** Checks a job before any pixel is decoded. Throws if it is refused; says so if it needs more room. */
 export function admit(task: Task, picture: Picture, resizes: Resize[]): HandedBack | undefined {
@@ -17,31 +19,38 @@ export function admit(task: Task, picture: Picture, resizes: Resize[]): HandedBa
     const size = `${picture.width}×${picture.height}`;
     throw new ThumbsError("TOO_SMALL", `it is ${size}, under the --min-size of ${minSize}`);
   }
-  const check = (what: string, { width, height }: Dimensions, frames: number): void => {
-    if (width * height * frames <= maxPixels) return;
-    const size = `${width}×${height}${frames > 1 ? ` in ${frames} frames` : ""}`;
-    throw new ThumbsError(
-      "TOO_MANY_PIXELS",
-      `${what} is ${size}, over the --max-pixels limit of ${maxPixels}`,
-    );
-  };
-
   let { memory, seconds } = picture.cost(resizes);
-  for (const { layout, animated, recipes } of resizes) {
-    const frames = animated ? picture.frames : 1;
-    if (!picture.isVector) check("the picture", picture, frames);
-    // Before it is cropped, an enlarged picture can be far larger than the output.
-    const scaled = {
-      width: Math.round(picture.width / layout.shrink),
-      height: Math.round(picture.height / layout.shrink),
-    };
-    check("the output", layout.mode === "cover" ? scaled : layout, frames);
-    const pixels = layout.width * layout.height * frames;
+  let trimmedFrames = 0;
+  for (const resize of resizes) {
+    checkPixels(picture, resize, maxPixels);
+    const frames = resize.animated ? picture.frames : 1;
+    const { width, height } = outputSize(resize.layout);
+    const pixels = width * height * frames;
     memory += pixels * BYTES_PER_OUTPUT_PIXEL;
-    for (const recipe of recipes) seconds += pixels * secondsPerPixel(recipe);
+    for (const recipe of resize.recipes) seconds += pixels * secondsPerPixel(recipe);
+    if (resize.trim) trimmedFrames = Math.max(trimmedFrames, frames);
   }
+  if (!picture.isVector)
+    memory += picture.width * picture.height * trimmedFrames * BYTES_PER_TRIMMED_PIXEL;
   const mayRunLong = !task.isolated && seconds > Math.min(MAX_THREAD_SECONDS, timeout);
   return mayRunLong || memory > task.memory
     ? { kind: "handed back", reason: "large", memory }
     : undefined;
+}
+
+export function checkPixels(picture: Picture, { layout, animated }: Resize, limit: number): void {
+  const frames = animated ? picture.frames : 1;
+  const check = (what: string, { width, height }: Dimensions): void => {
+    if (width * height * frames <= limit) return;
+    const size = `${width}×${height}${frames > 1 ? ` in ${frames} frames` : ""}`;
+    const message = `${what} is ${size}, over the --max-pixels limit of ${limit}`;
+    throw new ThumbsError("TOO_MANY_PIXELS", message);
+  };
+  if (!picture.isVector) check("the picture", picture);
+  // Before it is cropped, an enlarged picture can be far larger than the output.
+  if (layout.mode === "cover") {
+    const side = (length: number): number => Math.round(length / layout.shrink);
+    check("the output", { width: side(picture.width), height: side(picture.height) });
+  }
+  check("the output", outputSize(layout));
 }

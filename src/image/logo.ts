@@ -70,7 +70,7 @@ async function drawLogo(path: string, hash: string, side: number): Promise<Pixel
     if (!picture || shortHash(await file.whole()) !== hash) throw new Error("its copy has changed");
     const [resize] = planResizes(picture, recipes);
     const [decoded] = await picture.decode([resize]);
-    const logo = await toPixels((await resized(decoded, resize, picture)).ensureAlpha());
+    const logo = await toPixels((await resized(decoded, resize, picture)).image.ensureAlpha());
     if (logo.data.some((value, at) => at % 4 === 3 && value > 0)) return logo;
     throw new Error("it is wholly transparent");
   } finally {

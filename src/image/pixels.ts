@@ -53,6 +53,25 @@ const turned = (pixels: Pixels, orientation: number): Sharp =>
     .flop(MIRRORED.includes(orientation))
     .rotate(DEGREES[orientation - 1]);
 
+/** For what sharp cannot do to an animation, or would carry from one frame into the next. */
+export async function mapFrames(
+  pixels: Pixels<Buffer>,
+  animation: Animation | undefined,
+  change: (frame: Pixels<Buffer>) => Sharp,
+): Promise<Pixels<Buffer>> {
+  if (!animation) return toPixels(change(pixels));
+  const count = animation.delay.length;
+  const bytes = pixels.data.length / count;
+  const frames: Pixels<Buffer>[] = [];
+  for (let start = 0; start < pixels.data.length; start += bytes) {
+    const data = pixels.data.subarray(start, start + bytes);
+    frames.push(await toPixels(change({ ...pixels, data, height: pixels.height / count })));
+  }
+  const [first] = frames;
+  const data = Buffer.concat(frames.map((frame) => frame.data));
+  return { ...first, data, height: first.height * count };
+}
+
 /** Hands pixels to sharp, to come out upright. */
 export async function uprightInput(
   pixels: Pixels<Buffer>,
@@ -60,20 +79,13 @@ export async function uprightInput(
   animation?: Animation,
 ): Promise<Sharp> {
   if (!animation) return turned(pixels, orientation);
-  // sharp cannot turn an animation, only each of its frames.
-  const count = animation.delay.length;
-  const bytes = pixels.data.length / count;
-  const frames: Pixels<Buffer>[] = [];
-  for (let start = 0; start < pixels.data.length; start += bytes) {
-    const data = pixels.data.subarray(start, start + bytes);
-    const frame = { ...pixels, data, height: pixels.height / count };
-    frames.push(orientation === 1 ? frame : await toPixels(turned(frame, orientation)));
-  }
-  const [first] = frames;
-  const data = Buffer.concat(frames.map((frame) => frame.data));
-  // These two options hold for whichever format is written.
-  return rawInput({ ...first, data, height: first.height * count }, first.height).webp({
-    ...animation,
-    force: false,
-  });
+  const frames =
+    orientation === 1
+      ? pixels
+      : await mapFrames(pixels, animation, (frame) => turned(frame, orientation));
+  return animatedInput(frames, animation);
 }
+
+/** The timing holds for whichever format is written. */
+export const animatedInput = (pixels: Pixels, animation: Animation): Sharp =>
+  rawInput(pixels, pixels.height / animation.delay.length).webp({ ...animation, force: false });

@@ -4,7 +4,8 @@
  */
 import type { Dimensions } from "../plan/geometry.ts";
 import type { Watermark } from "../plan/recipe.ts";
-import type { Frames } from "./frames.ts";
+import { inP3 } from "./colour/step.ts";
+import { type Frames, frameHeight } from "./frames.ts";
 import { scaledLogo } from "./logo.ts";
 import type { Pixels } from "./pixels.ts";
 
@@ -22,9 +23,10 @@ export async function addWatermark(
   scratch: string,
 ): Promise<void> {
   const { data, width, channels } = frames;
-  const height = frames.pageHeight ?? frames.height;
+  const height = frameHeight(frames);
   const box = { width: Math.max(1, Math.round(width * size)), height };
-  const logo = await scaledLogo(scratch, hash, box);
+  const inSrgb = await scaledLogo(scratch, hash, box);
+  const logo = frames.profile ? inP3(inSrgb) : inSrgb;
   const points =
     position === "tile"
       ? tiles({ width, height }, logo)

@@ -63,6 +63,35 @@ export const share = ratio(
   (value) => value > 0 && value <= 1,
 );
 
+/** As in a recipe: pixels, or under 1 a share. */
+export const margin = ratio(
+  "a share under half, such as 5%, or whole pixels, such as 20",
+  (given) => {
+    const [, digits, unit] = /^([\d.]+)\s*(%|px)?$/i.exec(given) ?? [];
+    const value = unit === "%" ? Number(digits) / 100 : Number(digits);
+    return unit && value !== 0 && value < 1 !== (unit === "%") ? Number.NaN : value;
+  },
+  (value) => value >= 0 && (value < 0.5 || Number.isInteger(value)),
+);
+
+function readBytes(given: string): number {
+  const [, digits, prefix = "", binary] = /^([\d.]+)\s*(?:([kmg])(i)?)?b?$/i.exec(given) ?? [];
+  const power = ["", "k", "m", "g"].indexOf(prefix.toLowerCase());
+  // A byte cannot be split, so a bare fraction is left to be refused.
+  return power ? Math.round(Number(digits) * (binary ? 1024 : 1000) ** power) : Number(digits);
+}
+
+const byteCount = ratio(
+  "a number of bytes such as 200kB or 1.5MB",
+  readBytes,
+  (value) => Number.isSafeInteger(value) && value > 0,
+);
+
+export const bytesOrNone: Value<number | string | false, number | false> = one(
+  byteCount.expected,
+  v.union([byteCount.schema, v.literal(false)]),
+);
+
 export const aspect = ratio(
   "a shape such as 16:9, 1:1 or 1.5, between 1:100 and 100:1",
   (given) => {
@@ -78,10 +107,19 @@ export const fileOrNone: Value<string | false, string | false> = one(
 );
 
 const LARGEST_SIZE = 100_000;
+const LARGEST_PERCENTAGE = 1000;
+
+/** In a name it is written `50pct`, since `%` means something else in a URL. */
+function readScale(given: string): Size | undefined {
+  if (given.toLowerCase() === "original") return { scale: 1, label: "original" };
+  const percent = Number(/^([\d.]+)\s*(?:%|pct)$/i.exec(given)?.[1]);
+  const isValid = percent > 0 && percent <= LARGEST_PERCENTAGE;
+  return isValid ? { scale: percent / 100, label: `${percent}pct` } : undefined;
+}
 
 function readSize(given: string): Size | undefined {
   const match = /^(\d*)\s*(?:([x×])\s*(\d*))?$/i.exec(given);
-  if (!match) return undefined;
+  if (!match) return readScale(given);
   const [width, height] = [match[1], match[2] ? match[3] : match[1]].map((side) =>
     side ? Number(side) : undefined,
   );
@@ -91,7 +129,7 @@ function readSize(given: string): Size | undefined {
 }
 
 export const size: Value<number | string, Size> = one(
-  `a size such as 256, 400x300, 400x or x300, up to ${LARGEST_SIZE}`,
+  `a size such as 256, 400x300, 400x or x300, up to ${LARGEST_SIZE}, or original, or a share such as 50%`,
   v.pipe(numberOrText, v.transform(String), parsed("", readSize).schema),
 );
 

@@ -1,10 +1,12 @@
-import { DECODES, EFFORTS, FITS, METADATA_LEVELS } from "../plan/formats.ts";
+import { DECODES, EFFORTS, FITS, GAMUTS, METADATA_LEVELS } from "../plan/formats.ts";
 import { type Option, off } from "./option.ts";
 import {
   aspect,
+  bytesOrNone,
   colour,
   fileOrNone,
   format,
+  margin,
   position,
   quality,
   share,
@@ -18,7 +20,8 @@ export const PICTURE_OPTIONS = {
     ...is.many(size, true),
     short: "s",
     default: 256,
-    describe: "A box (256, 400x300), a width (400x) or a height (x300); a comma list for several",
+    describe:
+      "A box (256, 400x300), a width (400x), a height (x300), original or 50%; a comma list for several",
   },
   fit: {
     ...is.choice(FITS),
@@ -36,6 +39,12 @@ export const PICTURE_OPTIONS = {
     default: "white",
     describe: "Padding, and what transparency becomes in JPEG",
   },
+  trim: { ...off, describe: "Cut away a plain or transparent border before fitting" },
+  margin: {
+    ...margin,
+    describe: "Keep this clear on each side of the box: a share of its short side (5%), or pixels",
+  },
+  sharpen: { ...off, describe: "Sharpen lightly after the resize" },
   enlarge: { ...off, describe: "Allow upscaling" },
   format: {
     ...is.many(format, true),
@@ -47,6 +56,15 @@ export const PICTURE_OPTIONS = {
     ...quality,
     short: "q",
     describe: "1 to 100, or by format as in webp=75,avif=50; unless set, 80, and 50 for AVIF",
+  },
+  maxOutput: {
+    ...bytesOrNone,
+    describe: "No output is larger than this, such as 200kB: its quality is lowered to fit",
+  },
+  gamut: {
+    ...is.choice(GAMUTS),
+    default: "srgb",
+    describe: "srgb, or p3 to keep wide-gamut sources in Display P3",
   },
   lossless: { ...off, describe: "Exact pixels in PNG, WebP and AVIF" },
   effort: {

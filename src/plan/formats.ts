@@ -13,6 +13,11 @@ export const FITS = ["inside", "cover", "contain", "outside"] as const;
 export const METADATA_LEVELS = ["none", "copyright", "details", "all"] as const;
 export const DECODES = ["preview", "reduced", "full"] as const;
 
+export const GAMUTS = ["srgb", "p3"] as const;
+
+/** From this quality a JPEG keeps its colour at full resolution (4:4:4). */
+export const FULL_CHROMA_QUALITY = 90;
+
 /** The longest side that each format can store. */
 export const LONGEST_SIDE: Record<Format, number> = {
   jpeg: 65500,

@@ -1,3 +1,4 @@
+import { ThumbsError } from "../basics/errors.ts";
 import { LONGEST_SIDE } from "./formats.ts";
 import type { Recipe } from "./recipe.ts";
 
@@ -6,16 +7,55 @@ export interface Dimensions {
   height: number;
 }
 
-/** The size of an output, and how the picture is placed in it. */
+/** The size of an output within its margin, and how the picture is placed in it. */
 export interface Layout extends Dimensions {
   mode: "fill" | "cover" | "contain";
   /** Source pixels to an output pixel. */
   shrink: number;
+  /** Pixels of background to add on each side. */
+  margin?: number;
 }
 
-type Geometry = Pick<Recipe, "width" | "height" | "fit" | "aspect" | "enlarge" | "format">;
+type Geometry = Pick<
+  Recipe,
+  "width" | "height" | "scale" | "fit" | "aspect" | "margin" | "trim" | "enlarge" | "format"
+>;
 
 export function layOut(source: Dimensions, recipe: Geometry): Layout {
+  const box = fitted(source, recipe.scale ? atScale(source, recipe, recipe.scale) : recipe);
+  const layout = recipe.margin ? withinMargin(source, recipe, box, recipe.margin) : box;
+  // Until a trim has found its area, a decoder has to be ready to give every pixel.
+  return recipe.trim ? { ...layout, shrink: 1 } : layout;
+}
+
+export const outputSize = ({ width, height, margin = 0 }: Layout): Dimensions => ({
+  width: width + 2 * margin,
+  height: height + 2 * margin,
+});
+
+function atScale(source: Dimensions, recipe: Geometry, wanted: number): Geometry {
+  const scale = recipe.enlarge ? wanted : Math.min(wanted, 1);
+  const { aspect, fit } = recipe;
+  // A shape that is padded lies around the source, and one that is cropped inside it.
+  const pick = fit === "contain" ? Math.max : Math.min;
+  const width = aspect ? pick(source.width, source.height * aspect) : source.width;
+  const box = { width, height: aspect ? width / aspect : source.height };
+  if (fit === "cover" || fit === "contain")
+    return { ...recipe, ...scaled(box, scale), aspect: undefined };
+  return { ...recipe, width: box.width * scale, height: box.height * scale };
+}
+
+function withinMargin(source: Dimensions, recipe: Geometry, box: Layout, wanted: number): Layout {
+  const margin = wanted < 1 ? Math.round(wanted * Math.min(box.width, box.height)) : wanted;
+  const [width, height] = [box.width - 2 * margin, box.height - 2 * margin];
+  if (Math.min(width, height) < 1) {
+    const message = `a margin of ${margin} px leaves no room in ${box.width}×${box.height}`;
+    throw new ThumbsError("BAD_OPTION", message);
+  }
+  return { ...fitted(source, { ...recipe, width, height, aspect: undefined }), margin };
+}
+
+function fitted(source: Dimensions, recipe: Geometry): Layout {
   const { width, height, fit, aspect } = recipe;
   if (aspect) return layOutInShape(source, { ...recipe, aspect: undefined }, aspect);
   const longest = LONGEST_SIDE[recipe.format];
@@ -42,11 +82,11 @@ function layOutInShape(source: Dimensions, recipe: Geometry, aspect: number): La
   const partWidth = Math.min(source.width, source.height * aspect);
   const part = { width: partWidth, height: partWidth / aspect };
   const isExact = fit === "cover" || fit === "contain";
-  const { width, height } = layOut(
+  const { width, height } = fitted(
     part,
     isExact ? { ...recipe, fit: "inside", enlarge: true } : recipe,
   );
-  return layOut(source, { ...recipe, width, height, fit: isExact ? fit : "cover" });
+  return fitted(source, { ...recipe, width, height, fit: isExact ? fit : "cover" });
 }
 
 function scaled({ width, height }: Dimensions, scale: number): Dimensions {

@@ -5,12 +5,13 @@
 import * as v from "valibot";
 import { DECODES, EFFORTS, FITS, FORMATS, METADATA_LEVELS } from "./formats.ts";
 
-const side = v.pipe(v.number(), v.integer(), v.minValue(1));
+const whenOn = v.optional(v.literal(true));
+const count = v.pipe(v.number(), v.integer(), v.minValue(1));
 const share = v.pipe(v.number(), v.gtValue(0), v.maxValue(1));
 
 export const RECIPE = v.object({
-  width: v.optional(side),
-  height: v.optional(side),
+  width: v.optional(count),
+  height: v.optional(count),
   fit: v.picklist(FITS),
   /** Width over height. */
   aspect: v.optional(v.pipe(v.number(), v.gtValue(0))),
@@ -40,6 +41,19 @@ export const RECIPE = v.object({
   ),
   metadata: v.picklist(METADATA_LEVELS),
   decode: v.picklist(DECODES),
+  // The rest are undefined when they are off, which keeps the keys of earlier releases' recipes.
+  /** In place of a width and a height: the box as a multiple of the source's size. */
+  scale: v.optional(v.pipe(v.number(), v.gtValue(0))),
+  trim: whenOn,
+  /** Pixels, or under 1 a share of the box's short side. */
+  margin: v.optional(v.pipe(v.number(), v.gtValue(0))),
+  sharpen: whenOn,
+  /** For a source with colours beyond sRGB's. */
+  gamut: v.optional(v.literal("p3")),
+  /** A JPEG in 4:4:4. */
+  fullChroma: whenOn,
+  /** Bytes, with the metadata. */
+  maxOutput: v.optional(count),
 });
 
 /** Everything that decides the bytes of one output. */

@@ -1,5 +1,11 @@
 import assert from "node:assert";
-import { type Format, LOSSY_FORMATS, type LossyFormat } from "./formats.ts";
+import {
+  type Format,
+  FULL_CHROMA_QUALITY,
+  type GAMUTS,
+  LOSSY_FORMATS,
+  type LossyFormat,
+} from "./formats.ts";
 import type { Recipe } from "./recipe-schema.ts";
 
 export type { Recipe };
@@ -7,8 +13,8 @@ export type Watermark = NonNullable<Recipe["watermark"]>;
 export type Rgba = Recipe["background"];
 export const WHITE: Rgba = [255, 255, 255, 1];
 
-export interface Size extends Pick<Recipe, "width" | "height"> {
-  /** As it appears in names: `256`, `400x300`, `400x`, `x300`. */
+export interface Size extends Pick<Recipe, "width" | "height" | "scale"> {
+  /** As it appears in names: `256`, `400x300`, `400x`, `x300`, `original`, `50pct`. */
   label: string;
 }
 
@@ -35,6 +41,11 @@ export interface PictureOptions extends Pick<Recipe, AsInRecipe> {
   watermarkPosition: string;
   watermarkSize: number;
   watermarkOpacity: number;
+  trim?: boolean;
+  margin?: number;
+  sharpen?: boolean;
+  gamut?: (typeof GAMUTS)[number];
+  maxOutput?: number | false;
 }
 
 /** Scales a picture to the size that is added to it, and does nothing else. */
@@ -60,13 +71,15 @@ export const logoName = (hash: string): string => `logo-${hash}`;
 const DEFAULT_QUALITY: Record<LossyFormat, number> = { jpeg: 80, webp: 80, avif: 50 };
 
 /** An option that cannot affect the output takes a fixed value, so changing it renders nothing. */
-export function recipeFor(preset: PictureOptions, { width, height }: Size, format: Format): Recipe {
+export function recipeFor(preset: PictureOptions, size: Size, format: Format): Recipe {
+  const { width, height, scale } = size;
   const { fit, aspect, enlarge, effort, metadata, decode } = preset;
   const lossless = preset.lossless && format !== "jpeg" && format !== "gif";
   const lossy = lossless ? undefined : LOSSY_FORMATS.find((one) => one === format);
   const asked = lossy && preset.quality?.[lossy];
+  const quality = asked ?? (lossy ? DEFAULT_QUALITY[lossy] : 100);
   const isPlaced = fit === "cover" || fit === "contain" || aspect !== undefined;
-  const padding = fit === "contain" ? preset.background : WHITE;
+  const padding = fit === "contain" || preset.margin ? preset.background : WHITE;
   return {
     width,
     height,
@@ -76,13 +89,21 @@ export function recipeFor(preset: PictureOptions, { width, height }: Size, forma
     background: format === "jpeg" ? overWhite(preset.background) : padding,
     enlarge,
     format,
-    quality: asked ?? (lossy ? DEFAULT_QUALITY[lossy] : 100),
+    quality,
     lossless,
     effort,
     isQualityAsked: asked !== undefined,
     watermark: watermarkOf(preset),
     metadata,
     decode,
+    scale,
+    trim: preset.trim || undefined,
+    margin: preset.margin || undefined,
+    sharpen: preset.sharpen || undefined,
+    // A GIF holds no profile.
+    gamut: preset.gamut === "p3" && format !== "gif" ? "p3" : undefined,
+    fullChroma: (format === "jpeg" && quality >= FULL_CHROMA_QUALITY) || undefined,
+    maxOutput: preset.maxOutput || undefined,
   };
 }
 

@@ -122,7 +122,8 @@ test("a quality can be set for each format", async () => {
     ["avif", { avif: 70 }, 70],
     ["avif", { jpeg: 70 }, 50],
   ]) {
-    const reference = await bySharp(photo, 64).toFormat(format, { quality: expected }).toBuffer();
+    const options = { quality: expected, effort: format === "avif" ? 3 : undefined };
+    const reference = await bySharp(photo, 64).toFormat(format, options).toBuffer();
     assert.deepEqual(await made(format, quality), reference, JSON.stringify(quality));
   }
   for (const quality of ["png=50", "webp=0", "webp=", "=50", 101, 7.5, { gif: 5 }, [], "80,"])

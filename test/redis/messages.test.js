@@ -48,6 +48,7 @@ test("every kind of option gives through the queue what it gives locally", async
   const commands = [
     "in out/1 -s 90,200 -f webp,jpeg -q webp=40,jpeg=70 --effort best --aspect 16:9 --watermark logo.png --watermark-position tile",
     "in out/2 --min-size 30 --placeholder --metadata details --gallery --manifest --lossless -f png",
+    "in out/4 -s 50% --trim --fit contain --margin 5% --sharpen --gamut p3 -f jpeg -q 95 --max-output 4kB",
     "--from-list list.txt in out/3 --manifest",
   ];
   const told = ({ files }) =>

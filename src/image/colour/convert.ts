@@ -1,6 +1,6 @@
 /** Converts pixels to 8-bit sRGB: curves, a matrix, a tone map if need be, and sRGB's curve. */
 import type { Pixels } from "../pixels.ts";
-import { type Curve, type Matrix, RELATIVE_XYZ, type Space, srgbValue } from "./space.ts";
+import { type Curve, type Matrix, type Space, srgbValue } from "./space.ts";
 import { toneMap } from "./tone-map.ts";
 
 /** Linear light in this many steps is within a fifth of a level of sRGB, even in the shadows. */
@@ -118,9 +118,9 @@ function convertInFloats(
   return { ...pixels, data: out };
 }
 
-/** Takes 16 bits. */
-export function labConverter(): Converter {
-  const fromXyz = converterFor(RELATIVE_XYZ);
+/** Takes 16 bits. `xyz` is `RELATIVE_XYZ`, on its way to the output's primaries. */
+export function labConverter(xyz: Space): Converter {
+  const fromXyz = converterFor(xyz);
   const share = (root: number): number => {
     const light = root > 6 / 29 ? root * root * root : (108 / 841) * (root - 4 / 29);
     return Math.max(0, Math.min(light, 1)) * 65535;

@@ -1,6 +1,6 @@
-/** Converts by a profile that only libvips can read. */
-import { type Pixels, toPixels } from "../pixels.ts";
-import { sharp } from "../sharp.ts";
+/** Hands libvips a profile: one that only it can read, or one to write into an output. */
+import { type Pixels, toDeepPixels, toPixels } from "../pixels.ts";
+import { type Sharp, sharp } from "../sharp.ts";
 
 const [SHORT, LONG, UNDEFINED] = [3, 4, 7];
 const HEADER_BYTES = 256;
@@ -36,5 +36,29 @@ function wrapInTiff({ data, width, height, channels }: Pixels, profile: Buffer):
   ]);
 }
 
-export const convertByLibvips = (pixels: Pixels, profile: Buffer): Promise<Pixels<Buffer>> =>
-  toPixels(sharp(wrapInTiff(pixels, profile), { failOn: "error", limitInputPixels: false }));
+export const profiledInput = (pixels: Pixels, profile: Buffer): Sharp =>
+  sharp(wrapInTiff(pixels, profile), { failOn: "error", limitInputPixels: false });
+
+export async function convertByLibvips(
+  pixels: Pixels,
+  profile: Buffer,
+  isP3: boolean,
+): Promise<Pixels<Buffer>> {
+  const image = profiledInput(pixels, profile);
+  if (!isP3) return toPixels(image);
+  // In 16 bits sharp works in P3. In 8 it would clip to sRGB on the way.
+  const deep = await toDeepPixels(image.pipelineColourspace("rgb16"));
+  return { ...deep, data: Buffer.from(deep.data.map((value) => value >> 8)) };
+}
+
+let p3: Promise<Buffer> | undefined;
+
+/** libvips' own, of 480 bytes. */
+export function p3Profile(): Promise<Buffer> {
+  p3 ??= sharp({ create: { width: 1, height: 1, channels: 3, background: "white" } })
+    .withIccProfile("p3")
+    .jpeg()
+    .toBuffer()
+    .then(async (dot) => (await sharp(dot).metadata()).icc as Buffer);
+  return p3;
+}

@@ -130,6 +130,17 @@ export function spaceOfCicp(primaries: number, transfer: number, isLimitedRange 
   return { ...space, hdr: HDR_TRANSFERS[transfer] };
 }
 
+const SRGB_TO_P3 = invert(spaceOfPrimaries(PRIMARIES[12]).toSrgb);
+
+/** The same space, with a matrix that leads to Display P3, which has sRGB's curve. */
+export const towardsP3 = (space: Space): Space => ({
+  ...space,
+  toSrgb: multiply(SRGB_TO_P3, space.toSrgb),
+});
+
+/** A primary lies well outside sRGB. Those of PAL and NTSC video come to -0.06, and P3's to -0.22. */
+export const isWide = ({ toSrgb }: Space): boolean => Math.min(...toSrgb) < -0.1;
+
 /** X, Y and Z, each as a share of D50's. */
 export const RELATIVE_XYZ: Space = {
   curves: Array(3).fill(power(1)),

@@ -1,17 +1,20 @@
-/** The one step that turns any decoder's values into sRGB. */
+/** The one step that turns any decoder's values into sRGB, or into Display P3. */
 import { shortHash } from "../../basics/hash.ts";
 import { type Pixels, toDeepPixels, toPixels } from "../pixels.ts";
 import type { Sharp } from "../sharp.ts";
-import { converterFor, labConverter } from "./convert.ts";
+import { type Converter, converterFor, labConverter } from "./convert.ts";
 import { describes, spaceOfProfile } from "./icc.ts";
 import { convertByLibvips } from "./libvips.ts";
 import {
   isLikeSrgb,
+  isWide,
   power,
+  RELATIVE_XYZ,
   type Space,
   spaceOfCicp,
   spaceOfPrimaries,
   srgbValue,
+  towardsP3,
 } from "./space.ts";
 
 /** What a decoder says its RGB or grey values are. */
@@ -33,49 +36,69 @@ export const ADOBE_RGB: Colour = {
 export const iccColour = (profile: Buffer | undefined): Colour | undefined =>
   profile && { kind: "icc", profile };
 
-interface Conversion {
+export const DISPLAY_P3: Colour = { kind: "cicp", primaries: 12, transfer: 13 };
+
+export interface Conversion {
+  /** The values end in Display P3, and not in sRGB. */
+  isP3?: boolean;
   /** Its steps are so coarse in 8 bits that resizing needs 16. */
   needsDepth?: boolean;
   /** It takes one grey channel, not three equal ones. */
   takesGrey?: boolean;
-  convert(pixels: Pixels): Pixels<Buffer> | Promise<Pixels<Buffer>>;
+  /** Missing where the values are right as they are. */
+  convert?(pixels: Pixels): Pixels<Buffer> | Promise<Pixels<Buffer>>;
 }
 
 const MAX_CONVERSIONS = 16;
-/** Holds nothing for a colour that is sRGB already. */
-const conversions = new Map<string, Conversion | undefined>();
+const conversions = new Map<string, Conversion>();
 
-function fromSpace(space: Space): Conversion | undefined {
-  if (isLikeSrgb(space)) return undefined;
+function fromSpace(source: Space, mayBeP3: boolean): Conversion {
+  const isP3 = mayBeP3 && isWide(source);
+  const space = isP3 ? towardsP3(source) : source;
+  if (isLikeSrgb(space)) return { isP3 };
   const hasCoarseShadows = srgbValue(space.curves[1](1 / 255)) > 4 / 255;
-  return { needsDepth: hasCoarseShadows || space.hdr !== undefined, convert: converterFor(space) };
+  const needsDepth = hasCoarseShadows || space.hdr !== undefined;
+  return { isP3, needsDepth, convert: converterFor(space) };
 }
 
-function newConversion(colour: Colour): Conversion | undefined {
-  if (colour.kind === "lab") return { needsDepth: true, convert: labConverter() };
-  if (colour.kind === "cicp")
-    return fromSpace(spaceOfCicp(colour.primaries, colour.transfer, colour.isLimitedRange));
+function newConversion(colour: Colour, mayBeP3: boolean): Conversion {
+  if (colour.kind === "lab") {
+    const convert = labConverter(mayBeP3 ? towardsP3(RELATIVE_XYZ) : RELATIVE_XYZ);
+    return { isP3: mayBeP3, needsDepth: true, convert };
+  }
+  if (colour.kind === "cicp") {
+    const { primaries, transfer, isLimitedRange } = colour;
+    return fromSpace(spaceOfCicp(primaries, transfer, isLimitedRange), mayBeP3);
+  }
   if (colour.kind === "primaries") {
     const { chromaticities, gamma } = colour;
-    return fromSpace(spaceOfPrimaries(chromaticities, gamma ? power(gamma) : undefined));
+    return fromSpace(spaceOfPrimaries(chromaticities, gamma ? power(gamma) : undefined), mayBeP3);
   }
   const space = spaceOfProfile(colour.profile);
-  if (space) return fromSpace(space);
+  if (space) return fromSpace(space, mayBeP3);
   const profile = Buffer.from(colour.profile);
   return {
+    isP3: mayBeP3,
     takesGrey: describes(profile, true),
-    convert: (pixels) => convertByLibvips(pixels, profile),
+    convert: (pixels) => convertByLibvips(pixels, profile, mayBeP3),
   };
 }
 
-export function conversionOf(colour: Colour | undefined, isGrey: boolean): Conversion | undefined {
-  if (!colour || (colour.kind === "icc" && !describes(colour.profile, isGrey))) return undefined;
-  const key = colour.kind === "icc" ? shortHash(colour.profile) : JSON.stringify(colour);
-  if (!conversions.has(key)) {
-    if (conversions.size === MAX_CONVERSIONS) conversions.clear();
-    conversions.set(key, newConversion(colour));
-  }
-  return conversions.get(key);
+/** With `keepsWide`, a source that has colours beyond sRGB's goes to Display P3. */
+export function conversionOf(
+  colour: Colour | undefined,
+  isGrey: boolean,
+  keepsWide: boolean,
+): Conversion {
+  if (!colour || (colour.kind === "icc" && !describes(colour.profile, isGrey))) return {};
+  const mayBeP3 = keepsWide && !isGrey;
+  const key = `${mayBeP3} ${colour.kind === "icc" ? shortHash(colour.profile) : JSON.stringify(colour)}`;
+  const known = conversions.get(key);
+  if (known) return known;
+  if (conversions.size === MAX_CONVERSIONS) conversions.clear();
+  const conversion = newConversion(colour, mayBeP3);
+  conversions.set(key, conversion);
+  return conversion;
 }
 
 export async function converted(
@@ -83,9 +106,18 @@ export async function converted(
   { needsDepth, takesGrey, convert }: Conversion,
   isDeep = false,
 ): Promise<Pixels<Buffer>> {
+  if (!convert) return toPixels(image);
   if (takesGrey) return convert(await toGreyPixels(image));
   if (needsDepth) image.pipelineColourspace("rgb16");
   return convert(await (needsDepth || isDeep ? toDeepPixels(image) : toPixels(image)));
+}
+
+let srgbToP3: Converter | undefined;
+
+/** A copy of sRGB pixels, such as a logo's, that looks the same in a Display P3 picture. */
+export function inP3(pixels: Pixels<Buffer>): Pixels<Buffer> {
+  srgbToP3 ??= converterFor(towardsP3(spaceOfPrimaries()));
+  return srgbToP3({ ...pixels, data: Buffer.from(pixels.data) });
 }
 
 /** sharp's raw output would drop the alpha of a grey picture. */

@@ -1,5 +1,6 @@
 /** Channels that a picture has and does not use. */
-import { type Pixels, rawInput } from "../pixels.ts";
+import { type Frames, framesInput } from "../frames.ts";
+import type { Pixels } from "../pixels.ts";
 import type { Sharp } from "../sharp.ts";
 
 export function isGrey({ data, channels }: Pixels<Buffer>): boolean {
@@ -17,8 +18,10 @@ function isOpaque({ data, channels }: Pixels<Buffer>): boolean {
 }
 
 /** The same pixels, in as few channels as hold them. */
-export function inFewestChannels(pixels: Pixels<Buffer>): Sharp {
-  const image = rawInput(pixels);
-  if (isOpaque(pixels)) image.removeAlpha();
-  return isGrey(pixels) ? image.toColourspace("b-w") : image;
+export function inFewestChannels(frames: Frames): Sharp {
+  // Greys are the same in P3 and in sRGB, and a grey file cannot hold an RGB profile.
+  const image = isGrey(frames)
+    ? framesInput({ ...frames, profile: undefined }).toColourspace("b-w")
+    : framesInput(frames);
+  return isOpaque(frames) ? image.removeAlpha() : image;
 }

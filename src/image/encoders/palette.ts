@@ -1,14 +1,15 @@
 /** A graphic in 256 colours or fewer, where that does not show. */
 import type { Effort } from "../../plan/formats.ts";
 import type { Recipe } from "../../plan/recipe.ts";
-import { type Pixels, rawInput } from "../pixels.ts";
+import { type Frames, framesInput } from "../frames.ts";
+import type { Pixels } from "../pixels.ts";
 import { colourAt } from "./classify.ts";
 import { decodeLike, psnr } from "./compare.ts";
 import { toPng } from "./plain.ts";
 
 export interface Paletted {
   png: Buffer;
-  pixels: Pixels<Buffer>;
+  pixels: Frames;
 }
 
 const MIN_PSNR = 44;
@@ -30,7 +31,7 @@ const TRIES: Record<Effort, { quality: number; effort: number }[]> = {
 const MAX_CHOSEN_COLOURS = 64;
 
 /** Stops counting once there are too many for a palette. */
-function countColours(pixels: Pixels<Buffer>): number {
+export function countColours(pixels: Pixels<Buffer>): number {
   const seen = new Set<number>();
   let previous: number | undefined;
   for (let index = 0; index < pixels.width * pixels.height && seen.size <= 256; index++) {
@@ -42,7 +43,7 @@ function countColours(pixels: Pixels<Buffer>): number {
 }
 
 export async function withPalette(
-  source: Pixels<Buffer>,
+  source: Frames,
   { lossless, effort }: Pick<Recipe, "lossless" | "effort">,
 ): Promise<Paletted | undefined> {
   const count = countColours(source);
@@ -54,8 +55,8 @@ export async function withPalette(
   for (const settings of isExact ? [{ quality: 100, effort: 10 }] : TRIES[effort]) {
     // Dithering is noise: it would double the bytes and lower the PSNR.
     const options = { ...settings, palette: true, dither: 0, colours, compressionLevel };
-    const png = await toPng(rawInput(source), options);
-    const pixels = await decodeLike(png, source);
+    const png = await toPng(framesInput(source), options);
+    const pixels = { ...source, ...(await decodeLike(png, source)) };
     if (lossless) return pixels.data.equals(source.data) ? { png, pixels } : undefined;
     const score = psnr(source, pixels);
     if (score >= MIN_PSNR) return { png, pixels };

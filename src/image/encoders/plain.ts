@@ -8,7 +8,8 @@ import type { Sharp } from "../sharp.ts";
 export const LEVELS = {
   png: { fast: 2, normal: 2, best: 9 },
   webp: { fast: 2, normal: 4, best: 6 },
-  avif: { fast: 2, normal: 4, best: 6 },
+  // Effort 4 takes 4.5 times as long as 3, for the same bytes and 0.26 dB.
+  avif: { fast: 2, normal: 3, best: 6 },
   gif: { fast: 1, normal: 7, best: 10 },
 } satisfies Partial<Record<Format, Record<Effort, number>>>;
 
@@ -24,10 +25,16 @@ export function encodePlain(image: Sharp, recipe: Recipe, size: Dimensions): Pro
   if (format === "webp") image.webp({ quality, lossless, effort: LEVELS.webp[effort] });
   else if (format === "avif") image.avif({ quality, lossless, effort: LEVELS.avif[effort] });
   else if (format === "gif") image.gif({ keepDuplicateFrames: true, effort: LEVELS.gif[effort] });
-  else if (effort === "best") image.jpeg({ quality, mozjpeg: true });
-  else if (effort === "fast") image.jpeg({ quality, optimiseCoding: false });
-  else image.jpeg({ quality, progressive: size.width * size.height > MAX_BASELINE_PIXELS });
+  else image.jpeg(jpegOptions(recipe, size));
   return image.toBuffer();
+}
+
+function jpegOptions(recipe: Recipe, { width, height }: Dimensions): Parameters<Sharp["jpeg"]>[0] {
+  const { quality, effort, fullChroma } = recipe;
+  const options = { quality, chromaSubsampling: fullChroma ? "4:4:4" : "4:2:0" };
+  if (effort === "best") return { ...options, mozjpeg: true };
+  if (effort === "fast") return { ...options, optimiseCoding: false };
+  return { ...options, progressive: width * height > MAX_BASELINE_PIXELS };
 }
 
 /** libvips always writes a density, which is the source's or not by the way the pixels came. */

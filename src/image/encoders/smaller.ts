@@ -1,0 +1,115 @@
+/** Encodes a picture again to fit in so many bytes: those of its source, or `maxOutput`. */
+import { type Format, FULL_CHROMA_QUALITY } from "../../plan/formats.ts";
+import type { Recipe } from "../../plan/recipe.ts";
+import { webpChunks } from "../containers/webp.ts";
+import { encode } from "../encode.ts";
+import { type Frames, framesInput } from "../frames.ts";
+import { rawInput } from "../pixels.ts";
+import { decodeLike } from "./compare.ts";
+import { graphicPng } from "./graphics.ts";
+import { countColours } from "./palette.ts";
+import { LEVELS, smallest, toPng } from "./plain.ts";
+import { highestThatFits } from "./search.ts";
+
+/** Under these, blocks, smears or bands are plain to see. For PNG and GIF it is a palette's. */
+const LOWEST_DECENT: Record<Format, number> = { jpeg: 25, webp: 20, avif: 20, png: 20, gif: 20 };
+/** A colourful picture fills its palette even then, so these follow while enough colours are left. */
+const LAST_PALETTES = [10, 4, 2, 1];
+const FEWEST_COLOURS = { png: 48, gif: 24 };
+/** Rounding a PNG's samples never saves more than this share. */
+const MAX_ROUNDING_GAIN = 0.6;
+/** At the lowest quality, the levels by which a GIF's pixel may differ and keep the last frame's. */
+const MAX_FRAME_ERROR = 16;
+
+export interface Oversized {
+  /** As first encoded. */
+  file: Buffer;
+  frames: Frames;
+  recipe: Recipe;
+  sourceFormat: string;
+}
+
+/** A source's bytes are worth no visible loss: what cannot fit without it stays larger. */
+export async function underSource(output: Oversized, room: number): Promise<Buffer> {
+  const { file, frames, recipe } = output;
+  if (recipe.format === "png") return smallest([file, await smallerPng(frames, recipe, room)]);
+  if (recipe.lossless || recipe.format === "gif") return file;
+  // A source that is so small had a low quality itself.
+  const lower = await atLowerQuality(output, room, 1);
+  return lower.length <= room ? lower : file;
+}
+
+/** Where nothing decent fits, it gives the smallest file that was reached. */
+export async function underCap(output: Oversized, room: number): Promise<Buffer> {
+  const { frames, recipe } = output;
+  const { format, lossless } = recipe;
+  let { file } = output;
+  if (format === "png" && (lossless || room > file.length * (1 - MAX_ROUNDING_GAIN)))
+    file = smallest([file, await smallerPng(frames, recipe, room)]);
+  if (lossless || file.length <= room) return file;
+  const lowest = Math.min(LOWEST_DECENT[format], recipe.quality);
+  const search = format === "png" || format === "gif" ? withFewerColours : atLowerQuality;
+  return smallest([file, await search(output, room, lowest)]);
+}
+
+function atLowerQuality(output: Oversized, room: number, lowest: number): Promise<Buffer> {
+  const { file, frames, recipe, sourceFormat } = output;
+  const { format, quality: highest } = recipe;
+  // A graphic's first WebP can be lossless, which says nothing of its size at any quality.
+  const isCrisp = format === "webp" && webpChunks(file).chunks.some(({ type }) => type === "VP8L");
+  return highestThatFits({
+    ...{ format, room, lowest, highest },
+    first: isCrisp ? undefined : file,
+    encode(quality) {
+      const fullChroma = quality >= FULL_CHROMA_QUALITY ? recipe.fullChroma : undefined;
+      return encode(frames, { ...recipe, quality, fullChroma, isQualityAsked: true }, sourceFormat);
+    },
+  });
+}
+
+/** sharp cannot set a number of colours between 16 and 256, but its PNG palette takes a quality. */
+async function withFewerColours(output: Oversized, room: number, lowest: number): Promise<Buffer> {
+  const { frames, recipe } = output;
+  const { format } = recipe;
+  const isPng = format === "png";
+  // A GIF compresses dithering poorly, and cannot carry it from one frame to the next.
+  const options = { palette: true, effort: 4, dither: isPng ? 0.5 : 0 };
+  const paletted = (quality: number): Promise<Buffer> =>
+    isPng
+      ? toPng(framesInput(frames), { ...options, quality, compressionLevel: 9 })
+      : toPng(rawInput(frames), { ...options, quality, compressionLevel: 0 });
+  const fileOf = async (png: Buffer, quality: number): Promise<Buffer> => {
+    if (isPng) return png;
+    const interFrameMaxError = MAX_FRAME_ERROR * (1 - quality / 100);
+    const effort = LEVELS.gif[recipe.effort];
+    return framesInput({ ...frames, ...(await decodeLike(png, frames)) })
+      .gif({ keepDuplicateFrames: true, effort, dither: 0, interFrameMaxError })
+      .toBuffer();
+  };
+
+  let file = await highestThatFits({
+    ...{ format, room, lowest, highest: 100 },
+    encode: async (quality) => fileOf(await paletted(quality), quality),
+  });
+  for (const quality of LAST_PALETTES) {
+    if (file.length <= room) break;
+    const png = await paletted(quality);
+    if (countColours(await decodeLike(png, frames)) < FEWEST_COLOURS[isPng ? "png" : "gif"]) break;
+    file = smallest([file, await fileOf(png, quality)]);
+  }
+  return file;
+}
+
+/** Exact if that fits; then with a palette; then with samples rounded, which costs 51 and 46 dB. */
+async function smallerPng(frames: Frames, recipe: Recipe, room: number): Promise<Buffer> {
+  const exact = { ...recipe, effort: "best", lossless: true } as const;
+  const files = [await graphicPng(frames, exact)];
+  for (const step of recipe.lossless ? [] : [1, 2, 4]) {
+    if (smallest(files).length <= room) break;
+    const round = (value: number, at: number): number =>
+      at % frames.channels === 3 ? value : Math.min(255, step * Math.round(value / step));
+    const data = Buffer.from(frames.data.map(round));
+    files.push(await graphicPng({ ...frames, data }, { ...exact, lossless: step > 1 }));
+  }
+  return smallest(files);
+}

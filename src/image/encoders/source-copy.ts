@@ -1,0 +1,42 @@
+/** A source's own pixel data, which loses nothing, for an output of the same size and format. */
+import type { Recipe } from "../../plan/recipe.ts";
+import type { Frames } from "../frames.ts";
+import { decodeLike } from "./compare.ts";
+import { stripped } from "./strip.ts";
+
+/** Levels by which two decoders of one file may differ. */
+const ROUNDING = 3;
+const GIF_SIZE_AT = 6;
+
+/** Gives nothing unless it shows the same as `encoded`, is no larger, and fits in `room` bytes. */
+export async function copyOfSource(
+  source: Buffer,
+  encoded: Buffer,
+  room: number,
+  recipe: Recipe,
+  getFrames: () => Promise<Frames>,
+): Promise<Buffer | undefined> {
+  const { format, watermark, sharpen, margin, trim } = recipe;
+  if (watermark || sharpen || margin) return undefined;
+  const bare = stripped(source, format);
+  if (!bare || bare.length > Math.min(encoded.length, room)) return undefined;
+  const isSame =
+    format === "gif"
+      ? !trim && isSameGif(bare, encoded)
+      : await showsTheSame(bare, await getFrames(), recipe);
+  return isSame ? bare : undefined;
+}
+
+/** A GIF has no orientation or profile, but its pixels may not be square. */
+const isSameGif = (file: Buffer, encoded: Buffer): boolean =>
+  file.readUInt32LE(GIF_SIZE_AT) === encoded.readUInt32LE(GIF_SIZE_AT);
+
+/** It does not if the picture needed its orientation, its profile, or a mark of its colour model. */
+async function showsTheSame(file: Buffer, frames: Frames, { lossless }: Recipe): Promise<boolean> {
+  if (frames.profile) return false;
+  const decoded = await decodeLike(file, frames).catch(() => undefined);
+  if (decoded?.width !== frames.width || decoded.height !== frames.height) return false;
+  if (decoded.data.equals(frames.data)) return true;
+  const isNear = (value: number, at: number) => Math.abs(value - frames.data[at]) <= ROUNDING;
+  return !lossless && decoded.data.every(isNear);
+}

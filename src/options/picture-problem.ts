@@ -1,0 +1,40 @@
+/** Picture options that are each valid, but cannot be honoured together. */
+import type { Format } from "../plan/formats.ts";
+import { layOut } from "../plan/geometry.ts";
+import { type PictureOptions, PLAIN_RECIPE, type Size } from "../plan/recipe.ts";
+
+interface Outputs extends PictureOptions {
+  size: Size[];
+  format: (Format | "auto")[];
+}
+
+/** Gives a whole message. `spell` turns an option's key into the name that the user wrote. */
+export function pictureProblem(
+  preset: Outputs,
+  spell: (key: string) => string = (key) => key,
+): string | undefined {
+  const isOnly = (wanted: Format): boolean => preset.format.every((format) => format === wanted);
+  if (preset.lossless && isOnly("jpeg"))
+    return `${spell("lossless")}: expected a format with a lossless mode, got jpeg`;
+  if (preset.gamut === "p3" && isOnly("gif"))
+    return `${spell("gamut")}: expected a format that holds a profile, got gif`;
+  const problem = preset.margin && marginProblem(preset, spell);
+  return problem ? `${spell("margin")}: ${problem}` : undefined;
+}
+
+function marginProblem(preset: Outputs, spell: (key: string) => string): string | undefined {
+  const { fit, aspect, margin } = preset;
+  if (fit !== "contain" && fit !== "cover")
+    return `it needs a box of a fixed size; set ${spell("fit")} to contain or cover`;
+  for (const { label, ...box } of preset.size.filter(({ scale }) => !scale)) {
+    if (!aspect && !(box.width && box.height))
+      return `it needs a ${spell("size")} with both sides, or ${spell("aspect")}, got ${label}`;
+    try {
+      // Such a box is the same for any source.
+      layOut({ width: 1, height: 1 }, { ...PLAIN_RECIPE, ...box, fit, aspect, margin });
+    } catch (error) {
+      return (error as Error).message;
+    }
+  }
+  return undefined;
+}
