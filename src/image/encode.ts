@@ -2,7 +2,7 @@
 import type { Effort, Format } from "../plan/formats.ts";
 import type { Recipe } from "../plan/recipe.ts";
 import { inFewestChannels, isGrey } from "./encoders/channels.ts";
-import { CAMERA_FORMATS, isGraphic } from "./encoders/classify.ts";
+import { isGraphic } from "./encoders/classify.ts";
 import { graphicPng, graphicWebp } from "./encoders/graphics.ts";
 import { encodePlain } from "./encoders/plain.ts";
 import { type Frames, framesInput } from "./frames.ts";
@@ -21,14 +21,17 @@ const ENCODINGS_FOR_A_CAP = 4;
 export const secondsPerPixel = ({ format, effort, maxOutput }: Recipe): number =>
   SECONDS_PER_PIXEL[format] * SLOWDOWN[effort] * (maxOutput ? ENCODINGS_FOR_A_CAP : 1);
 
+/** For a JPEG, fetching the pixels to look at them costs a tenth of a small job. These repay it. */
+const GRAPHIC_FORMATS = ["png", "gif", "svg", "pdf", "psd", "bmp", "ico"];
+
 /**
  * Whether the way to encode depends on the picture. If not, `encodePlain` can take a stream. It must
  * not depend on the job's other recipes, even though they may put the pixels in hand.
  */
 export function looksAtPixels(recipe: Recipe, animated: boolean, sourceFormat: string): boolean {
   if (recipe.format !== "jpeg") return !animated && ["png", "webp"].includes(recipe.format);
-  const isInHand = recipe.watermark !== undefined || !CAMERA_FORMATS.includes(sourceFormat);
-  return isInHand && !recipe.fullChroma;
+  const isWorthIt = recipe.watermark !== undefined || GRAPHIC_FORMATS.includes(sourceFormat);
+  return isWorthIt && !recipe.fullChroma;
 }
 
 export function encode(frames: Frames, recipe: Recipe, sourceFormat: string): Promise<Buffer> {

@@ -14,7 +14,7 @@ const MIN_REPEATS = 0.6;
 const MIN_PAPER = 0.125;
 /** A graphic's share of textured blocks, among those that are not plain. */
 const MAX_TEXTURED = { likely: 0.55, unlikely: 0.25 };
-export const CAMERA_FORMATS = ["jpeg", "heic", "raw", "video"];
+const CAMERA_FORMATS = ["jpeg", "heic", "raw", "video"];
 
 export function isGraphic(pixels: Pixels<Buffer>, sourceFormat: string): boolean {
   const blocks = blockStarts(pixels);
