@@ -19,6 +19,8 @@ const MIN_SHRINK = 1.6;
 const MAX_DRAWN_PIXELS = 32e6;
 /** A JPEG's ringing stays inside the block of its edge. */
 const JPEG_BLOCK = 16;
+/** A resize's ringing reaches as far as its filter does. */
+const LANCZOS_LOBES = 3;
 
 /** The whole picture, upright and in its output's colours, and where its content lies. */
 interface View {
@@ -89,7 +91,10 @@ async function viewOf(
   const frames = await toFrames(
     await resized(decoded, asDecoded ? whole(asDecoded) : request, picture),
   );
-  const ringing = format === "jpeg" ? Math.ceil((JPEG_BLOCK * frames.width) / picture.width) : 0;
+  const ringing = Math.max(
+    format === "jpeg" ? Math.ceil((JPEG_BLOCK * frames.width) / picture.width) : 0,
+    frames.width < picture.width ? LANCZOS_LOBES : 0,
+  );
   return { frames, area: contentArea(frames, ringing) };
 }
 
