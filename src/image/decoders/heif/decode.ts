@@ -74,10 +74,12 @@ export function costOf(
 /** Decodes onto a canvas for each size of block. */
 async function paint(
   { tiling, ...stream }: Coded,
-  { blocks, isExact }: { blocks: number[]; isExact: boolean },
+  { blocks, isExact, isMask }: { blocks: number[]; isExact: boolean; isMask?: boolean },
   { photo, timeout, advise }: Context,
 ): Promise<Canvas[]> {
   const canvases = blocks.map((block) => new Canvas(stream.format, tiling.crop, block));
+  // A tile without a mask is opaque.
+  if (isMask) canvases[0].layers[0].data.fill(stream.format.depth > 8 ? 0xffff : 0xff);
   const onFrame = (planes: Plane[], index: number): void => {
     const { crop } = tiling;
     const { place } = tiling.tiles[index];
@@ -113,7 +115,9 @@ export async function decodeRendition(
   const { file, photo } = context;
   const coded = await readFrames(rendition, file);
   const codedAlpha = rendition.alpha && (await readFrames(rendition.alpha, file));
-  const signal = nclxOf(item) ?? coded.format.signal ?? DEFAULT_SIGNAL;
+  const stated = nclxOf(item) ?? coded.format.signal ?? DEFAULT_SIGNAL;
+  // Some Sony bodies mark full-range pictures as limited in `nclx`. No encoder says "full" by default.
+  const signal = coded.format.signal?.isFullRange ? { ...stated, isFullRange: true } : stated;
   const colour = colourOfItem(item, photo.item, signal);
   const plans = requests.map((request) => planOf(rendition, photo, request));
   const blocks = [...new Set(plans.map(({ block }) => block))];
@@ -125,7 +129,7 @@ export async function decodeRendition(
       context,
     );
     const alpha = codedAlpha && {
-      canvas: (await paint(codedAlpha, { blocks: [1], isExact: true }, context))[0],
+      canvas: (await paint(codedAlpha, { blocks: [1], isExact: true, isMask: true }, context))[0],
       signal: codedAlpha.format.signal ?? DEFAULT_SIGNAL,
     };
     const decoded: Decoded[] = [];
@@ -141,7 +145,8 @@ export async function decodeRendition(
         orientation,
         alpha,
       );
-      if (alpha && item.references.has("prem")) unpremultiply(pixels);
+      if (alpha && [item, rendition.tiles[0].item].some(({ references }) => references.has("prem")))
+        unpremultiply(pixels);
       decoded.push({ pixels, orientation, colour });
     }
     for (const canvas of canvases) canvas.release();

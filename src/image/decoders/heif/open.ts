@@ -1,4 +1,5 @@
 /** HEIC: the primary item of a HEIF file, or under `--decode preview` one of its previews. */
+import { isDeepStrictEqual } from "node:util";
 import type { Dimensions } from "../../../plan/geometry.ts";
 import type { RangeReader } from "../../containers/boxes.ts";
 import { type Item, type Items, propertyOf, readItems } from "../../containers/heif-items.ts";
@@ -6,6 +7,7 @@ import { truncated, unsupported } from "../damage.ts";
 import type { Decoded, Opener, Picture, Request } from "../picture.ts";
 import { scaledSize } from "../planes/shrink.ts";
 import { type Context, costOf, decodeRendition, type Rendition } from "./decode.ts";
+import { storedSize } from "./geometry.ts";
 import { openRareKind, openSequence } from "./rare.ts";
 import { codedItems, isHevc, isPresent, readItem, tilingOf } from "./tiles.ts";
 
@@ -74,12 +76,36 @@ export const open: Opener = async (file, options) => {
 const attached = ({ all }: Items, kind: string, target: Item): Item[] =>
   all.filter(({ references }) => references.get(kind)?.includes(target));
 
-async function renditionOf(item: Item, items: Items, file: RangeReader): Promise<Rendition> {
-  const alpha = attached(items, "auxl", item).find((auxiliary) =>
-    ALPHA.test(propertyOf(auxiliary, "auxC")?.toString("latin1") ?? ""),
+/** The mask of each item that has one. */
+function masksIn({ all }: Items): Map<Item, Item> {
+  const masks = all.filter((item) =>
+    ALPHA.test(propertyOf(item, "auxC")?.toString("latin1") ?? ""),
   );
-  if (alpha && !isHevc(alpha)) throw unsupported("transparency that is not coded in HEVC");
-  return { ...(await tilingOf(item, file)), alpha: alpha && (await tilingOf(alpha, file)) };
+  return new Map(
+    masks
+      .reverse()
+      .flatMap((mask) => mask.references.get("auxl")?.map((item) => [item, mask] as const) ?? []),
+  );
+}
+
+/** A grid has one mask, or its tiles have one each. */
+async function renditionOf(item: Item, items: Items, file: RangeReader): Promise<Rendition> {
+  const masks = masksIn(items);
+  const tiling = await tilingOf(item, file);
+  const whole = masks.get(item);
+  if (whole && !isHevc(whole)) throw unsupported("transparency that is not coded in HEVC");
+  if (whole) return { ...tiling, alpha: await tilingOf(whole, file) };
+
+  const tiles = tiling.tiles.flatMap(({ item: tile, place }) => {
+    const mask = masks.get(tile);
+    if (!mask) return [];
+    if (mask.type !== "hvc1" || !isDeepStrictEqual(storedSize(mask), storedSize(tile)))
+      throw unsupported("transparency that is not coded like its tile");
+    return { item: mask, place };
+  });
+  return tiles.length > 0
+    ? { ...tiling, alpha: { ...tiling, item: tiles[0].item, tiles } }
+    : tiling;
 }
 
 /** Those that show what the photo does, the smallest first. A damaged one costs only time. */

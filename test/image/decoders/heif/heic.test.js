@@ -69,7 +69,8 @@ test("a profile comes before nclx, and nclx before the stream; HDR is tone-mappe
     nclx: heif(single("plain", p3)),
     onTiles: heif(grid(120, 80, 1, [single("plain", p3)])),
     both: heif(single("plain", p3, icc(await profileOf("srgb")))),
-    range: heif(single("plain", nclx(1, 13, 6, false))),
+    full: heif(single("plain", nclx(1, 13, 6, false))),
+    limited: heif(single("limited-709", nclx(1, 13, 1, true))),
     pq: heif(single("pq")),
     unknown: heif(single("plain", nclx(1, 13, 14, true))),
   });
@@ -78,7 +79,9 @@ test("a profile comes before nclx, and nclx before the stream; HDR is tone-mappe
   for (const name of ["profile", "nclx", "onTiles"])
     assertColour(await red(name), [217, 42, 41], 5, name);
   assertColour(await red("both"), RED);
-  assertColour(await red("range"), [212, 52, 41]);
+  // Whichever of the two says that the range is full is believed.
+  assertColour(await red("full"), RED, 4);
+  assertColour(await red("limited"), [188, 66, 58]);
   const mapped = await red("pq");
   assert.ok(mapped[0] > 140 && mapped[0] < 206, `${mapped}`);
   assertColour(
@@ -160,6 +163,19 @@ test("only an item that is called alpha is alpha", async () => {
   for (const name of ["alpha", "grey"]) assert.equal((await look(out(name))).at(0.75, 0.75)[3], 0);
   await assertCard(out("matte"), "60x40", { colours: CARD.map((colour) => [...colour, 255]) });
   assertColour((await look(out("prem"))).at(0.25, 0.75), [100, 160, 255, 128], 8);
+});
+
+test("masks on a grid's tiles are kept, and a tile without one is opaque", async () => {
+  const tiles = [single("plain"), single("plain")];
+  const masks = tiles.map((tile) => attach(single("alpha", auxC()), "auxl", tile));
+  const photo = grid(240, 80, 2, tiles);
+  const { out } = await bothWays({ both: heif(photo, ...masks), one: heif(photo, masks[1]) });
+  const lowerRow = async (name) => {
+    const { at } = await look(out(name));
+    return [1, 3, 5, 7].map((eighths) => at(eighths / 8, 0.75)[3]);
+  };
+  assertColour(await lowerRow("both"), [128, 0, 128, 0], 2);
+  assertColour(await lowerRow("one"), [255, 255, 128, 0], 2);
 });
 
 test("a preview is used only when asked for, large enough, and shaped and turned like the photo", async () => {
@@ -264,7 +280,9 @@ test("a mutated header gives a picture or one of our errors", async () => {
     attach(single("preview"), "thmb", photo),
     exifItem("Exif\0\0"),
   ];
-  const bases = [heif(photo, ...extras), withPreview(single("422-10"))];
+  const tiles = [single("plain"), single("plain")];
+  const masked = heif(grid(240, 80, 2, tiles), attach(single("alpha", auxC()), "auxl", tiles[1]));
+  const bases = [heif(photo, ...extras), withPreview(single("422-10")), masked];
   const dir = folder();
   const edit = fc.tuple(fc.nat(), fc.oneof(fc.constantFrom(0, 1, 127, 128, 255), fc.nat(255)));
   const seen = new Set();
