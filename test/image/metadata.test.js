@@ -11,8 +11,9 @@ import { detailsOf } from "../../dist/src/image/metadata/details.js";
 import { metadataOfBoxes, metadataOfGif } from "../../dist/src/image/metadata/extract.js";
 import { withMetadata } from "../../dist/src/image/metadata/keep.js";
 import { bytesField, exifBlock, mutations, withSegment } from "../../fixtures/blocks.js";
+import { cardSamples, pngFile } from "../../fixtures/containers.js";
 import { folder, SEEDED } from "../helpers/command.js";
-import { assertCard, card, jpeg, png } from "../helpers/pictures.js";
+import { assertCard, CARD, card, jpeg, png } from "../helpers/pictures.js";
 
 const NOTICE = "© 2024 José Müller (CC BY 4.0)";
 const AUTHOR = "山田太郎";
@@ -81,6 +82,7 @@ const tagged = async (format, metadata, picture = BLOCKS, job = {}, image = card
   withMetadata(await image.toFormat(format).toBuffer(), { format, metadata }, picture, job);
 
 test("the capture time is the camera's, however it is written", () => {
+  const inUtc = Buffer.from(xmpOf("", 'xap:CreateDate="2024-01-02T03:04:05Z"'));
   const inExif = (photo) => ({ exif: exifBlock({ [TAG.exif]: photo }) });
   for (const [picture, expected] of [
     [BLOCKS, "2024-06-15T23:30:00-07:00"],
@@ -97,6 +99,9 @@ test("the capture time is the camera's, however it is written", () => {
       { xmp: Buffer.from(xmpOf("", 'xap:CreateDate="2020-01-02T03:04:05.67Z"')) },
       "2020-01-02T03:04:05Z",
     ],
+    [inExif({ [ORIGINAL]: "2024:01:02 03:04:05", [OFFSET]: "Z" }), "2024-01-02T03:04:05+00:00"],
+    [{ ...inExif({ [ORIGINAL]: "2024:01:02 03:04:05" }), xmp: inUtc }, "2024-01-02T03:04:05+00:00"],
+    [{ xmp: inUtc, details: { taken: "2024-01-01T20:04:05-07:00" } }, "2024-01-01T20:04:05-07:00"],
     [{ iptc: iptcOf({ 55: "19990807", 60: "181920+0530" }) }, "1999-08-07T18:19:20+05:30"],
     [{ iptc: iptcOf({ 55: "19990807" }) }, "1999-08-07"],
   ])
@@ -127,6 +132,136 @@ test("a sidecar comes first, and a camera's filler is no caption", async () => {
   assert.equal(detailsOf(inWindows1252, {}).caption, "José’s – café");
 });
 
+test("a PNG's Creation Time is read in the forms that programs write", async () => {
+  const times = {
+    "2022:11:02 09:08:07": "2022-11-02T09:08:07",
+    "2022-11-02T09:08:07+01:00": "2022-11-02T09:08:07+01:00",
+    "Wed, 2 Nov 2022 09:08:07 +0000": "2022-11-02T09:08:07+00:00",
+    "Wed, 02 Nov 2022 09:08:07 GMT": "2022-11-02T09:08:07Z",
+    "Wed 02 Nov 2022 09:08:07 PM CET": "2022-11-02T21:08:07",
+    "Wed Nov  2 09:08:07 2022": "2022-11-02T09:08:07",
+    "2 November 2022": "2022-11-02",
+    "11/02/22": undefined,
+    "31 Feb 2022": undefined,
+  };
+  const samples = cardSamples(Uint8Array, CARD);
+  const dir = folder();
+  for (const [index, text] of Object.keys(times).entries())
+    dir.write(`in/${index}.png`, pngFile(samples, { tEXt: `Creation Time\0${text}` }));
+  const { results } = await thumbs({ input: dir.path("in"), output: dir.path("out") });
+  const sorted = results.toSorted((a, b) => a.source.localeCompare(b.source));
+  assert.deepEqual(
+    sorted.map(({ taken }) => taken),
+    Object.values(times),
+  );
+});
+
+test("a camera app's settings are no caption, but a person's list is", () => {
+  const captionOf = (text) =>
+    detailsOf({ exif: exifBlock({ [TAG.description]: text }) }, {}).caption;
+  for (const text of [
+    "binary comment",
+    "Lens=1\nFrames=7\ncurveName=\nBuild=8.4 final",
+    "filter: 0; filterMask: 0; captureOrientation: 90;\nhdrForward: 0; runfunc: 0",
+    '{"sensor_type":"rear","mirror":false}',
+  ])
+    assert.equal(captionOf(text), undefined, text);
+  for (const text of [
+    "Left: Anna; Middle: McKay; Right: DeWitt",
+    "E=mc2",
+    "Day 3: Oslo, at 10:30, Oslo: 2",
+  ])
+    assert.equal(captionOf(text), text);
+});
+
+const utf8 = (text) => ({ ...bytesField(Buffer.from(`${text}\0`)), type: 129 });
+/** With EXIF 3's texts, numbers of the wrong type, and none of the fields that must be there. */
+const CARELESS = exifBlock({
+  [TAG.description]: utf8("Café"),
+  [TAG.model]: utf8("Öne"),
+  [TAG.artist]: utf8(AUTHOR),
+  [TAG.copyright]: utf8(NOTICE),
+  [TAG.rating]: 4,
+  [TAG.gps]: { 18: "WGS-84" },
+  [TAG.exif]: { [ORIGINAL]: "2024:06:15 23:30:00", [OFFSET]: "-07:00", 37380: 2, 65000: "own" },
+});
+
+test("EXIF 3's UTF-8 is read, and written so that older readers have it too", async () => {
+  assert.equal(detailsOf({ exif: CARELESS }, {}).caption, "Café");
+  for (const metadata of ["copyright", "details", "all"]) {
+    const { exif } = await sharp(await tagged("jpeg", metadata, { exif: CARELESS })).metadata();
+    const { Artist, Copyright } = readExif(exif).Image;
+    assert.deepEqual([`${Artist}`, `${Copyright}`], [`${AUTHOR}\0`, `${NOTICE}\0`], metadata);
+  }
+});
+
+test("what is written passes exiftool -validate", { skip: noExiftool }, async () => {
+  const dir = folder();
+  for (const format of FORMATS)
+    for (const metadata of ["copyright", "details", "all"])
+      dir.write(`${metadata}.${format}`, await tagged(format, metadata, { exif: CARELESS }));
+  const flags = ["-json", "-validate", "-Warning", "-ExposureCompensation", "-Rating"];
+  const files = JSON.parse(execFileSync("exiftool", [...flags, dir.root], { stdio: "pipe" }));
+  assert.equal(files.length, 15);
+  for (const { SourceFile, Validate, Warning } of files)
+    assert.deepEqual([Validate, Warning], ["OK", undefined], SourceFile);
+  const all = files.find(({ SourceFile }) => SourceFile.endsWith("all.jpeg"));
+  assert.deepEqual([Number(all.ExposureCompensation), all.Rating], [2, 4]);
+});
+
+test("no wrong or missing closing tag lets a place into copyright or details", async () => {
+  const sidecar = xmpOf(
+    `${alt("dc:rights", NOTICE)}<exif:GPSLatitude>SECRET</exif:GPSLatitude>
+    <photoshop:Credit>Agency</photoshop:Credit>
+    <own:Place xmlns:own="urn:own" own:Town="SECRET"><own:City>SECRET</own:City></own:Place>
+    <dc:creator><rdf:Seq><rdf:li>${AUTHOR}</rdf:li></rdf:Seq></dc:creator>
+    <own:Towns><rdf:Bag><rdf:li>SECRET</rdf:li></rdf:Bag></own:Towns>`,
+  );
+  for (const { 0: tag, index } of sidecar.matchAll(/<\/[^>]+>/g)) {
+    for (const wrong of ["</oops>", "", "</rdf:Description>", "</dc:rights>"]) {
+      const damaged = sidecar.slice(0, index) + wrong + sidecar.slice(index + tag.length);
+      for (const metadata of ["copyright", "details"]) {
+        const output = await tagged("jpeg", metadata, {}, { sidecar: damaged });
+        const what = `${wrong} for ${tag} at ${index}`;
+        assert.ok(!output.includes("SECRET") && !output.includes("oops"), what);
+        if (wrong === "</oops>")
+          assert.ok(output.includes(NOTICE) && output.includes(AUTHOR), what);
+      }
+    }
+  }
+});
+
+test("face regions are dropped, and other structures and languages are kept", async () => {
+  const struct = (name, text) =>
+    `<${name} xmlns:${name.split(":")[0]}="urn:${name}" rdf:parseType="Resource"><dc:format>${text}</dc:format></${name}>`;
+  const faces = ["mwg-rs:Regions", "MP:RegionInfo", "Iptc4xmpExt:ImageRegion"];
+  const xmp = xmpOf(
+    faces.map((name) => struct(name, "FACE")).join("") +
+      struct("own:Job", "KEPT") +
+      alt("dc:title", "Title"),
+  );
+  const output = await tagged("jpeg", "all", { xmp });
+  assert.deepEqual(
+    ["FACE", "KEPT", '"de">anders'].map((text) => output.includes(text)),
+    [false, true, true],
+  );
+});
+
+test("an output keeps its profile, and its EXIF does not then claim sRGB", async () => {
+  for (const format of ["jpeg", "png", "webp", "avif"]) {
+    const output = await tagged(format, "all", BLOCKS, {}, card().withIccProfile("p3"));
+    const { icc, exif } = await sharp(output).metadata();
+    assert.ok(icc, format);
+    assert.equal(readExif(exif).Photo.ColorSpace, 0xffff, format);
+  }
+});
+
+test("a time that is known only in UTC is not written as a local one", async () => {
+  const details = { taken: "2024-06-15T23:30:00Z" };
+  const { exif, xmp } = await sharp(await tagged("jpeg", "details", { details })).metadata();
+  assert.deepEqual([exif, detailsOf({ xmp }, {})], [undefined, details]);
+});
+
 test("each level keeps its texts exactly, and nothing that it should not", async () => {
   for (const format of FORMATS) {
     for (const metadata of ["copyright", "details", "all"]) {
@@ -145,7 +280,7 @@ test("each level keeps its texts exactly, and nothing that it should not", async
       assert.deepEqual([orientation, Image.Copyright.toString()], [1, `${NOTICE}\0`], what);
       assert.equal(Photo?.LensModel, metadata === "copyright" ? undefined : "50mm", what);
       assert.equal(GPSInfo !== undefined, metadata === "all", what);
-      assert.equal(Photo?.ColorSpace, metadata === "all" ? 1 : undefined, what);
+      assert.equal(Photo?.ColorSpace, metadata === "copyright" ? undefined : 1, what);
       if (metadata !== "copyright")
         assert.deepEqual(detailsOf({ exif, xmp }, {}), detailsOf(BLOCKS, {}), what);
     }

@@ -2,8 +2,9 @@
 import { paddingOf, uintBE, uintLE } from "./bytes.ts";
 import { type Directory, TYPE } from "./tiff.ts";
 
+type Values = { type: number; count: number; bytes: Buffer };
 /** A field with its values, or the fields of the directory that it points to. */
-export type Entry = { type: number; count: number; bytes: Buffer } | number | string | Entries;
+export type Entry = Values | number | string | Entries;
 /** By tag. A number is written as a SHORT, and a string in UTF-8. */
 export type Entries = Map<number, Entry>;
 
@@ -13,13 +14,13 @@ const FIELD_BYTES = 12;
 
 /** The fields that `keeps` chooses, in the byte order of their directory. */
 export function entriesOf(
-  directory: Directory | undefined,
-  keeps: (tag: number, type: number) => boolean,
-): Entries {
-  const entries: Entries = new Map();
+  directory: Directory,
+  keeps: (tag: number) => boolean,
+): Map<number, Values> {
+  const entries = new Map<number, Values>();
   let room = MAX_COPIED_BYTES;
-  for (const [tag, { type, count }] of directory?.fields ?? []) {
-    const bytes = keeps(tag, type) && directory?.bytes(tag, room);
+  for (const [tag, { type, count }] of directory.fields) {
+    const bytes = keeps(tag) && directory.bytes(tag, room);
     if (!bytes) continue;
     entries.set(tag, { type, count, bytes });
     room -= bytes.length;
@@ -44,7 +45,7 @@ export function writeTiff(entries: Entries, isLittleEndian = true): Buffer {
       end += bytes.length + (bytes.length % 2);
       return uint(offset, 4);
     };
-    const fieldOf = (entry: Entry): { type: number; count: number; bytes: Buffer } => {
+    const fieldOf = (entry: Entry): Values => {
       if (typeof entry === "number") return { type: TYPE.short, count: 1, bytes: uint(entry, 2) };
       if (entry instanceof Map)
         return { type: TYPE.long, count: 1, bytes: append(directoryAt(end, entry)) };

@@ -17,6 +17,7 @@ export const TAG = {
   stripByteCounts: 279,
   xResolution: 282,
   yResolution: 283,
+  resolutionUnit: 296,
   artist: 315,
   tileOffsets: 324,
   tileByteCounts: 325,
@@ -26,6 +27,9 @@ export const TAG = {
   jpegOffset: 513,
   jpegLength: 514,
   xmp: 700,
+  rating: 18246,
+  cfaSize: 33421,
+  cfaPattern: 33422,
   copyright: 33432,
   iptc: 33723,
   photoshop: 34377,
@@ -40,7 +44,15 @@ export const TAG = {
   dngVersion: 50706,
 };
 
-export const TYPE = { byte: 1, text: 2, short: 3, long: 4, undefined: 7 };
+export const TYPE = {
+  byte: 1,
+  text: 2,
+  short: 3,
+  long: 4,
+  ratio: 5,
+  undefined: 7,
+  signedRatio: 10,
+};
 
 type ReadValue = (view: DataView, at: number, little: boolean) => number;
 const uint8: ReadValue = (view, at) => view.getUint8(at);

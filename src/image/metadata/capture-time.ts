@@ -8,8 +8,28 @@ const DATE_AND_TIME = new RegExp(`^${DATE}(?:${TIME})?`);
 /** There are no older photographs. */
 const FIRST_YEAR = 1826;
 
-function toIso(text: string | undefined): string | undefined {
-  const match = text && DATE_AND_TIME.exec(text);
+const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
+/** RFC 1123's `Wed, 2 Nov 2022 09:08:07 GMT`, and C's `Wed Nov  2 09:08:07 2022`. */
+const IN_WORDS = [
+  /^(?:\w+,? )?(?<day>\d\d?) (?<month>[a-z]{3})[a-z]* (?<year>\d{4})(?: (?<hour>\d\d?)(?<rest>:[\d:]+) ?(?<half>[AP]M)? ?(?<zone>\S*))?/i,
+  /^\w+ (?<month>[a-z]{3}) +(?<day>\d\d?) (?<hour>\d\d)(?<rest>:[\d:]+) (?:(?<zone>\S+) )?(?<year>\d{4})/i,
+];
+
+function inNumbers(text: string): string {
+  const parts = IN_WORDS.map((form) => form.exec(text)?.groups).find(Boolean);
+  if (!parts) return text;
+  const { year, month, day, hour, rest, half, zone = "" } = parts;
+  const padded = (value: number): string => String(value).padStart(2, "0");
+  const date = `${year}-${padded(MONTHS.indexOf(month.toLowerCase()) + 1)}-${padded(Number(day))}`;
+  const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
+  return hour
+    ? `${date}T${padded(hours)}${rest}${zone.replace(/^(GMT|UTC?)(?:$|([-+]))/, (_, __, sign) => sign ?? "Z")}`
+    : date;
+}
+
+/** It ends in `Z` only where nothing but UTC is known. */
+export function toIso(text: string | undefined): string | undefined {
+  const match = text && DATE_AND_TIME.exec(inNumbers(text.trim()));
   if (!match) return undefined;
   const [, year, month, day, hour, minute, second = "00", utc, offsetHours, offsetMinutes] = match;
   const date = `${year}-${month}-${day}`;
@@ -20,20 +40,35 @@ function toIso(text: string | undefined): string | undefined {
   return `${date}T${hour}:${minute}:${second}${offset}`;
 }
 
-/** `blocks` are in order of trust. The time of digitising counts only where none has another. */
-export function captureTime(blocks: Properties[]): string | undefined {
+const isSameMomentWithOffset = (utc: string, time: string | undefined): time is string =>
+  utc.endsWith("Z") &&
+  /[-+]\d\d:\d\d$/.test(time ?? "") &&
+  Date.parse(utc) === Date.parse(`${time}`);
+
+/** One block may have only the day of another's time, or lack its offset, or have only UTC. */
+function fuller(best: string, time: string): string {
+  if (time === `${best}Z` || best === `${time}Z`) return `${time.slice(0, 19)}+00:00`;
+  return time.startsWith(best) || isSameMomentWithOffset(best, time) ? time : best;
+}
+
+/**
+ * `blocks` are in order of trust, and the container's own time comes last. The time of digitising
+ * counts only where no block has another.
+ */
+export function captureTime(blocks: Properties[], ofContainer?: string): string | undefined {
   const timesNamed = (...names: string[]): string[] =>
     blocks.flatMap((block) => names.flatMap((name) => toIso(textsOf(block.get(name))[0]) ?? []));
   const times = [
     ...timesNamed("exif:DateTimeOriginal", "photoshop:DateCreated"),
     ...timesNamed("exif:DateTimeDigitized", "xmp:CreateDate"),
   ];
-  // One block may have only the day of another's time, or lack its offset.
-  return times.reduce((best, time) => (time.startsWith(best) ? time : best), times[0]);
+  if (times.length === 0) return ofContainer;
+  const best = times.reduce(fuller);
+  return isSameMomentWithOffset(best, ofContainer) ? ofContainer : best;
 }
 
 /** The time as EXIF writes it, and the offset. */
 export function toExifTime(iso: string): [time: string, offset: string] {
   const time = `${iso.slice(0, 10).replaceAll("-", ":")} ${iso.slice(11, 19)}`;
-  return [time, iso.slice(19).replace("Z", "+00:00")];
+  return [time, iso.slice(19)];
 }

@@ -9,11 +9,22 @@ import { type Element, type Properties, readXmp, textsOf } from "./xmp.ts";
 /** What cameras write as a caption when nobody has given one. Editors copy it into XMP. */
 const FILLERS = [
   /^(\w+ )?digital (still )?camera$/i,
-  /^(SONY DSC|SAMSUNG( CSC| CAMERA PICTURES)?|Exif_JPEG_\w+|default|My beautiful picture)$/,
+  /^(SONY DSC|SAMSUNG( CSC| CAMERA PICTURES)?|Exif_JPEG_\w+|default|binary comment|My beautiful picture)$/,
   /^DCIM[\\/]/,
   /^<(Samsung|KENOX|Digimax|VLUU) .*>$/i,
   /^(?=.*\d)[A-Z][A-Z\d_-]{11,}$/, // a firmware's code
+  /^\{\s*"\w+"\s*:.*\}$/s, // settings in JSON
+  /^(oplus|oppo)_\d+$/i,
 ];
+
+/** A camera app's dump, as `FrameCount=12` or `filterMask: 0;`. `Left: Anna; Right: Bo` is none. */
+function isSettings(caption: string): boolean {
+  const parts = caption.split(/[\n\r;,|]/).filter((part) => part.trim());
+  const keys = parts.flatMap((part) => /^\s*([\w .-]{1,40})[=:]/.exec(part)?.[0] ?? []);
+  const ofPrograms = keys.filter((key) => /=$|_|\b[a-z]+[A-Z]/.test(key));
+  return ofPrograms.length >= 2 && keys.length >= 3 && 2 * keys.length > parts.length;
+}
+
 /** These phones write the shooting mode, as `dav` or `oznor`. */
 const WRITES_MODES = /^(huawei|honor)$/i;
 
@@ -55,16 +66,15 @@ export class Description {
 
   /** A sidecar is where a wrong clock gets corrected. Otherwise the camera knows best. */
   get taken(): string | undefined {
-    return (
-      captureTime([this.sidecar, exifTimes(this.exif), this.xmp, this.iptc]) ??
-      this.picture.details?.taken
-    );
+    const blocks = [this.sidecar, exifTimes(this.exif), this.xmp, this.iptc];
+    return captureTime(blocks, this.picture.details?.taken);
   }
 
   private isFiller(caption: string): boolean {
     const [make = "", model] = [this.text("tiff:Make"), this.text("tiff:Model")];
     return (
       FILLERS.some((filler) => filler.test(caption)) ||
+      isSettings(caption) ||
       [make, model, `${make} ${model}`].includes(caption) ||
       (WRITES_MODES.test(make) && /^[a-z_]+[A-Z]*$/.test(caption))
     );

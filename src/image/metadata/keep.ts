@@ -4,12 +4,14 @@ import { TAG } from "../containers/tiff.ts";
 import { type Entries, writeTiff } from "../containers/tiff-writer.ts";
 import type { Picture } from "../decoders/picture.ts";
 import type { Job } from "../job.ts";
+import { sharp } from "../sharp.ts";
 import { toExifTime } from "./capture-time.ts";
 import { Description } from "./description.ts";
 import { embed, MAX_JPEG_BLOCK } from "./embed.ts";
 import { cameraEntries, portableEntries, TIME_TAG } from "./exif.ts";
+import { completed } from "./exif-standard.ts";
 import { iptcWithoutPreview } from "./iptc.ts";
-import { descendantsOf, type Element, propertiesOf, textsOf, writeXmp } from "./xmp.ts";
+import { descendantsOf, type Element, fromTexts, propertiesOf, textsOf, writeXmp } from "./xmp.ts";
 
 const NOTICE = ["dc:creator", "dc:rights"];
 /** Only what is listed is kept, so no place name or serial number can pass under another name. */
@@ -34,6 +36,9 @@ const STALE = [
   /^photoshop:(ICCProfile|ColorMode)$/,
   /^xmp:(Thumbnails|PageInfo)$/,
   /^(xmpNote|G?Container|Device|GImage|GDepth|GAudio|hdrgm|HDRGainMap|apdi|darktable):/,
+  // Faces and other areas, whose places hold only before the picture is turned or cropped.
+  /:(Regions|RegionInfo|ImageRegion)$/,
+  /^exif:Subject(Area|Location)$/,
   /^(GCamera|Camera):(MotionPhoto|MicroVideo)/,
 ];
 /** A picture in base64, whatever the property is called. */
@@ -62,10 +67,13 @@ export async function withMetadata(
   }[metadata]();
 
   const limit = format === "jpeg" ? MAX_JPEG_BLOCK : Number.POSITIVE_INFINITY;
-  const writeExif = (entries: Entries): Buffer => writeTiff(entries, source.exif?.isLittleEndian);
+  const isLittleEndian = source.exif?.isLittleEndian ?? true;
+  const output = await sharp(encoded, { limitInputPixels: false }).metadata();
   const fields = [...exif].filter(([, entry]) => !(entry instanceof Map && entry.size === 0));
   return embed(encoded, format, {
-    exif: within(limit, fields, (some) => writeExif(new Map(some))),
+    exif: within(limit, fields, (some) =>
+      writeTiff(completed(new Map(some), output, isLittleEndian), isLittleEndian),
+    ),
     xmp: within(limit, xmp, writeXmp),
     iptc: iptc && iptc.length <= limit ? iptc : undefined,
   });
@@ -92,8 +100,9 @@ function within<Part>(
   return fitting.length > 0 ? write(fitting.map(({ part }) => part)) : undefined;
 }
 
+/** Only their texts are taken: in a damaged packet, anything can lie inside a property. */
 const propertiesNamed = (source: Description, names: string[]): Element[] =>
-  names.flatMap((name) => source.property(name) ?? []);
+  names.flatMap((name) => source.property(name) ?? []).map(fromTexts);
 
 function asExif(properties: Element[]): Entries {
   return new Map(
@@ -115,7 +124,8 @@ function details(source: Description): Kept {
   const { taken } = source;
   const properties = propertiesNamed(source, DETAILS);
   const exif = new Map([...cameraEntries(source.exif), ...asExif(properties)]);
-  if (taken?.includes("T")) {
+  // EXIF holds only local times.
+  if (taken?.includes("T") && !taken.endsWith("Z")) {
     const [time, offset] = toExifTime(taken);
     const photo = (exif.get(TAG.exif) as Entries).set(TIME_TAG.original, time);
     if (offset) photo.set(TIME_TAG.originalOffset, offset);
@@ -131,7 +141,9 @@ function everything(source: Description, iptc: Buffer | undefined, holdsExif: bo
   // What the output has no block for goes into XMP.
   const homeless = source.exif && holdsExif ? [] : details(source).xmp;
   const merged = new Map([
-    ...homeless.map((property) => [property.name, property] as const),
+    ...[...homeless, ...propertiesNamed(source, ["xmp:Rating"])].map(
+      (property) => [property.name, property] as const,
+    ),
     ...source.iptc,
     ...source.xmp,
     ...source.sidecar,
@@ -139,17 +151,20 @@ function everything(source: Description, iptc: Buffer | undefined, holdsExif: bo
   // An editor would develop and crop the output again by settings that are not marked as applied.
   const isDeveloped = textsOf(merged.get("crs:AlreadyApplied"))[0] === "True";
   const isKept = (property: Element): boolean =>
-    !STALE.some((stale) => stale.test(property.name)) &&
     (isDeveloped || !property.name.startsWith("crs:")) &&
-    !descendantsOf(property).some(({ text, attributes }) =>
-      [text, ...Object.values(attributes)].some((value) => ENCODED_DATA.test(value.trim())),
+    !descendantsOf(property).some(
+      ({ name, text, attributes }) =>
+        STALE.some((stale) => stale.test(name)) ||
+        [text, ...Object.values(attributes)].some((value) => ENCODED_DATA.test(value.trim())),
     );
+  const exif: Entries = source.exif ? portableEntries(source.exif) : new Map();
+  // The standard has the rating in XMP alone.
+  exif.delete(TAG.rating);
   return {
-    exif: new Map([
-      ...(source.exif ? portableEntries(source.exif) : []),
-      ...asExif([...source.sidecar.values()]),
-    ]),
-    xmp: [...merged.values()].filter(isKept),
+    exif: new Map([...exif, ...asExif([...source.sidecar.values()])]),
+    xmp: [...merged.values()]
+      .map((one) => (DETAILS.includes(one.name) ? fromTexts(one) : one))
+      .filter(isKept),
     iptc: iptcWithoutPreview(iptc),
   };
 }

@@ -39,6 +39,7 @@ const LISTS: Partial<Record<string, string>> = {
   "dc:title": "rdf:Alt",
   "dc:description": "rdf:Alt",
 };
+const [LANGUAGE, DEFAULT_LANGUAGE] = ["xml:lang", "x-default"];
 /** Real packets nest about ten deep. */
 const MAX_DEPTH = 64;
 
@@ -69,7 +70,15 @@ export function readXmp(packet: Buffer | string | undefined): Properties {
   const open: Element[] = [];
   const holdsProperties = (): boolean =>
     open.length === 1 ? open[0].name === "x:xmpmeta" : open.at(-2)?.name === "rdf:RDF";
-  parser.onerror = () => parser.resume();
+  const close = (): void => {
+    const closed = open.pop();
+    if (closed && holdsProperties()) add(closed);
+  };
+  parser.onerror = ({ message }) => {
+    // The parser would leave the element open, and put all that follows inside it.
+    if (message.startsWith("Unmatched closing tag")) close();
+    parser.resume();
+  };
   parser.onopentag = (tag) => {
     const attributes = Object.entries(tag.attributes as Record<string, string>);
     for (const [name, uri] of attributes)
@@ -86,24 +95,50 @@ export function readXmp(packet: Buffer | string | undefined): Properties {
   parser.ontext = parser.oncdata = (text) => {
     if (open.length > 0) open[open.length - 1].text += text;
   };
-  parser.onclosetag = () => {
-    const closed = open.pop();
-    if (closed && holdsProperties()) add(closed);
+  parser.onclosetag = (name) => {
+    if (usualName(name) === open.at(-1)?.name) close();
   };
   parser.write(typeof packet === "string" ? packet : decodeText(packet));
   return properties;
 }
 
-/** A property's texts: all of a list, or the default language's. Blank ones are left out. */
+const listOf = ({ children: [first] }: Element): Element | undefined =>
+  /^rdf:(Alt|Bag|Seq)$/.test(first?.name) ? first : undefined;
+
+/** The elements that hold a property's texts. Blank ones are left out. */
+const itemsOf = (property: Element): Element[] =>
+  (listOf(property)?.children.filter(({ name }) => name === "rdf:li") ?? [property]).filter(
+    ({ text }) => text.trim(),
+  );
+
+/** A property's texts: all of a list, or the default language's. */
 export function textsOf(property: Element | undefined): string[] {
   if (!property) return [];
-  const [list] = property.children;
-  const inDefaultLanguage = ({ attributes }: Element) => attributes["xml:lang"] === "x-default";
-  const items =
-    list?.name === "rdf:Alt"
-      ? [list.children.find(inDefaultLanguage) ?? list.children[0]]
-      : (list?.children ?? [property]);
-  return items.map((item) => item?.text.trim()).filter(Boolean);
+  const items = itemsOf(property).map(({ text, attributes }) => [
+    text.trim(),
+    attributes[LANGUAGE],
+  ]);
+  if (listOf(property)?.name !== "rdf:Alt") return items.map(([text]) => text);
+  return (items.find(([, language]) => language === DEFAULT_LANGUAGE) ?? items[0] ?? []).slice(
+    0,
+    1,
+  );
+}
+
+/** A new property that has nothing of the given one but its texts and their languages. */
+export function fromTexts(property: Element): Element {
+  const { name } = property;
+  const items = itemsOf(property);
+  const list = LISTS[name] ?? listOf(property)?.name;
+  if (!list) return element(name, { text: items[0]?.text.trim() ?? "" });
+  const children = items.map(({ text, attributes }) =>
+    element("rdf:li", {
+      text: text.trim(),
+      attributes:
+        list === "rdf:Alt" ? { [LANGUAGE]: attributes[LANGUAGE] ?? DEFAULT_LANGUAGE } : {},
+    }),
+  );
+  return element(name, { children: [element(list, { children })] });
 }
 
 /** Properties from their texts. Those without any are left out. */
@@ -112,13 +147,10 @@ export function propertiesOf(textsByName: Iterable<[string, (string | undefined)
   for (const [name, given] of textsByName) {
     const texts = given.flatMap((text) => text?.trim() || []);
     if (texts.length === 0) continue;
-    const list = LISTS[name];
-    const items =
-      list === "rdf:Alt"
-        ? [element("rdf:li", { text: texts[0], attributes: { "xml:lang": "x-default" } })]
-        : texts.map((text) => element("rdf:li", { text }));
-    const parts = list ? { children: [element(list, { children: items })] } : { text: texts[0] };
-    properties.set(name, element(name, parts));
+    const kept = LISTS[name] === "rdf:Alt" ? texts.slice(0, 1) : texts;
+    const children = kept.map((text) => element("rdf:li", { text }));
+    const listed = element(name, { children: [element("rdf:Bag", { children })] });
+    properties.set(name, LISTS[name] ? fromTexts(listed) : element(name, { text: texts[0] }));
   }
   return properties;
 }

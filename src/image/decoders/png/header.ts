@@ -5,6 +5,7 @@ import { BT709 } from "../../colour/space.ts";
 import type { Colour } from "../../colour/step.ts";
 import type { Chunk } from "../../containers/png.ts";
 import { orientationOf } from "../../containers/tiff.ts";
+import { toIso } from "../../metadata/capture-time.ts";
 import { corrupt } from "../damage.ts";
 import type { Header } from "../sharp.ts";
 
@@ -68,6 +69,10 @@ function rawProfile(chunks: Chunk[], name: string): Buffer | undefined {
   const text = textOf(chunks, `Raw profile type ${name}`)?.toString("latin1");
   return text ? Buffer.from(text.trim().split(/\s+/).slice(2).join(""), "hex") : undefined;
 }
+
+/** Windows keeps its "Date taken" here. */
+export const creationTime = (chunks: Chunk[]): string | undefined =>
+  toIso(textOf(chunks, "Creation Time")?.toString("latin1", 0, 64));
 
 export function headerOf(chunks: Chunk[]): Header {
   const ihdr = find(chunks, "IHDR", 13);
