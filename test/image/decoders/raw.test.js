@@ -8,9 +8,16 @@ import { open } from "../../../dist/src/image/decoders/raw/open.js";
 import { isRaw } from "../../../dist/src/image/decoders/raw/sniff.js";
 import { mutations } from "../../../fixtures/blocks.js";
 import { SPACES, toSrgb } from "../../../fixtures/icc.js";
-import { developable, RAW_FILES, TAKEN } from "../../../fixtures/make-raw.js";
-import { folder, SEEDED } from "../../helpers/command.js";
-import { assertCard, CARD, card, jpeg } from "../../helpers/pictures.js";
+import {
+  developable,
+  gainMaps,
+  RAW_FILES,
+  radialGain,
+  ratios,
+  TAKEN,
+} from "../../../fixtures/make-raw.js";
+import { fixture, folder, SEEDED } from "../../helpers/command.js";
+import { assertCard, assertColour, CARD, card, jpeg, look } from "../../helpers/pictures.js";
 
 const preview = await jpeg(1200, 800);
 const plain = { preview, orientation: 1, isAdobe: false };
@@ -87,6 +94,7 @@ test("content decides, whatever the name", async () => {
   const results = await run({
     "nef.tif": RAW_FILES.nef(plain),
     "cr2.jpg": RAW_FILES.cr2(plain),
+    "samsung.tif": RAW_FILES["nx1.srw"](plain),
     "UPPER.ARW": RAW_FILES.arw(plain),
     "jpeg.nef": preview,
     "tiff.nef": tiff,
@@ -100,18 +108,108 @@ test("sensor data is developed where no preview is large enough, or when asked",
     "bare.dng": developable({ orientation: 6 }),
     "small.dng": developable({ preview: small }),
   };
-  // LibRaw brightens a picture until its highlights are white.
-  const brightened = (colours) => ({
-    colours: colours.map((colour) => colour.map((value) => (value * 255) / 220)),
-    tolerance: 22,
-  });
   const results = await run(files);
-  await assertCard(results["bare.dng"].path, "171x256", brightened(TURNED));
-  await assertCard(results["small.dng"].path, "256x171", brightened(CARD));
+  await assertCard(results["bare.dng"].path, "171x256", { colours: TURNED });
+  await assertCard(results["small.dng"].path, "256x171");
   const one = { "a.dng": files["small.dng"] };
   await assertCard((await run(one, { size: 90 }))["a.dng"].path, "90x60", { colours: REVERSED });
   const full = await run(one, { size: 90, decode: "full" });
-  await assertCard(full["a.dng"].path, "90x60", brightened(CARD));
+  await assertCard(full["a.dng"].path, "90x60");
+});
+
+test("a developed picture is as bright as it was shot", async () => {
+  const dark = [
+    [40, 20, 15],
+    [20, 40, 30],
+    [90, 90, 90],
+    [60, 30, 100],
+  ];
+  const results = await run(
+    {
+      "dark.dng": developable({ colours: dark }),
+      "stated.dng": developable({ lens: () => 1 / 4, fields: { 50730: ratios(10, [2]) } }),
+    },
+    { format: "png" },
+  );
+  await assertCard(results["dark.dng"].path, "256x171", { colours: dark, tolerance: 3 });
+  await assertCard(results["stated.dng"].path, "256x171", { tolerance: 6 });
+});
+
+test("a file that states no exposure is developed as bright as its preview", async () => {
+  const colours = [50, 70, 90, 110].map((level) => [level, level, level]);
+  const { path } = (
+    await run({
+      "a.nef": developable({
+        colours,
+        lens: () => 1 / 3,
+        preview: await jpeg(150, 100, { colours }),
+        fields: { 50706: undefined, 50721: undefined, 50728: undefined },
+      }),
+    })
+  )["a.nef"];
+  await assertCard(path, "256x171", { colours, tolerance: 6 });
+});
+
+test("a DNG's lens shading is undone, in the camera's own colours", async () => {
+  const colour = [160, 120, 70];
+  const colours = Array(4).fill(colour);
+  const radius = (x, y) => ((3 * x - 1.5) ** 2 + (2 * y - 1) ** 2) / 3.25;
+  // It darkens red most, and the left more than the right.
+  const lens = (x, y, channel) => 1 / (1 + [2, 1.2, 0.8][channel] * radius(x, y) + (1 - x) / 2);
+  const toCamera = [0.7, 0.25, 0.05, 0.15, 0.7, 0.15, 0.05, 0.3, 0.65];
+  const mapped = { colours, lens, toCamera, fields: { 51009: gainMaps(lens) } };
+  const files = {
+    "map.dng": developable(mapped),
+    "turned.dng": developable({ ...mapped, orientation: 6 }),
+    "radial.dng": developable({
+      colours,
+      lens: (x, y) => 1 / (1 + 2 * radius(x, y)),
+      fields: { 51022: radialGain(2) },
+    }),
+  };
+  for (const [name, { path }] of Object.entries(await run(files, { format: "png" }))) {
+    const { at } = await look(path);
+    for (const [x, y] of [
+      [0.03, 0.03],
+      [0.97, 0.03],
+      [0.5, 0.5],
+      [0.03, 0.97],
+      [0.97, 0.97],
+    ])
+      assertColour(at(x, y), colour, 5, `${name} at ${x}, ${y}`);
+  }
+});
+
+const jpegXl = fixture("formats/card.jxl");
+
+test("a JPEG XL preview is used, and sensor data that LibRaw lacks is not called damaged", async () => {
+  const files = { "a.dng": developable({ jpegXl, orientation: 6, fields: { 259: 52546 } }) };
+  await assertCard((await run(files, { size: 90 }))["a.dng"].path, "60x90", { colours: TURNED });
+  const results = await run({ ...files, "damaged.dng": developable({ fields: { 259: 34892 } }) });
+  assert.deepEqual(
+    [results["a.dng"].error.code, results["damaged.dng"].error.code],
+    ["UNSUPPORTED", "CORRUPT"],
+  );
+});
+
+test("mutated opcodes and JPEG XL previews give a picture or a reason", async () => {
+  const opcodes = gainMaps(() => 0.5);
+  const [shaded, previewed] = [
+    developable({ fields: { 51009: opcodes } }),
+    developable({ jpegXl }),
+  ];
+  const from = (start, length) => Array.from({ length }, (_, at) => start + at);
+  const files = [
+    [shaded, from(shaded.indexOf(opcodes), 100)],
+    [previewed, from(0, jpegXl.length + 100)],
+  ].flatMap(([whole, places]) => fc.sample(mutations(whole, places), { ...SEEDED, numRuns: 16 }));
+  const named = Object.fromEntries(files.map((bytes, index) => [`${index}.dng`, bytes]));
+  const outcomes = Object.values(await run(named, { size: 90 })).map(
+    ({ status, error }) => error?.code ?? status,
+  );
+  for (const outcome of outcomes)
+    assert.match(outcome, /^(done|CORRUPT|TRUNCATED|UNSUPPORTED|NOT_AN_IMAGE)$/);
+  assert.ok(outcomes.includes("done"));
 });
 
 test("LibRaw finds a preview that is no JPEG", async () => {

@@ -8,6 +8,7 @@ export interface Candidate {
   length: number;
   /** Where it has one of its own. */
   colour?: Colour;
+  isJpegXl?: boolean;
 }
 
 /** What a RAW file's container says. What it leaves open is taken from its previews' own EXIF. */

@@ -1,6 +1,7 @@
 /** LibRaw, inside ImageMagick: it knows more cameras' previews, and develops sensor data. */
 import {
   type IMagickImage,
+  ImageMagick,
   MagickFormat,
   MagickImage,
   MagickReadSettings,
@@ -8,17 +9,32 @@ import {
 import { reasonOf, ThumbsError } from "../../../basics/errors.ts";
 import { type Dimensions, upright } from "../../../plan/geometry.ts";
 import { readerOf } from "../../containers/tiff.ts";
-import { rawInput } from "../../pixels.ts";
+import { type Pixels, rawInput, toDeepPixels } from "../../pixels.ts";
 import { asPixels, loadMagick } from "../magick.ts";
 import type { Decoded, Picture } from "../picture.ts";
+import { scaledSize } from "../planes/shrink.ts";
 import { MAX_MARGIN } from "./choose.ts";
 import type { Contents } from "./contents.ts";
+import { exposureOf } from "./exposure.ts";
+import { finished } from "./finish.ts";
 import { type Preview, previewAt } from "./previews.ts";
 
 /** Measured: LibRaw's planes, ImageMagick's copy and ours. */
 const BYTES_PER_PIXEL = 32;
+const BYTES_PER_FINISHED_PIXEL = 9;
 /** From here on each output pixel averages a whole Bayer cell, so careful demosaicing adds nothing. */
 const MIN_SHRINK_FOR_BILINEAR = 2;
+
+/** Of `LibRaw_exceptions`: a decoder that it lacks, or was built without. */
+const UNSUPPORTED_FORMAT = 12;
+
+function isUnsupported(error: unknown): boolean {
+  const { excPtr } = error as { excPtr?: number };
+  if (!excPtr) return /unsupported|not implemented/i.test(reasonOf(error));
+  // magick-wasm has no public way to its memory. A test holds it to this one.
+  const { _api } = ImageMagick as unknown as { _api: { HEAPU8: Uint8Array } };
+  return _api.HEAPU8[excPtr] === UNSUPPORTED_FORMAT;
+}
 
 /** LibRaw's failures come as errors, as warnings, or as a bare pointer to a C++ exception. */
 async function withLibRaw<Result>(
@@ -38,7 +54,7 @@ async function withLibRaw<Result>(
     image[action](bytes, settings);
     return await use(image);
   } catch (error) {
-    throw /unsupported|not implemented/i.test(reasonOf(error))
+    throw isUnsupported(error)
       ? new ThumbsError(
           "UNSUPPORTED",
           "it has no preview for this size, and LibRaw cannot develop this kind of sensor data",
@@ -83,40 +99,58 @@ export function developed(
   bytes: Buffer,
   sensor: Dimensions,
   { size = sensor, orientation, exif, xmp, iptc }: Contents & { orientation: number },
+  previews: Preview[],
 ): Picture {
   const isInside = (["width", "height"] as const).every(
     (side) => size[side] <= sensor[side] && size[side] >= sensor[side] * (1 - MAX_MARGIN),
   );
   const photo = isInside ? size : sensor;
+  const shown = upright(photo, orientation);
   return {
-    ...upright(photo, orientation),
+    ...shown,
     frames: 1,
     hasAlpha: false,
     isGrey: false,
     exif,
     xmp,
     iptc,
-    cost: () => ({
-      memory: sensor.width * sensor.height * BYTES_PER_PIXEL + 2 * bytes.length,
+    cost: (requests) => ({
+      memory: requests
+        .map((request) => scaledSize(shown, request))
+        .reduce(
+          (sum, { width, height }) => sum + width * height * BYTES_PER_FINISHED_PIXEL,
+          sensor.width * sensor.height * BYTES_PER_PIXEL + 2 * bytes.length,
+        ),
       seconds: Number.POSITIVE_INFINITY,
     }),
     async decode(requests) {
       const isSmall = requests.every(
         ({ layout, decode }) => decode !== "full" && layout.shrink >= MIN_SHRINK_FOR_BILINEAR,
       );
-      const defines = { "use-camera-wb": "true", ...(isSmall && { "interpolation-quality": "0" }) };
+      const defines = {
+        "use-camera-wb": "true",
+        "no-auto-bright": "true",
+        ...(isSmall && { "interpolation-quality": "0" }),
+      };
       const result = await withLibRaw("read", bytes, defines, asPixels);
       const { pixels } = result as Extract<Decoded, { pixels: unknown }>;
       const { width, height } = photo;
       const [left, top] = [(pixels.width - width) >> 1, (pixels.height - height) >> 1];
       // LibRaw stretches the picture of a sensor whose pixels are not square.
       const hasMargin = isInside && left >= 0 && top >= 0;
-      return requests.map(() => ({
-        image: hasMargin
-          ? rawInput(pixels).extract({ left, top, width, height })
-          : rawInput(pixels),
-        orientation,
-      }));
+      const crop = hasMargin
+        ? { left, top, width, height }
+        : { left: 0, top: 0, width: pixels.width, height: pixels.height };
+      const expose = await exposureOf(bytes, pixels as Pixels<Buffer>, previews);
+      const decoded: Decoded[] = [];
+      for (const request of requests) {
+        const small = upright(scaledSize(shown, request), orientation);
+        // LibRaw's shadows are coarse in 8 bits, so their averages are kept in 16.
+        const image = rawInput(pixels).pipelineColourspace("rgb16").extract(crop);
+        const deep = await toDeepPixels(image.resize(small.width, small.height, { fit: "fill" }));
+        decoded.push({ pixels: finished(deep, bytes, pixels, crop, expose), orientation });
+      }
+      return decoded;
     },
   };
 }

@@ -1,10 +1,13 @@
-/** The previews and the colour space that some cameras state only in their maker note. */
+/** The previews, colour space and crop that some cameras state only in their maker note. */
+import type { Dimensions } from "../../../plan/geometry.ts";
 import { Directory, firstDirectory, readerFrom, TAG, TYPE } from "../../containers/tiff.ts";
-import type { Candidate } from "./contents.ts";
+import { type Candidate, sizeOf } from "./contents.ts";
 
 export interface MakerNote {
   candidates: Candidate[];
   isAdobeRgb: boolean;
+  /** The photo's size within the sensor's. */
+  crop?: Dimensions;
 }
 
 /** The preview that two of a directory's fields point to, where its offsets count from `base`. */
@@ -35,12 +38,15 @@ const pentax = (note: Directory, base: number): MakerNote => ({
 });
 
 function olympus(note: Directory, base: number): MakerNote {
-  // Older bodies hold the directory of settings in the field, and newer ones point to it.
-  const field = note.fields.get(0x2020);
-  const settings = field?.type === TYPE.undefined ? note.at(field.offset) : note.child(0x2020);
+  // Older bodies hold these directories in their fields, and newer ones point to them.
+  const [settings, processing] = [0x2020, 0x2040].map((tag) => {
+    const field = note.fields.get(tag);
+    return field?.type === TYPE.undefined ? note.at(field.offset) : note.child(tag);
+  });
   return {
     candidates: pointedTo(settings, [0x101, 0x102], base),
     isAdobeRgb: settings?.number(0x507) === 1,
+    crop: sizeOf(processing?.number(0x614), processing?.number(0x615)),
   };
 }
 

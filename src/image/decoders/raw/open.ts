@@ -7,7 +7,7 @@ import type { Opener } from "../picture.ts";
 import { readContainer } from "./container.ts";
 import type { Contents } from "./contents.ts";
 import { fromPreviews } from "./from-previews.ts";
-import { findPreviews } from "./previews.ts";
+import { findPreviews, jpegXlPreviewAt } from "./previews.ts";
 
 /** Cameras pad their data by less, and no sensor is free of noise for so long. */
 const ZEROS = Buffer.alloc(64 << 10);
@@ -34,6 +34,14 @@ export const open: Opener = async (file, options) => {
   const picture = fromPreviews(previews, contents, recipes);
   if (picture) return picture;
 
+  const inJpegXl = stated.candidates.filter(({ isJpegXl }) => isJpegXl);
+  if (inJpegXl.length > 0) {
+    if (!options.isolated) return undefined;
+    previews.push(...(await findPreviews(file, inJpegXl, jpegXlPreviewAt)));
+    const served = fromPreviews(previews, contents, recipes);
+    if (served) return served;
+  }
+
   await checkIsWhole(file, contents);
   if (!options.isolated) return undefined;
   const { developed, readHeader } = await import("./libraw.ts");
@@ -41,7 +49,7 @@ export const open: Opener = async (file, options) => {
   const { size, preview } = await readHeader(bytes);
   const sized = { ...contents, size: contents.size ?? size };
   const all = preview ? [...previews, preview] : previews;
-  return fromPreviews(all, sized, recipes) ?? developed(bytes, size, contents);
+  return fromPreviews(all, sized, recipes) ?? developed(bytes, size, contents, all);
 };
 
 /** LibRaw would develop missing data as black or as stripes, with no error. */

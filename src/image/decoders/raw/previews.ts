@@ -1,4 +1,4 @@
-/** Finds which of a RAW file's candidates are whole JPEGs. */
+/** Finds which of a RAW file's candidates are whole pictures. */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import type { RangeReader } from "../../containers/boxes.ts";
 import { allReads } from "../../containers/parts.ts";
@@ -53,7 +53,36 @@ export async function previewAt(
   return undefined;
 }
 
-export async function findPreviews(file: RangeReader, candidates: Candidate[]): Promise<Preview[]> {
-  const reading = candidates.slice(0, MAX_CANDIDATES).map((one) => previewAt(file, one));
+/** Its decoder is safe only in a process of its own. Nothing if it is damaged. */
+export async function jpegXlPreviewAt(
+  file: RangeReader,
+  { offset, length, colour }: Candidate,
+): Promise<Preview | undefined> {
+  if (offset + length > file.size || length > MAX_PREVIEW_BYTES) return undefined;
+  const { openWithMagick } = await import("../magick.ts");
+  const picture = await openWithMagick(await file.read(offset, length), "jxl").catch(
+    () => undefined,
+  );
+  return (
+    picture && {
+      ...{ width: picture.width, height: picture.height, isGrey: picture.isGrey, orientation: 1 },
+      open: async ({ orientation }) => ({
+        decode: async (requests) =>
+          (await picture.decode(requests)).map((one) => ({
+            ...one,
+            orientation,
+            colour: one.colour ?? colour,
+          })),
+      }),
+    }
+  );
+}
+
+export async function findPreviews(
+  file: RangeReader,
+  candidates: Candidate[],
+  open = previewAt,
+): Promise<Preview[]> {
+  const reading = candidates.slice(0, MAX_CANDIDATES).map((one) => open(file, one));
   return (await allReads(reading)).filter((preview) => preview !== undefined);
 }

@@ -12,7 +12,7 @@ import { exifColour } from "../../metadata/colour-marks.ts";
 import { metadataOfTiff } from "../../metadata/exif.ts";
 import { type Candidate, type Contents, sizeOf, uintAt } from "./contents.ts";
 import { JPEG_FIELDS, pointedTo, readMakerNote } from "./maker-notes.ts";
-import { directoriesOf, isCr2, isOrf, isSensorData } from "./sniff.ts";
+import { directoriesOf, isCr2, isOrf, isReduced, isSensorData, sensorsOf } from "./sniff.ts";
 
 const DNG_TAG = { cropSize: 0xc620, previewColour: 0xc71a };
 const PRO_PHOTO: Colour = {
@@ -22,6 +22,8 @@ const PRO_PHOTO: Colour = {
 };
 const DNG_PREVIEW_COLOURS: Partial<Record<number, Colour>> = { 3: ADOBE_RGB, 4: PRO_PHOTO };
 const JPEG_COMPRESSIONS = [6, 7];
+const TILE_SIZE = [322, 323];
+const JPEG_XL = 52546;
 /** A size that no sensor's directory backs may be a preview's. Those are at most this wide. */
 const MAX_THUMBNAIL_WIDTH = 640;
 
@@ -38,23 +40,36 @@ function stripsOf(directory: Directory): Candidate[] {
 
 /** A DNG's masks and depth maps, which can be JPEGs too, have other subfile types. */
 function previewsIn(directory: Directory, isDng: boolean): Candidate[] {
-  const isPicture = !isSensorData(directory) && (!isDng || directory.number(TAG.subfileType) === 1);
-  const isOneJpeg =
-    JPEG_COMPRESSIONS.includes(directory.number(TAG.compression) ?? 0) &&
-    directory.fields.get(TAG.stripOffsets)?.count === 1;
-  const strips = isPicture && isOneJpeg ? stripsOf(directory) : [];
+  const isPicture = !isSensorData(directory) && (!isDng || isReduced(directory));
+  const compression = directory.number(TAG.compression) ?? 0;
+  const isJpegXl = compression === JPEG_XL;
+  const isOnePiece =
+    (directory.fields.get(TAG.tileOffsets) ?? directory.fields.get(TAG.stripOffsets))?.count === 1;
+  // A tile may be larger than its picture.
+  const isUnpadded = [TAG.width, TAG.height].every(
+    (tag, axis) =>
+      (directory.number(TILE_SIZE[axis]) ?? directory.number(tag)) === directory.number(tag),
+  );
+  const isCoded = isJpegXl || JPEG_COMPRESSIONS.includes(compression);
+  const strips = isPicture && isCoded && isOnePiece && isUnpadded ? stripsOf(directory) : [];
   const colour = DNG_PREVIEW_COLOURS[directory.number(DNG_TAG.previewColour) ?? 0];
-  return [...pointedTo(directory, JPEG_FIELDS), ...strips].map((one) => ({ ...one, colour }));
+  return [...pointedTo(directory, JPEG_FIELDS), ...strips].map((one) => ({
+    ...one,
+    colour,
+    isJpegXl,
+  }));
 }
 
-function photoSize(first: Directory, sensors: Directory[]): Dimensions | undefined {
-  const width = (directory: Directory): number => directory.number(TAG.width) ?? 0;
-  const [sensor] = sensors.toSorted((a, b) => width(b) - width(a));
+function photoSize(
+  first: Directory,
+  sensor?: Directory,
+  noted?: Dimensions,
+): Dimensions | undefined {
   const photo = first.child(TAG.exif);
   const stated = sizeOf(photo?.number(TAG.pixelWidth), photo?.number(TAG.pixelHeight));
   const whole = sensor && sizeIn(sensor);
   if (!whole) return stated && stated.width > MAX_THUMBNAIL_WIDTH ? stated : undefined;
-  const crop = sizeOf(...sensor.numbers(DNG_TAG.cropSize, 2));
+  const crop = sizeOf(...sensor.numbers(DNG_TAG.cropSize, 2)) ?? noted;
   const isOfSensor = stated && stated.width <= whole.width && stated.width > 0.9 * whole.width;
   return crop ?? (isOfSensor ? stated : whole);
 }
@@ -64,7 +79,7 @@ export function readTiff(read: ReadBytes, fileSize: number): Contents {
   if (!first) return { candidates: [], end: Number.POSITIVE_INFINITY };
   const head = read(0, 16);
   const directories = directoriesOf(first);
-  const sensors = isOrf(head) ? [first] : directories.filter(isSensorData);
+  const [sensor] = isOrf(head) ? [first] : sensorsOf(first);
   const isDng = first.has(TAG.dngVersion);
 
   // A DNG's previews are the converter's, so the camera's settings say nothing about them.
@@ -86,11 +101,11 @@ export function readTiff(read: ReadBytes, fileSize: number): Contents {
   if (isCr2(head)) links.push(head.readUInt32LE(12));
   return {
     candidates,
-    size: photoSize(first, sensors),
+    size: photoSize(first, sensor, note?.crop),
     orientation: orientationOf(first),
     colour,
     end: Math.max(end, ...links.map((offset) => offset + 2)),
-    isPlainTiff: sensors.length === 0 && !isDng && !isCr2(head) && pixelBytes > fileSize / 2,
+    isPlainTiff: !sensor && !isDng && !isCr2(head) && pixelBytes > fileSize / 2,
     ...metadataOfTiff(first),
   };
 }

@@ -1,0 +1,58 @@
+/** How bright a developed picture is. Cameras expose their sensors darker, to leave room for highlights. */
+import { type Curve, srgbValue } from "../../colour/space.ts";
+import { firstDirectory, TAG } from "../../containers/tiff.ts";
+import { type Pixels, rawInput, toPixels } from "../../pixels.ts";
+import type { Preview } from "./previews.ts";
+
+const BASELINE_EXPOSURE = 0xc62a;
+/** Cameras leave from half a stop to two. */
+const [MAX_STOPS, STOP_STEP] = [2.5, 1 / 16];
+const SIDE = 48;
+
+/** LibRaw's values are on BT.709's curve. */
+export const lightOf: Curve = (value) =>
+  value < 0.081 ? value / 4.5 : ((value + 0.099) / 1.099) ** (1 / 0.45);
+
+const mean = (values: number[]): number => values.reduce((sum, one) => sum + one) / values.length;
+
+/** From 0 to 1. Nothing if it is damaged. */
+async function brightnessOf(preview: Preview): Promise<number | undefined> {
+  const shrink = Math.max(1, Math.min(preview.width, preview.height) / SIDE);
+  const layout = { width: SIDE, height: SIDE, mode: "fill", shrink } as const;
+  try {
+    const opened = await preview.open({ orientation: 1 });
+    const [decoded] = await opened.decode([{ layout, animated: false, decode: "reduced" }]);
+    const image = "image" in decoded ? decoded.image : rawInput(decoded.pixels);
+    return mean([...(await toPixels(image.resize(SIDE, SIDE, { fit: "fill" }))).data]) / 255;
+  } catch {
+    return undefined;
+  }
+}
+
+/** From the sensor's light to the picture's. A DNG states it, and other files show it in a preview. */
+export async function exposureOf(
+  file: Buffer,
+  { data }: Pixels<Buffer>,
+  previews: Preview[],
+): Promise<Curve> {
+  const first = firstDirectory(file);
+  if (first?.has(TAG.dngVersion)) {
+    const gain = 2 ** (first.number(BASELINE_EXPOSURE) || 0);
+    // What the sensor clipped stays white in a picture that is darkened.
+    return (light) => gain * light + Math.max(0, 1 - gain) * light ** 8;
+  }
+
+  const [largest] = previews.toSorted((a, b) => b.width - a.width);
+  const wanted = (largest && (await brightnessOf(largest))) ?? 0;
+  // A stride that is no multiple of three takes each channel in turn.
+  const stride = 3 * Math.floor(data.length / (9 * SIDE * SIDE)) + 1;
+  const samples = Array.from({ length: data.length / stride }, (_, at) =>
+    lightOf(data[at * stride] / 255),
+  );
+  for (let stops = 0; ; stops += STOP_STEP) {
+    // Like a camera's curve, it brings the highlights together and clips none.
+    const gain = 2 ** stops;
+    const curve: Curve = (light) => (gain * light) / (1 + (gain - 1) * light);
+    if (stops >= MAX_STOPS || mean(samples.map(curve).map(srgbValue)) >= wanted) return curve;
+  }
+}
