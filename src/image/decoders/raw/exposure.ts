@@ -37,7 +37,8 @@ export async function exposureOf(
 ): Promise<Curve> {
   const first = firstDirectory(file);
   if (first?.has(TAG.dngVersion)) {
-    const gain = 2 ** (first.number(BASELINE_EXPOSURE) || 0);
+    const stops = first.number(BASELINE_EXPOSURE);
+    const gain = Number.isFinite(stops) ? 2 ** (stops as number) : 1;
     // What the sensor clipped stays white in a picture that is darkened.
     return (light) => gain * light + Math.max(0, 1 - gain) * light ** 8;
   }

@@ -115,6 +115,7 @@ export function shadingOf(directory: Directory, sensor: Dimensions): Shading | u
       const atSites = sites.map((gains) =>
         gains.reduce((product, gain) => product * gain(x, y), 1),
       );
+      if (!atSites.every((gain) => gain >= 0 && Number.isFinite(gain))) throw damaged();
       return atSites.reduce((sum, gain) => sum + gain) / sites.length;
     });
 }

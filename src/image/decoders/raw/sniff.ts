@@ -18,7 +18,7 @@ const SENSOR_PHOTOMETRICS = [32803, 34892];
 const SENSOR_COMPRESSIONS = [32766, 32767, 32769, 32770, 32771, 32772, 34713, 65000, 65535];
 
 export const isSensorData = (directory: Directory): boolean =>
-  (directory.has(TAG.cfaPattern) && directory.number(TAG.samplesPerPixel) !== 3) ||
+  (directory.has(TAG.cfaPattern) && !directory.has(TAG.photometric)) ||
   SENSOR_PHOTOMETRICS.includes(directory.number(TAG.photometric) ?? 0) ||
   SENSOR_COMPRESSIONS.includes(directory.number(TAG.compression) ?? 0);
 
