@@ -8,6 +8,8 @@ const BASELINE_EXPOSURE = 0xc62a;
 /** Cameras leave from half a stop to two. */
 const [MAX_STOPS, STOP_STEP] = [2.5, 1 / 16];
 const SIDE = 48;
+/** Thumbnails of this width have black bars. */
+const BARRED_WIDTH = 160;
 
 /** LibRaw's values are on BT.709's curve. */
 export const lightOf: Curve = (value) =>
@@ -43,8 +45,9 @@ export async function exposureOf(
     return (light) => gain * light + Math.max(0, 1 - gain) * light ** 8;
   }
 
-  const [largest] = previews.toSorted((a, b) => b.width - a.width);
-  const wanted = (largest && (await brightnessOf(largest))) ?? 0;
+  const rising = previews.toSorted((a, b) => a.width - b.width);
+  const preview = rising.find(({ width }) => width > BARRED_WIDTH) ?? rising.at(-1);
+  const wanted = (preview && (await brightnessOf(preview))) ?? 0;
   // A stride that is no multiple of three takes each channel in turn.
   const stride = 3 * Math.floor(data.length / (9 * SIDE * SIDE)) + 1;
   const samples = Array.from({ length: data.length / stride }, (_, at) =>
