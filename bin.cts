@@ -25,6 +25,10 @@ function restart(): number | undefined {
 // On Windows, libuv sees only the environment that the process started with.
 const exitCode = process.platform === "win32" && !wasSet && cores > 4 ? restart() : undefined;
 if (exitCode === undefined) {
-  const { main }: typeof import("./src/cli/main.ts") = require("#bundle/cli.js");
-  void main(process.argv.slice(2));
+  type Cli = typeof import("./src/cli/main.ts");
+  const start = ({ main }: Cli): void => void main(process.argv.slice(2));
+  const entry = "#bundle/cli.js";
+  // require is quicker, but on Node 20 it passes by the loader of Yarn's Plug'n'Play.
+  if (process.versions.pnp) void import(entry).then(start);
+  else start(require(entry));
 } else process.exitCode = exitCode;

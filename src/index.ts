@@ -41,8 +41,8 @@ export interface Report {
  * }
  */
 export async function* thumbsStream(options: Options): AsyncGenerator<RunEvent> {
-  const { signal, onStart, onProgress, onNotice, ...config } = options;
-  yield* run(toSettings(config), { signal, onStart, onProgress, onNotice });
+  const { signal, onStart, onProgress, onNotice, onPassOver, ...config } = options;
+  yield* run(toSettings(config), { signal, onStart, onProgress, onNotice, onPassOver });
 }
 
 /**

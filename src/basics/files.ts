@@ -10,7 +10,7 @@ import {
   statSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { looseName, realPathOf } from "./paths.ts";
+import { looseName, realPathOf, SCHEME } from "./paths.ts";
 
 function attempt<T>(look: () => T): T | undefined {
   try {
@@ -53,8 +53,9 @@ export function spelledAsOnDisk(path: string): string {
   return join(parent, onDisk ?? name);
 }
 
-/** With links resolved, and one spelling. It need not exist yet. */
-export const canonicalPath = (path: string): string => spelledAsOnDisk(realPathOf(path));
+/** With links resolved, and one spelling. It need not exist yet. A URL stays as it is. */
+export const canonicalPath = (path: string): string =>
+  SCHEME.test(path) ? path : spelledAsOnDisk(realPathOf(path));
 
 /** Windows' inode numbers do not fit a double. */
 export const identityFrom = ({ dev, ino }: { dev: bigint; ino: bigint }): string => `${dev}:${ino}`;

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
+import { SCHEME } from "../basics/paths.ts";
 import type { Attempt, Job, Outcome } from "../image/job.ts";
 import type { Executor, ExecutorOptions, Threads } from "./executor.ts";
 import { memoryBudget, usableCores } from "./machine.ts";
@@ -83,7 +84,7 @@ export function localExecutor(threads: Threads, maxProcesses: number): Executor 
       return threads.capacity;
     },
     run(job, signal, kill) {
-      if (!job.bytes) return route(job, signal, kill);
+      if (!job.bytes && !SCHEME.test(job.path)) return route(job, signal, kill);
       const copyPath = join(tmpdir(), `thumbs-${randomUUID()}${extname(job.path)}`);
       const remove = () => rm(copyPath, { force: true, maxRetries: 5 }).catch(() => {});
       return route(job, signal, kill, copyPath).finally(remove);

@@ -75,7 +75,7 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
     width: picture.width,
     height: picture.height,
     placeholder,
-    details: colour ? { ...details, colour } : details,
+    details,
     advice: picture.advice,
     files: job.returnsBytes ? [] : outputs.map(toFile),
     buffers: job.returnsBytes ? outputs.map(detach) : undefined,
