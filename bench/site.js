@@ -15,11 +15,10 @@ const originals = await Promise.all(
 );
 
 const repeat = (count, text) => Array.from({ length: count }, (_, index) => text(index)).join("\n");
-const CSS = `img{max-width:100%}${repeat(500, (n) => `.c${n} .d{width:${n}px;color:red}`)}`;
 const PARAGRAPH = `<p>${"Words about a <em>walk</em> in the hills, and what was seen there. ".repeat(8)}</p>`;
 
 /** About 20 kB, with 400 elements and three pictures. */
-const page = (index) => `<!doctype html><title>${index}</title><link rel="stylesheet" href="/a.css">
+const page = (index) => `<!doctype html><title>${index}</title>
 <nav><ul>${repeat(60, (n) => `<li class="item"><a href="/posts/${n}/">Post ${n}</a></li>`)}</ul></nav>
 <main>${repeat(3, (n) => `<p><img src="/img/${(index * 3 + n) % PICTURES}.jpg" alt=""></p>${PARAGRAPH.repeat(10)}`)}</main>`;
 
@@ -32,7 +31,6 @@ function write(path, content, time) {
 
 function generate(pictureTime) {
   rmSync(join(work, "site"), { recursive: true, force: true });
-  write("a.css", CSS);
   for (let index = 0; index < PAGES; index++) write(`posts/${index}/index.html`, page(index));
   for (let index = 0; index < PICTURES; index++)
     write(`img/${index}.jpg`, originals[index % originals.length], pictureTime);

@@ -1,52 +1,49 @@
 /** Which files a page offers for a picture. */
-import { closeSync, constants, openSync, readSync } from "node:fs";
-import { decoderByContent } from "../image/decoders/table.ts";
-import type { Preset } from "../options/settings.ts";
+import type { Dimensions } from "../plan/geometry.ts";
+import { shownSize } from "../report/picture.ts";
 import type { ImageRecord, Output } from "../report/results.ts";
 
-/**
- * - `animation`: a PNG or AVIF that browsers play, and of which an output has only one frame.
- * - `graphic`: any other PNG or GIF, which every browser shows and which may be very light.
- */
-export type Kind = "animation" | "graphic" | "other";
+const BROWSER_FORMATS = ["jpeg", "png", "gif", "webp", "avif", "bmp", "ico"];
 
-const head = Buffer.alloc(65536);
-
-export function kindOf(file: string): Kind {
-  const descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
-  try {
-    const bytes = head.subarray(0, readSync(descriptor, head));
-    const format = decoderByContent(bytes, file)?.name;
-    if (format === "png" && bytes.includes("\0\0\0\x08acTL")) return "animation";
-    if (bytes.toString("latin1", 4, 12) === "ftypavis") return "animation";
-    return format === "png" || format === "gif" ? "graphic" : "other";
-  } finally {
-    closeSync(descriptor);
-  }
+export interface SitePicture {
+  /** These three are the original's. After a crop, only its width is. */
+  format?: string;
+  bytes: number;
+  natural: Dimensions;
+  candidates: Output[];
+  /** The paths of all its outputs. */
+  made: string[];
 }
 
-const onlyScales = ({ watermark, aspect, fit }: Preset): boolean =>
-  !watermark && !aspect && (fit === "inside" || fit === "outside");
+interface Edits extends Partial<Record<"watermark" | "aspect" | "trim" | "margin", unknown>> {
+  preset?: string;
+  fit: string;
+}
 
 /**
- * The first preset's outputs. A graphic often takes more bytes when it is made smaller: such an
- * output is left out for the wider and lighter file, which may be the original.
+ * Takes the first preset's outputs. One that is no lighter gives way to an original that shows the
+ * same, and any to a wider one that is as light: a graphic often grows when it is made smaller.
  */
-export function candidatesOf(
+export function pictureOf(
   { source, width, height, bytes, outputs }: ImageRecord & { source: string },
-  kind: Kind | undefined,
-  presets: Preset[],
-): Output[] {
+  format: string | undefined,
+  presets: Edits[],
+  hasSizes: boolean,
+): SitePicture {
   const own = outputs.filter(({ preset }) => preset === outputs[0].preset);
-  const preset = presets.find((one) => one.preset === own[0].preset);
-  const mayUseOriginal = kind === "graphic" && preset && onlyScales(preset);
-  const all = own.map((output) =>
-    mayUseOriginal && output.bytes >= bytes
-      ? { path: source, format: output.format, width, height, bytes }
-      : output,
+  const edits = presets.find(({ preset }) => preset === own[0].preset) ?? presets[0];
+  const keepsShape = !edits.aspect && !edits.trim && !edits.margin && /side$/.test(edits.fit);
+  const mayUseOriginal = keepsShape && !edits.watermark && BROWSER_FORMATS.includes(format ?? "");
+  const all = (hasSizes ? own : widestOf(own)).map((one) =>
+    mayUseOriginal && one.bytes >= bytes ? { ...one, path: source, width, height, bytes } : one,
   );
   const beats = (a: Output, b: Output): boolean =>
     a.format === b.format && a.width > b.width && a.bytes <= b.bytes;
   const best = all.filter((output) => !all.some((other) => beats(other, output)));
-  return [...new Map(best.map((output) => [`${output.format} ${output.path}`, output])).values()];
+  const candidates = [...new Map(best.map((one) => [`${one.format} ${one.path}`, one])).values()];
+  const natural = keepsShape ? { width, height } : shownSize(widestOf(own)[0], { width });
+  return { format, bytes, natural, candidates, made: outputs.map(({ path }) => path) };
 }
+
+export const widestOf = (outputs: Output[]): Output[] =>
+  outputs.filter((a) => !outputs.some((b) => a.format === b.format && b.width > a.width));

@@ -1,70 +1,83 @@
-/** Reads and writes a site's files. */
+/** Reads and changes a site's files. Each change is one rename, so a crash leaves no half of one. */
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
-import {
-  chmodSync,
-  constants,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { copyFile, rename } from "node:fs/promises";
+import * as fs from "node:fs";
 import { dirname, join, posix } from "node:path";
+import { getEncoding } from "encoding-sniffer";
 import { writeError } from "../basics/errors.ts";
+import { shortHash } from "../basics/hash.ts";
+import { move, remove } from "../basics/move.ts";
 import type { Output } from "../report/results.ts";
 import type { Site } from "./site.ts";
 
-export interface Text {
+export interface PageText {
+  /** Unless it is UTF-16, a character for each byte: markup is ASCII, and no byte can be lost. */
   text: string;
-  encoding: BufferEncoding;
+  encoding: string;
+  bytesOf(text: string): Buffer;
 }
 
-/** In an encoding that gives every byte back, whichever the file is really in. */
-export function readText(file: string): Text {
-  const bytes = readFileSync(file);
-  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
-  const encoding = isUtf16 ? "utf16le" : isUtf8(bytes) ? "utf8" : "latin1";
-  return { text: bytes.toString(encoding), encoding };
+export function readPage(file: string): PageText {
+  const bytes = fs.readFileSync(file);
+  const start = bytes.toString("latin1", 0, 2);
+  const isBigEndian = start === "\xfe\xff" || start[0] === "\0";
+  if (isBigEndian || start === "\xff\xfe" || start[1] === "\0") {
+    const swap = (units: Buffer): Buffer => (isBigEndian ? units.swap16() : units);
+    const end = bytes.length - (bytes.length % 2);
+    const bytesOf = (text: string): Buffer =>
+      Buffer.concat([swap(Buffer.from(text, "utf16le")), bytes.subarray(end)]);
+    return { text: swap(bytes.subarray(0, end)).toString("utf16le"), encoding: "UTF-16", bytesOf };
+  }
+  const defaultEncoding = isUtf8(bytes) ? "UTF-8" : "windows-1252";
+  const encoding = getEncoding(bytes, { defaultEncoding, maxBytes: 8192 });
+  return { text: bytes.toString("latin1"), encoding, bytesOf: (all) => Buffer.from(all, "latin1") };
 }
 
-/** In one step, so that neither a reader nor a crash meets half a page. */
-export async function replaceText(file: string, { text, encoding }: Text): Promise<void> {
-  const temporary = join(dirname(file), `.thumbs-${randomUUID()}`);
+/** Whatever could be the `{hash}` of a name. */
+export const hashesIn = (text: string): string[] =>
+  (text.match(/[\da-f]{10,}/g) ?? []).flatMap((run) =>
+    Array.from({ length: run.length - 9 }, (_, at) => run.slice(at, at + 10)),
+  );
+
+/** Writes in the cache, so that a killed run leaves nothing in the site. */
+function place(cache: string, file: string, write: (temporary: string) => void): void {
+  const temporary = join(cache, `.thumbs-${randomUUID()}`);
   try {
-    writeFileSync(temporary, text, encoding);
-    chmodSync(temporary, statSync(file).mode);
-    // Over an existing file, this is the step that waits for the disk.
-    await rename(temporary, file);
+    fs.mkdirSync(cache, { recursive: true });
+    write(temporary);
+    move(temporary, file);
   } catch (error) {
-    rmSync(temporary, { force: true });
+    remove(temporary);
     throw error;
   }
 }
 
-/** Gives a function that copies an output from the cache into the site. */
-export function publisher(site: Site, cache: string): (output: Output) => Promise<void> {
-  const folders = new Map<string, string>();
-  return async ({ path, bytes }) => {
-    try {
-      const { dir, base } = posix.parse(path);
-      let folder = folders.get(dir);
-      if (folder === undefined) {
-        folder = site.folderAt(dir);
-        mkdirSync(folder, { recursive: true });
-        folders.set(dir, folder);
-      }
-      const file = join(folder, base);
-      // The name holds the content's hash, so a file that has it is this one, or a copy cut short.
-      // No page refers to it until it is whole.
-      const existing = lstatSync(file, { throwIfNoEntry: false });
-      if (existing?.size === bytes) return;
-      if (existing) rmSync(file);
-      await copyFile(join(cache, path), file, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-    } catch (error) {
-      throw writeError(error, path);
-    }
-  };
+export const replacePage = ({ cache }: Site, file: string, bytes: Buffer): void =>
+  place(cache, file, (temporary) => {
+    fs.writeFileSync(temporary, bytes);
+    fs.chmodSync(temporary, fs.statSync(file).mode);
+  });
+
+export function publish(site: Site, { path, bytes }: Output): void {
+  try {
+    const file = join(site.folderAt(posix.dirname(path)), posix.basename(path));
+    // The name holds the content's hash, so a file that has it is this one, or a copy cut short.
+    if (fs.lstatSync(file, { throwIfNoEntry: false })?.size === bytes) return;
+    fs.mkdirSync(dirname(file), { recursive: true });
+    place(site.cache, file, (temporary) =>
+      fs.copyFileSync(join(site.cache, path), temporary, fs.constants.COPYFILE_FICLONE),
+    );
+  } catch (error) {
+    throw writeError(error, path);
+  }
+}
+
+/** Only a file whose name holds its content's hash is an unedited output. Gives whether it was. */
+export function removeOutput(root: string, path: string, dryRun: boolean): boolean {
+  const file = join(root, path);
+  const isFile = fs.lstatSync(file, { throwIfNoEntry: false })?.isFile();
+  if (!isFile || fs.realpathSync(file) !== file) return false;
+  if (!path.includes(shortHash(fs.readFileSync(file)).slice(0, 10))) return false;
+  if (!dryRun) remove(file);
+  return true;
 }

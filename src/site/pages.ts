@@ -1,61 +1,79 @@
 /** The site's pages: read for their pictures first, and rewritten once those are in place. */
 import { join } from "node:path";
 import { type Failure, reasonOf, toFailure, writeError } from "../basics/errors.ts";
-import type { Output } from "../report/results.ts";
-import { readText, replaceText } from "./files.ts";
-import { type ImageTag, scanPage } from "./scan.ts";
-import type { Site } from "./site.ts";
-import { Styles } from "./styles.ts";
-import { applyEdits, rewriteTag } from "./tag.ts";
+import { hashesIn, readPage, removeOutput, replacePage } from "./files.ts";
+import type { Pictures } from "./markup.ts";
+import { type PageTag, scanPage } from "./scan.ts";
+import { filesIn, type Site } from "./site.ts";
+
+function withTexts(text: string, tags: PageTag[], texts: string[]): string {
+  if (tags.some(({ found, start }) => !text.startsWith(found, start)))
+    throw new Error("it changed while its pictures were being made");
+  const ends = [0, ...tags.map(({ start, found }) => start + found.length)];
+  const pieces = tags.map(({ start }, index) => text.slice(ends[index], start) + texts[index]);
+  return pieces.join("") + text.slice(ends.at(-1));
+}
 
 export class Pages {
-  /** For each picture, the pages that show it. */
-  readonly users = new Map<string, Set<string>>();
+  readonly tags: Map<string, PageTag[]>;
   /** Pages that could not be read or written. The others are done all the same. */
   readonly errors: Failure[] = [];
-  private readonly tags = new Map<string, ImageTag[]>();
-  private readonly styles: Styles;
+  /** With `prune`: the hashes that the pages' authors mention, as in a link to an output. */
+  private readonly mentioned = new Set<string>();
+  changed = 0;
 
-  constructor(private readonly site: Site) {
-    this.styles = new Styles(site);
+  constructor(
+    private readonly site: Site,
+    private readonly options: { sizes?: string; dryRun: boolean; prune: boolean },
+  ) {
+    this.tags = new Map(filesIn(site.root, ["**/*.{html,htm}"]).map((page) => [page, []]));
   }
 
   read(page: string): void {
     try {
-      const { text } = readText(join(this.site.root, page));
-      const tags = scanPage(page, text, this.site, this.styles);
+      const content = readPage(join(this.site.root, page));
+      const tags = scanPage(page, content, this.site, this.options.sizes);
       this.tags.set(page, tags);
-      for (const { source } of tags)
-        this.users.set(source, (this.users.get(source) ?? new Set<string>()).add(page));
+      if (!this.options.prune) return;
+      const own = tags.map(({ html }) => html);
+      for (const hash of hashesIn(withTexts(content.text, tags, own))) this.mentioned.add(hash);
     } catch (error) {
       this.errors.push({ code: "UNREADABLE", message: `cannot read ${page}: ${reasonOf(error)}` });
     }
   }
 
-  /** Rewrites the tags whose pictures have outputs, and gives whether there were any. */
-  async rewrite(page: string, outputsOf: Map<string, Output[]>): Promise<boolean> {
-    const tags = this.tags.get(page)?.filter(({ source }) => outputsOf.has(source)) ?? [];
-    if (tags.length === 0) return false;
-    const first = tags.find(({ isInNoscript }) => !isInNoscript);
-    const edits = tags.map((tag) => {
-      const urlOf = this.site.referencesLike(tag.attributes.src ?? "", tag.base);
-      const outputs = (outputsOf.get(tag.source) ?? []).map((output) => ({
-        ...output,
-        url: urlOf(output.path),
-      }));
-      const { start, html } = tag;
-      return { start, end: start + html.length, text: rewriteTag(tag, outputs, tag === first) };
-    });
+  write(page: string, tags: PageTag[], texts: string[]): void {
+    if (tags.every(({ found }, index) => found === texts[index])) return;
     try {
       const file = join(this.site.root, page);
-      const { text, encoding } = readText(file);
-      if (tags.some(({ html, start }) => !text.startsWith(html, start)))
-        throw new Error("it changed while its pictures were being made");
-      await replaceText(file, { text: applyEdits(text, edits), encoding });
-      return true;
+      const { text, bytesOf } = readPage(file);
+      if (!this.options.dryRun) replacePage(this.site, file, bytesOf(withTexts(text, tags, texts)));
+      this.changed++;
     } catch (error) {
       this.errors.push(toFailure(writeError(error, page), "WRITE_FAILED"));
-      return false;
+      for (const tag of tags) tag.reason ??= "its page could not be written";
     }
+  }
+
+  /** Removes the files of the cache, and those that our tags named, that no page now uses. */
+  prune(pictures: Pictures): string[] {
+    const { site, mentioned, options } = this;
+    const inUse = new Set(
+      [...pictures.values()].flatMap((one) => one.candidates.map((c) => c.path)),
+    );
+    const known = new Set(filesIn(site.cache, ["**"]));
+    for (const { found, html, base, source, reason } of [...this.tags.values()].flat()) {
+      const urls = found === html ? [] : (found.match(/[^\s"']+(?= \d+w)/g) ?? []);
+      const isRedone = reason || pictures.has(source);
+      for (const url of urls) (isRedone ? known : inUse).add(site.pathOf(url, base) ?? "");
+    }
+    const isMentioned = (path: string): boolean => hashesIn(path).some((one) => mentioned.has(one));
+    // The cache keeps what was made and not published, or the next run would make it again.
+    const made = new Set([...pictures.values()].flatMap((picture) => picture.made));
+    return [...known].sort().filter((path) => {
+      if (inUse.has(path) || isMentioned(path)) return false;
+      const wasCached = !made.has(path) && removeOutput(site.cache, path, options.dryRun);
+      return removeOutput(site.root, path, options.dryRun) || wasCached;
+    });
   }
 }

@@ -1,19 +1,22 @@
-/** `thumbs html`: read the pages → run over their pictures → copy into the site → rewrite. */
-import { basename, dirname, join } from "node:path";
+/** `thumbs html`: read the pages → run over their pictures → copy into the site → rewrite → prune. */
 import { setImmediate } from "node:timers/promises";
-import { asCompleted } from "../basics/as-completed.ts";
 import { type Failure, systemCode, toFailure, unreadable } from "../basics/errors.ts";
-import { isWithin, realPathOf } from "../basics/paths.ts";
+// biome-ignore lint/style/noRestrictedImports: it loads no codec
+import { inspectOriginal, type Original } from "../image/original.ts";
 import type { Config } from "../options/schema.ts";
 import { asFlag, badOption, type Settings } from "../options/settings.ts";
 import { pathFilter } from "../plan/filter.ts";
-import type { FileResult, Output, RunEvent } from "../report/results.ts";
+import type { Size } from "../plan/recipe.ts";
+import type { FileResult, RunEvent } from "../report/results.ts";
+import { notesOf, type SiteSummary, tagFigures } from "../report/site-figures.ts";
 import { count, emptySummary } from "../run/counter.ts";
 import type { Hooks } from "../run/frame.ts";
 import { run } from "../run/run.ts";
-import { candidatesOf, type Kind, kindOf } from "./candidates.ts";
-import { publisher } from "./files.ts";
+import { pictureOf } from "./candidates.ts";
+import { publish } from "./files.ts";
+import { newTexts, type Pictures } from "./markup.ts";
 import { Pages } from "./pages.ts";
+import type { PageTag } from "./scan.ts";
 import { Site } from "./site.ts";
 
 /** With one format no `<picture>` is needed, so selectors such as `p > img` keep matching. */
@@ -23,24 +26,8 @@ export const SITE_DEFAULTS: Config = {
   name: "{dir}/{name}-{srcext}-{width}-{hash}.{ext}",
 };
 
-const MAX_WRITES = 8;
-
-const sideBySide = <Item, Result>(
-  items: Item[] | AsyncIterable<Item>,
-  work: (item: Item) => Promise<Result>,
-): AsyncIterable<Result> => asCompleted(items, () => MAX_WRITES, work, new AbortController());
-
-const REFUSED = ["watch", "shard", "fromList", "crawl"] as const;
-
-/** These may be in a config file for the sake of other runs. */
-const IGNORED = {
-  manifest: false,
-  gallery: false,
-  prune: false,
-  dedupe: false,
-  tar: undefined,
-  stateDir: undefined,
-};
+const REFUSED = ["watch", "shard", "fromList", "crawl", "tar"] as const;
+const NOT_FOR_THE_CACHE = { manifest: false, gallery: false, prune: false, dedupe: false };
 
 function checkSettings(settings: Settings): void {
   const refused = REFUSED.find((key) => settings[key]);
@@ -50,12 +37,10 @@ function checkSettings(settings: Settings): void {
   if (unhashed) throw badOption(`--name: expected {hash} in it for html, got ${unhashed.name}`);
 }
 
-function cacheFolder(site: Site, { stateDir }: Settings): string {
-  const usual = join(dirname(site.root), ".cache", "thumbs", basename(site.root));
-  const cache = realPathOf(stateDir ?? usual);
-  if (!isWithin(site.root, cache) && !isWithin(cache, site.root)) return cache;
-  throw badOption(`--state-dir: expected a folder apart from the site, got ${stateDir ?? usual}`);
-}
+const withoutNarrower = (sizes: Size[]): Size[] =>
+  sizes.filter(
+    (a) => !sizes.some((b) => a.height === b.height && Number(b.width) > Number(a.width)),
+  );
 
 const failed = (source: string, error: Failure): FileResult => ({
   type: "file",
@@ -64,65 +49,59 @@ const failed = (source: string, error: Failure): FileResult => ({
   error,
 });
 
-/** Parts the pictures into those to render, and those that cannot be opened. */
-function sortOut(
-  site: Site,
-  sources: string[],
-): { kinds: Map<string, Kind>; failures: FileResult[] } {
-  const kinds = new Map<string, Kind>();
-  const failures: FileResult[] = [];
-  for (const source of sources) {
-    try {
-      const kind = kindOf(site.fileAt(source));
-      if (kind !== "animation") kinds.set(source, kind);
-    } catch (error) {
-      const isMissing = systemCode(error) === "ENOENT";
-      const message = isMissing ? "the site has no such file" : unreadable(error).message;
-      failures.push(failed(source, { code: "UNREADABLE", message }));
-    }
-  }
-  return { kinds, failures };
-}
+type Inspected = Partial<Original> & { failure?: FileResult };
 
-function withPages(result: FileResult, pages: Pages): FileResult {
-  if (!result.error) return result;
-  const [first, ...others] = pages.users.get(result.source) ?? [];
-  const more = others.length > 0 ? ` and ${others.length} more` : "";
-  const message = `${result.error.message} (on the page ${first}${more})`;
-  return { ...result, error: { ...result.error, message } };
+function inspect(site: Site, source: string): Inspected {
+  try {
+    return inspectOriginal(site.fileAt(source));
+  } catch (error) {
+    const isMissing = systemCode(error) === "ENOENT";
+    const message = isMissing ? "the site has no such file" : unreadable(error).message;
+    return { failure: failed(source, { code: "UNREADABLE", message }) };
+  }
 }
 
 /** Yields a result for each picture, and then the summary. `settings.input` is the site. */
 export async function* rewriteSite(
   settings: Settings,
   hooks: Hooks = {},
-): AsyncGenerator<RunEvent> {
+): AsyncGenerator<RunEvent | SiteSummary> {
   const startedAt = performance.now();
+  const { dryRun, presets } = settings;
   const [folder] = [settings.input ?? []].flat();
   if (folder === undefined) throw badOption("html: expected a site's folder, got nothing");
   checkSettings(settings);
-  const site = new Site(folder, settings.baseUrl);
-  const cache = cacheFolder(site, settings);
-  const paths = site.pages();
-  const pages = new Pages(site);
+  const site = new Site(folder, settings.baseUrl, settings.stateDir);
+  const pages = new Pages(site, settings);
+  // The waits make room for a signal.
+  for (const page of pages.tags.keys())
+    await setImmediate(hooks.signal?.aborted || pages.read(page));
 
-  for (const page of paths) {
-    if (hooks.signal?.aborted) break;
-    pages.read(page);
-    // Makes room for a signal.
-    await setImmediate();
+  const images = [...pages.tags.values()].flat().filter(({ name }) => name === "img");
+  const isIncluded = pathFilter(settings);
+  const originals = new Map<string, Inspected>();
+  const users = new Map<string, PageTag[]>();
+  for (const tag of images) {
+    const { source } = tag;
+    if (source === undefined) continue;
+    const original = originals.get(source) ?? inspect(site, source);
+    originals.set(source, original);
+    tag.reason ??= original.difference;
+    if (tag.reason || !isIncluded(source)) continue;
+    if (!users.has(source)) users.set(source, []);
+    users.get(source)?.push(tag);
   }
-  const { kinds, failures } = sortOut(site, [...pages.users.keys()].filter(pathFilter(settings)));
+  const failures = [...users.keys()].flatMap((source) => originals.get(source)?.failure ?? []);
 
-  const publish = publisher(site, cache);
-  const published = new Map<string, Output[]>();
-  async function withOutputsInSite(result: RunEvent): Promise<RunEvent> {
-    if (result.type !== "file" || !result.outputs || settings.dryRun) return result;
+  const pictures: Pictures = new Map();
+  function published(result: FileResult, hasSizes: boolean): FileResult {
+    if (!result.outputs) return result;
     try {
-      const outputs = candidatesOf(result, kinds.get(result.source), settings.presets);
-      for (const output of outputs) if (output.path !== result.source) await publish(output);
-      published.set(result.source, outputs);
-      return { ...result, outputs };
+      const { source } = result;
+      const picture = pictureOf(result, originals.get(source)?.format, presets, hasSizes);
+      for (const one of picture.candidates) if (one.path !== source && !dryRun) publish(site, one);
+      pictures.set(source, picture);
+      return { ...result, outputs: picture.candidates };
     } catch (error) {
       return failed(result.source, toFailure(error, "WRITE_FAILED"));
     }
@@ -131,28 +110,51 @@ export async function* rewriteSite(
   const summary = emptySummary();
   function counted(result: FileResult): FileResult {
     count(summary, result);
-    return withPages(result, pages);
+    if (!result.error) return result;
+    const [first, ...others] = new Set(users.get(result.source)?.map(({ page }) => page));
+    const more = others.length > 0 ? ` and ${others.length} more` : "";
+    const message = `${result.error.message} (on the page ${first}${more})`;
+    return { ...result, error: { ...result.error, message } };
   }
 
-  const events = run(
-    { ...settings, ...IGNORED, input: site.root, fromList: [...kinds.keys()], output: cache },
-    { ...hooks, onStart: (total = 0) => hooks.onStart?.(total + failures.length) },
-  );
-  const [errors, notes]: [Failure[], string[]] = [[], []];
-  for await (const event of sideBySide(events, withOutputsInSite)) {
-    if (event.type === "file") yield counted(event);
-    else {
-      errors.push(...(event.errors ?? []));
-      notes.push(...(event.notes ?? []));
+  const { errors } = pages;
+  const notes: string[] = [];
+  hooks.onStart?.(users.size);
+  for (const hasSizes of [false, true]) {
+    const fromList = [...users.keys()].filter(
+      (one) =>
+        !originals.get(one)?.failure && users.get(one)?.some((tag) => tag.sizes) === hasSizes,
+    );
+    if (fromList.length === 0) continue;
+    const places = { input: site.root, fromList, output: site.cache, stateDir: undefined };
+    const widest = presets.map((preset) => ({ ...preset, size: withoutNarrower(preset.size) }));
+    const options = { ...settings, ...NOT_FOR_THE_CACHE, ...places };
+    const events = run(
+      { ...options, presets: hasSizes ? presets : widest },
+      { ...hooks, onStart: undefined },
+    );
+    for await (const event of events) {
+      if (event.type === "file") yield counted(published(event, hasSizes));
+      else {
+        errors.push(...(event.errors ?? []));
+        notes.push(...(event.notes ?? []));
+      }
     }
   }
   yield* failures.map(counted);
 
-  let rewritten = 0;
-  const rewrite = async (page: string) => !hooks.signal?.aborted && pages.rewrite(page, published);
-  for await (const isChanged of sideBySide(paths, rewrite)) if (isChanged) rewritten++;
-  errors.push(...pages.errors);
-  if (!settings.dryRun) notes.push(`rewrote ${rewritten} of ${paths.length} pages`);
+  for (const [page, tags] of pages.tags)
+    await setImmediate(
+      hooks.signal?.aborted || pages.write(page, tags, newTexts(tags, pictures, site)),
+    );
+  if (!dryRun) site.removeLeftovers();
+  // A page that could not be read, or was not reached, may use any file.
+  if (settings.prune && errors.length === 0 && !hooks.signal?.aborted)
+    summary.pruned = pages.prune(pictures);
+  const withLocation = [...originals.keys()].filter((one) => originals.get(one)?.hasLocation);
+  const counts = { pages: pages.tags.size, pagesChanged: pages.changed };
+  const figures = { ...counts, ...tagFigures(images, pictures), withLocation };
+  if (!hooks.signal?.aborted) notes.push(...notesOf(figures, dryRun));
   const seconds = Math.round(performance.now() - startedAt) / 1000;
-  yield { ...summary, seconds, notes, ...(errors.length > 0 && { errors }) };
+  yield { ...summary, seconds, notes, site: figures, ...(errors.length > 0 && { errors }) };
 }

@@ -1,95 +1,122 @@
-/** Finds the `<img>` tags of a page that are to be rewritten. */
-import { DomHandler, DomUtils, Parser } from "htmlparser2";
+/** Finds a page's `<img>` tags and preload links, and says which are to be left alone. */
+import { Parser } from "htmlparser2";
 import { splitName } from "../basics/paths.ts";
 import { formatByName, isPictureName } from "../plan/input-formats.ts";
+import type { PageText } from "./files.ts";
 import type { Site } from "./site.ts";
-import { type Element, type SizeRule, type Styles, under } from "./styles.ts";
+import { MARK, readTag, type Tag } from "./tag.ts";
 
-export interface ImageTag {
-  /** The picture's path in the site. */
-  source: string;
-  /** The tag as it is written, and where it starts in the page's text. */
-  html: string;
+export interface PageTag extends Tag {
+  name: "img" | "link";
+  page: string;
+  /** Its place in the page's text, and what is there now, with any `<picture>` of ours. */
   start: number;
-  attributes: Record<string, string | undefined>;
-  /** The URL that the page's references start from. */
+  found: string;
+  /** Its `src` or `href`, the URL that this starts from, and the picture's path in the site. */
+  reference: string;
   base: string;
-  sizeRules: SizeRule[];
-  /** Whether there may be other rules, in a sheet that could not be read. */
-  hasUnreadStyles: boolean;
-  isInNoscript: boolean;
+  source?: string;
+  /** Those of `TRACKED` that it is in. */
+  parents: string[];
+  /** The author's word on the layout. */
+  sizes?: string;
+  /** Why it is left alone. */
+  reason?: string;
 }
 
-/** A srcset, or a sign that a script will change `src`, which a srcset would then override. */
-const CHOOSES_ITS_FILE = /srcset$|.src$|^data-(original|lazy)$/;
+const TRACKED = ["picture", "template", "noscript", "header", "nav", "script", "svg", "math"];
+const SETS_SRC = /\bsrc\s*\+?=(?!=)|["']src["']\s*(,|\]\s*=)/;
 
-const isIn = ({ parent }: Element, name: string): boolean =>
-  parent !== null && "name" in parent && (parent.name === name || isIn(parent, name));
-
-const isOurs = (img: Element): boolean =>
-  Boolean(img.attribs.src?.trim()) &&
-  img.attribs["data-thumbs"]?.toLowerCase() !== "off" &&
-  !Object.keys(img.attribs).some((name) => CHOOSES_ITS_FILE.test(name)) &&
-  // An image map's coordinates are in the picture's own pixels.
-  !("usemap" in img.attribs || "ismap" in img.attribs) &&
-  !isIn(img, "picture");
-
-/** A file with no extension is left for its content to decide. */
-function isRaster(path: string): boolean {
-  const { name, extension } = splitName(path);
-  return extension ? isPictureName(path) && formatByName(path)?.name !== "svg" : name !== "";
+/** The parser's work on each tag grows with the number of open ones, so few count as open. */
+class ShallowParser extends Parser {
+  protected override isVoidElement = (name: string): boolean => !TRACKED.includes(name);
 }
 
-const WANTED = new Set(["img", "link", "style", "base"]);
+/** `scripted` has the words of the page's code that sets some element's `src`. */
+function reasonToLeave(tag: PageTag, scripted: Set<string>): string | undefined {
+  const { attributes, parents, reference, source } = tag;
+  const names = Object.keys(attributes);
+  const handlers = names.map((name) => (name.startsWith("on") ? attributes[name] : "")).join(";");
+  const handles = [attributes.id, attributes.name, ...(handlers.match(/\w+(?=\(this\b)/g) ?? [])];
+  if (attributes["data-thumbs"]?.toLowerCase() === "off") return "marked off";
+  if (parents.includes("template")) return "in a <template>";
+  if (
+    parents.includes("picture") ||
+    names.some((name) => name.endsWith("srcset")) ||
+    attributes.sizes === ""
+  )
+    return "has its own srcset or <picture>";
+  // A srcset would override the new `src`.
+  const hasLoader = names.some((name) => /.src$|^data-(original|lazy)$/.test(name));
+  if (hasLoader || SETS_SRC.test(handlers) || handles.some((word) => word && scripted.has(word)))
+    return "a script sets its src";
+  if ("usemap" in attributes || "ismap" in attributes) return "an image map";
+  if (/^\s*(data:|#|$)/i.test(reference)) return "no file";
+  if (source === undefined) return "outside the site, or --base-url is wrong";
+  // A file with no extension is left for its content to decide.
+  const { name, extension } = splitName(source);
+  const isRaster = extension ? isPictureName(source) && formatByName(source)?.name !== "svg" : name;
+  return isRaster ? undefined : "not a raster picture";
+}
 
-/** Text is half of a page's nodes, and only that of a `<style>` is needed. */
-class Outline extends DomHandler {
-  override ontext(text: string): void {
-    const parent = this.tagStack[this.tagStack.length - 1];
-    if (parent.type === "style") super.ontext(text);
+export function scanPage(
+  path: string,
+  { text, encoding }: PageText,
+  site: Site,
+  sizes?: string,
+): PageTag[] {
+  if (!/<img|data-thumbs/i.test(text)) return [];
+  const found: Omit<PageTag, "base" | "page">[] = [];
+  const depths = new Map<string, number>();
+  const code: string[] = [];
+  // To a server, what looks like a tag may be part of a string.
+  let hasServerCode = /<\?(php|=|\s)/i.test(text);
+  let [baseHref, wrapperStart]: [string?, number?] = [];
+
+  function onopentag(name: string, raw: Record<string, string>): void {
+    if (name === "picture" && MARK in raw) wrapperStart = parser.startIndex;
+    else if (TRACKED.includes(name)) depths.set(name, (depths.get(name) ?? 0) + 1);
+    for (const key in raw) if (key.startsWith("on")) code.push(raw[key]);
+    const isPreload = name === "link" && /\bpreload\b/i.test(raw.rel) && /^image$/i.test(raw.as);
+    if (name !== "img" && name !== "base" && !isPreload) return;
+    let [start, end] = [parser.startIndex, parser.endIndex + 1];
+    const tag = readTag(text.slice(start, end), encoding);
+    if (name === "base") baseHref ??= tag.attributes.href;
+    else {
+      const closing = wrapperStart !== undefined && /^\s*<\/picture>/i.exec(text.slice(end));
+      if (closing) [start, end] = [wrapperStart ?? start, end + closing[0].length];
+      wrapperStart = undefined;
+      const parents = TRACKED.filter((one) => depths.get(one));
+      const reference = tag.attributes[isPreload ? "href" : "src"] ?? "";
+      const place = { start, found: text.slice(start, end), parents };
+      found.push({ ...tag, ...place, name: isPreload ? "link" : "img", reference });
+    }
   }
-}
+  const parser: Parser = new ShallowParser(
+    {
+      onopentag,
+      onclosetag: (name) => depths.get(name) && depths.set(name, (depths.get(name) ?? 1) - 1),
+      ontext(data) {
+        if (depths.get("script")) code.push(data);
+        else hasServerCode ||= data.includes("<%");
+      },
+    },
+    { decodeEntities: false },
+  );
+  parser.end(text);
 
-/** The elements that matter here, in a tree that selectors can be matched against. */
-function elementsOf(text: string): Element[] {
-  const elements: Element[] = [];
-  const positions = { withStartIndices: true, withEndIndices: true };
-  const outline = new Outline(undefined, positions, (element) => {
-    if (WANTED.has(element.name) && !isIn(element, "template")) elements.push(element);
-  });
-  new Parser(outline).end(text);
-  return elements;
-}
-
-export function scanPage(path: string, text: string, site: Site, styles: Styles): ImageTag[] {
-  if (!/<img/i.test(text)) return [];
-  const elements = elementsOf(text);
-  const page = site.urlOf(path);
-  const baseTag = elements.find(({ name, attribs }) => name === "base" && "href" in attribs);
-  const base = URL.parse(baseTag?.attribs.href ?? "", page.href) ?? page;
-  const sheets = elements.flatMap((element) => {
-    const { rel = "", href = "", media } = element.attribs;
-    if (element.name === "style")
-      return under(media, styles.embedded(DomUtils.textContent(element), base));
-    return /\bstylesheet\b/i.test(rel) ? under(media, styles.linked(href, base)) : [];
-  });
-
-  const tags = elements.flatMap((img): ImageTag | [] => {
-    const source = img.name === "img" && isOurs(img) && site.pathOf(img.attribs.src, base);
-    if (!source || !isRaster(source)) return [];
-    const applying = [...sheets, styles.embedded(img.attribs.style ?? "", base)];
-    const [start, last] = [img.startIndex ?? 0, img.endIndex ?? 0];
+  const page = site.urlOf(path).href;
+  const base = URL.parse(baseHref ?? "", page)?.href ?? page;
+  const scripted = new Set(code.flatMap((one) => (SETS_SRC.test(one) ? one.split(/[^\w-]+/) : [])));
+  const ofPage =
+    (hasServerCode && "the page has PHP or other server code") ||
+    (encoding === "ISO-2022-JP" && "the page is in ISO-2022-JP");
+  const tags = found.map((one) => {
+    const tag = { ...one, page: path, base, source: site.pathOf(one.reference, base) };
     return {
-      source,
-      html: text.slice(start, last + 1),
-      start,
-      attributes: img.attribs,
-      base: base.href,
-      sizeRules: applying
-        .flatMap(({ rules }) => rules.filter(({ matches }) => matches(img)))
-        .map(({ rule }) => rule),
-      hasUnreadStyles: applying.some(({ hasGaps }) => hasGaps),
-      isInNoscript: isIn(img, "noscript"),
+      ...tag,
+      sizes: tag.attributes.sizes ?? sizes,
+      reason: ofPage || reasonToLeave(tag, scripted),
     };
   });
   // A slice of a string keeps the whole of it in memory, and a copy does not.

@@ -1,9 +1,10 @@
 /** A built site's folder: which URL is which file, and the checks that keep all access inside. */
 import { realpathSync, statSync } from "node:fs";
-import { join, posix } from "node:path";
+import { basename, dirname, join, posix } from "node:path";
 import { unescape as decode } from "node:querystring";
 import fastGlob from "fast-glob";
 import { reasonOf, ThumbsError } from "../basics/errors.ts";
+import { remove } from "../basics/move.ts";
 import { isWithin, realPathOf } from "../basics/paths.ts";
 import { badOption } from "../options/settings.ts";
 import { encodePath, urlsUnder } from "../report/urls.ts";
@@ -11,12 +12,27 @@ import { encodePath, urlsUnder } from "../report/urls.ts";
 /** Stands in where `--base-url` names no host. No real URL has it. */
 const NO_HOST = "https://site.invalid";
 
+const LEFTOVER = `**/.thumbs-*${"?".repeat(8)}-????-????-????-${"?".repeat(12)}`;
+
+/** Links are not followed: what they lead to is either listed anyway, or outside. */
+export function filesIn(cwd: string, globs: string[]): string[] {
+  const ignore = ["**/node_modules", "**/.git", "**/.thumbs"];
+  const options = { cwd, ignore, dot: true, caseSensitiveMatch: false, followSymbolicLinks: false };
+  try {
+    return fastGlob.sync(globs, options).sort();
+  } catch (error) {
+    const { path } = error as NodeJS.ErrnoException;
+    throw new ThumbsError("BAD_INPUT", `cannot list ${path}: ${reasonOf(error)}`);
+  }
+}
+
 export class Site {
-  /** A real path. */
+  /** Both are real paths. */
   readonly root: string;
+  readonly cache: string;
   private readonly home: URL;
 
-  constructor(folder: string, baseUrl = "/") {
+  constructor(folder: string, baseUrl = "/", stateDir?: string) {
     this.root = realPathOf(folder);
     if (!statSync(this.root, { throwIfNoEntry: false })?.isDirectory()) {
       throw new ThumbsError("BAD_INPUT", `html: expected a built site's folder, got ${folder}`);
@@ -24,20 +40,16 @@ export class Site {
     const home = URL.parse(baseUrl.replace(/\/?$/, "/"), NO_HOST);
     if (!home?.host) throw badOption(`--base-url: expected a URL or a path, got ${baseUrl}`);
     this.home = home;
+    const cache = stateDir ?? join(dirname(this.root), ".cache", "thumbs", basename(this.root));
+    this.cache = realPathOf(cache);
+    if (isWithin(this.root, this.cache) || isWithin(this.cache, this.root))
+      throw badOption(`--state-dir: expected a folder apart from the site, got ${cache}`);
   }
 
-  /** Links are not followed: what they lead to is either listed anyway, or outside. */
-  pages(): string[] {
-    const options = { cwd: this.root, dot: true, caseSensitiveMatch: false };
-    const ignore = ["**/node_modules", "**/.git"];
-    try {
-      return fastGlob
-        .sync("**/*.{html,htm}", { ...options, ignore, followSymbolicLinks: false })
-        .sort();
-    } catch (error) {
-      const { path } = error as NodeJS.ErrnoException;
-      throw new ThumbsError("BAD_INPUT", `cannot list ${path}: ${reasonOf(error)}`);
-    }
+  /** A killed run's temporary files are in the cache, or in the site if that is on another disk. */
+  removeLeftovers(): void {
+    for (const root of [this.root, this.cache])
+      for (const path of filesIn(root, [LEFTOVER])) remove(join(root, path));
   }
 
   urlOf(path: string): URL {

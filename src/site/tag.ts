@@ -1,58 +1,72 @@
-/** Writes one `<img>` anew. What it had already stays as it was typed, but for `src`. */
+/** Adds attributes to a tag, and takes them off again. What its author typed is never changed. */
+import { decodeBuffer } from "encoding-sniffer";
 import { Parser } from "htmlparser2";
-import { attributesHtml } from "../report/markup.ts";
-import { type ManifestOutput, pictureParts } from "../report/picture.ts";
-import type { ImageTag } from "./scan.ts";
-import { sizingOf } from "./sizing.ts";
+import type { Dimensions } from "../plan/geometry.ts";
+import { type Attributes, attributesHtml } from "../report/markup.ts";
 
-export interface Edit {
-  start: number;
-  end: number;
-  text: string;
+/** Says that the srcset is ours, and lists what else we added. A value since edited is the author's. */
+export const MARK = "data-thumbs-added";
+
+/** As its author wrote it. */
+export interface Tag {
+  html: string;
+  attributes: Record<string, string | undefined>;
+  /** Where its `src` or `href` ends in `html`. */
+  insertAt: number;
 }
 
-export function applyEdits(original: string, edits: Edit[]): string {
-  const sorted = edits.toSorted((a, b) => a.start - b.start);
-  const pieces = sorted.map(
-    ({ start, text }, index) => original.slice(sorted[index - 1]?.end ?? 0, start) + text,
-  );
-  return pieces.join("") + original.slice(sorted.at(-1)?.end ?? 0);
-}
-
-/** Where each attribute is in a tag. Of two with one name, the first counts. */
-function attributePlaces(html: string): Map<string, Omit<Edit, "text">> {
-  const places = new Map<string, Omit<Edit, "text">>();
+function attributesIn(html: string): { name: string; value: string; start: number; end: number }[] {
+  const all: ReturnType<typeof attributesIn> = [];
   const parser: Parser = new Parser({
-    onattribute(name) {
-      if (!places.has(name)) places.set(name, { start: parser.startIndex, end: parser.endIndex });
-    },
+    onattribute: (name, value) =>
+      all.push({ name, value, start: parser.startIndex, end: parser.endIndex }),
   });
   parser.end(html);
-  return places;
+  // Of two with one name, the first counts.
+  return all.reverse();
 }
 
-export function rewriteTag(tag: ImageTag, outputs: ManifestOutput[], isFirst: boolean): string {
-  const { html, attributes } = tag;
-  const { largest, srcset, sourcesHtml } = pictureParts(outputs);
-  const isUrgent = isFirst || attributes.fetchpriority?.toLowerCase() === "high";
-  const loading = attributes.loading?.toLowerCase() ?? (isUrgent ? undefined : "lazy");
-  const { added, auto, sizes } = sizingOf(tag, largest, loading === "lazy");
-  const style = auto.map((axis) => `${axis}:auto;`).join("");
+export function readTag(html: string, encoding: string): Tag {
+  const places = attributesIn(html);
+  const decode = (): string =>
+    decodeBuffer(Buffer.from(html, "latin1"), { userEncoding: encoding });
+  const values =
+    encoding === "UTF-16" || !/[\x80-\xff]/.test(html) ? places : attributesIn(decode());
+  const attributes = Object.fromEntries(values.map(({ name, value }) => [name, value]));
+  const insertAt = places.findLast(({ name }) => name === "src" || name === "href")?.end ?? 0;
+  if (!(MARK in attributes)) return { html, attributes, insertAt };
 
-  const wanted = { srcset, sizes, ...added, style: style || undefined, loading };
-  const lacking = Object.entries(wanted).filter(([name]) => attributes[name] === undefined);
-  const newTexts: Record<string, (old: string) => string> = {
-    src: () => attributesHtml({ src: largest.url, ...Object.fromEntries(lacking) }).trimStart(),
-    style: (old) => (style ? old.replace(/=\s*["']?|$/, (start) => (start || "=") + style) : old),
-  };
-  const edits = [...attributePlaces(html)]
-    .filter(([name]) => Object.hasOwn(newTexts, name))
-    .map(([name, { start, end }]) => ({
-      start,
-      end,
-      text: newTexts[name](html.slice(start, end)),
-    }));
-
-  const [sources, img] = [sourcesHtml(attributes.sizes ?? sizes), applyEdits(html, edits)];
-  return sources ? `<picture>${sources}${img}</picture>` : img;
+  const isOurs = (name: string): boolean =>
+    [MARK, "srcset", "imagesrcset"].includes(name) ||
+    `;${attributes[MARK]};`.includes(`;${name}=${attributes[name]};`);
+  const own = places
+    .filter(({ name }) => isOurs(name))
+    .reduce(
+      (rest, { start, end }) => rest.slice(0, start).replace(/\s$/, "") + rest.slice(end),
+      html,
+    );
+  return readTag(own, encoding);
 }
+
+/** The page may be in any encoding. */
+const toAscii = (html: string): string =>
+  html.replace(/[^\0-~]/gu, (one) => `&#${one.codePointAt(0)};`);
+
+/** The first of `wanted` is the srcset. */
+export function withAttributes({ html, attributes, insertAt }: Tag, wanted: Attributes): string {
+  const added = Object.entries(wanted).filter(([name, value]) => value && !(name in attributes));
+  const mark = added.slice(1).map((pair) => pair.join("="));
+  const text = attributesHtml({ ...Object.fromEntries(added), [MARK]: mark.join(";") });
+  return html.slice(0, insertAt) + toAscii(text) + html.slice(insertAt);
+}
+
+const pixels = (value = ""): number | undefined =>
+  Number(/^\s*([\d.]+)(px)?\s*$/i.exec(value)?.[1]) || undefined;
+
+export const givenSize = ({ attributes }: Tag): Partial<Dimensions> => ({
+  width: pixels(attributes.width),
+  height: pixels(attributes.height),
+});
+
+export const withSources = (img: string, sources: string): string =>
+  sources ? `<picture ${MARK}>${toAscii(sources)}${img}</picture>` : img;

@@ -17,13 +17,12 @@ const boxesOf = (page) =>
     [...document.images].map((img) => [img.alt, img.offsetWidth, img.offsetHeight]),
   );
 
-test("an Eleventy site loads whole, does not shift, and gives a phone small files", async (t) => {
+test("with --sizes, an Eleventy site loads whole, does not shift, and gives a phone small files", async (t) => {
   const dir = folder({
     "eleventy.config.mjs": 'export default (config) => { config.addPassthroughCopy("img"); };',
-    // As in Jekyll's usual themes, nothing sets height: auto.
     "_includes/page.liquid": `<!doctype html><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<style>body { max-width: 700px; margin: auto } img { max-width: 100% }</style>{{ content }}`,
+<style>body { max-width: 700px; margin: auto } img { max-width: 100%; height: auto }</style>{{ content }}`,
     "posts/trip.md": `---\nlayout: page\n---\n# A trip\n
 ![Morning](/img/morning.jpg)\n\nText\n\n![Hills](<../../img/the hills.jpg> "At noon")\n
 ![Cut out](/img/cut-out.png)\n\n![Phone](/img/phone.heic)\n\nThe end`,
@@ -34,7 +33,8 @@ test("an Eleventy site loads whole, does not shift, and gives a phone small file
   });
   const eleventy = join(ROOT, "node_modules/@11ty/eleventy/cmd.cjs");
   execFileSync(process.execPath, [eleventy, "--quiet"], { cwd: dir.root });
-  assert.equal((await dir.run("html", "_site")).summary.done, 4);
+  const sizes = "(max-width: 700px) 100vw, 700px";
+  assert.equal((await dir.run("html", "_site", "--sizes", sizes)).summary.done, 4);
   const server = await preview({
     root: dir.root,
     appType: "mpa",
@@ -47,8 +47,7 @@ test("an Eleventy site loads whole, does not shift, and gives a phone small file
   for (const [width, deviceScaleFactor, expected] of [
     [375, 1, [400, 400]],
     [375, 2, [800, 800]],
-    // The second is lazy, so the browser can choose by the column's width.
-    [1400, 1, [1600, 800]],
+    [1400, 1, [800, 800]],
   ]) {
     const page = await openPage(t, browser, { width, deviceScaleFactor });
     let release;
@@ -62,7 +61,11 @@ test("an Eleventy site loads whole, does not shift, and gives a phone small file
     const empty = await boxesOf(page);
     release();
     await loaded(page, "img");
-    assert.deepEqual(await boxesOf(page), empty);
+    for (const [index, [alt, shownWidth, height]] of (await boxesOf(page)).entries()) {
+      assert.deepEqual([alt, shownWidth], empty[index].slice(0, 2));
+      // A candidate's height is rounded to whole pixels.
+      assert.ok(Math.abs(height - empty[index][2]) <= 1, alt);
+    }
     const column = Math.min(width, 700);
     assert.deepEqual(empty[1], ["Hills", column, Math.round(column / 2)]);
     const files = await page.evaluate(() => [...document.images].map((img) => img.currentSrc));
@@ -79,7 +82,7 @@ test("whatever the site's CSS says of a picture's size, it is shown as it was be
     ...["when-wide", "when-narrow", "nested", "imported"],
   ];
   const dir = folder({
-    "site/a.jpg": await jpeg(600, 400),
+    "site/a.jpg": await jpeg(600, 400, { texture: 10 }),
     "site/css/more.css": "@layer base { .imported { height: 30px } }",
     "site/css/main.css": `@import url("more.css");
 .narrow { max-width: 150px } .low, .low::before { height: 40px } .capped { max-height: 100px }

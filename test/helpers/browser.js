@@ -3,12 +3,16 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 
+/** The first of these programs that is on PATH. */
+export const onPath = (...names) =>
+  process.env.PATH.split(delimiter)
+    .flatMap((dir) => names.map((name) => join(dir, name)))
+    .find((path) => existsSync(path));
+
 /** The browser that CHROMIUM names, or else the first on PATH. */
 export function launch() {
-  const onPath = process.env.PATH.split(delimiter).flatMap((dir) =>
-    ["chromium", "chromium-browser", "google-chrome"].map((name) => join(dir, name)),
-  );
-  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
+  const executablePath =
+    process.env.CHROMIUM ?? onPath("chromium", "chromium-browser", "google-chrome");
   if (!executablePath) throw new Error("install Chromium, or set CHROMIUM to its path");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { chmodSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { crc32 } from "node:zlib";
@@ -13,28 +14,24 @@ const pageOf = (dir, name = "index.html", encoding = "utf8") =>
     .read(`site/${name}`)
     .toString(encoding)
     .replace(/-[0-9a-f]{10}\./g, ".");
-const sourcesOf = (page) => [...page.matchAll(/ src="([^"]*)"/g)].map(([, url]) => url);
+const sourcesOf = (page) => [...page.matchAll(/ srcset="([^ ]*)/g)].map(([, url]) => url);
+const leftOf = ({ site }) =>
+  Object.fromEntries(Object.entries(site.tagsLeft).map(([why, { count }]) => [why, count]));
+const unmarked = (page) => page.replace(/ data-thumbs-added(="[^"]*")?/g, "");
 
-const SIZES = "(max-width: 600px) 100vw, 600px";
-const SET = 'src="a-jpg-600.webp" srcset="a-jpg-400.webp 400w, a-jpg-600.webp 600w"';
+const ADDED = 'srcset="a-jpg-600.webp 600w" sizes="600px" data-thumbs-added="sizes=600px"';
 
-test("a tag gets a srcset and a size, and every other byte stays, on a second run too", async () => {
+test("a tag gains one candidate, and every other byte stays, on a second run too", async () => {
   const around = (first, second) =>
     `\ufeff<!DOCTYPE html>\r\n<P>é &copy <IMG  alt='a > b'\r\n${first} hidden/><p><img ${second} alt=$&>\r\n`;
   const files = { "site/a.jpg": A, "site/index.html": around("SRC = a.jpg", "src='a.jpg?v=2'") };
   const dir = folder(files);
   chmodSync(dir.path("site/index.html"), 0o640);
   assert.deepEqual((await html(dir)).outcomes, { "a.jpg": "done" });
-  assert.equal(
-    pageOf(dir),
-    around(
-      `${SET} sizes="${SIZES}" width="600" height="400"`,
-      `${SET} sizes="auto, ${SIZES}" width="600" height="400" loading="lazy"`,
-    ),
-  );
+  assert.equal(pageOf(dir), around(`SRC = a.jpg ${ADDED}`, `src='a.jpg?v=2' ${ADDED}`));
   const [src] = sourcesOf(`${dir.read("site/index.html")}`);
   await assertCard(dir.path("site", src), "600x400", { tolerance: 24 });
-  assert.equal(readdirSync(dir.path("site")).length, 4);
+  assert.equal(readdirSync(dir.path("site")).length, 3);
   const { mode, mtimeMs } = statSync(dir.path("site/index.html"));
   assert.equal(mode & 0o777, 0o640);
 
@@ -49,17 +46,35 @@ test("a tag gets a srcset and a size, and every other byte stays, on a second ru
   assert.deepEqual(dir.tree("site"), whole);
 });
 
-test("pages in other encodings keep their bytes", async () => {
-  const text = '<p>é<img src="&eacute; 1,2.jpg">';
-  const dir = folder({
-    "site/é 1,2.jpg": A,
-    "site/latin1.HTM": Buffer.from(text, "latin1"),
-    "site/wide.html": Buffer.from(`\ufeff${text}`, "utf16le"),
-  });
-  await html(dir);
-  const expected = /^\ufeff?<p>é<img src="%C3%A9%201%2C2-jpg-600\.webp" [^>]+>$/;
-  assert.match(pageOf(dir, "latin1.HTM", "latin1"), expected);
-  assert.match(pageOf(dir, "wide.html", "utf16le"), expected);
+test("pages in other encodings find their pictures, and keep their bytes", async () => {
+  const wide = (text) => Buffer.from(`\ufeff<p>é<img src="é 1,2.jpg"${text}>`, "utf16le");
+  const narrow = (charset, name) => (text) =>
+    Buffer.from(`<meta charset=${charset}>\x81<img alt="\x95\x5c" src="${name}"${text}>`, "latin1");
+  const pages = {
+    "latin1.HTM": [
+      "é 1,2",
+      (text) => Buffer.from(`é<img src="&eacute; 1,2.jpg"${text}>`, "latin1"),
+    ],
+    "windows.html": ["œ’é", narrow("windows-1252", "\x9c\x92&eacute;.jpg")],
+    "japanese.html": ["表", narrow("Shift_JIS", "\x95\x5c.jpg")],
+    "little.html": ["é 1,2", (text) => Buffer.concat([wide(text), Buffer.from("\n")])],
+    "big.html": ["é 1,2", (text) => wide(text).swap16()],
+    "unmarked.html": ["é 1,2", (text) => wide(text).subarray(2)],
+  };
+  const dir = folder();
+  for (const [page, [name, bytesOf]] of Object.entries(pages)) {
+    dir.write(`site/${name}.jpg`, A);
+    dir.write(`site/${page}`, bytesOf(""));
+  }
+  for (const pagesChanged of [6, 0]) {
+    const { files, summary } = await html(dir);
+    assert.equal(summary.site.pagesChanged, pagesChanged);
+    for (const [page, [name, bytesOf]] of Object.entries(pages)) {
+      const [{ path }] = files.find(({ source }) => source === `${name}.jpg`).outputs;
+      const added = ` ${ADDED.replace("a-jpg-600.webp", encodeURIComponent(path))}`;
+      assert.deepEqual(dir.read(`site/${page}`), bytesOf(added), page);
+    }
+  }
 });
 
 test("it leaves alone what is not a local still, or chooses its own file", async () => {
@@ -73,9 +88,14 @@ test("it leaves alone what is not a local still, or chooses its own file", async
 <picture><source srcset="a.jpg"><img src="a.jpg"></picture><img src="a.jpg" data-src="b.jpg">
 <img src="a.jpg" usemap="#m"><img><img src=""><img src="#"><img src="count.php"><img src="moving.png">
 <!-- <img src="a.jpg"> --><script>"<img src='a.jpg'>"</script><textarea><img src="a.jpg"></textarea>
-<template><img src="a.jpg"></template><code>&lt;img src="a.jpg"></code><p title='<img src="a.jpg">'>`;
+<template><img src="a.jpg"></template><code>&lt;img src="a.jpg"></code><p title='<img src="a.jpg">'>
+<img src="a.jpg" onmouseover="this.src='b.jpg'"><img src="a.jpg" onclick="swap(this)"><img src="turned.webp">
+<img src="a.jpg" id="main"><script>function swap(to) { document.querySelector("#main").src = to }</script>`;
   const dir = folder({
     "site/index.html": page,
+    "site/php.html": `<?php echo "<p><img src='a.jpg'>"; ?>`,
+    "site/asp.html": `<% write("<p><img src='a.jpg'>") %>`,
+    "site/turned.webp": await sharp(A).withMetadata({ orientation: 6 }).webp().toBuffer(),
     "site/a.jpg": A,
     "site/moving.png": Buffer.concat([
       still.subarray(0, 33),
@@ -86,8 +106,21 @@ test("it leaves alone what is not a local still, or chooses its own file", async
     ]),
   });
   const before = dir.tree("site");
-  const { code, outcomes } = await html(dir);
+  const { code, outcomes, summary } = await html(dir);
   assert.deepEqual([code, outcomes, dir.tree("site")], [0, {}, before]);
+  assert.deepEqual(leftOf(summary), {
+    "the page has PHP or other server code": 2,
+    "not a raster picture": 2,
+    "outside the site, or --base-url is wrong": 2,
+    "no file": 4,
+    "has its own srcset or <picture>": 2,
+    "marked off": 1,
+    "a script sets its src": 4,
+    "an image map": 1,
+    "an animated PNG or AVIF": 1,
+    "in a <template>": 1,
+    "an orientation that not all browsers follow": 1,
+  });
 });
 
 test("references follow <base> and --base-url, and keep their kind", async () => {
@@ -106,33 +139,145 @@ test("references follow <base> and --base-url, and keep their kind", async () =>
   assert.deepEqual(
     ["p/q/index.html", "p/based.html", "remote.html"].map((name) => sourcesOf(pageOf(dir, name))),
     [
-      [
-        `../../${made}`,
-        `/my%20blog/${made}`,
-        `https://example.com/my%20blog/${made}`,
-        "/shop/a.jpg",
-      ],
+      [`../../${made}`, `/my%20blog/${made}`, `https://example.com/my%20blog/${made}`],
       ["a-jpg-600.webp"],
-      ["img/a.jpg"],
+      [],
     ],
   );
 });
 
-test("several formats make a <picture>, and the tag's own size and loading stay", async () => {
+test("sizes turns on widths, width and height, and several formats make a <picture>", async () => {
+  const page = `<img src="a.jpg" width="90" loading="lazy" sizes="5em"><img src="a.jpg" width="50%">`;
+  const dir = folder({ "site/a.jpg": A, "site/index.html": page });
+  await html(dir, "-s", "200x,300x", "-f", "webp,jpeg");
+  const set = (ext, ...widths) => widths.map((px) => `a-jpg-${px}.${ext} ${px}w`).join(", ");
+  const start = (sizes, ...widths) =>
+    `<picture><source type="image/webp" srcset="${set("webp", ...widths)}" sizes="${sizes}"><img src="a.jpg" srcset="${set("jpg", ...widths)}"`;
+  assert.equal(
+    unmarked(pageOf(dir)),
+    `${start("5em", 200, 300)} height="60" width="90" loading="lazy" sizes="5em"></picture>` +
+      `${start("600px", 300)} sizes="600px" width="50%"></picture>`,
+  );
+  await html(dir, "--sizes", "50vw");
+  const img = `<img src="a.jpg" srcset="${set("webp", 400, 600)}"`;
+  assert.equal(
+    unmarked(pageOf(dir)),
+    `${img} height="60" width="90" loading="lazy" sizes="5em">${img} sizes="50vw" width="50%">`,
+  );
+});
+
+test("only a tag with both sides is lazy, and never the first large picture", async () => {
+  const img = (more) => `<img src="a.jpg" ${more}>`;
+  const [small, large] = ["width=60 height=40", "width=600 height=400"];
   const dir = folder({
     "site/a.jpg": A,
-    "site/index.html":
-      '<img src="a.jpg" width="90" loading="lazy" sizes="5em"><img src="a.jpg" width="50%" fetchpriority="high">',
+    "site/index.html": [small, large, large, "", "width=600", `${large} fetchpriority=high`]
+      .map(img)
+      .join(""),
+    "site/logo.html": `<header>${img("")}</header>${img(large)}${img(large)}`,
   });
-  await html(dir, "-s", "300x", "-f", "webp,jpeg");
-  const start = (sizes) =>
-    `<picture><source type="image/webp" srcset="a-jpg-300.webp 300w" sizes="${sizes}"><img src="a-jpg-300.jpg" srcset="a-jpg-300.jpg 300w"`;
-  const sizes = "(max-width: 300px) 100vw, 300px";
-  assert.equal(
-    pageOf(dir),
-    `${start("5em")} height="60" width="90" loading="lazy" sizes="5em"></picture>` +
-      `${start(sizes)} sizes="${sizes}" width="50%" fetchpriority="high"></picture>`,
+  const lazy = (page) =>
+    pageOf(dir, page)
+      .match(/<img.*?>/g)
+      .map((tag) => Number(/ loading="lazy"/.test(tag)));
+  await html(dir);
+  assert.deepEqual(
+    [lazy(), lazy("logo.html")],
+    [
+      [0, 0, 1, 0, 0, 0],
+      [0, 0, 1],
+    ],
   );
+  await html(dir, "--sizes", "100vw");
+  assert.deepEqual(lazy(), [0, 0, 1, 1, 1, 0]);
+});
+
+test("a rewritten page follows its picture, the options and its author, and --prune tidies", async () => {
+  const page = '<link rel=preload as=image href="/a.jpg"><img src=a.jpg><img src=b.jpg>';
+  const dir = folder({
+    "site/a.jpg": A,
+    "site/b.jpg": await jpeg(600, 400, { texture: 9 }),
+    "site/index.html": page,
+  });
+  const made = (where = "site") => dir.list(where).filter((path) => path.endsWith(".webp"));
+  const shown = () => sourcesOf(`${dir.read("site/index.html")}`);
+  await html(dir);
+  const [oldA, oldB] = shown();
+  assert.match(
+    pageOf(dir),
+    /href="\/a.jpg" imagesrcset="\/a-jpg-600.webp 600w" imagesizes="600px"/,
+  );
+
+  dir.write("site/a.jpg", await jpeg(500, 500, { texture: 10 }));
+  assert.deepEqual((await html(dir)).outcomes, { "a.jpg": "done", "b.jpg": "fresh" });
+  const [newA] = shown();
+  await assertCard(dir.path("site", newA), "500x500", { tolerance: 24 });
+  assert.match(
+    pageOf(dir),
+    /imagesrcset="\/a-jpg-500.webp 500w" imagesizes="500px".* sizes="500px"/,
+  );
+
+  dir.write("logo.png", await png(60, 40));
+  dir.write("site/linked.html", `<a href="${oldB}">`);
+  dir.write(`site/${newA}`, "edited");
+  dir.write(".cache/thumbs/site/notes-0123456789.txt", "not ours");
+  const flags = ["--watermark", "logo.png", "--prune"];
+  const before = dir.tree("site");
+  assert.ok((await html(dir, ...flags, "--dry-run")).summary.pruned.includes(oldA));
+  assert.deepEqual(dir.tree("site"), before);
+  assert.deepEqual((await html(dir, ...flags)).summary.pruned, [newA, oldA]);
+  assert.deepEqual(made(), [...shown(), oldB, newA].sort());
+  assert.deepEqual(made(".cache/thumbs/site"), [...shown(), oldB].sort());
+  assert.equal(`${dir.read(".cache/thumbs/site/notes-0123456789.txt")}`, "not ours");
+
+  const edited = `${dir.read("site/index.html")}`.replace('sizes="600px"', 'sizes="9em"');
+  dir.write("site/index.html", edited.replace("<img", '<img data-thumbs="off"'));
+  rmSync(dir.path(".cache"), { recursive: true });
+  const marked = shown();
+  assert.deepEqual((await html(dir, "--prune")).summary.pruned, marked);
+  assert.equal(
+    unmarked(pageOf(dir)),
+    '<link rel=preload as=image href="/a.jpg"><img data-thumbs="off" src=a.jpg><img src=b.jpg ' +
+      'srcset="b-jpg-400.webp 400w, b-jpg-600.webp 600w" width="600" height="400" sizes="9em">',
+  );
+});
+
+test("it says what it did, and leaves a picture that it cannot make lighter", async () => {
+  const exif = { IFD3: { GPSLatitudeRef: "N", GPSLatitude: "51/1 30/1 0/1" } };
+  const located = await sharp(A).withExif(exif).webp({ lossless: true }).toBuffer();
+  const leftover = `site/p/.thumbs-${randomUUID()}`;
+  const dir = folder({
+    "site/home.webp": located,
+    "site/rough.webp": await sharp(A).webp({ quality: 1 }).toBuffer(),
+    "site/index.html": `${"<div>".repeat(200_000)}<img src="home.webp"><img src="/blog/a.jpg">`,
+    "site/rough.html": '<img src="rough.webp">',
+    [leftover]: "half a page",
+  });
+  const { summary, files } = await html(dir, "-q", "100", "--exclude", "a.jpg");
+  const [{ bytes }] = files.find(({ source }) => source === "home.webp").outputs;
+  assert.deepEqual(summary.site, {
+    pages: 2,
+    pagesChanged: 1,
+    tagsRewritten: 1,
+    tagsLeft: {
+      "its picture failed, or is not included": {
+        count: 1,
+        page: "index.html",
+        src: "/blog/a.jpg",
+      },
+      "no lighter file could be made": { count: 1, page: "rough.html", src: "rough.webp" },
+    },
+    bytesBefore: located.length,
+    bytesAfter: bytes,
+    withLocation: ["home.webp"],
+  });
+  assert.equal(dir.list("site").length, 5);
+  const { stderr } = await dir.thumbs("html", "site", "--base-url", "/shop/");
+  assert.match(
+    stderr,
+    /1 left: outside the site, or --base-url is wrong \(\/blog\/a.jpg on index.html/,
+  );
+  assert.match(stderr, /hold a location: home.webp/);
 });
 
 test("a graphic is never offered in more bytes than it has, unless it is to be cropped", async () => {
@@ -145,7 +290,7 @@ test("a graphic is never offered in more bytes than it has, unless it is to be c
     [["--aspect", "3:1"], "scan-png-20.webp 20w, scan-png-800.webp 800w"],
   ]) {
     const dir = folder({ "site/scan.png": scan, "site/index.html": '<img src="scan.png">' });
-    await html(dir, "-s", "20x,800x", ...flags);
+    await html(dir, "-s", "20x,800x", "--sizes", "50vw", ...flags);
     assert.equal(/srcset="(.*?)"/.exec(pageOf(dir))[1], expected);
   }
 });
@@ -171,7 +316,9 @@ test("a missing or broken picture names its page, and nothing outside the site i
   assert.equal(messageOf("p/gone.jpg"), "the site has no such file (on the page p/index.html)");
   assert.match(messageOf("bad.jpg"), /^not an image.*p\/index\.html/);
   assert.match(messageOf("link.jpg"), /^a link leads out of the site/);
-  assert.ok(pageOf(dir, "p/index.html").startsWith(`${tags}<img src="../a-jpg-600.webp"`));
+  assert.ok(
+    pageOf(dir, "p/index.html").startsWith(`${tags}<img src="../a.jpg" srcset="../a-jpg-600.webp`),
+  );
   assert.deepEqual(dir.tree("private"), outside);
 });
 
