@@ -1,5 +1,6 @@
 /** What a file gives away, or asks of a browser, when it is published as it is. It loads no codec. */
-import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { statSync } from "node:fs";
+import { readHead } from "../basics/files.ts";
 import { type Directory, firstDirectory, orientationOf, TAG } from "./containers/tiff.ts";
 import { decoderByContent } from "./decoders/table.ts";
 
@@ -40,22 +41,14 @@ function differenceOf(
 }
 
 export function inspectOriginal(file: string): Original {
-  const descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
-  const read = (most: number): Buffer => {
-    const bytes = Buffer.allocUnsafe(Math.min(most, fstatSync(descriptor).size));
-    return bytes.subarray(0, readSync(descriptor, bytes, { position: 0 }));
-  };
-  try {
-    const head = read(HEAD_BYTES);
-    const format = decoderByContent(head, file)?.name;
-    const bytes = format === "jpeg" ? head : read(MAX_READ_BYTES);
-    const exif = exifBlocksIn(bytes);
-    // A camera that had no fix writes zeros.
-    const hasLocation =
-      exif.some((block) => block.child(TAG.gps)?.numbers(GPS_LATITUDE).some(Boolean)) ||
-      bytes.includes(":GPSLatitude");
-    return { format, hasLocation, difference: differenceOf(bytes, format, exif) };
-  } finally {
-    closeSync(descriptor);
-  }
+  const head = readHead(file, HEAD_BYTES);
+  const format = decoderByContent(head, file)?.name;
+  const isEnough = format === "jpeg" || head.length < HEAD_BYTES;
+  const bytes = isEnough ? head : readHead(file, Math.min(statSync(file).size, MAX_READ_BYTES));
+  const exif = exifBlocksIn(bytes);
+  // A camera that had no fix writes zeros.
+  const hasLocation =
+    exif.some((block) => block.child(TAG.gps)?.numbers(GPS_LATITUDE).some(Boolean)) ||
+    bytes.includes(":GPSLatitude");
+  return { format, hasLocation, difference: differenceOf(bytes, format, exif) };
 }

@@ -5,6 +5,7 @@ import * as fs from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { getEncoding } from "encoding-sniffer";
 import { writeError } from "../basics/errors.ts";
+import { tryLstat } from "../basics/files.ts";
 import { shortHash } from "../basics/hash.ts";
 import { move, remove } from "../basics/move.ts";
 import type { Output } from "../report/results.ts";
@@ -62,7 +63,7 @@ export function publish(site: Site, { path, bytes }: Output): void {
   try {
     const file = join(site.folderAt(posix.dirname(path)), posix.basename(path));
     // The name holds the content's hash, so a file that has it is this one, or a copy cut short.
-    if (fs.lstatSync(file, { throwIfNoEntry: false })?.size === bytes) return;
+    if (tryLstat(file)?.size === bytes) return;
     fs.mkdirSync(dirname(file), { recursive: true });
     place(site.cache, file, (temporary) =>
       fs.copyFileSync(join(site.cache, path), temporary, fs.constants.COPYFILE_FICLONE),
@@ -75,8 +76,7 @@ export function publish(site: Site, { path, bytes }: Output): void {
 /** Only a file whose name holds its content's hash is an unedited output. Gives whether it was. */
 export function removeOutput(root: string, path: string, dryRun: boolean): boolean {
   const file = join(root, path);
-  const isFile = fs.lstatSync(file, { throwIfNoEntry: false })?.isFile();
-  if (!isFile || fs.realpathSync(file) !== file) return false;
+  if (!tryLstat(file)?.isFile() || fs.realpathSync(file) !== file) return false;
   if (!path.includes(shortHash(fs.readFileSync(file)).slice(0, 10))) return false;
   if (!dryRun) remove(file);
   return true;

@@ -1,10 +1,10 @@
 /** `thumbs html`: read the pages → run over their pictures → copy into the site → rewrite → prune. */
 import { setImmediate } from "node:timers/promises";
+import { addTo, remembered } from "../basics/collections.ts";
 import { type Failure, systemCode, toFailure, unreadable } from "../basics/errors.ts";
-// biome-ignore lint/style/noRestrictedImports: it loads no codec
 import { inspectOriginal, type Original } from "../image/original.ts";
 import type { Config } from "../options/schema.ts";
-import { asFlag, badOption, type Settings } from "../options/settings.ts";
+import { badOption, type Settings } from "../options/settings.ts";
 import { pathFilter } from "../plan/filter.ts";
 import type { Size } from "../plan/recipe.ts";
 import type { FileResult, RunEvent } from "../report/results.ts";
@@ -25,17 +25,6 @@ export const SITE_DEFAULTS: Config = {
   format: "webp",
   name: "{dir}/{name}-{srcext}-{width}-{hash}.{ext}",
 };
-
-const REFUSED = ["watch", "shard", "fromList", "crawl", "tar"] as const;
-const NOT_FOR_THE_CACHE = { manifest: false, gallery: false, prune: false, dedupe: false };
-
-function checkSettings(settings: Settings): void {
-  const refused = REFUSED.find((key) => settings[key]);
-  if (refused) throw badOption(`html cannot be used with ${asFlag(refused)}`);
-  // Only a name with the content's hash is sure not to be that of one of the site's own files.
-  const unhashed = settings.presets.find(({ name }) => !name?.includes("{hash}"));
-  if (unhashed) throw badOption(`--name: expected {hash} in it for html, got ${unhashed.name}`);
-}
 
 const withoutNarrower = (sizes: Size[]): Size[] =>
   sizes.filter(
@@ -70,7 +59,9 @@ export async function* rewriteSite(
   const { dryRun, presets } = settings;
   const [folder] = [settings.input ?? []].flat();
   if (folder === undefined) throw badOption("html: expected a site's folder, got nothing");
-  checkSettings(settings);
+  // Only a name with the content's hash is sure not to be that of one of the site's own files.
+  const unhashed = presets.find(({ name }) => !name?.includes("{hash}"));
+  if (unhashed) throw badOption(`--name: expected {hash} in it for html, got ${unhashed.name}`);
   const site = new Site(folder, settings.baseUrl, settings.stateDir);
   const pages = new Pages(site, settings);
   // The waits make room for a signal.
@@ -84,12 +75,9 @@ export async function* rewriteSite(
   for (const tag of images) {
     const { source } = tag;
     if (source === undefined) continue;
-    const original = originals.get(source) ?? inspect(site, source);
-    originals.set(source, original);
-    tag.reason ??= original.difference;
-    if (tag.reason || !isIncluded(source)) continue;
-    if (!users.has(source)) users.set(source, []);
-    users.get(source)?.push(tag);
+    const { difference } = remembered(originals, source, () => inspect(site, source));
+    tag.reason ??= difference;
+    if (!tag.reason && isIncluded(source)) addTo(users, source, tag);
   }
   const failures = [...users.keys()].flatMap((source) => originals.get(source)?.failure ?? []);
 
@@ -128,9 +116,8 @@ export async function* rewriteSite(
     if (fromList.length === 0) continue;
     const places = { input: site.root, fromList, output: site.cache, stateDir: undefined };
     const widest = presets.map((preset) => ({ ...preset, size: withoutNarrower(preset.size) }));
-    const options = { ...settings, ...NOT_FOR_THE_CACHE, ...places };
     const events = run(
-      { ...options, presets: hasSizes ? presets : widest },
+      { ...settings, ...places, prune: false, presets: hasSizes ? presets : widest },
       { ...hooks, onStart: undefined },
     );
     for await (const event of events) {

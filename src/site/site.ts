@@ -1,9 +1,10 @@
 /** A built site's folder: which URL is which file, and the checks that keep all access inside. */
-import { realpathSync, statSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { unescape as decode } from "node:querystring";
 import fastGlob from "fast-glob";
 import { reasonOf, ThumbsError } from "../basics/errors.ts";
+import { isFolder } from "../basics/files.ts";
 import { remove } from "../basics/move.ts";
 import { isWithin, realPathOf } from "../basics/paths.ts";
 import { badOption } from "../options/settings.ts";
@@ -34,7 +35,7 @@ export class Site {
 
   constructor(folder: string, baseUrl = "/", stateDir?: string) {
     this.root = realPathOf(folder);
-    if (!statSync(this.root, { throwIfNoEntry: false })?.isDirectory()) {
+    if (!isFolder(this.root)) {
       throw new ThumbsError("BAD_INPUT", `html: expected a built site's folder, got ${folder}`);
     }
     const home = URL.parse(baseUrl.replace(/\/?$/, "/"), NO_HOST);
