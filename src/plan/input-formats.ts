@@ -45,7 +45,7 @@ const ROWS = {
     extensions: "mov mp4 m4v mkv webm avi 3gp 3g2 m2ts m2t tod mpg mpeg vob wmv asf flv",
     // Also TypeScript, its ES modules, and Go's modules.
     ambiguousExtensions: "ts mts mod",
-    version: "1",
+    version: "2",
     kind: "video",
     readsParts: true,
   },

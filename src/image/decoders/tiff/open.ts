@@ -12,6 +12,8 @@ import { checkStrips, stripsOf } from "./strips.ts";
 
 /** Bits of NewSubfileType: a reduced copy, or a mask. */
 const IS_AUXILIARY = 1 | 4;
+/** The most that PageNumber can hold. */
+const MAX_PAGES = 65535;
 /** Photoshop's resources, and GeoTIFF's keys. */
 const TAGS_OF_EXACT_WRITERS = [TAG.photoshop, 34735];
 
@@ -47,10 +49,23 @@ const [PALETTE, YCBCR] = [3, 6];
 const JPEG = 7;
 const COLOUR_CHANNELS = { grey: 1, rgb: 3, lab: 3, cmyk: 4 };
 
+const isMain = (page: Directory): boolean => !((page.number(TAG.subfileType) ?? 0) & IS_AUXILIARY);
+
+/** Previews and masks are no pages. A directory is known by where its width lies, which ends a loop. */
+function countPages(first: Directory): number {
+  const seen = new Set<number>();
+  let pages = 0;
+  for (let page: Directory | undefined = first; page && seen.size < MAX_PAGES; page = page.next) {
+    const place = page.fields.get(TAG.width)?.offset;
+    if (place === undefined || seen.has(place)) break;
+    seen.add(place);
+    pages += Number(isMain(page));
+  }
+  return Math.max(1, pages);
+}
+
 /** Some programs put a preview first, with the picture after it or under it. */
 function mainPage(first: Directory): { page: Directory; options: SharpOptions } {
-  const isMain = (page: Directory): boolean =>
-    !((page.number(TAG.subfileType) ?? 0) & IS_AUXILIARY);
   if (isMain(first)) return { page: first, options: {} };
   const candidates = [
     ...first.children(TAG.subIfds).map((page, subifd) => ({ page, options: { tiff: { subifd } } })),
@@ -126,7 +141,7 @@ function describe(
 
 export const open: Opener = async (file, opening) => {
   const input = await inputOf(file);
-  const { header, samples, channels, isPlain, missing, strips } = inspect(
+  const { header, samples, channels, isPlain, missing, strips, details } = inspect(
     input,
     file.size,
     (read) => {
@@ -134,20 +149,21 @@ export const open: Opener = async (file, opening) => {
       // Most programs write the directory last.
       if (!first?.number(TAG.width)) throw truncated();
       const { page, options } = mainPage(first);
-      return { strips: stripsOf(page, file.size), ...describe(first, page, options) };
+      const details = { pages: countPages(first) };
+      return { details, strips: stripsOf(page, file.size), ...describe(first, page, options) };
     },
   );
   const { options = {}, exif, xmp, iptc } = header;
   if (missing) {
     const picture = await fallBack(file, { ...opening, page: options.page }, missing);
-    return picture && { ...picture, exif, xmp, iptc };
+    return picture && { ...picture, exif, xmp, iptc, details };
   }
   const picture = isPlain
     ? sharpPicture(input, header)
     : pixelsPicture(header, 8 * channels + 8, () =>
         readSamples(input, options, samples, header.colour),
       );
-  return typeof input === "string"
-    ? picture
-    : checkedFirst(picture, () => checkStrips(strips, input));
+  const checked =
+    typeof input === "string" ? picture : checkedFirst(picture, () => checkStrips(strips, input));
+  return { ...checked, details };
 };

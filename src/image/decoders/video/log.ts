@@ -7,6 +7,7 @@ export interface FrameInfo extends FrameFormat {
   signal: Signal;
   /** A pixel's width over its height. */
   pixelAspect: number;
+  isInterlaced: boolean;
 }
 
 /** ffmpeg converts any other to the nearest of these. */
@@ -25,9 +26,10 @@ const MATRICES: Codes = {
 };
 
 export function frameInfoIn(log: string): FrameInfo | undefined {
-  const line = /\[Parsed_showinfo.*\] n: *0 .* fmt:(\w+) .*sar:(\d+)\/(\d+) s:(\d+)x(\d+) /.exec(
-    log,
-  );
+  const line =
+    /\[Parsed_showinfo.*\] n: *0 .* fmt:(\w+) .*sar:(\d+)\/(\d+) s:(\d+)x(\d+) (?:i:(\w))?/.exec(
+      log,
+    );
   if (!line || !PIXEL_FORMATS.includes(line[1])) return undefined;
   const [sarX, sarY, width, height] = line.slice(2).map(Number);
   const name = line[1];
@@ -44,6 +46,7 @@ export function frameInfoIn(log: string): FrameInfo | undefined {
     chroma: isRgb ? "444" : (name.replace(/^yuvj?/, "").slice(0, 3) as FrameFormat["chroma"]),
     depth: name.endsWith("10le") ? 10 : 8,
     pixelAspect: sarX / sarY,
+    isInterlaced: line[6] === "T" || line[6] === "B",
     signal: {
       primaries: PRIMARIES[primaries] ?? 1,
       transfer: TRANSFERS[transfer] ?? 1,
@@ -59,17 +62,8 @@ export function durationIn(log: string): number | undefined {
   return parts?.reduce((sum, part) => 60 * sum + Number(part), 0);
 }
 
-/** Apple's tag has the local time and its offset. The container's own is in UTC. */
-export function takenIn(log: string): string | undefined {
-  const [, local, hours, minutes] =
-    /^ {4}com\.apple\.quicktime\.creationdate *: ([\d-]{10}T[\d:]{8})([+-]\d\d):?(\d\d)/im.exec(
-      log,
-    ) ?? [];
-  const utc = /^ {4}creation_time *: ([\d-]{10}T[\d:]{8})[\d.]*Z/m.exec(log)?.[1];
-  const taken = local ? `${local}${hours}:${minutes}` : utc && `${utc}Z`;
-  // An unset clock gives the start of 1904 or of 1970.
-  return taken && new Date(taken).getUTCFullYear() > 1970 ? taken : undefined;
-}
+/** Whether ffmpeg has turned its frames by a quarter. */
+export const isOnItsSide = (log: string): boolean => /rotation of -?90\.00 degrees/.test(log);
 
 /** Its base layer is not in any of H.273's colour spaces, and would come out purple and green. */
 export const isDolbyVisionOnly = (log: string): boolean =>
@@ -100,7 +94,7 @@ export function failureIn(log: string): ThumbsError {
     .trim()
     .slice(0, 200);
   const detail = reason ? `: ${reason}` : "";
-  const hasReadIt = /^Input #0|Invalid data|^\[(mov|matroska|avi)/m.test(log);
+  const hasReadIt = /^Input #0|Invalid data|^\[(mov|matroska|avi|asf|flv|mpeg)/m.test(log);
   return hasReadIt
     ? new ThumbsError("CORRUPT", `ffmpeg gave no frame of it${detail}`)
     : new ThumbsError("UNSUPPORTED", `ffmpeg is too old or does not run${detail}`);

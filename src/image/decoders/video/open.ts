@@ -1,8 +1,6 @@
 /** A clip, as the picture of its poster frame. ffmpeg turns it upright, and the rest is done here. */
 import { ThumbsError } from "../../../basics/errors.ts";
 import { requireFfmpeg } from "../../../basics/ffmpeg-path.ts";
-import { endsWithinBox, findBoxInFile } from "../../containers/boxes.ts";
-import type { SourceFile } from "../../source-file.ts";
 import { truncated, unsupported } from "../damage.ts";
 import { withinTimeout } from "../deadline.ts";
 import type { Decoded, Opener, Picture } from "../picture.ts";
@@ -10,25 +8,31 @@ import { blockFor, Canvas } from "../planes/canvas.ts";
 import { frameBytes } from "../planes/frame.ts";
 import { colourOfSignal, scaledSize, toRgb } from "../planes/shrink.ts";
 import { shapeOf } from "../shape.ts";
-import { exceedsMaxPixels, failureIn, isDolbyVisionOnly, takenIn } from "./log.ts";
-import { type Frame, posterOf } from "./poster.ts";
+import { isCutShort, xmpOf } from "./container.ts";
+import type { Frame } from "./frame.ts";
+import { exceedsMaxPixels, failureIn, isDolbyVisionOnly } from "./log.ts";
+import { posterOf } from "./poster.ts";
 import { type Demuxer, demuxerOf } from "./sniff.ts";
+import { takenIn } from "./taken.ts";
 
 /** A frame is decoded before its size is known. One that is over 8K is left to a process. */
 const MAX_THREAD_PIXELS = 36e6;
-const SAMPLES = 8;
-const SAMPLE_BYTES = 16 << 10;
-const MAX_INDEX_BYTES = 1 << 20;
 
 export const open: Opener = async (file, { job, isolated }) => {
   const demuxer = demuxerOf(file.bytes) as Demuxer;
-  await readForHash(file);
   const maxPixels = isolated ? job.maxPixels : Math.min(job.maxPixels, MAX_THREAD_PIXELS);
   const { log, frame } = await withinTimeout(job.timeout, (signal) =>
     posterOf({ ffmpeg: requireFfmpeg(), path: file.path, demuxer, maxPixels, signal }),
   );
   if (isDolbyVisionOnly(log)) throw unsupported("Dolby Vision profile 5");
-  if (frame) return { ...pictureOf(frame), details: { isVideo: true, taken: takenIn(log) } };
+  if (frame) {
+    const taken = takenIn(log, demuxer === "asf" ? file.bytes : undefined);
+    return {
+      ...pictureOf(frame),
+      xmp: await xmpOf(file, demuxer),
+      details: { isVideo: true, taken },
+    };
+  }
   if (!exceedsMaxPixels(log))
     throw (await isCutShort(file, demuxer)) ? truncated() : failureIn(log);
   if (maxPixels < job.maxPixels) return undefined;
@@ -37,19 +41,6 @@ export const open: Opener = async (file, { job, isolated }) => {
     `its frames are over the --max-pixels limit of ${maxPixels}`,
   );
 };
-
-const isCutShort = async (file: SourceFile, demuxer: string): Promise<boolean> =>
-  demuxer === "avi"
-    ? 8 + file.bytes.readUInt32LE(4) > file.size
-    : demuxer === "mov" && endsWithinBox(file);
-
-/** The hash covers what is read: the head, the index with its rotation and date, and samples up to the end. */
-async function readForHash(file: SourceFile): Promise<void> {
-  const index = await findBoxInFile(file, "moov");
-  if (index) await file.read(index.start, Math.min(index.end - index.start, MAX_INDEX_BYTES));
-  for (let sample = 1; sample <= SAMPLES; sample++)
-    await file.read(Math.floor((file.size * sample) / SAMPLES) - SAMPLE_BYTES, SAMPLE_BYTES);
-}
 
 function pictureOf(frame: Frame): Picture {
   const { planes, signal } = frame;
@@ -60,6 +51,7 @@ function pictureOf(frame: Frame): Picture {
     frames: 1,
     hasAlpha: false,
     isGrey: false,
+    isUnhashed: true,
     cost: () => ({ memory: 2 * frameBytes(frame), seconds: 0 }),
     async decode(requests) {
       const decoded: Decoded[] = [];
