@@ -28,19 +28,21 @@ type Row = Omit<InputFormat, "name" | "kind" | "extensions" | "ambiguousExtensio
 const MAGICK = `magick ${versionOf("@imagemagick/magick-wasm")}`;
 
 const ROWS = {
-  jpeg: { extensions: "jpg jpeg jpe jfif mpo", version: "1" },
+  jpeg: { extensions: "jpg jpeg jpe jfif", version: "1" },
+  // Several JPEGs in one file. It has its own row so that no output is called `.mpo`.
+  mpo: { extensions: "mpo", version: "1" },
   png: { extensions: "png", version: "2" },
   gif: { extensions: "gif", version: "2" },
   webp: { extensions: "webp", version: "2" },
   raw: {
     extensions:
       "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f",
-    version: `1 ${MAGICK}`,
+    version: `2 ${MAGICK}`,
     readsParts: true,
   },
   tiff: { extensions: "tif tiff", version: "2" },
   avif: { extensions: "avif", version: "2" },
-  heic: { extensions: "heic heif hif", version: `2 ${MAGICK}` },
+  heic: { extensions: "heic heif hif", version: `3 ${MAGICK}` },
   video: {
     extensions: "mov mp4 m4v mkv webm avi 3gp 3g2 m2ts m2t tod mpg mpeg vob wmv asf flv",
     // Also TypeScript, its ES modules, and Go's modules.

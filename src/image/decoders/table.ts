@@ -25,8 +25,8 @@ const CLIP_EXTENSIONS = [
 
 const byMagick = { load: () => import("./magick.ts"), needsProcess: true };
 
-/** The first row that knows a file's content reads it. */
-const ROWS: Record<InputFormatName, Omit<Decoder, "name">> = {
+/** The first row that knows a file's content reads it. An MPO begins with a plain JPEG. */
+const ROWS: Record<Exclude<InputFormatName, "mpo">, Omit<Decoder, "name">> = {
   jpeg: { sniff: startsWith("\xff\xd8\xff"), load: () => import("./jpeg/open.ts") },
   png: { sniff: startsWith("\x89PNG"), load: () => import("./png/open.ts") },
   gif: { sniff: startsWith("GIF87a", "GIF89a"), load: () => import("./gif.ts") },

@@ -1,4 +1,5 @@
 import type { Picture } from "../decoders/picture.ts";
+import { isUnsetClock } from "../decoders/video/taken.ts";
 import type { Details, Job } from "../job.ts";
 import { Description } from "./description.ts";
 import { decodeText } from "./text.ts";
@@ -12,5 +13,7 @@ export function detailsOf(picture: Picture, { sidecar }: Job): Details | undefin
   if (!(picture.exif || picture.xmp || picture.iptc || sidecar)) return picture.details;
   const xmp = picture.xmp && Buffer.from(decodeText(picture.xmp).replace(BULK, ""));
   const { taken, caption } = new Description({ ...picture, xmp }, sidecar?.replace(BULK, ""));
-  return { ...picture.details, ...(taken && { taken }), ...(caption && { caption }) };
+  // Video editors copy a container's unset clock into XMP.
+  const isDated = taken && !(picture.details?.isVideo && isUnsetClock(taken));
+  return { ...picture.details, ...(isDated && { taken }), ...(caption && { caption }) };
 }

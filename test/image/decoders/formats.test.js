@@ -16,6 +16,7 @@ test("every format gives the card, under the right name and in the right format"
   const sources = {
     "a.jfif": [await jpeg(), "a_thumb.jfif", "jpeg"],
     "b.JPE": [await jpeg(), "b_thumb.JPE", "jpeg"],
+    "o.MPO": [Buffer.concat([await jpeg(), await jpeg(60, 60)]), "o_thumb.jpg", "jpeg"],
     "c.webp": [await card().webp().toBuffer(), "c_thumb.webp", "webp"],
     "d.avif": [await card().avif().toBuffer(), "d_thumb.avif", "heif"],
     "e.gif": [await card().gif().toBuffer(), "e_thumb.gif", "gif"],
@@ -51,6 +52,23 @@ test("every format gives the card, under the right name and in the right format"
     assert.equal((await sharp(dir.path("out", output)).metadata()).format, format, output);
     await assertCard(dir.path("out", output), "120x80");
   }
+});
+
+test("a TIFF's pages are counted, once each where they form a loop", async () => {
+  const page = await png();
+  const many = await sharp(Array(20).fill(page), { join: { animated: true } })
+    .tiff()
+    .toBuffer();
+  const one = await card().tiff().toBuffer();
+  const loop = Buffer.from(one);
+  const first = loop.readUInt32LE(4);
+  loop.writeUInt32LE(first, first + 2 + 12 * loop.readUInt16LE(first));
+  const { files } = await inFolder({ "many.tif": many, "one.tif": one, "loop.tif": loop }).run(
+    "in",
+    "out",
+  );
+  const pages = Object.fromEntries(files.map((file) => [file.source, file.pages]));
+  assert.deepEqual(pages, { "many.tif": 20, "one.tif": 1, "loop.tif": 1 });
 });
 
 test("an icon gives its largest picture", async () => {

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { utimesSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
+import { isClip } from "../../../dist/src/image/decoders/table.js";
 import { box } from "../../../fixtures/heif.js";
 import { fixture, folder, until } from "../../helpers/command.js";
 import {
@@ -16,6 +17,7 @@ import {
   stuck,
   untilAllHaveEnded,
 } from "../../helpers/ffmpeg.js";
+import { mutations } from "../../helpers/mutations.js";
 import { assertCard, assertColour, CARD, look, png } from "../../helpers/pictures.js";
 
 const [RED, GREEN, BLUE, YELLOW] = CARD;
@@ -29,7 +31,10 @@ const STILL = "-loop 1 -r 5 -t 2 -i card.png";
 
 /** With encoders that every build of ffmpeg has. */
 function clip(name, flags = "-c:v mpeg4 -q:v 1", input = STILL) {
-  execFileSync(FFMPEG, `-v error -y ${input} ${flags} ${name}`.split(" "), { cwd: studio.root });
+  execFileSync(FFMPEG, `-v error -y ${input} ${flags} ${name}`.split(" "), {
+    cwd: studio.root,
+    timeout: 60_000,
+  });
   return studio.read(name);
 }
 
@@ -147,10 +152,10 @@ test("no file makes ffmpeg read another file or a URL", needsFfmpeg, async (t) =
     `#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n${target}\n#EXT-X-ENDLIST\n`;
   const url = `http://127.0.0.1:${server.address().port}/a.ts`;
   const { run } = await posters({
-    "other.ts": clip("other.ts", "-c:v mpeg2video"),
-    "local.mp4": playlist("other.ts"),
+    "other.bin": clip("other.ts", "-c:v mpeg2video"),
+    "local.mp4": playlist("other.bin"),
     "remote.mp4": playlist(url),
-    "list.mkv": "ffconcat version 1.0\nfile other.ts\n",
+    "list.mkv": "ffconcat version 1.0\nfile other.bin\n",
     // This passes our own test of what is a clip, and ffmpeg would take it for a manifest.
     "disguised.mp4": `<!--free--><MPD profiles="urn:mpeg:dash:profile:isoff-on-demand:2011"><BaseURL>${url}</BaseURL><Period duration="PT1S"><AdaptationSet contentType="video"><Representation id="1" mimeType="video/mp4"><BaseURL>${url}</BaseURL></Representation></AdaptationSet></Period></MPD>`,
   });
@@ -163,18 +168,147 @@ test("no file makes ffmpeg read another file or a URL", needsFfmpeg, async (t) =
   );
 });
 
-test("a clip is known again by parts of it, among them its index", needsFfmpeg, async () => {
-  const filler = box("free", Buffer.alloc(4 << 20));
-  const bytes = Buffer.concat([clip("a.mp4"), filler]);
-  const { dir } = await posters({ "a.mp4": bytes });
-  const after = async (content, seconds) => {
-    dir.write("in/a.mp4", content);
-    utimesSync(dir.path("in/a.mp4"), seconds, seconds);
-    return (await dir.run("in", "out", "--video", "-f", "png")).outcomes["a.mp4"];
-  };
-  assert.equal(await after(Buffer.from(bytes).fill(1, 200_000, 200_100), 1e9), "fresh");
-  assert.equal(await after(turned(bytes), 1.1e9), "done");
+test(
+  "clips that differ in a few bytes share no poster, now or after an edit",
+  needsFfmpeg,
+  async () => {
+    // The frame lies between two long boxes, so most of each file is the same.
+    const filler = box("free", Buffer.alloc(1 << 20));
+    const raw = (filter) =>
+      Buffer.concat([
+        clip("a.mov", `-frames:v 1 -vf ${filter} -moov_size 200000 -c:v rawvideo -pix_fmt rgb24`),
+        filler,
+      ]);
+    const [plain, flipped] = [raw("null"), raw("vflip")];
+    const { dir } = await posters({ "a.mov": plain });
+    const rerun = async () => (await dir.run("in", "out", "--video", "-f", "png")).outcomes;
+    dir.write("in/a.mov", flipped);
+    dir.write("in/b.mov", flipped);
+    for (const name of ["a", "b"]) utimesSync(dir.path(`in/${name}.mov`), 1e9, 1e9);
+    assert.deepEqual(await rerun(), { "a.mov": "done", "b.mov": "done" });
+    for (const name of ["a", "b"])
+      await assertCard(dir.path(`out/${name}_thumb.png`), "120x80", {
+        colours: [BLUE, YELLOW, RED, GREEN],
+      });
+    assert.deepEqual(await rerun(), { "a.mov": "fresh", "b.mov": "fresh" });
+  },
+);
+
+const MPEG2 = "-r 25 -c:v mpeg2video -q:v 1";
+const olderKinds = () => ({
+  "a.m2ts": clip("a.m2ts", MPEG2),
+  "b.MPG": clip("b.mpg", "-r 25 -q:v 1"),
+  "c.wmv": clip("c.wmv", "-c:v wmv2 -q:v 1"),
+  "d.3gp": clip("d.3gp"),
+  "e.3g2": clip("e.3g2"),
+  "f.flv": clip("f.flv", "-c:v flv -q:v 1"),
+  "g.vob": clip("g.vob", MPEG2),
+  "h.mpeg": clip("h.m2v", MPEG2),
 });
+
+test(
+  "older containers are read, under any clip's name and from any packet",
+  needsFfmpeg,
+  async () => {
+    const stream = clip("i.ts", `${MPEG2} -g 10`);
+    const clips = { ...olderKinds(), "stream.mp4": stream, "cut.m2t": stream.subarray(1001) };
+    const { out } = await posters({ ...clips, "windows.avi": clips["c.wmv"] });
+    for (const name of [...Object.keys(clips), "windows.avi"])
+      await assertCard(out(name), "120x80");
+
+    for (const bytes of [stream, clips["cut.m2t"], clips["a.m2ts"], clips["g.vob"]])
+      assert.ok(isClip(bytes.subarray(0, 1024)));
+    const table = `Gq${"p".repeat(185)}\n`.repeat(9);
+    for (const text of [table, "let free = 1;", "module example.com/a\n", ""])
+      assert.ok(!isClip(Buffer.from(text)), text);
+  },
+);
+
+test("changed bytes in older containers give a poster or a cause", needsFfmpeg, async () => {
+  const { run } = await posters(mutations(olderKinds(), 2));
+  assert.equal(run.files.length, 16);
+  for (const { error } of run.files)
+    assert.match(
+      error?.code ?? "done",
+      /^(done|CORRUPT|TRUNCATED|NOT_AN_IMAGE|UNSUPPORTED|TOO_MANY_PIXELS)$/,
+    );
+});
+
+test("a white or flat opening is passed over, with its fade", needsFfmpeg, async () => {
+  const fade = (colour, more = "") => `-r 25 -q:v 1 -vf fade=in:d=0.8:c=${colour}${more}`;
+  const { out } = await posters({
+    "white.mpg": clip("a.mpg", `${fade("white")} -g 100 -sc_threshold 1000000000`),
+    "blue.mp4": clip("b.mp4", `${fade("blue")} -c:v mpeg4`),
+    "barred.mp4": clip("c.mp4", `${fade("white", ",pad=160:80:20")} -c:v mpeg4`),
+  });
+  for (const name of ["white.mpg", "blue.mp4"]) await assertCard(out(name), "120x80");
+  await assertCard(out("barred.mp4"), "160x80");
+});
+
+test("an interlaced frame shows one field, also on its side", needsFfmpeg, async () => {
+  const fields = `-filter_complex format=yuv420p,split[a][b];[b]hflip[c];[a][c]framepack=frameseq,interlace=lowpass=0 -flags +ildct+ilme -q:v 1`;
+  const mp4 = clip("a.mp4", `${fields} -c:v mpeg2video`);
+  const { out } = await posters({ "a.mp4": mp4, "turned.mp4": turned(mp4) }, "-s", "60");
+  await assertCard(out("a.mp4"), "60x40");
+  // Turned this way, the even columns are those of the second field.
+  await assertCard(out("turned.mp4"), "40x60", { colours: [YELLOW, GREEN, BLUE, RED] });
+});
+
+test("a clip's date is local wherever the file says enough", needsFfmpeg, async () => {
+  const utc = "-frames:v 1 -metadata creation_time=2024-06-15T23:30:00Z";
+  const tagged = (name, tag) => clip(name, `${utc} -c:v mpeg4 -metadata ${tag}`);
+  const samsung = (zone) =>
+    tagged("a.mp4", `com.samsung.android.utc_offset=${zone} -movflags use_metadata_tags`);
+  const xmp = (properties) =>
+    `<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description ${properties}/></rdf:RDF>`;
+  const withXmp = (properties) =>
+    Buffer.concat([
+      tagged("b.mp4", "title=x"),
+      box("uuid", Buffer.from("be7acfcb97a942e89c71999491e3afac", "hex"), xmp(properties)),
+    ]);
+  // A camera's IDIT chunk, in the place of some of the padding.
+  const avi = Buffer.from(clip("c.avi"));
+  const padding = avi.indexOf("JUNK");
+  avi.write("JUNK", padding + 34);
+  avi.writeUInt32LE(avi.readUInt32LE(padding + 4) - 34, padding + 38);
+  avi.write("IDIT\x1a\0\0\0SAT AUG 15 14:05:09 2009\n\0", padding, "latin1");
+  const clips = {
+    "east.mp4": [samsung("+0900"), "2024-06-16T08:30:00+09:00"],
+    "west.mp4": [samsung("-0330"), "2024-06-15T20:00:00-03:30"],
+    "london.mp4": [samsung("+0000"), "2024-06-15T23:30:00+00:00"],
+    "exported.m4v": [tagged("d.m4v", "date=2019-03-02T10:11:12+0100"), "2019-03-02T10:11:12+01:00"],
+    "year.mp4": [tagged("e.mp4", "date=2019"), "2024-06-15T23:30:00Z"],
+    "recorded.mkv": [tagged("f.mkv", "DATE_RECORDED=2011-01-02T03:04:05"), "2011-01-02T03:04:05"],
+    "windows.wmv": [clip("g.wmv", utc), "2024-06-15T23:30:00Z"],
+    "unset.wmv": [clip("h.wmv"), undefined],
+    "camera.avi": [avi, "2009-08-15T14:05:09"],
+    "edited.mp4": [
+      withXmp('exif:DateTimeOriginal="2016-03-25T11:46:00" dc:description="Boats"'),
+      "2016-03-25T11:46:00",
+    ],
+    "unset.mp4": [withXmp('xmp:CreateDate="1904-01-01T00:00:00Z"'), "2024-06-15T23:30:00Z"],
+    "camcorder.mp4": [camcorderClip(), "2012-07-08T19:20:21+02:00"],
+  };
+  const { fileOf } = await posters(
+    Object.fromEntries(Object.entries(clips).map(([name, [bytes]]) => [name, bytes])),
+  );
+  for (const [name, [, taken]] of Object.entries(clips))
+    assert.equal(fileOf(name).taken, taken, name);
+  assert.equal(fileOf("edited.mp4").caption, "Boats");
+});
+
+/** A camcorder's clock, as a message before the first slice. It is HEVC, which needs no encoder here. */
+function camcorderClip() {
+  const stream = fixture("hevc/pq.hevc");
+  const slice = stream.lastIndexOf("\0\0\x01");
+  const message = "17ee8c60f84d11d98cd60800200c9a66 4d44504d 02 1804201207 1908192021";
+  const unit = Buffer.from(`000001 4e01 05 1f ${message} 80`.replaceAll(" ", ""), "hex");
+  studio.write(
+    "dated.hevc",
+    Buffer.concat([stream.subarray(0, slice), unit, stream.subarray(slice)]),
+  );
+  return clip("dated.mp4", "-c copy", "-i dated.hevc");
+}
 
 test("without ffmpeg --video is refused, and without --video a misnamed clip is", async () => {
   const dir = folder({ "in/a.mp4": NOT_A_CLIP, "in/b.jpg": NOT_A_CLIP });

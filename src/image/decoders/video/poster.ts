@@ -29,9 +29,12 @@ interface Choice {
 const [MIN_BRIGHTNESS, MIN_CONTRAST] = [0.1, 0.02];
 /** A frame must have this many times the contrast of an earlier one to take its place. */
 const CLEARLY_MORE = 1.05;
-/** Where else to look: as shares of the clip's length, or in seconds where that is unknown. */
-const LATER_SHARES = [0.1, 0.3, 0.6, 0.9];
-const LATER_SECONDS = [1, 3, 10, 30];
+/**
+ * Where else to look: as shares of the clip's length, or in seconds where that is unknown. The
+ * middle comes first, as it is furthest from any fade.
+ */
+const LATER_SHARES = [0.5, 0.7, 0.9, 0.2];
+const LATER_SECONDS = [3, 10, 30, 1];
 
 /** These have no index, so they can begin, and a seek can land, between two key frames. */
 const hasNoIndex = (demuxer: Demuxer): boolean => demuxer.startsWith("mpeg");
