@@ -84,9 +84,9 @@ export class Ffmpeg {
     return line;
   }
 
-  /** An idle one must not keep the program running. */
+  /** An idle one must not keep the program running. Not all of Bun's pipes have these methods. */
   setIdle(isIdle: boolean): void {
-    for (const handle of [this.child, ...this.pipes]) handle[isIdle ? "unref" : "ref"]();
+    for (const handle of [this.child, ...this.pipes]) handle[isIdle ? "unref" : "ref"]?.();
   }
 
   async stop(): Promise<void> {

@@ -210,7 +210,7 @@ test(
   "older containers are read, under any clip's name and from any packet",
   needsFfmpeg,
   async () => {
-    const stream = clip("i.ts", `${MPEG2} -g 10`);
+    const stream = clip("i.ts", `${MPEG2} -g 3`);
     const clips = { ...olderKinds(), "stream.mp4": stream, "cut.m2t": stream.subarray(1001) };
     const { out } = await posters({ ...clips, "windows.avi": clips["c.wmv"] });
     for (const name of [...Object.keys(clips), "windows.avi"])
