@@ -1,12 +1,8 @@
 /** When a clip was shot. A time that is known only in UTC ends in `Z`; any other is the local one. */
-import { captureTime } from "../../metadata/capture-time.ts";
-import { propertiesOf } from "../../metadata/xmp.ts";
+import { toIso } from "../../metadata/capture-time.ts";
 
 /** A clock that was never set gives the start of 1601, 1904 or 1970. */
 export const isUnsetClock = (time: string): boolean => /^(1601|1904|1970)-01-01/.test(time);
-
-const toIso = (text: string | undefined): string | undefined =>
-  captureTime([propertiesOf([["exif:DateTimeOriginal", [text]]])]);
 
 /** A tag of the file itself, and not of one of its streams. Matroska's are in capitals. */
 const tagIn = (log: string, name: string): string | undefined =>
