@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import sharp from "sharp";
 import { galleryText } from "../../dist/src/report/gallery/page.js";
 import { launch, loaded, openPage } from "../helpers/browser.js";
 import { all, folder } from "../helpers/command.js";
-import { jpeg, look } from "../helpers/pictures.js";
+import { assertColour, jpeg, look } from "../helpers/pictures.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -83,7 +86,7 @@ test("a titled gallery by date has days, local times, captions, and no failures"
     ],
   );
   const [caption, time] = await texts(page, ".row small");
-  assert.deepEqual([caption, time], [`</script>${MARKUP}`, "15 Jun 2024, 23:30"]);
+  assert.deepEqual([caption, time], [`</script>${MARKUP}`, "23:30"]);
   assert.deepEqual(await texts(page, "a:has(.clip) b"), ["next.mov"]);
   await page.fill("input", "2024-06-15 a/");
   assert.deepEqual(await texts(page, ".row b"), ["late.jpg"]);
@@ -105,7 +108,14 @@ test("rows fit the pictures' shapes, and up and down keep to a column across fol
     assert.ok(Math.abs(width / height - shapes[index % 7] / 400) < 0.02);
   const [grid] = await boxes("#grid");
   assert.ok(Math.abs(frames.findLast(({ y }) => y === frames[0].y).right - grid.right) < 1);
-  for (const [index, end] of (await boxes(".row span + span")).entries())
+  const ends = await page.locator(".row b").evaluateAll((all) =>
+    all.map(({ lastChild }) => {
+      const range = new Range();
+      range.selectNode(lastChild);
+      return range.getBoundingClientRect();
+    }),
+  );
+  for (const [index, end] of ends.entries())
     assert.ok(end.width > 40 && end.right <= frames[index].right + 1);
 
   const middle = ({ left, right }) => (left + right) / 2;
@@ -132,7 +142,7 @@ test("tiles load the small file, and dark artwork shows in dark mode", async (t)
   await dir.run("in", "out", "--gallery", "-s", "256,1600");
   const fileOf = async (page) => {
     await loaded(page, "#grid img");
-    return page.evaluate(() => document.images[0].currentSrc.split("_").at(-1));
+    return page.evaluate(() => new URL(document.images[0].currentSrc).pathname.split("_").at(-1));
   };
   const page = await open(t, dir, { colorScheme: "dark" });
   assert.equal(await fileOf(page), "256.jpg");
@@ -169,4 +179,160 @@ test("a long gallery draws only what is near, and keeps its place and its filter
   await page.goBack();
   await page.getByText("1,355 of 5,000 pictures").waitFor();
   assert.equal(await page.inputValue("input"), "7");
+});
+
+test("the filter finds a day by the words of its heading, in the reader's language", async (t) => {
+  const dir = galleryOf(
+    [
+      { source: "a_0001.jpg", taken: "2024-05-09T10:00:00" },
+      { source: "b_0912.jpg", taken: "2024-05-19T10:00:00" },
+      { source: "c.jpg", taken: "2023-09-05T10:00:00" },
+      { source: "sunset.jpg", caption: "On 9 May (I think)" },
+    ],
+    { sort: "date" },
+  );
+  const found = {
+    "en-GB": {
+      "9 May": "as",
+      "may 9, 2024": "a",
+      "May 9": "as",
+      "9 ma": "as",
+      "Thursday 9 May 2024": "a",
+      "May 0912": "b",
+      "10 May": "",
+      May: "abs",
+      2023: "c",
+      "2024-05-1": "b",
+      202: "",
+      5: "",
+      sun: "s",
+      "(i": "s",
+    },
+    "en-US": { "Thursday, May 9, 2024": "a", "9 May": "as" },
+    de: { "9. Mai": "a", "05.09.2023": "c" },
+    ja: { "5月9日": "a", "2024年5月": "ab" },
+  };
+  for (const [locale, queries] of Object.entries(found)) {
+    const page = await open(t, dir, { locale });
+    for (const [query, initials] of Object.entries(queries)) {
+      await page.fill("input", query);
+      assert.equal((await texts(page, ".row b")).map(([first]) => first).join(""), initials, query);
+    }
+  }
+});
+
+const PHONE = { width: 390, hasTouch: true, isMobile: true };
+/** The labels that the browser would have to cut short itself. */
+const overflowing = (page, selector) =>
+  page
+    .locator(selector)
+    .evaluateAll((all) =>
+      all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.textContent),
+    );
+
+test("on a phone, a name in any script loses whole letters and keeps its end", async (t) => {
+  const names = [
+    "PXL_20240509_143012345.PORTRAIT",
+    "WWWWWWWWWWWWWWWWWWWW",
+    "iiiiiiiiiiiiiiiiiiiiiiiiWWWWWWWW",
+    "صورة العائلة في الحديقة الكبيرة",
+    "תמונה משפחתית בגינה הגדולה 12",
+    "家族旅行の写真、京都の清水寺にて",
+    "परिवार की तस्वीर दिल्ली में, क्षितिज पर",
+    "รูปครอบครัวที่เชียงใหม่เมื่อวันที่เก้า",
+    "👨‍👩‍👧‍👦🇬🇧".repeat(9),
+    "été à Nîmes, déjà passé, ééééééé".normalize("NFD"),
+  ];
+  const dir = galleryOf(
+    [224, 330, 600].flatMap((width) =>
+      names.map((name) => ({ source: `${width}/${name}.jpg`, width })),
+    ),
+  );
+  const page = await open(t, dir, PHONE);
+  assert.deepEqual(await overflowing(page, ".row b"), []);
+  const labels = await page
+    .locator(".row b:has(.cut)")
+    .evaluateAll((all) => all.map((one) => [...one.childNodes].map((part) => part.textContent)));
+  assert.ok(labels.length >= 20);
+  const letters = (text) => Array.from(new Intl.Segmenter().segment(text), (one) => one.segment);
+  for (const parts of labels) {
+    assert.ok(names.includes(parts.join("").slice(0, -4)));
+    assert.deepEqual(parts.flatMap(letters), letters(parts.join("")));
+    assert.match(parts[2], /\.jpg$/);
+  }
+});
+
+test("on a phone, tiles keep the time, say if it is UTC, and count pages", async (t) => {
+  const results = [
+    { source: "1.jpg", taken: "2024-05-09T20:10:00-07:00" },
+    { source: "2.mp4", taken: "2024-05-10T03:30:00Z", isVideo: true },
+    { source: "3.pdf", taken: "2024-05-09T20:50:00-07:00", pages: 12 },
+    { source: "4.mp4", taken: "2024-12-25T10:45:00Z", isVideo: true },
+    { source: "5.tif", taken: "2024-12-25T11:45:00", pages: 1 },
+  ].map((result) => ({ ...result, width: 224 }));
+  const options = { ...PHONE, locale: "en-GB" };
+  const byDay = await open(t, galleryOf(results, { sort: "date" }), options);
+  const times = ["20:10", "20:30", "20:50", "10:45 UTC", "11:45"];
+  assert.deepEqual(await texts(byDay, ".row small"), times);
+  assert.deepEqual(await texts(byDay, "h2 small"), ["3", "2"]);
+  assert.deepEqual(await texts(byDay, ".kind"), ["Video", "12 pages", "Video"]);
+  await byDay.getByText("2.mp4").tap();
+  assert.match(await byDay.locator(".legend small").textContent(), /9 May 2024, 20:30 UTC-07:00/);
+
+  const byName = await open(t, galleryOf(results), options);
+  assert.deepEqual(await overflowing(byName, ".row small"), []);
+  for (const [index, text] of (await texts(byName, ".row small")).entries())
+    assert.ok(text.endsWith(times[index]), text);
+  const wide = await open(t, galleryOf([{ ...results[0], width: 600 }]), { locale: "en-GB" });
+  assert.deepEqual(await texts(wide, ".row small"), ["9 May 2024, 20:10"]);
+});
+
+test("a long caption leaves the picture clear, and scrolls", async (t) => {
+  const caption = "The harbour at dawn, from the old lighthouse. ".repeat(30);
+  const dir = galleryOf([{ source: "a.jpg", width: 900, height: 2000, caption }]);
+  const page = await open(t, dir, { width: 390 });
+  await page.locator("a").click();
+  for (const [width, height] of [
+    [390, 800],
+    [800, 390],
+    [1280, 800],
+  ]) {
+    await page.setViewportSize({ width, height });
+    await page.waitForFunction(() => {
+      const [picture, legend] = ["img.pswp__img[srcset]", ".legend"].map((one) =>
+        document.querySelector(one)?.getBoundingClientRect(),
+      );
+      return Math.abs(picture?.bottom - legend.top) < 1 && picture.height > innerHeight * 0.65;
+    });
+  }
+  await page.locator(".legend p").hover();
+  await page.mouse.wheel(0, 50);
+  await page.waitForFunction(() => document.querySelector(".legend p").scrollTop > 0);
+});
+
+test("on a host that lets pictures be cached, a reload shows a retouched one", async (t) => {
+  let files;
+  const server = createServer(({ url }, response) => {
+    const isPage = url === "/";
+    response.setHeader("Content-Type", isPage ? "text/html" : "image/jpeg");
+    response.setHeader("Cache-Control", "max-age=600");
+    response.end(isPage ? files.page : files.picture);
+  }).listen(0, "127.0.0.1");
+  t.after(() => server.close().closeAllConnections());
+  await once(server, "listening");
+  const page = await openPage(t, browser);
+  for (const colour of [
+    [200, 40, 40],
+    [40, 40, 200],
+  ]) {
+    const picture = await jpeg(600, 400, { colours: Array(4).fill(colour) });
+    const hash = createHash("sha256").update(picture).digest("hex");
+    const size = { width: 600, height: 400 };
+    const outputs = [{ path: "a.jpg", format: "jpeg", ...size, bytes: 1, hash }];
+    const isFirst = !files;
+    files = { picture, page: galleryText([{ source: "a.jpg", ...size, outputs }]) };
+    await (isFirst ? page.goto(`http://127.0.0.1:${server.address().port}/`) : page.reload());
+    await loaded(page, "#grid img");
+    assertColour((await look(await page.locator(".frame").screenshot())).at(0.5, 0.5), colour);
+  }
 });

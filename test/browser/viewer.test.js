@@ -140,3 +140,66 @@ test("on a slow connection, a picture's colour stands in and never the one befor
   await shows(page, "2.jpg");
   assertColour((await look(await page.screenshot())).at(0.5, 0.5), BLUE, 10);
 });
+
+test("a double click opens a picture once, whatever its second click lands on", async (t) => {
+  const page = await open(t);
+  // The picture, the space beside it, and the arrows.
+  for (const [x, y] of [
+    [600, 360],
+    [160, 160],
+    [1230, 360],
+    [50, 360],
+  ]) {
+    const title = await page.evaluate(
+      (point) => document.elementFromPoint(...point).closest("a").title,
+      [x, y],
+    );
+    await page.mouse.dblclick(x, y);
+    assert.equal(`trip/${await page.locator(".legend b").textContent()}`, title);
+    assert.equal(await page.locator(".pswp--zoomed-in").count(), 0);
+    await page.mouse.dblclick(150, 150);
+    await closedOn(page, title.slice("trip/".length));
+    await page.evaluate(() => scrollTo(0, 0));
+  }
+});
+
+test("a click zooms, and one too many on Next leaves the last picture open", async (t) => {
+  const page = await open(t, { width: 700 });
+  await tile(page, "1.jpg").click();
+  await page.locator(SHOWN).click();
+  await page.locator(".pswp--zoomed-in").waitFor();
+  await page.goto(`${GALLERY}#trip/42.jpg`);
+  await shows(page, "42.jpg");
+  const { x, y } = await page.getByTitle("Next").boundingBox();
+  for (let click = 0; click < 3; click++) await page.mouse.click(x + 30, y + 50);
+  assert.equal(await page.locator(".pswp__counter").textContent(), "43 / 43");
+});
+
+test("the viewer copies a picture's link, or offers it where there is no clipboard", async (t) => {
+  const page = await open(t, { permissions: ["clipboard-read", "clipboard-write"] });
+  await tile(page, ODD).click();
+  await page.getByRole("button", { name: "Copy link" }).click();
+  await page.getByRole("button", { name: "Copied" }).waitFor();
+  const link = await tile(page, ODD).evaluate(({ href }) => href);
+  assert.equal(await page.evaluate(() => navigator.clipboard.readText()), link);
+
+  await page.keyboard.press("ArrowRight");
+  await page.evaluate(() => delete Navigator.prototype.clipboard);
+  const offered = page.waitForEvent("dialog").then(async (dialog) => {
+    await dialog.dismiss();
+    return dialog.defaultValue();
+  });
+  await page.getByRole("button", { name: "Copy link" }).click();
+  assert.equal(await offered, `${GALLERY}#trip/4.jpg`);
+});
+
+test("a link to a picture that has gone says so, until another is viewed", async (t) => {
+  const page = await openPage(t, browser);
+  await page.goto(`${GALLERY}#trip/<b>gone.jpg`);
+  const notice = page.locator("#notice");
+  assert.equal(await notice.innerText(), "“trip/<b>gone.jpg” is not in this gallery.");
+  await tile(page, "43.jpg").click();
+  await page.keyboard.press("Escape");
+  await closedOn(page, "43.jpg");
+  assert.ok(await notice.isHidden());
+});

@@ -11,9 +11,12 @@ export interface Picture {
   size: [width: number, height: number];
   /** The camera's local time, with no offset. */
   taken?: string;
+  /** Where only UTC was recorded, the zone that `taken` is in: `UTC`, or such as `UTC-07:00`. */
+  zone?: string;
   caption?: string;
   colour?: string;
   isVideo?: true;
+  pages?: number;
   mayBeTransparent?: true;
 }
 

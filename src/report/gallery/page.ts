@@ -6,7 +6,7 @@ import escapeHtml from "escape-html";
 import { BLANK_SEAL } from "../../basics/paths.ts";
 import { bySource, type FileResult } from "../results.ts";
 import type { GalleryData, Picture, Trouble } from "./data.ts";
-import { picturesOf } from "./pictures.ts";
+import { type GalleryResult, picturesOf } from "./pictures.ts";
 
 /** Previews of mail attachments run no script. They get this many pictures, as plain links. */
 const MAX_WITHOUT_SCRIPT = 500;
@@ -36,7 +36,7 @@ function withoutScript(pictures: Picture[]): string {
 }
 
 export function galleryText(
-  results: FileResult[],
+  results: GalleryResult[],
   { title, sort = "name" }: { title?: string; sort?: "name" | "date" } = {},
 ): string {
   const data: GalleryData = {
@@ -57,7 +57,7 @@ export function galleryText(
 <style>${read("photoswipe.css", PHOTOSWIPE)}\n${read("style.css")}</style>
 <header><h1>${heading}</h1><output></output>
 <input type="search" placeholder="Filter" aria-label="Filter by name, caption or date" aria-keyshortcuts="/"></header>
-<main><aside></aside><p id="nothing" hidden></p><div id="grid"></div>
+<main><p id="notice" role="status"></p><aside></aside><p id="nothing" hidden></p><div id="grid"></div>
 <noscript>${withoutScript(data.pictures)}</noscript></main>
 <script type="application/json" id="data">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>
 <script>/* PhotoSwipe\n\n${read("../LICENSE", PHOTOSWIPE)}\n*/

@@ -3,12 +3,26 @@ import { splitName } from "../../basics/paths.ts";
 import type { FileResult, ImageRecord, Output } from "../results.ts";
 import { encodePath } from "../urls.ts";
 import type { Picture } from "./data.ts";
+import { localTimes } from "./local-time.ts";
+
+interface HashedOutput extends Output {
+  /** Of the file's bytes. */
+  hash?: string;
+}
+
+interface Made extends ImageRecord {
+  source: string;
+  outputs: HashedOutput[];
+  pages?: number;
+}
+
+export type GalleryResult = FileResult | (FileResult & Made);
 
 /** A fixed locale, so that every machine gives the same page. */
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
 /** The lightest output of each width, leaving out crops that differ from the largest. */
-function renditionsOf(outputs: Output[]): Output[] {
+function renditionsOf(outputs: HashedOutput[]): HashedOutput[] {
   const area = ({ width, height }: Output): number => width * height;
   const sorted = outputs.toSorted((a, b) => area(a) - area(b) || a.bytes - b.bytes);
   const largest = sorted[sorted.length - 1];
@@ -18,17 +32,21 @@ function renditionsOf(outputs: Output[]): Output[] {
   return sorted.filter(hasItsShape).filter(({ width }, at, all) => width !== all[at - 1]?.width);
 }
 
-function pictureOf(result: ImageRecord & { source: string }): Picture {
+/** A host ignores the query, and a browser that has cached an earlier file fetches this one. */
+const urlOf = ({ path, hash }: HashedOutput): string =>
+  encodePath(path) + (hash ? `?v=${hash.slice(0, 8)}` : "");
+
+function pictureOf(result: Made, localTime: ReturnType<typeof localTimes>): Picture {
   const outputs = renditionsOf(result.outputs);
   return {
     source: result.source,
-    renditions: outputs.map(({ path, width, height }) => [encodePath(path), width, height]),
+    renditions: outputs.map((output) => [urlOf(output), output.width, output.height]),
     size: [result.width, result.height],
-    // Many cameras record no offset, so only local times can be compared.
-    taken: result.taken?.replace(/(?<=T.*)(Z|[+-].*)$/, ""),
+    ...localTime(result.taken),
     caption: result.caption,
     colour: result.colour ?? result.placeholder?.colour,
     isVideo: result.isVideo,
+    pages: result.pages,
     mayBeTransparent: outputs.some(({ format }) => format !== "jpeg") || undefined,
   };
 }
@@ -44,7 +62,9 @@ function byName(pictures: Picture[]): Picture[] {
   const folders = new Map<string, { name: string; picture: Picture }[]>();
   for (const picture of pictures) {
     const { dir, name } = splitName(picture.source);
-    if (!folders.get(dir)?.push({ name, picture })) folders.set(dir, [{ name, picture }]);
+    const files = folders.get(dir) ?? [];
+    files.push({ name, picture });
+    folders.set(dir, files);
   }
   return [...folders]
     .sort(([a], [b]) => byFolder(a, b))
@@ -59,7 +79,9 @@ function byName(pictures: Picture[]): Picture[] {
 const byDate = ({ taken: a = "~" }: Picture, { taken: b = "~" }: Picture): number =>
   Number(a > b) - Number(a < b);
 
-export function picturesOf(results: FileResult[], sort: "name" | "date"): Picture[] {
-  const pictures = byName(results.flatMap((result) => (result.outputs ? pictureOf(result) : [])));
+export function picturesOf(results: GalleryResult[], sort: "name" | "date"): Picture[] {
+  const made = results.filter((result) => result.outputs !== undefined);
+  const localTime = localTimes(made.flatMap(({ taken }) => taken ?? []));
+  const pictures = byName(made.map((result) => pictureOf(result, localTime)));
   return sort === "date" ? pictures.sort(byDate) : pictures;
 }

@@ -127,7 +127,9 @@ export class Grid {
   }
 
   private rowElement({ start, end, pictureHeight }: Row): HTMLElement {
-    const tiles = this.pictures.slice(start, end).map((picture) => tile(picture, pictureHeight));
+    const tiles = this.pictures
+      .slice(start, end)
+      .map((picture) => tile(picture, pictureHeight, this.data.groups));
     return element("div", { className: "row" }, ...tiles);
   }
 }

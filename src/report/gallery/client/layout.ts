@@ -1,6 +1,6 @@
 /** Fits pictures into rows that fill the page's width. It touches no element. */
 import type { GalleryData, Picture } from "../data.ts";
-import { dayText, folderOf, largestOf } from "./picture.ts";
+import { dayOf, dayText, folderOf, largestOf } from "./picture.ts";
 
 /** Heights in CSS pixels, which style.css fills. */
 const HEADING_HEIGHT = 60;
@@ -52,7 +52,7 @@ export function spaceFor(width: number, pictures: Picture[]): Space {
 const GROUPS = {
   folder: { keyOf: folderOf, titleOf: (folder: string) => folder },
   day: {
-    keyOf: ({ taken = "" }: Picture) => taken.slice(0, 10),
+    keyOf: dayOf,
     titleOf: (day: string) => (day ? dayText(day) : "No date"),
   },
 };

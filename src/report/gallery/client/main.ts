@@ -13,6 +13,7 @@ const grid = new Grid(part("#grid"), data);
 const viewer = new Viewer((picture) => grid.focus(grid.pictures.indexOf(picture)));
 const findPictures = pictureSearcher(data.pictures);
 const findTroubles = troubleSearcher(data.troubles);
+const notice = part("#notice");
 let applied: string | undefined;
 
 function applyFilter(): void {
@@ -31,12 +32,23 @@ function applyFilter(): void {
   grid.show(pictures);
 }
 
+function sayMissing(source: string): void {
+  notice.textContent = `“${source}” is not in this gallery.`;
+  scrollTo(0, 0);
+  // Otherwise closing another picture would come back to it.
+  history.replaceState(null, "", location.pathname + location.search);
+}
+
 /** Shows the picture that the address names, or else the grid. */
 function followAddress(): void {
   const source = sourceOf(location.hash);
   const picture = data.pictures.find((one) => one.source === source);
   viewer.close();
-  if (!picture) return;
+  notice.textContent = "";
+  if (!picture) {
+    if (source) sayMissing(source);
+    return;
+  }
   if (!grid.pictures.includes(picture)) {
     filter.value = "";
     applyFilter();
@@ -82,6 +94,8 @@ part("#grid").addEventListener("click", (event) => {
   const index = grid.indexOf(event.target);
   if (index < 0 || hasModifier(event)) return;
   event.preventDefault();
+  // The first click of a double one may have closed the viewer.
+  if (event.detail > 1) return;
   viewer.enter(grid.pictures, index);
 });
 

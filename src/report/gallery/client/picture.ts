@@ -31,11 +31,45 @@ function dateFormat(options: Intl.DateTimeFormatOptions): (taken: string) => str
   };
 }
 
+export const dayOf = ({ taken = "" }: Picture): string => taken.slice(0, 10);
 export const dayText = dateFormat({ dateStyle: "full" });
-const dateOnly = dateFormat({ dateStyle: "medium" });
+export const shortDayText = dateFormat({ dateStyle: "medium" });
 const dateAndTime = dateFormat({ dateStyle: "medium", timeStyle: "short" });
 
-export const takenText = ({ taken }: Picture): string | undefined =>
-  taken && (taken.includes("T") ? dateAndTime : dateOnly)(taken);
+/** Each is shorter than the one before. */
+const TIMES = [
+  dateFormat({ timeStyle: "short" }),
+  dateFormat({ timeStyle: "short", hourCycle: "h23" }),
+];
+const DATES_AND_TIMES = [
+  dateAndTime,
+  dateFormat({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" }),
+  dateFormat({
+    month: "numeric",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+    hourCycle: "h23",
+  }),
+  ...TIMES,
+];
+
+/** Ways to say when a picture was taken, longest first. A time that is not local says so. */
+export function takenTexts({ taken, zone }: Picture, wanted: "time" | "date and time"): string[] {
+  if (!taken?.includes("T")) return taken && wanted !== "time" ? [shortDayText(taken)] : [];
+  const formats = wanted === "time" ? TIMES : DATES_AND_TIMES;
+  return formats.map((format) => format(taken) + (zone === "UTC" ? " UTC" : ""));
+}
+
+export function takenText({ taken, zone }: Picture): string | undefined {
+  const text = taken && (taken.includes("T") ? dateAndTime : shortDayText)(taken);
+  return zone ? `${text} ${zone}` : text;
+}
+
+/** Says that there is more to the source than this one picture. */
+export function kindText({ isVideo, pages = 1 }: Picture): string | undefined {
+  if (isVideo) return "Video";
+  return pages > 1 ? counted(pages, "page") : undefined;
+}
 
 export const sizeText = ({ size }: Picture): string => size.join(" × ");

@@ -1,22 +1,11 @@
-import type { Picture } from "../data.ts";
+import type { GalleryData, Picture } from "../data.ts";
 import { element } from "./dom.ts";
+import { detailLabel, nameLabel } from "./labels.ts";
 import { ratioOf } from "./layout.ts";
-import { hashOf, largestOf, nameOf, sizeText, srcsetOf, takenText } from "./picture.ts";
-
-/** Enough for a frame number and an extension. */
-const KEPT_END = 10;
+import { hashOf, kindText, largestOf, srcsetOf, takenText } from "./picture.ts";
 
 /** A file more than this many times as wide as the screen can show is not worth its bytes. */
 const MAX_EXCESS = 2;
-
-const graphemes = new Intl.Segmenter();
-
-/** A long name is cut in its middle, since its end tells it from its neighbours. */
-function nameLabel(name: string): HTMLElement {
-  const letters = Array.from(graphemes.segment(name), ({ segment }) => segment);
-  const parts = [letters.slice(0, -KEPT_END), letters.slice(-KEPT_END)];
-  return element("b", { dir: "auto" }, ...parts.map((part) => element("span", {}, part.join(""))));
-}
 
 /** A browser always rounds up: given 256 and 1600, it would fetch 1600 for a tile of 260. */
 function sizesFor({ renditions }: Picture, width: number): string {
@@ -25,7 +14,11 @@ function sizesFor({ renditions }: Picture, width: number): string {
   return `${Math.floor(Math.min(width, widest / devicePixelRatio))}px`;
 }
 
-export function tile(picture: Picture, height: number): HTMLAnchorElement {
+export function tile(
+  picture: Picture,
+  height: number,
+  groups: GalleryData["groups"],
+): HTMLAnchorElement {
   const { caption, colour, isVideo, mayBeTransparent, renditions, source } = picture;
   const width = ratioOf(picture) * height;
   // A browser starts to fetch as soon as it has a source, so that is set last.
@@ -48,15 +41,16 @@ export function tile(picture: Picture, height: number): HTMLAnchorElement {
     frame.style.backgroundColor = "";
     frame.classList.toggle("checked", mayBeTransparent === true);
   };
-  if (isVideo) frame.append(element("span", { className: "clip" }, "Video"));
+  const kind = kindText(picture);
+  if (kind) frame.append(element("span", { className: isVideo ? "kind clip" : "kind" }, kind));
 
   const taken = takenText(picture);
   const link = element(
     "a",
     { href: hashOf(picture), title: [source, caption, taken].filter(Boolean).join("\n") },
     frame,
-    nameLabel(nameOf(picture)),
-    element("small", { dir: "auto" }, caption ?? taken ?? sizeText(picture)),
+    nameLabel(picture, width),
+    detailLabel(picture, width, groups),
   );
   link.style.width = `${width}px`;
   return link;

@@ -1,8 +1,10 @@
 /** One picture at a time, in PhotoSwipe. The address names the picture, so Back closes it. */
 import PhotoSwipe, { type SlideData } from "photoswipe";
 import type { Picture } from "../data.ts";
+import { addCopyButton, ignoreRepeatedClicks } from "./controls.ts";
 import { element } from "./dom.ts";
-import { folderOf, hashOf, largestOf, nameOf, sizeText, srcsetOf, takenText } from "./picture.ts";
+import { legendHeight, legendParts } from "./legend.ts";
+import { hashOf, largestOf, nameOf, srcsetOf } from "./picture.ts";
 
 /** The history state of an entry that has the grid behind it. */
 const FROM_GRID = "from the grid";
@@ -11,18 +13,6 @@ function slideOf(picture: Picture): SlideData {
   const [src, width, height] = largestOf(picture);
   const alt = picture.caption ?? nameOf(picture);
   return { src, width, height, alt, srcset: srcsetOf(picture) };
-}
-
-function legendOf(picture: Picture): HTMLElement[] {
-  const facts = [picture.isVideo && "Video", folderOf(picture), takenText(picture)];
-  const spans = [...facts, sizeText(picture)].flatMap((fact) =>
-    fact ? element("bdi", {}, fact) : [],
-  );
-  return [
-    element("p", { dir: "auto" }, picture.caption ?? ""),
-    element("b", { dir: "auto" }, nameOf(picture)),
-    element("small", {}, ...spans),
-  ];
 }
 
 export class Viewer {
@@ -58,9 +48,10 @@ export class Viewer {
       // During an animation it would ignore keys, and Back.
       showHideAnimationType: "none",
       preloaderDelay: 300,
-      paddingFn: ({ y }) => ({
+      paddingFn: ({ y }, _, at) => ({
         top: y > 500 ? 60 : 0,
-        bottom: y > 500 ? 96 : 0,
+        // A caption of one line does not move the picture.
+        bottom: Math.max(y > 500 ? 96 : 0, legendHeight(pictures[at])),
         left: 0,
         right: 0,
       }),
@@ -84,7 +75,7 @@ export class Viewer {
     const legend = element("div", { className: "legend pswp__hide-on-close", ariaLive: "polite" });
     viewer.on("change", () => {
       const picture = pictures[viewer.currIndex];
-      legend.replaceChildren(...legendOf(picture));
+      legend.replaceChildren(...legendParts(picture));
       history.replaceState(history.state, "", hashOf(picture));
     });
     // It is still the current one only if the reader closed it, and not the history.
@@ -96,7 +87,9 @@ export class Viewer {
     });
     // Until then it holds on to the focus.
     viewer.on("destroy", () => this.onClose(pictures[viewer.currIndex]));
+    viewer.on("uiRegister", () => addCopyButton(viewer));
     viewer.init();
+    ignoreRepeatedClicks(viewer);
     viewer.element?.append(legend);
     viewer.element?.setAttribute("aria-label", "Picture");
     viewer.element?.setAttribute("aria-modal", "true");

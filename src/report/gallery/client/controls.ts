@@ -1,0 +1,50 @@
+/** What the viewer adds to PhotoSwipe's controls, and changes in them. */
+import type { default as PhotoSwipe, Point } from "photoswipe";
+
+const COPY = "Copy link";
+
+export function addCopyButton(viewer: PhotoSwipe): void {
+  viewer.ui?.registerElement({
+    name: "copy",
+    isButton: true,
+    // Before the zoom button.
+    order: 9,
+    onInit(button) {
+      button.ariaLive = "polite";
+      viewer.on("change", () => button.replaceChildren(COPY));
+    },
+    async onClick(_, button) {
+      try {
+        await navigator.clipboard.writeText(location.href);
+        button.replaceChildren("Copied");
+      } catch {
+        // A page that is served over plain HTTP has no clipboard.
+        prompt(COPY, location.href);
+      }
+    },
+  });
+}
+
+/**
+ * The rest of a double click that opened the viewer does nothing, and no second click closes or
+ * zooms. PhotoSwipe acts when the button is released, but only the click that follows has a count.
+ */
+export function ignoreRepeatedClicks(viewer: PhotoSwipe): void {
+  let isOpening = true;
+  let pending: (() => void) | undefined;
+  viewer.on("bgClickAction", (event) => {
+    event.preventDefault();
+    pending = () => viewer.close();
+  });
+  viewer.on("imageClickAction", (event) => {
+    event.preventDefault();
+    pending = () => viewer.currSlide?.toggleZoom(event.point as Point);
+  });
+  const onClick = (event: MouseEvent): void => {
+    isOpening &&= event.detail > 1;
+    if (isOpening) event.stopPropagation();
+    else if (event.detail === 1) pending?.();
+    pending = undefined;
+  };
+  viewer.element?.addEventListener("click", onClick, { capture: true });
+}

@@ -1,0 +1,42 @@
+/** Cameras record local times, often with no offset. Many clips record only UTC, and end in `Z`. */
+import type { Picture } from "./data.ts";
+
+const ZONE = /(?<=T.*)(Z|[+-].*)$/;
+const DAY_MS = 86_400_000;
+
+interface StatedOffset {
+  instant: number;
+  offset: string;
+}
+
+/** The offset of the pictures on both sides, if they agree, or else of the nearer within a day. */
+function offsetAt(instant: number, sorted: StatedOffset[]): string | undefined {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle].instant < instant) low = middle + 1;
+    else high = middle;
+  }
+  const [before, after] = [sorted[low - 1], sorted[low]];
+  if (before?.offset === after?.offset) return before?.offset;
+  const distance = (one?: StatedOffset): number => Math.abs((one?.instant ?? Infinity) - instant);
+  const nearer = distance(before) <= distance(after) ? before : after;
+  return distance(nearer) <= DAY_MS ? nearer.offset : undefined;
+}
+
+/** Gives a function that turns any of these times into the one that the gallery shows. */
+export function localTimes(all: string[]): (taken?: string) => Pick<Picture, "taken" | "zone"> {
+  const stated = all
+    .map((taken) => ({ instant: Date.parse(taken), offset: ZONE.exec(taken)?.[0] ?? "Z" }))
+    .filter(({ instant, offset }) => offset !== "Z" && !Number.isNaN(instant))
+    .sort((a, b) => a.instant - b.instant);
+  return (taken) => {
+    if (!taken?.endsWith("Z")) return { taken: taken?.replace(ZONE, "") };
+    const instant = Date.parse(taken);
+    const offset = Number.isNaN(instant) ? undefined : offsetAt(instant, stated);
+    if (!offset) return { taken: taken.slice(0, -1), zone: "UTC" };
+    // Midnight of 1970 in that zone lies as far before the epoch as the zone is ahead.
+    const local = new Date(instant - Date.parse(`1970-01-01T00:00${offset}`));
+    return { taken: local.toISOString().slice(0, 19), zone: `UTC${offset}` };
+  };
+}
