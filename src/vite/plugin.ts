@@ -65,7 +65,8 @@ export default function thumbsPlugin({
 
   async function renderOne(file: string, query: string): Promise<string> {
     const { folder, image } = await cache.ofFile(file, forOneOutput(optionsFor(query, options)));
-    return normalizePath(join(folder, image.outputs[0].path));
+    const [largest] = image.outputs.toSorted((a, b) => b.width - a.width);
+    return normalizePath(join(folder, largest.path));
   }
 
   const renderReference: RenderReference = async ({ path, query, referrer, found }) => {

@@ -2,7 +2,6 @@
 import type { Config } from "../index.ts";
 import { PICTURE_OPTIONS } from "../options/picture.ts";
 import { toSettings, unknownOption } from "../options/settings.ts";
-import type { Size } from "../options/values.ts";
 
 /** Gives the path and the query. */
 export const MARKED = /^([^?]*)\?((?:[^?#]*&)?thumbs(?:[=&][^?#]*)?)$/;
@@ -14,28 +13,33 @@ const IN_QUERY = [...Object.keys(PICTURE_OPTIONS).filter((key) => key !== "name"
 
 export function optionsFor(query: string, { presets = {}, ...base }: Config): Config {
   const pairs = [...new URLSearchParams(query)].filter(([key]) => !NOT_OPTIONS.includes(key));
-  const { preset, ...own } = Object.fromEntries(pairs.map(([key, value]) => [key, value || true]));
+  const { preset, ...own } = Object.fromEntries(
+    pairs.map(([key, value]) => [key, value !== "false" && (value || true)]),
+  );
   const unknown = Object.keys(own).find((key) => !IN_QUERY.includes(key));
   if (unknown) throw unknownOption(unknown, [...IN_QUERY, "preset"]);
   if (preset !== undefined && !Object.hasOwn(presets, `${preset}`))
     throw new Error(`no preset is called ${preset}`);
-  if (own.watermark !== undefined && own.watermark !== "false")
+  if (own.watermark)
     throw new Error("watermark: a query can only set it to false; name the logo in a preset");
   return {
     ...base,
     ...presets[`${preset}`],
     ...own,
-    ...(own.watermark && { watermark: false }),
     // An import names its file, so no glob may leave it out.
     include: [],
     exclude: [],
   };
 }
 
-/** Where one URL is wanted: the largest size, in the last format, as a `<picture>` falls back to. */
+/**
+ * Where one URL is wanted: the last format, as a `<picture>` falls back to, and only the sizes that
+ * may be the largest. How large `original` or `50%` is shows only once it is rendered.
+ */
 export function forOneOutput(options: Config): Config {
   const { size, format } = toSettings(options);
-  const extent = ({ width, height }: Size): number => width ?? height ?? 0;
-  const largest = size.reduce((best, one) => (extent(one) > extent(best) ? one : best));
-  return { ...options, size: largest.label, format: format.at(-1) };
+  const extents = size.map(({ width, height }) => width ?? height ?? 0);
+  const largest = extents.indexOf(Math.max(...extents));
+  const kept = size.filter((_, index) => index === largest || extents[index] === 0);
+  return { ...options, size: kept.map(({ label }) => label).join(), format: format.at(-1) };
 }
