@@ -22,9 +22,12 @@ export function optionsFor(query: string, { presets = {}, ...base }: Config): Co
     throw new Error(`no preset is called ${preset}`);
   if (own.watermark)
     throw new Error("watermark: a query can only set it to false; name the logo in a preset");
+  const inherited = { ...base, ...presets[`${preset}`] };
+  // A logo's position, size and opacity are refused where there is no logo.
+  const hasLogo = own.watermark ?? inherited.watermark;
+  const kept = Object.entries(inherited).filter(([key]) => hasLogo || !key.startsWith("watermark"));
   return {
-    ...base,
-    ...presets[`${preset}`],
+    ...Object.fromEntries(kept),
     ...own,
     // An import names its file, so no glob may leave it out.
     include: [],
