@@ -32,6 +32,18 @@ test("the first page is drawn at the size asked for, on white, cropped and turne
       page: `/Annots [${note}]`,
       objects: [stream("/Subtype /Form /BBox [0 0 120 80]", cardCommands(120, 80))],
     }),
+    "form.pdf": pdf({
+      content: "",
+      page: "/Annots [5 0 R]",
+      catalog: "/AcroForm << /Fields [5 0 R] >>",
+      objects: [
+        stream("/Subtype /Form /BBox [0 0 120 80]", cardCommands(120, 80)),
+        note.replace(
+          "/Stamp",
+          "/Widget /FT /Tx /T (name) /AA << /F << /S /JavaScript /JS (while (true) {}) >> >>",
+        ),
+      ],
+    }),
     "script.pdf": pdf({ catalog: "/OpenAction << /S /JavaScript /JS (while (true) {}) >>" }),
     "mailed.pdf": Buffer.concat([Buffer.from("Content-Type: x\n\n"), pdf(), Buffer.alloc(9000)]),
     "misnamed.jpg": pdf(),

@@ -125,10 +125,22 @@ export class Pdfium {
     if (!bitmap) throw new ThumbsError("TOO_LARGE", `a page cannot be drawn at ${width}×${height}`);
     pdf.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, WHITE);
     pdf.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, WITH_ANNOTATIONS | AS_RGB);
+    if (pdf.FPDFPage_GetAnnotCount(page) > 0) this.drawFormFields(bitmap, { width, height });
     const data = Buffer.from(pdf.pdfium.HEAPU8.subarray(start, start + length));
     pdf.FPDFBitmap_Destroy(bitmap);
     pdf.pdfium.wasmExports.free(start);
     return { data, width, height, channels: 3 };
+  }
+
+  private drawFormFields(bitmap: number, { width, height }: Dimensions): void {
+    const { pdf, page } = this;
+    const callbacks = pdf.PDFiumExt_OpenFormFillInfo();
+    const form = pdf.PDFiumExt_InitFormFillEnvironment(this.document, callbacks);
+    pdf.FORM_OnAfterLoadPage(page, form);
+    pdf.FPDF_FFLDraw(form, bitmap, page, 0, 0, width, height, 0, AS_RGB);
+    pdf.FORM_OnBeforeClosePage(page, form);
+    pdf.PDFiumExt_ExitFormFillEnvironment(form);
+    pdf.PDFiumExt_CloseFormFillInfo(callbacks);
   }
 
   private firstPage(): number {
