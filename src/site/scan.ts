@@ -26,6 +26,8 @@ export interface PageTag extends Tag {
 
 const TRACKED = ["picture", "template", "noscript", "header", "nav", "script", "svg", "math"];
 const SETS_SRC = /\bsrc\s*\+?=(?!=)|["']src["']\s*(,|\]\s*=)/;
+/** Between the pages of one such route, Next.js keeps each `<img>` and changes only its `src`. */
+const NEXT_DYNAMIC_ROUTE = /"page":"[^"[]*\[[^"]*","query":/;
 
 /** The parser's work on each tag grows with the number of open ones, so few count as open. */
 class ShallowParser extends Parser {
@@ -110,6 +112,7 @@ export function scanPage(
   const scripted = new Set(code.flatMap((one) => (SETS_SRC.test(one) ? one.split(/[^\w-]+/) : [])));
   const ofPage =
     (hasServerCode && "the page has PHP or other server code") ||
+    (code.some((one) => NEXT_DYNAMIC_ROUTE.test(one)) && "the page's router sets its src") ||
     (encoding === "ISO-2022-JP" && "the page is in ISO-2022-JP");
   const tags = found.map((one) => {
     const tag = { ...one, page: path, base, source: site.pathOf(one.reference, base) };

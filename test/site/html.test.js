@@ -94,6 +94,7 @@ test("it leaves alone what is not a local still, or chooses its own file", async
   const dir = folder({
     "site/index.html": page,
     "site/php.html": `<?php echo "<p><img src='a.jpg'>"; ?>`,
+    "site/next.html": `<img src="a.jpg"><script>{"page":"/post/[n]","query":{"n":"1"}}</script>`,
     "site/asp.html": `<% write("<p><img src='a.jpg'>") %>`,
     "site/turned.webp": await sharp(A).withMetadata({ orientation: 6 }).webp().toBuffer(),
     "site/a.jpg": A,
@@ -115,6 +116,7 @@ test("it leaves alone what is not a local still, or chooses its own file", async
     "no file": 4,
     "has its own srcset or <picture>": 2,
     "marked off": 1,
+    "the page's router sets its src": 1,
     "a script sets its src": 4,
     "an image map": 1,
     "an animated PNG or AVIF": 1,
