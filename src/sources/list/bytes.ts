@@ -24,7 +24,6 @@ export async function openList(file: string, signal: AbortSignal): Promise<Block
 /** Waiting on a named pipe in `open` or `read` would hold a thread that no signal can release. */
 async function openFile(file: string): Promise<Readable> {
   const stats = statSync(file);
-  if (stats.isDirectory()) throw new Error("it is a folder");
   const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
   if (stats.isFIFO()) return new (await import("node:net")).Socket({ fd, writable: false });
   const { isatty, ReadStream } = await import("node:tty");

@@ -26,6 +26,9 @@ interface Header {
   end: number;
 }
 
+/** How a quote is written within quotes: doubled, or after a backslash as Spark and MySQL do. */
+type Escape = '"' | "\\";
+
 /** One row's bytes, and its cells unless a quote was left open. */
 interface Parsed {
   bytes: Buffer;
@@ -106,17 +109,26 @@ function distinctNames(cells: string[]): string[] {
 /** A stream parser cannot go back to the line after a stray quote, so each block is parsed alone. */
 async function* recordsOf(blocks: Blocks, header: Header): AsyncGenerator<Parsed[]> {
   let rest: Buffer | undefined;
+  const style: { escape: Escape } = { escape: '"' };
   for await (const block of blocks) {
     const bytes = rest ? Buffer.concat([rest, block]) : block.subarray(header.end);
-    const records = parseBlock(bytes, header, false);
+    const records = parseBlock(bytes, header, style, false);
     rest = bytes.subarray(records.reduce((sum, record) => sum + record.bytes.length, 0));
     yield records;
   }
-  if (rest) yield parseBlock(rest, header, true);
+  if (rest) yield parseBlock(rest, header, style, true);
 }
 
-/** Leaves out a last row whose quotes the next block may close. */
-function parseBlock(block: Buffer, { dialect, cells: names }: Header, isLast: boolean): Parsed[] {
+/**
+ * Leaves out a last row whose quotes the next block may close. A row that only the other escape
+ * can read changes `style`, for the later rows that both can read.
+ */
+function parseBlock(
+  block: Buffer,
+  { dialect, cells: names }: Header,
+  style: { escape: Escape },
+  isLast: boolean,
+): Parsed[] {
   const records: Parsed[] = [];
   let done = 0;
   const take = (end: number, cells?: string[]): void => {
@@ -130,26 +142,50 @@ function parseBlock(block: Buffer, { dialect, cells: names }: Header, isLast: bo
       records.push(...split);
     else records.push({ bytes, cells });
   };
-  while (done < block.length) {
+  /** Takes rows up to the first that it cannot read, and returns that one's error code. */
+  const takeRows = (escapeWith: Escape): string | undefined => {
     const start = done;
     try {
       parse(block.subarray(start), {
         ...dialect,
+        escape: escapeWith,
         record_delimiter: ["\r\n", "\n", "\r"],
         relax_column_count: true,
-        on_record: (cells, { bytes }) => void take(start + bytes, cells),
+        on_record: (cells, { bytes }) => {
+          const row = block.subarray(done, start + bytes);
+          const hasEscapes = escapeWith === "\\" && row.includes("\\");
+          style.escape = escapeWith;
+          take(start + bytes, hasEscapes ? backslashCells(row.toString(), dialect) : cells);
+          return null;
+        },
       });
-      break;
+      return undefined;
     } catch (error) {
-      if (!(error instanceof CsvError)) throw error;
-      const mayClose = !isLast && block.length - done < MAX_QUOTED_BYTES;
-      if (error.code === "CSV_QUOTE_NOT_CLOSED" && mayClose) break;
-      const end = endOfLine(block, done);
-      const line = block.toString("utf8", done, end);
-      take(end, dialect.delimiter === "\t" ? tabCells(line) : looseCells(line, dialect));
+      if (error instanceof CsvError) return error.code;
+      throw error;
     }
+  };
+  while (done < block.length) {
+    const mayClose = (code?: string): boolean =>
+      code === "CSV_QUOTE_NOT_CLOSED" && !isLast && block.length - done < MAX_QUOTED_BYTES;
+    const code = takeRows(style.escape);
+    if (!code || mayClose(code)) break;
+    const stuckAt = done;
+    const otherCode = takeRows(style.escape === '"' ? "\\" : '"');
+    if (!otherCode || mayClose(otherCode)) break;
+    if (done > stuckAt) continue;
+    const end = endOfLine(block, done);
+    const line = block.toString("utf8", done, end);
+    take(end, dialect.delimiter === "\t" ? tabCells(line) : looseCells(line, dialect));
   }
   return records;
+}
+
+/** csv-parse would drop a backslash before any other character, where PHP means it as text. */
+function backslashCells(row: string, dialect: Options): string[] | undefined {
+  const doubled = (quoted: string): string =>
+    quoted.replace(/\\["\\]/g, (pair) => (pair === '\\"' ? '""' : "\\"));
+  return looseCells(row.replace(/"[^"\\]*(?:\\.[^"\\]*)*"/gs, doubled), dialect);
 }
 
 const tabCells = (line: string): string[] => line.replace(/[\r\n]+$/, "").split("\t");

@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
 import {
   type AsyncBuffer,
@@ -13,7 +12,17 @@ import { parquetHeader } from "hyparquet/src/column.js";
 import type { PageLocation } from "hyparquet/src/types.js";
 import { compressors } from "hyparquet-compressors";
 import { reasonOf } from "../../basics/errors.ts";
-import { type ColumnNames, type Columns, checkColumns, type Row, toRow } from "./row.ts";
+import { PARSERS, takeOverConversion } from "./parquet-values.ts";
+import {
+  type ColumnNames,
+  type Columns,
+  captionColumnOf,
+  checkColumns,
+  findColumn,
+  type Row,
+  toRow,
+  urlColumnOf,
+} from "./row.ts";
 
 /** A row group can hold millions of rows, so it is decoded a part at a time. */
 const ROWS_AT_ONCE = 10_000;
@@ -21,35 +30,58 @@ const ROWS_AT_ONCE = 10_000;
 const MAX_HEADER_BYTES = 1 << 18;
 
 export async function parquetRows(path: string, wanted: ColumnNames): Promise<AsyncIterable<Row>> {
+  const records = await openParquet(path, wanted);
+  return (async function* () {
+    let number = 0;
+    for await (const record of records) {
+      const row = toRow(++number, record, wanted);
+      if (row) yield row;
+    }
+  })();
+}
+
+/** Checks the columns, then returns the records. `shared` has columns that every record gets. */
+export async function openParquet(
+  path: string,
+  wanted: ColumnNames,
+  shared: Columns = {},
+): Promise<AsyncIterable<Columns>> {
   if (path === "-" || !statSync(path).isFile())
     throw new Error("Parquet is read from its end, so give it as a file and not through a pipe");
   const file = await asyncBufferFromFile(path);
   const metadata = await parquetMetadataAsync(file).catch((error) => {
     throw new Error(`it is cut short, zipped or damaged: ${reasonOf(error)}`);
   });
-  const names = parquetSchema(metadata).children.map(({ element }) => element.name);
-  checkColumns(names, wanted);
-  return rowsOf(file, metadata, wanted);
+  const columns = parquetSchema(metadata).children.map(({ element }) => element);
+  const names = columns.map(({ name }) => name);
+  checkColumns([...names, ...Object.keys(shared)], wanted);
+  // Impala and older writers do not mark their text as such.
+  const texts = [urlColumnOf(wanted), captionColumnOf(wanted)].map((one) => findColumn(names, one));
+  for (const column of columns)
+    if (texts.includes(column.name) && column.type === "BYTE_ARRAY")
+      column.converted_type ??= "UTF8";
+  return recordsOf(file, metadata, shared);
 }
 
-async function* rowsOf(
+async function* recordsOf(
   file: AsyncBuffer,
   metadata: FileMetaData,
-  wanted: ColumnNames,
-): AsyncGenerator<Row> {
-  let number = 0;
+  shared: Columns,
+): AsyncGenerator<Columns> {
+  const convert = takeOverConversion(parquetSchema(metadata));
+  const options = { file, metadata, compressors, parsers: PARSERS, utf8: false };
+  let groupEnd = 0;
   for (const [index, group] of metadata.row_groups.entries()) {
-    const groupEnd = number + Number(group.num_rows);
+    const groupStart = groupEnd;
+    groupEnd += Number(group.num_rows);
     const pageLocationsByGroup = [];
     if (group.num_rows > ROWS_AT_ONCE)
       pageLocationsByGroup[index] = await pagesByColumn(file, metadata, group);
-    for (let rowStart = number; rowStart < groupEnd; rowStart += ROWS_AT_ONCE) {
-      const part = { rowStart, rowEnd: Math.min(groupEnd, rowStart + ROWS_AT_ONCE) };
-      const options = { file, metadata, compressors, utf8: false, pageLocationsByGroup, ...part };
-      for (const record of await parquetReadObjects(options)) {
-        const row = toRow(++number, toJson(record) as Columns, wanted);
-        if (row) yield row;
-      }
+    for (let rowStart = groupStart; rowStart < groupEnd; rowStart += ROWS_AT_ONCE) {
+      const rowEnd = Math.min(groupEnd, rowStart + ROWS_AT_ONCE);
+      const range = { ...options, pageLocationsByGroup, rowStart, rowEnd };
+      for (const record of await parquetReadObjects(range))
+        yield { ...shared, ...(convert(record) as Columns) };
     }
   }
 }
@@ -92,16 +124,4 @@ async function pagesByColumn(
     byColumn[column.path_in_schema[0]] = pages;
   }
   return byColumn;
-}
-
-/** Loses nothing: an integer that a double would round becomes text, and binary data base64. */
-function toJson(value: unknown): unknown {
-  if (typeof value === "bigint")
-    return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-  if (value instanceof Uint8Array)
-    return Buffer.from(value).toString(isUtf8(value) ? "utf8" : "base64");
-  if (value instanceof Date) return value.toJSON();
-  if (typeof value !== "object" || value === null) return value ?? null;
-  if (Symbol.iterator in value) return Array.from(value as Iterable<unknown>, toJson);
-  return Object.fromEntries(Object.entries(value).map(([name, one]) => [name, toJson(one)]));
 }

@@ -1,5 +1,5 @@
 /** Tells what kind of list a file is, by its content and then its name, and reads its rows. */
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { reasonOf } from "../../basics/errors.ts";
 import { isPictureName } from "../../plan/input-formats.ts";
@@ -53,6 +53,8 @@ async function rowsByKind(
   options: ListOptions,
   signal: AbortSignal,
 ): Promise<Rows> {
+  if (file !== "-" && statSync(file).isDirectory())
+    return (await import("./parquet-folder.ts")).folderRows(file, options);
   const bytes = await openList(file, signal);
   if (options.null) return exactEntries(wholeLines(bytes, true));
   const [head, all] = await peek(bytes, (read) => /[\r\n\0]/.test(read.toString().trimStart()));

@@ -25,6 +25,13 @@ function read(name, content, settings = {}) {
   return collect(readList(dir.path(name), dir.root, settings, new AbortController().signal));
 }
 
+function linesInBlocks(bytes, size) {
+  async function* blocks() {
+    for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+  }
+  return wholeLines(blocks(), false);
+}
+
 /** Each row as `[location, caption]`, or as its number and problem. */
 const brief = (rows) =>
   rows.map(({ number, problem, location, columns }) =>
@@ -59,16 +66,13 @@ test("a table as people save it reads as a clean one", async () => {
 });
 
 test("any caption survives CSV, wherever the blocks are cut", async () => {
-  const caption = fc.string({ unit: fc.constantFrom(...'a ,;"\n\r\té😀') });
+  const caption = fc.string({ unit: fc.constantFrom(...'a ,;"\\\n\r\té😀') });
   const cut = fc.integer({ min: 1, max: 40 });
   const property = fc.asyncProperty(fc.array(caption), cut, async (captions, size) => {
     const lines = captions.map((text, index) => `${index}.jpg,"${text.replaceAll('"', '""')}"`);
     const bytes = Buffer.from(["url,caption", ...lines].join("\r\n"));
-    async function* blocks() {
-      for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
-    }
     assert.deepEqual(
-      await collect(delimitedRows(wholeLines(blocks(), false), {})),
+      await collect(delimitedRows(linesInBlocks(bytes, size), {})),
       captions.map((text, index) => ({
         number: index + 2,
         location: `${index}.jpg`,
@@ -77,6 +81,34 @@ test("any caption survives CSV, wherever the blocks are cut", async () => {
     );
   });
   await fc.assert(property, SEEDED);
+});
+
+test("quotes after a backslash are read as Spark and PHP mean them, wherever the blocks are cut", async () => {
+  const caption = fc.string({ unit: fc.constantFrom(...'a ,"\\\n') });
+  const cut = fc.integer({ min: 1, max: 40 });
+  const property = fc.asyncProperty(fc.array(caption), cut, async (others, size) => {
+    const captions = ['a "red", fast car', ...others];
+    const lines = captions.map((text, index) => `${index}.jpg,"${text.replace(/["\\]/g, "\\$&")}"`);
+    const bytes = Buffer.from(["url,caption", ...lines].join("\n"));
+    assert.deepEqual(
+      brief(await collect(delimitedRows(linesInBlocks(bytes, size), {}))),
+      captions.map((text, index) => [`${index}.jpg`, text]),
+    );
+  });
+  await fc.assert(property, SEEDED);
+  const mixed = String.raw`url,caption
+a,"C:\dir\"
+b,"a nail of 5\""
+c\d,"in \"C:\dir\" now"
+e,"a ""red"" car"
+f,"\\server"`;
+  assert.deepEqual(brief(await read("t.csv", mixed)), [
+    ["a", "C:\\dir\\"],
+    ["b", 'a nail of 5"'],
+    ["c\\d", 'in "C:\\dir" now'],
+    ["e", 'a "red" car'],
+    ["f", "\\\\server"],
+  ]);
 });
 
 test("a bad row fails alone, with its number", async () => {
@@ -124,7 +156,7 @@ test("Parquet is read in its usual codecs, and in large row groups", async () =>
       text: "café\nau lait",
       hash: "9223372036854775807",
       tags: ["x", "y"],
-      seen: "2024-06-15T12:00:00.000Z",
+      seen: "2024-06-15T12:00:00",
       raw: "/wA=",
     });
     assert.deepEqual(
@@ -142,6 +174,73 @@ test("Parquet is read in its usual codecs, and in large row groups", async () =>
     data,
   );
   await assert.rejects(read("t.parquet", large.subarray(0, -20)), /t\.parquet: it is cut short/);
+});
+
+test("Parquet's decimals, dates and times lose nothing, nested or not", async () => {
+  assert.deepEqual(await read("t", fixture("tables/types.parquet")), [
+    {
+      number: 1,
+      location: "a.jpg",
+      columns: {
+        id: "12345678901234567891",
+        price: -0.05,
+        long: "-1.234567890123456789",
+        naive: "1969-06-15T10:30:00.123456",
+        utc: "2024-06-15T10:30:00.000000001Z",
+        day: "1969-06-15",
+        time: "10:30:00",
+        millis: "23:59:01.020",
+        bin: "YWJjZA==",
+        nested: { days: ["1969-06-15", null], at: [["1969-06-15T10:30:00.123456"]] },
+        map: { k: "1969-06-15" },
+      },
+    },
+  ]);
+  const [{ columns }] = await read("t", fixture("tables/int96.parquet"));
+  assert.deepEqual(columns, { naive: "1969-06-15T10:30:00.123456Z" });
+});
+
+const part = (data, name = "url") =>
+  Buffer.from(parquetWriteBuffer({ columnData: [{ name, data, type: "STRING" }] }));
+const openFolder = (files) => readList(folder(files).root, ".", {}, new AbortController().signal);
+
+test("a folder of Parquet parts is one table, in name order, with its partitions as columns", async () => {
+  const rows = await collect(
+    openFolder({
+      "lang=fr%2FCA/part-0.snappy.parquet": part(["d"]),
+      "lang=en/part-1.snappy.parquet": part(["c"]),
+      "lang=en/part-0.snappy.parquet": part(["a", "b"]),
+      "lang=en/part-2.snappy.parquet": part([]),
+      "lang=en/.part-0.snappy.parquet.crc": "crc",
+      "_split=__HIVE_DEFAULT_PARTITION__/0.PARQUET": part(["first"]),
+      "_temporary/0/part-0.parquet": part(["unfinished"]),
+      ".cache/part-0.parquet": part(["cached"]),
+      _SUCCESS: "",
+      "README.md": "# A data set",
+    }),
+  );
+  assert.deepEqual(
+    rows.map(({ number, location, columns }) => [number, location, columns]),
+    [
+      [1, "first", { _split: null }],
+      [2, "a", { lang: "en" }],
+      [3, "b", { lang: "en" }],
+      [4, "c", { lang: "en" }],
+      [5, "d", { lang: "fr/CA" }],
+    ],
+  );
+});
+
+test("a folder with a bad part is refused before its first row, by the part's name", async () => {
+  const cases = [
+    [{ "b/1.parquet": part(["b"]).subarray(0, -9) }, /b\/1\.parquet: it is cut short/],
+    [{ "b.parquet": "" }, /b\.parquet: it is cut short/],
+    [{ "b.parquet": part(["b"], "link") }, /b\.parquet: it has no column "url", only "link"/],
+    [{ "_delta_log/0.json": "{}" }, /Delta table/],
+  ];
+  for (const [files, message] of cases)
+    await assert.rejects(openFolder({ "a.parquet": part(["a"]), ...files }), message);
+  await assert.rejects(openFolder({ "a.jpg": A }), /a folder with no \.parquet files/);
 });
 
 test("what is no table is refused, with the cause", async () => {
