@@ -152,10 +152,9 @@ function parseBlock(
         record_delimiter: ["\r\n", "\n", "\r"],
         relax_column_count: true,
         on_record: (cells, { bytes }) => {
-          const row = block.subarray(done, start + bytes);
-          const hasEscapes = escapeWith === "\\" && row.includes("\\");
+          const row = escapeWith === "\\" ? block.toString("utf8", done, start + bytes) : "";
           style.escape = escapeWith;
-          take(start + bytes, hasEscapes ? backslashCells(row.toString(), dialect) : cells);
+          take(start + bytes, /\\[^"\\]/.test(row) ? backslashCells(row, dialect) : cells);
           return null;
         },
       });

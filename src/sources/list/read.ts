@@ -33,6 +33,8 @@ export async function readList(
   options: ListOptions,
   signal: AbortSignal,
 ): Promise<Rows> {
+  // The URL is not shown, as it may hold a token.
+  if (isUrl(file)) throw badList("it is a URL; download it, or pipe it into --from-list -");
   const explain = (error: unknown): [] => {
     if (signal.aborted) return [];
     throw badList(`${file === "-" ? "standard input" : file}: ${reasonOf(error)}`);

@@ -257,6 +257,9 @@ test("what is no table is refused, with the cause", async () => {
   ];
   for (const [name, content, message] of cases) await assert.rejects(read(name, content), message);
   await assert.rejects(read("t.csv", "url\na", { captionColumn: "alt" }), /no column "alt"/);
+  await assert.rejects(readList("http://h/t.csv?key=hunter", ".", {}), {
+    message: "cannot read the list: it is a URL; download it, or pipe it into --from-list -",
+  });
 });
 
 test("columns travel into the results, and cells are never requested as URLs", async (t) => {
