@@ -100,7 +100,7 @@ describe("the package", { concurrency: 3 }, () => {
     const { code, stderr } = await dir.run(thumbs, "imgs", "out").catch((error) => error);
     assert.equal(code, 2, stderr);
     assert.equal(stderr.match(/npm install --include=optional sharp/g)?.length, 1, stderr);
-    assert.doesNotMatch(stderr, /CRASHED/);
+    assert.doesNotMatch(stderr, /CRASHED|\\u000a/);
   });
 
   test("works from ESM, require and TypeScript, without its optional peers", async () => {
