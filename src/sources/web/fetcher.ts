@@ -26,10 +26,6 @@ export interface FetchOptions extends HostOptions, TransportOptions {
   header?: [name: string, value: string][];
   retries: number;
   maxBytes: number;
-  dryRun?: boolean;
-  revalidate?: boolean;
-  tar?: unknown;
-  takeOptedOut?: boolean;
 }
 
 /** What a request is allowed, which depends on who asked for it. */
@@ -87,16 +83,16 @@ export class Fetcher {
 
   /** The signal ends every request, and closes the connections. */
   constructor(
-    readonly settings: FetchOptions,
+    private readonly options: FetchOptions,
     private readonly signal: AbortSignal,
   ) {
-    this.transport = new Transport(settings, signal);
-    this.hosts = new Hosts(settings, signal);
+    this.transport = new Transport(options, signal);
+    this.hosts = new Hosts(options, signal);
   }
 
   /** How many sources to start at once, so that none waits behind those of a throttled host. */
   lookahead(): number {
-    return this.settings.connections + this.hosts.throttledCount;
+    return this.options.connections + this.hosts.throttledCount;
   }
 
   /** `read` gets a 2xx or 304 reply, and is called again if the body breaks off. */
@@ -144,7 +140,7 @@ export class Fetcher {
     const basic = login !== ":" && {
       authorization: `Basic ${Buffer.from(login).toString("base64")}`,
     };
-    return { ...general, ...basic, ...Object.fromEntries(this.settings.header ?? []) };
+    return { ...general, ...basic, ...Object.fromEntries(this.options.header ?? []) };
   }
 
   /** undici's own retries would wait inside a slot, and outside the host's rate. */
@@ -152,7 +148,7 @@ export class Fetcher {
     const attempt = (): Promise<Hop<T>> =>
       this.hosts.inTurn(request.url, (pace) => this.attempt(request, pace, read));
     return pRetry(attempt, {
-      retries: this.settings.retries,
+      retries: this.options.retries,
       minTimeout: 250,
       maxTimeout: 30_000,
       signal: this.signal,
@@ -161,7 +157,7 @@ export class Fetcher {
   }
 
   private async attempt<T>(request: HttpRequest, pace: Pace, read: Read<T>): Promise<Hop<T>> {
-    const { timeout } = this.settings;
+    const { timeout } = this.options;
     this.signal.throwIfAborted();
     let timeoutError: Error | undefined;
     const checkTime = (): void => {

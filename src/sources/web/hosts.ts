@@ -46,10 +46,6 @@ export class Hosts {
     return Math.min(count, MAX_THROTTLED_REQUESTS);
   }
 
-  get setAside(): number {
-    return this.throttledCount;
-  }
-
   /** For robots.txt's Crawl-delay. The host is never released, so it is never forgotten. */
   limitRate(url: URL, perSecond: number): void {
     this.take(url).pace.limitTo(perSecond);

@@ -30,14 +30,20 @@ const numbered = (site, count) =>
   Array.from({ length: count }, (_, index) => site.url(`/${index}.jpg`));
 
 /** Gives a function from a URL to its download, or to the error that it met. */
-function downloader(t, options, stop = new AbortController()) {
+function downloader(t, { honoursOptOut, ...options }, stop = new AbortController()) {
   const dir = folder();
   setMaxListeners(0, stop.signal);
   t.after(() => stop.abort());
-  const fetcher = new Fetcher(toSettings({ rate: 0, ...options }), stop.signal);
+  const settings = toSettings({ fromList: "-", rate: 0, ...options });
+  const fetcher = new Fetcher(settings, stop.signal);
   return (href) => {
     const url = new URL(href);
-    const source = urlSource(url, fetcher, { named: url, mayBePrivate: true });
+    const source = urlSource(
+      url,
+      fetcher,
+      { named: url, mayBePrivate: true },
+      { ...settings, honoursOptOut },
+    );
     return source.acquire(undefined, dir.root).catch((error) => error);
   };
 }
@@ -121,6 +127,28 @@ test("a failure says whether it may pass", async (t) => {
     const download = downloader(t, { retries: 0, timeout: path === "/silent" ? 0.1 : 60 });
     const { code, transient = false } = await download(site.url(path));
     assert.deepEqual([code, transient], expected, path);
+  }
+});
+
+test("a cut or empty response is retried, and is transient if it stays so", async (t) => {
+  const faults = {
+    empty: [(response) => response.end(), "EMPTY"],
+    unframed: [raw("200 OK", A.subarray(0, -200)), "TRUNCATED"],
+    gzip: [encoded("gzip", gzipSync(A).subarray(0, 200)), "NETWORK"],
+  };
+  const site = await serve(t, (url) => {
+    const [, when, kind] = url.split("/");
+    return when === "once" && site.asked(url).length > 1 ? A : faults[kind][0];
+  });
+  const paths = Object.keys(faults).flatMap((kind) => [`/once/${kind}`, `/always/${kind}`]);
+  const { files } = await fetchAll(folder(), paths.map(site.url), ["--retries", 1]).ended;
+  const outcomeOf = (path) => {
+    const { status, error } = files.find(({ source }) => source === site.url(path));
+    return [error?.code ?? status, error?.transient, site.asked(path).length];
+  };
+  for (const [kind, [, code]] of Object.entries(faults)) {
+    assert.deepEqual(outcomeOf(`/once/${kind}`), ["done", undefined, 2], kind);
+    assert.deepEqual(outcomeOf(`/always/${kind}`), [code, true, 2], kind);
   }
 });
 
