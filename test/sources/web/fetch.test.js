@@ -30,7 +30,7 @@ const numbered = (site, count) =>
   Array.from({ length: count }, (_, index) => site.url(`/${index}.jpg`));
 
 /** Gives a function from a URL to its download, or to the error that it met. */
-function downloader(t, { honoursOptOut, ...options }, stop = new AbortController()) {
+function downloader(t, options, stop = new AbortController()) {
   const dir = folder();
   setMaxListeners(0, stop.signal);
   t.after(() => stop.abort());
@@ -38,12 +38,7 @@ function downloader(t, { honoursOptOut, ...options }, stop = new AbortController
   const fetcher = new Fetcher(settings, stop.signal);
   return (href) => {
     const url = new URL(href);
-    const source = urlSource(
-      url,
-      fetcher,
-      { named: url, mayBePrivate: true },
-      { ...settings, honoursOptOut },
-    );
+    const source = urlSource(url, fetcher, { named: url, mayBePrivate: true }, settings);
     return source.acquire(undefined, dir.root).catch((error) => error);
   };
 }
@@ -165,9 +160,10 @@ test("X-Robots-Tag opts a picture out of shards alone", async (t) => {
   for (const lines of [undefined, "noindex", "otherbot: noindex, noai", "noaid"])
     assert.equal(optOutIn(lines), undefined);
   const site = await serve(t, { "/": withHeaders({ "x-robots-tag": ["noindex", "noimageai"] }) });
-  assert.equal((await downloader(t, { tar: 10 })(site.url())).code, "OPTED_OUT");
-  for (const options of [{}, { tar: 10, takeOptedOut: true }])
-    assert.equal((await downloader(t, options)(site.url())).stamp.bytes, A.length);
+  const runs = [["--tar", 10], [], ["--tar", 10, "--take-opted-out"]].map(
+    async (flags) => (await fetchAll(folder(), [site.url()], flags).ended).outcomes[site.url()],
+  );
+  assert.deepEqual(await Promise.all(runs), ["OPTED_OUT", "done", "done"]);
 });
 
 test("one host's Retry-After keeps no other host waiting", async (t) => {
