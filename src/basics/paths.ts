@@ -12,15 +12,16 @@ export function isWithin(folder: string, path: string, system = nodePath): boole
 /** An absolute path as a relative one with `/`. A drive or a share is its first folder. */
 export function withoutRoot(path: string, system = nodePath): string {
   const { root } = system.parse(path);
-  const top = root.split(/[\\/:]+/).filter(Boolean);
+  const top = root.split(/[\\/:?]+/).filter(Boolean);
   return [...top, ...path.slice(root.length).split(system.sep)].join("/");
 }
 
 /** The deepest folder that holds all these absolute paths. */
-export function commonFolder(paths: string[]): string {
+export function commonFolder(paths: string[], system = nodePath): string {
   let folder = paths[0];
   for (const path of paths)
-    while (!isWithin(folder, path) && dirname(folder) !== folder) folder = dirname(folder);
+    while (!isWithin(folder, path, system) && system.dirname(folder) !== folder)
+      folder = system.dirname(folder);
   return folder;
 }
 

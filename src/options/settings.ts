@@ -6,6 +6,7 @@ import { templateProblem } from "../plan/naming.ts";
 import { checkDestination } from "./destination.ts";
 import { type Command, type Key, misfitsOf } from "./modes.ts";
 import type { Option } from "./option.ts";
+import { pictureProblem } from "./picture-problem.ts";
 import { type Checked, type Config, flagName, OPTIONS, PRESET_OPTIONS } from "./schema.ts";
 
 export interface Preset extends Checked<typeof PRESET_OPTIONS> {
@@ -118,13 +119,13 @@ export function toSettings(
   if (misfits.length > 0) throw badOption(misfits[0].message);
   if (!command && settings.output !== undefined)
     checkDestination(settings.output, inputsOf(settings), settings.presets);
-  for (const { name, format, lossless } of settings.presets) {
-    const problem = name && templateProblem(name, format);
-    if (problem)
-      throw badOption(`${spell("name")}: expected ${problem}, got ${JSON.stringify(name)}`);
-    if (lossless && format.every((one) => one === "jpeg")) {
-      throw badOption(`${spell("lossless")}: expected a format with a lossless mode, got jpeg`);
-    }
+  for (const preset of settings.presets) {
+    const { name, format } = preset;
+    const expected = name && templateProblem(name, format);
+    if (expected)
+      throw badOption(`${spell("name")}: expected ${expected}, got ${JSON.stringify(name)}`);
+    const problem = pictureProblem(preset, spell);
+    if (problem) throw badOption(problem);
   }
   return settings;
 }

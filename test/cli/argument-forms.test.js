@@ -143,3 +143,10 @@ test("a config file that was only found runs no script and turns on nothing risk
   );
   await assertCard(dir.path("out/a_thumb.jpg"), "30x20", { tolerance: 20 });
 });
+
+test("a config file in UTF-16 is refused by that name, and html takes none that it only found", async () => {
+  const config = Buffer.from('\ufeff{"size": 30}', "utf16le");
+  const dir = folder({ "site/index.html": "<p>", "thumbs.config.json": config });
+  assert.match((await dir.thumbs("site", "out")).stderr, /thumbs\.config\.json: it is UTF-16/);
+  assert.equal((await dir.thumbs("html", "site")).code, 0);
+});

@@ -29,8 +29,8 @@ process.on("exit", () => {
 });
 
 /** A new folder with these files. Its `path` and `write` take paths from there. */
-export function folder(files = {}) {
-  const root = mkdtempSync(join(scratch, "case-"));
+export function folder(files = {}, parent = scratch) {
+  const root = mkdtempSync(join(parent, "case-"));
   const path = (...parts) => join(root, ...parts);
   const write = (name, content) => {
     mkdirSync(dirname(path(name)), { recursive: true });

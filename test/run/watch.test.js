@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import { test } from "node:test";
 import { folder, until } from "../helpers/command.js";
 import { assertCard, jpeg } from "../helpers/pictures.js";
@@ -42,4 +43,19 @@ test("a watch tries a broken file again only when it changes", async () => {
   await until(() => run.outcomes["bad.jpg"] === "done");
   run.child.kill();
   await run.ended;
+});
+
+test("a watch outlasts its folder being deleted and made again", async () => {
+  const dir = folder({ "in/a.jpg": A });
+  const run = dir.start(["in", "out", "--watch", "--json"]);
+  await until(() => run.stderr.includes("Watching"));
+  rmSync(dir.path("in"), { recursive: true });
+  await until(() => run.stderr.includes(`${dir.path("in")} has gone`));
+  for (const name of ["b.jpg", "c.jpg"]) {
+    dir.write(`in/${name}`, A);
+    await until(() => run.outcomes[name] === "done");
+  }
+  run.child.kill();
+  await run.ended;
+  assert.deepEqual(dir.list("out"), ["a_thumb.jpg", "b_thumb.jpg", "c_thumb.jpg"]);
 });

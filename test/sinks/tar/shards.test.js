@@ -3,36 +3,15 @@ import { createHash } from "node:crypto";
 import { cpSync, existsSync, rmSync, statSync, truncateSync } from "node:fs";
 import { test } from "node:test";
 import { thumbs } from "batch-thumbs";
-import { all, folder, until } from "../helpers/command.js";
-import { assertCard, jpeg, png } from "../helpers/pictures.js";
-import { tableOf, toCsv, unpack, variant } from "../helpers/shards.js";
-import { serve, status } from "../helpers/web-server.js";
+import { all, folder, until } from "../../helpers/command.js";
+import { dataSet } from "../../helpers/data-set.js";
+import { assertCard, jpeg, png } from "../../helpers/pictures.js";
+import { tableOf, toCsv, unpack } from "../../helpers/shards.js";
+import { serve, status } from "../../helpers/web-server.js";
 
 const [A, B] = [await jpeg(), await jpeg(80, 80)];
 const shardsOf = (dir, output = "out") => dir.list(output).filter((name) => name.endsWith(".tar"));
 const identity = (path) => statSync(path).ino;
-
-/** A table of `count` URLs. `answers` overrides what a path gives. */
-async function setUp(t, count, answers = {}) {
-  const site = await serve(t, (url) => (url in answers ? answers[url] : variant(A, url)));
-  const rows = Array.from({ length: count }, (_, n) => [site.url(`/${n}.jpg`), `number ${n}`]);
-  const dir = folder();
-  /** Gives the summary, the results, and the paths that were requested. */
-  async function run(options = {}, output = "out") {
-    dir.write("t.csv", toCsv(rows));
-    site.requests.length = 0;
-    const places = { fromList: dir.path("t.csv"), output: dir.path(output) };
-    const fixed = { tar: 3, rate: 0, retries: 0, serial: true };
-    const { summary, results } = await thumbs({ ...places, ...fixed, ...options });
-    return { ...summary, results, asked: site.requests.map(({ url }) => url).sort() };
-  }
-  let cleanRuns = 0;
-  async function assertLikeClean(options) {
-    await run(options, `clean-${++cleanRuns}`);
-    assert.deepEqual(dir.tree("out"), dir.tree(`clean-${cleanRuns}`));
-  }
-  return { site, rows, dir, run, assertLikeClean };
-}
 
 test("a table becomes shards of consecutive rows, each with a table of outcomes", async (t) => {
   const site = await serve(t, {
@@ -94,7 +73,7 @@ test("a table becomes shards of consecutive rows, each with a table of outcomes"
 
 test("a rerun asks only for the rows that failed for a passing reason", async (t) => {
   const answers = { "/1.jpg": undefined, "/4.jpg": status(500), "/5.jpg": "<p>Sign in" };
-  const { dir, run, assertLikeClean } = await setUp(t, 8, answers);
+  const { dir, run, assertLikeClean } = await dataSet(t, 8, answers);
   await run();
   const before = shardsOf(dir).map((name) => identity(dir.path("out", name)));
   const untouched = () =>
@@ -112,7 +91,7 @@ test("a rerun asks only for the rows that failed for a passing reason", async (t
 });
 
 test("changed rows or options make a shard stale", async (t) => {
-  const { site, rows, dir, run, assertLikeClean } = await setUp(t, 5);
+  const { site, rows, dir, run, assertLikeClean } = await dataSet(t, 5);
   await run();
   rows[1][1] = "reworded";
   rows.splice(3, 0, [site.url("/new.jpg"), "put in"]);
@@ -133,7 +112,7 @@ test("changed rows or options make a shard stale", async (t) => {
 });
 
 test("a shard replaces nothing of the user's, nor another list's", async (t) => {
-  const { site, dir, run, assertLikeClean } = await setUp(t, 9);
+  const { site, dir, run, assertLikeClean } = await dataSet(t, 9);
   dir.write("out/00000.tar", "mine");
   dir.write("out/00001.jsonl", "mine too");
   const refused = await run();
@@ -160,7 +139,7 @@ test("a shard replaces nothing of the user's, nor another list's", async (t) => 
 });
 
 test("machines take whole shards, and together make what one makes", async (t) => {
-  const { dir, run, assertLikeClean } = await setUp(t, 10);
+  const { dir, run, assertLikeClean } = await dataSet(t, 10);
   for (const index of [1, 2, 3]) await run({ shard: `${index}/3` }, `part-${index}`);
   assert.deepEqual(shardsOf(dir, "part-1"), ["00000.tar", "00003.tar"]);
   for (const index of [1, 2, 3])
@@ -172,7 +151,7 @@ test("machines take whole shards, and together make what one makes", async (t) =
 
 test("duplicates across shards follow the list, as rows come and go", async (t) => {
   const answers = { "/0.jpg": status(500), "/2.jpg": B, "/4.jpg": B, "/7.jpg": B };
-  const { site, rows, dir, run, assertLikeClean } = await setUp(t, 8, answers);
+  const { site, rows, dir, run, assertLikeClean } = await dataSet(t, 8, answers);
   const dropped = () =>
     [0, 1, 2]
       .flatMap((n) => tableOf(dir, `out/0000${n}.jsonl`))
@@ -225,7 +204,7 @@ test("a folder's subfolders are classes, and a changed file is noticed", async (
 test("a stopped or killed run leaves whole shards, and redoes only those in hand", async (t) => {
   for (const signal of ["SIGINT", "SIGKILL"]) {
     const answers = { "/4.jpg": () => {} };
-    const { rows, dir, run, assertLikeClean } = await setUp(t, 9, answers);
+    const { rows, dir, run, assertLikeClean } = await dataSet(t, 9, answers);
     dir.write("t.csv", toCsv(rows));
     const stopped = dir.start(["--from-list", "t.csv", "out", "--tar", 3, "--rate", 0, "--json"]);
     await until(() => stopped.files.length === 6);

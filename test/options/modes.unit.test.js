@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { asFlag, toSettings } from "../../dist/src/options/settings.js";
+
+const FOLDERS = { input: "in", output: "out" };
+
+test("an option that the run cannot honour is refused, with the reason", () => {
+  const cases = [
+    [{ title: "x" }, "--title needs --gallery"],
+    [{ baseUrl: "/img" }, "--base-url needs html or --manifest"],
+    [{ sizes: "50vw" }, "--sizes needs html"],
+    [{ maxBytes: 200_000 }, /--max-bytes needs a URL.*--max-output/],
+    [{ takeOptedOut: true }, "--take-opted-out needs --tar"],
+    [{ name: "{column:sku}.{ext}" }, /needs a table/],
+    [{ fromList: "t.csv", tar: 5, revalidate: true }, "--tar cannot be used with --revalidate"],
+    [{ fromList: "t.csv", prune: true }, /cannot be used with --prune/],
+    [{ input: "a.jpg", output: "b.jpg", manifest: true }, /one file.*--manifest/],
+    [{ gallery: true }, "html cannot be used with --gallery", "html"],
+    [
+      { input: undefined, output: undefined, size: 9 },
+      "worker cannot be used with --size",
+      "worker",
+    ],
+  ];
+  for (const [options, message, command] of cases)
+    assert.throws(() => toSettings({ ...FOLDERS, ...options }, asFlag, { command }), {
+      code: "BAD_OPTION",
+      message,
+    });
+});
+
+test("an option that is turned off suits any mode", () => {
+  const settings = toSettings({
+    fromList: "t.csv",
+    output: "out",
+    tar: 5,
+    revalidate: false,
+    gallery: false,
+  });
+  assert.equal(settings.tar, 5);
+});
+
+test("a config file's option gives way to the command line, but not to another of its own", () => {
+  const config = { ...FOLDERS, gallery: true, title: "x", tar: 5 };
+  const from = (...keys) => toSettings(config, asFlag, { fromFile: new Set(keys) });
+  const { gallery, title, tar } = from("gallery", "title");
+  assert.deepEqual([gallery, title, tar], [false, undefined, 5]);
+  assert.throws(() => from("gallery", "title", "tar"), /--tar cannot be used with --gallery/);
+});
