@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { yielder } from "../basics/as-completed.ts";
 import { groupBy } from "../basics/collections.ts";
 import { tryStat } from "../basics/files.ts";
-import { hashOfParts, isSameStamp, rangesOf, stampOf } from "../basics/stamp.ts";
+import { contentReader, stampOf } from "../basics/stamp.ts";
+import { isMadeFrom } from "./freshness.ts";
 import type { Journal } from "./journal.ts";
 import { type Entry, FORMAT_1_OWNER } from "./journal-format.ts";
 import { kinshipOf, markOf, marksOf, marksText } from "./marks.ts";
@@ -58,7 +59,7 @@ export class Owners {
   }
 
   /** With `takesPlace`, a folder is the input that was at its place, whatever it holds. */
-  async recognise(roots: string[], takesPlace: boolean): Promise<void> {
+  async recognise(roots: string[], listed: Owned[], takesPlace: boolean): Promise<void> {
     const notes = this.journal.notesOn("input").sort((a, b) => b.at - a.at);
     const marks = new Map(roots.map((root) => [root, marksOf(root, this.output)]));
     const pairs = (kinship: string): [root: string, id: string][] =>
@@ -78,6 +79,11 @@ export class Owners {
     for (const [root, id] of pairs("same place")) {
       const isSame = !known.has(root) && (takesPlace || (await hasUnchanged(root, entriesOf(id))));
       if (isSame) this.assign(root, id);
+    }
+    for (const [root, id] of pairs("same place")) {
+      const names = (): string[] => listed.flatMap((one) => (one.root === root ? one.id : []));
+      if (!this.byRoot.has(root) && (await hasUnchanged(root, entriesOf(id), names())))
+        this.assign(root, id);
       else this.predecessors.set(id, root);
     }
     // Format 1 served one input and did not record its place, so any place may be that.
@@ -106,16 +112,19 @@ export class Owners {
   }
 }
 
-async function hasUnchanged(root: string, entries: Entry[]): Promise<boolean> {
+/** Whether a folder has the source of one of these entries: under its name, or under one of `names`. */
+async function hasUnchanged(root: string, entries: Entry[], names?: string[]): Promise<boolean> {
+  if (entries.length === 0) return false;
+  const bySize = names && groupBy(entries, ({ input }) => input.bytes);
   const pause = yielder();
-  for (const { source, input } of entries) {
+  for (const [at, name] of (names ?? entries.map(({ source }) => source)).entries()) {
     await pause();
-    const path = join(root, source);
+    const path = join(root, name);
     const stats = tryStat(path);
-    if (!stats?.isFile() || stats.size !== input.bytes) continue;
-    if (isSameStamp(input, stampOf(stats))) return true;
-    if (input.hash && input.hash === (await hashOfParts(path, rangesOf(input)).catch(() => "")))
-      return true;
+    if (!stats?.isFile()) continue;
+    const [stamp, hashOf] = [stampOf(stats), contentReader(path)];
+    for (const entry of bySize ? (bySize.get(stats.size) ?? []) : [entries[at]])
+      if (await isMadeFrom(entry, stamp, hashOf).catch(() => false)) return true;
   }
   return false;
 }

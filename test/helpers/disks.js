@@ -27,7 +27,7 @@ export function exfatDisk() {
 
 /** A command prefix under which `folder` is at `alias` too, as with two Docker volumes. */
 export const withSecondMount = (folder, alias) => [
-  ...["unshare", "--mount", "--map-root-user", "sh", "-c"],
+  ...["unshare", "--mount", ...(process.getuid?.() === 0 ? [] : ["--map-root-user"]), "sh", "-c"],
   ...['mount --bind "$1" "$2" && shift 2 && exec "$@"', "sh", folder, alias],
 ];
 

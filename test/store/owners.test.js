@@ -137,7 +137,7 @@ test("a run prunes only its own input's outputs", async () => {
   assert.deepEqual((await dir.run("A/**/{a..t}.jpg", { prune: true })).pruned, ["a_thumb.jpg"]);
 });
 
-test("an input is known again after a rename or a checkout, by no stored path", async () => {
+test("an input is known again after a rename or a checkout, by no stored path", async (t) => {
   const dir = place({
     "secret/in/1.jpg": A,
     "secret/in/2.jpg": B,
@@ -151,6 +151,7 @@ test("an input is known again after a rename or a checkout, by no stored path", 
   const moved = await dir.run("checkout/in", { output: "checkout/out", prune: true });
   assert.deepEqual([moved.done, moved.fresh, moved.pruned], [2, 1, ["2_thumb.jpg"]]);
 
+  if (statSync(dir.root).birthtimeMs === 0) return t.skip("this disk keeps no birth times");
   dir.move("checkout/out", "out");
   dir.move("checkout/in", "renamed");
   for (const name of [1, 3, 4]) dir.write(`renamed/${name}.jpg`, B);
@@ -243,7 +244,7 @@ test("in place, --force replaces nothing that is not our output", async () => {
   assert.deepEqual(dir.tree("d"), before);
 });
 
-test("a change that keeps size and mtime is noticed, and a harmless one is hashed once", async () => {
+test("a change that keeps size and mtime is noticed, and a harmless one is hashed once", async (t) => {
   const tiff = (colours) => card(120, 80, { colours }).tiff({ compression: "none" }).toBuffer();
   const [plain, reversed] = [await tiff(CARD), await tiff(CARD.toReversed())];
   const dir = place({ "in/a.tif": plain, "in/b.tif": reversed });
@@ -253,6 +254,8 @@ test("a change that keeps size and mtime is noticed, and a harmless one is hashe
     return (await dir.run("in")).outcomes;
   };
   await settle();
+  if (statSync(dir.path("in/a.tif")).ctimeMs === 1e12)
+    return t.skip("this disk keeps no change times");
   for (const [from, to] of ["at", "ba", "tb"]) dir.move(`in/${from}.tif`, `in/${to}.tif`);
   assert.deepEqual(await settle(), all(["a.tif", "b.tif"], "done"));
   await assertCard(dir.path("out/a_thumb.jpg"), "120x80", { colours: CARD.toReversed() });

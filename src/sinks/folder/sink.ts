@@ -27,7 +27,8 @@ export async function folderSink(
   options: FolderOptions,
 ): Promise<Sink> {
   const owners = new Owners(store.journal, store.storage.root);
-  await owners.recognise(roots, options.force && options.prune);
+  const listed = Array.isArray(input.sources) ? input.sources : [];
+  await owners.recognise(roots, listed, options.force && options.prune);
   const names = new OutputNames(store);
   let earlier: EarlierWork | undefined;
   const earlierWork = (): EarlierWork => {
