@@ -7,15 +7,14 @@ export const FILE = new URL("../docs/options.md", import.meta.url);
 
 function row([key, { short, default: preset, describe }]) {
   const flag = `${short ? `\`-${short}\`, ` : ""}\`--${flagName(key)}\``;
-  const shown = preset === false ? "off" : preset && !Array.isArray(preset) ? `\`${preset}\`` : "";
-  return `| ${flag} | \`${key}\` | ${shown} | ${describe} |`;
+  const shown = preset && !Array.isArray(preset) ? ` (\`${preset}\`)` : "";
+  return `| ${flag} | ${describe}${shown} |`;
 }
 
 export function updated(text) {
-  const head = "| flag | key | default | meaning |\n|---|---|---|---|";
   const tables = Object.entries(FLAG_GROUPS).map(
     ([group, options]) =>
-      `\n### ${group}\n\n${head}\n${Object.entries(options).map(row).join("\n")}\n`,
+      `\n| ${group} | meaning (default) |\n|---|---|\n${Object.entries(options).map(row).join("\n")}\n`,
   );
   return text.slice(0, text.indexOf(MARK)) + MARK + tables.join("");
 }

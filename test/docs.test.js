@@ -11,6 +11,7 @@ import { assertColour, look } from "./helpers/pictures.js";
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const PAGES = [
   "README.md",
+  "CHANGELOG.md",
   ...readdirSync(join(ROOT, "docs"))
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
@@ -28,10 +29,20 @@ test("every error code is explained", () => {
   );
 });
 
-test("every link leads to a file", () => {
+const anchorsOf = (text) =>
+  text.match(/(?<=^#+ ).*/gm).map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test("every link leads to a file, and to a heading in it", () => {
   for (const page of PAGES) {
-    for (const [, target] of read(page).matchAll(/\]\(([^)#:]+)[)#]/g)) {
-      assert.ok(existsSync(join(ROOT, dirname(page), target)), `${page}: ${target}`);
+    for (const [, target, anchor] of read(page).matchAll(/\]\(([^)#:]*)(?:#([\w-]+))?\)/g)) {
+      const path = target ? join(dirname(page), target) : page;
+      assert.ok(existsSync(join(ROOT, path)), `${page}: ${target}`);
+      if (anchor) assert.ok(anchorsOf(read(path)).includes(anchor), `${page}: ${target}#${anchor}`);
     }
   }
 });
@@ -44,7 +55,9 @@ const EXPECTED = [
   [/ proofs /, "proofs", 15, "undated/morning_400.jpg", 400],
   [/ public\/img /, "public/img", 43, "trip/morning_thumb_800x.webp", 800],
   [/ train /, "train", 7, "trip/morning_thumb.jpg", 224],
-  [/^thumbs html /, "site", 12, /^trip\/morning-jpg-400-\w+\.webp$/, 400],
+  [/^thumbs html /, "site", 9, /^trip\/morning-jpg-\d+-\w+\.webp$/, 1600],
+  [/ shop /, "shop", 2, "A-1.jpg", 1000],
+  [/ full /, "full", 7, "trip/morning.jpg", 1600],
   [/ small\.webp/, ".", undefined, "small.webp", 256],
 ];
 
@@ -60,6 +73,7 @@ test("the commands in the README and the recipes make what they say", {
       "package.json": read("package.json"),
       "logo.png": fixture("imgs/cut-out.png"),
       "a.jpg": fixture("imgs/trip/morning.jpg"),
+      "products.csv": "sku,url\nA-1,trip/morning.jpg\nA-2,cut-out.png\n",
       "site/index.html": '<img src="trip/morning.jpg" alt="">',
     });
     for (const name of ["imgs", "photos", "art", "raw", "site", "fixtures/imgs"])
@@ -79,6 +93,14 @@ test("the commands in the README and the recipes make what they say", {
     const made = files.find((file) => file === name || name.test?.(file));
     const [picture, source] = [await look(dir.path(output, made)), await look(dir.path("a.jpg"))];
     assert.equal(picture.width, width, command);
-    assertColour(picture.at(0.5, 0.05), source.at(0.5, 0.05), 12, command);
+    // A product is centred on white, within its margin.
+    assertColour(
+      picture.at(0.5, 0.02),
+      output === "shop" ? [255, 255, 255] : source.at(0.5, 0.02),
+      12,
+      command,
+    );
+    if (output === "shop")
+      assert.deepEqual([picture.height, dir.read(`shop/${made}`).length <= 200_000], [1000, true]);
   }
 });

@@ -4,6 +4,8 @@ import { join } from "node:path";
 
 /** Raise this with any change that alters the bytes of every decoder's outputs. */
 const PIPELINE = 2;
+/** Raise this when the metadata that earlier outputs hold can be wrong. */
+export const METADATA_VERSION = 2;
 
 const require = createRequire(import.meta.url);
 

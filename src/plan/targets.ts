@@ -3,6 +3,7 @@
 import { remembered } from "../basics/collections.ts";
 import { shortHash } from "../basics/hash.ts";
 import { splitName } from "../basics/paths.ts";
+import { METADATA_VERSION } from "../basics/version.ts";
 import { outputType } from "./extensions.ts";
 import { pathFilter } from "./filter.ts";
 import type { Format } from "./formats.ts";
@@ -55,7 +56,8 @@ function variantLister(preset: OutputOptions, renderer: string): (srcext: string
     )) {
       for (const size of preset.size) {
         const recipe = recipeFor(preset, size, format);
-        const key = shortHash(renderer + JSON.stringify(recipe));
+        const tags = recipe.metadata === "none" ? "" : METADATA_VERSION;
+        const key = shortHash(renderer + JSON.stringify(recipe) + tags);
         distinct.set(`${size.label}.${ext}`, {
           recipe,
           key,
