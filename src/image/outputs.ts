@@ -5,7 +5,6 @@ import type { Recipe } from "../plan/recipe.ts";
 import type { Picture } from "./decoders/picture.ts";
 import { encode, looksAtPixels } from "./encode.ts";
 import { encodePlain } from "./encoders/plain.ts";
-import { underCap, underSource } from "./encoders/smaller.ts";
 import { copyOfSource } from "./encoders/source-copy.ts";
 import { type Frames, framesInput, type Resized, toFrames } from "./frames.ts";
 import type { Job, Placeholder } from "./job.ts";
@@ -81,6 +80,8 @@ function needsFrames({ watermark, animated, recipes }: Resize, { isP3 }: Resized
   return isShared || isP3 || watermark !== undefined || looksAtPixels(recipe, animated, format);
 }
 
+const smaller = () => import("./encoders/smaller.ts");
+
 /** Gives the file with its metadata, in no more bytes than its source or `maxOutput` allow. */
 async function withinLimits(
   encoded: Buffer,
@@ -103,9 +104,10 @@ async function withinLimits(
     const room = source.file.size - metadataBytes;
     const bytes = await source.file.whole();
     file = (await copyOfSource(bytes, encoded, room, recipe, getFrames)) ?? encoded;
-    if (file.length > room && room <= cap) file = await underSource(await oversized(), room);
+    if (file.length > room && room <= cap)
+      file = await (await smaller()).underSource(await oversized(), room);
   }
-  if (file.length > cap) file = await underCap(await oversized(), cap);
+  if (file.length > cap) file = await (await smaller()).underCap(await oversized(), cap);
 
   const data = file === encoded ? tagged : await tag(file, recipe, source);
   if (data.length <= maxOutput) return data;

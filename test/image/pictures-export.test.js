@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { thumbs } from "batch-thumbs";
+import { thumbnail, thumbs } from "batch-thumbs";
+import plugin from "batch-thumbs/vite";
 import sharp from "sharp";
+import { build } from "vite";
 import { profile, SPACES, tableProfile } from "../../fixtures/icc.js";
 import { withProfile } from "../../fixtures/jpeg-edits.js";
 import { fixture, folder } from "../helpers/command.js";
@@ -162,4 +164,31 @@ test("an sRGB source stays as it is under --gamut p3", async () => {
       await thumbOf("a.png", source, { gamut: "p3" }),
       await thumbOf("a.png", source),
     );
+});
+
+test("a preset, thumbnail() and a Vite import give the same file for the same options", async () => {
+  const source = await sharp(photo).extend({ left: 60, top: 9, background: "white" }).toBuffer();
+  const options = {
+    ...{ size: "50pct", fit: "contain", format: "jpeg", trim: true, margin: 4 },
+    ...{ sharpen: true, gamut: "p3", maxOutput: "2.5kB" },
+  };
+  const expected = await thumbOf("a.png", source, { presets: { shop: options } });
+  assert.ok(expected.length <= 2500);
+  assert.equal((await look(expected)).size, "150x100");
+  assert.deepEqual((await thumbnail(source, options)).outputs[0].data, expected);
+
+  const dir = folder({
+    "a.png": source,
+    "index.html": '<script type="module" src="/main.js"></script>',
+    "main.js": `import a from "./a.png?${new URLSearchParams(options)}&thumbs"; console.log(a);`,
+  });
+  const assetsInlineLimit = 0;
+  await build({
+    root: dir.root,
+    logLevel: "silent",
+    plugins: [plugin()],
+    build: { assetsInlineLimit },
+  });
+  const asset = dir.list("dist").find((path) => path.endsWith(".jpg"));
+  assert.deepEqual(dir.read(`dist/${asset}`), expected);
 });
