@@ -103,8 +103,9 @@ let eleventyFolder;
 const eleventyImg = (...avifEffort) => ({
   isInstalled() {
     eleventyFolder ??= scratchFolder();
-    const args = ["install", "--prefix", eleventyFolder, "--ignore-scripts", ELEVENTY_IMG];
-    return spawnSync("npm", args).status === 0;
+    writeFileSync(join(eleventyFolder, "package.json"), "{}");
+    const args = ["install", "--ignore-scripts", "--no-audit", ELEVENTY_IMG];
+    return spawnSync("npm", args, { cwd: eleventyFolder, timeout: 120_000 }).status === 0;
   },
   commands({ input, output, size }) {
     const args = [eleventyFolder, input, output, size, ...avifEffort];
