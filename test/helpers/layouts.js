@@ -83,7 +83,7 @@ async function measureAll(views) {
     await new Promise((resolve) => document.body.append(Object.assign(frame, { onload: resolve })));
     const images = [...frame.contentDocument.images];
     for (const img of images) img.loading = "eager";
-    while (images.some((img) => !img.complete || img.naturalWidth === 0))
+    while (images.some((img) => !img.complete || !img.currentSrc))
       await new Promise((resolve) => setTimeout(resolve, 10));
     results.push(
       images.map((img) => {
