@@ -1,8 +1,6 @@
 /** The kinds of value that options take. Each reads both a flag's text and a config file's JSON. */
 import * as v from "valibot";
 
-export type { Size } from "../plan/recipe.ts";
-
 /** A schema, and the words for what it accepts. */
 export interface Value<Input = unknown, Output = unknown> {
   expected: string;
