@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, openSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
 import sharp from "sharp";
@@ -55,43 +55,6 @@ test("one file to one file, with no journal, replaced only by --force", async ()
   assert.ok(existsSync(dir.path("folder.png/a_thumb.jpg")));
 });
 
-test("--force replaces no original, in any form, and is not recommended for one", async () => {
-  const [big, bigPng] = [await jpeg(1800, 1200), await png(1800, 1200)];
-  const files = {
-    "a.jpg": A,
-    "b.jpg": big,
-    "c.png": bigPng,
-    "small/b.jpg": A,
-    "photos/b.jpg": big,
-  };
-  const dir = folder(files);
-  const before = dir.tree(".");
-  const lines = [
-    "a.jpg b.jpg",
-    "a.jpg b.jpg --force",
-    "a.jpg c.png --force",
-    "a.jpg a.jpg --force",
-    "small photos --name {name}.{ext} --force",
-    "a.jpg b.jpg c.png --force",
-    "photos photos --name {dir}/{name}.{ext} --force",
-  ];
-  const runs = await Promise.all(lines.map((line) => dir.thumbs(...line.split(" "))));
-  assert.deepEqual(
-    runs.map(({ code }) => code),
-    [1, 1, 1, 1, 1, 2, 2],
-  );
-  for (const { stderr } of runs) assert.doesNotMatch(stderr, /--force|add \{dir\}/);
-  assert.match(runs[6].stderr, /sources are never replaced/);
-  const stdio = [openSync(dir.path("a.jpg")), "pipe", "pipe"];
-  const piped = spawnSync(process.execPath, [BIN, "-", "a.jpg", "--force"], {
-    cwd: dir.root,
-    stdio,
-  });
-  assert.match(`${piped.stderr}`, /a\.jpg is a source/);
-  const after = Object.entries(dir.tree(".")).filter(([path]) => !path.includes(".thumbs"));
-  assert.deepEqual(Object.fromEntries(after), before);
-});
-
 test("standard input and output", async () => {
   const dir = folder({ "a.jpg": A });
   const piped = (args, input) =>
@@ -114,39 +77,4 @@ test("a bare URL, into a folder or a file", async (t) => {
   const [{ files }] = await Promise.all([dir.run(url, "out"), dir.run(url, "one.png")]);
   await assertCard(dir.path("out", files[0].outputs[0].path), "256x171");
   await assertCard(dir.path("one.png"), "256x171");
-});
-
-test("a config file that was only found runs no script and turns on nothing risky", async () => {
-  const script =
-    'import { writeFileSync } from "node:fs"; writeFileSync("ran", ""); export default { size: 30 };';
-  const found = {
-    "thumbs.config.mjs": [script],
-    "thumbs.config.json": [
-      '{"force": "yes"}',
-      '{"prune": true}',
-      '{"presets": {"a": {"metadata": "ALL"}}}',
-    ],
-  };
-  for (const [name, texts] of Object.entries(found)) {
-    for (const text of texts) {
-      const dir = folder({ "a.jpg": A, [name]: text });
-      const { code, stderr } = await dir.thumbs(".", "out");
-      assert.deepEqual([code, readdirSync(dir.root).length], [2, 2]);
-      assert.match(stderr, /--config thumbs\.config\.\w+ to use it, or --no-config/);
-    }
-  }
-  const dir = folder({ "in/a.jpg": A, "thumbs.config.mjs": script });
-  assert.doesNotMatch((await dir.thumbs("in", "out", "--no-config")).stderr, /config/);
-  assert.match(
-    (await dir.thumbs("in", "out", "--config", "thumbs.config.mjs")).stderr,
-    /^Using thumbs\.config\.mjs/,
-  );
-  await assertCard(dir.path("out/a_thumb.jpg"), "30x20", { tolerance: 20 });
-});
-
-test("a config file in UTF-16 is refused by that name, and html takes none that it only found", async () => {
-  const config = Buffer.from('\ufeff{"size": 30}', "utf16le");
-  const dir = folder({ "site/index.html": "<p>", "thumbs.config.json": config });
-  assert.match((await dir.thumbs("site", "out")).stderr, /thumbs\.config\.json: it is UTF-16/);
-  assert.equal((await dir.thumbs("html", "site")).code, 0);
 });

@@ -21,11 +21,12 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BIN = join(ROOT, "dist/bin.cjs");
 export const fixture = (path) => readFileSync(join(ROOT, "fixtures", path));
 
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), "thumbs-test-")));
+// Only the native call writes out a short name of Windows, such as RUNNER~1.
+const scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "thumbs-test-")));
 const children = new Set();
 process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
-  rmSync(scratch, { recursive: true, force: true });
+  rmSync(scratch, { recursive: true, force: true, maxRetries: 10 });
 });
 
 /** A new folder with these files. Its `path` and `write` take paths from there. */

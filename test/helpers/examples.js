@@ -1,5 +1,5 @@
 import { execSync } from "node:child_process";
-import { cpSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BIN, folder, ROOT } from "./command.js";
 
@@ -18,10 +18,14 @@ export function example(name) {
     "batch-thumbs": ROOT,
     vite: join(ROOT, "node_modules/vite"),
     ".bin/thumbs": BIN,
-    ".bin/vite": "../vite/bin/vite.js",
+    ".bin/vite": join(ROOT, "node_modules/vite/bin/vite.js"),
   };
-  for (const [link, target] of Object.entries(links))
-    symlinkSync(target, join(root, "node_modules", link));
+  for (const [link, target] of Object.entries(links)) {
+    const path = join(root, "node_modules", link);
+    symlinkSync(target, path);
+    // Windows' shell runs no script by its first line.
+    if (link.startsWith(".bin/")) writeFileSync(`${path}.cmd`, `@node "${target}" %*`);
+  }
   return {
     dir,
     root,

@@ -1,12 +1,14 @@
 // For the tests that involve ffmpeg, which they must also pass without.
+
 import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync } from "node:fs";
 import { findFfmpeg } from "../../dist/src/basics/ffmpeg-path.js";
 import { until } from "./command.js";
+import { needs } from "./platform.js";
 
 export const FFMPEG = findFfmpeg();
 export const needsFfmpeg = { skip: !FFMPEG && "there is no ffmpeg" };
-export const needsShell = { skip: process.platform === "win32" && "it needs a shell" };
+export const needsShell = needs("shell", "ps");
 
 export const runWith = (ffmpeg, dir, ...args) =>
   dir.start(["--json", ...args], { env: { THUMBS_FFMPEG: ffmpeg } }).ended;

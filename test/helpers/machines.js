@@ -7,7 +7,8 @@ export function machines(t, url, files, options) {
   mkdirSync(dir.path("out"));
   // Workers reach the same storage by other paths.
   const mount = folder();
-  for (const name of ["in", "out"]) symlinkSync(dir.path(name), mount.path(`shared-${name}`));
+  for (const name of ["in", "out"])
+    symlinkSync(dir.path(name), mount.path(`shared-${name}`), "junction");
   const start = (where, args) => {
     const run = where.start([...args, "--queue", url], options);
     t.after(() => run.child.kill("SIGKILL"));

@@ -1,12 +1,17 @@
 // Reading shards back with the system's tar.
+
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { folder } from "./command.js";
 
 /** A shard's members in their order, each as a buffer. */
 export function unpack(path) {
   const into = folder();
-  const names = `${execFileSync("tar", ["-tf", path])}`.split("\n").filter(Boolean);
-  execFileSync("tar", ["-xf", path, "-C", into.root]);
+  // GNU tar would take the drive of a Windows path for a host.
+  into.write("shard", readFileSync(path));
+  const tar = (mode) => `${execFileSync("tar", [mode, "shard"], { cwd: into.root })}`;
+  const names = tar("-tf").split(/\r?\n/).filter(Boolean);
+  tar("-xf");
   return Object.fromEntries(names.map((name) => [name, into.read(name)]));
 }
 

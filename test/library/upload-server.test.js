@@ -4,25 +4,30 @@ import { once } from "node:events";
 import { test } from "node:test";
 import { example } from "../helpers/examples.js";
 import { assertCard, jpeg } from "../helpers/pictures.js";
+import { needs } from "../helpers/platform.js";
 
-test("the upload server answers a picture with its thumbnail, and anything else with its fault", async (t) => {
-  const options = { cwd: example("upload-server").root, env: { ...process.env, PORT: "0" } };
-  const server = spawn(process.execPath, ["server.js"], options);
-  t.after(() => server.kill());
-  const address = `${await once(server.stdout, "data")}`.trim();
-  const post = (body, query = "") => fetch(address + query, { method: "POST", body });
-  const photo = await jpeg(600, 400);
+test(
+  "the upload server answers a picture with its thumbnail, and anything else with its fault",
+  needs("symlinks"),
+  async (t) => {
+    const options = { cwd: example("upload-server").root, env: { ...process.env, PORT: "0" } };
+    const server = spawn(process.execPath, ["server.js"], options);
+    t.after(() => server.kill());
+    const address = `${await once(server.stdout, "data")}`.trim();
+    const post = (body, query = "") => fetch(address + query, { method: "POST", body });
+    const photo = await jpeg(600, 400);
 
-  const good = await post(photo, "?size=300");
-  assert.equal(good.headers.get("content-type"), "image/webp");
-  await assertCard(Buffer.from(await good.arrayBuffer()), "300x200");
-  for (const [body, query, status, code] of [
-    ["some text", "", 415, "NOT_AN_IMAGE"],
-    [photo.subarray(0, photo.length >> 1), "", 422, "TRUNCATED"],
-    [photo, "?size=big", 400, "BAD_OPTION"],
-    ["", "", 400, "EMPTY"],
-  ]) {
-    const bad = await post(body, query);
-    assert.deepEqual([bad.status, (await bad.json()).code], [status, code]);
-  }
-});
+    const good = await post(photo, "?size=300");
+    assert.equal(good.headers.get("content-type"), "image/webp");
+    await assertCard(Buffer.from(await good.arrayBuffer()), "300x200");
+    for (const [body, query, status, code] of [
+      ["some text", "", 415, "NOT_AN_IMAGE"],
+      [photo.subarray(0, photo.length >> 1), "", 422, "TRUNCATED"],
+      [photo, "?size=big", 400, "BAD_OPTION"],
+      ["", "", 400, "EMPTY"],
+    ]) {
+      const bad = await post(body, query);
+      assert.deepEqual([bad.status, (await bad.json()).code], [status, code]);
+    }
+  },
+);

@@ -7,11 +7,12 @@ import { build } from "vite";
 import { folder, tree, until } from "../helpers/command.js";
 import { example } from "../helpers/examples.js";
 import { assertCard, jpeg } from "../helpers/pictures.js";
+import { needs } from "../helpers/platform.js";
 import { devServer } from "../helpers/vite-server.js";
 
 const A = await jpeg(600, 400);
 
-test("the prebuild example makes a page whose every URL is a file", () => {
+test("the prebuild example makes a page whose every URL is a file", needs("symlinks"), () => {
   const { root, build } = example("prebuild");
   build();
   const urls = new Set(readFileSync(join(root, "public/index.html"), "utf8").match(/img\/[^" ]+/g));
@@ -19,35 +20,39 @@ test("the prebuild example makes a page whose every URL is a file", () => {
   for (const url of urls) assert.ok(statSync(join(root, "public", url)).size > 0);
 });
 
-test("the Vite example builds hashed assets under its base, and a second build renders nothing", () => {
-  const { root, build } = example("vite-site");
-  build("-- --base /site/");
-  const built = tree(join(root, "dist"));
-  const script = readFileSync(
-    join(
-      root,
-      "dist",
-      Object.keys(built).find((path) => path.endsWith(".js")),
-    ),
-    "utf8",
-  );
-  const urls = new Set(script.match(/\/site\/assets\/[\w.]+_thumb_\w+-[\w-]{8}\.\w+/g));
-  assert.deepEqual(
-    [...urls].map((url) => url.slice("/site/".length)).sort(),
-    Object.keys(built).filter((path) => path.includes("_thumb_")),
-  );
-  assert.ok(urls.size >= 24);
-  assert.ok(Object.keys(built).every((path) => /_thumb|\.(js|html)$/.test(path)));
+test(
+  "the Vite example builds hashed assets under its base, and a second build renders nothing",
+  needs("symlinks"),
+  () => {
+    const { root, build } = example("vite-site");
+    build("-- --base /site/");
+    const built = tree(join(root, "dist"));
+    const script = readFileSync(
+      join(
+        root,
+        "dist",
+        Object.keys(built).find((path) => path.endsWith(".js")),
+      ),
+      "utf8",
+    );
+    const urls = new Set(script.match(/\/site\/assets\/[\w.]+_thumb_\w+-[\w-]{8}\.\w+/g));
+    assert.deepEqual(
+      [...urls].map((url) => url.slice("/site/".length)).sort(),
+      Object.keys(built).filter((path) => path.includes("_thumb_")),
+    );
+    assert.ok(urls.size >= 24);
+    assert.ok(Object.keys(built).every((path) => /_thumb|\.(js|html)$/.test(path)));
 
-  const cache = join(root, "node_modules/.vite/thumbs");
-  const inodes = () =>
-    readdirSync(cache, { recursive: true })
-      .filter((path) => path.includes("_thumb"))
-      .map((path) => statSync(join(cache, path)).ino);
-  const before = inodes();
-  build("-- --base /site/");
-  assert.deepEqual([inodes(), tree(join(root, "dist"))], [before, built]);
-});
+    const cache = join(root, "node_modules/.vite/thumbs");
+    const inodes = () =>
+      readdirSync(cache, { recursive: true })
+        .filter((path) => path.includes("_thumb"))
+        .map((path) => statSync(join(cache, path)).ino);
+    const before = inodes();
+    build("-- --base /site/");
+    assert.deepEqual([inodes(), tree(join(root, "dist"))], [before, built]);
+  },
+);
 
 test("a bad image or a bad query fails the build, by name", async () => {
   for (const [name, message] of [

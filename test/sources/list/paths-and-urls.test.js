@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { thumbsStream } from "batch-thumbs";
 import { all, folder, until } from "../../helpers/command.js";
 import { assertCard, jpeg, manyJpegs } from "../../helpers/pictures.js";
+import { needs } from "../../helpers/platform.js";
 import { redirect, serve, status } from "../../helpers/web-server.js";
 
 const A = await jpeg();
@@ -44,13 +45,15 @@ test("a path from outside the working folder is still named inside the output", 
   assert.match(dir.list("out").join(), /^[^.].*case-\w+\/a_thumb\.jpg$/);
 });
 
-test("work starts before the list has ended, and Ctrl-C does not wait for its end", async () => {
+test("work starts before the list has ended, and Ctrl-C does not wait for its end", async (t) => {
   const run = folder({ "a.jpg": A }).start(["--from-list", "-", "out", "--json"]);
   run.child.stdin.write("a.jpg\n");
   await until(() => run.files.length === 1);
   run.child.kill("SIGINT");
   const { code, summary } = await run.ended;
-  assert.deepEqual([code, summary.done], [130, 1]);
+  await t.test("Ctrl-C gives a summary", needs("signals"), () =>
+    assert.deepEqual([code, summary.done], [130, 1]),
+  );
 });
 
 test("a list is read no faster than it is worked", async () => {

@@ -1,19 +1,20 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { symlinkSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { thumbs, thumbsStream } from "batch-thumbs";
 import fastGlob from "fast-glob";
 import { all, folder } from "../../helpers/command.js";
+import { needsFfmpeg } from "../../helpers/ffmpeg.js";
 import { jpeg } from "../../helpers/pictures.js";
+import { has, needs } from "../../helpers/platform.js";
 
-const LINUX = { skip: process.platform !== "linux" };
 const NAMES = [
   ...Array.from({ length: 13 }, (_, index) => `IMG_${index + 1}.jpg`),
   ...[
     "_draft.jpg",
     "keep.jpg",
-    "a|b.jpg",
+    ...(has("anyCharacter") ? ["a|b.jpg"] : []),
     "a.png",
     "a/x.jpg",
     "a/keep.jpg",
@@ -59,15 +60,32 @@ test("a glob matches what fast-glob matches", async () => {
   assert.deepEqual(await listed("", { input }), ["a/x.jpg", "b/x.jpg"]);
 });
 
-test("--include and --exclude match what git ignores", LINUX, async () => {
-  execFileSync("git", ["init", "-q"], { cwd: dir.path("in") });
+async function assertLikeGit(lines) {
+  if (!existsSync(dir.path("in/.git")))
+    execFileSync("git", ["init", "-q"], { cwd: dir.path("in") });
+  dir.write("in/.gitignore", lines.join("\n"));
+  const { stdout } = spawnSync(
+    "git",
+    ["-c", "core.ignoreCase=true", "check-ignore", "--stdin", "-z"],
+    { cwd: dir.path("in"), input: NAMES.join("\0"), encoding: "utf8" },
+  );
+  const ignored = stdout.split("\0").filter(Boolean).sort();
+  assert.ok(ignored.length > 0, `${lines}`);
+  assert.deepEqual(await listed("in", { include: lines }), ignored, `${lines}`);
+  assert.deepEqual(
+    await listed("in", { exclude: lines }),
+    NAMES.filter((name) => !ignored.includes(name)).sort(),
+    `${lines}`,
+  );
+}
+
+test("--include and --exclude match what git ignores", needs("git"), async () => {
   const cases = [
     ["[!_]*.jpg"],
     ["[^k]*.jpg"],
     ["*.jpg", "!keep.jpg"],
     ["*/"],
     ["C++(old)"],
-    ["a|b.jpg"],
     ["a"],
     ["/a"],
     ["a/"],
@@ -84,22 +102,14 @@ test("--include and --exclude match what git ignores", LINUX, async () => {
     ["sp ace.jpg"],
     ["*", "!*/", "!x.jpg"],
   ];
-  for (const lines of cases) {
-    dir.write("in/.gitignore", lines.join("\n"));
-    const { stdout } = spawnSync(
-      "git",
-      ["-c", "core.ignoreCase=true", "check-ignore", "--stdin", "-z"],
-      { cwd: dir.path("in"), input: NAMES.join("\0"), encoding: "utf8" },
-    );
-    const ignored = stdout.split("\0").filter(Boolean).sort();
-    assert.ok(ignored.length > 0, `${lines}`);
-    assert.deepEqual(await listed("in", { include: lines }), ignored, `${lines}`);
-    assert.deepEqual(
-      await listed("in", { exclude: lines }),
-      NAMES.filter((name) => !ignored.includes(name)).sort(),
-      `${lines}`,
-    );
-  }
+  for (const lines of cases) await assertLikeGit(lines);
+});
+
+test("a | in a filter is a plain character, as for git", needs("git", "anyCharacter"), () =>
+  assertLikeGit(["a|b.jpg"]),
+);
+
+test("--include takes brace lists, a leading ./ and a leading #", async () => {
   assert.deepEqual(
     await listed("in", {
       include: ["{keep,_draft}.jpg", "./*.{png,gif}", "#1.jpg"],
@@ -109,27 +119,31 @@ test("--include and --exclude match what git ignores", LINUX, async () => {
   );
 });
 
-test("folders that all link to each other give a bounded listing, and a note", LINUX, async () => {
-  const names = Array.from({ length: 10 }, (_, index) => `d${index}`);
-  const web = folder(
-    all(
-      names.map((name) => `in/${name}/a.jpg`),
-      "x",
-    ),
-  );
-  for (const from of names)
-    for (const to of names) if (from !== to) symlinkSync(`../${to}`, web.path("in", from, to));
-  const { summary } = await thumbs({
-    input: web.path("in"),
-    output: web.path("out"),
-    dryRun: true,
-  });
-  assert.equal(summary.total, 10 + 90 + 10 * 8);
-  assert.match(summary.notes[0], /left out \d+ links, such as d/);
-  assert.deepEqual(await listed("in", {}, web), await listed("in", {}, web));
-});
+test(
+  "folders that all link to each other give a bounded listing, and a note",
+  needs("symlinks"),
+  async () => {
+    const names = Array.from({ length: 10 }, (_, index) => `d${index}`);
+    const web = folder(
+      all(
+        names.map((name) => `in/${name}/a.jpg`),
+        "x",
+      ),
+    );
+    for (const from of names)
+      for (const to of names) if (from !== to) symlinkSync(`../${to}`, web.path("in", from, to));
+    const { summary } = await thumbs({
+      input: web.path("in"),
+      output: web.path("out"),
+      dryRun: true,
+    });
+    assert.equal(summary.total, 10 + 90 + 10 * 8);
+    assert.match(summary.notes[0], /left out \d+ links, such as d/);
+    assert.deepEqual(await listed("in", {}, web), await listed("in", {}, web));
+  },
+);
 
-test("clips and other files are counted, and rename no still", async () => {
+test("clips and other files are counted, and rename no still", async (t) => {
   const names = ["a.HEIC", "a.MOV", "b.png", "b.mp4", "b.NEF", "c.txt", "b.xmp"];
   const mixed = folder(
     all(
@@ -152,12 +166,13 @@ test("clips and other files are counted, and rename no still", async () => {
     [["a_thumb.jpg", "b.NEF_thumb.jpg", "b_thumb.jpg"], { clips: 2, others: 1 }],
   );
   assert.deepEqual(paths(await plan({ name: "{name}.{ext}" })), ["a.jpg", "b.NEF.jpg", "b.jpg"]);
-  if (spawnSync("ffmpeg", ["-version"]).error || process.env.THUMBS_FFMPEG === "off") return;
-  const withClips = await plan({ video: true });
-  assert.deepEqual(
-    [paths(withClips), withClips.summary.passedOver.clips],
-    [[...paths(plain), "b.mp4_thumb.jpg"].sort(), 1],
-  );
+  await t.test("with --video too", needsFfmpeg, async () => {
+    const withClips = await plan({ video: true });
+    assert.deepEqual(
+      [paths(withClips), withClips.summary.passedOver.clips],
+      [[...paths(plain), "b.mp4_thumb.jpg"].sort(), 1],
+    );
+  });
 });
 
 test("files that appear while a list is read are named as in a run over their folder", async () => {
