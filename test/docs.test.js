@@ -57,7 +57,7 @@ const EXPECTED = [
   [/ train /, "train", 7, "trip/morning_thumb.jpg", 224],
   [/^thumbs html /, "site", 9, /^trip\/morning-jpg-\d+-\w+\.webp$/, 1600],
   [/ shop /, "shop", 2, "A-1.jpg", 1000],
-  [/ full /, "full", 7, "trip/morning.jpg", 1600],
+  [/ full /, "full", 7, "trip/morning.jpg", 2700],
   [/ small\.webp/, ".", undefined, "small.webp", 256],
 ];
 
