@@ -1,7 +1,7 @@
 /** The options of `thumbnail()`: those of the command that bear on one picture. */
 import { PICTURE_OPTIONS } from "../options/picture.ts";
 import { type Config, flagName, OPTIONS } from "../options/schema.ts";
-import { badOption, toSettings, unknownOption } from "../options/settings.ts";
+import { badOption, checkValues, toSettings, unknownOption } from "../options/settings.ts";
 
 const ABOUT_FILES = ["name", "keepTimes"] as const;
 const OTHERS = [
@@ -42,7 +42,9 @@ export function checkOptions(options: ThumbnailOptions) {
   const { signal, ...config }: ThumbnailOptions = Object.fromEntries(given);
   if (signal != null && !(signal instanceof AbortSignal))
     throw badOption(`signal: expected an AbortSignal, got ${kindOf(signal)}`);
-  return toSettings(config);
+  // Here `maxBytes` limits a stream, which is no download.
+  const { maxBytes } = checkValues(config, (key) => key);
+  return { ...toSettings({ ...config, maxBytes: undefined }), maxBytes };
 }
 
 const KEY_OF_FLAG = new Map(KEYS.map((key) => [`--${flagName(key)}`, key]));

@@ -91,6 +91,9 @@ export function checkValues(config: Config, spell: Spelling): Settings {
   return { ...settings, presets: named.length > 0 ? named : [check(PRESET_OPTIONS, base, spell)] };
 }
 
+/** A run without these would do more than was meant. */
+const NEVER_DROPPED: Key[] = ["dryRun", "shard"];
+
 export interface Context {
   command?: Command;
   /** The keys that come from a config file or from a command's own defaults, and not from flags. */
@@ -113,7 +116,8 @@ export function toSettings(
   );
   const misfits = misfitsOf({ ...settings, command }, given, spell);
   const dropped = misfits.find(
-    ({ key, refusedBy = "" }) => fromFile.has(key) && !fromFile.has(refusedBy),
+    ({ key, refusedBy = "" }) =>
+      fromFile.has(key) && !fromFile.has(refusedBy) && (command || !NEVER_DROPPED.includes(key)),
   );
   if (dropped) return toSettings({ ...config, [dropped.key]: undefined }, spell, context);
   if (misfits.length > 0) throw badOption(misfits[0].message);

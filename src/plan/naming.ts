@@ -32,8 +32,8 @@ function cellOf(columns: Record<string, unknown> = {}, wanted: string): string {
     : names.find((one) => looseName(one.trim()) === looseName(wanted.trim()));
   if (name === undefined)
     throw new ThumbsError(
-      "BAD_NAME",
-      `its row has no column "${wanted}", only ${names.join(", ") || "its URL"}`,
+      "BAD_OPTION",
+      `the name template needs a column that the row lacks: "${wanted}"; it has ${names.join(", ") || "only its URL"}`,
     );
   const cell = typeof columns[name] === "object" ? "" : String(columns[name]).trim();
   if (cell === "") throw new ThumbsError("BAD_NAME", `its "${name}" cell holds no name`);

@@ -63,8 +63,6 @@ export const PLAIN_RECIPE: Recipe = {
   decode: "reduced",
 };
 
-export type PresetWithLogo = PictureOptions;
-
 /** Where a job finds a logo, in its scratch folder. */
 export const logoName = (hash: string): string => `logo-${hash}`;
 

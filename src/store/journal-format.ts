@@ -48,7 +48,7 @@ export interface Entry {
 
 /** A fact about something other than an output. A note with no value deletes its key. */
 export interface Note {
-  topic: "input" | "suspect" | "output" | "shard";
+  topic: "input" | "folder" | "suspect" | "output" | "shard";
   key: string;
   value?: string;
   at: number;

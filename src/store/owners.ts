@@ -17,6 +17,8 @@ export interface Owned {
   id: string;
   name: string;
   root?: string;
+  /** Its input, where that is a table and not a folder. */
+  owner?: string;
 }
 
 export class Owners {
@@ -24,7 +26,10 @@ export class Owners {
   private readonly byOwner = new Map<string, string>();
   /** The other inputs that have been where one of this run's is, with that folder. */
   private readonly predecessors = new Map<string, string>();
-  private readonly newcomers = new Set<string>();
+  /** Those of them whose folder has given way to one that was not seen before. */
+  private readonly displaced = new Set<string>();
+  private readonly folderNotes = new Map<string, string>();
+  private readonly disowned: Entry[] = [];
 
   constructor(
     private readonly journal: Journal,
@@ -32,11 +37,12 @@ export class Owners {
   ) {}
 
   /** A URL, or a listed file from outside the input, is named in full and so is its own input. */
-  of({ root, name }: Owned): string {
-    return (root && this.byRoot.get(root)) || markOf(name);
+  of({ root, name, owner }: Owned): string {
+    return owner || (root && this.byRoot.get(root)) || markOf(name);
   }
 
   isOwn(entry: Entry, source: Owned): boolean {
+    if (source.owner) return entry.owner === source.owner;
     if (source.root) return this.rootOf(entry) === source.root;
     return entry.source === source.id || entry.owner === this.of(source);
   }
@@ -54,8 +60,7 @@ export class Owners {
 
   /** The folder that stands where an entry's input stood, and has none of its sources. */
   newcomerFor({ owner }: Entry): string | undefined {
-    const root = this.predecessors.get(owner);
-    return root && this.newcomers.has(root) ? root : undefined;
+    return this.displaced.has(owner) ? this.predecessors.get(owner) : undefined;
   }
 
   /** With `takesPlace`, a folder is the input that was at its place, whatever it holds. */
@@ -91,7 +96,8 @@ export class Owners {
     for (const root of roots) {
       if (isUnplaced && !known.has(root) && (await hasUnchanged(root, entriesOf(FORMAT_1_OWNER))))
         this.assign(root, FORMAT_1_OWNER);
-      if (!this.byRoot.has(root)) this.newcomers.add(root);
+      for (const [id, place] of this.predecessors)
+        if (place === root && !this.byRoot.has(root)) this.displaced.add(id);
       // Machines that start together come to the same id.
       for (let attempt = 0; !this.byRoot.has(root); attempt++) {
         const id = markOf(`${root} ${attempt}`);
@@ -100,7 +106,32 @@ export class Owners {
     }
   }
 
+  /** One of several inputs is named from its parent, and can have been swapped like any folder. */
+  async recogniseFolder(
+    root: string,
+    folder: string,
+    listed: Owned[],
+    takesPlace: boolean,
+  ): Promise<void> {
+    const key = `${this.byRoot.get(root)} ${markOf(folder)}`;
+    const { inode } = marksOf(join(root, folder), this.output);
+    this.folderNotes.set(key, inode);
+    if (takesPlace || (inode !== "" && inode === this.journal.noteOn("folder", key))) return;
+    const isInFolder = (id: string): boolean => id.startsWith(`${folder}/`);
+    const entries = this.journal
+      .entries()
+      .filter((one) => this.rootOf(one) === root && isInFolder(one.source));
+    if (await hasUnchanged(root, entries, listed.map(({ id }) => id).filter(isInFolder))) return;
+    const owner = markOf(`${key} ${entries[0]?.at}`);
+    for (const entry of entries) this.disowned.push(Object.assign(entry, { owner }));
+    this.predecessors.set(owner, root);
+    this.displaced.add(owner);
+  }
+
   remember(): void {
+    for (const entry of this.disowned) this.journal.record(entry);
+    for (const [key, inode] of this.folderNotes)
+      this.journal.note("folder", key, inode || undefined);
     for (const [id, root] of this.byOwner)
       this.journal.note("input", id, marksText(marksOf(root, this.output)));
   }

@@ -45,5 +45,7 @@ test("a config file's option gives way to the command line, but not to another o
   const from = (...keys) => toSettings(config, asFlag, { fromFile: new Set(keys) });
   const { gallery, title, tar } = from("gallery", "title");
   assert.deepEqual([gallery, title, tar], [false, undefined, 5]);
+  const watching = { ...FOLDERS, dryRun: true, watch: true };
+  assert.throws(() => toSettings(watching, asFlag, { fromFile: new Set(["dryRun"]) }), /--dry-run/);
   assert.throws(() => from("gallery", "title", "tar"), /--tar cannot be used with --gallery/);
 });

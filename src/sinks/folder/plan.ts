@@ -1,29 +1,37 @@
 /** Decides which sources a pass works on, and what each is to become. */
 import { yielder } from "../../basics/as-completed.ts";
-import { type Failure, ThumbsError, toFailure } from "../../basics/errors.ts";
+import { type Failure, reasonOf, systemCode, ThumbsError } from "../../basics/errors.ts";
+import { canonicalPath, tryStat } from "../../basics/files.ts";
 import { isInShard, type Share } from "../../basics/hash.ts";
 import { rendererVersion } from "../../basics/version.ts";
 import { columnsIn } from "../../plan/naming.ts";
 import { type OutputOptions, planner } from "../../plan/targets.ts";
 import type { Input, Source } from "../../sources/source.ts";
+import { marksOf } from "../../store/marks.ts";
 import { type Folder, FolderSlot } from "./slot.ts";
 
 export interface PlanOptions {
   presets: OutputOptions[];
   shard?: Share;
+  fromList?: unknown;
+  force: boolean;
 }
 
 /** A listing is planned whole, so that a template which collides is refused before any work. */
 export async function planSlots(
   sources: Input["sources"],
-  roots: string[],
   folder: Folder,
-  { presets, shard }: PlanOptions,
+  { presets, shard, fromList, force }: PlanOptions,
   ids?: string[],
 ): Promise<FolderSlot[] | AsyncIterable<FolderSlot>> {
   const { store, names } = folder;
   const targetsOf = planner(presets, rendererVersion(), store.storage.fold);
   const isNamedByColumn = presets.some(({ name }) => columnsIn(name).length > 0);
+  // A name from a cell belongs to its table. One that comes through a pipe cannot be known again.
+  const isTableKnown = isNamedByColumn && typeof fromList === "string" && tryStat(fromList);
+  const owner = isTableKnown
+    ? marksOf(canonicalPath(fromList), store.storage.root).places.at(-1)
+    : undefined;
   let rows = 0;
 
   function slotOf(source: Source, key: string | undefined): FolderSlot | undefined {
@@ -36,9 +44,9 @@ export async function planSlots(
     try {
       const targets = targetsOf(source);
       if (targets.length === 0) return undefined;
-      // A name from a cell belongs to the table's input, and two rows can have one source.
+      // Two rows of a table can have one source.
       const claimant = isNamedByColumn ? `entry ${row + 1} (${source.id})` : source.id;
-      const owned = isNamedByColumn ? { id: source.id, name: source.name, root: roots[0] } : source;
+      const owned = owner ? { id: source.id, name: source.name, owner } : source;
       const slot = new FolderSlot(folder, source, row, targets, claimant, owned);
       slot.problem = names.reserve(claimant, targets);
       if (key !== undefined && names.ownerOf(key) === claimant) {
@@ -47,35 +55,47 @@ export async function planSlots(
       }
       return slot;
     } catch (error) {
-      return failing(toFailure(error, "BAD_NAME"));
+      // A column that the first row lacks is a slip in the template.
+      if (row === 0 && systemCode(error) === "BAD_OPTION") throw error;
+      return failing({ code: "BAD_NAME", message: reasonOf(error) });
     }
   }
 
+  /** A table's row is a source whatever its file is, so that each has a result. */
+  const keyOf = (source: Source): string | undefined =>
+    source.columns ? undefined : store.keyOf(source);
+
   function isWanted({ source, problem }: FolderSlot): boolean {
     // In place and without a journal, a file under another source's output name is a thumbnail.
-    const key = problem?.code === "UNSAFE_OUTPUT" ? undefined : store.keyOf(source);
+    const key = problem?.code === "UNSAFE_OUTPUT" ? undefined : keyOf(source);
     return (key === undefined || names.ownerOf(key) === undefined) && isInShard(source.id, shard);
   }
 
-  if (!Array.isArray(sources)) {
-    return (async function* (): AsyncGenerator<FolderSlot> {
-      for await (const source of sources) {
-        const key = store.keyOf(source);
-        const slot = !(key !== undefined && (await store.isOutput(key))) && slotOf(source, key);
-        if (slot && isWanted(slot)) yield slot;
-      }
-    })();
+  const hasTemplate = presets.some(({ name }) => name !== undefined);
+  async function* streamed(stream: AsyncIterable<Source>): AsyncGenerator<FolderSlot> {
+    // With --force, an output could take the name of a source that is further down the list.
+    const waiting: FolderSlot[] | undefined = force && hasTemplate ? [] : undefined;
+    for await (const source of stream) {
+      const key = keyOf(source);
+      const slot = !(key !== undefined && (await store.isOutput(key))) && slotOf(source, key);
+      if (!slot || !isWanted(slot)) continue;
+      if (waiting) waiting.push(slot);
+      else yield slot;
+    }
+    yield* waiting ?? [];
   }
+  if (!Array.isArray(sources)) return streamed(sources);
+
   const slots: FolderSlot[] = [];
   const pause = yielder();
   for (const source of sources) {
     const waiting = pause();
     if (waiting) await waiting;
-    const key = store.keyOf(source);
+    const key = keyOf(source);
     const slot = !(key !== undefined && (await store.isOutput(key))) && slotOf(source, key);
     if (slot) slots.push(slot);
   }
-  if (presets.some(({ name }) => name !== undefined)) refuseTemplate(slots);
+  if (hasTemplate) refuseTemplate(slots);
   return slots.filter(isWanted);
 }
 

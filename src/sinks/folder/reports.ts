@@ -1,5 +1,6 @@
 /** The manifest and the gallery, which list exactly this pass's sources. */
 import { readFileSync } from "node:fs";
+import { groupBy } from "../../basics/collections.ts";
 import { bySource, type FileResult, type Summary } from "../../report/results.ts";
 import type { Entry } from "../../store/journal-format.ts";
 import { checkReplaceable, inspectSealed, writeSealed } from "../../store/sealed.ts";
@@ -18,6 +19,14 @@ export interface ReportOptions {
   sort: "name" | "date";
   shard?: unknown;
   dryRun: boolean;
+}
+
+/** The rows of a table that share a picture are one source, with all their outputs. */
+function merged(results: FileResult[]): FileResult {
+  const [first, ...others] = results.filter((result) => result.outputs !== undefined);
+  if (others.length === 0) return first ?? results[0];
+  const outputs = [first, ...others].flatMap((result) => result.outputs);
+  return { ...first, outputs: outputs.sort((a, b) => (a.path < b.path ? -1 : 1)) };
 }
 
 export class Reports {
@@ -53,7 +62,9 @@ export class Reports {
         );
       return;
     }
-    const results = this.results.sort(bySource);
+    const results = [...groupBy(this.results, ({ source }) => source).values()]
+      .map(merged)
+      .sort(bySource);
     if (options.manifest) {
       const { manifestText } = await import("../../report/manifest.ts");
       await writeSealed(store, FILES.manifest, manifestText(results, options.baseUrl));

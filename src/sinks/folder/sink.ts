@@ -25,10 +25,14 @@ export async function folderSink(
   roots: string[],
   store: Store,
   options: FolderOptions,
+  folders: { root: string; folder: string }[] = [],
 ): Promise<Sink> {
   const owners = new Owners(store.journal, store.storage.root);
   const listed = Array.isArray(input.sources) ? input.sources : [];
-  await owners.recognise(roots, listed, options.force && options.prune);
+  const takesPlace = options.force && options.prune;
+  await owners.recognise(roots, listed, takesPlace);
+  for (const { root, folder } of folders)
+    await owners.recogniseFolder(root, folder, listed, takesPlace);
   const names = new OutputNames(store);
   let earlier: EarlierWork | undefined;
   const earlierWork = (): EarlierWork => {
@@ -38,7 +42,7 @@ export async function folderSink(
   const committer = new Committer(store, owners);
   const folder: Folder = { options, store, owners, names, committer, earlierWork };
   const ids = options.dedupe ? [] : undefined;
-  const slots = await planSlots(input.sources, roots, folder, options, ids);
+  const slots = await planSlots(input.sources, folder, options, ids);
   const reports = new Reports(store, options);
   await reports.check();
 

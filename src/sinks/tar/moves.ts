@@ -1,5 +1,5 @@
 /**
- * A shard loses a picture only with `--prune`. One that would give any up waits in the scratch
+ * A shard loses a picture only with `--prune`. One that would give any up, or take any in, waits in the scratch
  * folder until every row has been seen, when it is known whether they have only moved to another.
  */
 import { groupBy } from "../../basics/collections.ts";
@@ -9,8 +9,16 @@ import type { Kinship } from "../../store/marks.ts";
 import type { Store } from "../../store/store.ts";
 import { unsuccessful } from "../results.ts";
 import { Archive, type Member } from "./archive.ts";
-import type { Origin } from "./origin.ts";
+import type { Origin, Origins } from "./origin.ts";
 import { type Packed, ShardFiles } from "./shard-files.ts";
+import type { Line } from "./table.ts";
+
+export const departuresFrom = (lines: Line[], origin: Origin, origins: Origins): Departure[] => {
+  const [kinship, input] = [origins.kinshipOf(origin), inputOf(origin)];
+  return lines.map(({ source, sha256 }) => ({ source, sha256, kinship, input }));
+};
+
+export const inputOf = ({ marks, input }: Origin): string => marks ?? input;
 
 /** A picture that is leaving its shard. */
 export interface Departure {
@@ -18,6 +26,8 @@ export interface Departure {
   sha256?: string;
   /** Of the shard's input to this run's. */
   kinship: Kinship;
+  /** Which earlier input that is. */
+  input: string;
 }
 
 export interface Waiting {
@@ -34,12 +44,13 @@ export interface Waiting {
 export interface MoveOptions {
   prune: boolean;
   force: boolean;
-  isOutOfReach(source: string): boolean;
+  /** Why a source that has no row here may still be wanted. */
+  reasonToKeep(source: string): string | undefined;
 }
 
 export class Moves {
-  /** A picture of an earlier run has turned out to be of one of this run's sources, unchanged. */
-  hasUnchangedSource = false;
+  /** The earlier inputs that have a picture of one of this run's sources, unchanged. */
+  readonly confirmed = new Set<string>();
   private readonly waiting: Waiting[] = [];
   private readonly departures: Departure[] = [];
   /** For the rows that had a picture: the source's hash if they have one again, or else why not. */
@@ -74,7 +85,7 @@ export class Moves {
     );
     const what = losses.length === 1 ? "1 picture" : `${losses.length} pictures`;
     const flags = needsForce ? "--prune with --force" : "--prune";
-    const message = `the shards would lose ${what} (${reasons.join(", ")}), so those that would change were left as they were; ${flags} lets the pictures go`;
+    const message = `the shards would lose ${what} (${reasons.join(", ")}), so the shards concerned were left as they were; ${flags} lets the pictures go`;
     return { code: "PRUNE_REFUSED", message };
   }
 
@@ -113,22 +124,23 @@ export class Moves {
     source,
     sha256,
     kinship,
+    input,
   }: Departure): { why: string; needsForce: boolean } | undefined {
     const fate = this.fates.get(source);
-    const isOwn = kinship === "same" || (kinship === "same place" && this.hasUnchangedSource);
+    const isOwn = kinship === "same" || (kinship === "same place" && this.confirmed.has(input));
     const hasPicture = this.fates.has(source) && typeof fate !== "object";
     if (hasPicture && (isOwn || fate === sha256)) return undefined;
     if (!isOwn) return { why: "of another input", needsForce: true };
     if (typeof fate === "object")
       return { why: `now ${fate.code}`, needsForce: fate.transient === true };
-    const needsForce = this.options.isOutOfReach(source);
-    return { why: needsForce ? "out of reach" : "no longer in the input", needsForce };
+    const reason = this.options.reasonToKeep(source);
+    return { why: reason ?? "no longer in the input", needsForce: reason !== undefined };
   }
 
   /** Shards are replaced one by one. Meanwhile a spare one holds the pictures that pass between them. */
   private async bridge(shards: Waiting[], number: number): Promise<ShardFiles | undefined> {
     const reached = shards.filter(({ arrivals }) => arrivals.length > 0);
-    if (shards.length < 2 || reached.length === 0) return undefined;
+    if (this.departures.length === 0 || shards.length < 2 || reached.length === 0) return undefined;
     const lines: string[] = [];
     async function* members(): AsyncGenerator<Member> {
       for (const { packed, arrivals } of reached) {
@@ -155,5 +167,5 @@ export class Moves {
 
 const keptBack = (name: string): Failure => ({
   code: "OUTPUT_EXISTS",
-  message: `${name} was left as it was, as it would lose pictures`,
+  message: `${name} was left as it was, so that no picture is lost`,
 });

@@ -3,6 +3,8 @@ import type { Share } from "../../basics/hash.ts";
 import type { Input, Source } from "../../sources/source.ts";
 
 export class Rows {
+  /** Is shown each row that is for another machine. */
+  onOthersRow?: (source: Source) => void;
   /** How many have been read, those of other machines included. */
   private count = 0;
 
@@ -45,6 +47,7 @@ export class Rows {
     let sources: Source[] = [];
     for await (const source of this.sources) {
       const shard = this.shardOf(this.count++);
+      if (!this.isOurs(shard)) this.onOthersRow?.(source);
       if (!this.isOurs(shard) || sources.push(source) < this.size) continue;
       yield [shard, sources];
       sources = [];

@@ -12,7 +12,7 @@ import type { Ending, Slot } from "../sink.ts";
 import type { Archive, Member } from "./archive.ts";
 import type { Holdings } from "./holdings.ts";
 import { type Labels, labelMembers } from "./labels.ts";
-import type { Departure, Moves } from "./moves.ts";
+import { type Departure, departuresFrom, inputOf, type Moves } from "./moves.ts";
 import type { Origin, Origins } from "./origin.ts";
 import { Row, type RowContext, type Sample } from "./row.ts";
 import { type Contents, ShardFiles } from "./shard-files.ts";
@@ -118,7 +118,7 @@ export class Shard {
       JSON.stringify([source, set.isFolder || caption]);
     const samples = new Set(this.rows.map((row) => sampleOf(set.labels.of(row))));
     if (earlier.table.pictures.every((line) => samples.has(sampleOf(line)))) return;
-    const message = `${this.files.name} has samples of another input, or of one that came through a pipe; use another output folder, or --force with --prune to replace them`;
+    const message = `${this.files.name} has samples of another input, or of one that came through a pipe; use another output folder, or --force if it is this one`;
     throw new ThumbsError("NAME_COLLISION", message);
   }
 
@@ -149,13 +149,14 @@ export class Shard {
     const isUnchanged =
       lines.length === earlier?.table.texts.length && rows.every((_, at) => isFresh(at));
     const departures = this.departures();
+    const arrivals = rows.flatMap(({ held, row }) => (held?.copy ? keyOf(row) : []));
+    const waits = departures.length + arrivals.length > 0;
     const origin = this.originOf(samples);
     try {
       const packed =
         options.dryRun || isUnchanged ? undefined : await files.pack(lines, this.members(lines));
-      if (departures.length > 0) {
+      if (waits) {
         if (packed) await files.partsToPut(packed);
-        const arrivals = rows.flatMap(({ held, row }) => (held?.copy ? keyOf(row) : []));
         moves.hold({ files, origin, packed, arrivals, results: JSON.stringify(results) });
         moves.noteDepartures(departures);
       } else if (packed) await files.put(origin, packed);
@@ -174,11 +175,10 @@ export class Shard {
     for (const [at, { source, held }] of rows.entries()) {
       const { outcome, error } = samples[at];
       if (held?.line.status !== "done") continue;
-      moves.hasUnchangedSource ||= !error && outcome.sha256 === held.line.sha256;
-      if (held.copy || departures.length > 0)
-        moves.noteFate(source.id, outcome.status === "done" ? outcome.sha256 : error);
+      if (!error && outcome.sha256 === held.line.sha256) moves.confirmed.add(inputOf(held.origin));
+      if (waits) moves.noteFate(source.id, outcome.status === "done" ? outcome.sha256 : error);
     }
-    return departures.length > 0 ? [] : results;
+    return waits ? [] : results;
   }
 
   /** The pictures of the stored shard that its rows do not carry over. */
@@ -192,9 +192,12 @@ export class Shard {
     );
     const stays = ({ source, sha256 }: Line): boolean =>
       pictures.has(source) && (kinship === "same" || pictures.get(source) === sha256);
-    return this.earlier.table.pictures
-      .filter((line) => !stays(line))
-      .map(({ source, sha256 }) => ({ source, sha256, kinship }));
+    const { table, origin } = this.earlier;
+    return departuresFrom(
+      table.pictures.filter((line) => !stays(line)),
+      origin,
+      this.set.origins,
+    );
   }
 
   private originOf(samples: Sample[]): Origin {

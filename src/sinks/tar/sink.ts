@@ -1,8 +1,10 @@
 /** `--tar`: WebDataset shards of consecutive rows. A row is reported when its shard is in place. */
 import { EventEmitter, once } from "node:events";
+import { Digests } from "../../basics/digests.ts";
 import { ThumbsError } from "../../basics/errors.ts";
 import type { Share } from "../../basics/hash.ts";
 import { splitName } from "../../basics/paths.ts";
+import { sha256 } from "../../basics/sha256.ts";
 import { rendererVersion } from "../../basics/version.ts";
 import { type OutputOptions, planner, type Target } from "../../plan/targets.ts";
 import { cancelled, type FileResult, type Summary } from "../../report/results.ts";
@@ -13,7 +15,7 @@ import type { Store } from "../../store/store.ts";
 import { addNote, type Sink, type Slot } from "../sink.ts";
 import { Holdings } from "./holdings.ts";
 import { CLASSES_FILE, Labels } from "./labels.ts";
-import { Moves } from "./moves.ts";
+import { departuresFrom, Moves } from "./moves.ts";
 import { type Limits, Origins } from "./origin.ts";
 import { Rows } from "./rows.ts";
 import { type DataSet, Shard } from "./shard.ts";
@@ -48,9 +50,16 @@ export async function tarSink(
   if (classesText) await checkReplaceable(store, CLASSES_FILE);
   const recorded = recordedShards(store);
   const origins = new Origins(identity, store.storage.root, target, options);
-  const isOutOfReach = (source: string): boolean =>
-    roots.some((root) => input.absenceOf?.(source, root) === "out of reach");
-  const moves = new Moves(store, { ...options, isOutOfReach });
+  const elsewhere = new Digests();
+  if (recorded.length > 0)
+    rows.onOthersRow = ({ id }) => elsewhere.rowOf(sha256(id)) ?? elsewhere.add(sha256(id), 0);
+  function reasonToKeep(source: string): string | undefined {
+    if (elsewhere.rowOf(sha256(source)) !== undefined)
+      return "moving to another machine's shard, which a run without --shard can do";
+    const isOutOfReach = roots.some((root) => input.absenceOf?.(source, root) === "out of reach");
+    return isOutOfReach ? "out of reach" : undefined;
+  }
+  const moves = new Moves(store, { ...options, reasonToKeep });
   const inHand = new Set<Shard>();
   const changes = new EventEmitter();
   const set: DataSet = {
@@ -93,11 +102,8 @@ export async function tarSink(
       const names = await files.prunable();
       if (names.length > 0) spare.push({ files, names });
       const contents = options.prune ? await files.contents() : undefined;
-      if (!contents) continue;
-      const kinship = origins.kinshipOf(contents.origin);
-      moves.noteDepartures(
-        contents.table.pictures.map(({ source, sha256 }) => ({ source, sha256, kinship })),
-      );
+      if (contents)
+        moves.noteDepartures(departuresFrom(contents.table.pictures, contents.origin, origins));
     }
     refusal = moves.refusal();
     let unused = Math.max(rows.shardCount, (recorded.at(-1) ?? 0) + 1);

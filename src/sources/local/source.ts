@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
@@ -37,7 +38,10 @@ export class LocalSource implements Source {
       if (!stats?.isFile()) return undefined;
       if (stats.size > MAX_COMPANION_MEGABYTES * 1e6)
         throw new Error(`it is over ${MAX_COMPANION_MEGABYTES} MB`);
-      const text = readFileSync(path, "utf8");
+      const bytes = readFileSync(path);
+      if (kind === "txt" && (!isUtf8(bytes) || bytes.includes(0)))
+        throw new Error("it is not UTF-8");
+      const text = bytes.toString();
       return { version: text && shortHash(text), text: async () => text };
     } catch (error) {
       const what = kind === "xmp" ? "XMP sidecar" : "caption";

@@ -77,3 +77,31 @@ test("--keep-times follows the source's time, and freshness holds", async () => 
   assert.equal(statSync(dir.path("one.jpg")).mtimeMs, 1.1e12);
   assert.match(stderr, /300×300 to 256×256/);
 });
+
+test("a cell's name replaces no source further down the table, nor another table's output", async () => {
+  const filler = Array.from({ length: 30 }, (_, n) => `in/a.jpg,${n}`);
+  const table = ["url,sku", "in/a.jpg,b", ...filler, "in/b.jpg,c"].join("\n");
+  const dir = folder({
+    "in/a.jpg": A,
+    "in/b.jpg": B,
+    "t.csv": table,
+    "other.csv": "url,sku\nin/a.jpg,c",
+  });
+  const run = (list, options) =>
+    thumbs({
+      input: dir.root,
+      fromList: dir.path(list),
+      output: dir.path("in"),
+      name: "{column:sku}.{ext}",
+      ...options,
+    });
+  const { summary, results } = await run("t.csv", { force: true, manifest: true });
+  assert.deepEqual(
+    [summary.done, results.find(({ error }) => error).error.code],
+    [31, "UNSAFE_OUTPUT"],
+  );
+  assert.deepEqual(dir.read("in/b.jpg"), B);
+  assert.equal(JSON.parse(dir.read("in/manifest.json")).images["in/a.jpg"].outputs.length, 30);
+  await assert.rejects(run("t.csv", { name: "{column:skuu}.{ext}" }), /"skuu"; it has sku/);
+  assert.equal((await run("other.csv")).results[0].error.code, "NAME_COLLISION");
+});

@@ -137,3 +137,24 @@ test("from a folder, a picture's .txt twin is its caption, and a missing disk lo
   assert.match((await run({ prune: true })).errors[0].message, /1 out of reach/);
   await assertCard(unpack(dir.path("out/00000.tar"))["000000001.jpg"], "80x80");
 });
+
+test("a refused run adds no second copy, and one machine drops no picture that is another's", async (t) => {
+  const { site, dir, rows, run, before } = await expired(t, 4);
+  rows.splice(
+    0,
+    1,
+    ...["/x.jpg", "/y.jpg", "/z.jpg", "/w.jpg"].map((path) => [site.url(path), path]),
+  );
+  assert.equal((await run()).errors[0].code, "PRUNE_REFUSED");
+  assert.match(
+    (await run({ shard: "1/2", prune: true })).errors[0].message,
+    /2 moving to another machine/,
+  );
+  assert.deepEqual(dir.tree("out"), before);
+});
+
+test("a caption that is not UTF-8 fails its row", async () => {
+  const dir = folder({ "in/a.jpg": A, "in/a.txt": Buffer.from("café", "utf16le") });
+  const { results } = await thumbs({ input: dir.path("in"), output: dir.path("out"), tar: 5 });
+  assert.match(results[0].error.message, /caption: it is not UTF-8/);
+});
