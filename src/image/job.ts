@@ -8,6 +8,8 @@ import type { Recipe } from "../plan/recipe.ts";
 export interface Job {
   /** The source's file. With `bytes` it is only a name, which may be empty. */
   path: string;
+  /** The version to read, where `path` is an `s3://` URL. Not for a queue. */
+  object?: { bytes: number; etag: string };
   /** The source itself. Not for a queue. */
   bytes?: Uint8Array;
   /** The folder that holds the logos, and takes the outputs as temporary files. */

@@ -20,8 +20,9 @@ import { SourceFile } from "./source-file.ts";
 
 export async function render(task: Task): Promise<Attempt> {
   if (installFault) return { kind: "failed", error: installFault };
-  const { path, bytes } = task.job;
-  const file = new SourceFile(path, bytes && bytesOrigin(bytes));
+  const { path, bytes, object } = task.job;
+  const remote = object && (await (await import("./object-origin.ts")).objectOrigin(path, object));
+  const file = new SourceFile(path, bytes ? bytesOrigin(bytes) : remote);
   try {
     if (task.copyPath && (await needsRealFile(file, task))) await file.copyTo(task.copyPath);
     return await renderFile(file, task);
@@ -37,7 +38,8 @@ async function needsRealFile(file: SourceFile, { job }: Task): Promise<boolean> 
   await file.load("head");
   const format = decoderByContent(file.bytes, file.path)?.name;
   if (!format) return false;
-  return INPUT_FORMATS[format].kind === "video" ? Boolean(job.video) : !file.fitsInMemory;
+  const { kind, readsParts } = INPUT_FORMATS[format];
+  return kind === "video" ? Boolean(job.video) : !file.fitsInMemory && !(job.object && readsParts);
 }
 
 /** Open → plan → admit → make the outputs, while the source is hashed → save. */

@@ -30,6 +30,7 @@ export class SourceFile {
   size = 0;
   private readonly readTimes: number[] = [];
   private isLoadedWhole = false;
+  private isOnDisk: boolean;
   private readonly borrowed: Buffer[] = [];
   private readonly parts = new Map<string, { offset: number; bytes: Promise<Buffer> }>();
 
@@ -37,7 +38,9 @@ export class SourceFile {
   constructor(
     public path: string,
     private readonly origin: Origin = new FileOrigin(path),
-  ) {}
+  ) {
+    this.isOnDisk = origin instanceof FileOrigin;
+  }
 
   /** The read leaves the thread free, so that a slow disk holds up no other job. */
   async load(wanted: "head" | "whole" = "whole"): Promise<void> {
@@ -68,6 +71,7 @@ export class SourceFile {
       throw temporaryError(error);
     }
     this.path = path;
+    this.isOnDisk = true;
   }
 
   /** A read also waits for this thread's other jobs, so the quickest shows the storage's own delay. */
@@ -76,7 +80,7 @@ export class SourceFile {
   }
 
   get fitsInMemory(): boolean {
-    return this.size <= MAX_IN_MEMORY;
+    return this.size <= MAX_IN_MEMORY || (this.isLoadedWhole && !this.isOnDisk);
   }
 
   get isInMemory(): boolean {
@@ -112,7 +116,7 @@ export class SourceFile {
   /** Hashes the file while `decoding` reads it, and then looks for a change made meanwhile. */
   async contentDuring(decoding: Promise<unknown>): Promise<Content> {
     // Which parts count is known only once the decoder has read them.
-    const hasParts = !this.isInMemory && (this.parts.size > 0 || this.fitsInMemory);
+    const hasParts = !this.isInMemory && !this.isStreamed;
     const hashing = hasParts ? decoding.then(() => this.hash()) : this.hash();
     // Both need the file open, even when the other has failed.
     await Promise.allSettled([decoding, hashing]);
@@ -125,12 +129,16 @@ export class SourceFile {
     spareBuffers.push(...this.borrowed.splice(0).filter(({ length }) => length <= MAX_REUSED));
   }
 
+  /** Its decoder reads it from its path. */
+  private get isStreamed(): boolean {
+    return this.parts.size === 0 && !this.fitsInMemory && this.isOnDisk;
+  }
+
   private async hash(): Promise<Content> {
     const hasher = contentHasher();
     hasher.update(this.bytes);
     if (this.isInMemory) return { hash: hasher.digest() };
-    if (this.parts.size === 0 && !this.fitsInMemory)
-      return { hash: await hashOfParts(this.path, [[0, this.size]]) };
+    if (this.isStreamed) return { hash: await hashOfParts(this.path, [[0, this.size]]) };
     const ranges: Range[] = [[0, this.bytes.length]];
     for (const { offset, bytes } of [...this.parts.values()].sort((a, b) => a.offset - b.offset)) {
       hasher.update(await bytes);

@@ -2,10 +2,13 @@
 import { ThumbsError } from "../basics/errors.ts";
 import { isFolder, tryStat } from "../basics/files.ts";
 import { extensionOf, SCHEME } from "../basics/paths.ts";
+import { EXPECTED_BUCKET_URL, isBucketUrl, parseBucketUrl } from "../basics/s3-url.ts";
 import { formatOfExtension } from "../plan/extensions.ts";
 import { FORMATS } from "../plan/formats.ts";
 import { isPictureName } from "../plan/input-formats.ts";
 import type { OutputOptions } from "../plan/targets.ts";
+
+const ARCHIVE = /\.(zip|tgz|tar(\.\w+)?)$/i;
 
 const isNamedAsFolder = (output: string): boolean =>
   output !== "-" && (/[\\/]$/.test(output) || SCHEME.test(output) || isFolder(output));
@@ -15,11 +18,19 @@ export const isOneFile = (output: string): boolean =>
 
 export function checkDestination(output: string, inputs: string[], presets: OutputOptions[]): void {
   const refuse = (what: string): never => {
-    throw new ThumbsError("BAD_OUTPUT", `output: expected a local folder, got ${what}`);
+    throw new ThumbsError(
+      "BAD_OUTPUT",
+      `output: expected a folder or s3://bucket/prefix, got ${what}`,
+    );
   };
   const scheme = SCHEME.exec(output)?.[0];
-  if (scheme) refuse(`a URL that starts with ${scheme}; write to a folder, and then upload that`);
-  if (/\.(zip|tgz|tar(\.\w+)?)$/i.test(output) && !isNamedAsFolder(output))
+  if (isBucketUrl(output)) {
+    const key = parseBucketUrl(output)?.key;
+    if (key === undefined) throw new ThumbsError("BAD_OUTPUT", `output: ${EXPECTED_BUCKET_URL}`);
+    if (isPictureName(key) || ARCHIVE.test(key))
+      refuse(`the name of one object, ${output}; end a prefix with /`);
+  } else if (scheme) refuse(`a URL that starts with ${scheme}`);
+  if (ARCHIVE.test(output) && !isNamedAsFolder(output))
     refuse(`the archive ${output}; --tar writes shards into a folder`);
   if (isOneFile(output)) checkOneFile(output, inputs, presets);
   else if (inputs.includes("-")) {
@@ -29,10 +40,14 @@ export function checkDestination(output: string, inputs: string[], presets: Outp
   }
 }
 
+export function notOnePicture(output: string, why: string): ThumbsError {
+  const advice = output === "-" ? "" : "; end a folder's name with /";
+  return new ThumbsError("BAD_OUTPUT", `output: ${output} is one picture, but ${why}${advice}`);
+}
+
 function checkOneFile(output: string, inputs: string[], presets: OutputOptions[]): void {
   const refuse = (why: string): never => {
-    const advice = output === "-" ? "" : "; end a folder's name with /";
-    throw new ThumbsError("BAD_OUTPUT", `output: ${output} is one picture, but ${why}${advice}`);
+    throw notOnePicture(output, why);
   };
   if (inputs.length > 1)
     refuse(`there are ${inputs.length} inputs, so the output folder may be missing`);

@@ -1,5 +1,6 @@
 /** The one table of what each mode accepts. An option that a run cannot honour is refused. */
 import { SCHEME } from "../basics/paths.ts";
+import { isBucketUrl } from "../basics/s3-url.ts";
 import { columnsIn } from "../plan/naming.ts";
 import { isOneFile } from "./destination.ts";
 import { PICTURE_OPTIONS } from "./picture.ts";
@@ -63,6 +64,16 @@ const MODES: Mode[] = [
     name: "- as the output",
     isOn: ({ output }) => output === "-",
     refuses: keys("json force keepTimes"),
+  },
+  {
+    name: "a bucket",
+    isOn: (run) => [...inputsOf(run), run.output ?? ""].some(isBucketUrl),
+    refuses: keys("watch queue"),
+  },
+  {
+    name: "a bucket as the output",
+    isOn: ({ output = "" }) => isBucketUrl(output),
+    refuses: ["keepTimes"],
   },
   {
     name: "a URL as the input",

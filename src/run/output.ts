@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { remove } from "../basics/move.ts";
-import { isOneFile } from "../options/destination.ts";
+import { isOneFile, notOnePicture } from "../options/destination.ts";
 import type { FileOptions } from "../sinks/file.ts";
 import { type FolderOptions, folderSink } from "../sinks/folder/sink.ts";
 import type { Sink } from "../sinks/sink.ts";
@@ -48,12 +48,11 @@ export async function openOutput(
 
   async function chooseSink(): Promise<Sink> {
     const { tar } = options;
-    if (!store)
-      return (await import("../sinks/file.ts")).fileSink(
-        (input.sources as Source[])[0],
-        scratch,
-        options,
-      );
+    if (!store) {
+      if (input.absenceOf) throw notOnePicture(given.output, "the input is a prefix");
+      const { fileSink } = await import("../sinks/file.ts");
+      return fileSink((input.sources as Source[])[0], scratch, options);
+    }
     if (tar)
       return (await import("../sinks/tar/sink.ts")).tarSink(input, inputs, store, {
         ...options,
@@ -62,6 +61,8 @@ export async function openOutput(
     return folderSink(input, inputs.roots, store, options);
   }
   const sink = await chooseSink();
+  const [{ lookahead }, puts] = [input, store?.storage.lookahead];
+  if (puts) input.lookahead = () => Math.max(lookahead?.() ?? 0, puts);
   return {
     sink,
     scratch,

@@ -42,7 +42,7 @@ export async function produce(slot: Slot, producer: Producer, attempt = 0): Prom
       : file.stamp;
     const work =
       dedupe?.duplicateOf(stamp) ??
-      (await slot.stale({ path, stamp, hashOf: contentReader(path) }));
+      (await slot.stale({ path, stamp, hashOf: file.hashOf ?? contentReader(path) }));
     if ("kind" in work) return { ...work, stamp };
     if (dryRun) return { kind: "planned", stamp };
 

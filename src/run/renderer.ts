@@ -43,7 +43,7 @@ export class Renderer {
       this.throttle ??= import("../basics/throttle.ts").then(({ Throttle }) => new Throttle(rate));
       await (await this.throttle).take(signal);
     }
-    const job = { ...common, ...work, path: file.path };
+    const job = { ...common, ...work, path: file.path, object: file.object };
     const attempt = (isSuspect = false): Promise<Outcome> =>
       executor.run(isSuspect ? { ...job, isSuspect } : job, signal);
     const outcome = await (suspects?.watch(id, attempt) ?? attempt());

@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { ThumbsError } from "../basics/errors.ts";
 import { identityOf, tryStat } from "../basics/files.ts";
 import { commonFolder, realPathOf, SCHEME } from "../basics/paths.ts";
+import { isBucketUrl } from "../basics/s3-url.ts";
 import { combine } from "./combine.ts";
 import type { Kinds } from "./kinds.ts";
 import type { ListInputOptions } from "./list/input.ts";
@@ -14,6 +15,7 @@ import type { CrawlOptions } from "./web/crawl.ts";
 
 export interface SourceOptions extends RuleOptions, ListInputOptions, CrawlOptions {
   inputs: string[];
+  presets: (RuleOptions["presets"][0] & ListInputOptions["presets"][0])[];
   crawl?: string;
   fromList?: string | Iterable<string> | AsyncIterable<string>;
   watch: boolean;
@@ -48,6 +50,8 @@ export async function chooseInputs(options: SourceOptions, signal: AbortSignal):
   });
   if (crawl) return once(await (await import("./web/crawl.ts")).crawlInput(crawl, options, signal));
   if (fromList) {
+    if (named.some(isBucketUrl))
+      throw badInput("with a list, put s3://bucket/key in each of its rows");
     const { root, file, globs } = resolveInput(named[0] ?? ".");
     if (named.length > 1 || file || globs)
       throw badInput(
@@ -61,13 +65,23 @@ export async function chooseInputs(options: SourceOptions, signal: AbortSignal):
   if (named.length === 0) throw badInput("expected a folder, a file or a glob, got nothing");
   if (named[0] === "-")
     return once({ sources: [(await import("./local/stdin.ts")).stdinSource(signal)] });
-  return pathsAndUrls(options, signal);
+  if (named.length > 1 || !isBucketUrl(named[0])) return pathsAndUrls(options, signal);
+  const input = await (await import("./s3/listing.ts")).listBucket(
+    named[0],
+    options,
+    false,
+    signal,
+  );
+  return once(input, [input.root], [input.root]);
 }
 
 async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promise<Inputs> {
   const { inputs: named, output, kinds } = options;
-  const urls = named.filter((one) => SCHEME.test(one));
+  const urls = named.filter((one) => SCHEME.test(one) && !isBucketUrl(one));
   const fetched = urls.length > 0 ? [await listUrls(urls, options, signal)] : [];
+  const buckets: (Input & { root: string })[] = [];
+  for (const url of named.filter(isBucketUrl))
+    buckets.push(await (await import("./s3/listing.ts")).listBucket(url, options, true, signal));
   const isSeveral = named.length > 1;
   const paths = named
     .filter((one) => !SCHEME.test(one))
@@ -92,11 +106,11 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
       makers.set(root, make);
       listings.push({ sources: [make(file)] });
     }
-    return combine([...listings, ...fetched]);
+    return combine([...listings, ...(buckets as Listing[]), ...fetched]);
   }
 
-  const roots = [...new Set(paths.map(({ root }) => root))];
-  const root = roots.length > 0 ? commonFolder(roots) : realPathOf(".");
+  const roots = [...new Set([...paths, ...buckets].map(({ root }) => root))];
+  const root = paths.length > 0 ? commonFolder(paths.map(({ root }) => root)) : realPathOf(".");
   if (!options.watch) return { roots, root, identity: roots, passes: [list] };
   const { watchPasses } = await import("./local/watch.ts");
   const passes = watchPasses(paths, rulesOf, list, signal, options.notify);
@@ -111,7 +125,7 @@ async function listUrls(
   const other = urls.find((url) => !/^https?:/i.test(url));
   if (other)
     throw badInput(
-      `expected a path or an http(s) URL, got one that starts with ${SCHEME.exec(other)?.[0]}`,
+      `expected a path or an http(s) or s3 URL, got one that starts with ${SCHEME.exec(other)?.[0]}`,
     );
   const { listInput } = await import("./list/input.ts");
   return { ...(await listInput(urls, realPathOf("."), options, signal)), isList: false } as Listing;

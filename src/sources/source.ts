@@ -1,10 +1,12 @@
 import { type Failure, ThumbsError } from "../basics/errors.ts";
-import type { Stamp } from "../basics/stamp.ts";
+import type { ContentReader, Stamp } from "../basics/stamp.ts";
+import type { Job } from "../image/job.ts";
 import type { Named } from "../plan/targets.ts";
 
-/** A source's bytes, as a file on this machine. */
-export interface Acquired {
-  path: string;
+/** A source's bytes: a file on this machine, or an object that a renderer reads by ranges. */
+export interface Acquired extends Pick<Job, "path" | "object"> {
+  /** For what is not a file. */
+  hashOf?: ContentReader;
   stamp: Stamp;
   /** It has waited its turn under `--rate` already, as a request. */
   isPaced?: boolean;

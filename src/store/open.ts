@@ -5,6 +5,7 @@ import { canonicalPath } from "../basics/files.ts";
 import { shortHash } from "../basics/hash.ts";
 import { move } from "../basics/move.ts";
 import { STATE_FOLDER, toPosix } from "../basics/paths.ts";
+import { isBucketUrl } from "../basics/s3-url.ts";
 import { Journal } from "./journal.ts";
 import { LocalSegments, segmentsIn } from "./local/segments.ts";
 import { LocalStorage } from "./local/storage.ts";
@@ -13,8 +14,10 @@ import { type Places, Store, type StoreOptions, starting } from "./store.ts";
 
 export function openStore(output: string, roots: string[], options: StoreOptions): Promise<Store> {
   return starting(output, options, async () => {
-    const places = await localPlaces(output, newRunId(), options.stateDir);
-    return new Store(places, roots, options);
+    const placesOf = isBucketUrl(output)
+      ? (await import("./s3/places.ts")).bucketPlaces
+      : localPlaces;
+    return new Store(await placesOf(output, newRunId(), options.stateDir), roots, options);
   });
 }
 

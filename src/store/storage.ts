@@ -16,6 +16,8 @@ export interface Storage {
   /** A real path, or a URL. */
   readonly root: string;
   readonly fold: Fold;
+  /** How many more sources to have in hand than are being rendered, as puts wait on a network. */
+  readonly lookahead?: number;
   /** The key of a folder or prefix that lies in here, however it is reached. The root's is empty. */
   keyOf(place: string): string | undefined;
   /** The real path or the URL that a key leads to. */

@@ -26,6 +26,10 @@ export interface Places {
   stateFolder?: string;
   /** Is called before anything is recorded. */
   prepare(): void | Promise<void>;
+  /** Undoes what a dead run's scratch folder shows it had begun. It must not reject. */
+  salvage?(scratch: string): Promise<unknown>;
+  /** Whether an output may have been made since the storage was listed, by another machine. */
+  isUnlisted?(entry: Entry): boolean;
 }
 
 /** One pass's view of the output and its journal. It writes nothing until `begin`. */
@@ -67,7 +71,12 @@ export class Store {
       const run = beginRun(this.places.runsFolder, this.places.runId);
       this.endRun = run.end;
       await this.places.prepare();
-      run.clearDead((scratch) => this.suspects.takeFrom(scratch));
+      const undoing: unknown[] = [];
+      run.clearDead((scratch) => {
+        this.suspects.takeFrom(scratch);
+        undoing.push(this.places.salvage?.(scratch));
+      });
+      await Promise.all(undoing);
     });
   }
 
@@ -102,11 +111,14 @@ export class Store {
 
   async close(): Promise<void> {
     if (!this.endRun) return;
-    const exists = ({ path, keys }: Entry): boolean =>
-      keys.length > 0 && this.storage.stat(path) !== undefined;
+    const exists = (entry: Entry): boolean =>
+      entry.keys.length > 0 &&
+      Boolean(this.storage.stat(entry.path) ?? this.places.isUnlisted?.(entry));
+    const flushed = this.journal.flush();
     try {
       try {
         this.suspects.close();
+        await flushed;
         await this.journal.close(this.scratch, exists);
       } finally {
         this.endRun();
@@ -114,6 +126,7 @@ export class Store {
     } catch {
       // Tidying needs a disk that can be written to. All is whole without it, and a later run does it.
     }
+    await flushed;
   }
 }
 

@@ -2,10 +2,13 @@
 import { isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { toPosix } from "../../basics/paths.ts";
+import { isBucketUrl } from "../../basics/s3-url.ts";
 import { pathFilter } from "../../plan/filter.ts";
 import { kindByName } from "../../plan/input-formats.ts";
 import type { Kinds } from "../kinds.ts";
 import { fileSources, isPassedOver } from "../local/file.ts";
+import type { ObjectRows } from "../s3/rows.ts";
+import type { ObjectOptions } from "../s3/source.ts";
 import { type Input, type Source, unusableSource } from "../source.ts";
 import type { Fetcher } from "../web/fetcher.ts";
 import { withoutSecrets } from "../web/secrets.ts";
@@ -13,7 +16,7 @@ import type { DownloadOptions } from "../web/source.ts";
 import { type ListOptions, readList } from "./read.ts";
 import { isUrl, type Row } from "./row.ts";
 
-export interface ListInputOptions extends ListOptions, DownloadOptions {
+export interface ListInputOptions extends ListOptions, DownloadOptions, ObjectOptions {
   include: string[];
   exclude: string[];
   kinds: Kinds;
@@ -39,6 +42,7 @@ export async function listInput(
   const fileSource = fileSources(root, options);
   const isWanted = pathFilter(options);
   let fetcher: Fetcher | undefined;
+  let objects: ObjectRows | undefined;
   let web: Awaited<ReturnType<typeof loadWeb>> | undefined;
 
   async function toSource(location: string): Promise<Source> {
@@ -47,12 +51,19 @@ export async function listInput(
         isAbsolute(location) && { id: toPosix(resolve(location)) };
       return Object.assign(fileSource(location), asWritten);
     }
+    if (isBucketUrl(location)) {
+      objects ??= await (await import("../s3/rows.ts")).objectRows(location, options, signal);
+      return objects.sourceFor(location);
+    }
     const url = URL.parse(location);
     if (url?.protocol === "file:" && url.host === "" && !/%2f/i.test(url.pathname))
       return toSource(fileURLToPath(url));
     if (url?.protocol !== "http:" && url?.protocol !== "https:") {
       const id = withoutSecrets(location);
-      return unusableSource(id, { code: "BAD_NAME", message: "expected a path or an http(s) URL" });
+      return unusableSource(id, {
+        code: "BAD_NAME",
+        message: "expected a path or an http(s) or s3 URL",
+      });
     }
     web ??= await loadWeb();
     fetcher ??= new web.Fetcher(options, signal);
@@ -93,7 +104,7 @@ export async function listInput(
     }
   }
 
-  const lookahead = (): number => fetcher?.lookahead() ?? 0;
+  const lookahead = (): number => (fetcher?.lookahead() ?? 0) + (objects?.lookahead ?? 0);
   if (!Array.isArray(list)) return { sources: sources(), lookahead, isList: true };
   const all: Source[] = [];
   for await (const source of sources()) all.push(source);

@@ -43,8 +43,9 @@ export function absenceTest(
     if (globs) fitsGlob ??= globTest(globs);
     const folders = parts.slice(1).map((_, index) => parts.slice(0, index + 1).join("/"));
     const wouldBeListed =
-      parts.slice(start ? 1 : 0).every((part) => part !== "" && rules.admitsName(part)) &&
-      folders.every((folder) => rules.admitsFolder(folder, join(root, folder))) &&
+      !parts.includes("") &&
+      rules.reaches(folders.at(-1) ?? "") &&
+      rules.admitsName(parts[parts.length - 1]) &&
       rules.admitsFile(source) &&
       (fitsGlob?.(source) ?? true);
     if (!wouldBeListed) return "left out";

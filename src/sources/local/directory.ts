@@ -4,14 +4,14 @@ import { join, relative, sep } from "node:path";
 import fastGlob from "fast-glob";
 import { yielder } from "../../basics/as-completed.ts";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
-import { extensionOf, toPosix } from "../../basics/paths.ts";
+import { toPosix } from "../../basics/paths.ts";
 import { kindOfFile } from "../kinds.ts";
 import { type Listing, type Source, unusableSource } from "../source.ts";
 import { absenceTest } from "./absence.ts";
 import type { InputPath } from "./input-path.ts";
 import type { Neighbours } from "./neighbours.ts";
 import { FolderReader, MAX_NESTED_VISITS } from "./reader.ts";
-import type { Rules } from "./rules.ts";
+import { isTaken, libraryNotes, type Rules } from "./rules.ts";
 import { LocalSource } from "./source.ts";
 
 /** Enough to hide a network disk's delay. */
@@ -77,7 +77,6 @@ export async function listDirectory(input: InputPath, rules: Rules): Promise<Lis
   const sources: Source[] = [...reader.folderProblems].map(([id, problem]) =>
     unusableSource(id, problem),
   );
-  const { kinds, takesCaptions } = rules;
   const pause = yielder();
   for (const path of paths) {
     const waiting = pause();
@@ -87,24 +86,15 @@ export async function listDirectory(input: InputPath, rules: Rules): Promise<Lis
     const name = id.slice(slash + 1);
     const files = reader.folders.get(id.slice(0, Math.max(slash, 0)))?.files as Neighbours;
     const location = reader.linkedFiles.get(id) ?? files.realPath + sep + name;
-    const kind = kindOfFile(name, location);
+    if (!isTaken(id, kindOfFile(name, location), files, rules)) continue;
     const problem = reader.fileProblems.get(id);
-    if (kinds.takes(kind) && !(kind === "video" && files.isLivePhotoClip(name))) {
-      sources.push(
-        problem ? unusableSource(id, problem) : new LocalSource(root, id, location, files),
-      );
-      continue;
-    }
-    const extension = extensionOf(name);
-    const isCompanion =
-      extension === "xmp" || (takesCaptions && extension === "txt" && files.isTwin(name));
-    if (!isCompanion) kinds.passOver(id, kind);
+    sources.push(
+      problem ? unusableSource(id, problem) : new LocalSource(root, id, location, files),
+    );
   }
 
-  const notes: string[] = [];
+  const notes = libraryNotes(rules);
   const { linksLeftOut: links, unseen } = reader;
-  for (const library of rules.librariesLeftOut)
-    notes.push(`left out the Photos library ${library}; name it as the input to read it`);
   if (links.length > 0) {
     const what = `${links.length} links, such as ${links[0]}`;
     notes.push(

@@ -23,13 +23,16 @@ export class Neighbours {
     return true;
   }
 
-  /** Darktable writes `a.cr2.xmp`, and Lightroom `a.xmp`. */
   companionOf(path: string, kind: CompanionKind): string | undefined {
+    const name = this.companionName(path, kind);
+    return name && this.realPath + sep + name;
+  }
+
+  /** Darktable writes `a.cr2.xmp`, and Lightroom `a.xmp`. */
+  companionName(path: string, kind: CompanionKind): string | undefined {
     if (!this.companions) return undefined;
     const file = looseName(path.slice(path.lastIndexOf("/") + 1));
-    const name =
-      this.companions.get(`${file}.${kind}`) ?? this.companions.get(`${stemOf(file)}.${kind}`);
-    return name && this.realPath + sep + name;
+    return this.companions.get(`${file}.${kind}`) ?? this.companions.get(`${stemOf(file)}.${kind}`);
   }
 
   /** Whether a text is named after one of the media. */

@@ -2,10 +2,12 @@
 import { basename, dirname, join } from "node:path";
 import { remembered } from "../../basics/collections.ts";
 import { identityOf, rawIdentityOf } from "../../basics/files.ts";
-import { isWithin, STATE_FOLDER } from "../../basics/paths.ts";
+import { extensionOf, isWithin, STATE_FOLDER } from "../../basics/paths.ts";
 import { expandBraces, matchesAny, pathFilter, withSlashes } from "../../plan/filter.ts";
+import type { Kind } from "../../plan/input-formats.ts";
 import type { Kinds } from "../kinds.ts";
 import type { InputPath } from "./input-path.ts";
+import type { Neighbours } from "./neighbours.ts";
 
 /** What systems and tools leave in a folder. Hidden names are left out as well. */
 const CLUTTER = new Set([
@@ -36,6 +38,8 @@ export interface Rules extends Pick<RuleOptions, "kinds" | "takesCaptions"> {
   /** Whether to look at an entry of this name at all. */
   admitsName(name: string): boolean;
   admitsFolder(path: string, realPath: string): boolean;
+  /** Whether a listing would come to a folder, through all those above it. */
+  reaches(path: string): boolean;
   admitsFile(path: string): boolean;
   librariesLeftOut: Set<string>;
 }
@@ -60,19 +64,49 @@ export function rulesFor(input: InputPath, options: RuleOptions): Rules {
     if (isLeftOut) librariesLeftOut.add(path);
     return isLeftOut;
   }
-  return {
+  const rules: Rules = {
     admitsName: (name) =>
       !(name.startsWith(".") || CLUTTER.has(name)) || (name !== STATE_FOLDER && isAskedFor(name)),
     admitsFolder: (path, realPath) =>
       !isExcluded(`${path}/`) &&
       !(isOutputApart && isInOutput(realPath)) &&
       !isLibraryLeftOut(path),
+    reaches: (path) =>
+      path.split("/").every((name, at, names) => {
+        const folder = names.slice(0, at + 1).join("/");
+        // An object's key can have an empty part.
+        if (name === "") return true;
+        const isAdmitted = folder === input.folder || rules.admitsName(name);
+        return isAdmitted && rules.admitsFolder(folder, join(input.root, folder));
+      }),
     admitsFile: pathFilter(options),
     kinds: options.kinds,
     takesCaptions: options.takesCaptions,
     librariesLeftOut,
   };
+  return rules;
 }
+
+/** Whether a file that the rules admit is a source. Any other but a companion is counted. */
+export function isTaken(
+  id: string,
+  kind: Kind | undefined,
+  files: Neighbours,
+  rules: Rules,
+): boolean {
+  const { kinds, takesCaptions } = rules;
+  if (kinds.takes(kind) && !(kind === "video" && files.isLivePhotoClip(id))) return true;
+  const extension = extensionOf(id);
+  const isCompanion =
+    extension === "xmp" || (takesCaptions && extension === "txt" && files.isTwin(id));
+  if (!isCompanion) kinds.passOver(id, kind);
+  return false;
+}
+
+export const libraryNotes = ({ librariesLeftOut }: Rules): string[] =>
+  [...librariesLeftOut].map(
+    (library) => `left out the Photos library ${library}; name it as the input to read it`,
+  );
 
 /** Whether a real path is the output folder or lies under it, through whichever mount. */
 function outputTest(output: string): (folder: string) => boolean {

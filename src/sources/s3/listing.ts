@@ -1,0 +1,142 @@
+/** A prefix of a bucket, or one object, by the rules of a folder or a file. */
+import { addTo, remembered } from "../../basics/collections.ts";
+import { reasonOf, ThumbsError } from "../../basics/errors.ts";
+import { splitName } from "../../basics/paths.ts";
+import {
+  Bucket,
+  type BucketObject,
+  connect,
+  type Page,
+  REQUESTS_AT_ONCE,
+} from "../../basics/s3-bucket.ts";
+import { asPrefix, EXPECTED_BUCKET_URL, parseBucketUrl, prefixUrl } from "../../basics/s3-url.ts";
+import { isClip } from "../../image/decoders/table.ts";
+import { type Kind, kindByName, possibleFormatByName } from "../../plan/input-formats.ts";
+import { Neighbours } from "../local/neighbours.ts";
+import { isTaken, libraryNotes, type RuleOptions, rulesFor } from "../local/rules.ts";
+import { type Absence, type Input, type Source, unusableSource } from "../source.ts";
+import { type Family, type ObjectOptions, ObjectSource } from "./source.ts";
+
+const CLIP_HEAD_BYTES = 1024;
+/** In a key these are plain text, but an output's path would mean something else by them. */
+const NOT_A_PATH = /(^|\/)\.\.?\/|\0/;
+
+const lastPart = (key: string): string => key.slice(key.lastIndexOf("/") + 1);
+const parentOf = (key: string): string => key.slice(0, key.lastIndexOf("/") + 1);
+/** Up to the first dot of its name. The keys that begin so follow each other in a listing. */
+const familyPrefix = (key: string): string => parentOf(key) + lastPart(key).replace(/\..*/s, ".");
+
+/** The sources are an array if one page holds them all, or if there are several inputs. */
+export async function listBucket(
+  url: string,
+  options: RuleOptions & ObjectOptions,
+  isOneOfSeveral: boolean,
+  signal: AbortSignal,
+): Promise<Input & { root: string }> {
+  const named = parseBucketUrl(url);
+  if (!named) throw new ThumbsError("BAD_INPUT", `input: ${EXPECTED_BUCKET_URL}`);
+  const bucket = new Bucket(await connect(), named.bucket, signal);
+  const fail = (error: unknown): never => {
+    throw new ThumbsError("BAD_INPUT", `cannot list ${url}: ${reasonOf(error)}`);
+  };
+  const nextOf = async (pages: AsyncGenerator<Page>): Promise<Page> =>
+    (await pages.next().catch(fail)).value;
+  const prefix = asPrefix(named.key);
+  let pages = bucket.list(prefix);
+  let page = await nextOf(pages);
+  const isObject = prefix !== "" && page.isLast && page.objects.length === 0;
+  if (isObject) {
+    pages = bucket.list(familyPrefix(named.key), "/");
+    page = await nextOf(pages);
+  }
+
+  // One of several folders goes under its own name.
+  const folder = isOneOfSeveral && !isObject ? lastPart(prefix.slice(0, -1)) : "";
+  const base = isObject || folder ? parentOf(prefix.slice(0, -1)) : prefix;
+  const root = prefixUrl(bucket.name, base);
+  const rules = rulesFor({ root, folder: folder || undefined }, options);
+  const admitted = new Map<string, boolean>();
+  const isLookedAt = (id: string): boolean =>
+    remembered(admitted, splitName(id).dir, rules.reaches) && rules.admitsName(lastPart(id));
+
+  async function kindOf(object: BucketObject): Promise<Kind | undefined> {
+    if (!possibleFormatByName(object.key) || !rules.kinds.takes("video"))
+      return kindByName(object.key);
+    // One that cannot be read is taken, and then fails with the cause.
+    const head = await bucket.bytes(object, 0, CLIP_HEAD_BYTES).catch(() => {});
+    return !head || isClip(head) ? "video" : undefined;
+  }
+
+  async function* sourcesIn(objects: BucketObject[]): AsyncGenerator<Source> {
+    const family: Family = { bucket, root, options, objects, neighbours: new Neighbours(root) };
+    for (const { key } of objects) family.neighbours.add(lastPart(key));
+    for (const object of objects) {
+      const id = object.key.slice(base.length);
+      if (isObject) {
+        if (object.key === named?.key) yield new ObjectSource(family, object, id);
+      } else if (NOT_A_PATH.test(id)) {
+        const message = "its key has a part that cannot be a folder's name, such as ..";
+        if (rules.kinds.takes(kindByName(id)))
+          yield unusableSource(id, { code: "BAD_NAME", message });
+      } else if (isLookedAt(id) && rules.admitsFile(id)) {
+        if (isTaken(id, await kindOf(object), family.neighbours, rules))
+          yield new ObjectSource(family, object, id);
+      }
+    }
+  }
+
+  const seen = new Set<string>();
+  const notes: string[] = [];
+  let isComplete = false;
+  /** A family waits for its last member, which may be on the next page. */
+  async function* sources(): AsyncGenerator<Source> {
+    const open = new Map<string, BucketObject[]>();
+    for (; ; page = await nextOf(pages)) {
+      for (const object of page.objects) {
+        if (object.key.endsWith("/")) continue;
+        seen.add(object.key);
+        for (const [start, members] of open)
+          if (!object.key.startsWith(start) && open.delete(start)) yield* sourcesIn(members);
+        addTo(open, familyPrefix(object.key), object);
+      }
+      if (page.isLast) break;
+    }
+    for (const members of open.values()) yield* sourcesIn(members);
+    notes.push(...libraryNotes(rules));
+    isComplete = true;
+  }
+
+  function absenceOf(id: string, itsRoot: string): Absence {
+    const isWithin = itsRoot === root && (base + id).startsWith(prefix);
+    if (!isWithin || seen.has(base + id) || !isLookedAt(id) || !rules.admitsFile(id))
+      return "left out";
+    return isComplete ? "gone" : "out of reach";
+  }
+
+  // Sources that lie in the output must all be known before anything is written among them.
+  const isInOutput = `s3://${bucket.name}/${prefix}`.startsWith(
+    asPrefix(options.output.replace(/^s3/i, "s3")),
+  );
+  const stream = sources();
+  const first: Source[] = [];
+  const isWhole = (): boolean => page.isLast || isInOutput || isOneOfSeveral || isObject;
+  while (!isComplete && (first.length === 0 || isWhole())) {
+    const next = await stream.next();
+    if (!next.done) first.push(next.value);
+  }
+  if (isObject && first.length === 0) {
+    const advice = /[*?]/.test(named.key) ? "; for a pattern, use --include" : "";
+    throw new ThumbsError("BAD_INPUT", `input: there is nothing at or under ${url}${advice}`);
+  }
+  async function* all(): AsyncGenerator<Source> {
+    yield* first;
+    yield* stream;
+  }
+  return {
+    root,
+    notes,
+    sources: isComplete ? first : all(),
+    lookahead: () => REQUESTS_AT_ONCE,
+    absenceOf: isObject ? undefined : absenceOf,
+  };
+}

@@ -1,0 +1,80 @@
+/** Objects that a list names one by one. As with other URLs, each is named in full. */
+import { remembered } from "../../basics/collections.ts";
+import { reasonOf, ThumbsError } from "../../basics/errors.ts";
+import { Bucket, type BucketObject, connect, REQUESTS_AT_ONCE } from "../../basics/s3-bucket.ts";
+import { EXPECTED_BUCKET_URL, parseBucketUrl } from "../../basics/s3-url.ts";
+import { safePart, uniqueName } from "../../plan/naming.ts";
+import { type Source, unusableSource } from "../source.ts";
+import { withoutSecrets } from "../web/secrets.ts";
+import { acquireObject, type ObjectOptions } from "./source.ts";
+
+/** It bounds what is remembered for a short list of objects in a huge folder. */
+const MAX_LISTED = 1e6;
+/** These refusals would meet every row. */
+const BAD_CREDENTIALS = /credential|AccessKey|Signature|Token/i;
+
+export interface ObjectRows {
+  sourceFor(url: string): Source;
+  lookahead: number;
+}
+
+/** Any key as a path that leads only downwards, and that no other key has. */
+function nameFor(bucket: string, key: string): string {
+  const parts = [bucket, ...key.split("/")];
+  const safe = parts.map(safePart);
+  if (safe.every((part, at) => part === parts[at])) return safe.join("/");
+  return safe.join("/").replace(/(\.\w+)?$/, (extension) => uniqueName("", key) + extension);
+}
+
+export async function objectRows(
+  firstUrl: string,
+  options: ObjectOptions,
+  signal: AbortSignal,
+): Promise<ObjectRows> {
+  const client = await connect();
+  const first = parseBucketUrl(firstUrl);
+  try {
+    if (first) await new Bucket(client, first.bucket, signal).list(first.key, "/").next();
+  } catch (error) {
+    if (BAD_CREDENTIALS.test(reasonOf(error)))
+      throw new ThumbsError("BAD_INPUT", `cannot read ${firstUrl}: ${reasonOf(error)}`);
+  }
+  const folders = new Map<string, ReturnType<Bucket["list"]>>();
+  const listed = new Map<string, BucketObject>();
+
+  /** Each row that is not yet listed pays for one more page of its folder, so a rerun asks little. */
+  async function lookUp(bucket: Bucket, key: string): Promise<BucketObject | undefined> {
+    const path = `${bucket.name}/${key}`;
+    if (!listed.has(path) && listed.size < MAX_LISTED) {
+      const folder = key.slice(0, key.lastIndexOf("/") + 1);
+      const pages = remembered(folders, `${bucket.name}/${folder}`, () => bucket.list(folder, "/"));
+      // The right to read objects need not come with the right to list them.
+      const page = await pages.next().catch(() => {});
+      for (const one of page?.value?.objects ?? []) listed.set(`${bucket.name}/${one.key}`, one);
+    }
+    return listed.get(path);
+  }
+
+  function sourceFor(url: string): Source {
+    const named = parseBucketUrl(url);
+    if (!named?.key || named.key.endsWith("/"))
+      return unusableSource(withoutSecrets(url), {
+        code: "BAD_NAME",
+        message: EXPECTED_BUCKET_URL,
+      });
+    const { key } = named;
+    const bucket = new Bucket(client, named.bucket, signal);
+    const id = `s3://${bucket.name}/${key}`;
+    return {
+      id,
+      location: id,
+      name: nameFor(bucket.name, key),
+      async acquire(known, scratch) {
+        const object = (known && (await lookUp(bucket, key))) ?? (await bucket.head(key));
+        if (!object) throw new ThumbsError("UNREADABLE", "there is no such object");
+        return acquireObject({ bucket, options }, object, known, scratch);
+      },
+    };
+  }
+  return { sourceFor, lookahead: REQUESTS_AT_ONCE };
+}

@@ -1,0 +1,113 @@
+/** An object as a source: when it is unchanged, and how its bytes reach a renderer. */
+import { randomUUID } from "node:crypto";
+import { basename, join } from "node:path";
+import { ThumbsError } from "../../basics/errors.ts";
+import { shortHash } from "../../basics/hash.ts";
+import { extensionOf } from "../../basics/paths.ts";
+import type { Bucket, BucketObject } from "../../basics/s3-bucket.ts";
+import { type ContentReader, contentHasher, rangesOf, type Stamp } from "../../basics/stamp.ts";
+import { formatByName, possibleFormatByName } from "../../plan/input-formats.ts";
+import type { Neighbours } from "../local/neighbours.ts";
+import type { Acquired, Companion, CompanionKind, Source } from "../source.ts";
+
+/** Larger objects are left to the renderers, so that those which wait take little scratch space. */
+const MAX_AHEAD_BYTES = 64 << 20;
+const MAX_COMPANION_MEGABYTES = 20;
+
+export interface ObjectOptions {
+  presets: { decode?: string }[];
+  output: string;
+  dryRun: boolean;
+  dedupe: boolean;
+  tar?: number;
+  queue?: string;
+}
+
+/** The objects whose names agree up to the first dot, in one "folder". */
+export interface Family {
+  bucket: Bucket;
+  root: string;
+  options: ObjectOptions;
+  objects: BucketObject[];
+  neighbours: Neighbours;
+}
+
+/** A class, since a listing can hold a million. */
+export class ObjectSource implements Source {
+  readonly name: string;
+
+  constructor(
+    private readonly family: Family,
+    private readonly object: BucketObject,
+    readonly id: string,
+  ) {
+    this.name = id.replace(/(^|\/)\/+/g, "$1");
+  }
+
+  get root(): string {
+    return this.family.root;
+  }
+
+  get location(): string {
+    return `${this.root}/${this.id}`;
+  }
+
+  get siblings(): readonly string[] {
+    return this.family.neighbours.media;
+  }
+
+  version(): string {
+    return `${this.object.bytes} ${this.object.etag}`;
+  }
+
+  companion(kind: CompanionKind): Companion | undefined {
+    const { bucket, objects, neighbours } = this.family;
+    const name = neighbours.companionName(this.id, kind);
+    const text = name && objects.find(({ key }) => `/${key}`.endsWith(`/${name}`));
+    if (!text) return undefined;
+    if (text.bytes > MAX_COMPANION_MEGABYTES * 1e6)
+      throw new ThumbsError("UNREADABLE", `${name} is over ${MAX_COMPANION_MEGABYTES} MB`);
+    return { version: text.etag, text: async () => `${await bucket.bytes(text)}` };
+  }
+
+  acquire(known: Stamp | undefined, scratch: string): Promise<Acquired | "unchanged"> {
+    return acquireObject(this.family, this.object, known, scratch);
+  }
+}
+
+export async function acquireObject(
+  { bucket, options }: Pick<Family, "bucket" | "options">,
+  object: BucketObject,
+  known: Stamp | undefined,
+  scratch: string,
+): Promise<Acquired | "unchanged"> {
+  const { key, bytes, etag, mtime } = object;
+  if (known?.bytes === bytes && known.validators?.etag === etag) return "unchanged";
+  // As an inode tells two files of one size and time apart, so does an ETag two objects.
+  const inode = Number.parseInt(shortHash(etag).slice(0, 12), 16);
+  const validators = { etag, lastModified: new Date(mtime).toUTCString() };
+  const stamp = { bytes, mtime, inode, validators };
+
+  const { presets, output, dryRun, dedupe, tar, queue } = options;
+  const url = `s3://${bucket.name}/${key}`;
+  const format = formatByName(key) ?? possibleFormatByName(key);
+  // A digest reads every byte, workers have no credentials, and a pipe's format is read from a file.
+  const needsFile = dedupe || tar || queue || basename(output) === "-";
+  if (dryRun && needsFile) return { path: url, stamp: { bytes: 0, mtime: -1 }, release() {} };
+  const isReadInParts =
+    format?.readsParts ||
+    bytes > MAX_AHEAD_BYTES ||
+    presets.some((one) => one.decode === "preview");
+  if (needsFile || !(dryRun || isReadInParts)) {
+    // Some formats are told apart by their extension.
+    const name = format ? `${randomUUID()}.${extensionOf(key)}` : randomUUID();
+    return { ...(await bucket.download(object, join(scratch, name))), stamp };
+  }
+  const hashOf: ContentReader = async (layout) => {
+    const hasher = contentHasher();
+    for (const [offset, length] of rangesOf(layout))
+      for await (const piece of bucket.read(object, offset, offset + length)) hasher.update(piece);
+    return hasher.digest();
+  };
+  return { path: url, object: { bytes, etag }, stamp, hashOf, release() {} };
+}

@@ -1,0 +1,57 @@
+/** Opens an output in a bucket: its journal, its listing, and a scratch place on this machine. */
+import { lstatSync, mkdirSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { reasonOf, ThumbsError } from "../../basics/errors.ts";
+import { canonicalPath } from "../../basics/files.ts";
+import { shortHash } from "../../basics/hash.ts";
+import { STATE_FOLDER } from "../../basics/paths.ts";
+import { Bucket, BucketError, connect } from "../../basics/s3-bucket.ts";
+import { asPrefix, parseBucketUrl, prefixUrl } from "../../basics/s3-url.ts";
+import { Journal } from "../journal.ts";
+import { LocalSegments } from "../local/segments.ts";
+import type { Places } from "../store.ts";
+import { BucketSegments } from "./segments.ts";
+import { BucketStorage } from "./storage.ts";
+import { abortUploadsIn } from "./upload.ts";
+
+export async function bucketPlaces(url: string, runId: string, stateDir?: string): Promise<Places> {
+  const { bucket: name = "", key = "" } = parseBucketUrl(url) ?? {};
+  const [bucket, prefix] = [new Bucket(await connect(), name), asPrefix(key)];
+  const top = stateDir === undefined ? privateFolder() : canonicalPath(stateDir);
+  const runsFolder = join(top, shortHash(prefixUrl(name, prefix)));
+  const stateFolder = stateDir === undefined ? undefined : runsFolder;
+  const inBucket = new BucketSegments(bucket, `${prefix}${STATE_FOLDER}/`, runId);
+  const journal = new Journal(
+    stateFolder ? new LocalSegments(stateFolder, runsFolder, runId) : inBucket,
+  );
+  const storage = new BucketStorage(bucket, prefix, journal);
+  try {
+    if (stateFolder) await journal.refresh(inBucket);
+    await journal.refresh();
+    await storage.list();
+  } catch (error) {
+    if (!(error instanceof BucketError)) throw error;
+    throw new ThumbsError("BAD_OUTPUT", `cannot use the output ${url}: ${reasonOf(error)}`);
+  }
+  const beforeListing = new WeakSet(journal.entries());
+  return {
+    ...{ storage, journal, runId, runsFolder, stateFolder },
+    prepare() {},
+    salvage: (scratch) => abortUploadsIn(scratch, bucket),
+    isUnlisted: (entry) => !beforeListing.has(entry),
+  };
+}
+
+/** It has a fixed name, so that a later run can clear what a killed one left. */
+function privateFolder(): string {
+  const user = process.getuid?.();
+  const folder = join(tmpdir(), `thumbs-runs-${user ?? "user"}`);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const stats = lstatSync(folder);
+  if (stats.isDirectory() && stats.uid === (user ?? stats.uid)) return folder;
+  throw new ThumbsError(
+    "BAD_OUTPUT",
+    `${folder} is another user's; set TMPDIR, or use --state-dir`,
+  );
+}

@@ -1,0 +1,80 @@
+/** A file to an object, in one request or in parts, and only over the version that is expected. */
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { join } from "node:path";
+import { asCompleted } from "../../basics/as-completed.ts";
+import { remove } from "../../basics/move.ts";
+import { type Bucket, bareEtag } from "../../basics/s3-bucket.ts";
+
+const PART_BYTES = 8 << 20;
+const MAX_PARTS = 10_000;
+const PARTS_AT_ONCE = 4;
+/** Beside a file that is going up in parts, for the run that finds this one dead. */
+const RECEIPT = ".upload";
+
+export interface Upload {
+  key: string;
+  path: string;
+  /** The ETag of what is to be replaced. Without one, nothing may be there. */
+  replaces?: string;
+  headers?: { ContentType: string; CacheControl?: string };
+}
+
+/** Gives the new ETag. */
+export async function upload(
+  bucket: Bucket,
+  { key, path, replaces, headers }: Upload,
+): Promise<string> {
+  const place = { Bucket: bucket.name, Key: key };
+  // Ceph takes this ETag only without its quotes.
+  const condition = replaces ? { IfMatch: replaces } : { IfNoneMatch: "*" };
+  const { size } = statSync(path);
+  if (size <= PART_BYTES) {
+    const request = { ...place, ...headers, ...condition, Body: readFileSync(path) };
+    return bareEtag((await bucket.send((s3) => s3.putObject(request))).ETag);
+  }
+
+  const { UploadId } = await bucket.send((s3) =>
+    s3.createMultipartUpload({ ...place, ...headers }),
+  );
+  const begun = { ...place, UploadId };
+  const partBytes = Math.max(PART_BYTES, Math.ceil(size / MAX_PARTS));
+  async function sendPart(PartNumber: number): Promise<{ PartNumber: number; ETag?: string }> {
+    const start = (PartNumber - 1) * partBytes;
+    const Body = Buffer.allocUnsafe(Math.min(partBytes, size - start));
+    const file = await open(path);
+    const { bytesRead } = await file.read(Body, 0, Body.length, start).finally(() => file.close());
+    if (bytesRead < Body.length) throw new Error("its temporary file could not be read whole");
+    const { ETag } = await bucket.send((s3) => s3.uploadPart({ ...begun, PartNumber, Body }));
+    return { PartNumber, ETag };
+  }
+  try {
+    writeFileSync(path + RECEIPT, JSON.stringify(begun));
+    const numbers = Array.from({ length: Math.ceil(size / partBytes) }, (_, index) => index + 1);
+    const Parts: Awaited<ReturnType<typeof sendPart>>[] = [];
+    const stop = new AbortController();
+    for await (const part of asCompleted(numbers, () => PARTS_AT_ONCE, sendPart, stop))
+      Parts[part.PartNumber - 1] = part;
+    // Some servers ignore a condition on the last step.
+    if ((await bucket.head(key))?.etag !== replaces)
+      throw Object.assign(new Error("it has changed meanwhile"), { status: 412 });
+    const request = { ...begun, ...condition, MultipartUpload: { Parts } };
+    const { ETag } = await bucket.send((s3) => s3.completeMultipartUpload(request));
+    return bareEtag(ETag) || ((await bucket.head(key))?.etag ?? "");
+  } catch (error) {
+    await bucket.send((s3) => s3.abortMultipartUpload(begun)).catch(() => {});
+    throw error;
+  } finally {
+    remove(path + RECEIPT);
+  }
+}
+
+/** Parts are paid for until they are aborted. A dead run's folder is read before this returns. */
+export function abortUploadsIn(deadScratch: string, bucket: Bucket): Promise<unknown> {
+  const receipts = readdirSync(deadScratch).filter((name) => name.endsWith(RECEIPT));
+  const abort = async (name: string): Promise<unknown> => {
+    const begun = JSON.parse(readFileSync(join(deadScratch, name), "utf8"));
+    return bucket.send((s3) => s3.abortMultipartUpload(begun));
+  };
+  return Promise.allSettled(receipts.map(abort));
+}
