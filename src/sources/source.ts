@@ -19,6 +19,8 @@ export interface Acquired extends Pick<Job, "path" | "object"> {
 export interface Companion {
   /** Changes when the text does. */
   version: string;
+  /** Its source's `version` changes with it too, so an earlier copy can spare a request. */
+  isInSourceVersion?: boolean;
   text(): Promise<string>;
 }
 

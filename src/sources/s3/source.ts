@@ -57,21 +57,29 @@ export class ObjectSource implements Source {
   }
 
   version(): string {
-    return `${this.object.bytes} ${this.object.etag}`;
+    return [this.object.bytes, this.object.etag, this.textObject("txt")?.etag].join();
   }
 
   companion(kind: CompanionKind): Companion | undefined {
-    const { bucket, objects, neighbours } = this.family;
-    const name = neighbours.companionName(this.id, kind);
-    const text = name && objects.find(({ key }) => `/${key}`.endsWith(`/${name}`));
+    const text = this.textObject(kind);
     if (!text) return undefined;
     if (text.bytes > MAX_COMPANION_MEGABYTES * 1e6)
-      throw new ThumbsError("UNREADABLE", `${name} is over ${MAX_COMPANION_MEGABYTES} MB`);
-    return { version: text.etag, text: async () => `${await bucket.bytes(text)}` };
+      throw new ThumbsError("UNREADABLE", `${text.key} is over ${MAX_COMPANION_MEGABYTES} MB`);
+    return {
+      version: text.etag,
+      isInSourceVersion: kind === "txt",
+      text: async () => `${await this.family.bucket.bytes(text)}`,
+    };
   }
 
   acquire(known: Stamp | undefined, scratch: string): Promise<Acquired | "unchanged"> {
     return acquireObject(this.family, this.object, known, scratch);
+  }
+
+  private textObject(kind: CompanionKind): BucketObject | undefined {
+    const { objects, neighbours } = this.family;
+    const name = neighbours.companionName(this.id, kind);
+    return name ? objects.find(({ key }) => `/${key}`.endsWith(`/${name}`)) : undefined;
   }
 }
 

@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { thumbs } from "batch-thumbs";
+import fc from "fast-check";
+import { folder, SEEDED } from "../helpers/command.js";
+import { manyJpegs } from "../helpers/pictures.js";
+import { bucket, isOfObject, proxy, scratchIn, start } from "../helpers/s3.js";
+
+const COUNT = 10;
+const many = await manyJpegs(COUNT);
+const [dir, store] = [folder(many), await bucket(many)];
+await dir.run("in", "out");
+await dir.run("in", "shards", "--tar", 2);
+
+/** The outputs are the same, and the journal knows them so well that a rerun reads no picture. */
+async function assertAsUnbroken(prefix, flags) {
+  const [, tar] = flags;
+  assert.deepEqual(await store.tree(prefix), dir.tree(tar ? "shards" : "out"));
+  const { env, requests } = await proxy();
+  const { AWS_ENDPOINT_URL } = process.env;
+  Object.assign(process.env, env);
+  const { summary } = await thumbs({
+    input: store.url("in"),
+    output: store.url(prefix),
+    tar,
+  }).finally(() => Object.assign(process.env, { AWS_ENDPOINT_URL }));
+  assert.equal(summary.fresh, COUNT);
+  assert.ok(requests.length > 0);
+  assert.deepEqual(
+    requests.filter((one) => isOfObject(one) && /\.(jpg|tar)$/.test(one.key)),
+    [],
+  );
+}
+
+test("after each of 20 kills, the next run ends as an unbroken one does", async () => {
+  const moments = fc.sample(fc.noBias(fc.integer({ min: 1, max: COUNT + 1 })), {
+    ...SEEDED,
+    numRuns: 20,
+  });
+  for (const [round, moment] of moments.entries()) {
+    const flags = round % 3 === 0 ? ["--tar", 2] : [];
+    const args = [store.url("in"), store.url(`out${round}`), ...flags];
+    let left = moment;
+    const { env } = await proxy(
+      ({ method }) => method === "PUT" && --left === 0 && doomed.child.kill("SIGKILL"),
+    );
+    const doomed = start(dir, env, ...args);
+    assert.equal((await doomed.ended).signal, "SIGKILL");
+    const next = await start(dir, {}, ...args).ended;
+    assert.equal(next.code, 0, next.stdout + next.stderr);
+    await assertAsUnbroken(`out${round}`, flags);
+    assert.deepEqual(scratchIn(dir), []);
+  }
+});
+
+test("four machines that share only the bucket end as one does", async () => {
+  for (const flags of [[], ["--tar", 2]]) {
+    const prefix = `shared${flags.length}`;
+    const args = [store.url("in"), store.url(prefix), ...flags];
+    const runs = [1, 2, 3, 4].map((n) => start(folder(), {}, ...args, "--shard", `${n}/4`).ended);
+    for (const { code, stdout } of await Promise.all(runs)) assert.equal(code, 0, stdout);
+    await assertAsUnbroken(prefix, flags);
+  }
+});
+
+test("merging the journal keeps what another machine made meanwhile", async () => {
+  const shard = (n) => [store.url("in"), store.url("out"), "--shard", `${n}/2`];
+  for (const n of [1, 2, 3, 4, 5]) await store.write(`out/.thumbs/journal-old-${n}.log`, "");
+  let second;
+  const { env } = await proxy(async ({ method }) => {
+    if (method === "PUT") second ??= start(folder(), {}, ...shard(2)).ended;
+    await second;
+  });
+  assert.equal((await start(dir, env, ...shard(1)).ended).code, 0);
+  assert.ok((await store.list("out/.thumbs")).every((name) => name.endsWith(".merged.log")));
+  await assertAsUnbroken("out", []);
+});
