@@ -9,6 +9,7 @@ import { galleryText } from "../../dist/src/report/gallery/page.js";
 import { launch, loaded, openPage } from "../helpers/browser.js";
 import { all, folder } from "../helpers/command.js";
 import { assertColour, jpeg, look } from "../helpers/pictures.js";
+import { needs } from "../helpers/platform.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -35,34 +36,41 @@ const texts = (page, selector) => page.locator(selector).allTextContents();
 const focused = (page) => page.evaluate(() => document.activeElement.title);
 const MARKUP = "<!--<script><img src=x onerror=\"document.title='changed'\">$&#?%";
 
-test("names are text in natural order, and the filter covers the failures", async (t) => {
-  const names = [`${MARKUP}.jpg`, "IMG_1.jpg", "img_2.jpg", "IMG_10.jpg"];
-  const inFolders = ["</script>/b.jpg", "day 9/Café.jpg", "day 9/x/c.jpg", "day 10/d.jpg"];
+async function assertNamesAreText(t, [first, folderName, bad]) {
+  const names = [`${first}.jpg`, "IMG_1.jpg", "img_2.jpg", "IMG_10.jpg"];
+  const inFolders = [`${folderName}/b.jpg`, "day 9/Café.jpg", "day 9/x/c.jpg", "day 10/d.jpg"];
   const dir = folder({
     ...all(
       [...names, ...inFolders].map((name) => `in/${name}`),
       A,
     ),
-    "in/<b>bad.jpg": "x",
+    [`in/${bad}`]: "x",
   });
   await dir.run("in", "out", "--gallery");
   const page = await open(t, dir, { offline: true });
   await loaded(page, "#grid img");
   assert.deepEqual(await texts(page, ".row b"), [...names, "b.jpg", "Café.jpg", "c.jpg", "d.jpg"]);
-  assert.deepEqual(await texts(page, "h2 span"), ["</script>", "day 9", "day 9/x", "day 10"]);
-  assert.match(await page.locator("li").textContent(), /^<b>bad\.jpg not an image/);
+  assert.deepEqual(await texts(page, "h2 span"), [folderName, "day 9", "day 9/x", "day 10"]);
+  assert.ok((await page.locator("li").textContent()).startsWith(`${bad} not an image`));
   assert.equal(await page.title(), "Thumbnails");
 
   await page.keyboard.type("/ＤＡＹ\u3000cafe");
   assert.deepEqual(await texts(page, ".row b, li, output"), ["1 of 8 pictures", "Café.jpg"]);
   await page.fill("input", "bad");
-  assert.deepEqual(await texts(page, ".row b, li b"), ["<b>bad.jpg"]);
+  assert.deepEqual(await texts(page, ".row b, li b"), [bad]);
   assert.ok(await page.getByText("No picture matches “bad”.").isVisible());
 
   const plain = await open(t, dir, { javaScriptEnabled: false });
   assert.equal(await plain.locator("a img").first().getAttribute("alt"), names[0]);
   assert.equal(await plain.locator("a img").count(), 8);
-});
+}
+
+test("names are text in natural order, and the filter covers the failures", (t) =>
+  assertNamesAreText(t, ["&lt;b&gt;'$&#%", "&amp;", "&lt;bad.jpg"]));
+
+test("names that are markup are text too", needs("anyCharacter"), (t) =>
+  assertNamesAreText(t, [MARKUP, "</script>", "<b>bad.jpg"]),
+);
 
 test("a titled gallery by date has days, local times, captions, and no failures", async (t) => {
   const dir = galleryOf(

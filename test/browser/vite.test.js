@@ -8,6 +8,7 @@ import { launch, loaded, openPage } from "../helpers/browser.js";
 import { folder, until } from "../helpers/command.js";
 import { example } from "../helpers/examples.js";
 import { jpeg } from "../helpers/pictures.js";
+import { needs } from "../helpers/platform.js";
 import { devServer, LOOPBACK } from "../helpers/vite-server.js";
 
 const browser = await launch();
@@ -47,7 +48,7 @@ async function assertExample(t, url) {
   }
 }
 
-test("the example, built, gives each screen its own candidate", async (t) => {
+test("the example, built, gives each screen its own candidate", needs("symlinks"), async (t) => {
   const { root, build } = example("vite-site");
   build("-- --base ./");
   const server = await preview({ root, base: "/deep/er/", logLevel: "silent", preview: LOOPBACK });
@@ -55,7 +56,7 @@ test("the example, built, gives each screen its own candidate", async (t) => {
   await assertExample(t, server.resolvedUrls.local[0]);
 });
 
-test("so does its npm run dev", async (t) => {
+test("so does its npm run dev", needs("symlinks", "signals"), async (t) => {
   const dev = spawn("npm", "run dev -- --host 127.0.0.1 --port 0".split(" "), {
     cwd: example("vite-site").root,
     env: { ...process.env, NO_COLOR: "1" },

@@ -1,4 +1,5 @@
 // Redis as services offer it: with limited users, behind TLS, in a cluster, and full.
+
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
@@ -14,6 +15,7 @@ import { toSettings } from "../../dist/src/options/settings.js";
 import { folder, ROOT, until } from "../helpers/command.js";
 import { machines } from "../helpers/machines.js";
 import { assertCard, jpeg } from "../helpers/pictures.js";
+import { needs } from "../helpers/platform.js";
 import { startCluster, startRedis } from "../helpers/redis.js";
 import { certificate, closedNetwork } from "../helpers/web-server.js";
 
@@ -69,11 +71,12 @@ test("a cluster works, whichever node is named", async (t) => {
     const serving = await worker();
     await assertDone(dir, submit());
     serving.child.kill("SIGTERM");
-    assert.equal((await serving.ended).code, 143);
+    const { code } = await serving.ended;
+    await t.test("SIGTERM ends a worker", needs("signals"), () => assert.equal(code, 143));
   }
 });
 
-test("rediss:// names the server that it wants", async (t) => {
+test("rediss:// names the server that it wants", needs("openssl"), async (t) => {
   const redis = await startRedis(t);
   const { tls, env } = certificate(folder(), "redis.test");
   const front = createServer(tls, (socket) => {
@@ -104,25 +107,29 @@ test("a Redis that is full at the start is reported in its words", async (t) => 
   }
 });
 
-test("when Redis fills up, both sides say so and back off, and go on once it has room", async (t) => {
-  const { url, client } = await startRedis(t);
-  const { dir, worker, submit } = machines(t, url, FILES);
-  const serving = await worker();
-  serving.child.kill("SIGSTOP");
-  const run = submit();
-  await until(async () => (await client.llen("bull:thumbs:wait")) === 2);
-  await client.config("SET", "maxmemory", 1);
-  await client.config("RESETSTAT");
-  serving.child.kill("SIGCONT");
-  await until(() =>
-    [serving, run].every(({ stderr }) => stderr.includes("OOM command not allowed")),
-  );
-  await sleep(1000);
-  const refused = Number(/errorstat_OOM:count=(\d+)/.exec(await client.info("errorstats"))[1]);
-  assert.ok(refused < 50, `${refused} commands were refused`);
-  await client.config("SET", "maxmemory", 0);
-  await assertDone(dir, run);
-});
+test(
+  "when Redis fills up, both sides say so and back off, and go on once it has room",
+  needs("signals"),
+  async (t) => {
+    const { url, client } = await startRedis(t);
+    const { dir, worker, submit } = machines(t, url, FILES);
+    const serving = await worker();
+    serving.child.kill("SIGSTOP");
+    const run = submit();
+    await until(async () => (await client.llen("bull:thumbs:wait")) === 2);
+    await client.config("SET", "maxmemory", 1);
+    await client.config("RESETSTAT");
+    serving.child.kill("SIGCONT");
+    await until(() =>
+      [serving, run].every(({ stderr }) => stderr.includes("OOM command not allowed")),
+    );
+    await sleep(1000);
+    const refused = Number(/errorstat_OOM:count=(\d+)/.exec(await client.info("errorstats"))[1]);
+    assert.ok(refused < 50, `${refused} commands were refused`);
+    await client.config("SET", "maxmemory", 0);
+    await assertDone(dir, run);
+  },
+);
 
 test("a refusal that lasts ends the run, with its reason", async (t) => {
   const redis = await startRedis(t);
@@ -136,7 +143,7 @@ test("a refusal that lasts ends the run, with its reason", async (t) => {
   }
 });
 
-test("the oldest ioredis that the peer range allows works", async (t) => {
+test("the oldest ioredis that the peer range allows works", needs("symlinks"), async (t) => {
   const { url } = await startRedis(t);
   const install = folder();
   for (const path of ["dist", "package.json"])

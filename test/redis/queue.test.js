@@ -6,6 +6,7 @@ import { rendererVersion } from "../../dist/src/basics/version.js";
 import { fixture, folder, until } from "../helpers/command.js";
 import { machines } from "../helpers/machines.js";
 import { manyJpegs, SLOW_SVG } from "../helpers/pictures.js";
+import { needs } from "../helpers/platform.js";
 import { freePort, startRedis } from "../helpers/redis.js";
 
 const FILES = {
@@ -45,13 +46,15 @@ test("two workers give a local run's tree; the queue stays bounded, and ends emp
   const workers = await Promise.all([worker(), worker()]);
   await assertLikeLocal(run);
   assert.deepEqual(await jobKeys(redis), []);
-  for (const one of workers) {
-    one.child.kill("SIGTERM");
-    const { code, stderr } = await one.ended;
-    assert.equal(code, 143);
-    assert.match(stderr, /^[1-9]\d* jobs served/m);
-    assert.doesNotMatch(stderr, /hunter2/);
-  }
+  await t.test("SIGTERM ends each, with its count", needs("signals"), async () => {
+    for (const one of workers) {
+      one.child.kill("SIGTERM");
+      const { code, stderr } = await one.ended;
+      assert.equal(code, 143);
+      assert.match(stderr, /^[1-9]\d* jobs served/m);
+      assert.doesNotMatch(stderr, /hunter2/);
+    }
+  });
 });
 
 test("a killed worker's jobs are done by another", async (t) => {
@@ -105,7 +108,7 @@ test("two submitters do not mix results", async (t) => {
   }
 });
 
-test("Ctrl-C withdraws the waiting jobs, with or without Redis", async (t) => {
+test("Ctrl-C withdraws the waiting jobs, with or without Redis", needs("signals"), async (t) => {
   for (const losesRedis of [false, true]) {
     const { redis, submit } = await setUp(t);
     const run = submit();
@@ -133,7 +136,6 @@ test("a worker refuses a job that points outside its roots", async (t) => {
   });
   for (const path of ["out/.thumbs/run-1", ".thumbs/run-1"])
     mkdirSync(dir.path(path), { recursive: true });
-  symlinkSync("../secret.jpg", dir.path("in/link.jpg"));
   await worker();
   const [queue, events] = [Queue, QueueEvents].map(
     (Kind) => new Kind("thumbs", { connection: redis.client }),
@@ -157,12 +159,15 @@ test("a worker refuses a job that points outside its roots", async (t) => {
   const bad = [
     { path: "../secret.jpg" },
     { path: dir.path("secret.jpg") },
-    { path: "link.jpg" },
     { scratch: "../.thumbs/run-1" },
     { root: "etc" },
   ];
   for (const changes of bad) assert.equal(await outcome(changes), "JOB_REFUSED");
   assert.equal(await outcome({}, "older"), "JOB_REFUSED");
+  await t.test("or leads there by a link", needs("symlinks"), async () => {
+    symlinkSync("../secret.jpg", dir.path("in/link.jpg"));
+    assert.equal(await outcome({ path: "link.jpg" }), "JOB_REFUSED");
+  });
   await Promise.all([queue.close(), events.close()]);
 });
 

@@ -179,7 +179,7 @@ test("the dev server renders no file that it would not serve", async (t) => {
   const refused = [
     "img/secret.jpg?import&thumbs",
     "img/secret.jpg?import&thumbs&url",
-    `@fs${dir.path("outside.jpg")}?import&thumbs`,
+    `@fs${pathToFileURL(dir.path("outside.jpg")).pathname}?import&thumbs`,
     "img/a.jpg?import&thumbs&watermark=img/secret.jpg",
     `img/a.jpg?import&thumbs&stateDir=${dir.path("state")}`,
     "index.html",
