@@ -59,7 +59,7 @@ test("a gallery lists exactly the sources of its run", async () => {
   const dir = folder({ "in/a.jpg": A, "in/trip/b.jpg": A });
   const shownWith = async (...flags) => {
     await dir.run("in", "out", "--gallery", ...flags);
-    return `${dir.read("out/index.html")}`.match(/[\w/]+_thumb\.jpg/g);
+    return [...new Set(`${dir.read("out/index.html")}`.match(/[\w/]+_thumb\.jpg/g))];
   };
   assert.deepEqual(await shownWith(), ["a_thumb.jpg", "trip/b_thumb.jpg"]);
   assert.deepEqual(await shownWith("--include", "trip"), ["trip/b_thumb.jpg"]);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, openSync, symlinkSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { BIN, folder } from "../helpers/command.js";
 import { jpeg, png } from "../helpers/pictures.js";
@@ -76,6 +76,7 @@ test("--force replaces no original, in any form, and is not recommended for one"
     cwd: dir.root,
     stdio,
   });
+  closeSync(stdio[0]);
   assert.match(`${piped.stderr}`, /a\.jpg is a source/);
   const after = Object.entries(dir.tree(".")).filter(([path]) => !path.includes(".thumbs"));
   assert.deepEqual(Object.fromEntries(after), before);

@@ -19,6 +19,7 @@ import {
 } from "../../helpers/ffmpeg.js";
 import { mutations } from "../../helpers/mutations.js";
 import { assertCard, assertColour, CARD, look, png } from "../../helpers/pictures.js";
+import { needs } from "../../helpers/platform.js";
 
 const [RED, GREEN, BLUE, YELLOW] = CARD;
 const sliced = fixture("hevc/two-slices.hevc");
@@ -66,7 +67,7 @@ test(
       "-movflags use_metadata_tags -metadata com.apple.quicktime.creationdate=2024-06-15T12:20:30+0200";
     const cards = {
       "a.mp4": mp4,
-      "-b: 100%.MOV": clip("b.mov", `-c:v png ${apple}`),
+      "-b 100%.MOV": clip("b.mov", `-c:v png ${apple}`),
       "c.mkv": clip(
         "c.mkv",
         "-vf scale=out_color_matrix=bt709 -pix_fmt yuv422p10le -colorspace bt709 -c:v ffv1",
@@ -96,10 +97,17 @@ test(
     );
 
     assert.equal(fileOf("a.mp4").isVideo, true);
-    const dates = ["a.mp4", "-b: 100%.MOV", "wide.mp4"].map((name) => fileOf(name).taken);
+    const dates = ["a.mp4", "-b 100%.MOV", "wide.mp4"].map((name) => fileOf(name).taken);
     assert.deepEqual(dates, ["2024-06-15T10:20:30Z", "2024-06-15T12:20:30+02:00", undefined]);
   },
 );
+
+test("a name is never taken for one of ffmpeg's protocols", {
+  skip: needsFfmpeg.skip || needs("anyCharacter").skip,
+}, async () => {
+  const { out } = await posters({ "-b: 100%.MOV": clip("b.mov", "-frames:v 1 -c:v png") });
+  await assertCard(out("-b: 100%.MOV"), "120x80");
+});
 
 test("a black opening is passed over, unless the whole clip is black", needsFfmpeg, async () => {
   const opening = (seconds) =>
@@ -195,16 +203,20 @@ test(
 );
 
 const MPEG2 = "-r 25 -c:v mpeg2video -q:v 1";
-const olderKinds = () => ({
-  "a.m2ts": clip("a.m2ts", MPEG2),
-  "b.MPG": clip("b.mpg", "-r 25 -q:v 1"),
-  "c.wmv": clip("c.wmv", "-c:v wmv2 -q:v 1"),
-  "d.3gp": clip("d.3gp"),
-  "e.3g2": clip("e.3g2"),
-  "f.flv": clip("f.flv", "-c:v flv -q:v 1"),
-  "g.vob": clip("g.vob", MPEG2),
-  "h.mpeg": clip("h.m2v", MPEG2),
-});
+let older;
+function olderKinds() {
+  older ??= {
+    "a.m2ts": clip("a.m2ts", MPEG2),
+    "b.MPG": clip("b.mpg", "-r 25 -q:v 1"),
+    "c.wmv": clip("c.wmv", "-c:v wmv2 -q:v 1"),
+    "d.3gp": clip("d.3gp"),
+    "e.3g2": clip("e.3g2"),
+    "f.flv": clip("f.flv", "-c:v flv -q:v 1"),
+    "g.vob": clip("g.vob", MPEG2),
+    "h.mpeg": clip("h.m2v", MPEG2),
+  };
+  return older;
+}
 
 test(
   "older containers are read, under any clip's name and from any packet",
