@@ -30,5 +30,9 @@ if (exitCode === undefined) {
   const entry = "#bundle/cli.js";
   // require is quicker, but on Node 20 it passes by the loader of Yarn's Plug'n'Play.
   if (process.versions.pnp) void import(entry).then(start);
-  else start(require(entry));
+  else {
+    type Early = typeof import("./src/executors/head-start.ts");
+    (require("#bundle/head-start.js") as Early).headStart(process.argv.slice(2));
+    start(require(entry));
+  }
 } else process.exitCode = exitCode;

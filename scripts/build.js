@@ -9,21 +9,28 @@ execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "in
 chmodSync("dist/bin.cjs", 0o755);
 await import("./build-gallery.js");
 
-await build({
-  input: {
-    cli: "dist/src/cli/main.js",
-    index: "dist/src/index.js",
-    vite: "dist/src/vite/plugin.js",
-    picture: "dist/src/report/picture.js",
-    render: "dist/workers/render.js",
-    isolated: "dist/workers/isolated.js",
-    watchdog: "dist/workers/watchdog.js",
-  },
-  // Every package stays outside, where audits see it and its fixes arrive.
-  external: (name, importer, isResolved) =>
-    importer !== undefined && !isResolved && !name.startsWith("."),
-  platform: "node",
-  output: { dir: "dist/bundle" },
+const join = (input) =>
+  build({
+    input,
+    // Every package stays outside, where audits see it and its fixes arrive.
+    external: (name, importer, isResolved) =>
+      importer !== undefined && !isResolved && !name.startsWith("."),
+    platform: "node",
+    ...(input.render && { preserveEntrySignatures: "allow-extension" }),
+    output: { dir: "dist/bundle" },
+  });
+await join({
+  "head-start": "dist/src/executors/head-start.js",
+  cli: "dist/src/cli/main.js",
+  index: "dist/src/index.js",
+  vite: "dist/src/vite/plugin.js",
+  picture: "dist/src/report/picture.js",
+});
+// Joined apart from the rest, all that a worker needs at its start is one file.
+await join({
+  render: "dist/workers/render.js",
+  isolated: "dist/workers/isolated.js",
+  watchdog: "dist/workers/watchdog.js",
 });
 for (const name of ["client.js", "style.css"])
   copyFileSync(`dist/src/report/gallery/${name}`, `dist/bundle/${name}`);

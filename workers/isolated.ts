@@ -1,7 +1,7 @@
 /** The entry of a child process that renders one task at a time, and can be killed. */
 import { Worker } from "node:worker_threads";
 import type { Reply, Request } from "../src/executors/child.ts";
-import { render } from "../src/image/render.ts";
+import render from "./render.ts";
 
 new Worker(new URL("./watchdog.js", import.meta.url)).on("error", () => {
   // Without a thread to spare, the parent's end is noticed between pictures.

@@ -1,7 +1,7 @@
 import { reasonOf, systemCode, ThumbsError } from "../basics/errors.ts";
 import { packageVersion } from "../basics/version.ts";
 import { asFlag, badOption, type Settings, toSettings } from "../options/settings.ts";
-import { run } from "../run/run.ts";
+import type { run } from "../run/run.ts";
 import { loadConfig, withFlags } from "./config.ts";
 import { type Invocation, parseArguments } from "./flags.ts";
 import { Reporter } from "./reporter.ts";
@@ -49,7 +49,10 @@ async function dispatch(args: string[]): Promise<number> {
       code = await (await import("./bench.ts")).benchCommand(settings, signal);
     else if (command === "worker")
       code = await (await import("./worker.ts")).workerCommand(settings, signal);
-    else code = await report(site?.rewriteSite ?? run, settings, reporter, signal);
+    else {
+      const work = site?.rewriteSite ?? (await import("../run/run.ts")).run;
+      code = await report(work, settings, reporter, signal);
+    }
     return signal.aborted ? signal.reason : code;
   }
   return 0;

@@ -45,3 +45,13 @@ export const usableCores = (): number =>
 /** Bytes that workers and their pictures may hold at once: half of what there is. */
 export const memoryBudget = (): number =>
   Math.min(totalmem(), memoryLimit(CGROUPS, groupOf("memory"))) / 2;
+
+/** What a worker holds with its codecs loaded and a photo in hand. */
+const WORKER_MEMORY = 100e6;
+
+/** Workers beyond twice the cores, or beyond what memory allows, would only take memory. */
+export function workerCount(asked: number | undefined): number {
+  const cores = usableCores();
+  const affordable = Math.floor(memoryBudget() / 2 / WORKER_MEMORY);
+  return Math.max(1, Math.min(asked ?? cores, 2 * cores, affordable));
+}

@@ -20,25 +20,27 @@ export interface Pool extends Threads {
 }
 
 /**
- * Workers start as jobs arrive, so a run with nothing to do starts none. The next starts when the
- * others are full or, with `startsEagerly`, as soon as each has a task.
+ * But for the `ahead` that start now, workers start as jobs arrive. The next starts when the others
+ * are full or, with `startsEagerly`, as soon as each has a task.
  */
-export function workerPool(workers: number, { startsEagerly = false } = {}): Pool {
+export function workerPool(workers: number, { startsEagerly = false, ahead = 0 } = {}): Pool {
   // Further tasks keep a worker busy while sharp works on libuv's threads. They can fill other
   // cores, so they are left out when the user has asked to keep some cores free.
   const working = workers >= usableCores() ? 3 : 1;
   const depth = new Depth(working, working + MAX_WAITING_READS);
   let pool: Piscina | undefined;
+  /** A warm-up takes no job's place, or that job would start another worker. */
+  let warming = 0;
   const closing: Promise<void>[] = [];
   const start = (): Piscina => {
     const library: typeof import("piscina") = require("piscina");
     const started = new library.Piscina({
       filename: require.resolve("#bundle/render.js"),
-      minThreads: 1,
+      minThreads: Math.max(1, ahead),
       maxThreads: workers,
       concurrentTasksPerWorker: depth.max,
       loadBalancer: (_, all) => {
-        const full = startsEagerly && all.length < workers ? 1 : depth.tasks;
+        const full = startsEagerly && all.length < workers ? 1 : depth.tasks + Math.sign(warming);
         const free = all.filter(({ currentUsage }) => currentUsage < full);
         return free.sort((a, b) => a.currentUsage - b.currentUsage)[0] ?? null;
       },
@@ -63,6 +65,11 @@ export function workerPool(workers: number, { startsEagerly = false } = {}): Poo
     });
     return started.on("error", () => {});
   };
+  for (; warming < ahead; warming++) {
+    pool ??= start();
+    const end = (): number => warming--;
+    pool.run(undefined, { name: "warmUp" }).then(end, end);
+  }
   return {
     get capacity(): number {
       return workers * depth.tasks;

@@ -6,18 +6,20 @@ import { extname, join } from "node:path";
 import { SCHEME } from "../basics/paths.ts";
 import type { Attempt, Job, Outcome } from "../image/job.ts";
 import type { Executor, ExecutorOptions, Threads } from "./executor.ts";
-import { memoryBudget, usableCores } from "./machine.ts";
+import { growing } from "./growth.ts";
+import { takeStartedPool } from "./head-start.ts";
+import { memoryBudget, usableCores, workerCount } from "./machine.ts";
 import { limited, type Pool, workerPool } from "./pool.ts";
 import type { Processes } from "./process.ts";
 import type { Roots } from "./queue/message.ts";
 import { callingThread } from "./serial.ts";
 
-/** A worker takes as long to start as the calling thread does over this many photos. */
-const MAX_JOBS_WITHOUT_POOL = 4;
+/** A run of up to this many would not repay workers of its own. */
+const FEW_JOBS = 4;
 /** Threads keep the memory they have used, so they take only pictures of ordinary size. */
 const MAX_THREAD_MEMORY = 400e6;
-/** What a worker holds with its codecs loaded and a photo in hand. */
-const WORKER_MEMORY = 100e6;
+
+export { workerCount };
 
 export async function chooseExecutor(
   options: ExecutorOptions,
@@ -25,13 +27,17 @@ export async function chooseExecutor(
   expectedJobs: number | undefined,
   notify: (message: string) => void = () => {},
 ): Promise<Executor> {
+  const jobs = workerCount(options.jobs);
+  const started = takeStartedPool(options.queue || options.serial ? 0 : jobs);
   if (options.queue && !options.dryRun)
     return (await import("./queue/submit.ts")).queueExecutor(options, roots, notify);
   if (options.serial) return localExecutor(callingThread(1), 1);
-  const jobs = workerCount(options.jobs);
-  const isFew = expectedJobs !== undefined && expectedJobs <= MAX_JOBS_WITHOUT_POOL;
-  if (!isFew || options.watch) return localExecutor(workerPool(jobs), jobs);
-  return localExecutor(options.jobs ? limited(warmPool(), jobs) : callingThread(jobs), jobs);
+  const expected = options.watch ? undefined : expectedJobs;
+  if (!started && expected !== undefined && expected <= FEW_JOBS)
+    return localExecutor(limited(warmPool(), options.jobs && jobs), jobs);
+  const pool = started ?? workerPool(jobs);
+  const mayHoldBack = expected !== undefined && options.jobs === undefined;
+  return localExecutor(mayHoldBack ? growing(pool, jobs, expected) : pool, jobs);
 }
 
 let sharedThreads: Pool | undefined;
@@ -47,13 +53,6 @@ function warmPool(): Pool {
 export function sharedExecutor(): Pick<Executor, "run"> {
   shared ??= localExecutor(warmPool(), workerCount(undefined));
   return shared;
-}
-
-/** Workers beyond twice the cores, or beyond what memory allows, would only take memory. */
-export function workerCount(asked: number | undefined): number {
-  const cores = usableCores();
-  const affordable = Math.floor(memoryBudget() / 2 / WORKER_MEMORY);
-  return Math.max(1, Math.min(asked ?? cores, 2 * cores, affordable));
 }
 
 /** Tries a job on `threads`. One that is handed back goes to one of up to `maxProcesses` children. */

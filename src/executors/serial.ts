@@ -1,8 +1,12 @@
 import pLimit from "p-limit";
-import { stopIdleChildren } from "../image/decoders/idle-children.ts";
+import type { Attempt, Task } from "../image/job.ts";
 import type { Threads } from "./executor.ts";
 
-let renderer: Promise<typeof import("../image/render.ts")> | undefined;
+type Entry = { default(task: Task): Promise<Attempt>; stopIdleChildren(): Promise<void> };
+
+/** The workers' own entry, so that the package holds the decoders once. */
+const ENTRY: string = "#bundle/render.js";
+let renderer: Promise<Entry> | undefined;
 
 /** No pool: jobs run on the calling thread, `capacity` at a time. */
 export function callingThread(capacity: number): Threads {
@@ -11,9 +15,9 @@ export function callingThread(capacity: number): Threads {
     capacity,
     async run(task) {
       // Each import() would go through the module loader again.
-      renderer ??= import("../image/render.ts");
-      return turns((await renderer).render, task);
+      renderer ??= import(ENTRY);
+      return turns((await renderer).default, task);
     },
-    close: stopIdleChildren,
+    close: async () => (await renderer)?.stopIdleChildren(),
   };
 }

@@ -39,7 +39,7 @@ test("libuv's pool is sized for every core before it starts", needs("proc"), asy
   if (availableParallelism() <= 4) assert.ok((await threadsWith([])) < 48);
 });
 
-test("every file goes to the pool, on any number of cores, unless there are few or --serial", async () => {
+test("every file goes to the pool, on any number of cores, unless --serial", async () => {
   const dir = folder(
     all(
       Array.from({ length: 10 }, (_, index) => `in/${index}.png`),
@@ -67,7 +67,7 @@ test("every file goes to the pool, on any number of cores, unless there are few 
   };
   assert.deepEqual(await workersWith(1), [1, 0]);
   assert.deepEqual(await workersWith(1, "-j", 32), [2, 0]);
-  assert.deepEqual(await workersWith(8, "--include", "[0-3].png"), [0, 4]);
+  assert.deepEqual(await workersWith(8, "--include", "0.png"), [1, 0]);
   assert.deepEqual(await workersWith(8, "--serial"), [0, 10]);
   // A container's CPU limit would count too.
   const cores = Math.min(8, Math.ceil(cpuQuota("/sys/fs/cgroup", "/")));

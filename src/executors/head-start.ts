@@ -1,0 +1,52 @@
+/**
+ * A worker takes about as long to start as yargs and fast-glob do to load, so the command starts
+ * some before it has parsed its arguments. A wrong guess costs a little time, and changes no result.
+ */
+import { existsSync, opendirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { STATE_FOLDER } from "../basics/paths.ts";
+import { firstWorkers } from "./growth.ts";
+import { workerCount } from "./machine.ts";
+import { type Pool, workerPool } from "./pool.ts";
+
+const CHOOSES_WORKERS = /^(-j|--(jobs|serial|queue|dry-run))/;
+
+let started: { pool: Pool; workers: number } | undefined;
+
+export function headStart(args: string[]): void {
+  const [first = ""] = args;
+  const isSubcommand = !first.startsWith("-") && !existsSync(first);
+  if (isSubcommand || args.some((arg) => CHOOSES_WORKERS.test(arg))) return;
+  // A rerun may well have nothing to do.
+  if (args.some((arg) => existsSync(join(arg, STATE_FOLDER)))) return;
+  const workers = workerCount(undefined);
+  const most = firstWorkers(workers);
+  try {
+    const ahead = args.reduce((sum, arg) => sum + countFiles(arg, most - sum), 0);
+    if (ahead > 0) started = { pool: workerPool(workers, { ahead }), workers };
+  } catch {
+    // If it matters, the run itself meets the same fault and reports it.
+  }
+}
+
+/** Gives the pool that has had a head start if it is of this size, and otherwise ends it. */
+export function takeStartedPool(workers: number): Pool | undefined {
+  const taken = started;
+  started = undefined;
+  if (taken?.workers === workers) return taken.pool;
+  void taken?.pool.close();
+  return undefined;
+}
+
+/** Up to `most`, which a folder with folders in it is taken to hold. */
+function countFiles(path: string, most: number): number {
+  if (most === 0) return 0;
+  if (!existsSync(path)) return path === "-" ? 1 : 0;
+  if (!statSync(path).isDirectory()) return 1;
+  const folder = opendirSync(path);
+  let count = 0;
+  for (let entry = folder.readSync(); entry && count < most; entry = folder.readSync())
+    count = entry.isDirectory() ? most : count + 1;
+  folder.closeSync();
+  return count;
+}
