@@ -1,7 +1,10 @@
 // Times whole processes in turns.
-// Usage: npm run bench -- <photos> [--only camera,png] [--runs 3] [--tools "Pillow,OpenCV"]
+// Usage: npm run bench -- <photos> [--only camera,png] [--seconds 7] [--tools "Pillow,OpenCV"]
 //          [--count 20] [--set all|tuning|held-out] [--media <folder>] [--chart file.svg]
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+//          [--keep rows.json]
+// A tool is run again until it has had --seconds on the row. --keep saves each row as it ends, and
+// adds the rows that the file already has to the table and the chart.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { chart } from "./chart.js";
@@ -20,9 +23,8 @@ import { HEADINGS, tableRows } from "./table.js";
 import { TOOLS } from "./tools.js";
 import { build, WORKLOADS } from "./workloads.js";
 
-/** A tool is not run again once it has had this long on a row, as long runs vary little. */
-const SECONDS_PER_TOOL = 7;
-/** A peer this much slower than the fastest one is timed once. */
+const MAX_RUNS = 9;
+/** A peer this much slower than the fastest one is timed once, unless it is the sharp script. */
 const FAR_BEHIND = 1.15;
 
 const text = { type: "string" };
@@ -30,12 +32,13 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     only: text,
-    runs: text,
+    seconds: { ...text, default: "7" },
     tools: text,
     count: text,
     set: text,
     media: text,
     chart: text,
+    keep: text,
   },
 });
 const photos = photosIn(positionals[0], values.set);
@@ -59,13 +62,11 @@ function peersOf({ peers, tools: own = {} }) {
   });
 }
 
-function isWorthAnotherRun(result, results, { over = "sharp script" }) {
-  if (values.runs || result.runs.length === 0) return true;
-  if (result.runs.reduce((sum, { seconds }) => sum + seconds, 0) > SECONDS_PER_TOOL) return false;
+function isWorthAnotherRun({ tool, runs }, results) {
+  if (runs.length === 0) return true;
+  if (runs.reduce((sum, { seconds }) => sum + seconds, 0) > Number(values.seconds)) return false;
   const fastestPeer = Math.min(...results.slice(1).map(({ runs }) => runs[0].seconds));
-  return (
-    ["thumbs", over].includes(result.tool) || result.runs[0].seconds < FAR_BEHIND * fastestPeer
-  );
+  return ["thumbs", "sharp script"].includes(tool) || runs[0].seconds < FAR_BEHIND * fastestPeer;
 }
 
 /** Gives thumbs' result and then each peer's, or nothing if there are no sources to be had. */
@@ -80,9 +81,9 @@ async function measure(workload) {
   const job = { size: "256", ...workload, ext, input, output, files, scratch };
   const tools = { ...TOOLS, ...workload.tools };
   const results = ["thumbs", ...peersOf(workload)].map((tool) => ({ tool, runs: [] }));
-  for (let run = 0; run < Number(values.runs ?? workload.runs ?? 3); run++) {
+  for (let run = 0; run < MAX_RUNS; run++) {
     for (const result of results) {
-      if (!isWorthAnotherRun(result, results, workload)) continue;
+      if (!isWorthAnotherRun(result, results)) continue;
       rmSync(output, { recursive: true, force: true });
       mkdirSync(output);
       const tool = tools[result.tool];
@@ -98,21 +99,29 @@ async function measure(workload) {
 }
 
 console.log(`${hardware()}; ${photos.length} photos\n`);
-const measured = [];
+const kept =
+  values.keep && existsSync(values.keep) && JSON.parse(readFileSync(values.keep, "utf8"));
+const rows = kept || {};
 for (const name of names) {
   const workload = { ...workloads[name], count: Number(values.count ?? workloads[name].count) };
   const missing = [workload.needs ?? []].flat().find((program) => !isInstalled(program, "-h"));
-  console.error(missing ? `left out ${name}: it needs ${missing}` : `timing ${name}`);
+  console.error(
+    missing
+      ? `left out ${name}: it needs ${missing}`
+      : `timing ${name}, at ${Math.round(process.uptime())} s`,
+  );
   if (missing) continue;
   try {
     const results = await measure(workload);
-    if (results) measured.push({ ...workload, results });
-    console.error(results ? tableRows(measured.at(-1)).join("\n") : `  no sources in ${media}`);
+    if (results) rows[name] = { title: workload.title, results };
+    if (values.keep) writeFileSync(values.keep, JSON.stringify(rows));
+    console.error(results ? tableRows(rows[name]).join("\n") : `  no sources in ${media}`);
   } catch (error) {
     // The other rows are still worth their minutes.
     console.error(`  ${name} failed: ${error.message}`);
     process.exitCode = 1;
   }
 }
+const measured = Object.keys(workloads).flatMap((name) => rows[name] ?? []);
 printTable([HEADINGS, ...measured.flatMap(tableRows)]);
 if (values.chart) writeFileSync(values.chart, chart(measured));

@@ -3,7 +3,6 @@ export const HEADINGS = [
   "tool",
   "seconds",
   "thumbs' speed",
-  "target",
   "peak MB",
   "output kB",
   "PSNR",
@@ -15,10 +14,9 @@ const figure = (value, digits) => (Number.isFinite(value) ? value.toFixed(digits
 const times = (ratio) => `${ratio.toFixed(2)}x`;
 
 /** A row for each tool. The speed over the fastest peer is in bold. */
-export function tableRows({ title, target, over = "sharp script", results }) {
+export function tableRows({ title, results }) {
   const [ours] = results;
   const fastest = fastestPeer(results);
-  const rival = over === "fastest" ? fastest?.tool : over;
   return results.map((result) => {
     const { tool, seconds, megabytes, bytes, psnr } = result;
     const speed = result === ours ? "" : times(seconds / ours.seconds);
@@ -27,7 +25,6 @@ export function tableRows({ title, target, over = "sharp script", results }) {
       tool,
       seconds.toFixed(2),
       result === fastest ? `**${speed}**` : speed,
-      tool === rival && target ? times(target) : "",
       figure(megabytes, 0),
       figure(bytes / 1000, 0),
       figure(psnr, 1),

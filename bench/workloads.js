@@ -10,12 +10,11 @@
 //                   what thumbs is run with
 //   peers           the tools to compare, by name; those of `tools` unless given
 //   tools           the row's own, as in tools.js; `time(job)` can stand in for `commands(job)`
-//   target, over    the speed to reach, over the sharp script, another tool or "fastest"
-//   runs            at most; 3 unless given
 //   inspect, isScored
 //                   in place of the check in outputs.js; false to give no PSNR
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import sharp from "sharp";
 import { headerSegments, segment, withProfile } from "../fixtures/jpeg-edits.js";
@@ -91,12 +90,27 @@ const COLOUR_MANAGED = [...SCRIPT, "vipsthumbnail"];
 const QUICKEST = [...COLOUR_MANAGED, "GraphicsMagick", "Pillow", "OpenCV"];
 const without = (...slow) => QUICKEST.filter((name) => !slow.includes(name));
 
+/** As many to a core as 220 photos are on a laptop of 16. */
+const SHORT_RUN = 14 * availableParallelism();
+
 export const WORKLOADS = {
-  camera: { title: "660 camera JPEGs → 256", count: 660, target: 2, peers: QUICKEST, ...camera },
-  p3: {
-    title: "660 with Display P3 → 256",
+  camera: {
+    title: "660 camera JPEGs → 256",
     count: 660,
-    target: 2,
+    peers: without("vipsthumbnail", "OpenCV"),
+    ...camera,
+  },
+  camera220: { title: "220 camera JPEGs → 256", count: 220, peers: QUICKEST, ...camera },
+  short: {
+    title: `${SHORT_RUN} camera JPEGs (14 a core) → 256`,
+    count: SHORT_RUN,
+    peers: without("OpenCV"),
+    ...camera,
+  },
+  one: { title: "one photo → 256", count: 1, peers: without("OpenCV"), ...camera },
+  p3: {
+    title: "220 with Display P3 → 256",
+    count: 220,
     peers: SCRIPT,
     hasProfile: true,
     ...jpegs(async (photo) => withProfile(readFileSync(photo), await builtInProfile("p3"))),
@@ -104,7 +118,6 @@ export const WORKLOADS = {
   progressive: {
     title: "220 progressive → 256",
     count: 220,
-    target: 6,
     peers: without("vipsthumbnail", "OpenCV"),
     needs: "jpegtran",
     ...jpegs((photo) =>
@@ -115,7 +128,6 @@ export const WORKLOADS = {
     title: "220 camera JPEGs → 800",
     count: 220,
     size: "800",
-    target: 1.5,
     peers: without("vipsthumbnail"),
     ...camera,
   },
@@ -123,14 +135,12 @@ export const WORKLOADS = {
     title: "60 camera JPEGs → 1600",
     count: 60,
     size: "1600",
-    target: 1.3,
     peers: without("vipsthumbnail"),
     ...camera,
   },
   small: {
     title: "2,000 JPEGs of 500 px → 256",
     count: 2000,
-    target: 1.35,
     peers: without("vipsthumbnail"),
     ...jpegs(small),
   },
@@ -144,14 +154,12 @@ export const WORKLOADS = {
   png: {
     title: "500 PNG → 256",
     count: 500,
-    target: 1.1,
     peers: [...SCRIPT, "OpenCV"],
     ...crops("png", (image) => image.png()),
   },
   webp: {
     title: "500 WebP → 256",
     count: 500,
-    target: 1,
     peers: [...COLOUR_MANAGED, "OpenCV"],
     ...crops("webp", (image) => image.webp({ effort: 1 })),
   },
@@ -159,17 +167,14 @@ export const WORKLOADS = {
     title: "500 TIFF → 256 JPEG",
     count: 500,
     formats: "jpg",
-    target: 1,
     peers: [...SCRIPT, "GraphicsMagick", "OpenCV"],
     ...crops("tif", (image) => image.tiff({ compression: "lzw" })),
   },
-  one: { title: "one photo → 256", count: 1, runs: 9, peers: QUICKEST, ...camera },
   responsive: {
     title: "20 photos → 3 widths × WebP, JPEG",
     count: 20,
     size: "400x,800x,1600x",
     formats: "webp,jpg",
-    runs: 1,
     peers: SCRIPT,
     isScored: false,
     ...camera,
@@ -178,16 +183,14 @@ export const WORKLOADS = {
     title: "40 photos → 256 AVIF",
     count: 40,
     formats: "avif",
-    runs: 1,
     peers: SCRIPT,
     ...camera,
   },
-  animated: { title: "10 animated GIFs → 256", count: 10, runs: 1, peers: SCRIPT, ...animation },
+  animated: { title: "10 animated GIFs → 256", count: 10, peers: SCRIPT, ...animation },
   hugeJpeg: { title: "one 192 MP JPEG → 256", count: 1, peers: COLOUR_MANAGED, ...huge("jpg") },
   hugePng: {
     title: "one 192 MP PNG → 256",
     count: 1,
-    runs: 1,
     peers: COLOUR_MANAGED,
     ...huge("png"),
   },

@@ -101,7 +101,7 @@ const quickestForEachKind = {
   },
 };
 
-const common = { formats: "jpg", over: "fastest", target: 2, runs: 1 };
+const common = { formats: "jpg" };
 
 const raw = (size) => ({
   title: `300 RAW files → ${size}`,

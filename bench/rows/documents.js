@@ -73,7 +73,5 @@ export const WORKLOADS = {
     needs: "pdftoppm",
     build,
     tools: { pdftoppm },
-    over: "pdftoppm",
-    target: 1,
   },
 };

@@ -43,7 +43,7 @@ const copiesOf =
   };
 
 // It is left to convert no colour, which only makes it quicker.
-const againstVips = { formats: "jpg", peers: ["vipsthumbnail"], over: "vipsthumbnail", runs: 1 };
+const againstVips = { formats: "jpg", peers: ["vipsthumbnail"] };
 
 const heic = (size, hasFfmpeg) => ({
   title: `48 phone HEICs → ${size}, ${hasFfmpeg ? "with" : "without"} ffmpeg`,
@@ -51,7 +51,7 @@ const heic = (size, hasFfmpeg) => ({
   size,
   build: copiesOf(phoneHeics),
   ...againstVips,
-  ...(hasFfmpeg ? { target: 2, needs: "ffmpeg" } : { target: 1.1, env: { THUMBS_FFMPEG: "off" } }),
+  ...(hasFfmpeg ? { needs: "ffmpeg" } : { env: { THUMBS_FFMPEG: "off" } }),
 });
 
 /** It takes one clip a process, so each core gets a loop. */
@@ -70,7 +70,6 @@ export const WORKLOADS = {
   heic800: heic("800", true),
   heic1600: heic("1600", true),
   heic800Embedded: heic("800", false),
-  heic1600Embedded: heic("1600", false),
   heicPreviews: {
     title: "400 HEICs with previews → 256, --decode preview",
     count: 400,
@@ -79,7 +78,6 @@ export const WORKLOADS = {
       phoneHeics(media).filter((path) => readFileSync(path).subarray(0, 65536).includes("thmb")),
     ),
     ...againstVips,
-    target: 2,
   },
   clips: {
     title: "24 4K clips → 256",
@@ -91,8 +89,5 @@ export const WORKLOADS = {
       samplesIn(join(media, "video"), (path) => /4k/i.test(parse(path).name)),
     ),
     tools: { ffmpegthumbnailer },
-    over: "ffmpegthumbnailer",
-    target: 1,
-    runs: 1,
   },
 };

@@ -40,7 +40,6 @@ const inspectGraphics =
 const graphics = {
   count: 12,
   ext: "png",
-  runs: 1,
   needs: process.env.CHROMIUM ?? "chromium",
   peers: ["sharp script"],
   build: ({ folder }) => drawGraphics(folder),
@@ -54,8 +53,6 @@ const watermark = {
   size: "800",
   isScored: false,
   peers: ["no watermark"],
-  over: "no watermark",
-  target: 1 / 1.15,
   tools: {
     "no watermark": { isInstalled: () => true, commands: TOOLS.thumbs.commands },
     thumbs: {
@@ -88,7 +85,6 @@ const cap = {
   flags: ["--max-output", `${CAP}`],
   tools: { "sharp loop": capLoop },
   peers: ["sharp loop"],
-  target: undefined,
   inspect(tool, job) {
     const over = filesIn(job.output).find((file) => statSync(file).size > CAP);
     if (over) throw new Error(`${tool}: ${over} is over the cap`);
@@ -118,7 +114,6 @@ const webBuild = {
   count: 8,
   formats: "avif,webp,jpg",
   peers: ["eleventy-img"],
-  over: "eleventy-img",
 };
 
 export const WORKLOADS = {
@@ -137,7 +132,6 @@ export const WORKLOADS = {
     ...webBuild,
     title: "8 photos → 3 widths × AVIF, WebP, JPEG; each tool's defaults",
     tools: { "eleventy-img": eleventyImg() },
-    target: 3,
   },
   webEqual: {
     ...webBuild,
