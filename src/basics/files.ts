@@ -12,7 +12,8 @@ import {
 import { basename, dirname, join } from "node:path";
 import { looseName, realPathOf, SCHEME } from "./paths.ts";
 
-function attempt<T>(look: () => T): T | undefined {
+/** Gives nothing where `look` throws. */
+export function attempt<T>(look: () => T): T | undefined {
   try {
     return look();
   } catch {
@@ -57,12 +58,13 @@ export function spelledAsOnDisk(path: string): string {
 export const canonicalPath = (path: string): string =>
   SCHEME.test(path) ? path : spelledAsOnDisk(realPathOf(path));
 
-/** Windows' inode numbers do not fit a double. */
-export const identityFrom = ({ dev, ino }: { dev: bigint; ino: bigint }): string => `${dev}:${ino}`;
+/** Windows' inode numbers do not fit a double, and some of its network drives give 0 for all. */
+export const identityFrom = ({ dev, ino }: { dev: bigint; ino: bigint }): string | undefined =>
+  ino === 0n ? undefined : `${dev}:${ino}`;
 
 /** For a path that is spelt as on the disk, as a listing's are. */
 export const rawIdentityOf = (path: string): string | undefined =>
-  attempt(() => identityFrom(statSync(path, { bigint: true })));
+  attempt(() => identityFrom(statSync(path, { bigint: true })) ?? path);
 
 /**
  * The same for any two ways to one file or folder, through links and mounts. FUSE numbers each

@@ -1,10 +1,11 @@
 /** `thumbs bench`: the same work serially, and with more and more workers. */
 import { createHash } from "node:crypto";
-import { createReadStream, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createReadStream, mkdtempSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { finished } from "node:stream/promises";
 import { ThumbsError } from "../basics/errors.ts";
+import { remove } from "../basics/move.ts";
 import { workerCount } from "../executors/route.ts";
 import { inputsOf, type Settings } from "../options/settings.ts";
 import type { FileResult } from "../report/results.ts";
@@ -34,7 +35,6 @@ function workerCounts(most: number): number[] {
 
 export async function* compare(given: Settings, signal: AbortSignal): AsyncGenerator<Timing> {
   const output = mkdtempSync(join(tmpdir(), "thumbs-bench-"));
-  const remove = (): void => rmSync(output, { recursive: true, force: true });
   const resultsOf = async (changes: Partial<Settings>): Promise<FileResult[]> => {
     const results: FileResult[] = [];
     for await (const event of run({ ...given, output, dryRun: false, ...changes }, { signal })) {
@@ -55,7 +55,7 @@ export async function* compare(given: Settings, signal: AbortSignal): AsyncGener
 
     let serial: { seconds: number; digest: string } | undefined;
     for (const workers of workerCounts(workerCount(given.jobs))) {
-      remove();
+      remove(output);
       const start = performance.now();
       const results = await resultsOf({ serial: workers === 0, jobs: workers || 1 });
       const seconds = (performance.now() - start) / 1000;
@@ -85,6 +85,6 @@ export async function* compare(given: Settings, signal: AbortSignal): AsyncGener
       };
     }
   } finally {
-    remove();
+    remove(output);
   }
 }

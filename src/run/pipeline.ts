@@ -1,6 +1,6 @@
 /** The whole job, once: list → plan → acquire → drop the fresh → render → accept → count → finish. */
 import { asCompleted } from "../basics/as-completed.ts";
-import { endsRun, ThumbsError, toFailure } from "../basics/errors.ts";
+import { endsRun, isSkip, ThumbsError, toFailure } from "../basics/errors.ts";
 import { cancelled, type FileResult, type Summary } from "../report/results.ts";
 import type { Sink, Slot } from "../sinks/sink.ts";
 import type { Input } from "../sources/source.ts";
@@ -21,15 +21,17 @@ export interface Pipeline extends Producer {
 /** Yields each source's result as it ends, and adds it to `summary`. */
 export async function* pipeline(parts: Pipeline, summary: Summary): AsyncGenerator<FileResult> {
   const { input, sink, dedupe, stop, inFlight, onProgress } = parts;
+  const postponed = new Set<string>();
   let finished = 0;
 
   async function work(slot: Slot): Promise<FileResult[]> {
     const turn = dedupe?.takeTurn();
     const ending = await produce(slot, parts);
     onProgress?.(++finished);
+    const mayPass = ending.kind === "failed" && !isSkip(ending.error) && !stop.signal.aborted;
+    if (mayPass && input.postpones?.(slot.source)) postponed.add(slot.source.id);
     const results = await (turn ? turn(slot, ending) : slot.accept(ending));
-    const isPostponed = results[0]?.status === "failed" && input.postpones?.(slot.source);
-    return isPostponed && !stop.signal.aborted ? [] : results.map(stopIfFatal);
+    return results.filter(({ source }) => !postponed.has(source)).map(stopIfFatal);
   }
 
   /** The first source to meet a failure such as a full disk reports it, for all. */

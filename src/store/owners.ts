@@ -12,6 +12,9 @@ import type { Journal } from "./journal.ts";
 import { type Entry, FORMAT_1_OWNER } from "./journal-format.ts";
 import { kinshipOf, markOf, marksOf, marksText } from "./marks.ts";
 
+/** Of the earlier sources with one size and time, so many are compared with a file of another name. */
+const MAX_ALIKE = 8;
+
 /** What ownership needs to know of a source. */
 export interface Owned {
   id: string;
@@ -82,12 +85,8 @@ export class Owners {
     for (const [root, id] of pairs("same")) this.assign(root, id);
     const known = new Set(this.byRoot.keys());
     for (const [root, id] of pairs("same place")) {
-      const isSame = !known.has(root) && (takesPlace || (await hasUnchanged(root, entriesOf(id))));
-      if (isSame) this.assign(root, id);
-    }
-    for (const [root, id] of pairs("same place")) {
       const names = (): string[] => listed.flatMap((one) => (one.root === root ? one.id : []));
-      if (!this.byRoot.has(root) && (await hasUnchanged(root, entriesOf(id), names())))
+      if (!known.has(root) && (takesPlace || (await hasUnchanged(root, entriesOf(id), names()))))
         this.assign(root, id);
       else this.predecessors.set(id, root);
     }
@@ -144,17 +143,37 @@ export class Owners {
 }
 
 /** Whether a folder has the source of one of these entries: under its name, or under one of `names`. */
-async function hasUnchanged(root: string, entries: Entry[], names?: string[]): Promise<boolean> {
-  if (entries.length === 0) return false;
-  const bySize = names && groupBy(entries, ({ input }) => input.bytes);
+async function hasUnchanged(
+  root: string,
+  entries: Entry[],
+  names: string[] = [],
+): Promise<boolean> {
   const pause = yielder();
-  for (const [at, name] of (names ?? entries.map(({ source }) => source)).entries()) {
+  for (const entry of entries) {
+    await pause();
+    const path = join(root, entry.source);
+    const stats = tryStat(path);
+    if (
+      stats?.isFile() &&
+      (await isMadeFrom(entry, stampOf(stats), contentReader(path)).catch(() => false))
+    )
+      return true;
+  }
+  // A rename keeps a file's size and time, so few have to be read.
+  const alike = groupBy(
+    names.length > 0 ? entries : [],
+    ({ input }) => `${input.bytes} ${input.mtime}`,
+  );
+  for (const name of alike.size > 0 ? names : []) {
     await pause();
     const path = join(root, name);
     const stats = tryStat(path);
     if (!stats?.isFile()) continue;
     const [stamp, hashOf] = [stampOf(stats), contentReader(path)];
-    for (const entry of bySize ? (bySize.get(stats.size) ?? []) : [entries[at]])
+    const candidates = [stats.mtimeMs, -1].flatMap(
+      (time) => alike.get(`${stats.size} ${time}`)?.slice(0, MAX_ALIKE) ?? [],
+    );
+    for (const entry of candidates)
       if (await isMadeFrom(entry, stamp, hashOf).catch(() => false)) return true;
   }
   return false;

@@ -13,12 +13,12 @@ import {
   readlinkSync,
   renameSync,
   rmdirSync,
-  statSync,
   utimes,
 } from "node:fs";
 import { hostname, networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { systemCode } from "../basics/errors.ts";
+import { tryStat } from "../basics/files.ts";
 import { shortHash } from "../basics/hash.ts";
 import { remove, retryWhileInUse } from "../basics/move.ts";
 import { nearestExisting } from "../basics/paths.ts";
@@ -58,7 +58,7 @@ function processExists(pid: number): boolean {
 }
 
 export function isRunning(stateFolder: string, runId: string): boolean {
-  const heartbeat = statSync(join(stateFolder, scratchName(runId)), { throwIfNoEntry: false });
+  const heartbeat = tryStat(join(stateFolder, scratchName(runId)));
   if (!heartbeat) return false;
   const [itsMachine, pid] = runId.split("-");
   const silence = Date.now() - heartbeat.mtimeMs;

@@ -13,7 +13,7 @@ import type { Found } from "./verdict.ts";
 
 const SEAL = /thumbs [0-9a-f]{16}/;
 
-const seal = (text: string): string => text.replace(BLANK_SEAL, `thumbs ${shortHash(text)}`);
+export const seal = (text: string): string => text.replace(BLANK_SEAL, `thumbs ${shortHash(text)}`);
 
 export async function inspectSealed(
   store: Store,

@@ -1,6 +1,7 @@
-import { existsSync, rmSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { isFileLoadingAllowed, normalizePath, type Plugin, type ResolvedConfig } from "vite";
+import { remove } from "../basics/move.ts";
 import type { Config, ManifestImage } from "../index.ts";
 import type { PICTURE_OPTIONS } from "../options/picture.ts";
 import { toSettings } from "../options/settings.ts";
@@ -35,8 +36,11 @@ const IN_QUERY = /[?&]thumbs\b/;
 
 const FOR_THE_WEB: Config = { size: "400x,800x,1600x", format: "webp,auto" };
 
-const wayFrom = (referrer: string, file: string): string =>
-  `./${normalizePath(relative(dirname(referrer), file))}`;
+function wayFrom(referrer: string, file: string): string {
+  const way = relative(dirname(referrer), file);
+  // No way leads to another drive.
+  return isAbsolute(way) ? normalizePath(file) : `./${normalizePath(way)}`;
+}
 
 /**
  * Lets a page import responsive images: `./a.jpg?thumbs`, `./a.jpg?size=96&fit=cover&thumbs`, or a
@@ -92,7 +96,7 @@ export default function thumbsPlugin({
       const { source, status, error, outputs = [] } = result;
       // The dev server would serve these from the cache folder.
       if (isDenied(config, fromRoot(join(input, source))))
-        for (const { path } of outputs) rmSync(join(folder, path), { force: true });
+        for (const { path } of outputs) remove(join(folder, path));
       else if (result.outputs)
         images[source] = manifestImage(result, (path) => writer.urlOf(join(folder, path)));
       else if (status === "failed") throw new Error(`${source}: ${error.message}`);

@@ -105,8 +105,9 @@ function itemsOf(files, world, made) {
 const keyOf = ({ source, picture }) => `${source} ${picture}`;
 
 /** Whether a run had the right to take a picture away. */
-function mayGo(item, isOwn, world, { prune, force, tar }) {
+function mayGo(item, after, isOwn, world, { prune, force, tar }) {
   const row = world.input.rows.find(({ source }) => source === item.source);
+  if (tar && after.some(({ picture }) => picture === item.picture)) return true;
   if (row && row.picture !== item.picture && (isOwn || (force && !tar))) return true;
   const isOtherKind = item.size !== world.options.size || item.format !== world.options.format;
   const hasNoPlace =
@@ -222,7 +223,7 @@ export async function checkHistories(
       const kept = new Set(items.map(keyOf));
       for (const item of before.filter((one) => !kept.has(keyOf(one)))) {
         const isOwn = owners.get(keyOf(item)).has(world.input);
-        assert.ok(mayGo(item, isOwn, world, options), `step ${at}: ${item.place} was lost`);
+        assert.ok(mayGo(item, items, isOwn, world, options), `step ${at}: ${item.place} was lost`);
       }
       before = items;
       if (!report) continue;

@@ -44,6 +44,13 @@ test("released shards are fresh, with no request", async () => {
   ]);
 });
 
+test("released shards keep their pictures under a higher limit, though their links are dead", async () => {
+  const { dir } = released();
+  const list = { fromList: dir.path("list.csv"), tar: 2, retries: 0, maxBytes: 3e8 };
+  const { summary } = await thumbs({ ...list, output: dir.path("shards"), size: 24 });
+  assert.deepEqual([summary.fresh, summary.errors], [2, undefined]);
+});
+
 test("shards are written byte for byte as they were released", async () => {
   const { dir, input } = released();
   await thumbs({ input, output: dir.path("again"), size: 24, tar: 2 });

@@ -19,7 +19,7 @@ export interface PlanOptions {
 
 /** A listing is planned whole, so that a template which collides is refused before any work. */
 export async function planSlots(
-  sources: Input["sources"],
+  { sources, isList }: Input,
   folder: Folder,
   { presets, shard, fromList, force }: PlanOptions,
   ids?: string[],
@@ -34,13 +34,12 @@ export async function planSlots(
     : undefined;
   let rows = 0;
 
-  function slotOf(source: Source, key: string | undefined): FolderSlot | undefined {
+  function slotOf(source: Source, key?: string): FolderSlot | undefined {
     const row = rows++;
     ids?.push(source.id);
     const failing = (problem: Failure): FolderSlot =>
       Object.assign(new FolderSlot(folder, source, row, []), { problem });
     if (source.problem) return failing(source.problem);
-    store.guard.protect(source);
     try {
       const targets = targetsOf(source);
       if (targets.length === 0) return undefined;
@@ -65,19 +64,26 @@ export async function planSlots(
   const keyOf = (source: Source): string | undefined =>
     source.columns ? undefined : store.keyOf(source);
 
-  function isWanted({ source, problem }: FolderSlot): boolean {
-    // In place and without a journal, a file under another source's output name is a thumbnail.
-    const key = problem?.code === "UNSAFE_OUTPUT" ? undefined : keyOf(source);
-    return (key === undefined || names.ownerOf(key) === undefined) && isInShard(source.id, shard);
+  async function unlessOutput(source: Source, key: string): Promise<FolderSlot | undefined> {
+    if (!(await store.isOutput(key))) return slotOf(source, key);
+    folder.outputsListed++;
+    return undefined;
   }
 
-  const hasTemplate = presets.some(({ name }) => name !== undefined);
+  function isWanted({ source, problem }: FolderSlot): boolean {
+    // In place and without a journal, a file under another source's output name is a thumbnail.
+    const key = store.isInPlace && problem?.code !== "UNSAFE_OUTPUT" ? keyOf(source) : undefined;
+    if (key !== undefined && names.ownerOf(key) !== undefined) return false;
+    store.guard.protect(source);
+    return isInShard(source.id, shard);
+  }
+
   async function* streamed(stream: AsyncIterable<Source>): AsyncGenerator<FolderSlot> {
-    // With --force, an output could take the name of a source that is further down the list.
-    const waiting: FolderSlot[] | undefined = force && hasTemplate ? [] : undefined;
+    // With --force, an output could take the name of a source that is further down a list.
+    const waiting: FolderSlot[] | undefined = force && isList ? [] : undefined;
     for await (const source of stream) {
       const key = keyOf(source);
-      const slot = !(key !== undefined && (await store.isOutput(key))) && slotOf(source, key);
+      const slot = key === undefined ? slotOf(source) : await unlessOutput(source, key);
       if (!slot || !isWanted(slot)) continue;
       if (waiting) waiting.push(slot);
       else yield slot;
@@ -92,10 +98,10 @@ export async function planSlots(
     const waiting = pause();
     if (waiting) await waiting;
     const key = keyOf(source);
-    const slot = !(key !== undefined && (await store.isOutput(key))) && slotOf(source, key);
+    const slot = key === undefined ? slotOf(source) : await unlessOutput(source, key);
     if (slot) slots.push(slot);
   }
-  if (hasTemplate) refuseTemplate(slots);
+  if (presets.some(({ name }) => name !== undefined)) refuseTemplate(slots);
   return slots.filter(isWanted);
 }
 

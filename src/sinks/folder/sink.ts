@@ -9,7 +9,7 @@ import { Owners } from "../../store/owners.ts";
 import { prune } from "../../store/prune.ts";
 import { EarlierWork } from "../../store/reuse.ts";
 import type { Store } from "../../store/store.ts";
-import type { Sink } from "../sink.ts";
+import { addNote, type Sink } from "../sink.ts";
 import { OutputNames } from "./names.ts";
 import { type PlanOptions, planSlots } from "./plan.ts";
 import { type ReportOptions, Reports } from "./reports.ts";
@@ -40,9 +40,17 @@ export async function folderSink(
     return earlier;
   };
   const committer = new Committer(store, owners);
-  const folder: Folder = { options, store, owners, names, committer, earlierWork };
+  const folder: Folder = {
+    options,
+    store,
+    owners,
+    names,
+    committer,
+    earlierWork,
+    outputsListed: 0,
+  };
   const ids = options.dedupe ? [] : undefined;
-  const slots = await planSlots(input.sources, folder, options, ids);
+  const slots = await planSlots(input, folder, options, ids);
   const reports = new Reports(store, options);
   await reports.check();
 
@@ -105,6 +113,11 @@ export async function folderSink(
     async finish(summary: Summary): Promise<void> {
       if (refusal) summary.errors = [toFailure(refusal, "PRUNE_REFUSED")];
       else if (options.prune) summary.pruned = await prune(store, isObsolete);
+      if (folder.outputsListed > 0 && (!store.isInPlace || summary.total === 0))
+        addNote(
+          summary,
+          `left out ${folder.outputsListed} of the files, which are this output folder's own thumbnails`,
+        );
       await reports.write(summary);
     },
   };

@@ -36,6 +36,8 @@ export interface Folder {
   names: OutputNames;
   committer: Committer;
   earlierWork(): EarlierWork;
+  /** How many of the listed files are outputs, and so were left out. */
+  outputsListed: number;
 }
 
 const NONE: Entry[] = [];

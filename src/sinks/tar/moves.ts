@@ -4,6 +4,7 @@
  */
 import { groupBy } from "../../basics/collections.ts";
 import { type Failure, ThumbsError, toFailure } from "../../basics/errors.ts";
+import { SCHEME } from "../../basics/paths.ts";
 import { cancelled, type FileResult } from "../../report/results.ts";
 import type { Kinship } from "../../store/marks.ts";
 import type { Store } from "../../store/store.ts";
@@ -51,6 +52,8 @@ export interface MoveOptions {
 export class Moves {
   /** The earlier inputs that have a picture of one of this run's sources, unchanged. */
   readonly confirmed = new Set<string>();
+  /** The source hashes of the new rows in waiting shards. A picture that has one was only renamed. */
+  readonly newRows = new Set<string | undefined>();
   private readonly waiting: Waiting[] = [];
   private readonly departures: Departure[] = [];
   /** For the rows that had a picture: the source's hash if they have one again, or else why not. */
@@ -127,7 +130,12 @@ export class Moves {
     input,
   }: Departure): { why: string; needsForce: boolean } | undefined {
     const fate = this.fates.get(source);
-    const isOwn = kinship === "same" || (kinship === "same place" && this.confirmed.has(input));
+    // A URL names its picture in any input.
+    const isOwn =
+      kinship === "same" ||
+      (kinship === "same place" && this.confirmed.has(input)) ||
+      (SCHEME.test(source) && this.fates.has(source));
+    if (sha256 && this.newRows.has(sha256)) return undefined;
     const hasPicture = this.fates.has(source) && typeof fate !== "object";
     if (hasPicture && (isOwn || fate === sha256)) return undefined;
     if (!isOwn) return { why: "of another input", needsForce: true };

@@ -40,10 +40,13 @@ export interface Limits {
   takeOptedOut: boolean;
 }
 
+const hashOf = (value: unknown): string => shortHash(JSON.stringify(value));
+
 /** Makes the origins of a pass's shards, and compares earlier ones with them. */
 export class Origins {
   private readonly input: string;
   private readonly marks?: Marks;
+  private unsetLimits?: string[];
 
   constructor(
     identity: string | string[],
@@ -51,7 +54,7 @@ export class Origins {
     private readonly target: Target,
     private readonly limits: Limits,
   ) {
-    this.input = shortHash(JSON.stringify(identity));
+    this.input = hashOf(identity);
     const each = [identity].flat().map((place) => marksOf(place, output));
     const joined = (marks: string[]): string => (marks.includes("") ? "" : markOf(marks.join()));
     if (each.length > 0) {
@@ -63,7 +66,6 @@ export class Origins {
   of(sources: Source[]): Origin {
     const { key, recipe } = this.target;
     const { minSize, maxPixels, maxBytes, video, pdf, takeOptedOut } = this.limits;
-    const hashOf = (value: unknown): string => shortHash(JSON.stringify(value));
     const sidecars = recipe.metadata === "none" ? [] : sources.flatMap(sidecarVersion);
     const suffix = sidecars.length > 0 ? hashOf(sidecars) : "";
     const versions = sources.flatMap((one) =>
@@ -82,6 +84,26 @@ export class Origins {
       access: access.length > 0 ? hashOf(access).slice(0, 6) : undefined,
       decoders: [],
     };
+  }
+
+  /** A note without `pictures` is of the same ones if it differs only by limits that were not set. */
+  hasSamePictures(earlier: Origin, now: Origin): boolean {
+    if (earlier.pictures) return earlier.pictures === now.pictures;
+    const { minSize, maxPixels, maxBytes, video, takeOptedOut } = this.limits;
+    const choices = [
+      [minSize, undefined],
+      [maxPixels, 1e9],
+      [maxBytes, 2e8],
+      [video, false],
+      [takeOptedOut],
+    ];
+    this.unsetLimits ??= choices
+      .reduce<unknown[][]>(
+        (lists, values) => lists.flatMap((list) => values.map((value) => [...list, value])),
+        [[this.target.key]],
+      )
+      .map(hashOf);
+    return earlier.options === now.options || this.unsetLimits.includes(earlier.options);
   }
 
   /** A pipe is never known again. */

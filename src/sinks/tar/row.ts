@@ -55,9 +55,12 @@ export class Row implements Slot {
   ) {}
 
   async recall(): Promise<Ending | undefined> {
-    const twin = this.readsCaption ? await this.source.companion?.("txt")?.text() : undefined;
-    this.caption = twin?.replace(/\r\n?/g, "\n").trim();
     const { held } = this;
+    const twin = this.readsCaption ? this.source.companion?.("txt") : undefined;
+    const isKnown =
+      twin?.isInSourceVersion && held?.isUnchanged && typeof held.line.caption === "string";
+    const text = isKnown ? (held.line.caption as string) : await twin?.text();
+    this.caption = text?.replace(/\r\n?/g, "\n").trim();
     if (held?.isCurrent && held.isUnchanged) return this.asBefore(held);
     return this.context.dryRun && !held?.isCurrent ? { kind: "planned" } : undefined;
   }

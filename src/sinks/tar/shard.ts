@@ -27,6 +27,8 @@ export interface DataSet {
   /** Of the pictures. */
   extension: string;
   isFolder: boolean;
+  /** Classes are numbered anew, so the shards change together or not at all. */
+  hasNewClasses: boolean;
   labels: Labels;
   origins: Origins;
   holdings: Holdings;
@@ -150,7 +152,8 @@ export class Shard {
       lines.length === earlier?.table.texts.length && rows.every((_, at) => isFresh(at));
     const departures = this.departures();
     const arrivals = rows.flatMap(({ held, row }) => (held?.copy ? keyOf(row) : []));
-    const waits = departures.length + arrivals.length > 0;
+    const waits =
+      departures.length + arrivals.length > 0 || (this.set.hasNewClasses && !isUnchanged);
     const origin = this.originOf(samples);
     try {
       const packed =
@@ -174,6 +177,7 @@ export class Shard {
     }
     for (const [at, { source, held }] of rows.entries()) {
       const { outcome, error } = samples[at];
+      if (waits && !held && outcome.status === "done") moves.newRows.add(outcome.sha256);
       if (held?.line.status !== "done") continue;
       if (!error && outcome.sha256 === held.line.sha256) moves.confirmed.add(inputOf(held.origin));
       if (waits) moves.noteFate(source.id, outcome.status === "done" ? outcome.sha256 : error);

@@ -10,7 +10,7 @@ import { type OutputOptions, planner, type Target } from "../../plan/targets.ts"
 import { cancelled, type FileResult, type Summary } from "../../report/results.ts";
 import type { Inputs } from "../../sources/choose.ts";
 import type { Input } from "../../sources/source.ts";
-import { checkReplaceable, writeSealed } from "../../store/sealed.ts";
+import { checkReplaceable, seal, writeSealed } from "../../store/sealed.ts";
 import type { Store } from "../../store/store.ts";
 import { addNote, type Sink, type Slot } from "../sink.ts";
 import { Holdings } from "./holdings.ts";
@@ -47,7 +47,7 @@ export async function tarSink(
   const rows = await Rows.of(input, options.tar, options.shard);
   const labels = new Labels(rows.folder ?? [], options.captionColumn);
   const { classesText } = labels;
-  if (classesText) await checkReplaceable(store, CLASSES_FILE);
+  const storedClasses = classesText && (await checkReplaceable(store, CLASSES_FILE));
   const recorded = recordedShards(store);
   const origins = new Origins(identity, store.storage.root, target, options);
   const elsewhere = new Digests();
@@ -65,6 +65,7 @@ export async function tarSink(
   const set: DataSet = {
     ...{ store, options, extension, labels, origins, moves },
     recipe: target.recipe,
+    hasNewClasses: Boolean(storedClasses) && storedClasses !== seal(classesText as string),
     isFolder: rows.folder !== undefined,
     holdings: new Holdings(store, recorded, extension),
     onFinished(shard) {

@@ -29,10 +29,9 @@ export function trustIn(
 ): Trust {
   const isUnchanged = !source.version || (now.stamps !== undefined && now.stamps === origin.stamps);
   const hasSameLimits = origin.options === now.options;
+  const hasSamePictures = origins.hasSamePictures(origin, now);
   const isOfThisRenderer =
-    !force &&
-    (hasSameLimits || origin.pictures === now.pictures) &&
-    origin.decoders.every((decoder) => CURRENT_DECODERS.has(decoder));
+    !force && hasSamePictures && origin.decoders.every((decoder) => CURRENT_DECODERS.has(decoder));
   if (line.status !== "done") {
     const mayHaveAccess = line.error_code === "HTTP_STATUS" && origin.access !== now.access;
     const isSettled = !line.retry && !mayHaveAccess && (dedupe || line.error_code !== "DUPLICATE");
@@ -49,6 +48,6 @@ export function trustIn(
   return {
     isCurrent: isLargeEnough && isOfThisRenderer && !isOutdated,
     isUnchanged,
-    isUsable: isLargeEnough && isSameSource && (hasSameLimits || origin.recipe === now.recipe),
+    isUsable: isLargeEnough && isSameSource && (hasSamePictures || origin.recipe === now.recipe),
   };
 }

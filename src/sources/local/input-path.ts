@@ -1,5 +1,5 @@
 import { type Stats, statSync } from "node:fs";
-import { basename, dirname, relative, resolve } from "node:path";
+import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 import { canonicalPath, isFolder } from "../../basics/files.ts";
 import { commonFolder, toPosix } from "../../basics/paths.ts";
@@ -59,7 +59,7 @@ function asGlob(pattern: string): InputPath | undefined {
   // A list can lead elsewhere, as {../a,/b}/*.jpg does.
   const start = canonicalPath(folderOf(count));
   const paths = globs.map((one) => resolve(start, one));
-  const leaves = globs.some((one) => /^(\.\.)?\//.test(one));
+  const leaves = globs.some((one) => isAbsolute(one) || one.startsWith("../"));
   let root = leaves ? commonFolder(paths.map(dirname)) : start;
   while (!isFolder(root)) root = dirname(root);
   return {

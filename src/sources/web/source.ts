@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { ThumbsError } from "../../basics/errors.ts";
 import { shortHash } from "../../basics/hash.ts";
+import { remove } from "../../basics/move.ts";
 import { splitName } from "../../basics/paths.ts";
 import { isPictureName } from "../../plan/input-formats.ts";
 import { safePart, uniqueName } from "../../plan/naming.ts";
@@ -64,7 +64,7 @@ export function urlSource(
     async acquire(known, scratch) {
       if (known && !revalidate) return "unchanged";
       const path = join(scratch, randomUUID());
-      const release = (): void => rmSync(path, { force: true });
+      const release = (): void => remove(path);
       if (dryRun) return { path, stamp: { bytes: 0, mtime: -1 }, release };
 
       const { etag, lastModified, target } = known?.validators ?? {};

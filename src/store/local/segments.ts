@@ -2,6 +2,7 @@
 import { appendFileSync, closeSync, existsSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { scratchError, systemCode } from "../../basics/errors.ts";
+import { tryLstat } from "../../basics/files.ts";
 import { move, remove } from "../../basics/move.ts";
 import type { JournalRecord, Segments } from "../journal.ts";
 import { HEADER, readLines, toLine } from "../journal-format.ts";
@@ -15,8 +16,9 @@ type Take = (record?: JournalRecord) => void;
 
 export function segmentsIn(folder: string): string[] {
   if (!existsSync(folder)) return [];
-  const files = readdirSync(folder, { withFileTypes: true }).filter((file) => file.isFile());
-  return files.map(({ name }) => name).filter((name) => SEGMENT_NAME.test(name));
+  const isSegment = (name: string): unknown =>
+    SEGMENT_NAME.test(name) && tryLstat(join(folder, name))?.isFile() !== false;
+  return readdirSync(folder).filter(isSegment);
 }
 
 export class LocalSegments implements Segments {
@@ -75,7 +77,8 @@ export class LocalSegments implements Segments {
     try {
       descriptor = openSync(join(this.folder, name), "r");
     } catch (error) {
-      if (systemCode(error) === "ENOENT") return false;
+      // Windows refuses to open a file that is being deleted.
+      if (systemCode(error) === "ENOENT" || !existsSync(join(this.folder, name))) return false;
       throw error;
     }
     try {

@@ -27,6 +27,8 @@ import type { LocalCopy, Storage, Stored } from "../storage.ts";
 /** FAT, exFAT, NTFS and SMB refuse these in a name, each with another error. */
 const NOT_PORTABLE = /[\p{Cc}<>:"\\|?*]/u;
 
+const LONGEST_NAME = 255;
+
 export class LocalStorage implements Storage {
   readonly root: string;
   /** The real paths of subfolders. */
@@ -87,7 +89,8 @@ export class LocalStorage implements Storage {
   }
 
   setTime(key: string, mtime: number): number {
-    utimesSync(this.pathOf(key), Date.now() / 1000, mtime / 1000);
+    // Node takes a negative number for now.
+    utimesSync(this.pathOf(key), new Date(), mtime < 0 ? new Date(mtime) : mtime / 1000);
     return statSync(this.pathOf(key)).mtimeMs;
   }
 
@@ -148,6 +151,9 @@ function naming(key: string, create: () => void): void {
   try {
     create();
   } catch (error) {
+    // Windows calls such a name missing.
+    if (key.split("/").some((part) => part.length > LONGEST_NAME))
+      throw new ThumbsError("NAME_TOO_LONG", `cannot write ${key}: name too long`);
     const character = NOT_PORTABLE.exec(key)?.[0];
     if (!character || !/^(ENOENT|EINVAL|EPERM|EILSEQ)$/.test(systemCode(error) ?? "")) throw error;
     const message = `cannot write ${key}: the output's disk allows no ${JSON.stringify(character)} in a name`;

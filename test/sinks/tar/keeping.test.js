@@ -1,6 +1,6 @@
 // A shard gives up a picture only with --prune.
 import assert from "node:assert/strict";
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { thumbs } from "batch-thumbs";
@@ -157,4 +157,17 @@ test("a caption that is not UTF-8 fails its row", async () => {
   const dir = folder({ "in/a.jpg": A, "in/a.txt": Buffer.from("café", "utf16le") });
   const { results } = await thumbs({ input: dir.path("in"), output: dir.path("out"), tar: 5 });
   assert.match(results[0].error.message, /caption: it is not UTF-8/);
+});
+
+test("a renamed file is no loss, and a refused run leaves the classes' numbers alone", async () => {
+  const dir = folder({ "in/cat/1.jpg": A, "in/cat/2.jpg": B, "in/dog/3.jpg": await jpeg(50, 50) });
+  const run = async () =>
+    (await thumbs({ input: dir.path("in"), output: dir.path("out"), tar: 2 })).summary;
+  await run();
+  renameSync(dir.path("in/cat/1.jpg"), dir.path("in/cat/0.jpg"));
+  assert.equal((await run()).errors, undefined);
+  const before = dir.tree("out");
+  dir.write("in/ant/4.jpg", await jpeg(60, 60));
+  rmSync(dir.path("in/cat/0.jpg"));
+  assert.deepEqual([(await run()).errors[0].code, dir.tree("out")], ["PRUNE_REFUSED", before]);
 });

@@ -62,10 +62,13 @@ export const open: Opener = async (file, options) => {
       const costs = passesFor(requests, photo, previews).map(([one, own]) =>
         costOf(one, photo, own, depth),
       );
-      return costs.reduce((a, b) => ({
-        memory: a.memory + b.memory,
-        seconds: a.seconds + b.seconds,
-      }));
+      return costs.reduce(
+        (a, b) => ({
+          memory: a.memory + b.memory,
+          seconds: a.seconds + b.seconds,
+        }),
+        { memory: 0, seconds: 0 },
+      );
     },
     decode: (requests) => decode(requests, previews),
   };
