@@ -15,7 +15,9 @@ export const paint = (colour: "red" | "green" | "yellow" | "dim", text: string):
     : text;
 
 // A reader that has gone, as `head` does, is no reason to leave the batch half done.
-for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+// Each worker that has had a head start listens already, and past ten Node would warn of a leak.
+for (const stream of [process.stdout, process.stderr])
+  stream.setMaxListeners(0).on("error", () => {});
 
 /** To stdout. */
 export const print = (line: string): void => void process.stdout.write(`${line}\n`);

@@ -39,3 +39,12 @@ test("where no thread can be started ahead, a serial run goes on", async () => {
     .ended;
   assert.equal(summary.done, 2);
 });
+
+test("a dozen workers started ahead bring no warning", async () => {
+  const cores = 'require("node:os").availableParallelism = () => 24;';
+  const dir = folder({ ...(await manyJpegs(12)), "cores.cjs": cores });
+  const { code, stderr } = await dir.start(["in", "out", "--quiet"], {
+    node: ["-r", "./cores.cjs"],
+  }).ended;
+  assert.deepEqual([code, stderr], [0, ""]);
+});
