@@ -111,6 +111,7 @@ export async function proxy(rule = () => {}, delayMs = 0) {
     pipeline(incoming, onward, () => {});
   });
   server.keepAliveTimeout = 60_000;
+  server.on("connection", (socket) => socket.unref());
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   return { requests, env: { AWS_ENDPOINT_URL: `http://127.0.0.1:${server.address().port}` } };
 }

@@ -21,6 +21,7 @@ test("what cannot work exits 2 before any work, in the service's words", async (
     [{ AWS_ACCESS_KEY_ID: "hunter2" }, ["in", to], /InvalidAccessKeyId/],
     [{ AWS_ACCESS_KEY_ID: "hunter2" }, ["--from-list", "list", "out"], /InvalidAccessKeyId/],
     [elsewhere.env, [from, to], /PermanentRedirect: Use the other endpoint/],
+    [{ AWS_ACCESS_KEY_ID: "" }, ["--from-list", "list", "out"], /load credentials/],
     [{}, ["s3://no-such-bucket/in", to], /NoSuchBucket/],
     [{}, [from, "s3://no-such-bucket"], /NoSuchBucket/],
     [{}, [store.url("i"), to], /nothing at or under/],
@@ -37,6 +38,33 @@ test("what cannot work exits 2 before any work, in the service's words", async (
     assert.doesNotMatch(stderr, /hunter2/);
   }
   assert.deepEqual(await store.list("out"), []);
+});
+
+test("without the SDK it says what to install", async () => {
+  const dir = folder({
+    "in/a.jpg": photo,
+    "hooks.mjs": `export const resolve = (name, context, next) => next(name.replace("@aws-sdk/", "@absent/"), context);`,
+    "hide.mjs": `import { register } from "node:module"; register("./hooks.mjs", import.meta.url);`,
+  });
+  for (const args of [
+    ["in", "s3://bucket/out"],
+    ["s3://bucket/in", "out"],
+  ]) {
+    const { code, stderr } = await dir.start(args, { node: ["--import", "./hide.mjs"] }).ended;
+    assert.equal(code, 2);
+    assert.match(stderr, /npm install @aws-sdk\/client-s3/);
+  }
+});
+
+test("an interrupt does not wait for a listing or a download that hangs", async () => {
+  const [dir, store] = [folder(), await bucket({ "in/a.jpg": photo })];
+  for (const hangs of [({ isListing }) => isListing, isOfObject]) {
+    const { env } = await proxy(
+      (request) => hangs(request) && new Promise(() => run.child.kill("SIGINT")),
+    );
+    const run = start(dir, env, store.url("in"), "out", "--prune");
+    assert.equal((await run.ended).code, 130, run.stderr);
+  }
 });
 
 test("SlowDown and cuts are outlasted, and an archived, vanished or replaced object fails alone", async () => {

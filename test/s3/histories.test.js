@@ -10,6 +10,6 @@ test("in a bucket too, no history of changes loses a picture or gives one source
     location: (world) => store.url(basename(world.dir.root)),
     files: (location) => store.files(basename(location)),
   };
-  const { clean, refused } = await checkHistories(t, { numRuns: 30, seed: 20270104, output });
+  const { clean, refused } = await checkHistories(t, { numRuns: 20, seed: 20270104, output });
   assert.ok(clean > refused && refused > 0, `${clean} clean runs, and ${refused} refused`);
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { thumbs } from "batch-thumbs";
 import fc from "fast-check";
-import { folder, SEEDED } from "../helpers/command.js";
+import { folder, SEEDED, until } from "../helpers/command.js";
 import { manyJpegs } from "../helpers/pictures.js";
 import { bucket, isOfObject, proxy, scratchIn, start } from "../helpers/s3.js";
 
@@ -51,6 +51,20 @@ test("after each of 20 kills, the next run ends as an unbroken one does", async 
     await assertAsUnbroken(`out${round}`, flags);
     assert.deepEqual(scratchIn(dir), []);
   }
+});
+
+test("a run that is killed has recorded all but its last few seconds", async () => {
+  const args = [store.url("in"), store.url("stuck")];
+  const { env } = await proxy(({ key }) => key === "in/d0/0.jpg" && new Promise(() => {}));
+  const doomed = start(dir, env, ...args);
+  await until(async () => {
+    const journal = Object.values(await store.files("stuck/.thumbs")).join("");
+    return journal.match(/"output":\{[^}]*"etag"/g)?.length === COUNT - 1;
+  });
+  doomed.child.kill("SIGKILL");
+  await doomed.ended;
+  const { summary } = await start(dir, {}, ...args).ended;
+  assert.deepEqual([summary.fresh, summary.done], [COUNT - 1, 1]);
 });
 
 test("four machines that share only the bucket end as one does", async () => {

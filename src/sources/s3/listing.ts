@@ -36,15 +36,18 @@ export async function listBucket(
   const named = parseBucketUrl(url);
   if (!named) throw new ThumbsError("BAD_INPUT", `input: ${EXPECTED_BUCKET_URL}`);
   const bucket = new Bucket(await connect(), named.bucket, signal);
-  const fail = (error: unknown): never => {
-    throw new ThumbsError("BAD_INPUT", `cannot list ${url}: ${reasonOf(error)}`);
-  };
-  const nextOf = async (pages: AsyncGenerator<Page>): Promise<Page> =>
-    (await pages.next().catch(fail)).value;
+  async function nextOf(pages: AsyncGenerator<Page>): Promise<Page> {
+    try {
+      return (await pages.next()).value;
+    } catch (error) {
+      if (signal.aborted) return { objects: [], isLast: true };
+      throw new ThumbsError("BAD_INPUT", `cannot list ${url}: ${reasonOf(error)}`);
+    }
+  }
   const prefix = asPrefix(named.key);
   let pages = bucket.list(prefix);
   let page = await nextOf(pages);
-  const isObject = prefix !== "" && page.isLast && page.objects.length === 0;
+  const isObject = prefix !== "" && page.isLast && page.objects.length === 0 && !signal.aborted;
   if (isObject) {
     pages = bucket.list(familyPrefix(named.key), "/");
     page = await nextOf(pages);
@@ -87,7 +90,7 @@ export async function listBucket(
 
   const seen = new Set<string>();
   const notes: string[] = [];
-  let isComplete = false;
+  let hasEnded = false;
   /** A family waits for its last member, which may be on the next page. */
   async function* sources(): AsyncGenerator<Source> {
     const open = new Map<string, BucketObject[]>();
@@ -103,24 +106,23 @@ export async function listBucket(
     }
     for (const members of open.values()) yield* sourcesIn(members);
     notes.push(...libraryNotes(rules));
-    isComplete = true;
+    hasEnded = true;
   }
 
   function absenceOf(id: string, itsRoot: string): Absence {
     const isWithin = itsRoot === root && (base + id).startsWith(prefix);
     if (!isWithin || seen.has(base + id) || !isLookedAt(id) || !rules.admitsFile(id))
       return "left out";
-    return isComplete ? "gone" : "out of reach";
+    return hasEnded && !signal.aborted ? "gone" : "out of reach";
   }
 
+  const output = parseBucketUrl(options.output);
   // Sources that lie in the output must all be known before anything is written among them.
-  const isInOutput = `s3://${bucket.name}/${prefix}`.startsWith(
-    asPrefix(options.output.replace(/^s3/i, "s3")),
-  );
+  const isInOutput = output?.bucket === bucket.name && prefix.startsWith(asPrefix(output.key));
   const stream = sources();
   const first: Source[] = [];
   const isWhole = (): boolean => page.isLast || isInOutput || isOneOfSeveral || isObject;
-  while (!isComplete && (first.length === 0 || isWhole())) {
+  while (!hasEnded && (first.length === 0 || isWhole())) {
     const next = await stream.next();
     if (!next.done) first.push(next.value);
   }
@@ -135,7 +137,7 @@ export async function listBucket(
   return {
     root,
     notes,
-    sources: isComplete ? first : all(),
+    sources: hasEnded ? first : all(),
     lookahead: () => REQUESTS_AT_ONCE,
     absenceOf: isObject ? undefined : absenceOf,
   };

@@ -11,7 +11,7 @@ import { acquireObject, type ObjectOptions } from "./source.ts";
 /** It bounds what is remembered for a short list of objects in a huge folder. */
 const MAX_LISTED = 1e6;
 /** These refusals would meet every row. */
-const BAD_CREDENTIALS = /credential|AccessKey|Signature|Token/i;
+const BAD_CREDENTIALS = /^\w*(AccessKey|Signature|Token)|load credentials/;
 
 export interface ObjectRows {
   sourceFor(url: string): Source;
