@@ -70,7 +70,7 @@ test("shards are a folder's too, and are then fresh", async () => {
   const counter = await proxy();
   assert.equal((await through(dir, counter, ...args)).summary.fresh, 8);
   assert.deepEqual(
-    counter.requests.filter(({ key }) => /^in\/.*(?<!txt)$|\.tar$/.test(key)),
+    counter.requests.filter(({ key }) => /^in\/|\.tar$/.test(key)),
     [],
   );
 });
