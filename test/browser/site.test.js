@@ -8,6 +8,7 @@ import { launch, loaded, openPage } from "../helpers/browser.js";
 import { fixture, folder, ROOT } from "../helpers/command.js";
 import { example } from "../helpers/examples.js";
 import { jpeg } from "../helpers/pictures.js";
+import { needs } from "../helpers/platform.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -108,26 +109,30 @@ ${cases.map((name) => `<img src="a.jpg" class="${name}" alt="${name}">`).join(""
   assert.equal(await page.locator("img:not([srcset])").count(), 0);
 });
 
-test("in the prebuild example, the browser picks the right candidate", async (t) => {
-  const { root, build, dir } = example("prebuild");
-  build();
-  assert.deepEqual(
-    dir.list("examples/prebuild/public").filter((path) => path.includes(".thumbs")),
-    [],
-  );
-  for (const [width, deviceScaleFactor, expected] of [
-    [375, 1, 400],
-    [375, 2, 800],
-    [1400, 1, 1600],
-  ]) {
-    const page = await openPage(t, browser, { width, deviceScaleFactor });
-    await page.goto(pathToFileURL(join(root, "public/index.html")).href);
-    const selector = 'img[alt="morning.jpg"]';
-    await page.locator(selector).scrollIntoViewIfNeeded();
-    await loaded(page, selector);
-    assert.match(
-      await page.locator(selector).evaluate((img) => img.currentSrc),
-      new RegExp(`morning_thumb_${expected}x\\.webp$`),
+test(
+  "in the prebuild example, the browser picks the right candidate",
+  needs("symlinks"),
+  async (t) => {
+    const { root, build, dir } = example("prebuild");
+    build();
+    assert.deepEqual(
+      dir.list("examples/prebuild/public").filter((path) => path.includes(".thumbs")),
+      [],
     );
-  }
-});
+    for (const [width, deviceScaleFactor, expected] of [
+      [375, 1, 400],
+      [375, 2, 800],
+      [1400, 1, 1600],
+    ]) {
+      const page = await openPage(t, browser, { width, deviceScaleFactor });
+      await page.goto(pathToFileURL(join(root, "public/index.html")).href);
+      const selector = 'img[alt="morning.jpg"]';
+      await page.locator(selector).scrollIntoViewIfNeeded();
+      await loaded(page, selector);
+      assert.match(
+        await page.locator(selector).evaluate((img) => img.currentSrc),
+        new RegExp(`morning_thumb_${expected}x\\.webp$`),
+      );
+    }
+  },
+);

@@ -13,6 +13,8 @@ export async function serve(t, routes, { latency = 0, address = "127.0.0.1", tls
   const site = { requests: [], connections: 0, mostConnections: 0 };
   let open = 0;
   const server = tls ? createSecureServer(tls) : createServer();
+  // On a busy machine, the usual 5 seconds would close connections that a test is counting.
+  server.keepAliveTimeout = 60_000;
   server.on("request", (request, response) => {
     site.requests.push({ url: request.url, headers: request.headers, at: performance.now() });
     const route = typeof routes === "function" ? routes(request.url) : routes[request.url];

@@ -6,6 +6,7 @@ import { crc32 } from "node:zlib";
 import sharp from "sharp";
 import { folder } from "../helpers/command.js";
 import { assertCard, jpeg, png } from "../helpers/pictures.js";
+import { needs } from "../helpers/platform.js";
 
 const A = await jpeg(600, 400, { texture: 10 });
 const html = (dir, ...flags) => dir.run("html", "site", ...flags);
@@ -21,7 +22,7 @@ const unmarked = (page) => page.replace(/ data-thumbs-added(="[^"]*")?/g, "");
 
 const ADDED = 'srcset="a-jpg-600.webp 600w" sizes="600px" data-thumbs-added="sizes=600px"';
 
-test("a tag gains one candidate, and every other byte stays, on a second run too", async () => {
+test("a tag gains one candidate, and every other byte stays, on a second run too", async (t) => {
   const around = (first, second) =>
     `\ufeff<!DOCTYPE html>\r\n<P>é &copy <IMG  alt='a > b'\r\n${first} hidden/><p><img ${second} alt=$&>\r\n`;
   const files = { "site/a.jpg": A, "site/index.html": around("SRC = a.jpg", "src='a.jpg?v=2'") };
@@ -33,7 +34,7 @@ test("a tag gains one candidate, and every other byte stays, on a second run too
   await assertCard(dir.path("site", src), "600x400", { tolerance: 24 });
   assert.equal(readdirSync(dir.path("site")).length, 3);
   const { mode, mtimeMs } = statSync(dir.path("site/index.html"));
-  assert.equal(mode & 0o777, 0o640);
+  await t.test("so does its mode", needs("modes"), () => assert.equal(mode & 0o777, 0o640));
 
   const whole = dir.tree("site");
   assert.equal((await html(dir)).code, 0);
@@ -297,10 +298,9 @@ test("a graphic is never offered in more bytes than it has, unless it is to be c
   }
 });
 
-test("a missing or broken picture names its page, and nothing outside the site is used", async () => {
-  const tags = ["gone.jpg", "/bad.jpg", "/link.jpg", "/out/b.jpg", "/..%2fprivate/b.jpg"]
-    .map((url) => `<img src="${url}">`)
-    .join("");
+/** Expects each of these URLs to fail and keep its tag, and gives their messages by source. */
+async function messagesFor(urls, links = {}) {
+  const tags = urls.map((url) => `<img src="${url}">`).join("");
   const dir = folder({
     "site/a.jpg": A,
     "site/bad.jpg": "x",
@@ -308,20 +308,30 @@ test("a missing or broken picture names its page, and nothing outside the site i
     "private/b.jpg": A,
     "private/page.html": '<img src="/a.jpg">',
   });
-  symlinkSync("../private/b.jpg", dir.path("site/link.jpg"));
-  symlinkSync("../private/page.html", dir.path("site/page.html"));
-  symlinkSync("../private", dir.path("site/out"));
+  for (const [path, target] of Object.entries(links)) symlinkSync(target, dir.path(path));
   const outside = dir.tree("private");
   const { code, files, summary } = await html(dir);
-  assert.deepEqual([code, summary.done, summary.failed], [1, 1, 5]);
-  const messageOf = (name) => files.find(({ source }) => source === name).error.message;
-  assert.equal(messageOf("p/gone.jpg"), "the site has no such file (on the page p/index.html)");
-  assert.match(messageOf("bad.jpg"), /^not an image.*p\/index\.html/);
-  assert.match(messageOf("link.jpg"), /^a link leads out of the site/);
+  assert.deepEqual([code, summary.done, summary.failed], [1, 1, urls.length]);
   assert.ok(
     pageOf(dir, "p/index.html").startsWith(`${tags}<img src="../a.jpg" srcset="../a-jpg-600.webp`),
   );
   assert.deepEqual(dir.tree("private"), outside);
+  return Object.fromEntries(files.map(({ source, error }) => [source, error?.message]));
+}
+
+test("a missing or broken picture names its page, and nothing outside the site is used", async () => {
+  const messages = await messagesFor(["gone.jpg", "/bad.jpg", "/..%2fprivate/b.jpg"]);
+  assert.equal(messages["p/gone.jpg"], "the site has no such file (on the page p/index.html)");
+  assert.match(messages["bad.jpg"], /^not an image.*p\/index\.html/);
+});
+
+test("no link is followed out of the site", needs("symlinks"), async () => {
+  const messages = await messagesFor(["/link.jpg", "/out/b.jpg"], {
+    "site/link.jpg": "../private/b.jpg",
+    "site/page.html": "../private/page.html",
+    "site/out": "../private",
+  });
+  assert.match(messages["link.jpg"], /^a link leads out of the site/);
 });
 
 test("a dry run, and options that cannot work, change nothing", async () => {

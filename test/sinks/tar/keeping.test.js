@@ -1,4 +1,5 @@
 // A shard gives up a picture only with --prune.
+
 import assert from "node:assert/strict";
 import { mkdirSync, renameSync, rmSync } from "node:fs";
 import { test } from "node:test";
@@ -7,6 +8,7 @@ import { thumbs } from "batch-thumbs";
 import { folder } from "../../helpers/command.js";
 import { dataSet } from "../../helpers/data-set.js";
 import { assertCard, jpeg } from "../../helpers/pictures.js";
+import { needs } from "../../helpers/platform.js";
 import { tableOf, toCsv, unpack } from "../../helpers/shards.js";
 import { status } from "../../helpers/web-server.js";
 
@@ -40,7 +42,7 @@ test("with its links expired, a shard outlasts new limits, --force and a new siz
   assert.deepEqual(dir.tree("out"), before);
 });
 
-test("rows keep their pictures as they cross into other shards", async (t) => {
+test("rows keep their pictures as they cross into other shards", needs("tar"), async (t) => {
   const { site, dir, rows, run, before } = await expired(t, 7);
   const [first] = rows.splice(0, 1);
   const refused = await run();
@@ -57,7 +59,7 @@ test("rows keep their pictures as they cross into other shards", async (t) => {
   assert.deepEqual(captionsIn(dir), [..."654321"]);
 });
 
-test("a kill while rows are crossing loses none of them", async (t) => {
+test("a kill while rows are crossing loses none of them", needs("tar"), async (t) => {
   const { dir, rows, run } = await expired(t, 6);
   const killer = fileURLToPath(new URL("../../helpers/kill-at.cjs", import.meta.url));
   let kills = 0;
@@ -121,22 +123,27 @@ test("a body that ends early with no length is fetched again", async (t) => {
   assert.deepEqual([(await run({ retries: 1 })).done, asked], [1, 2]);
 });
 
-test("from a folder, a picture's .txt twin is its caption, and a missing disk loses nothing", async () => {
-  const dir = folder({
-    "in/a.jpg": A,
-    "in/A.TXT": "\ufeffa cat\r\n",
-    "in/disk/b.jpg": B,
-    "in/notes.txt": "x",
-  });
-  const run = async (options) =>
-    (await thumbs({ input: dir.path("in"), output: dir.path("out"), tar: 5, ...options })).summary;
-  assert.deepEqual((await run()).otherFiles, { txt: 1 });
-  assert.deepEqual(captionsIn(dir), ["a cat", ""]);
-  rmSync(dir.path("in/disk"), { recursive: true });
-  mkdirSync(dir.path("in/disk"));
-  assert.match((await run({ prune: true })).errors[0].message, /1 out of reach/);
-  await assertCard(unpack(dir.path("out/00000.tar"))["000000001.jpg"], "80x80");
-});
+test(
+  "from a folder, a picture's .txt twin is its caption, and a missing disk loses nothing",
+  needs("tar"),
+  async () => {
+    const dir = folder({
+      "in/a.jpg": A,
+      "in/A.TXT": "\ufeffa cat\r\n",
+      "in/disk/b.jpg": B,
+      "in/notes.txt": "x",
+    });
+    const run = async (options) =>
+      (await thumbs({ input: dir.path("in"), output: dir.path("out"), tar: 5, ...options }))
+        .summary;
+    assert.deepEqual((await run()).otherFiles, { txt: 1 });
+    assert.deepEqual(captionsIn(dir), ["a cat", ""]);
+    rmSync(dir.path("in/disk"), { recursive: true });
+    mkdirSync(dir.path("in/disk"));
+    assert.match((await run({ prune: true })).errors[0].message, /1 out of reach/);
+    await assertCard(unpack(dir.path("out/00000.tar"))["000000001.jpg"], "80x80");
+  },
+);
 
 test("a refused run adds no second copy, and one machine drops no picture that is another's", async (t) => {
   const { site, dir, rows, run, before } = await expired(t, 4);

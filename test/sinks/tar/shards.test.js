@@ -6,6 +6,7 @@ import { thumbs } from "batch-thumbs";
 import { all, folder, until } from "../../helpers/command.js";
 import { dataSet } from "../../helpers/data-set.js";
 import { assertCard, jpeg, png } from "../../helpers/pictures.js";
+import { needs } from "../../helpers/platform.js";
 import { tableOf, toCsv, unpack } from "../../helpers/shards.js";
 import { serve, status } from "../../helpers/web-server.js";
 
@@ -13,63 +14,70 @@ const [A, B] = [await jpeg(), await jpeg(80, 80)];
 const shardsOf = (dir, output = "out") => dir.list(output).filter((name) => name.endsWith(".tar"));
 const identity = (path) => statSync(path).ino;
 
-test("a table becomes shards of consecutive rows, each with a table of outcomes", async (t) => {
-  const site = await serve(t, {
-    "/a.jpg": A,
-    "/b.png": await png(),
-    "/small.jpg": await jpeg(60, 40),
-    "/noai.jpg": (response) => response.writeHead(200, { "x-robots-tag": "noai" }).end(A),
-  });
-  const caption = 'a "cat",\r\n猫 😀';
-  const rows = [
-    { url: site.url("/a.jpg"), caption, width: 7, tags: ["x"] },
-    { url: site.url("/gone.jpg"), caption: "gone" },
-    { url: site.url("/b.png") },
-    { url: site.url("/small.jpg") },
-    { url: site.url("/noai.jpg") },
-    { caption: "no URL" },
-    { url: site.url("/a.jpg"), caption: "again" },
-  ];
-  const dir = folder({ "t.jsonl": rows.map((row) => JSON.stringify(row)).join("\n") });
-  const flags = ["--tar", 3, "-s", 60, "--min-size", 41];
-  const { code, summary, files } = await dir.run("--from-list", "t.jsonl", "out", ...flags);
-  assert.deepEqual([code, summary.done, summary.skipped, summary.failed], [1, 3, 2, 2]);
-  assert.deepEqual(shardsOf(dir), ["00000.tar", "00001.tar", "00002.tar"]);
+test(
+  "a table becomes shards of consecutive rows, each with a table of outcomes",
+  needs("tar"),
+  async (t) => {
+    const site = await serve(t, {
+      "/a.jpg": A,
+      "/b.png": await png(),
+      "/small.jpg": await jpeg(60, 40),
+      "/noai.jpg": (response) => response.writeHead(200, { "x-robots-tag": "noai" }).end(A),
+    });
+    const caption = 'a "cat",\r\n猫 😀';
+    const rows = [
+      { url: site.url("/a.jpg"), caption, width: 7, tags: ["x"] },
+      { url: site.url("/gone.jpg"), caption: "gone" },
+      { url: site.url("/b.png") },
+      { url: site.url("/small.jpg") },
+      { url: site.url("/noai.jpg") },
+      { caption: "no URL" },
+      { url: site.url("/a.jpg"), caption: "again" },
+    ];
+    const dir = folder({ "t.jsonl": rows.map((row) => JSON.stringify(row)).join("\n") });
+    const flags = ["--tar", 3, "-s", 60, "--min-size", 41];
+    const { code, summary, files } = await dir.run("--from-list", "t.jsonl", "out", ...flags);
+    assert.deepEqual([code, summary.done, summary.skipped, summary.failed], [1, 3, 2, 2]);
+    assert.deepEqual(shardsOf(dir), ["00000.tar", "00001.tar", "00002.tar"]);
 
-  const members = unpack(dir.path("out/00000.tar"));
-  assert.deepEqual(
-    Object.keys(members),
-    ["000000000", "000000002"].flatMap((key) => [`${key}.jpg`, `${key}.txt`, `${key}.json`]),
-  );
-  await assertCard(members["000000000.jpg"], "60x40");
-  await assertCard(members["000000002.jpg"], "60x40");
-  assert.deepEqual([`${members["000000000.txt"]}`, `${members["000000002.txt"]}`], [caption, ""]);
-  assert.deepEqual(JSON.parse(members["000000000.json"]), {
-    key: "000000000",
-    source: rows[0].url,
-    url: rows[0].url,
-    caption,
-    status: "done",
-    width: 60,
-    height: 40,
-    bytes: members["000000000.jpg"].length,
-    original_width: 120,
-    original_height: 80,
-    original_bytes: A.length,
-    sha256: createHash("sha256").update(A).digest("hex"),
-    input_width: 7,
-    tags: ["x"],
-  });
-  assert.deepEqual(unpack(dir.path("out/00001.tar")), {});
-  assert.deepEqual(
-    [0, 1, 2].map((n) =>
-      tableOf(dir, `out/0000${n}.jsonl`).map((row) => row.error_code ?? row.caption),
-    ),
-    [[caption, "HTTP_STATUS", undefined], ["TOO_SMALL", "OPTED_OUT", "BAD_ROW"], ["again"]],
-  );
-  const last = files.find(({ columns }) => columns.caption === "again");
-  assert.deepEqual([last.outputs[0].path, last.outputs[0].member], ["00002.tar", "000000006.jpg"]);
-});
+    const members = unpack(dir.path("out/00000.tar"));
+    assert.deepEqual(
+      Object.keys(members),
+      ["000000000", "000000002"].flatMap((key) => [`${key}.jpg`, `${key}.txt`, `${key}.json`]),
+    );
+    await assertCard(members["000000000.jpg"], "60x40");
+    await assertCard(members["000000002.jpg"], "60x40");
+    assert.deepEqual([`${members["000000000.txt"]}`, `${members["000000002.txt"]}`], [caption, ""]);
+    assert.deepEqual(JSON.parse(members["000000000.json"]), {
+      key: "000000000",
+      source: rows[0].url,
+      url: rows[0].url,
+      caption,
+      status: "done",
+      width: 60,
+      height: 40,
+      bytes: members["000000000.jpg"].length,
+      original_width: 120,
+      original_height: 80,
+      original_bytes: A.length,
+      sha256: createHash("sha256").update(A).digest("hex"),
+      input_width: 7,
+      tags: ["x"],
+    });
+    assert.deepEqual(unpack(dir.path("out/00001.tar")), {});
+    assert.deepEqual(
+      [0, 1, 2].map((n) =>
+        tableOf(dir, `out/0000${n}.jsonl`).map((row) => row.error_code ?? row.caption),
+      ),
+      [[caption, "HTTP_STATUS", undefined], ["TOO_SMALL", "OPTED_OUT", "BAD_ROW"], ["again"]],
+    );
+    const last = files.find(({ columns }) => columns.caption === "again");
+    assert.deepEqual(
+      [last.outputs[0].path, last.outputs[0].member],
+      ["00002.tar", "000000006.jpg"],
+    );
+  },
+);
 
 test("a rerun asks only for the rows that failed for a passing reason", async (t) => {
   const answers = { "/1.jpg": undefined, "/4.jpg": status(500), "/5.jpg": "<p>Sign in" };
@@ -90,7 +98,7 @@ test("a rerun asks only for the rows that failed for a passing reason", async (t
   assert.equal((await run({ force: true })).asked.length, 8);
 });
 
-test("changed rows or options make a shard stale", async (t) => {
+test("changed rows or options make a shard stale", needs("tar"), async (t) => {
   const { site, rows, dir, run, assertLikeClean } = await dataSet(t, 5);
   await run();
   rows[1][1] = "reworded";
@@ -178,7 +186,7 @@ test("duplicates across shards follow the list, as rows come and go", async (t) 
   assert.deepEqual(dropped(), []);
 });
 
-test("a folder's subfolders are classes, and a changed file is noticed", async () => {
+test("a folder's subfolders are classes, and a changed file is noticed", needs("tar"), async () => {
   const dir = folder({ "in/dog/a.jpg": A, "in/cat/b.png": await png(), "in/cat/old/c.jpg": B });
   const run = () => thumbs({ input: dir.path("in"), output: dir.path("out"), tar: 2 });
   await run();
@@ -201,22 +209,26 @@ test("a folder's subfolders are classes, and a changed file is noticed", async (
   await assertCard(changed["000000001.jpg"], "80x80");
 });
 
-test("a stopped or killed run leaves whole shards, and redoes only those in hand", async (t) => {
-  for (const signal of ["SIGINT", "SIGKILL"]) {
-    const answers = { "/4.jpg": () => {} };
-    const { rows, dir, run, assertLikeClean } = await dataSet(t, 9, answers);
-    dir.write("t.csv", toCsv(rows));
-    const stopped = dir.start(["--from-list", "t.csv", "out", "--tar", 3, "--rate", 0, "--json"]);
-    await until(() => stopped.files.length === 6);
-    stopped.child.kill(signal);
-    const { summary } = await stopped.ended;
-    if (signal === "SIGINT") assert.deepEqual([summary.done, summary.cancelled], [6, 3]);
-    assert.equal(existsSync(dir.path("out/00001.tar")), false);
-    delete answers["/4.jpg"];
-    assert.deepEqual((await run()).asked, ["/3.jpg", "/4.jpg", "/5.jpg"]);
-    await assertLikeClean();
-  }
-});
+for (const [signal, options] of Object.entries({ SIGINT: needs("signals"), SIGKILL: {} })) {
+  test(
+    `after ${signal} the shards are whole, and only those in hand are redone`,
+    options,
+    async (t) => {
+      const answers = { "/4.jpg": () => {} };
+      const { rows, dir, run, assertLikeClean } = await dataSet(t, 9, answers);
+      dir.write("t.csv", toCsv(rows));
+      const stopped = dir.start(["--from-list", "t.csv", "out", "--tar", 3, "--rate", 0, "--json"]);
+      await until(() => stopped.files.length === 6);
+      stopped.child.kill(signal);
+      const { summary } = await stopped.ended;
+      if (signal === "SIGINT") assert.deepEqual([summary.done, summary.cancelled], [6, 3]);
+      assert.equal(existsSync(dir.path("out/00001.tar")), false);
+      delete answers["/4.jpg"];
+      assert.deepEqual((await run()).asked, ["/3.jpg", "/4.jpg", "/5.jpg"]);
+      await assertLikeClean();
+    },
+  );
+}
 
 test("a listed file gives the same bytes from any folder, and its absence empties no shard", async () => {
   const dir = folder({ "disk/a.jpg": A });
@@ -231,19 +243,21 @@ test("a listed file gives the same bytes from any folder, and its absence emptie
   assert.deepEqual(dir.tree("out"), before);
 });
 
-test("a shard that cannot be written fails its rows, and leaves nothing", {
-  skip: process.platform !== "linux",
-}, async () => {
-  const dir = folder(
-    all(
-      Array.from({ length: 41 }, (_, n) => `in/${n}.jpg`),
-      A,
-    ),
-  );
-  const via = ["sh", "-c", 'trap "" XFSZ; ulimit -f 64; exec "$@"', "sh"];
-  const { code, summary, stderr } = await dir.start(["in", "out", "--tar", 40, "--json"], { via })
-    .ended;
-  assert.deepEqual([code, summary.failed, summary.done], [1, 40, 1]);
-  assert.match(stderr, /cannot write 00000\.tar/);
-  assert.deepEqual(dir.list("out"), ["00001.jsonl", "00001.tar"]);
-});
+test(
+  "a shard that cannot be written fails its rows, and leaves nothing",
+  needs("ulimit"),
+  async () => {
+    const dir = folder(
+      all(
+        Array.from({ length: 41 }, (_, n) => `in/${n}.jpg`),
+        A,
+      ),
+    );
+    const via = ["sh", "-c", 'trap "" XFSZ; ulimit -f 64; exec "$@"', "sh"];
+    const { code, summary, stderr } = await dir.start(["in", "out", "--tar", 40, "--json"], { via })
+      .ended;
+    assert.deepEqual([code, summary.failed, summary.done], [1, 40, 1]);
+    assert.match(stderr, /cannot write 00000\.tar/);
+    assert.deepEqual(dir.list("out"), ["00001.jsonl", "00001.tar"]);
+  },
+);

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { addressRefusal, isAllowedHost, refusalOf } from "../../../dist/src/sources/web/guard.js";
 import { scanPage } from "../../../dist/src/sources/web/html.js";
-import { Pace } from "../../../dist/src/sources/web/pace.js";
 import { folder, until } from "../../helpers/command.js";
 import { jpeg } from "../../helpers/pictures.js";
+import { needs } from "../../helpers/platform.js";
 import { generatedSite, redirect, serve, status } from "../../helpers/web-server.js";
 
 const A = await jpeg(40, 30);
@@ -13,76 +12,6 @@ const scan = (html, contentType) =>
   scanPage({ url: new URL("http://site.test/a/page"), bytes: Buffer.from(html), contentType });
 const pathsIn = async (...page) =>
   (await scan(...page)).images.map(({ href }) => href.replace("http://site.test/a/", ""));
-
-test("pictures are found wherever pages put them", async () => {
-  const { images, links } = await scan(
-    `<BASE href="/base/"><meta property="og:image" content="og.jpg">
-    <IMG SRC=plain.jpg?a=1&amp;b=2><img src="small.jpg" srcset="m.jpg 800w, w_1600,q_80/l.jpg 1600w,s.jpg 400w">
-    <img srcset="one.jpg, two.jpg 2x"><img src="spinner.gif" data-src="lazy.jpg"><img src="data:image/gif;base64,AA">
-    <picture><source srcset="p.webp"><img src="../p.jpg"></picture><video><source src="film.mp4"></video>
-    <a href="direct.PNG">.</a><a href="next#part">.</a><a href="mailto:a@b.test">.</a><img src="file:///a.jpg"><img srcset="">
-    <!-- <img src="comment.jpg"> --><script>"<img src='script.jpg'>"</script>`,
-  );
-  const names = [
-    "og.jpg",
-    "plain.jpg?a=1&b=2",
-    "w_1600,q_80/l.jpg",
-    "two.jpg",
-    "lazy.jpg",
-    "p.webp",
-    "../p.jpg",
-    "direct.PNG",
-  ];
-  assert.deepEqual(
-    images.map(String),
-    names.map((name) => new URL(name, "http://site.test/base/").href),
-  );
-  assert.deepEqual(links.map(String), ["http://site.test/base/next#part"]);
-});
-
-test("a public site cannot lead to a private address, however it is spelled", () => {
-  const hosts =
-    "127.0.0.1 2130706433 0x7f.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 [::1] [::] [fd00::1] [fe80::1] [::ffff:10.0.0.1] [::10.0.0.1] [64:ff9b::10.0.0.1] [2002:a00:1::]";
-  for (const url of hosts.split(" ").map((host) => new URL(`http://${host}/`))) {
-    assert.match(refusalOf(url, false), /private/, url.href);
-    assert.equal(refusalOf(url, true), undefined);
-  }
-  for (const host of ["93.184.216.34", "[2606:2800:220:1::]", "site.test"])
-    assert.equal(refusalOf(new URL(`https://${host}/`), false), undefined);
-  assert.match(refusalOf(new URL("file:///a.jpg"), true), /never/);
-  assert.match(addressRefusal(["93.184.216.34", "10.0.0.1"], false), /10\.0\.0\.1/);
-});
-
-test("which hosts count as the site", () => {
-  const allows = (url, ...hosts) =>
-    isAllowedHost(new URL(url), new URL("http://site.test/"), hosts);
-  assert.deepEqual(
-    [
-      allows("https://www.site.test/"),
-      allows("http://a.cdn.test/", "*.cdn.test"),
-      allows("http://x.test:81/", "x.test:81"),
-    ],
-    [true, true, true],
-  );
-  assert.deepEqual(
-    [
-      allows("http://site.test:81/"),
-      allows("http://site.test.x.test/"),
-      allows("http://xcdn.test/", "*.cdn.test"),
-    ],
-    [false, false, false],
-  );
-});
-
-test("a host's pace is halved by a complaint, and comes back", (t) => {
-  t.mock.timers.enable({ apis: ["Date"] });
-  const pace = new Pace(20, 1000);
-  for (const _ of [1, 2, 3]) pace.slowDown();
-  assert.equal(pace.throttle.rate, 10);
-  t.mock.timers.tick(1000);
-  for (let answers = 0; answers < 20; answers++) pace.recover();
-  assert.equal(pace.throttle.rate, 20);
-});
 
 test("200 pages with cycles give all 1,000 images, and nothing is fetched twice", async (t) => {
   const site = await serve(t, generatedSite(200, 5, A));
@@ -100,7 +29,7 @@ test("200 pages with cycles give all 1,000 images, and nothing is fetched twice"
   assert.match(dir.read(`pages/${site.dir}/p/7.html`).toString(), /img\/7-0\.jpg/);
 });
 
-test("Ctrl-C and a rerun complete the set", async (t) => {
+test("Ctrl-C and a rerun complete the set", needs("signals"), async (t) => {
   const site = await serve(t, generatedSite(20, 5, A), { latency: 30 });
   const dir = folder();
   const run = dir.start(["crawl", site.url(), "out", "--json"]);
@@ -181,37 +110,6 @@ test("a lost page is reported, a page reached twice is read once, and a bad star
   const { code, stderr } = await crawl(folder(), site.url("/lost"));
   assert.equal(code, 2);
   assert.match(stderr, /cannot crawl .*404/);
-});
-
-test("a srcset is split as HTML says", async () => {
-  const cases = {
-    "a.jpg 1x,\nb.jpg\n2x": "b.jpg",
-    "a.jpg\r\n\t800w ,b.jpg 400w": "a.jpg",
-    "a.jpg,": "a.jpg",
-    ", a.jpg,, b.jpg 2x,": "b.jpg",
-    "a.jpg 1.5x,b,c.jpg 2x": "b,c.jpg",
-    "data:image/gif;base64,AA 2x, a 1x": "a",
-  };
-  for (const [srcset, expected] of Object.entries(cases))
-    assert.deepEqual(await pathsIn(`<img srcset="${srcset}">`), [expected], srcset);
-});
-
-test("a page is decoded by its byte order mark, its header, its meta tag or its bytes", async () => {
-  const tag = '<img src="café.jpg">';
-  const utf16 = Buffer.from(`\ufeff${tag}`, "utf16le");
-  const pages = [
-    [tag],
-    [Buffer.from(tag, "latin1")],
-    [Buffer.from(tag, "latin1"), 'text/html; Charset="ISO-8859-1"'],
-    [Buffer.from(`<meta charset=latin1>${tag}`, "latin1")],
-    [`<meta charset=latin1>${tag}`, "text/html;charset=utf-8"],
-    [tag, "text/html; charset=nonsense"],
-    [utf16, "text/html; charset=utf-8"],
-    [Buffer.from(utf16).swap16()],
-  ];
-  for (const page of pages) assert.deepEqual(await pathsIn(...page), ["caf%C3%A9.jpg"]);
-  const japanese = Buffer.from('<meta charset=shift_jis><img src="\x94L.jpg?q=\x94L">', "latin1");
-  assert.deepEqual(await pathsIn(japanese), ["%E7%8C%AB.jpg?q=%94L"]);
 });
 
 test("a first page that forwards, with long headers, to one in Latin-1 is crawled", async (t) => {

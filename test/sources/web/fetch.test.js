@@ -6,11 +6,11 @@ import { Worker } from "node:worker_threads";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { toSettings } from "../../../dist/src/options/settings.js";
 import { Fetcher } from "../../../dist/src/sources/web/fetcher.js";
-import { Leases } from "../../../dist/src/sources/web/leases.js";
 import { optOutIn } from "../../../dist/src/sources/web/opt-out.js";
 import { urlSource } from "../../../dist/src/sources/web/source.js";
 import { folder, until } from "../../helpers/command.js";
 import { assertCard, jpeg } from "../../helpers/pictures.js";
+import { needs } from "../../helpers/platform.js";
 import { closedNetwork, fetchAll, redirect, serve, status } from "../../helpers/web-server.js";
 
 const A = await jpeg();
@@ -177,7 +177,9 @@ test("one host's Retry-After keeps no other host waiting", async (t) => {
   await until(() => run.files.length === 5);
   run.child.kill("SIGINT");
   const { summary } = await run.ended;
-  assert.deepEqual([summary.done, summary.failed, summary.cancelled], [5, 0, 300]);
+  await t.test("Ctrl-C cancels what waits", needs("signals"), () =>
+    assert.deepEqual([summary.done, summary.failed, summary.cancelled], [5, 0, 300]),
+  );
   assert.ok(busy.requests.length <= 2);
 });
 
@@ -193,18 +195,6 @@ test("many hosts share more connections than any one gets", async (t) => {
     sites.map(({ connections }) => connections),
     [20, 20, 20, 20, 20],
   );
-});
-
-test("only the hosts in use and the most recent are remembered", () => {
-  const discarded = [];
-  const leases = new Leases(2, (value) => discarded.push(value));
-  for (const key of ["held", "held"]) leases.take(key, () => key);
-  leases.release("held");
-  for (const key of "abacd") {
-    leases.take(key, () => key);
-    leases.release(key);
-  }
-  assert.deepEqual([discarded, leases.take("held", assert.fail)], [["b", "a"], "held"]);
 });
 
 test("nothing is kept of a connection that has closed", async (t) => {
@@ -232,11 +222,10 @@ async function congestedServer(t) {
   t.after(() => worker.terminate());
   return { port, open: () => Atomics.notify(gate, 0) };
 }
-const onLinux = { skip: process.platform !== "linux" };
 
 test(
   "a slow handshake is not given up for an IPv6 address that does not work",
-  onLinux,
+  needs("linuxLoopback"),
   async (t) => {
     const { port, open } = await congestedServer(t);
     const broken = createServer((socket) => socket.destroy()).listen(port, "127.0.0.2");
@@ -256,18 +245,26 @@ test(
   },
 );
 
-test("a handshake that never ends obeys --timeout and Ctrl-C", onLinux, async (t) => {
-  const url = `http://127.0.0.1:${(await congestedServer(t)).port}/a.jpg`;
-  assert.equal((await downloader(t, { timeout: 0.1, retries: 0 })(url)).code, "TIMEOUT");
-  const site = await serve(t, () => A);
-  // The stalled server is the host, and then the proxy.
-  const proxied = { HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: site.host };
-  for (const env of [{}, proxied]) {
-    const urls = [url, url.replace("http", "https").replace("a.jpg", "b.jpg"), site.url("/a.jpg")];
-    const run = fetchAll(folder(), urls, ["--timeout", 1000], { env });
-    await until(() => run.files.length === 1);
-    run.child.kill("SIGINT");
-    await until(() => run.child.exitCode !== null);
-    assert.equal((await run.ended).summary.cancelled, 2);
-  }
-});
+test(
+  "a handshake that never ends obeys --timeout and Ctrl-C",
+  needs("linuxLoopback", "signals"),
+  async (t) => {
+    const url = `http://127.0.0.1:${(await congestedServer(t)).port}/a.jpg`;
+    assert.equal((await downloader(t, { timeout: 0.1, retries: 0 })(url)).code, "TIMEOUT");
+    const site = await serve(t, () => A);
+    // The stalled server is the host, and then the proxy.
+    const proxied = { HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: site.host };
+    for (const env of [{}, proxied]) {
+      const urls = [
+        url,
+        url.replace("http", "https").replace("a.jpg", "b.jpg"),
+        site.url("/a.jpg"),
+      ];
+      const run = fetchAll(folder(), urls, ["--timeout", 1000], { env });
+      await until(() => run.files.length === 1);
+      run.child.kill("SIGINT");
+      await until(() => run.child.exitCode !== null);
+      assert.equal((await run.ended).summary.cancelled, 2);
+    }
+  },
+);

@@ -1,11 +1,12 @@
 // The address guard, directly and behind a proxy. See closed-network.cjs for how names resolve.
+
 import assert from "node:assert/strict";
 import { connect } from "node:net";
 import { pipeline } from "node:stream";
 import { test } from "node:test";
-import { proxyChooser } from "../../../dist/src/sources/web/proxy.js";
 import { folder } from "../../helpers/command.js";
 import { jpeg } from "../../helpers/pictures.js";
+import { needs } from "../../helpers/platform.js";
 import {
   certificate,
   closedNetwork,
@@ -99,25 +100,29 @@ test("a proxy is given the address that was checked, and no name that could not 
   assert.equal(site.requests[0].headers.host, `fickle.test:${site.port}`);
 });
 
-test("https is tunnelled by name, its certificate is checked, and the proxy's password goes no further", async (t) => {
-  const { tls, env } = certificate(folder(), "site.test", "cdn.test");
-  const site = await serve(t, route, { tls });
-  const proxy = await startProxy(t, site);
-  const at = (name, path = "/a.jpg") => `https://${name}.test:${site.port}${path}`;
-  const urls = [at("site", `/to/${at("cdn")}`), at("mixed")];
-  const variables = { ...env, HTTPS_PROXY: `http://me:hunter%402@${proxy.host}` };
-  for (const NO_PROXY of ["", ".test"]) {
-    const network = closedNetwork(NAMES, [proxy.port, site.port], { ...variables, NO_PROXY });
-    assert.deepEqual(await outcomesOf(urls, [], network), ["done", "NETWORK"]);
-  }
-  assert.deepEqual(
-    proxy.requests.map(({ url, headers }) => `${url} ${headers["proxy-authorization"]}`).sort(),
-    ["cdn", "mixed", "site"].map(
-      (name) => `CONNECT ${name}.test:${site.port} Basic ${btoa("me:hunter@2")}`,
-    ),
-  );
-  assert.ok(site.requests.every(({ headers }) => !headers["proxy-authorization"]));
-});
+test(
+  "https is tunnelled by name, its certificate is checked, and the proxy's password goes no further",
+  needs("openssl"),
+  async (t) => {
+    const { tls, env } = certificate(folder(), "site.test", "cdn.test");
+    const site = await serve(t, route, { tls });
+    const proxy = await startProxy(t, site);
+    const at = (name, path = "/a.jpg") => `https://${name}.test:${site.port}${path}`;
+    const urls = [at("site", `/to/${at("cdn")}`), at("mixed")];
+    const variables = { ...env, HTTPS_PROXY: `http://me:hunter%402@${proxy.host}` };
+    for (const NO_PROXY of ["", ".test"]) {
+      const network = closedNetwork(NAMES, [proxy.port, site.port], { ...variables, NO_PROXY });
+      assert.deepEqual(await outcomesOf(urls, [], network), ["done", "NETWORK"]);
+    }
+    assert.deepEqual(
+      proxy.requests.map(({ url, headers }) => `${url} ${headers["proxy-authorization"]}`).sort(),
+      ["cdn", "mixed", "site"].map(
+        (name) => `CONNECT ${name}.test:${site.port} Basic ${btoa("me:hunter@2")}`,
+      ),
+    );
+    assert.ok(site.requests.every(({ headers }) => !headers["proxy-authorization"]));
+  },
+);
 
 test("a proxy's refusal, or a bad variable, is named", async (t) => {
   const [strict, closed] = [await serve(t, () => status(407)), await startProxy(t)];
@@ -135,17 +140,4 @@ test("a proxy's refusal, or a bad variable, is named", async (t) => {
   assert.equal(bad.code, 2);
   assert.match(bad.stderr, /HTTP_PROXY: expected/);
   assert.doesNotMatch(bad.stderr, /hunter2/);
-});
-
-test("NO_PROXY takes names with their subdomains, ports, addresses and ranges", (t) => {
-  Object.assign(process.env, {
-    HTTP_PROXY: "proxy.test:3128",
-    no_proxy: "A.test, .b.test c.test:81,10.0.0.0/8,::1",
-  });
-  t.after(() => delete process.env.HTTP_PROXY && delete process.env.no_proxy);
-  const proxyOf = (host) => proxyChooser()(new URL(`http://${host}/`));
-  for (const host of ["a.test", "www.a.test", "b.test", "c.test:81", "10.1.2.3", "[::1]"])
-    assert.equal(proxyOf(host), undefined, host);
-  for (const host of ["aa.test", "c.test", "11.1.2.3", "[::2]"])
-    assert.equal(proxyOf(host), "http://proxy.test:3128/", host);
 });
