@@ -2,7 +2,7 @@
 import type { Config } from "./options/schema.ts";
 import { badOption, toSettings } from "./options/settings.ts";
 import type { FileResult, RunEvent, Summary } from "./report/results.ts";
-import type { Hooks } from "./run/frame.ts";
+import type { Hooks } from "./run/hooks.ts";
 import { run } from "./run/run.ts";
 
 export { type ErrorCode, type Failure, ThumbsError } from "./basics/errors.ts";

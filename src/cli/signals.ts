@@ -1,6 +1,6 @@
-const EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
+const EXIT_CODES = { SIGINT: 130, SIGTERM: 143, SIGBREAK: 149 };
 
-/** Aborts at the first Ctrl-C or SIGTERM, with the exit code as its reason. The second ends the process. */
+/** Aborts at the first Ctrl-C, Ctrl-Break or SIGTERM, with the exit code as its reason. The second ends the process. */
 export function stopSignal(notify: (message: string) => void): AbortSignal {
   const controller = new AbortController();
   for (const [name, code] of Object.entries(EXIT_CODES)) {

@@ -1,5 +1,5 @@
 /** One child process, from the parent's side. `workers/isolated.ts` is the other side. */
-import { fork } from "node:child_process";
+import { type ForkOptions, fork } from "node:child_process";
 import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import { finished } from "node:stream/promises";
@@ -34,7 +34,8 @@ export class Child {
     stdio: ["pipe", "ignore", "pipe", "ipc"],
     execArgv: [],
     detached: HAS_GROUPS,
-  });
+    windowsHide: true,
+  } as ForkOptions);
   /** The end of what it has written to stderr during this task. */
   private log = "";
   /** Settles the wait in hand, if the process ends first. */
@@ -81,7 +82,9 @@ export class Child {
 
   /** An idle one must not keep the program running. Its watchdog ends it when the program ends. */
   setIdle(isIdle: boolean): void {
-    for (const handle of [this.process, this.process.channel]) handle?.[isIdle ? "unref" : "ref"]();
+    // Bun's channel has neither method.
+    for (const handle of [this.process, this.process.channel])
+      handle?.[isIdle ? "unref" : "ref"]?.();
   }
 
   /** With its group, which holds any ffmpeg that it has started. */

@@ -85,7 +85,9 @@ export function localExecutor(threads: Threads, maxProcesses: number): Executor 
     run(job, signal, kill) {
       if (!job.bytes && !SCHEME.test(job.path)) return route(job, signal, kill);
       const copyPath = join(tmpdir(), `thumbs-${randomUUID()}${extname(job.path)}`);
-      const remove = () => rm(copyPath, { force: true, maxRetries: 5 }).catch(() => {});
+      // Only a recursive removal is retried.
+      const remove = () =>
+        rm(copyPath, { force: true, recursive: true, maxRetries: 5 }).catch(() => {});
       return route(job, signal, kill, copyPath).finally(remove);
     },
     async close() {

@@ -1,7 +1,6 @@
 /** The one table of what each mode accepts. An option that a run cannot honour is refused. */
 import { SCHEME } from "../basics/paths.ts";
 import { isBucketUrl } from "../basics/s3-url.ts";
-import { columnsIn } from "../plan/naming.ts";
 import { isOneFile } from "./destination.ts";
 import { PICTURE_OPTIONS } from "./picture.ts";
 import type { Checked, OPTIONS, PRESET_OPTIONS } from "./schema.ts";
@@ -26,7 +25,8 @@ interface Mode {
   takesOnly?: Key[];
 }
 
-const keys = (list: string): Key[] => list.trim().split(/\s+/) as Key[];
+type Words<Text> = Text extends `${infer First} ${infer Rest}` ? First | Words<Rest> : Text;
+const keys = <Text extends string>(list: Text) => list.split(" ") as Words<Text>[];
 const PICTURE = Object.keys(PICTURE_OPTIONS) as Key[];
 const REPORTS = keys("manifest gallery");
 const inputsOf = ({ input = [] }: Run): string[] => [input].flat();
@@ -63,7 +63,7 @@ const MODES: Mode[] = [
   {
     name: "- as the output",
     isOn: ({ output }) => output === "-",
-    refuses: keys("json force keepTimes"),
+    refuses: keys("json keepTimes"),
   },
   {
     name: "a bucket",
@@ -83,11 +83,11 @@ const MODES: Mode[] = [
   {
     name: "a URL to fetch",
     isOn: (run) => run.crawl || run.fromList || hasUrl(run),
-    enables: keys("connections hostConnections header retries revalidate maxBytes"),
+    enables: keys("allowHost connections hostConnections header retries revalidate maxBytes"),
   },
   {
     name: "crawl",
-    enables: keys("allowHost depth maxPages savePages"),
+    enables: keys("depth maxPages savePages"),
     refuses: keys("input fromList watch prune"),
   },
   { name: "fromList", enables: keys("null urlColumn captionColumn"), refuses: ["watch"] },
@@ -141,11 +141,6 @@ export function misfitsOf(run: Run, given: Key[], spell: (key: string) => string
         },
       ];
     const needed = MODES.filter(({ enables }) => enables?.includes(key));
-    const hasColumn = key === "name" && columnsIn(run.name).length > 0;
-    if (hasColumn && !run.fromList)
-      return [
-        { key, message: `{column:…} in ${spell(key)} needs a table, in ${spell("fromList")}` },
-      ];
     if (needed.length === 0 || needed.some((mode) => on.includes(mode))) return [];
     const advice = ADVICE[key] ? `; ${ADVICE[key]}` : "";
     return [{ key, message: `${spell(key)} needs ${needed.map(nameOf).join(" or ")}${advice}` }];

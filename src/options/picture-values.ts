@@ -1,11 +1,9 @@
 /** The kinds of value that describe a picture. */
-import { createRequire } from "node:module";
+import colorString from "color-string";
 import * as v from "valibot";
 import { FORMATS, LOSSY_FORMATS } from "../plan/formats.ts";
-import { type Qualities, type Rgba, type Size, WHITE } from "../plan/recipe.ts";
+import type { Qualities, Rgba, Size } from "../plan/recipe.ts";
 import { choice, one, parsed, text, type Value, whole } from "./values.ts";
-
-const require = createRequire(import.meta.url);
 
 export const format = choice(["auto", ...FORMATS], { jpg: "jpeg" }) as Value<
   "auto" | "jpg" | (typeof FORMATS)[number] | (string & {}),
@@ -156,8 +154,6 @@ export const position = (...others: string[]): Value<string, string> =>
   );
 
 export const colour = parsed("a colour such as white, #336699 or transparent", (given) => {
-  if (given === "white") return WHITE;
-  const colorString: typeof import("color-string").default = require("color-string").default;
   // A shell takes an unquoted # for a comment, so it may be left off.
   const css = given.toLowerCase();
   return (colorString.get.rgb(css) ?? colorString.get.rgb(`#${css}`) ?? undefined) as

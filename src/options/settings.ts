@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import * as v from "valibot";
 import { ThumbsError } from "../basics/errors.ts";
-import { templateProblem } from "../plan/naming.ts";
+import { columnsIn, templateProblem } from "../plan/naming.ts";
 import { checkDestination } from "./destination.ts";
 import { type Command, type Key, misfitsOf } from "./modes.ts";
 import type { Option } from "./option.ts";
@@ -128,6 +128,8 @@ export function toSettings(
     const expected = name && templateProblem(name, format);
     if (expected)
       throw badOption(`${spell("name")}: expected ${expected}, got ${JSON.stringify(name)}`);
+    if (columnsIn(name).length > 0 && !settings.fromList)
+      throw badOption(`{column:…} in ${spell("name")} needs a table, in ${spell("fromList")}`);
     const problem = pictureProblem(preset, spell);
     if (problem) throw badOption(problem);
   }

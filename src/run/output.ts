@@ -58,7 +58,7 @@ export async function openOutput(
         ...options,
         tar,
       });
-    return folderSink(input, inputs.roots, store, options);
+    return folderSink(input, inputs, store, options);
   }
   const sink = await chooseSink();
   const [{ lookahead }, puts] = [input, store?.storage.lookahead];

@@ -14,7 +14,7 @@ import { Kinds } from "../sources/kinds.ts";
 import type { Input } from "../sources/source.ts";
 import { emptySummary } from "./counter.ts";
 import { Dedupe } from "./dedupe.ts";
-import type { Hooks } from "./frame.ts";
+import type { Hooks } from "./hooks.ts";
 import { openOutput } from "./output.ts";
 import { type Pipeline, pipeline } from "./pipeline.ts";
 import { produce } from "./produce.ts";
@@ -39,7 +39,7 @@ export async function* run(given: Settings, hooks: Hooks = {}): AsyncGenerator<R
   setMaxListeners(0, signal);
   if (hooks.signal?.aborted) abort();
   hooks.signal?.addEventListener("abort", abort);
-  const kinds = new Kinds(settings, hooks.onPassOver);
+  const kinds = new Kinds(given, hooks.onPassOver);
   const watch = settings.watch ? new WatchMemory() : undefined;
   let executor: Executor | undefined;
 

@@ -10,7 +10,7 @@ import type { Size } from "../plan/recipe.ts";
 import type { FileResult, RunEvent } from "../report/results.ts";
 import { notesOf, type SiteSummary, tagFigures } from "../report/site-figures.ts";
 import { count, emptySummary } from "../run/counter.ts";
-import type { Hooks } from "../run/frame.ts";
+import type { Hooks } from "../run/hooks.ts";
 import { run } from "../run/run.ts";
 import { pictureOf } from "./candidates.ts";
 import { publish } from "./files.ts";

@@ -4,13 +4,14 @@ import { ThumbsError } from "../basics/errors.ts";
 import { identityOf, tryStat } from "../basics/files.ts";
 import { commonFolder, realPathOf, SCHEME } from "../basics/paths.ts";
 import { isBucketUrl } from "../basics/s3-url.ts";
+import { pathFilter } from "../plan/filter.ts";
 import { combine } from "./combine.ts";
 import type { Kinds } from "./kinds.ts";
 import type { ListInputOptions } from "./list/input.ts";
 import { fileSources, isPassedOver } from "./local/file.ts";
 import { type InputPath, resolveInput } from "./local/input-path.ts";
-import { type RuleOptions, rulesFor } from "./local/rules.ts";
-import type { Input, Listing } from "./source.ts";
+import { type RuleOptions, type Rules, rulesFor } from "./local/rules.ts";
+import type { Input, Listing, NamedFolder } from "./source.ts";
 import type { CrawlOptions } from "./web/crawl.ts";
 
 export interface SourceOptions extends RuleOptions, ListInputOptions, CrawlOptions {
@@ -31,8 +32,10 @@ export interface Inputs {
   roots: string[];
   /** The folder that holds them all. */
   root: string;
-  /** What it is known by in a later run: a list's file, or else the folders. A pipe has nothing. */
+  /** What it is known by in a later run: a list's file, or else the roots. A pipe has nothing. */
   identity: string | string[];
+  /** Where there are several inputs: those that are folders, which are named from their parents. */
+  folders?: NamedFolder[];
   /** Each gives one pass's sources when called. Only a watch has more than one. */
   passes: Iterable<Lister> | AsyncIterable<Lister>;
 }
@@ -66,13 +69,18 @@ export async function chooseInputs(options: SourceOptions, signal: AbortSignal):
   if (named[0] === "-")
     return once({ sources: [(await import("./local/stdin.ts")).stdinSource(signal)] });
   if (named.length > 1 || !isBucketUrl(named[0])) return pathsAndUrls(options, signal);
-  const input = await (await import("./s3/listing.ts")).listBucket(
-    named[0],
-    options,
-    false,
-    signal,
-  );
+  const input = await bucketInput(named[0], options, signal);
   return once(input, [input.root], [input.root]);
+}
+
+async function bucketInput(
+  url: string,
+  options: SourceOptions,
+  signal: AbortSignal,
+): Promise<Input & { root: string }> {
+  const { listBucket } = await import("./s3/listing.ts");
+  const own = { ...options, kinds: options.kinds.forInput(url) };
+  return listBucket(url, own, options.inputs.length > 1, signal);
 }
 
 async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promise<Inputs> {
@@ -81,14 +89,16 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
   const fetched = urls.length > 0 ? [await listUrls(urls, options, signal)] : [];
   const buckets: (Input & { root: string })[] = [];
   for (const url of named.filter(isBucketUrl))
-    buckets.push(await (await import("./s3/listing.ts")).listBucket(url, options, true, signal));
+    buckets.push(await bucketInput(url, options, signal));
   const isSeveral = named.length > 1;
-  const paths = named
-    .filter((one) => !SCHEME.test(one))
-    .map((one) => resolveInput(one, isSeveral))
+  const local = named.filter((one) => !SCHEME.test(one));
+  const kindsOf = new Map(local.map((one) => [resolveInput(one, isSeveral), kinds.forInput(one)]));
+  const paths = [...kindsOf.keys()]
     // `thumbs * out` names the output folder too, from the second run on.
     .filter(({ root, folder }) => !folder || identityOf(join(root, folder)) !== identityOf(output));
-  const rulesOf = (path: InputPath): ReturnType<typeof rulesFor> => rulesFor(path, options);
+  const rulesOf = (path: InputPath): Rules =>
+    rulesFor(path, { ...options, kinds: kindsOf.get(path) ?? kinds });
+  const isWanted = pathFilter(options);
 
   async function list(): Promise<Listing> {
     const makers = new Map<string, ReturnType<typeof fileSources>>();
@@ -100,8 +110,9 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
         listings.push(await listDirectory(path, rulesOf(path)));
         continue;
       }
+      if (!isWanted(file)) continue;
       // A file that is named alone is tried, whatever it is called. The shell's `*` names all kinds.
-      if (isSeveral && isPassedOver(file, join(root, file), kinds)) continue;
+      if (isSeveral && isPassedOver(file, join(root, file), kinds.forInput(file))) continue;
       const make = makers.get(root) ?? fileSources(root, options);
       makers.set(root, make);
       listings.push({ sources: [make(file)] });
@@ -111,10 +122,11 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
 
   const roots = [...new Set([...paths, ...buckets].map(({ root }) => root))];
   const root = paths.length > 0 ? commonFolder(paths.map(({ root }) => root)) : realPathOf(".");
-  if (!options.watch) return { roots, root, identity: roots, passes: [list] };
+  const folders = paths.filter((path): path is NamedFolder => path.folder !== undefined);
+  if (!options.watch) return { roots, root, identity: roots, folders, passes: [list] };
   const { watchPasses } = await import("./local/watch.ts");
   const passes = watchPasses(paths, rulesOf, list, signal, options.notify);
-  return { roots, root, identity: roots, passes };
+  return { roots, root, identity: roots, folders, passes };
 }
 
 async function listUrls(

@@ -1,3 +1,5 @@
+import { dirname, relative } from "node:path";
+import { commonFolder, SCHEME, toPosix } from "../basics/paths.ts";
 import { type Absence, type Listing, type Source, unusableSource } from "./source.ts";
 
 /** Several inputs as one. Of two different files that have one name, the later fails. */
@@ -9,8 +11,14 @@ export function combine(listings: Listing[]): Listing {
     const first = byId.get(source.id);
     if (!first) byId.set(source.id, source);
     else if (source.location && source.location !== first.location) {
-      const message = `${first.location ?? first.id} has the same name; give their folders as the inputs`;
-      clashes.push(unusableSource(source.location, { code: "NAME_COLLISION", message }));
+      // Results can be published, so they show no more of the two paths than tells them apart.
+      const paths = [source.location, first.location ?? first.id];
+      const top = commonFolder(paths.map(dirname));
+      const [id, other] = paths.map((one) =>
+        SCHEME.test(one) ? one : toPosix(relative(top, one)),
+      );
+      const message = `${other} has the same name; name one folder that holds both`;
+      clashes.push(unusableSource(id, { code: "NAME_COLLISION", message }));
     }
   }
   const folders = listings.filter(({ absenceOf }) => absenceOf);

@@ -29,6 +29,12 @@ export class Kinds {
     );
   }
 
+  /** An input that names a PDF, or a glob of them, needs no flag. */
+  forInput(input: string): Kinds {
+    const isDocument = kindByName(input) === "document";
+    return isDocument ? new Kinds({ ...this.options, pdf: true }, this.onPassOver) : this;
+  }
+
   passOver(path: string, kind: Kind | undefined): void {
     this.onPassOver?.(path);
     this.counts[kind === "video" ? "clips" : "others"]++;

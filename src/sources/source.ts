@@ -66,6 +66,11 @@ export interface Input {
   postpones?(source: Source): boolean;
 }
 
+export interface NamedFolder {
+  root: string;
+  folder: string;
+}
+
 export type Listing = Input & { sources: Source[] };
 
 export const unusableSource = (id: string, problem: Failure, name = id): Source => ({

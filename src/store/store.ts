@@ -53,7 +53,8 @@ export class Store {
     readonly options: StoreOptions,
   ) {
     this.storage = places.storage;
-    this.top = this.storage.root + (SCHEME.test(this.storage.root) ? "/" : sep);
+    const { root } = this.storage;
+    this.top = SCHEME.test(root) ? `${root}/` : join(root, sep);
     this.journal = places.journal;
     this.scratch = join(places.runsFolder, scratchName(places.runId));
     this.guard = new Guard(this.storage, this.scratch, options.measure);

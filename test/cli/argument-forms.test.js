@@ -35,7 +35,7 @@ test("several inputs: files at the top, and each folder under its own name", asy
   const again = await dir.run("a.jpg", "far/a.jpg", "far/away", "out", "out", "--prune");
   assert.deepEqual(again.outcomes, {
     ...all(["a.jpg", "away/d.jpg"], "fresh"),
-    [dir.path("far/a.jpg")]: "NAME_COLLISION",
+    "far/a.jpg": "NAME_COLLISION",
   });
   assert.deepEqual(again.summary.pruned, ["away/c_thumb.jpg"]);
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { pdf } from "../../fixtures/pdf.js";
 import { folder } from "../helpers/command.js";
 import { jpeg } from "../helpers/pictures.js";
 
@@ -23,4 +24,17 @@ test("what is passed over is counted by extension, with the flag that would take
   assert.match(summary.notes[0], /left out the Photos library Photos\.photoslibrary/);
   for (const inputs of [["in/Photos.photoslibrary"], ["in/Photos.photoslibrary", "in/a.jpg"]])
     assert.equal((await dir.run(...inputs, "named", "--dry-run")).summary.total, inputs.length);
+});
+
+test("a PDF that is named is taken, and those in a folder beside it are not", async () => {
+  const dir = folder({ "named.pdf": pdf(), "in/a.jpg": A, "in/private.pdf": pdf() });
+  const { outcomes } = await dir.run("named.pdf", "in", "out");
+  assert.deepEqual(outcomes, { "named.pdf": "done", "in/a.jpg": "done" });
+  assert.deepEqual((await dir.run("in/*.pdf", "all")).outcomes, { "private.pdf": "done" });
+});
+
+test("filters apply to files that are named one by one", async () => {
+  const dir = folder({ "a.jpg": A, "b.jpg": A });
+  const { outcomes } = await dir.run("a.jpg", "b.jpg", "out", "--exclude", "b.*");
+  assert.deepEqual(outcomes, { "a.jpg": "done" });
 });

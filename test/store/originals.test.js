@@ -81,3 +81,11 @@ test("--force replaces no original, in any form, and is not recommended for one"
   const after = Object.entries(dir.tree(".")).filter(([path]) => !path.includes(".thumbs"));
   assert.deepEqual(Object.fromEntries(after), before);
 });
+
+test("--force keeps a picture whose size cannot be read, and replaces what is no picture", async () => {
+  const dir = folder({ "a.jpg": A, "cut.jpg": A.subarray(0, 100), "text.jpg": "notes" });
+  const codes = [];
+  for (const name of ["cut.jpg", "text.jpg"])
+    codes.push((await dir.run("a.jpg", name, "--force")).outcomes["a.jpg"]);
+  assert.deepEqual([codes, dir.read("cut.jpg").length], [["UNSAFE_OUTPUT", "done"], 100]);
+});

@@ -194,6 +194,34 @@ test("a folder of copies gains no right to the other outputs", async () => {
   assert.deepEqual([pruned, dir.tree("out"), (await dir.run("shoot")).fresh], [[], before, 5]);
 });
 
+test("a second card among several inputs neither replaces nor prunes the first's", async () => {
+  const first = await dated("2024:06:15 10:00:00");
+  const dir = place({ "card/1.jpg": first, "card/2.jpg": B, "scans/s.jpg": D });
+  await dir.run(["card", "scans"]);
+  const before = dir.tree("out");
+  dir.move("card", "first");
+  dir.write("card/1.jpg", await dated("2024:07:01 09:00:00", 100));
+  await assert.rejects(dir.run(["card", "scans"], { prune: true }), { code: "PRUNE_REFUSED" });
+  assert.deepEqual((await dir.run(["card", "scans"])).outcomes, {
+    "card/1.jpg": "NAME_COLLISION",
+    "scans/s.jpg": "fresh",
+  });
+  assert.deepEqual(dir.tree("out"), before);
+  dir.move("card", "second");
+  dir.move("first", "card");
+  assert.equal((await dir.run(["card", "scans"], { prune: true })).fresh, 3);
+});
+
+test("other folders of one parent are another input to shards", async () => {
+  const dir = place({ "a/1.jpg": A, "b/2.jpg": B, "c/3.jpg": C, "d/4.jpg": D });
+  await dir.run(["a", "b"], { tar: 5 });
+  const before = dir.tree("out");
+  const { errors } = await dir.run(["c", "d"], { tar: 5, prune: true });
+  assert.match(errors[0].message, /would lose 2 pictures.*--force/);
+  assert.deepEqual(dir.tree("out"), before);
+  assert.equal((await dir.run(["b", "a"], { tar: 5 })).fresh, 2);
+});
+
 test("a second card at the same place neither replaces nor prunes the first's", async () => {
   const dir = place({ "card/1.jpg": await dated("2024:06:15 10:00:00"), "card/2.jpg": B });
   await dir.run("card");

@@ -2,6 +2,7 @@
 import { ThumbsError, toFailure } from "../../basics/errors.ts";
 import { isInShard } from "../../basics/hash.ts";
 import type { FileResult, Summary } from "../../report/results.ts";
+import type { Inputs } from "../../sources/choose.ts";
 import type { Input } from "../../sources/source.ts";
 import { Committer } from "../../store/commit.ts";
 import type { Entry } from "../../store/journal-format.ts";
@@ -22,10 +23,9 @@ export type FolderOptions = SlotOptions &
 /** Throws for whatever can be refused before any work is done. */
 export async function folderSink(
   input: Input,
-  roots: string[],
+  { roots, folders = [] }: Pick<Inputs, "roots" | "folders">,
   store: Store,
   options: FolderOptions,
-  folders: { root: string; folder: string }[] = [],
 ): Promise<Sink> {
   const owners = new Owners(store.journal, store.storage.root);
   const listed = Array.isArray(input.sources) ? input.sources : [];

@@ -1,6 +1,8 @@
 /** What a shard was made from besides the rows that its table lists, as its journal note has it. */
+import { join } from "node:path";
 import { shortHash } from "../../basics/hash.ts";
 import type { Target } from "../../plan/targets.ts";
+import type { Inputs } from "../../sources/choose.ts";
 import type { Source } from "../../sources/source.ts";
 import {
   type Kinship,
@@ -49,13 +51,14 @@ export class Origins {
   private unsetLimits?: string[];
 
   constructor(
-    identity: string | string[],
+    { identity, folders = [] }: Pick<Inputs, "identity" | "folders">,
     output: string,
     private readonly target: Target,
     private readonly limits: Limits,
   ) {
     this.input = hashOf(identity);
-    const each = [identity].flat().map((place) => marksOf(place, output));
+    const named = folders.map(({ root, folder }) => join(root, folder)).sort();
+    const each = [identity, named].flat().map((place) => marksOf(place, output));
     const joined = (marks: string[]): string => (marks.includes("") ? "" : markOf(marks.join()));
     if (each.length > 0) {
       const places = each[0].places.map((_, at) => joined(each.map((one) => one.places[at])));

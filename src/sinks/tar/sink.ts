@@ -38,7 +38,7 @@ export interface TarOptions extends Limits {
 
 export async function tarSink(
   input: Input,
-  { identity, roots }: Pick<Inputs, "identity" | "roots">,
+  inputs: Inputs,
   store: Store,
   options: TarOptions,
 ): Promise<Sink> {
@@ -49,14 +49,16 @@ export async function tarSink(
   const { classesText } = labels;
   const storedClasses = classesText && (await checkReplaceable(store, CLASSES_FILE));
   const recorded = recordedShards(store);
-  const origins = new Origins(identity, store.storage.root, target, options);
+  const origins = new Origins(inputs, store.storage.root, target, options);
   const elsewhere = new Digests();
   if (recorded.length > 0)
     rows.onOthersRow = ({ id }) => elsewhere.rowOf(sha256(id)) ?? elsewhere.add(sha256(id), 0);
   function reasonToKeep(source: string): string | undefined {
     if (elsewhere.rowOf(sha256(source)) !== undefined)
       return "moving to another machine's shard, which a run without --shard can do";
-    const isOutOfReach = roots.some((root) => input.absenceOf?.(source, root) === "out of reach");
+    const isOutOfReach = inputs.roots.some(
+      (root) => input.absenceOf?.(source, root) === "out of reach",
+    );
     return isOutOfReach ? "out of reach" : undefined;
   }
   const moves = new Moves(store, { ...options, reasonToKeep });

@@ -1,6 +1,7 @@
 /** Paths and URLs from a list or a table, each handed on as it arrives. */
 import { isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { attempt } from "../../basics/files.ts";
 import { toPosix } from "../../basics/paths.ts";
 import { isBucketUrl } from "../../basics/s3-url.ts";
 import { pathFilter } from "../../plan/filter.ts";
@@ -56,8 +57,8 @@ export async function listInput(
       return objects.sourceFor(location);
     }
     const url = URL.parse(location);
-    if (url?.protocol === "file:" && url.host === "" && !/%2f/i.test(url.pathname))
-      return toSource(fileURLToPath(url));
+    const path = url?.protocol === "file:" && attempt(() => fileURLToPath(url));
+    if (path) return toSource(path);
     if (url?.protocol !== "http:" && url?.protocol !== "https:") {
       const id = withoutSecrets(location);
       return unusableSource(id, {
