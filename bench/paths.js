@@ -1,7 +1,7 @@
 // Times the paths that have no peer to compare with.
-// Usage: npm run bench:paths -- <photos> [scale library thread storage watch vite crawl hosts queue]
+// Usage: npm run bench:paths -- <photos> [scale library storage watch vite crawl hosts queue]
 import assert from "node:assert/strict";
-import { copyFileSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { copyFileSync, mkdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { thumbs } from "batch-thumbs";
@@ -97,15 +97,6 @@ const SCENARIOS = {
       "library, one photo a call",
       `first ${ms(await stopwatch(() => one(0)))}, later ${ms((await inTurns(59, (round) => one(round + 1)))[0])}`,
     );
-  },
-
-  async thread() {
-    const dir = folder();
-    const { length } = await build(WORKLOADS.small, photos, dir.path("in"));
-    const seconds = () => Number.parseInt(readFileSync("/proc/thread-self/schedstat"), 10) / 1e9;
-    const before = seconds();
-    await thumbs({ input: dir.path("in"), output: dir.path("out") });
-    report("main thread, CPU time a file", ms((seconds() - before) / length));
   },
 
   async storage() {

@@ -214,12 +214,13 @@ test("a second card among several inputs neither replaces nor prunes the first's
 
 test("other folders of one parent are another input to shards", async () => {
   const dir = place({ "a/1.jpg": A, "b/2.jpg": B, "c/3.jpg": C, "d/4.jpg": D });
-  await dir.run(["a", "b"], { tar: 5 });
+  await dir.run(["b", "c"], { tar: 1 });
   const before = dir.tree("out");
-  const { errors } = await dir.run(["c", "d"], { tar: 5, prune: true });
-  assert.match(errors[0].message, /would lose 2 pictures.*--force/);
+  await assert.rejects(dir.run(["a", "d"], { tar: 1, prune: true }), { code: "NAME_COLLISION" });
   assert.deepEqual(dir.tree("out"), before);
-  assert.equal((await dir.run(["b", "a"], { tar: 5 })).fresh, 2);
+  assert.equal((await dir.run(["c", "b"], { tar: 1 })).fresh, 2);
+  const { failed, errors } = await dir.run(["a", "b", "c"], { tar: 1 });
+  assert.deepEqual([failed, errors, dir.list("out").includes("00002.tar")], [0, undefined, true]);
 });
 
 test("a second card at the same place neither replaces nor prunes the first's", async () => {

@@ -57,13 +57,13 @@ export class Origins {
     private readonly limits: Limits,
   ) {
     this.input = hashOf(identity);
+    // Folders that are named one by one may share their parent with any other.
     const named = folders.map(({ root, folder }) => join(root, folder)).sort();
-    const each = [identity, named].flat().map((place) => marksOf(place, output));
-    const joined = (marks: string[]): string => (marks.includes("") ? "" : markOf(marks.join()));
-    if (each.length > 0) {
-      const places = each[0].places.map((_, at) => joined(each.map((one) => one.places[at])));
-      this.marks = { inode: joined(each.map(({ inode }) => inode)), places };
-    }
+    const each = (named.length > 0 ? named : [identity].flat()).map((one) => marksOf(one, output));
+    if (each.length === 0) return;
+    const inodes = each.map(({ inode }) => inode);
+    const inode = inodes.includes("") ? "" : markOf(inodes.join());
+    this.marks = { inode, places: each.flatMap(({ places }) => places) };
   }
 
   of(sources: Source[]): Origin {
