@@ -101,6 +101,6 @@ export const PICTURE_OPTIONS = {
   name: {
     ...is.text("a template such as {dir}/{name}_thumb.{ext}"),
     describe:
-      "Output name template, from {dir} {name} {ext} {srcext} {size} {width} {height} {hash} {preset} {date}",
+      "Output name template, from {dir} {name} {ext} {srcext} {size} {width} {height} {hash} {preset} {date} {column:…}",
   },
 } satisfies Record<string, Option>;

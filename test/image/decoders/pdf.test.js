@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { cardCommands, deflated, jpegImage, pdf, scan, stream } from "../../../fixtures/pdf.js";
+import { all } from "../../helpers/command.js";
 import { mutations } from "../../helpers/mutations.js";
 import { inFolder } from "../../helpers/outcomes.js";
 import { assertCard, assertColour, CARD, card, look } from "../../helpers/pictures.js";
@@ -143,4 +144,34 @@ test("without --pdf, a PDF under a picture's name is refused", async () => {
   const [{ error }] = (await inFolder({ "a.jpg": pdf() }).run("in", "out")).files;
   assert.equal(error.code, "NOT_AN_IMAGE");
   assert.match(error.message, /--pdf/);
+});
+
+test("text that has no font to be drawn in is refused, unless it is hidden", async () => {
+  const japanese =
+    "/Subtype /Type0 /BaseFont /MS-Mincho /Encoding /UniJIS-UCS2-H /DescendantFonts [<< /Type /Font /Subtype /CIDFontType2 /BaseFont /MS-Mincho /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >> /FontDescriptor << /FontName /MS-Mincho /Flags 6 >> >>]";
+  const russian =
+    "/Subtype /TrueType /BaseFont /Arial /Encoding << /Differences [65 /afii10024 /afii10049] >>";
+  const drawn =
+    "/Subtype /Type3 /FontBBox [0 0 1 1] /FontMatrix [1 0 0 1 0 0] /CharProcs << /afii10024 4 0 R >> /Encoding << /Differences [65 /afii10024] >> /FirstChar 65 /LastChar 65 /Widths [1]";
+  const written = (font, text) =>
+    pdf({
+      content: `BT /F 40 Tf 10 20 Td ${text} Tj ET`,
+      page: `/Resources << /Font << /F << /Type /Font ${font} >> >> >>`,
+      objects: [stream("", "1 0 0 0 1 1 d1 0 0 1 1 re f")],
+    });
+  const { run, fileOf, out } = await thumbnails({
+    "japanese.pdf": written(japanese, "<65e5672c>"),
+    "russian.pdf": written(russian, "(AB)"),
+    "drawn.pdf": written(drawn, "(A)"),
+    "symbols.pdf": written("/Subtype /Type1 /BaseFont /Symbol", "(abl)"),
+    "hidden.pdf": written(japanese, "3 Tr <65e5672c>"),
+    "latin.pdf": written("/Subtype /Type1 /BaseFont /Helvetica-Bold", "(I\\352)"),
+  });
+  assert.deepEqual(run.outcomes, {
+    ...all(["japanese.pdf", "russian.pdf"], "UNSUPPORTED"),
+    ...all(["drawn.pdf", "symbols.pdf", "hidden.pdf", "latin.pdf"], "done"),
+  });
+  assert.match(fileOf("japanese.pdf").error.message, /does not hold the font.*日/);
+  for (const name of ["latin.pdf", "drawn.pdf"])
+    assertColour((await look(out(name))).at(0.13, 0.6), [0, 0, 0]);
 });

@@ -7,6 +7,7 @@ import type { Dimensions } from "../../../plan/geometry.ts";
 import type { ReadBytes } from "../../containers/tiff.ts";
 import type { Pixels } from "../../pixels.ts";
 import { corrupt } from "../damage.ts";
+import { undrawableLetter } from "./fonts.ts";
 
 /** Its types leave out Emscripten's view of the memory, which is replaced whenever that grows. */
 type Library = WrappedPdfiumModule & { pdfium: { HEAPU8: Uint8Array } };
@@ -119,6 +120,12 @@ export class Pdfium {
   draw({ width, height }: Dimensions): Pixels {
     const { pdf } = this;
     const page = this.firstPage();
+    const letter = undrawableLetter(pdf, page, this.results);
+    if (letter)
+      throw new ThumbsError(
+        "UNSUPPORTED",
+        `it does not hold the font for its text, such as ${letter}`,
+      );
     const length = 3 * width * height;
     const start = length < 2 ** 31 ? pdf.pdfium.wasmExports.malloc(length) : 0;
     const bitmap = start && pdf.FPDFBitmap_CreateEx(width, height, BITMAP_BGR, start, 3 * width);
