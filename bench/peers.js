@@ -19,7 +19,7 @@ import {
 } from "./measure.js";
 import { inspect } from "./outputs.js";
 import { photosIn } from "./photos.js";
-import { HEADINGS, tableRows } from "./table.js";
+import { detailLines, HEADINGS, tableRow } from "./table.js";
 import { TOOLS } from "./tools.js";
 import { build, WORKLOADS } from "./workloads.js";
 
@@ -115,7 +115,7 @@ for (const name of names) {
     const results = await measure(workload);
     if (results) rows[name] = { title: workload.title, results };
     if (values.keep) writeFileSync(values.keep, JSON.stringify(rows));
-    console.error(results ? tableRows(rows[name]).join("\n") : `  no sources in ${media}`);
+    console.error(results ? detailLines(rows[name]).join("\n") : `  no sources in ${media}`);
   } catch (error) {
     // The other rows are still worth their minutes.
     console.error(`  ${name} failed: ${error.message}`);
@@ -123,5 +123,5 @@ for (const name of names) {
   }
 }
 const measured = Object.keys(workloads).flatMap((name) => rows[name] ?? []);
-printTable([HEADINGS, ...measured.flatMap(tableRows)]);
+printTable([HEADINGS, ...measured.map(tableRow)]);
 if (values.chart) writeFileSync(values.chart, chart(measured));

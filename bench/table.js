@@ -1,33 +1,39 @@
 export const HEADINGS = [
   "workload",
-  "tool",
   "seconds",
-  "thumbs' speed",
+  "over the script",
+  "over the fastest other",
   "peak MB",
-  "output kB",
+  "output MB",
   "PSNR",
 ];
 
 export const fastestPeer = ([, ...peers]) => peers.toSorted((a, b) => a.seconds - b.seconds)[0];
 
 const figure = (value, digits) => (Number.isFinite(value) ? value.toFixed(digits) : "");
-const times = (ratio) => `${ratio.toFixed(2)}x`;
 
-/** A row for each tool. The speed over the fastest peer is in bold. */
-export function tableRows({ title, results }) {
+const figuresOf = ({ megabytes, bytes, psnr }) => [
+  figure(megabytes, 0),
+  figure(bytes / 1e6, bytes < 1e6 ? 2 : 1),
+  figure(psnr, 1),
+];
+
+/** Every tool's own figures. */
+export const detailLines = ({ results }) =>
+  results.map((one) => `  ${[one.tool, one.seconds.toFixed(2), ...figuresOf(one)].join(", ")}`);
+
+/** The last three cells hold thumbs' figure, and then the fastest other tool's. */
+export function tableRow({ title, results }) {
   const [ours] = results;
-  const fastest = fastestPeer(results);
-  return results.map((result) => {
-    const { tool, seconds, megabytes, bytes, psnr } = result;
-    const speed = result === ours ? "" : times(seconds / ours.seconds);
-    return [
-      result === ours ? title : "",
-      tool,
-      seconds.toFixed(2),
-      result === fastest ? `**${speed}**` : speed,
-      figure(megabytes, 0),
-      figure(bytes / 1000, 0),
-      figure(psnr, 1),
-    ];
-  });
+  const fastest = fastestPeer(results) ?? {};
+  const script = results.find(({ tool }) => tool === "sharp script");
+  const speedOver = (peer) => (peer?.seconds ? `${(peer.seconds / ours.seconds).toFixed(2)}x` : "");
+  const theirs = figuresOf(fastest);
+  return [
+    title,
+    ours.seconds.toFixed(2),
+    speedOver(script),
+    fastest === script ? "" : `${speedOver(fastest)} ${fastest.tool ?? ""}`,
+    ...figuresOf(ours).map((own, at) => (own && theirs[at] ? `${own}/${theirs[at]}` : own)),
+  ];
 }
