@@ -68,6 +68,17 @@ test("a small product in a turned photo fills the box, with all of its detail", 
   assert.ok(error / exact.length < 2, `${error / exact.length}`);
 });
 
+test("an enlarged product keeps its quality where the source has the size of the box", async () => {
+  const product = await png(160, 160, { texture: 30 });
+  const options = { size: 480, fit: "contain", margin: "5%", enlarge: true };
+  const thumbs = [];
+  for (const width of [480, 496]) {
+    const source = canvas(width, 480, "white").composite([{ input: product, left: 160, top: 160 }]);
+    thumbs.push(await trimmed("a.jpg", await source.jpeg().toBuffer(), options));
+  }
+  assert.ok(thumbs[0].equals(thumbs[1]), `${thumbs[0].length} and ${thumbs[1].length} bytes`);
+});
+
 test("a large product is cut from the reduced picture, and a drawing is drawn larger", async () => {
   const source = await canvas(2400, 1600, "white")
     .composite([{ input: await png(1800, 1200), left: 501, top: 77 }])

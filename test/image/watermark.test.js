@@ -211,3 +211,14 @@ test("a logo that shows nothing gives no unmarked output", async () => {
   const { files } = await dir.run("in", "out", "--watermark", "logo.png");
   assert.match(files[0].error.message, /watermark: it is wholly transparent/);
 });
+
+test("a logo on a plain JPEG is not squeezed into the source's bytes", async () => {
+  const logo = logos.path("logo.png");
+  const options = { size: "original", watermark: logo, watermarkPosition: "tile" };
+  const source = await plain(600, 400, GREY).jpeg().toBuffer();
+  const sizeAt = async (quality) =>
+    (await thumbOf("a.jpg", source, { ...options, quality })).length;
+  // Padding gives it as many bytes as the output has at a poor quality.
+  const padded = Buffer.concat([source], await sizeAt(12));
+  assert.equal((await thumbOf("a.jpg", padded, options)).length, await sizeAt(80));
+});

@@ -34,8 +34,12 @@ export async function underSource(output: Oversized, room: number): Promise<Buff
   const { file, frames, recipe } = output;
   if (recipe.format === "png") return smallest([file, await smallerPng(frames, recipe, room)]);
   if (recipe.lossless || recipe.format === "gif") return file;
-  // A source that is so small had a low quality itself.
-  const lower = await atLowerQuality(output, room, 1);
+  // A source that is so small had a low quality itself, unless it is a logo that takes the bytes.
+  const lower = await atLowerQuality(
+    output,
+    room,
+    recipe.watermark ? LOWEST_DECENT[recipe.format] : 1,
+  );
   return lower.length <= room ? lower : file;
 }
 
