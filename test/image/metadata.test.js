@@ -140,6 +140,12 @@ test("a PNG's Creation Time is read in the forms that programs write", async () 
     "Wed, 02 Nov 2022 09:08:07 GMT": "2022-11-02T09:08:07Z",
     "Wed 02 Nov 2022 09:08:07 PM CET": "2022-11-02T21:08:07",
     "Wed Nov  2 09:08:07 2022": "2022-11-02T09:08:07",
+    "Wed 02 Nov 2022 09:08:07 PM +03": "2022-11-02T21:08:07+03:00",
+    "Wed Nov  2 09:08:07 UTC 2022": "2022-11-02T09:08:07Z",
+    "Wed Nov 02 2022 09:08:07 GMT+0530 (India Standard Time)": "2022-11-02T09:08:07+05:30",
+    "November 2, 2022 12:08 am": "2022-11-02T00:08:00",
+    "2022-11-02 9:08:07 PM": "2022-11-02T21:08:07",
+    "2022-11-02 09:08:07 UTC": "2022-11-02T09:08:07Z",
     "2 November 2022": "2022-11-02",
     "11/02/22": undefined,
     "31 Feb 2022": undefined,
@@ -149,7 +155,7 @@ test("a PNG's Creation Time is read in the forms that programs write", async () 
   for (const [index, text] of Object.keys(times).entries())
     dir.write(`in/${index}.png`, pngFile(samples, { tEXt: `Creation Time\0${text}` }));
   const { results } = await thumbs({ input: dir.path("in"), output: dir.path("out") });
-  const sorted = results.toSorted((a, b) => a.source.localeCompare(b.source));
+  const sorted = results.toSorted((a, b) => parseInt(a.source, 10) - parseInt(b.source, 10));
   assert.deepEqual(
     sorted.map(({ taken }) => taken),
     Object.values(times),

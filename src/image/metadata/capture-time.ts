@@ -3,41 +3,41 @@ import { type Properties, textsOf } from "./xmp.ts";
 
 /** EXIF has `2024:06:15 10:30:00` and XMP has ISO 8601, but programs mix the two. */
 const DATE = /(\d{4})[-:/.](\d\d)[-:/.](\d\d)/.source;
-const TIME = /[T :](\d\d):(\d\d)(?::(\d\d))?(?:\.\d+)? ?(?:(Z)|([-+][01]\d):?([0-5]\d))?/.source;
-const DATE_AND_TIME = new RegExp(`^${DATE}(?:${TIME})?`);
+const TIME = /[T :](\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)?\s?([AP]M\b)? ?/.source;
+const ZONE = /(Z|GMT|UTC?)?(?:([-+][01]\d)(?::?([0-5]\d))?)?/.source;
+const DATE_AND_TIME = new RegExp(`^${DATE}(?:${TIME}${ZONE})?`, "i");
 /** There are no older photographs. */
 const FIRST_YEAR = 1826;
 
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
-/** RFC 1123's `Wed, 2 Nov 2022 09:08:07 GMT`, and C's `Wed Nov  2 09:08:07 2022`. */
+/** RFC 1123's `Wed, 2 Nov 2022 09:08`, C's `Wed Nov  2 09:08:07 2022`, and `Nov 2, 2022 09:08`. */
 const IN_WORDS = [
-  /^(?:\w+,? )?(?<day>\d\d?) (?<month>[a-z]{3})[a-z]* (?<year>\d{4})(?: (?<hour>\d\d?)(?<rest>:[\d:]+) ?(?<half>[AP]M)? ?(?<zone>\S*))?/i,
-  /^\w+ (?<month>[a-z]{3}) +(?<day>\d\d?) (?<hour>\d\d)(?<rest>:[\d:]+) (?:(?<zone>\S+) )?(?<year>\d{4})/i,
+  /^(?:\w+,? )?(?<day>\d\d?) (?<month>[a-z]{3})[a-z]* (?<year>\d{4})(?<time>.*)/i,
+  /^\w+ (?<month>[a-z]{3}) +(?<day>\d\d?)(?<time> \d\d:.*?) (?<year>\d{4})/i,
+  /^(?:\w+,? )?(?<month>[a-z]{3})[a-z]* (?<day>\d\d?),? (?<year>\d{4}),?(?<time>.*)/i,
 ];
+
+const padded = (value: number | string): string => String(value).padStart(2, "0");
 
 function inNumbers(text: string): string {
   const parts = IN_WORDS.map((form) => form.exec(text)?.groups).find(Boolean);
   if (!parts) return text;
-  const { year, month, day, hour, rest, half, zone = "" } = parts;
-  const padded = (value: number): string => String(value).padStart(2, "0");
-  const date = `${year}-${padded(MONTHS.indexOf(month.toLowerCase()) + 1)}-${padded(Number(day))}`;
-  const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
-  return hour
-    ? `${date}T${padded(hours)}${rest}${zone.replace(/^(GMT|UTC?)(?:$|([-+]))/, (_, __, sign) => sign ?? "Z")}`
-    : date;
+  const { year, month, day, time } = parts;
+  return `${year}-${padded(MONTHS.indexOf(month.toLowerCase()) + 1)}-${padded(day)}${time}`;
 }
 
 /** It ends in `Z` only where nothing but UTC is known. */
 export function toIso(text: string | undefined): string | undefined {
   const match = text && DATE_AND_TIME.exec(inNumbers(text.trim()));
   if (!match) return undefined;
-  const [, year, month, day, hour, minute, second = "00", utc, offsetHours, offsetMinutes] = match;
+  const [, year, month, day, hour, minute, second = "00", half, utc, zone, zoneMinutes] = match;
   const date = `${year}-${month}-${day}`;
   // A camera whose clock was never set writes zeros.
   if (Number(year) < FIRST_YEAR || !new Date(date).toJSON()?.startsWith(date)) return undefined;
-  if (!hour || hour > "23" || minute > "59" || second > "59") return date;
-  const offset = utc ?? (offsetHours ? `${offsetHours}:${offsetMinutes}` : "");
-  return `${date}T${hour}:${minute}:${second}${offset}`;
+  if (!hour || Number(hour) > 23 || minute > "59" || second > "59") return date;
+  const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : hour;
+  const offset = zone ? `${zone}:${zoneMinutes ?? "00"}` : utc ? "Z" : "";
+  return `${date}T${padded(hours)}:${minute}:${second}${offset}`;
 }
 
 const isSameMomentWithOffset = (utc: string, time: string | undefined): time is string =>
