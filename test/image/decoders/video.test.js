@@ -252,7 +252,11 @@ test("a white or flat opening is passed over, with its fade", needsFfmpeg, async
     "white.mpg": clip("a.mpg", `${fade("white")} -g 100 -sc_threshold 1000000000`),
     "blue.mp4": clip("b.mp4", `${fade("blue")} -c:v mpeg4`),
     "barred.mp4": clip("c.mp4", `${fade("white", ",pad=160:80:20")} -c:v mpeg4`),
+    "upright.mp4": clip("d.mp4", `${fade("white", ",pad=380:80:130")} -c:v mpeg4`),
+    "wide.mp4": clip("e.mp4", `${fade("white", ",pad=120:240:0:80")} -c:v mpeg4`),
   });
+  assertColour((await look(out("upright.mp4"))).at(0.42, 0.25), RED);
+  assertColour((await look(out("wide.mp4"))).at(0.25, 0.42), RED);
   for (const name of ["white.mpg", "blue.mp4"]) await assertCard(out(name), "120x80");
   await assertCard(out("barred.mp4"), "160x80");
 });
@@ -260,8 +264,11 @@ test("a white or flat opening is passed over, with its fade", needsFfmpeg, async
 test("an interlaced frame shows one field, also on its side", needsFfmpeg, async () => {
   const fields = `-filter_complex format=yuv420p,split[a][b];[b]hflip[c];[a][c]framepack=frameseq,interlace=lowpass=0 -flags +ildct+ilme -q:v 1`;
   const mp4 = clip("a.mp4", `${fields} -c:v mpeg2video`);
-  const { out } = await posters({ "a.mp4": mp4, "turned.mp4": turned(mp4) }, "-s", "60");
-  await assertCard(out("a.mp4"), "60x40");
+  // Only its container says that it has fields.
+  const mov = clip("b.mov", `${fields} -flags 0 -c:v mjpeg -field_order tt`);
+  const clips = { "a.mp4": mp4, "b.mov": mov, "turned.mp4": turned(mp4) };
+  const { out } = await posters(clips, "-s", "60");
+  for (const name of ["a.mp4", "b.mov"]) await assertCard(out(name), "60x40");
   // Turned this way, the even columns are those of the second field.
   await assertCard(out("turned.mp4"), "40x60", { colours: [YELLOW, GREEN, BLUE, RED] });
 });
@@ -291,6 +298,18 @@ test("a clip's date is local wherever the file says enough", needsFfmpeg, async 
     "exported.m4v": [tagged("d.m4v", "date=2019-03-02T10:11:12+0100"), "2019-03-02T10:11:12+01:00"],
     "year.mp4": [tagged("e.mp4", "date=2019"), "2024-06-15T23:30:00Z"],
     "recorded.mkv": [tagged("f.mkv", "DATE_RECORDED=2011-01-02T03:04:05"), "2011-01-02T03:04:05"],
+    "hours.mkv": [
+      tagged("f.mkv", "DATE_RECORDED=2011-01-02T03:04:05+02"),
+      "2011-01-02T03:04:05+02:00",
+    ],
+    "flash.flv": [
+      clip("i.flv", "-metadata creationdate=2011-01-02T03:04:05"),
+      "2011-01-02T03:04:05",
+    ],
+    "user-data.mp4": [
+      withDateBox(clip("j.mp4", `${utc} -c:v mpeg4`), "2018-01-02T21:04:05-0500"),
+      "2018-01-02T21:04:05-05:00",
+    ],
     "windows.wmv": [clip("g.wmv", utc), "2024-06-15T23:30:00Z"],
     "unset.wmv": [clip("h.wmv"), undefined],
     "camera.avi": [avi, "2009-08-15T14:05:09"],
@@ -308,6 +327,14 @@ test("a clip's date is local wherever the file says enough", needsFfmpeg, async 
     assert.equal(fileOf(name).taken, taken, name);
   assert.equal(fileOf("edited.mp4").caption, "Boats");
 });
+
+/** Adds to `moov/udta`, which ffmpeg writes last. */
+function withDateBox(mp4, text) {
+  const bytes = Buffer.concat([mp4, box("date", text)]);
+  for (const start of ["moov", "udta"].map((type) => mp4.lastIndexOf(type) - 4))
+    bytes.writeUInt32BE(bytes.length - start, start);
+  return bytes;
+}
 
 /** A camcorder's clock, as a message before the first slice. It is HEVC, which needs no encoder here. */
 function camcorderClip() {

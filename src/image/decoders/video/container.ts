@@ -7,15 +7,21 @@ import type { Demuxer } from "./sniff.ts";
 const XMP_BOXES = ["be7acfcb97a942e89c71999491e3afac", "XMP_"];
 const PARENT_BOXES = ["moov", "udta"];
 const MAX_XMP_BYTES = 4 << 20;
+const MAX_DATE_BYTES = 64;
 /** An AVI file has a handful at its top level. */
 const MAX_CHUNKS = 32;
 
 type Range = Pick<BoxRange, "start" | "end">;
 
-async function xmpBox(file: SourceFile, depth = 0, parent?: Range): Promise<Range | undefined> {
+async function boxOf(
+  file: SourceFile,
+  types: string[],
+  depth = 0,
+  parent?: Range,
+): Promise<Range | undefined> {
   for await (const box of boxesInFile(file, parent?.start, parent?.end)) {
-    if (XMP_BOXES.includes(box.type)) return box;
-    const inner = box.type === PARENT_BOXES[depth] && (await xmpBox(file, depth + 1, box));
+    if (types.includes(box.type)) return box;
+    const inner = box.type === PARENT_BOXES[depth] && (await boxOf(file, types, depth + 1, box));
     if (inner) return inner;
   }
   return undefined;
@@ -32,11 +38,19 @@ async function xmpChunk(file: SourceFile): Promise<Range | undefined> {
   return undefined;
 }
 
+const contentOf = (file: SourceFile, range: Range | undefined, most: number) =>
+  range && file.read(range.start, Math.min(range.end - range.start, most));
+
 export async function xmpOf(file: SourceFile, demuxer: Demuxer): Promise<Buffer | undefined> {
-  const find = demuxer === "mov" ? xmpBox : demuxer === "avi" ? xmpChunk : undefined;
-  const range = await find?.(file);
-  return range && file.read(range.start, Math.min(range.end - range.start, MAX_XMP_BYTES));
+  if (demuxer === "avi") return contentOf(file, await xmpChunk(file), MAX_XMP_BYTES);
+  return demuxer === "mov"
+    ? contentOf(file, await boxOf(file, XMP_BOXES), MAX_XMP_BYTES)
+    : undefined;
 }
+
+/** The text of `moov/udta/date`, which ExifTool calls DateTimeOriginal. */
+export const dateBoxOf = async (file: SourceFile): Promise<string | undefined> =>
+  (await contentOf(file, await boxOf(file, ["date"]), MAX_DATE_BYTES))?.toString("latin1");
 
 export const isCutShort = async (file: SourceFile, demuxer: Demuxer): Promise<boolean> =>
   demuxer === "avi"

@@ -15,6 +15,12 @@ export interface Look {
 }
 
 const SAMPLES_PER_SIDE = 64;
+const [USUAL_BAR, WIDE_BAR] = [1 / 7, 3 / 8];
+/** A bar is no brighter than this share of the range. */
+const BAR_LEVEL = 0.02;
+/** Where to look for bars that are wider than usual. */
+const WITHIN_BARS = [0.01, USUAL_BAR, 1 - USUAL_BAR, 0.99];
+const ALONG_BARS = [0.1, 0.3, 0.5, 0.7, 0.9];
 
 function statisticsOf({ data, width, height, stride }: Plane): { mean: number; deviation: number } {
   const at = (step: number, length: number): number =>
@@ -36,16 +42,33 @@ export function lookOf({ planes, depth, signal }: Frame): Look {
   const [black, range] = (signal.isFullRange ? [0, 255] : [16, 219]).map(
     (level) => level * 2 ** (depth - 8),
   );
-  const deviations = planes.map((plane) => statisticsOf(middleOf(plane)).deviation);
+  const bars = barsOf(planes[0], black + BAR_LEVEL * range);
+  const deviations = planes.map((plane) => statisticsOf(middleOf(plane, bars)).deviation);
   return {
     brightness: (statisticsOf(planes[0]).mean - black) / range,
     contrast: Math.max(...deviations) / range,
   };
 }
 
-/** Bars for 4:3 in 16:9, or for a cinema's shape, take an eighth of each side. */
-function middleOf({ data, width, height, stride }: Plane): Plane {
-  const [left, top] = [Math.floor(width / 7), Math.floor(height / 7)];
+/**
+ * The share of the width, and of the height, that is left out at each side. Bars for 4:3 in 16:9, or
+ * for a cinema's shape, take an eighth; those beside an upright phone's clip take a third.
+ */
+function barsOf({ data, width, height, stride }: Plane, level: number): number[] {
+  const isBlack = (x: number, y: number): boolean =>
+    data[Math.floor(y * height) * stride + Math.floor(x * width)] <= level;
+  // A picture spans the frame between its bars, as a light in the night does not.
+  const barBy = (isDark: typeof isBlack): number =>
+    ALONG_BARS.every(
+      (along) => !isDark(0.5, along) && WITHIN_BARS.every((across) => isDark(across, along)),
+    )
+      ? WIDE_BAR
+      : USUAL_BAR;
+  return [barBy(isBlack), barBy((y, x) => isBlack(x, y))];
+}
+
+function middleOf({ data, width, height, stride }: Plane, bars: number[]): Plane {
+  const [left, top] = [Math.floor(width * bars[0]), Math.floor(height * bars[1])];
   return {
     data: data.subarray(top * stride + left),
     width: width - 2 * left,

@@ -25,6 +25,9 @@ const MATRICES: Codes = {
   "chroma-derived-nc": 12, ictcp: 14,
 };
 
+/** MPEG's codecs mark each frame. For others, often only the container knows of the fields. */
+const STREAM_OF_FIELDS = /Stream #.*: Video: (?!h264|hevc|mpeg).*\b(top|bottom) (coded )?first/;
+
 export function frameInfoIn(log: string): FrameInfo | undefined {
   const line =
     /\[Parsed_showinfo.*\] n: *0 .* fmt:(\w+) .*sar:(\d+)\/(\d+) s:(\d+)x(\d+) (?:i:(\w))?/.exec(
@@ -46,7 +49,7 @@ export function frameInfoIn(log: string): FrameInfo | undefined {
     chroma: isRgb ? "444" : (name.replace(/^yuvj?/, "").slice(0, 3) as FrameFormat["chroma"]),
     depth: name.endsWith("10le") ? 10 : 8,
     pixelAspect: sarX / sarY,
-    isInterlaced: line[6] === "T" || line[6] === "B",
+    isInterlaced: line[6] === "T" || line[6] === "B" || STREAM_OF_FIELDS.test(log),
     signal: {
       primaries: PRIMARIES[primaries] ?? 1,
       transfer: TRANSFERS[transfer] ?? 1,

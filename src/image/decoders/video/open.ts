@@ -8,7 +8,7 @@ import { blockFor, Canvas } from "../planes/canvas.ts";
 import { frameBytes } from "../planes/frame.ts";
 import { colourOfSignal, scaledSize, toRgb } from "../planes/shrink.ts";
 import { shapeOf } from "../shape.ts";
-import { isCutShort, xmpOf } from "./container.ts";
+import { dateBoxOf, isCutShort, xmpOf } from "./container.ts";
 import type { Frame } from "./frame.ts";
 import { exceedsMaxPixels, failureIn, isDolbyVisionOnly } from "./log.ts";
 import { posterOf } from "./poster.ts";
@@ -26,7 +26,8 @@ export const open: Opener = async (file, { job, isolated }) => {
   );
   if (isDolbyVisionOnly(log)) throw unsupported("Dolby Vision profile 5");
   if (frame) {
-    const taken = takenIn(log, demuxer === "asf" ? file.bytes : undefined);
+    const dateBox = demuxer === "mov" ? await dateBoxOf(file) : undefined;
+    const taken = takenIn(log, dateBox, demuxer === "asf" ? file.bytes : undefined);
     return {
       ...pictureOf(frame),
       xmp: await xmpOf(file, demuxer),

@@ -37,12 +37,13 @@ function inZone(utc: string, zone: string | undefined): string {
 }
 
 /** `asfHead` is the start of a Windows Media file. */
-export function takenIn(log: string, asfHead?: Buffer): string | undefined {
+export function takenIn(log: string, dateBox?: string, asfHead?: Buffer): string | undefined {
   // The container's own time comes last, since an export sets it anew.
   const [best, ...others] = [
     ...["com.apple.quicktime.creationdate", "date_recorded", "date"].map((tag) => tagIn(log, tag)),
+    dateBox,
     camcorderTime(log),
-    tagIn(log, "creation_time") ?? (asfHead && asfTime(asfHead)),
+    tagIn(log, "creation(?:_time|date)") ?? (asfHead && asfTime(asfHead)),
   ]
     .flatMap((text) => toIso(text) ?? [])
     .filter((time) => !isUnsetClock(time));
