@@ -25,6 +25,9 @@ export type Located = Pick<Job, "path" | "bytes">;
 
 const HEAD_BYTES = 64 << 10;
 const MAX_SIDECAR_MEGABYTES = 20;
+/** Linux's limit. Taken for a path, a picture in base64 would be repeated in the message. */
+const MAX_PATH_LENGTH = 4096;
+const CONTENT = /^(data:[^,]*,|\s*<(svg|\?xml)\s)/;
 
 const badSource = (got: string): ThumbsError =>
   new ThumbsError("BAD_INPUT", `source: expected a Buffer, a stream or a path, got ${got}`);
@@ -35,12 +38,16 @@ export function toSource(given: ThumbnailSource): Located | Readable {
   if (given instanceof URL && given.protocol === "file:") return { path: fileURLToPath(given) };
   if (given instanceof URL || (typeof given === "string" && SCHEME.test(given)))
     throw badSource("a URL; fetch it, and pass the response's body");
+  if (typeof given === "string" && (given.length > MAX_PATH_LENGTH || CONTENT.test(given)))
+    throw badSource("a picture as text; pass its bytes, from Buffer.from()");
   if (typeof given === "string" && given) return { path: resolve(given) };
   // A stream can fail before its turn comes. The error is found again when it is read.
   return toStream(given).on("error", () => {});
 }
 
 function toStream(given: unknown): Readable {
+  if (given instanceof Readable && given.readableEnded)
+    throw badSource("a stream that has already been read");
   if (given instanceof Readable) return given;
   if (given instanceof Blob) return toStream(given.stream());
   if (typeof given !== "object" || given === null) throw badSource(kindOf(given));

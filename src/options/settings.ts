@@ -63,10 +63,17 @@ function check<T extends Record<string, Option>>(
     const shown = Array.isArray(value) && value.length === 1 ? value[0] : value;
     const got = option.secret
       ? "something else (not shown, as it may hold a secret)"
-      : JSON.stringify(shown);
+      : describe(shown);
     throw badOption(`${spell(key)}: expected ${option.expected}, got ${got}`);
   });
   return Object.fromEntries(entries);
+}
+
+/** As JSON, a Buffer would fill the message, a stream can throw, and NaN would read as null. */
+function describe(value: unknown): string {
+  if (typeof value === "number") return `${value}`;
+  const kind = value?.constructor?.name ?? "Object";
+  return ["String", "Boolean", "Array", "Object"].includes(kind) ? JSON.stringify(value) : kind;
 }
 
 /** Checks each value alone, as a config file must pass before flags are laid over it. */

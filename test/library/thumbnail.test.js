@@ -108,8 +108,16 @@ test("wrong arguments and bad pictures say what is wrong", async () => {
   await fails(thumbnail(), "BAD_INPUT", /expected a Buffer, a stream or a path, got undefined/);
   await fails(thumbnail("http://127.0.0.1/a.jpg"), "BAD_INPUT", /fetch it/);
   await fails(thumbnail(Readable.from(["text"])), "BAD_INPUT", /stream of bytes, got String/);
+  for (const text of ["data:image/png;base64,AAAA", "A".repeat(5000), '<svg width="1"/>'])
+    await fails(thumbnail(text), "BAD_INPUT", /got a picture as text/);
+  const used = Readable.from([PHOTO]);
+  await used.toArray();
+  await fails(thumbnail(used), "BAD_INPUT", /already been read/);
   await fails(thumbnail(PHOTO, 256), "BAD_OPTION", /expected an object/);
   await fails(thumbnail(PHOTO, { size: -1 }), "BAD_OPTION", /^size: expected/);
+  await fails(thumbnail(PHOTO, { size: Number.NaN }), "BAD_OPTION", /got NaN$/);
+  await fails(thumbnail(PHOTO, { maxOutput: 1n }), "BAD_OPTION", /got BigInt$/);
+  await fails(thumbnail(PHOTO, { watermark: PHOTO }), "BAD_OPTION", /a file, got Buffer$/);
   await fails(thumbnail(PHOTO, { fromat: "png" }), "BAD_OPTION", /did you mean format/);
   await fails(thumbnail(PHOTO, { jobs: 2 }), "BAD_OPTION", /option of thumbs\(\)/);
   await fails(thumbnail(PHOTO, { signal: 1 }), "BAD_OPTION", /AbortSignal/);
