@@ -1,6 +1,6 @@
 /** A picture's steps: decode → trim → colour and resize → watermark → encode → fit its bytes → tag. */
 import { ThumbsError } from "../basics/errors.ts";
-import { type Dimensions, type Layout, outputSize } from "../plan/geometry.ts";
+import { type Dimensions, outputSize } from "../plan/geometry.ts";
 import type { Recipe } from "../plan/recipe.ts";
 import type { Picture } from "./decoders/picture.ts";
 import { encode, looksAtPixels } from "./encode.ts";
@@ -66,7 +66,7 @@ async function addOutputs(outputs: Outputs, source: Opened, resize: Resize, pict
       inHand ??= await toFrames(picture);
       return inHand;
     };
-    const data = await withinLimits(file, recipe, resize.layout, source, getFrames);
+    const data = await withinLimits(file, recipe, size, source, getFrames);
     outputs.encoded.set(recipe, { ...size, data });
   }
 }
@@ -86,7 +86,7 @@ const smaller = () => import("./encoders/smaller.ts");
 async function withinLimits(
   encoded: Buffer,
   recipe: Recipe,
-  layout: Layout,
+  size: Dimensions,
   source: Opened,
   getFrames: () => Promise<Frames>,
 ): Promise<Buffer> {
@@ -100,7 +100,7 @@ async function withinLimits(
     frames: await getFrames(),
   });
 
-  if (isLikeSource(source, recipe, layout)) {
+  if (isLikeSource(source, recipe, size)) {
     const room = source.file.size - metadataBytes;
     const bytes = await source.file.whole();
     file = (await copyOfSource(bytes, encoded, room, recipe, getFrames)) ?? encoded;
@@ -111,7 +111,6 @@ async function withinLimits(
 
   const data = file === encoded ? tagged : await tag(file, recipe, source);
   if (data.length <= maxOutput) return data;
-  const size = outputSize(layout);
   const least = recipe.lossless ? "without loss" : "at the lowest decent quality";
   throw new ThumbsError(
     "OUTPUT_TOO_LARGE",
@@ -119,13 +118,13 @@ async function withinLimits(
   );
 }
 
-/** If so, the output may take no more bytes than its source. */
-function isLikeSource({ format, picture }: Opened, recipe: Recipe, layout: Layout): boolean {
-  const { width, height } = outputSize(layout);
-  // What is trimmed and enlarged needs more bytes than the border that it replaces.
-  if (recipe.isQualityAsked || layout.shrink < 1) return false;
-  return recipe.format === format && width === picture.width && height === picture.height;
-}
+/** If so, the output may take no more bytes than its source. An edited picture may need more. */
+const isLikeSource = ({ format, picture }: Opened, recipe: Recipe, size: Dimensions): boolean =>
+  !recipe.isQualityAsked &&
+  !(recipe.trim || recipe.margin || recipe.sharpen) &&
+  recipe.format === format &&
+  size.width === picture.width &&
+  size.height === picture.height;
 
 /** Most runs keep no metadata, and so never load the code for it. */
 let metadata: Promise<typeof import("./metadata/keep.ts")> | undefined;

@@ -6,6 +6,7 @@ import type { ReadableStream } from "node:stream/web";
 import { fileURLToPath } from "node:url";
 import { isAnyArrayBuffer, isUint8Array } from "node:util/types";
 import { reasonOf, ThumbsError } from "../basics/errors.ts";
+import { attempt } from "../basics/files.ts";
 import { SCHEME } from "../basics/paths.ts";
 import type { Job } from "../image/job.ts";
 import { kindOf } from "./options.ts";
@@ -35,7 +36,11 @@ const badSource = (got: string): ThumbsError =>
 export function toSource(given: ThumbnailSource): Located | Readable {
   if (isUint8Array(given)) return { path: "", bytes: given };
   if (isAnyArrayBuffer(given)) return { path: "", bytes: new Uint8Array(given) };
-  if (given instanceof URL && given.protocol === "file:") return { path: fileURLToPath(given) };
+  if (given instanceof URL && given.protocol === "file:") {
+    const path = attempt(() => fileURLToPath(given));
+    if (!path) throw badSource("a file: URL that is no path on this system");
+    return { path };
+  }
   if (given instanceof URL || (typeof given === "string" && SCHEME.test(given)))
     throw badSource("a URL; fetch it, and pass the response's body");
   if (typeof given === "string" && (given.length > MAX_PATH_LENGTH || CONTENT.test(given)))
