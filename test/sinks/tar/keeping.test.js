@@ -160,6 +160,21 @@ test("a refused run adds no second copy, and one machine drops no picture that i
   assert.deepEqual(dir.tree("out"), before);
 });
 
+test(
+  "names that differ only in letter case keep their own captions",
+  needs("letterCase"),
+  async () => {
+    const captions = { "in/AB.txt": "upper", "in/ab.txt": "lower" };
+    const dir = folder({ "in/AB.jpg": A, "in/Ab.jpg": A, "in/ab.jpg": B, ...captions });
+    await thumbs({ input: dir.path("in"), output: dir.path("out"), tar: 5 });
+    const members = unpack(dir.path("out/00000.tar"));
+    assert.deepEqual(
+      [0, 1, 2].map((row) => `${members[`00000000${row}.txt`]}`),
+      ["upper", "", "lower"],
+    );
+  },
+);
+
 test("a caption that is not UTF-8 fails its row", async () => {
   const dir = folder({ "in/a.jpg": A, "in/a.txt": Buffer.from("café", "utf16le") });
   const { results } = await thumbs({ input: dir.path("in"), output: dir.path("out"), tar: 5 });
