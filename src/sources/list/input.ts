@@ -47,7 +47,8 @@ export async function listInput(
   let web: Awaited<ReturnType<typeof loadWeb>> | undefined;
 
   async function toSource(location: string): Promise<Source> {
-    if (!isUrl(location)) {
+    // With a query, `//host/a.jpg` is a URL that lacks its scheme, and may hold a secret.
+    if (!isUrl(location) && !/^\/\/[^/?]+\/.*\?/.test(location)) {
       const asWritten = options.keepsAbsolutePaths &&
         isAbsolute(location) && { id: toPosix(resolve(location)) };
       return Object.assign(fileSource(location), asWritten);
