@@ -1,4 +1,5 @@
 /** The site's pages: read for their pictures first, and rewritten once those are in place. */
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Failure, reasonOf, toFailure, writeError } from "../basics/errors.ts";
 import { hashesIn, readPage, removeOutput, replacePage } from "./files.ts";
@@ -14,12 +15,22 @@ function withTexts(text: string, tags: PageTag[], texts: string[]): string {
   return pieces.join("") + text.slice(ends.at(-1));
 }
 
+/** Next.js fetches a linked page's data ahead, and with it each original that this preloads. */
+function prefetchedIn(site: Site): Set<string | undefined> {
+  const hintsIn = (path: string): (string | undefined)[] =>
+    [...readFileSync(join(site.root, path), "utf8").matchAll(/:HL\["([^"]*)","image"/g)].map(
+      ([, url]) => site.pathOf(url, site.urlOf(path)),
+    );
+  return new Set(filesIn(site.root, ["**/*.txt"]).flatMap(hintsIn));
+}
+
 export class Pages {
   readonly tags: Map<string, PageTag[]>;
   /** Pages that could not be read or written. The others are done all the same. */
   readonly errors: Failure[] = [];
   /** With `prune`: the hashes that the pages' authors mention, as in a link to an output. */
   private readonly mentioned = new Set<string>();
+  private prefetched?: Set<string | undefined>;
   changed = 0;
 
   constructor(
@@ -33,6 +44,7 @@ export class Pages {
     try {
       const content = readPage(join(this.site.root, page));
       const tags = scanPage(page, content, this.site, this.options.sizes);
+      if (content.text.includes("self.__next_f")) this.leavePrefetched(tags);
       this.tags.set(page, tags);
       if (!this.options.prune) return;
       const own = tags.map(({ html }) => html);
@@ -40,6 +52,15 @@ export class Pages {
     } catch (error) {
       this.errors.push({ code: "UNREADABLE", message: `cannot read ${page}: ${reasonOf(error)}` });
     }
+  }
+
+  /** React adds no preload link where the page has one, so that picture is fetched only once. */
+  private leavePrefetched(tags: PageTag[]): void {
+    this.prefetched ??= prefetchedIn(this.site);
+    const preloaded = new Set(tags.filter(({ name }) => name === "link").map((one) => one.source));
+    for (const tag of tags)
+      if (this.prefetched.has(tag.source) && !preloaded.has(tag.source))
+        tag.reason ??= "Next.js prefetches its original for another page";
   }
 
   write(page: string, tags: PageTag[], texts: string[]): void {

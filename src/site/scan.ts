@@ -26,6 +26,8 @@ export interface PageTag extends Tag {
 
 const TRACKED = ["picture", "template", "noscript", "header", "nav", "script", "svg", "math"];
 const SETS_SRC = /\bsrc\s*\+?=(?!=)|["']src["']\s*(,|\]\s*=)/;
+/** Code that takes pictures by their tag's name may reach any of them. */
+const TAKES_IMAGES = /\bdocument\.images\b|(Selector(All)?|TagName|\$)\(["'`][^()]*\bimg["'`]\)/;
 /** Between the pages of one such route, Next.js keeps each `<img>` and changes only its `src`. */
 const NEXT_DYNAMIC_ROUTE = /"page":"[^"[]*\[[^"]*","query":/;
 
@@ -34,12 +36,20 @@ class ShallowParser extends Parser {
   protected override isVoidElement = (name: string): boolean => !TRACKED.includes(name);
 }
 
+/** A word that may name a class comes twice: bare, and with a dot. */
+const wordsOf = (code: string): string[] => [
+  ...code.split(/[^\w-]+/),
+  ...(code.replace(/ByClassName\(./g, ".").match(/\.[\w-]+/g) ?? []),
+];
+
 /** `scripted` has the words of the page's code that sets some element's `src`. */
 function reasonToLeave(tag: PageTag, scripted: Set<string>): string | undefined {
   const { attributes, parents, reference, source } = tag;
   const names = Object.keys(attributes);
   const handlers = names.map((name) => (name.startsWith("on") ? attributes[name] : "")).join(";");
-  const handles = [attributes.id, attributes.name, ...(handlers.match(/\w+(?=\(this\b)/g) ?? [])];
+  const called = handlers.match(/\w+(?=\(this\b)/g) ?? [];
+  const classes = attributes.class?.match(/\S+/g)?.map((name) => `.${name}`) ?? [];
+  const handles = [attributes.id, attributes.name, ...classes, ...called];
   if (attributes["data-thumbs"]?.toLowerCase() === "off") return "marked off";
   if (parents.includes("template")) return "in a <template>";
   if (
@@ -109,10 +119,12 @@ export function scanPage(
 
   const page = site.urlOf(path).href;
   const base = URL.parse(baseHref ?? "", page)?.href ?? page;
-  const scripted = new Set(code.flatMap((one) => (SETS_SRC.test(one) ? one.split(/[^\w-]+/) : [])));
+  const setters = code.filter((one) => SETS_SRC.test(one));
+  const scripted = new Set(setters.flatMap(wordsOf));
   const ofPage =
     (hasServerCode && "the page has PHP or other server code") ||
     (code.some((one) => NEXT_DYNAMIC_ROUTE.test(one)) && "the page's router sets its src") ||
+    (setters.some((one) => TAKES_IMAGES.test(one)) && "a script sets its src") ||
     (encoding === "ISO-2022-JP" && "the page is in ISO-2022-JP");
   const tags = found.map((one) => {
     const tag = { ...one, page: path, base, source: site.pathOf(one.reference, base) };

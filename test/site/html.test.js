@@ -126,6 +126,39 @@ test("it leaves alone what is not a local still, or chooses its own file", async
   });
 });
 
+test("inline code that sets a src keeps the tags that it takes by class or by name", async () => {
+  const left = {
+    'document.querySelector("p .main").src = to': 1,
+    'document.getElementsByClassName("main")[0].src = to': 1,
+    'document.querySelector("#hero img").src = to': 2,
+    "$('img').attr('src', to)": 2,
+    "document.images[0].src = to": 2,
+    'const main = document.createElement("img"); main.src = to': 0,
+    'document.querySelector("img").focus()': 0,
+  };
+  const dir = folder({ "site/a.jpg": A });
+  const tags = '<img src="a.jpg" class="wide main"><img src="a.jpg">';
+  const pages = Object.keys(left).map((code, at) => [code, `${at}.html`]);
+  for (const [code, page] of pages) dir.write(`site/${page}`, `${tags}<script>${code}</script>`);
+  await html(dir);
+  const counts = pages.map(([code, page]) => [code, 2 - sourcesOf(pageOf(dir, page)).length]);
+  assert.deepEqual(Object.fromEntries(counts), left);
+});
+
+test("a tag is left where Next.js would fetch its original as well, for a linked page", async () => {
+  const tags = '<img src="/é.jpg"><img src="/a.jpg"><script>self.__next_f.push([0])</script>';
+  const dir = folder({
+    "site/a.jpg": A,
+    "site/é.jpg": A,
+    "site/index.html": tags,
+    "site/post.html": `<link rel="preload" as="image" href="/é.jpg">${tags}`,
+    "site/post.txt": ':HL["/é.jpg","image"]\n',
+  });
+  const { summary } = await html(dir);
+  assert.deepEqual(leftOf(summary), { "Next.js prefetches its original for another page": 1 });
+  assert.deepEqual(sourcesOf(pageOf(dir)), ["/a-jpg-600.webp"]);
+});
+
 test("references follow <base> and --base-url, and keep their kind", async () => {
   const images = (...urls) => urls.map((url) => `<img src="${url}">`).join("");
   const dir = folder({
