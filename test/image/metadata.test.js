@@ -237,6 +237,20 @@ test("no wrong or missing closing tag lets a place into copyright or details", a
   }
 });
 
+test("no lost quote or bracket lets a place into what is kept", async () => {
+  const sidecar = xmpOf(
+    `${alt("dc:rights", NOTICE)}<exif:GPSLatitude>SECRET</exif:GPSLatitude>
+    <dc:creator><rdf:Seq><rdf:li>${AUTHOR}<own:Town>SECRET</own:Town></rdf:li></rdf:Seq></dc:creator>
+    ${alt("own:Place", "SECRET")}<photoshop:Credit>Agency</photoshop:Credit>`,
+  );
+  assert.ok((await tagged("jpeg", "details", {}, { sidecar })).includes(NOTICE));
+  for (const { index } of sidecar.matchAll(/["'<>/]/g)) {
+    const damaged = sidecar.slice(0, index) + sidecar.slice(index + 1);
+    const output = await tagged("jpeg", "details", {}, { sidecar: damaged });
+    assert.ok(!output.includes("SECRET"), sidecar.slice(index - 30, index + 30));
+  }
+});
+
 test("face regions are dropped, and other structures and languages are kept", async () => {
   const struct = (name, text) =>
     `<${name} xmlns:${name.split(":")[0]}="urn:${name}" rdf:parseType="Resource"><dc:format>${text}</dc:format></${name}>`;

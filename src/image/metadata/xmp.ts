@@ -74,7 +74,9 @@ export function readXmp(packet: Buffer | string | undefined): Properties {
     const closed = open.pop();
     if (closed && holdsProperties()) add(closed);
   };
+  let isDamaged = false;
   parser.onerror = ({ message }) => {
+    isDamaged = true;
     // The parser would leave the element open, and put all that follows inside it.
     if (message.startsWith("Unmatched closing tag")) close();
     parser.resume();
@@ -99,8 +101,14 @@ export function readXmp(packet: Buffer | string | undefined): Properties {
     if (usualName(name) === open.at(-1)?.name) close();
   };
   parser.write(typeof packet === "string" ? packet : decodeText(packet));
-  return properties;
+  return isDamaged ? new Map([...properties].filter(([, one]) => !holdsMarkup(one))) : properties;
 }
+
+/** After a lost quote or bracket, a text can run on into other properties, such as a location. */
+const holdsMarkup = (property: Element): boolean =>
+  itemsOf(property).some(({ text, attributes }) =>
+    /[<>]|=["']/.test([text, ...Object.values(attributes)].join()),
+  );
 
 const listOf = ({ children: [first] }: Element): Element | undefined =>
   /^rdf:(Alt|Bag|Seq)$/.test(first?.name) ? first : undefined;

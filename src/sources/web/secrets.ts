@@ -105,7 +105,7 @@ function cleanUrl(url: string, depth = 0): string {
 /** Any text, with the secrets of each URL in it removed. Every other character stays. */
 export const withoutSecrets = (text: string): string =>
   // A value that is one URL may have spaces in its path, and may lack a scheme or a host.
-  /^(\w+:\/)?\/[^\n?]*\?\S*$/.test(text) &&
+  /^(\w+:\/|[\w-]+(\.[\w-]+)+)?\/[^\n?]*\?\S*$/.test(text) &&
   text.lastIndexOf("://", text.indexOf("?")) < text.indexOf("/")
     ? cleanUrl(text)
     : text.replace(/:\/\/[^\s"<>]+/g, (url) => cleanUrl(url));

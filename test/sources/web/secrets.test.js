@@ -52,7 +52,8 @@ test("pictures that differ only by a token each get their own output, and shards
 });
 
 test("a URL without a scheme or a host keeps no secret either", async () => {
-  const rows = "url,page\n//cdn.invalid/a.jpg?token=hunter,/post?key=hunter\n";
+  const rows =
+    "url,page,site\n//cdn.invalid/a.jpg?token=hunter,/post?key=hunter,a.invalid/?auth=hunter\n";
   const dir = folder({ "list.csv": rows });
   const { outcomes, stdout } = await dir.run("--from-list", "list.csv", "out", "--tar", "5");
   assert.deepEqual(Object.values(outcomes), ["BAD_NAME"]);
