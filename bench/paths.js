@@ -74,7 +74,9 @@ const SCENARIOS = {
         `${title}, rerun`,
         `${s(rerun)}, ${(rerun / least).toFixed(2)}x glob and stat (${s(least)})`,
       );
-      const reports = await cli(dir, "in", "out", "--manifest", "--gallery");
+      const withReports = () => cli(dir, "in", "out", "--manifest", "--gallery");
+      report(`${title}, adding a gallery`, s((await withReports()).seconds));
+      const reports = await withReports();
       const megabytes = (name) => (statSync(dir.path("out", name)).size / 1e6).toFixed(0);
       report(
         `${title}, rerun with manifest and gallery`,

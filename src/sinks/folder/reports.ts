@@ -1,7 +1,8 @@
 /** The manifest and the gallery, which list exactly this pass's sources. */
 import { readFileSync } from "node:fs";
+import pLimit from "p-limit";
 import { groupBy } from "../../basics/collections.ts";
-import { bySource, type FileResult, type Summary } from "../../report/results.ts";
+import { bySource, type FileResult, type Output, type Summary } from "../../report/results.ts";
 import type { Entry } from "../../store/journal-format.ts";
 import { checkReplaceable, inspectSealed, writeSealed } from "../../store/sealed.ts";
 import { withFile } from "../../store/storage.ts";
@@ -10,6 +11,8 @@ import { addNote } from "../sink.ts";
 
 const FILES = { manifest: "manifest.json", gallery: "index.html" };
 const KINDS = ["manifest", "gallery"] as const;
+/** Enough to fill the cores, and to hide the delay of a bucket. */
+const READS_AT_ONCE = 32;
 
 export interface ReportOptions {
   manifest: boolean;
@@ -71,28 +74,40 @@ export class Reports {
     }
     if (options.gallery) {
       const { galleryText } = await import("../../report/gallery/page.ts");
-      const shown: FileResult[] = [];
-      for (const result of results) shown.push(await this.forGallery(result));
+      await this.addColours(results);
+      const shown = results.map((result) => this.forGallery(result));
       await writeSealed(store, FILES.gallery, galleryText(shown, options));
       addNote(summary, ...this.otherOutputs());
     }
   }
 
-  /** With each output's hash, and the mean colour of the smallest, which is kept in its entry. */
-  private async forGallery(result: FileResult): Promise<FileResult> {
-    if (!result.outputs) return result;
+  private entryAt({ path }: Output): Entry {
+    return this.store.journal.at(path) as Entry;
+  }
+
+  private smallestOf(outputs: Output[]): Entry {
+    return this.entryAt(outputs.reduce((a, b) => (b.width < a.width ? b : a)));
+  }
+
+  /** Outputs that were made without a gallery are read once, and their entries keep the colour. */
+  private async addColours(results: FileResult[]): Promise<void> {
     const { store } = this;
-    const entryAt = ({ path }: { path: string }): Entry => store.journal.at(path) as Entry;
-    const smallest = entryAt(result.outputs.reduce((a, b) => (b.width < a.width ? b : a)));
-    let { colour } = smallest.output;
-    if (colour === undefined) {
-      const { meanColour } = await import("../../image/placeholder.ts");
-      const data = await withFile(store, smallest.path, (path) => readFileSync(path));
-      colour = await meanColour([{ data, width: 0 }]);
-      store.amend(smallest, { output: { ...smallest.output, colour } });
-    }
-    const outputs = result.outputs.map((one) => ({ ...one, hash: entryAt(one).output.hash }));
-    return { ...result, outputs, colour };
+    const entries = results.flatMap(({ outputs }) => (outputs ? this.smallestOf(outputs) : []));
+    const lacking = entries.filter(({ output }) => output.colour === undefined);
+    if (lacking.length === 0) return;
+    const { meanColour } = await import("../../image/placeholder.ts");
+    await pLimit(READS_AT_ONCE).map(lacking, async (entry) => {
+      const data = await withFile(store, entry.path, (path) => readFileSync(path));
+      const colour = await meanColour([{ data, width: 0 }]);
+      store.amend(entry, { output: { ...entry.output, colour } });
+    });
+  }
+
+  /** With each output's hash, and the mean colour of the smallest. */
+  private forGallery(result: FileResult): FileResult {
+    if (!result.outputs) return result;
+    const outputs = result.outputs.map((one) => ({ ...one, hash: this.entryAt(one).output.hash }));
+    return { ...result, outputs, colour: this.smallestOf(outputs).output.colour };
   }
 
   /** Whoever sends the folder to a client sends these too. */
