@@ -190,6 +190,8 @@ export async function checkHistories(
     world = new World(kind, pictures, site);
     /** The inputs that may count a picture as theirs. */
     const owners = new Map();
+    /** The files that a killed run with --force may have begun to replace, with its input. */
+    const begun = new Map();
     let before = [];
     const first = { ending: "run", prune: false, force: false };
     for (const [at, { step, numbers, ending: given, prune, force }] of [
@@ -223,8 +225,12 @@ export async function checkHistories(
       const kept = new Set(items.map(keyOf));
       for (const item of before.filter((one) => !kept.has(keyOf(one)))) {
         const isOwn = owners.get(keyOf(item)).has(world.input);
-        assert.ok(mayGo(item, items, isOwn, world, options), `step ${at}: ${item.place} was lost`);
+        const rights = { ...options, force: force || begun.get(keyOf(item)) === world.input };
+        assert.ok(mayGo(item, items, isOwn, world, rights), `step ${at}: ${item.place} was lost`);
       }
+      const isReplaced = (item) => mayGo(item, items, false, world, { force });
+      if (!report && !isTar)
+        for (const item of items.filter(isReplaced)) begun.set(keyOf(item), world.input);
       before = items;
       if (!report) continue;
       const isClean = checkResults(report, items, world, options);
