@@ -11,7 +11,7 @@ import type { Recipe } from "./recipe-schema.ts";
 export type { Recipe };
 export type Watermark = NonNullable<Recipe["watermark"]>;
 export type Rgba = Recipe["background"];
-export const WHITE: Rgba = [255, 255, 255, 1];
+const WHITE: Rgba = [255, 255, 255, 1];
 
 export interface Size extends Pick<Recipe, "width" | "height" | "scale"> {
   /** As it appears in names: `256`, `400x300`, `400x`, `x300`, `original`, `50pct`. */

@@ -92,12 +92,12 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
     buckets.push(await bucketInput(url, options, signal));
   const isSeveral = named.length > 1;
   const local = named.filter((one) => !SCHEME.test(one));
-  const kindsOf = new Map(local.map((one) => [resolveInput(one, isSeveral), kinds.forInput(one)]));
-  const paths = [...kindsOf.keys()]
+  const byPath = new Map(local.map((one) => [resolveInput(one, isSeveral), kinds.forInput(one)]));
+  const kindsOf = (path: InputPath): Kinds => byPath.get(path) ?? kinds;
+  const paths = [...byPath.keys()]
     // `thumbs * out` names the output folder too, from the second run on.
     .filter(({ root, folder }) => !folder || identityOf(join(root, folder)) !== identityOf(output));
-  const rulesOf = (path: InputPath): Rules =>
-    rulesFor(path, { ...options, kinds: kindsOf.get(path) ?? kinds });
+  const rulesOf = (path: InputPath): Rules => rulesFor(path, { ...options, kinds: kindsOf(path) });
   const isWanted = pathFilter(options);
 
   async function list(): Promise<Listing> {
@@ -112,7 +112,7 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
       }
       if (!isWanted(file)) continue;
       // A file that is named alone is tried, whatever it is called. The shell's `*` names all kinds.
-      if (isSeveral && isPassedOver(file, join(root, file), kinds.forInput(file))) continue;
+      if (isSeveral && isPassedOver(file, join(root, file), kindsOf(path))) continue;
       const make = makers.get(root) ?? fileSources(root, options);
       makers.set(root, make);
       listings.push({ sources: [make(file)] });
