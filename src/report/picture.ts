@@ -4,6 +4,7 @@ import type { Format } from "../plan/formats.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 import { type Attributes, attributesHtml } from "./markup.ts";
 import type { FileResult, Output } from "./results.ts";
+import { worthOffering } from "./srcset.ts";
 import { urlsUnder } from "./urls.ts";
 
 export interface ManifestOutput extends Output {
@@ -36,7 +37,7 @@ const PREFERENCE: Format[] = ["avif", "webp", "jpeg", "png", "gif"];
 export function srcsetsOf(outputs: ManifestOutput[]): Srcsets {
   const srcsets: Srcsets = {};
   for (const format of PREFERENCE) {
-    const candidates = outputs
+    const candidates = worthOffering(outputs)
       .filter((output) => output.format === format)
       .filter(({ width }, index, all) => all.findIndex((other) => other.width === width) === index)
       .sort((a, b) => a.width - b.width);
