@@ -5,7 +5,6 @@
 import { existsSync, opendirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { STATE_FOLDER } from "../basics/paths.ts";
-import { firstWorkers } from "./growth.ts";
 import { workerCount } from "./machine.ts";
 import { type Pool, workerPool } from "./pool.ts";
 
@@ -20,7 +19,8 @@ export function headStart(args: string[]): void {
   // A rerun may well have nothing to do.
   if (args.some((arg) => existsSync(join(arg, STATE_FOLDER)))) return;
   const workers = workerCount(undefined);
-  const most = firstWorkers(workers);
+  // Only half of the workers start early, which leaves cores free for loading the command itself.
+  const most = Math.ceil(workers / 2);
   try {
     const ahead = args.reduce((sum, arg) => sum + countFiles(arg, most - sum), 0);
     if (ahead > 0) started = { pool: workerPool(workers, { ahead }), workers };

@@ -6,7 +6,6 @@ import { extname, join } from "node:path";
 import { SCHEME } from "../basics/paths.ts";
 import type { Attempt, Job, Outcome } from "../image/job.ts";
 import type { Executor, ExecutorOptions, Threads } from "./executor.ts";
-import { growing } from "./growth.ts";
 import { takeStartedPool } from "./head-start.ts";
 import { memoryBudget, usableCores, workerCount } from "./machine.ts";
 import { limited, type Pool, workerPool } from "./pool.ts";
@@ -35,9 +34,7 @@ export async function chooseExecutor(
   const expected = options.watch ? undefined : expectedJobs;
   if (!started && expected !== undefined && expected <= FEW_JOBS)
     return localExecutor(limited(warmPool(), options.jobs && jobs), jobs);
-  const pool = started ?? workerPool(jobs);
-  const mayHoldBack = expected !== undefined && options.jobs === undefined;
-  return localExecutor(mayHoldBack ? growing(pool, jobs, expected) : pool, jobs);
+  return localExecutor(started ?? workerPool(jobs), jobs);
 }
 
 let sharedThreads: Pool | undefined;
