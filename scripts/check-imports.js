@@ -20,7 +20,7 @@ const LAYERS = {
   sinks: [...BASE, "report/", "sources/", "store/", "image/placeholder.ts"],
   run: [...TOP, "sinks/", "store/"],
   library: TOP,
-  site: [...TOP, "image/original.ts"],
+  site: [...TOP, "store/", "image/original.ts"],
   vite: [...TOP, "index.ts"],
   cli: [...TOP, "site/"],
   "index.ts": [...TOP, "library/"],

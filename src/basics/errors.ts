@@ -11,6 +11,7 @@ export const ERROR_CODES = [
   "UNSUPPORTED",
   "OUTPUT_TOO_LARGE",
   "TOO_SMALL",
+  "NOT_SELECTED",
   "DUPLICATE",
   "OPTED_OUT",
   "BAD_ROW",
@@ -101,7 +102,7 @@ export const temporaryError = (error: unknown): ThumbsError =>
 
 /** Whether a source was left out on purpose, which is no failure. */
 export const isSkip = ({ code }: Failure): boolean =>
-  ["TOO_SMALL", "DUPLICATE", "OPTED_OUT"].includes(code);
+  ["TOO_SMALL", "NOT_SELECTED", "DUPLICATE", "OPTED_OUT"].includes(code);
 
 /** Whether every later image would fail in the same way. */
 export const endsRun = ({ code }: Failure): boolean =>

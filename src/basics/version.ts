@@ -7,6 +7,9 @@ const PIPELINE = 2;
 /** Raise this when the metadata that earlier outputs hold can be wrong. */
 export const METADATA_VERSION = 2;
 
+/** Raise a format's number when its encoder has changed. Only that format's outputs are made again. */
+export const ENCODER_VERSIONS: Partial<Record<string, number>> = { png: 1, webp: 1, gif: 1 };
+
 const require = createRequire(import.meta.url);
 
 /** From its package.json, which it may not export: loading the library would slow an idle rerun. */

@@ -3,6 +3,7 @@ import type { Failure } from "../basics/errors.ts";
 import type { Content } from "../basics/stamp.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 import type { Recipe } from "../plan/recipe.ts";
+import type { Selection } from "../plan/select.ts";
 
 /** The work for one source. */
 export interface Job {
@@ -24,6 +25,8 @@ export interface Job {
   sidecar?: string;
   /** A source whose short side is less fails as `TOO_SMALL`, before it is decoded. */
   minSize?: number;
+  /** A source that does not pass these filters fails as `NOT_SELECTED`, before it is decoded. */
+  select?: Selection;
   /** Whether a clip gets a poster. */
   video?: boolean;
   /** Whether a PDF gets a thumbnail. */
@@ -46,6 +49,8 @@ export interface Details {
   /** The capture time in ISO 8601: the camera's local time, with its offset if the file has one. */
   taken?: string;
   caption?: string;
+  /** Stars from 0 to 5, or -1 for a rejected photo. It is missing if the source states no rating. */
+  rating?: number;
   /** Its outputs are poster frames. */
   isVideo?: true;
   /** Of a PDF or a TIFF. */
@@ -86,7 +91,14 @@ export interface Rendered extends Dimensions {
   readMs?: number;
 }
 
-export type Outcome = Rendered | { kind: "failed"; error: Failure } | { kind: "cancelled" };
+export interface Failed {
+  kind: "failed";
+  error: Failure;
+  /** With `NOT_SELECTED`: what the header said, so that a rerun need not read it again. */
+  details?: Details;
+}
+
+export type Outcome = Rendered | Failed | { kind: "cancelled" };
 
 /** A job, with what the thread or process that tries it may spend. */
 export interface Task {

@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { scratchError, ThumbsError, toFailure } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
 import { decoderLabel, INPUT_FORMATS } from "../plan/input-formats.ts";
+import type { Recipe } from "../plan/recipe.ts";
+import { whyLeftOut } from "../plan/select.ts";
 import { diagnose } from "./decoders/damage.ts";
 import { openPicture } from "./decoders/open.ts";
 import { decoderByContent } from "./decoders/table.ts";
@@ -12,7 +14,7 @@ import type { Attempt, RenderedBuffer, RenderedFile, Task } from "./job.ts";
 import { admit } from "./limits.ts";
 import { detailsOf } from "./metadata/details.ts";
 import { bytesOrigin } from "./origin.ts";
-import { type Encoded, makeOutputs } from "./outputs.ts";
+import { type Encoded, makeOutputs, type Opened } from "./outputs.ts";
 import { meanColour, PLACEHOLDER_RECIPE } from "./placeholder.ts";
 import { planResizes } from "./resize.ts";
 import { installFault } from "./sharp.ts";
@@ -48,9 +50,12 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
   const { job } = task;
   const { decoder, picture } = await openPicture(file, task);
   if (!picture) return { kind: "handed back", reason: "unsafe" };
+  const details = detailsOf(picture, job);
+  const error = whyLeftOut(details, job.select);
+  if (error) return { kind: "failed", error, details };
 
-  const recipes = job.placeholder ? [...job.recipes, PLACEHOLDER_RECIPE] : job.recipes;
-  const resizes = planResizes(picture, recipes);
+  const drawn = job.recipes.filter(({ copiesSvg }) => !copiesSvg);
+  const resizes = planResizes(picture, job.placeholder ? [...drawn, PLACEHOLDER_RECIPE] : drawn);
   const elsewhere = admit(task, picture, resizes);
   if (elsewhere) return elsewhere;
 
@@ -61,9 +66,10 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
   });
   const content = picture.isUnhashed ? { hash: "" } : await file.contentDuring(making);
   const { encoded, placeholder } = await making;
+  for (const recipe of job.recipes.filter(({ copiesSvg }) => copiesSvg))
+    encoded.set(recipe, await copyOfSvg(source, recipe));
   const outputs = job.recipes.map((recipe) => encoded.get(recipe) as Encoded);
   const colour = job.colour && (await meanColour(outputs));
-  const details = detailsOf(picture, job);
   const [smallest] = outputs.toSorted((a, b) => a.width - b.width);
   const toFile = (output: Encoded): RenderedFile => ({
     ...save(job.scratch, output),
@@ -84,6 +90,21 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
     ms: performance.now() - start,
     readMs: file.readMs,
   };
+}
+
+async function copyOfSvg(
+  { file, format, picture }: Opened,
+  { maxOutput }: Recipe,
+): Promise<Encoded> {
+  if (format !== "svg") {
+    const message = `it is named as an SVG but holds a ${format.toUpperCase()}, so --svg keep cannot copy it; correct its extension`;
+    throw new ThumbsError("BAD_NAME", message);
+  }
+  if (maxOutput && file.size > maxOutput) {
+    const message = `the SVG takes ${file.size} bytes, over the --max-output of ${maxOutput}; use --svg draw for it`;
+    throw new ThumbsError("OUTPUT_TOO_LARGE", message);
+  }
+  return { data: await file.whole(), width: picture.width, height: picture.height };
 }
 
 /** An output can be a view of memory that the next job reuses, or that holds other data too. */

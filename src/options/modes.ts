@@ -2,7 +2,6 @@
 import { SCHEME } from "../basics/paths.ts";
 import { isBucketUrl } from "../basics/s3-url.ts";
 import { isOneFile } from "./destination.ts";
-import { PICTURE_OPTIONS } from "./picture.ts";
 import type { Checked, OPTIONS, PRESET_OPTIONS } from "./schema.ts";
 
 export type Key = keyof typeof OPTIONS;
@@ -27,7 +26,6 @@ interface Mode {
 
 type Words<Text> = Text extends `${infer First} ${infer Rest}` ? First | Words<Rest> : Text;
 const keys = <Text extends string>(list: Text) => list.split(" ") as Words<Text>[];
-const PICTURE = Object.keys(PICTURE_OPTIONS) as Key[];
 const REPORTS = keys("manifest gallery");
 const inputsOf = ({ input = [] }: Run): string[] => [input].flat();
 const hasUrl = (run: Run): boolean => inputsOf(run).some((input) => /^https?:\/\//i.test(input));
@@ -40,6 +38,7 @@ const MODES: Mode[] = [
     refuses: [
       ...REPORTS,
       ...keys("watch shard fromList crawl tar dedupe keepTimes video pdf placeholder"),
+      ...keys("density svg minRating since until inputId"),
     ],
   },
   {
@@ -58,6 +57,7 @@ const MODES: Mode[] = [
     refuses: [
       ...REPORTS,
       ...keys("crawl fromList include exclude name watch prune stateDir tar dedupe shard queue"),
+      ...keys("density svg inputId"),
     ],
   },
   {
@@ -99,15 +99,16 @@ const MODES: Mode[] = [
   {
     name: "tar",
     enables: ["takeOptedOut"],
-    refuses: [...REPORTS, ...keys("crawl watch placeholder name revalidate keepTimes")],
+    refuses: [...REPORTS, ...keys("crawl watch placeholder name revalidate keepTimes density svg")],
   },
   { name: "watch", refuses: keys("dryRun shard") },
   { name: "manifest", enables: ["baseUrl"] },
-  { name: "gallery", enables: keys("title sort") },
+  { name: "gallery", enables: keys("title sort originals") },
   {
     name: "watermark",
-    isOn: ({ presets }) => presets.some(({ watermark }) => watermark),
-    enables: PICTURE.filter((key) => /^watermark./.test(key)),
+    isOn: ({ presets }) =>
+      presets.some(({ watermark, watermarkText }) => watermark || watermarkText),
+    enables: keys("watermarkPosition watermarkSize watermarkOpacity"),
   },
   { name: "queue", enables: keys("queueName inputRoot outputRoot"), refuses: ["serial"] },
   { name: "serial", refuses: ["jobs"] },

@@ -18,6 +18,8 @@ export function pictureProblem(
     return `${spell("lossless")}: expected a format with a lossless mode, got jpeg`;
   if (preset.gamut === "p3" && isOnly("gif"))
     return `${spell("gamut")}: expected a format that holds a profile, got gif`;
+  if (preset.watermark && preset.watermarkText)
+    return `${spell("watermark")} cannot be used with ${spell("watermarkText")}; choose the logo or the text`;
   const problem = preset.margin && marginProblem(preset, spell);
   return problem ? `${spell("margin")}: ${problem}` : undefined;
 }

@@ -79,7 +79,7 @@ function readBytes(given: string): number {
   return power ? Math.round(Number(digits) * (binary ? 1024 : 1000) ** power) : Number(digits);
 }
 
-const byteCount = ratio(
+export const byteCount = ratio(
   "a number of bytes such as 200kB or 1.5MB",
   readBytes,
   (value) => Number.isSafeInteger(value) && value > 0,
@@ -99,8 +99,9 @@ export const aspect = ratio(
   (value) => value >= 0.01 && value <= 100,
 );
 
-export const fileOrNone: Value<string | false, string | false> = one(
-  "a file",
+/** `false` turns off a value that a config file has set. */
+export const textOrNone: Value<string | false, string | false> = one(
+  "some text",
   v.union([text("").schema, v.literal(false)]),
 );
 
@@ -115,8 +116,12 @@ function readScale(given: string): Size | undefined {
   return isValid ? { scale: percent / 100, label: `${percent}pct` } : undefined;
 }
 
+const DENSITY = /^[1-4](\.\d+)?\s*[x×]$/i;
+
 function readSize(given: string): Size | undefined {
-  const match = /^(\d*)\s*(?:([x×])\s*(\d*))?$/i.exec(given);
+  // Whoever writes 2x means a density, and not a picture that is two pixels wide.
+  if (DENSITY.test(given)) return undefined;
+  const match = /^(\d*)\s*(?:([x×])\s*(\d*))?$/i.exec(given.replace(/(?<=\d)\s*px/gi, ""));
   if (!match) return readScale(given);
   const [width, height] = [match[1], match[2] ? match[3] : match[1]].map((side) =>
     side ? Number(side) : undefined,
@@ -126,9 +131,23 @@ function readSize(given: string): Size | undefined {
   return { width, height, label: match[2] ? `${width ?? ""}x${height ?? ""}` : `${width}` };
 }
 
-export const size: Value<number | string, Size> = one(
-  `a size such as 256, 400x300, 400x or x300, up to ${LARGEST_SIZE}, or original, or a share such as 50%`,
-  v.pipe(numberOrText, v.transform(String), parsed("", readSize).schema),
+export const size: Value<number | string, Size> = {
+  ...one(
+    `a size such as 256, 400x300, 400x or x300, up to ${LARGEST_SIZE}, or original, or a share such as 50%`,
+    v.pipe(numberOrText, v.transform(String), parsed("", readSize).schema),
+  ),
+  advice: (given, spell) =>
+    String(given)
+      .split(",")
+      .some((part) => DENSITY.test(part.trim()))
+      ? `for high-density screens, give a size in pixels and add ${spell("density")} 1,2`
+      : undefined,
+};
+
+export const density = ratio(
+  "multiples from 0.5 to 8, such as 1,2 or 1,1.5,3",
+  (given) => Number(given.replace(/[x×]$/i, "")),
+  (value) => value >= 0.5 && value <= 8,
 );
 
 const SIDES = ["top", "right", "bottom", "left"];
@@ -143,15 +162,31 @@ const PLACES = new Map<string, string>([
   ["center", "centre"],
 ]);
 
-/** A place in a picture, or one of the `others`. */
-export const position = (...others: string[]): Value<string, string> =>
-  parsed(
-    `centre, a side such as top, a corner such as top-left, or ${others.join(" or ")}`,
-    (given) => {
-      const words = given.toLowerCase().replace("-", " ");
-      return others.includes(words) ? words : PLACES.get(words);
-    },
-  );
+type Vertical = "top" | "bottom";
+type Horizontal = "left" | "right";
+type Corner = `${Vertical}${"-" | " "}${Horizontal}` | `${Horizontal}${"-" | " "}${Vertical}`;
+export type NamedPosition = "centre" | "center" | Vertical | Horizontal | Corner;
+
+function readPosition(given: string, others: string[]): string | undefined {
+  const words = given.toLowerCase().replace("-", " ");
+  return others.includes(words) ? words : PLACES.get(words);
+}
+
+/** Returns the point in the one form that recipes have, `30%,20%`. */
+function readFocalPoint(given: string): string | undefined {
+  const shares = /^([\d.]+)\s*%[\s,]+([\d.]+)\s*%$/.exec(given)?.slice(1).map(Number);
+  return shares?.every((share) => share <= 100) ? `${shares[0]}%,${shares[1]}%` : undefined;
+}
+
+export const logoPosition = parsed(
+  "centre, a side such as top, a corner such as top-left, or tile",
+  (given) => readPosition(given, ["tile"]),
+) as Value<NamedPosition | "tile", string>;
+
+export const cropPosition = parsed(
+  "centre, a side such as top, a corner such as top-left, a point such as 30%,20%, or attention or entropy",
+  (given) => readPosition(given, ["attention", "entropy"]) ?? readFocalPoint(given),
+) as Value<NamedPosition | "attention" | "entropy" | `${number}%,${number}%`, string>;
 
 export const colour = parsed("a colour such as white, #336699 or transparent", (given) => {
   // A shell takes an unquoted # for a comment, so it may be left off.

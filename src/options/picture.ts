@@ -4,13 +4,15 @@ import {
   aspect,
   bytesOrNone,
   colour,
-  fileOrNone,
+  cropPosition,
+  density,
   format,
+  logoPosition,
   margin,
-  position,
   quality,
   share,
   size,
+  textOrNone,
 } from "./picture-values.ts";
 import * as is from "./values.ts";
 
@@ -23,6 +25,10 @@ export const PICTURE_OPTIONS = {
     describe:
       "A box (256, 400x300), a width (400x), a height (x300), original or 50%; a comma list for several",
   },
+  density: {
+    ...is.many(density, true),
+    describe: "Make each size at these multiples, such as 1,2; the larger is named a_thumb@2x.jpg",
+  },
   fit: {
     ...is.choice(FITS),
     default: "inside",
@@ -30,9 +36,10 @@ export const PICTURE_OPTIONS = {
   },
   aspect: { ...aspect, describe: "Crop to this shape at each size, such as 16:9" },
   position: {
-    ...position("attention", "entropy"),
+    ...cropPosition,
     default: "centre",
-    describe: "What a crop keeps: centre, a side, a corner, attention or entropy",
+    describe:
+      "What a crop keeps: centre, a side, a corner, a point such as 30%,20%, attention or entropy",
   },
   background: {
     ...colour,
@@ -51,6 +58,11 @@ export const PICTURE_OPTIONS = {
     short: "f",
     default: "auto",
     describe: "auto, jpeg, png, webp, avif or gif; a comma list for several",
+  },
+  svg: {
+    ...is.choice(["draw", "keep"]),
+    default: "draw",
+    describe: "draw an SVG like any other picture, or keep it: its only output is then a copy",
   },
   quality: {
     ...quality,
@@ -73,12 +85,14 @@ export const PICTURE_OPTIONS = {
     describe: "fast, normal or best: encoding time against bytes",
   },
   watermark: {
-    ...fileOrNone,
+    ...textOrNone,
+    expected: "a file",
     isPath: true,
     describe: "A PNG, WebP or SVG logo to put on every output",
   },
+  watermarkText: { ...textOrNone, describe: "Text to put on every output, in place of a logo" },
   watermarkPosition: {
-    ...position("tile"),
+    ...logoPosition,
     default: "bottom-right",
     describe: "centre, a side, a corner, or tile",
   },

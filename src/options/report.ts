@@ -10,7 +10,7 @@ export const REPORT_OPTIONS = {
   sizes: {
     ...is.text("a sizes value such as (max-width: 800px) 100vw, 800px"),
     describe:
-      "For html: the pictures' sizes; turns on several widths, width, height and lazy loading",
+      "For html: the sizes attribute to write, which turns on several widths for each picture",
   },
   placeholder: { ...off, describe: "Add a ThumbHash and dominant colour for each source" },
   gallery: { ...off, describe: "Write index.html, a gallery that opens from disk" },
@@ -18,6 +18,7 @@ export const REPORT_OPTIONS = {
     ...is.text("a heading"),
     describe: "The gallery's heading; a titled gallery lists no failures",
   },
+  originals: { ...off, describe: "Link each picture in the gallery to its source, and play clips" },
   sort: {
     ...is.choice(["name", "date"]),
     default: "name",

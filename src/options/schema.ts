@@ -24,6 +24,19 @@ const INPUT_OPTIONS = {
   null: { ...off, short: "0", describe: "The list is NUL-separated" },
   video: { ...off, describe: "Make a poster frame of each video, with ffmpeg" },
   pdf: { ...off, describe: "Make a thumbnail of each PDF's first page" },
+  minRating: {
+    ...is.whole(0, 5),
+    describe: "Skip sources with fewer stars than this; no rating counts as 0",
+  },
+  since: {
+    ...is.day,
+    describe: "Skip sources taken before this day, such as 2024-05-09, and undated ones",
+  },
+  until: { ...is.day, describe: "Skip sources taken after this day, and undated ones" },
+  inputId: {
+    ...is.text("a name"),
+    describe: "A name for the input: runs with the same id may replace each other's outputs",
+  },
   watch: { ...off, describe: "Keep running, and follow changes to the input" },
 } satisfies Record<string, Option>;
 

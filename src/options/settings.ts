@@ -64,7 +64,10 @@ function check<T extends Record<string, Option>>(
     const got = option.secret
       ? "something else (not shown, as it may hold a secret)"
       : describe(shown);
-    throw badOption(`${spell(key)}: expected ${option.expected}, got ${got}`);
+    const advice = option.advice?.(value, spell);
+    throw badOption(
+      `${spell(key)}: expected ${option.expected}, got ${got}${advice ? `; ${advice}` : ""}`,
+    );
   });
   return Object.fromEntries(entries);
 }
@@ -130,6 +133,11 @@ export function toSettings(
   if (misfits.length > 0) throw badOption(misfits[0].message);
   if (!command && settings.output !== undefined)
     checkDestination(settings.output, inputsOf(settings), settings.presets);
+  const { since, until } = settings;
+  if (since && until && since > until)
+    throw badOption(
+      `${spell("since")} ${since} is after ${spell("until")} ${until}, so no photo would be chosen`,
+    );
   for (const preset of settings.presets) {
     const { name, format } = preset;
     const expected = name && templateProblem(name, format);

@@ -7,6 +7,8 @@ export interface Value<Input = unknown, Output = unknown> {
   schema: v.GenericSchema<Input, Output>;
   /** How it is given as a flag: bare, once with a value, or as often as needed. */
   arity: "switch" | "one" | "many";
+  /** Says what a refused value probably meant. `spell` gives another option's name. */
+  advice?(given: unknown, spell: (key: string) => string): string | undefined;
 }
 
 export const one = <I, O>(expected: string, schema: v.GenericSchema<I, O>): Value<I, O> => ({
@@ -37,7 +39,7 @@ export function many<I, O>(item: Value<I, O>, commas = false): Value<I | readonl
       .flatMap((part) => (commas && typeof part === "string" ? part.split(",") : [part]));
   const items = v.pipe(v.array(item.schema), v.minLength(commas ? 1 : 0));
   const schema = v.pipe(v.any(), v.transform(spread), items as v.GenericSchema<unknown[], O[]>);
-  return { expected: item.expected, schema, arity: "many" };
+  return { ...item, schema, arity: "many" };
 }
 
 const SWITCH_WORDS = new Map([
@@ -84,6 +86,13 @@ export function choice<const Word extends string>(
   const expected = `${words.slice(0, -1).join(", ")} or ${words.at(-1)}`;
   return parsed(expected, (word) => known.get(word.toLowerCase())) as Value<Word, Word>;
 }
+
+/** Returns the day as `2024-05-09`, which sorts as text. */
+export const day = parsed("a day such as 2024-05-09", (given) => {
+  const parts = /^(\d{4})[-/.:](\d\d?)[-/.:](\d\d?)$/.exec(given)?.slice(1) ?? [];
+  const iso = parts.map((part) => part.padStart(2, "0")).join("-");
+  return new Date(iso).toJSON()?.startsWith(iso) ? iso : undefined;
+});
 
 export const shard = parsed("i/n with i from 1 to n, such as 2/8", (given) => {
   const [index, count] = /^(\d+)\/(\d+)$/.exec(given)?.slice(1).map(Number) ?? [0, 0];

@@ -1,4 +1,5 @@
 import { folder, type Option, off } from "./option.ts";
+import { byteCount } from "./picture-values.ts";
 import * as is from "./values.ts";
 
 export const WEB_OPTIONS = {
@@ -24,7 +25,7 @@ export const WEB_OPTIONS = {
     ...off,
     describe: "With --tar, also take pictures whose X-Robots-Tag says noai or noimageai",
   },
-  maxBytes: { ...is.whole(1), default: 200_000_000, describe: "Refuse larger downloads" },
+  maxBytes: { ...byteCount, default: "200MB", describe: "Refuse larger downloads" },
   allowHost: {
     ...is.many(is.host, true),
     describe: "Another host that a crawl may fetch from; repeatable",

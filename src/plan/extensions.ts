@@ -13,7 +13,9 @@ export function outputType(
   wanted: Format | "auto",
 ): { format: Format; extension: string } {
   const own = formatOfExtension(extension);
-  if (wanted === "auto" && own) return { format: own, extension };
+  // An APNG's output is a still picture, so it must not be called .apng.
+  if (wanted === "auto" && own)
+    return { format: own, extension: extension.replace(/^a(?=png$)/i, "") };
   const fallback = formatByExtension(extension)?.isOftenGraphic ? "png" : "jpeg";
   const format = wanted === "auto" ? fallback : wanted;
   return { format, extension: format === "jpeg" ? "jpg" : format };

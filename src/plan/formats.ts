@@ -2,6 +2,9 @@
 export const FORMATS = ["jpeg", "png", "webp", "avif", "gif"] as const;
 export type Format = (typeof FORMATS)[number];
 
+/** The format of an output file. It is `svg` only for the copy that `svg: "keep"` makes. */
+export type OutputFormat = Format | "svg";
+
 /** Those that take a quality. */
 export const LOSSY_FORMATS = ["jpeg", "webp", "avif"] as const;
 export type LossyFormat = (typeof LOSSY_FORMATS)[number];

@@ -31,9 +31,9 @@ const ROWS = {
   jpeg: { extensions: "jpg jpeg jpe jfif", version: "1" },
   // Several JPEGs in one file. It has its own row so that no output is called `.mpo`.
   mpo: { extensions: "mpo", version: "1" },
-  png: { extensions: "png", version: "2" },
-  gif: { extensions: "gif", version: "2" },
-  webp: { extensions: "webp", version: "2" },
+  png: { extensions: "png apng", version: "3" },
+  gif: { extensions: "gif", version: "3" },
+  webp: { extensions: "webp", version: "3" },
   raw: {
     extensions:
       "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f",
@@ -47,7 +47,7 @@ const ROWS = {
     extensions: "mov mp4 m4v mkv webm avi 3gp 3g2 m2ts m2t tod mpg mpeg vob wmv asf flv",
     // Also TypeScript, its ES modules, and Go's modules.
     ambiguousExtensions: "ts mts mod",
-    version: "2",
+    version: "3",
     kind: "video",
     readsParts: true,
   },
@@ -57,10 +57,10 @@ const ROWS = {
   j2k: { extensions: "j2k", version: `1 ${MAGICK}` },
   bmp: { extensions: "bmp", version: `1 ${MAGICK}`, isOftenGraphic: true },
   ico: { extensions: "ico", version: `1 ${MAGICK}`, isOftenGraphic: true },
-  svg: { extensions: "svg svgz", version: "1", isOftenGraphic: true },
+  svg: { extensions: "svg svgz", version: "2", isOftenGraphic: true },
   pdf: {
     extensions: "pdf",
-    version: `1 pdfium ${versionOf("@embedpdf/pdfium")}`,
+    version: `2 pdfium ${versionOf("@embedpdf/pdfium")}`,
     kind: "document",
     readsParts: true,
   },

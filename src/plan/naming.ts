@@ -4,7 +4,7 @@ import { groupBy } from "../basics/collections.ts";
 import { ThumbsError } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
 import { looseName, splitName, staysInside } from "../basics/paths.ts";
-import { formatOfExtension, outputType } from "./extensions.ts";
+import { formatOfExtension } from "./extensions.ts";
 import type { Format } from "./formats.ts";
 import type { Dimensions } from "./geometry.ts";
 import { formatByName, possibleFormatByName } from "./input-formats.ts";
@@ -156,13 +156,13 @@ export const uniqueName = (file: string, id = file): string =>
  */
 export function distinctNames(
   files: readonly string[],
-  formats: (Format | "auto")[],
+  outputExtensions: (sourceExtension: string) => string[],
   fold: Fold,
 ): Map<string, string> {
   const renamed = new Map<string, string>();
   // Names can meet only if they agree up to their first dot.
   for (const family of groupBy(files, familyOf).values()) {
-    if (family.length > 1) settleFamily(family.sort(), formats, fold, renamed);
+    if (family.length > 1) settleFamily(family.sort(), outputExtensions, fold, renamed);
   }
   return renamed;
 }
@@ -175,14 +175,13 @@ export const rankOf = (file: string): number =>
 
 function settleFamily(
   files: string[],
-  formats: (Format | "auto")[],
+  outputExtensions: (sourceExtension: string) => string[],
   fold: Fold,
   renamed: Map<string, string>,
 ): void {
   const requests = files.flatMap((file) => {
     const { name, extension: own } = splitName(file);
-    const extensions = new Set(formats.map((format) => outputType(own, format).extension));
-    return [...extensions].map((extension) => ({
+    return [...new Set(outputExtensions(own))].map((extension) => ({
       file,
       name,
       extension,

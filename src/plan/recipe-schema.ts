@@ -54,6 +54,8 @@ export const RECIPE = v.object({
   fullChroma: whenOn,
   /** Bytes, with the metadata. */
   maxOutput: v.optional(count),
+  /** The output is a copy of an SVG source. Of the other fields, only `maxOutput` applies. */
+  copiesSvg: whenOn,
 });
 
 /** Everything that decides the bytes of one output. */

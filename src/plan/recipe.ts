@@ -5,6 +5,7 @@ import {
   type GAMUTS,
   LOSSY_FORMATS,
   type LossyFormat,
+  type OutputFormat,
 } from "./formats.ts";
 import type { Recipe } from "./recipe-schema.ts";
 
@@ -36,7 +37,9 @@ export interface PictureOptions extends Pick<Recipe, AsInRecipe> {
   quality?: Qualities;
   /** The logo's path. */
   watermark?: string | false;
-  /** The hash of the logo's file. */
+  /** Text to use as the watermark, in place of a logo. */
+  watermarkText?: string | false;
+  /** The hash of the logo's file, or of the watermark's text. */
   logo?: string;
   watermarkPosition: string;
   watermarkSize: number;
@@ -63,10 +66,42 @@ export const PLAIN_RECIPE: Recipe = {
   decode: "reduced",
 };
 
+/** The recipe of `svg: "keep"`. */
+export const svgCopyRecipe = ({ maxOutput }: PictureOptions): Recipe => ({
+  ...PLAIN_RECIPE,
+  scale: 1,
+  maxOutput: maxOutput || undefined,
+  copiesSvg: true,
+});
+
+/** The format of the file that a recipe makes. */
+export const formatOf = (recipe: Recipe): OutputFormat =>
+  recipe.copiesSvg ? "svg" : recipe.format;
+
+/** Whether a field changes what the picture shows. A new field does not compile until it is listed. */
+// biome-ignore format: one row for each kind of field
+const EDITS_PIXELS: Record<keyof Recipe, boolean> = {
+  watermark: true, trim: true, margin: true, sharpen: true,
+  // These set the size and shape, which callers compare with the source's.
+  width: false, height: false, scale: false, fit: false, aspect: false, position: false, background: false, enlarge: false,
+  // These say how the picture is read and stored.
+  decode: false, format: false, quality: false, isQualityAsked: false, lossless: false, effort: false, fullChroma: false, gamut: false, metadata: false, maxOutput: false, copiesSvg: false,
+};
+const EDITING_FIELDS = (Object.keys(EDITS_PIXELS) as (keyof Recipe)[]).filter(
+  (field) => EDITS_PIXELS[field],
+);
+
+/** Whether an output shows something other than its source, even when both have the same size. */
+export const editsPixels = (recipe: Recipe): boolean =>
+  EDITING_FIELDS.some((field) => recipe[field]);
+
 /** Where a job finds a logo, in its scratch folder. */
 export const logoName = (hash: string): string => `logo-${hash}`;
 
 const DEFAULT_QUALITY: Record<LossyFormat, number> = { jpeg: 80, webp: 80, avif: 50 };
+
+/** A recipe with no field left out, so that `recipeFor` does not compile until it sets a new one. */
+type EveryField = { [Field in keyof Required<Recipe>]: Recipe[Field] };
 
 /** An option that cannot affect the output takes a fixed value, so changing it renders nothing. */
 export function recipeFor(preset: PictureOptions, size: Size, format: Format): Recipe {
@@ -102,11 +137,12 @@ export function recipeFor(preset: PictureOptions, size: Size, format: Format): R
     gamut: preset.gamut === "p3" && format !== "gif" ? "p3" : undefined,
     fullChroma: (format === "jpeg" && quality >= FULL_CHROMA_QUALITY) || undefined,
     maxOutput: preset.maxOutput || undefined,
-  };
+    copiesSvg: undefined,
+  } satisfies EveryField;
 }
 
 function watermarkOf(preset: PictureOptions): Watermark | undefined {
-  if (!preset.watermark) return undefined;
+  if (!preset.watermark && !preset.watermarkText) return undefined;
   assert(preset.logo, "a logo is read before its outputs are planned");
   return {
     logo: preset.logo,

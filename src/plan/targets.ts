@@ -3,17 +3,20 @@
 import { remembered } from "../basics/collections.ts";
 import { shortHash } from "../basics/hash.ts";
 import { splitName } from "../basics/paths.ts";
-import { METADATA_VERSION } from "../basics/version.ts";
+import { ENCODER_VERSIONS, METADATA_VERSION } from "../basics/version.ts";
 import { outputType } from "./extensions.ts";
 import { pathFilter } from "./filter.ts";
 import type { Format } from "./formats.ts";
+import { formatByExtension } from "./input-formats.ts";
 import { distinctNames, type Fold, patternMaker, rankOf } from "./naming.ts";
-import { type PictureOptions, type Recipe, recipeFor, type Size } from "./recipe.ts";
+import { type PictureOptions, type Recipe, recipeFor, type Size, svgCopyRecipe } from "./recipe.ts";
 
 /** The outputs that the sources which match its globs get. */
 export interface OutputOptions extends PictureOptions {
   size: Size[];
   format: (Format | "auto")[];
+  density?: number[];
+  svg?: "draw" | "keep";
   name?: string;
   include: string[];
   exclude: string[];
@@ -33,95 +36,133 @@ export interface Named {
 
 /** One planned output. */
 export interface Target {
+  /** The output's path. Tokens such as `{width}` are filled in after rendering. */
   pattern: string;
   recipe: Recipe;
-  /** Changes when the recipe or the renderer does. */
+  /** A hash of the recipe and the renderer's version. An output with another key is stale. */
   key: string;
   preset?: string;
+  /** The multiple of the size that this output has, if `density` was given. */
+  density?: number;
 }
 
-/** One size in one format. Sources of one extension share it, and differ only in the pattern. */
+/** One size, density and format. All sources with the same extension share their variants. */
 interface Variant extends Omit<Target, "pattern"> {
   size: string;
   ext: string;
 }
 
-/** Gives a preset's distinct variants for a source extension. */
-function variantLister(preset: OutputOptions, renderer: string): (srcext: string) => Variant[] {
-  const byExtension = new Map<string, Variant[]>();
-  const list = (srcext: string): Variant[] => {
-    const distinct = new Map<string, Variant>();
-    for (const { format, extension: ext } of preset.format.map((wanted) =>
-      outputType(srcext, wanted),
-    )) {
-      for (const size of preset.size) {
-        const recipe = recipeFor(preset, size, format);
-        const tags = recipe.metadata === "none" ? "" : METADATA_VERSION;
-        const key = shortHash(renderer + JSON.stringify(recipe) + tags);
-        distinct.set(`${size.label}.${ext}`, {
-          recipe,
-          key,
-          preset: preset.preset,
-          size: size.label,
-          ext,
-        });
+/** Lists a preset's distinct variants for the sources that have the extension `srcext`. */
+function variantsOf(preset: OutputOptions, srcext: string, renderer: string): Variant[] {
+  const variant = (recipe: Recipe, size: string, ext: string, density?: number): Variant => {
+    const tags = recipe.metadata === "none" ? "" : METADATA_VERSION;
+    const key = shortHash(
+      renderer + JSON.stringify(recipe) + tags + (ENCODER_VERSIONS[recipe.format] ?? ""),
+    );
+    return { recipe, key, preset: preset.preset, density, size, ext };
+  };
+  if (preset.svg === "keep" && formatByExtension(srcext)?.name === "svg")
+    return [variant(svgCopyRecipe(preset), "original", srcext)];
+
+  const distinct = new Map<string, Variant>();
+  for (const wanted of preset.format) {
+    const { format, extension } = outputType(srcext, wanted);
+    for (const size of preset.size) {
+      for (const density of preset.density?.toSorted((a, b) => a - b) ?? [undefined]) {
+        const recipe = atDensity(recipeFor(preset, size, format), density);
+        const label = `${size.label}@${density}.${extension}`;
+        distinct.set(label, variant(recipe, size.label, extension, density));
       }
     }
-    return [...distinct.values()];
-  };
-  return (srcext) => remembered(byExtension, srcext, list);
+  }
+  return [...distinct.values()];
 }
 
+/** Multiplies every length in a recipe that is given in pixels. */
+function atDensity(recipe: Recipe, density = 1): Recipe {
+  const { width, height, scale, margin } = recipe;
+  const times = (pixels?: number): number | undefined =>
+    pixels && Math.max(1, Math.round(pixels * density));
+  return {
+    ...recipe,
+    width: times(width),
+    height: times(height),
+    scale: scale && scale * density,
+    margin: margin && margin < 1 ? margin : times(margin),
+  };
+}
+
+/** The name template of one variant. `isAmongOthers` says that several presets match the source. */
+function templateOf(
+  preset: OutputOptions,
+  { recipe, density = 1 }: Variant,
+  isAmongOthers: boolean,
+): string {
+  const hasSizes = !recipe.copiesSvg && new Set(preset.size.map(({ label }) => label)).size > 1;
+  const template =
+    preset.name ??
+    `{dir}/{name}_thumb${isAmongOthers ? "_{preset}" : ""}${hasSizes ? "_{size}" : ""}.{ext}`;
+  const extension = /\.[^./]+$/;
+  // A template may end in a fixed extension such as .webp, which would be wrong for an SVG.
+  if (recipe.copiesSvg) return template.replace(extension, ".{ext}");
+  const tellsDensitiesApart = /\{(width|height|hash)\}/.test(template);
+  return density === 1 || tellsDensitiesApart
+    ? template
+    : template.replace(extension, `@${density}x$&`);
+}
+
+/** Returns a function that lists the outputs of one source. */
 export function planner(
   presets: OutputOptions[],
   renderer: string,
   fold: Fold,
 ): (source: Named) => Target[] {
-  const allFormats = [...new Set(presets.flatMap(({ format }) => format))];
-  const renamedIn = new WeakMap<readonly string[], Map<string, string>>();
-  const renamesAmong = (siblings: readonly string[]): Map<string, string> =>
-    distinctNames(siblings, allFormats, fold);
-
   const compiled = presets.map((preset) => {
-    const size = new Set(preset.size.map(({ label }) => label)).size > 1 ? "_{size}" : "";
+    const byExtension = new Map<string, ReturnType<typeof list>>();
+    const list = (srcext: string) =>
+      variantsOf(preset, srcext, renderer).map((variant) => ({
+        ...variant,
+        alone: patternMaker(templateOf(preset, variant, false)),
+        amongOthers: patternMaker(templateOf(preset, variant, true)),
+      }));
     return {
       isDefault: preset.name === undefined,
       hasSourceExtension: preset.name?.includes("{srcext}"),
       applies: pathFilter(preset),
-      variantsFor: variantLister(preset, renderer),
-      alone: patternMaker(preset.name ?? `{dir}/{name}_thumb${size}.{ext}`),
-      amongOthers: patternMaker(preset.name ?? `{dir}/{name}_thumb_{preset}${size}.{ext}`),
+      variantsFor: (srcext: string) => remembered(byExtension, srcext, list),
     };
   });
+  const outputExtensions = (srcext: string): string[] =>
+    compiled.flatMap(({ variantsFor }) => variantsFor(srcext).map(({ ext }) => ext));
+  const renamedIn = new WeakMap<readonly string[], Map<string, string>>();
+  const renamesAmong = (siblings: readonly string[]): Map<string, string> =>
+    distinctNames(siblings, outputExtensions, fold);
 
   return (source) => {
     const { dir, name: plain, extension: srcext } = splitName(source.name);
     const file = source.name.slice(dir ? dir.length + 1 : 0);
     const distinctName = (ext: string): string => {
-      // A URL has no listing to show whether a namesake exists, so it keeps its extension.
+      // A URL has no listing to show whether a.png lies beside a.jpg, so its name keeps the extension.
       if (!source.siblings) return ext === srcext ? plain : file;
       const renamed = remembered(renamedIn, source.siblings, renamesAmong);
       return (renamed.size > 0 && renamed.get(`${file}/${ext}`)) || plain;
     };
     const applying = compiled.filter(({ applies }) => applies(source.name));
-    const lists = applying.map(
-      ({ isDefault, hasSourceExtension, variantsFor, alone, amongOthers }) =>
-        variantsFor(srcext).map(({ recipe, key, preset, size, ext }): Target => {
+    const lists = applying.map(({ isDefault, hasSourceExtension, variantsFor }) =>
+      variantsFor(srcext).map(
+        ({ recipe, key, preset, density, size, ext, alone, amongOthers }): Target => {
           // a.cr2 or a.mov gets another output name when a.jpg exists, under any template.
-          const avoidsNamesakes =
+          const avoidsClashes =
             isDefault || (!hasSourceExtension && source.siblings && rankOf(file) >= 0);
-          const name = avoidsNamesakes ? distinctName(ext) : plain;
+          const name = avoidsClashes ? distinctName(ext) : plain;
           const toPattern = applying.length > 1 ? amongOthers : alone;
-          return {
-            pattern: toPattern(
-              { dir, name, ext, srcext, size, preset: preset ?? "" },
-              source.columns,
-            ),
-            recipe,
-            key,
-            preset,
-          };
-        }),
+          const pattern = toPattern(
+            { dir, name, ext, srcext, size, preset: preset ?? "" },
+            source.columns,
+          );
+          return { pattern, recipe, key, preset, density };
+        },
+      ),
     );
     return lists.length === 1 ? lists[0] : lists.flat();
   };

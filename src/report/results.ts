@@ -1,15 +1,17 @@
 /** What a run yields, and `--json` prints. */
 import type { Failure } from "../basics/errors.ts";
 import type { Details, Placeholder } from "../image/job.ts";
-import type { Format } from "../plan/formats.ts";
+import type { OutputFormat } from "../plan/formats.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 
 export interface Output extends Dimensions {
   /** Relative to the output folder, with `/`. */
   path: string;
-  format: Format;
+  format: OutputFormat;
   bytes: number;
   preset?: string;
+  /** With the `density` option: the multiple of the size that was asked for, such as 2. */
+  density?: number;
   /** With `tar`: its name inside the shard at `path`. */
   member?: string;
 }

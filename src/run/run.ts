@@ -7,6 +7,7 @@ import { chooseExecutor } from "../executors/route.ts";
 import { inputsOf, type Settings } from "../options/settings.ts";
 import { kindByName } from "../plan/input-formats.ts";
 import { columnsIn } from "../plan/naming.ts";
+import { selectionOf } from "../plan/select.ts";
 import type { RunEvent } from "../report/results.ts";
 import { addNote } from "../sinks/sink.ts";
 import { chooseInputs, type Inputs } from "../sources/choose.ts";
@@ -30,6 +31,7 @@ export async function* run(given: Settings, hooks: Hooks = {}): AsyncGenerator<R
   const settings = {
     ...given,
     output,
+    select: selectionOf(given),
     pdf: given.pdf || named.some((one) => kindByName(one) === "document"),
   };
   if (settings.video) (await import("../basics/ffmpeg-path.ts")).requireFfmpeg();
@@ -58,6 +60,7 @@ export async function* run(given: Settings, hooks: Hooks = {}): AsyncGenerator<R
         video,
         pdf,
         minSize,
+        select,
         maxPixels,
         timeout,
         rate,
@@ -65,7 +68,7 @@ export async function* run(given: Settings, hooks: Hooks = {}): AsyncGenerator<R
         dryRun,
         retries,
       } = settings;
-      const common = { scratch, colour, video, pdf, minSize, maxPixels, timeout };
+      const common = { scratch, colour, video, pdf, minSize, select, maxPixels, timeout };
       // A job on another machine cannot crash this process.
       const renderer = new Renderer({
         executor,

@@ -64,6 +64,12 @@ export class Description {
     return this.text("dc:description") ?? this.picture.details?.caption;
   }
 
+  /** Lightroom and darktable write -1 for a rejected photo. */
+  get rating(): number | undefined {
+    const stars = Number(this.text("xmp:Rating"));
+    return stars >= -1 && stars <= 5 ? stars : undefined;
+  }
+
   /** A sidecar is where a wrong clock gets corrected. Otherwise the camera knows best. */
   get taken(): string | undefined {
     const blocks = [this.sidecar, exifTimes(this.exif), this.xmp, this.iptc];

@@ -12,8 +12,16 @@ const BULK =
 export function detailsOf(picture: Picture, { sidecar }: Job): Details | undefined {
   if (!(picture.exif || picture.xmp || picture.iptc || sidecar)) return picture.details;
   const xmp = picture.xmp && Buffer.from(decodeText(picture.xmp).replace(BULK, ""));
-  const { taken, caption } = new Description({ ...picture, xmp }, sidecar?.replace(BULK, ""));
+  const { taken, caption, rating } = new Description(
+    { ...picture, xmp },
+    sidecar?.replace(BULK, ""),
+  );
   // Video editors copy a container's unset clock into XMP.
   const isDated = taken && !(picture.details?.isVideo && isUnsetClock(taken));
-  return { ...picture.details, ...(isDated && { taken }), ...(caption && { caption }) };
+  return {
+    ...picture.details,
+    ...(isDated && { taken }),
+    ...(caption && { caption }),
+    ...(rating !== undefined && { rating }),
+  };
 }
