@@ -50,6 +50,8 @@ function inspect(site: Site, source: string): Inspected {
   }
 }
 
+export const siteRewriter = (_given: Config): typeof rewriteSite => rewriteSite;
+
 /** Yields a result for each picture, and then the summary. `settings.input` is the site. */
 export async function* rewriteSite(
   settings: Settings,
