@@ -3,7 +3,7 @@
 /** One output. Its URL is encoded, and relative to the page. */
 export type Rendition = [url: string, width: number, height: number];
 
-export interface Picture {
+export interface GalleryPicture {
   source: string;
   /** Of one shape, smallest first. */
   renditions: Rendition[];
@@ -18,6 +18,8 @@ export interface Picture {
   isVideo?: true;
   pages?: number;
   mayBeTransparent?: true;
+  /** With `originals`: the source's URL, encoded and relative to the page. */
+  original?: string;
 }
 
 export interface Trouble {
@@ -29,6 +31,6 @@ export interface Trouble {
 export interface GalleryData {
   /** What the pictures are grouped by. They come in order, with each group's together. */
   groups: "folder" | "day";
-  pictures: Picture[];
+  pictures: GalleryPicture[];
   troubles: Trouble[];
 }

@@ -1,5 +1,5 @@
 /** Cameras record local times, often with no offset. Many clips record only UTC, and end in `Z`. */
-import type { Picture } from "./data.ts";
+import type { GalleryPicture } from "./data.ts";
 
 const ZONE = /(?<=T.*)(Z|[+-].*)$/;
 const DAY_MS = 86_400_000;
@@ -25,7 +25,9 @@ function offsetAt(instant: number, sorted: StatedOffset[]): string | undefined {
 }
 
 /** Gives a function that turns any of these times into the one that the gallery shows. */
-export function localTimes(all: string[]): (taken?: string) => Pick<Picture, "taken" | "zone"> {
+export function localTimes(
+  all: string[],
+): (taken?: string) => Pick<GalleryPicture, "taken" | "zone"> {
   const stated = all
     .map((taken) => ({ instant: Date.parse(taken), offset: ZONE.exec(taken)?.[0] ?? "Z" }))
     .filter(({ instant, offset }) => offset !== "Z" && !Number.isNaN(instant))

@@ -1,11 +1,12 @@
 /** The gallery: one file that holds its data, script and styles, and so opens with no network. */
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import escapeHtml from "escape-html";
-import { BLANK_SEAL } from "../../basics/paths.ts";
+import { BLANK_SEAL, commonFolder } from "../../basics/paths.ts";
 import { bySource, type FileResult } from "../results.ts";
-import type { GalleryData, Picture, Trouble } from "./data.ts";
+import type { GalleryData, GalleryPicture, Trouble } from "./data.ts";
 import { type GalleryResult, picturesOf } from "./pictures.ts";
 
 /** Previews of mail attachments run no script. They get this many pictures, as plain links. */
@@ -19,26 +20,44 @@ const read = (path: string, base: string | URL = import.meta.url): string =>
 const troublesOf = (results: FileResult[]): Trouble[] =>
   results
     .filter((result) => result.error !== undefined)
+    // The photos that a rating or a date left out are not meant to be seen, not even by name.
+    .filter(({ error }) => error.code !== "NOT_SELECTED")
     .sort(bySource)
     .map(({ source, status, error }) => ({ source, status, message: error.message }));
 
-function plainLink({ source, renditions }: Picture): string {
+/**
+ * A list can name a file outside its own folder, and that file's id is then a path such as
+ * `../../home/jane/a.jpg`. The page replaces the folders that all such ids share with "…".
+ */
+function withoutOuterFolders(results: GalleryResult[]): GalleryResult[] {
+  const isOutside = ({ source }: GalleryResult): boolean => source.startsWith("../");
+  const folders = results.filter(isOutside).map(({ source }) => posix.dirname(source));
+  if (folders.length === 0) return results;
+  const rooted = (path: string): string => posix.join("/", path);
+  const shared = commonFolder(folders.map(rooted), posix);
+  return results.map((one) =>
+    isOutside(one) ? { ...one, source: `…/${posix.relative(shared, rooted(one.source))}` } : one,
+  );
+}
+
+function plainLink({ source, renditions, original }: GalleryPicture): string {
   const [[small, width, height]] = renditions;
   const [large] = renditions[renditions.length - 1];
   const name = escapeHtml(source);
-  return `<a href="${large}"><img src="${small}" width="${width}" height="${height}" alt="${name}" title="${name}"></a>`;
+  return `<a href="${original ?? large}"><img src="${small}" width="${width}" height="${height}" alt="${name}" title="${name}"></a>`;
 }
 
-function withoutScript(pictures: Picture[]): string {
+function withoutScript(pictures: GalleryPicture[]): string {
   const rest =
     pictures.length > MAX_WITHOUT_SCRIPT ? "<p>The other pictures need JavaScript.</p>" : "";
   return pictures.slice(0, MAX_WITHOUT_SCRIPT).map(plainLink).join("\n") + rest;
 }
 
 export function galleryText(
-  results: GalleryResult[],
+  allResults: GalleryResult[],
   { title, sort = "name" }: { title?: string; sort?: "name" | "date" } = {},
 ): string {
+  const results = withoutOuterFolders(allResults);
   const data: GalleryData = {
     groups: sort === "date" ? "day" : "folder",
     pictures: picturesOf(results, sort),

@@ -2,7 +2,7 @@
 import { splitName } from "../../basics/paths.ts";
 import type { FileResult, ImageRecord, Output } from "../results.ts";
 import { encodePath } from "../urls.ts";
-import type { Picture } from "./data.ts";
+import type { GalleryPicture, Rendition } from "./data.ts";
 import { localTimes } from "./local-time.ts";
 
 interface HashedOutput extends Output {
@@ -13,10 +13,14 @@ interface HashedOutput extends Output {
 interface Made extends ImageRecord {
   source: string;
   outputs: HashedOutput[];
-  pages?: number;
+  /** The relative path from the output folder to the source. */
+  original?: string;
 }
 
 export type GalleryResult = FileResult | (FileResult & Made);
+
+/** An SVG is sharp at any size, so a small one is shown as if its long side had this many pixels. */
+const SVG_SIDE = 800;
 
 /** A fixed locale, so that every machine gives the same page. */
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
@@ -36,11 +40,17 @@ function renditionsOf(outputs: HashedOutput[]): HashedOutput[] {
 const urlOf = ({ path, hash }: HashedOutput): string =>
   encodePath(path) + (hash ? `?v=${hash.slice(0, 8)}` : "");
 
-function pictureOf(result: Made, localTime: ReturnType<typeof localTimes>): Picture {
+function renditionOf(output: HashedOutput): Rendition {
+  const { format, width, height } = output;
+  const scale = format === "svg" ? Math.max(1, SVG_SIDE / Math.max(width, height)) : 1;
+  return [urlOf(output), Math.round(width * scale), Math.round(height * scale)];
+}
+
+function pictureOf(result: Made, localTime: ReturnType<typeof localTimes>): GalleryPicture {
   const outputs = renditionsOf(result.outputs);
   return {
     source: result.source,
-    renditions: outputs.map((output) => [urlOf(output), output.width, output.height]),
+    renditions: outputs.map(renditionOf),
     size: [result.width, result.height],
     ...localTime(result.taken),
     caption: result.caption,
@@ -48,6 +58,7 @@ function pictureOf(result: Made, localTime: ReturnType<typeof localTimes>): Pict
     isVideo: result.isVideo,
     pages: result.pages,
     mayBeTransparent: outputs.some(({ format }) => format !== "jpeg") || undefined,
+    original: result.original && encodePath(result.original),
   };
 }
 
@@ -58,8 +69,8 @@ function byFolder(a: string, b: string): number {
   return at < 0 ? -1 : naturally(left[at], right[at] ?? "") || (a < b ? -1 : 1);
 }
 
-function byName(pictures: Picture[]): Picture[] {
-  const folders = new Map<string, { name: string; picture: Picture }[]>();
+function byName(pictures: GalleryPicture[]): GalleryPicture[] {
+  const folders = new Map<string, { name: string; picture: GalleryPicture }[]>();
   for (const picture of pictures) {
     const { dir, name } = splitName(picture.source);
     const files = folders.get(dir) ?? [];
@@ -76,10 +87,10 @@ function byName(pictures: Picture[]): Picture[] {
 }
 
 /** Those with no date come last. Shots within one second keep the order of their names. */
-const byDate = ({ taken: a = "~" }: Picture, { taken: b = "~" }: Picture): number =>
+const byDate = ({ taken: a = "~" }: GalleryPicture, { taken: b = "~" }: GalleryPicture): number =>
   Number(a > b) - Number(a < b);
 
-export function picturesOf(results: GalleryResult[], sort: "name" | "date"): Picture[] {
+export function picturesOf(results: GalleryResult[], sort: "name" | "date"): GalleryPicture[] {
   const made = results.filter((result) => result.outputs !== undefined);
   const localTime = localTimes(made.flatMap(({ taken }) => taken ?? []));
   const pictures = byName(made.map((result) => pictureOf(result, localTime)));

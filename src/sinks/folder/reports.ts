@@ -1,23 +1,32 @@
 /** The manifest and the gallery, which list exactly this pass's sources. */
 import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import pLimit from "p-limit";
 import { groupBy } from "../../basics/collections.ts";
+import { ThumbsError } from "../../basics/errors.ts";
+import { SCHEME } from "../../basics/paths.ts";
+import type { Dimensions } from "../../plan/geometry.ts";
+import { pathToOriginal } from "../../report/gallery/originals.ts";
+import type { GalleryResult } from "../../report/gallery/pictures.ts";
 import { bySource, type FileResult, type Output, type Summary } from "../../report/results.ts";
 import type { Entry } from "../../store/journal-format.ts";
 import { checkReplaceable, inspectSealed, writeSealed } from "../../store/sealed.ts";
 import { withFile } from "../../store/storage.ts";
 import type { Store } from "../../store/store.ts";
-import { addNote } from "../sink.ts";
+import { addNote, type Sink, type Slot } from "../sink.ts";
 
 const FILES = { manifest: "manifest.json", gallery: "index.html" };
 const KINDS = ["manifest", "gallery"] as const;
 /** Enough to fill the cores, and to hide the delay of a bucket. */
 const READS_AT_ONCE = 32;
+/** The default size. An output that is no larger looks lost in the gallery's full-screen viewer. */
+const SMALL_SIDE = 256;
 
 export interface ReportOptions {
   manifest: boolean;
   baseUrl?: string;
   gallery: boolean;
+  originals: boolean;
   title?: string;
   sort: "name" | "date";
   shard?: unknown;
@@ -32,8 +41,20 @@ function merged(results: FileResult[]): FileResult {
   return { ...first, outputs: outputs.sort((a, b) => (a.path < b.path ? -1 : 1)) };
 }
 
+/** Suggests a second size if every output is small, although a source has more to show. */
+function sizeAdvice(results: FileResult[]): string[] {
+  const isSmall = ({ width, height }: Dimensions): boolean => Math.max(width, height) <= SMALL_SIDE;
+  const made = results.filter((result) => result.outputs !== undefined);
+  if (made.every(isSmall) || !made.every(({ outputs }) => outputs.every(isSmall))) return [];
+  return [
+    `the gallery's viewer shows pictures of at most ${SMALL_SIDE} px; add a second size to fill the screen, as in -s 400,1600`,
+  ];
+}
+
 export class Reports {
   private readonly results: FileResult[] = [];
+  /** With `originals`: the relative path to each source, by the source's id. */
+  private readonly originals = new Map<string, string>();
 
   constructor(
     private readonly store: Store,
@@ -44,6 +65,32 @@ export class Reports {
   async check(): Promise<void> {
     for (const kind of KINDS)
       if (this.options[kind]) await checkReplaceable(this.store, FILES[kind]);
+  }
+
+  /** With `originals`, records the path to each slot's source. Returns the same slots. */
+  track(slots: Sink["slots"]): Sink["slots"] {
+    if (!this.options.originals) return slots;
+    const link = (slot: Slot, mayRefuse: boolean): Slot => this.linkOriginal(slot, mayRefuse);
+    if (Array.isArray(slots)) return slots.map((slot) => link(slot, true));
+    // A list is read while the run works, so only its first row can refuse the whole run.
+    return (async function* () {
+      let rows = 0;
+      for await (const slot of slots) yield link(slot, rows++ === 0);
+    })();
+  }
+
+  private linkOriginal(slot: Slot, mayRefuse: boolean): Slot {
+    const { id, root, location, problem } = slot.source;
+    // A source that is a symbolic link is linked by its own name, not by its target's.
+    const place = location && root && !SCHEME.test(root) ? resolve(root, id) : location;
+    const path = place && pathToOriginal(this.store.storage.root, place);
+    if (path) this.originals.set(id, path);
+    else if (mayRefuse && !problem)
+      throw new ThumbsError(
+        "BAD_OPTION",
+        `--originals needs a relative path from the output folder to each source, and ${id} has none; keep both on one drive or in one bucket, or leave out --originals`,
+      );
+    return slot;
   }
 
   note(result: FileResult): void {
@@ -77,7 +124,7 @@ export class Reports {
       await this.addColours(results);
       const shown = results.map((result) => this.forGallery(result));
       await writeSealed(store, FILES.gallery, galleryText(shown, options));
-      addNote(summary, ...this.otherOutputs());
+      addNote(summary, ...this.otherOutputs(), ...this.unlinked(results), ...sizeAdvice(results));
     }
   }
 
@@ -92,7 +139,10 @@ export class Reports {
   /** Outputs that were made without a gallery are read once, and their entries keep the colour. */
   private async addColours(results: FileResult[]): Promise<void> {
     const { store } = this;
-    const entries = results.flatMap(({ outputs }) => (outputs ? this.smallestOf(outputs) : []));
+    // A kept SVG gets no colour, because drawing one is safe only in a process of its own.
+    const entries = results.flatMap(({ outputs }) =>
+      outputs?.every(({ format }) => format !== "svg") ? this.smallestOf(outputs) : [],
+    );
     const lacking = entries.filter(({ output }) => output.colour === undefined);
     if (lacking.length === 0) return;
     const { meanColour } = await import("../../image/placeholder.ts");
@@ -104,10 +154,20 @@ export class Reports {
   }
 
   /** With each output's hash, and the mean colour of the smallest. */
-  private forGallery(result: FileResult): FileResult {
+  private forGallery(result: FileResult): GalleryResult {
     if (!result.outputs) return result;
     const outputs = result.outputs.map((one) => ({ ...one, hash: this.entryAt(one).output.hash }));
-    return { ...result, outputs, colour: this.smallestOf(outputs).output.colour };
+    const { colour } = this.smallestOf(outputs).output;
+    return { ...result, outputs, colour, original: this.originals.get(result.source) };
+  }
+
+  private unlinked(results: FileResult[]): string[] {
+    if (!this.options.originals) return [];
+    const example = results.find(({ source, outputs }) => outputs && !this.originals.has(source));
+    if (!example) return [];
+    return [
+      `the gallery cannot link to sources that have no relative path from the output folder, such as ${example.source}`,
+    ];
   }
 
   /** Whoever sends the folder to a client sends these too. */

@@ -2,6 +2,8 @@
 import type { default as PhotoSwipe, Point } from "photoswipe";
 
 const COPY = "Copy link";
+/** Two taps are a double tap if they are at most this far apart, in time and on the screen. */
+const DOUBLE_TAP = { ms: 500, pixels: 40 };
 
 export function addCopyButton(viewer: PhotoSwipe): void {
   viewer.ui?.registerElement({
@@ -47,4 +49,14 @@ export function ignoreRepeatedClicks(viewer: PhotoSwipe): void {
     pending = undefined;
   };
   viewer.element?.addEventListener("click", onClick, { capture: true });
+}
+
+/** The second half of a double tap on a tile lands on the viewer, and would hide its controls. */
+export function ignoreSecondTap(viewer: PhotoSwipe, first: MouseEvent): void {
+  viewer.on("tapAction", (event) => {
+    const { timeStamp, clientX, clientY } = event.originalEvent;
+    const distance = Math.hypot(clientX - first.clientX, clientY - first.clientY);
+    if (timeStamp - first.timeStamp < DOUBLE_TAP.ms && distance < DOUBLE_TAP.pixels)
+      event.preventDefault();
+  });
 }

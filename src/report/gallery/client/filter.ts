@@ -1,53 +1,80 @@
-import type { Picture, Trouble } from "../data.ts";
-import { dayOf, dayText, shortDayText } from "./picture.ts";
+/** The filter box. A picture is found by the words of its path, its caption and its date. */
+import type { GalleryPicture, Trouble } from "../data.ts";
+import { dayOf, dayText, shortDayText, takenTexts } from "./picture.ts";
 
-/** Ignores letter case, Latin accents and the width of characters. */
+/** Removes the differences that a search ignores: letter case, Latin accents and full-width forms. */
 const plain = (text: string): string =>
   text
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")
     .toLowerCase();
 
+/** Splits a query into words. "9th May" and "9th of May" both give "9" and "may". */
 const wordsOf = (query: string): string[] =>
   plain(query)
+    .replace(/(?<=(?:^|[\s,])\d\d?)(st|nd|rd|th)( of)?(?=$|[\s,])/g, "")
     .split(/[\s,]+/)
     .filter(Boolean);
 
-/** Gives a function that keeps the items which have every word of a query. */
+const escaped = (word: string): string => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+/**
+ * Returns the pattern that finds a query's word in a path or a caption. Most words match anywhere.
+ * A number must match whole, so that "3" finds neither "13" nor the extension ".cr3". Its leading
+ * zeros may be left out when it is alone, or follows the word before it, as in "roll 03".
+ */
+function textPattern(word: string, index: number, words: string[]): RegExp {
+  if (!/^\d+$/.test(word)) return new RegExp(escaped(word));
+  const padding = words.length === 1 ? "0*" : `(${escaped(words[index - 1] ?? "\0")}[\\W_]*0*)?`;
+  return new RegExp(`(?<!\\d)${padding}${word}(?!\\d)(?<!\\.[a-z]+\\d)`);
+}
+
+/** Returns a function that keeps the items whose text matches every pattern. */
 function searcher<Item>(
   items: Item[],
   textOf: (item: Item) => string,
-): (words: string[]) => Item[] {
+): (patterns: RegExp[]) => Item[] {
   let texts: string[] | undefined;
-  return (words) => {
-    if (words.length === 0) return items;
+  return (patterns) => {
+    if (patterns.length === 0) return items;
     const known = texts ?? items.map((item) => plain(textOf(item)));
     texts = known;
-    return items.filter((_, index) => words.every((word) => known[index].includes(word)));
+    return items.filter((_, index) => patterns.every((pattern) => pattern.test(known[index])));
   };
 }
 
 const isDayNumber = (word: string): boolean => /^\d\d?$/.test(word);
 
 /**
- * Whether a word is in a day's text. A number must be whole there, or 9 would find the 19th and a
- * frame number such as 202 every picture. So must a word that is alone, or `sun` would find Sundays.
+ * Returns a test of whether a word names a day, given as `2024-05-09` and as the reader's text.
+ * A number must match whole, or "9" would find the 19th. So must a query of one word, or "sun"
+ * would find every Sunday.
  */
 function dayMatcher(word: string, isAlone: boolean): (day: string, text: string) => boolean {
-  if (/^\d{4}-/.test(word)) return (day) => day.startsWith(word);
+  if (/^\d{4}-/.test(word)) {
+    // "2024-5-1" is a whole date. "2024-05-1" has a padded month, so it may be half typed.
+    const padded = word.replace(/-(\d)\b/g, "-0$1");
+    return (day) => day.startsWith(padded) || (word.includes("-0") && day.startsWith(word));
+  }
   const before = /^\p{N}/u.test(word) ? "(?<!\\p{N})" : "(?<!\\p{Ll})";
   const after = /\p{N}$/u.test(word) ? "(?!\\p{N})" : isAlone ? "(?!\\p{Ll})" : "";
-  const pattern = new RegExp(before + word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + after, "u");
+  const pattern = new RegExp(before + escaped(word) + after, "u");
   return (_, text) => pattern.test(text);
 }
 
-/** A picture matches by its path and caption; or the words that make a date may match its day. */
-export function pictureSearcher(pictures: Picture[]): (query: string) => Picture[] {
-  const byText = searcher(pictures, ({ source, caption = "" }) => `${source} ${caption}`);
+/**
+ * Returns the filter for these pictures. A picture passes if its path and caption have every word,
+ * or if some of the words describe when it was taken and its path and caption have the others.
+ */
+export function pictureSearcher(pictures: GalleryPicture[]): (query: string) => GalleryPicture[] {
+  const byText = searcher(
+    pictures,
+    ({ source, caption = "", isVideo }) => `${source} ${caption} ${isVideo ? "video" : ""}`,
+  );
   let days: [day: string, text: string][] | undefined;
-  return (query) => {
-    const words = wordsOf(query);
-    if (words.length === 0) return pictures;
+  let tileTexts: string[] | undefined;
+
+  function byDay(words: string[], patterns: RegExp[]): GalleryPicture[] {
     days ??= [...new Set(pictures.map(dayOf))].map((day) => [
       day,
       plain(`${dayText(day)} ${shortDayText(day)}`),
@@ -60,16 +87,35 @@ export function pictureSearcher(pictures: Picture[]): (query: string) => Picture
       dateWords.push(word);
       wanted = wanted.filter((day) => matches(...day));
     }
-    // Numbers alone are more likely part of a name.
-    if (dateWords.every(isDayNumber)) return byText(words);
-    const [named, wantedDays] = [new Set(byText(words)), new Map(wanted)];
-    return byText(words.filter((word) => !dateWords.includes(word))).filter(
-      (picture) => named.has(picture) || wantedDays.has(dayOf(picture)),
+    // Numbers with no month or year are more likely part of a name.
+    if (dateWords.every(isDayNumber)) return [];
+    const wantedDays = new Map(wanted);
+    return byText(patterns.filter((_, index) => !dateWords.includes(words[index]))).filter(
+      (picture) => wantedDays.has(dayOf(picture)),
     );
+  }
+
+  /** Finds a time or a short date as a tile shows it, such as "5/9, 20:10". */
+  function byTileText(words: string[]): GalleryPicture[] {
+    if (!words.some((word) => /^\D*\d\d?[-:./]\d/.test(word))) return [];
+    const known =
+      tileTexts ??
+      pictures.map((one) => ` ${wordsOf(takenTexts(one, "date and time").join()).join(" ")} `);
+    tileTexts = known;
+    return pictures.filter((_, index) => words.every((word) => known[index].includes(` ${word} `)));
+  }
+
+  return (query) => {
+    const words = wordsOf(query);
+    if (words.length === 0) return pictures;
+    const patterns = words.map(textPattern);
+    const found = new Set([...byText(patterns), ...byDay(words, patterns), ...byTileText(words)]);
+    return pictures.filter((picture) => found.has(picture));
   };
 }
 
+/** Returns the filter for the files that failed or were skipped, which looks only at their paths. */
 export function troubleSearcher(troubles: Trouble[]): (query: string) => Trouble[] {
   const byText = searcher(troubles, ({ source }) => source);
-  return (query) => byText(wordsOf(query));
+  return (query) => byText(wordsOf(query).map(textPattern));
 }

@@ -1,6 +1,6 @@
 /** The rows of tiles. In a long gallery, only those near the screen exist as elements. */
-import type { GalleryData, Picture } from "../data.ts";
-import { element } from "./dom.ts";
+import type { GalleryData, GalleryPicture } from "../data.ts";
+import { element, part } from "./dom.ts";
 import { type Heading, isRow, layOut, type Row, ratioOf, type Space, spaceFor } from "./layout.ts";
 import { tile } from "./tile.ts";
 
@@ -9,7 +9,7 @@ const MAX_DRAWN_WHOLE = 500;
 
 export class Grid {
   /** Those that pass the filter. */
-  pictures: Picture[] = [];
+  pictures: GalleryPicture[] = [];
   private bands: (Heading | Row)[] = [];
   private space: Space;
   private readonly drawn = new Map<Heading | Row, HTMLElement>();
@@ -23,7 +23,7 @@ export class Grid {
     addEventListener("resize", () => this.resize());
   }
 
-  show(pictures: Picture[]): void {
+  show(pictures: GalleryPicture[]): void {
     this.pictures = pictures;
     this.bands = layOut(pictures, this.data.groups, this.space);
     const last = this.bands.at(-1);
@@ -51,8 +51,15 @@ export class Grid {
     this.draw();
   }
 
+  /** Whether any part of a picture's row is on the screen, below the header. */
+  isInSight(index: number): boolean {
+    const { top = 0, height = 0 } = this.rowOf(index) ?? {};
+    return top + height > this.headerEdge() && top < this.scrolled() + innerHeight;
+  }
+
+  /** The index of the first picture that the header does not cover. */
   firstInSight(): number {
-    const top = this.scrolled();
+    const top = this.headerEdge();
     const rows = this.bands.filter(isRow);
     return (rows.find((row) => row.top >= top) ?? rows.at(-1))?.start ?? 0;
   }
@@ -83,6 +90,11 @@ export class Grid {
   /** How far the top of the screen is into the grid. */
   private scrolled(): number {
     return -this.root.getBoundingClientRect().top;
+  }
+
+  /** How far the lower edge of the sticky header is below the top of the grid. */
+  private headerEdge(): number {
+    return this.scrolled() + part("header").getBoundingClientRect().bottom;
   }
 
   /** A new width makes new rows. The picture that was at the top of the screen stays there. */

@@ -1,5 +1,5 @@
 /** The two lines under a tile, shortened to its width by measuring them. */
-import type { GalleryData, Picture } from "../data.ts";
+import type { GalleryData, GalleryPicture } from "../data.ts";
 import { element } from "./dom.ts";
 import { nameOf, sizeText, takenTexts } from "./picture.ts";
 
@@ -21,7 +21,7 @@ const [nameWidth, detailWidth] = [measurer("--name-font"), measurer("--detail-fo
  * A long name loses whole letters from its middle, since its end tells it from its neighbours. They
  * stay in the page, at no size, for screen readers and the browser's search.
  */
-export function nameLabel(picture: Picture, width: number): HTMLElement {
+export function nameLabel(picture: GalleryPicture, width: number): HTMLElement {
   const name = nameOf(picture);
   if (nameWidth(name) <= width) return element("b", { dir: "auto" }, name);
   const letters = Array.from(graphemes.segment(name), ({ segment }) => segment);
@@ -37,7 +37,7 @@ export function nameLabel(picture: Picture, width: number): HTMLElement {
 
 /** The caption; or as much of the date as fits, and none of it under a heading that has it. */
 export function detailLabel(
-  picture: Picture,
+  picture: GalleryPicture,
   width: number,
   groups: GalleryData["groups"],
 ): HTMLElement {

@@ -1,5 +1,5 @@
 /** Fits pictures into rows that fill the page's width. It touches no element. */
-import type { GalleryData, Picture } from "../data.ts";
+import type { GalleryData, GalleryPicture } from "../data.ts";
 import { dayOf, dayText, folderOf, largestOf } from "./picture.ts";
 
 /** Heights in CSS pixels, which style.css fills. */
@@ -36,13 +36,13 @@ export interface Space {
 
 export const isRow = (band: Heading | Row): band is Row => "start" in band;
 
-export function ratioOf(picture: Picture): number {
+export function ratioOf(picture: GalleryPicture): number {
   const [, width, height] = largestOf(picture);
   return Math.min(MAX_RATIO, Math.max(MIN_RATIO, width / height));
 }
 
 /** Small thumbnails get low rows, so that they stay sharp. A phone gets two or three to a row. */
-export function spaceFor(width: number, pictures: Picture[]): Space {
+export function spaceFor(width: number, pictures: GalleryPicture[]): Space {
   const sample = pictures.filter((_, index) => index % Math.ceil(pictures.length / 100) === 0);
   const heights = sample.map(({ renditions }) => renditions[0][2]).sort((a, b) => a - b);
   const usual = Math.min(230, Math.max(160, heights[heights.length >> 1] ?? 0));
@@ -58,7 +58,7 @@ const GROUPS = {
 };
 
 /** Takes pictures for as long as that brings the row's height nearer to the ideal. */
-function fillRow(pictures: Picture[], start: number, limit: number, space: Space) {
+function fillRow(pictures: GalleryPicture[], start: number, limit: number, space: Space) {
   const { width, gap, idealHeight } = space;
   let [end, ratios, height] = [start, 0, Number.POSITIVE_INFINITY];
   while (end < limit && height > idealHeight) {
@@ -74,7 +74,7 @@ function fillRow(pictures: Picture[], start: number, limit: number, space: Space
 }
 
 export function layOut(
-  pictures: Picture[],
+  pictures: GalleryPicture[],
   groups: GalleryData["groups"],
   space: Space,
 ): (Heading | Row)[] {

@@ -1,24 +1,28 @@
 /** What the viewer says under a picture. */
-import type { Picture } from "../data.ts";
+import type { GalleryPicture } from "../data.ts";
 import { element } from "./dom.ts";
 import { folderOf, kindText, nameOf, sizeText, takenText } from "./picture.ts";
 
-export function legendParts(picture: Picture): HTMLElement[] {
+export function legendParts(picture: GalleryPicture): HTMLElement[] {
   const facts = [kindText(picture), folderOf(picture), takenText(picture), sizeText(picture)];
   const caption = element("p", { dir: "auto" }, picture.caption ?? "");
   // A long one scrolls, and PhotoSwipe would take the wheel for itself.
   caption.onwheel = (event) => event.stopPropagation();
+  const link = picture.original
+    ? [element("a", { href: picture.original, target: "_blank" }, "Open the original")]
+    : [];
   return [
     caption,
     element("b", { dir: "auto" }, nameOf(picture)),
     element("small", {}, ...facts.flatMap((fact) => (fact ? element("bdi", {}, fact) : []))),
+    ...link,
   ];
 }
 
 /** PhotoSwipe asks for a picture's room at every frame of a pinch. */
 const heights = new Map<string, number>();
 
-export function legendHeight(picture: Picture): number {
+export function legendHeight(picture: GalleryPicture): number {
   const key = `${innerWidth} ${innerHeight} ${picture.source}`;
   if (!heights.has(key)) {
     const trial = element("div", { className: "legend" }, ...legendParts(picture));

@@ -7,6 +7,9 @@ import { counted, sourceOf } from "./picture.ts";
 import { troubleList } from "./troubles.ts";
 import { Viewer } from "./viewer.ts";
 
+/** In CSS pixels, as in style.css. */
+const HEADER_PADDING = 12;
+
 const data: GalleryData = JSON.parse(part("#data").textContent);
 const filter = part<HTMLInputElement>("input");
 const grid = new Grid(part("#grid"), data);
@@ -59,6 +62,8 @@ function followAddress(): void {
 /** The picture that a key leads to from the focused one, which is -1 if there is none. */
 function indexAfter(key: string, index: number): number | undefined {
   if (index < 0) return key === "ArrowRight" ? grid.firstInSight() : undefined;
+  // The reader has scrolled away from the focused tile, so the arrows start from what is in sight.
+  if (key.startsWith("Arrow") && !grid.isInSight(index)) return grid.firstInSight();
   const moves: Record<string, () => number> = {
     ArrowLeft: () => index - 1,
     ArrowRight: () => index + 1,
@@ -78,7 +83,7 @@ addEventListener(
     if (viewer.isOpen || hasModifier(event) || event.isComposing) return;
     if (target === filter) {
       if (key !== "ArrowDown" && key !== "Enter") return;
-      grid.focus(0);
+      grid.focus(grid.firstInSight());
     } else if (key === "/") filter.select();
     else {
       const next = indexAfter(key, grid.indexOf(target));
@@ -96,13 +101,21 @@ part("#grid").addEventListener("click", (event) => {
   event.preventDefault();
   // The first click of a double one may have closed the viewer.
   if (event.detail > 1) return;
-  viewer.enter(grid.pictures, index);
+  viewer.enter(grid.pictures, index, event);
 });
 
 filter.addEventListener("input", () => {
   scrollTo(0, 0);
   applyFilter();
 });
+
+// A long title scrolls away, and the filter stays. A tile that gets the focus must lie below it.
+const header = part("header");
+new ResizeObserver(() => {
+  const titleHeight = Math.max(0, filter.offsetTop - HEADER_PADDING);
+  header.style.top = `${-titleHeight}px`;
+  document.documentElement.style.scrollPaddingTop = `${header.offsetHeight - titleHeight + HEADER_PADDING}px`;
+}).observe(header);
 
 addEventListener("popstate", followAddress);
 // After Back, a browser puts the filter's text back with no event, once the page has loaded.

@@ -1,18 +1,20 @@
 /** What the grid and the viewer both say and show of a picture. */
-import type { Picture, Rendition } from "../data.ts";
+import type { GalleryPicture, Rendition } from "../data.ts";
 
-export const nameOf = ({ source }: Picture): string => source.slice(source.lastIndexOf("/") + 1);
+export const nameOf = ({ source }: GalleryPicture): string =>
+  source.slice(source.lastIndexOf("/") + 1);
 
-export const folderOf = ({ source }: Picture): string =>
+export const folderOf = ({ source }: GalleryPicture): string =>
   source.slice(0, Math.max(0, source.lastIndexOf("/")));
 
-export const largestOf = ({ renditions }: Picture): Rendition => renditions[renditions.length - 1];
+export const largestOf = ({ renditions }: GalleryPicture): Rendition =>
+  renditions[renditions.length - 1];
 
-export const srcsetOf = ({ renditions }: Picture): string =>
+export const srcsetOf = ({ renditions }: GalleryPicture): string =>
   renditions.map(([url, width]) => `${url} ${width}w`).join(", ");
 
 /** The fragment of the picture's own link. */
-export const hashOf = ({ source }: Picture): string =>
+export const hashOf = ({ source }: GalleryPicture): string =>
   `#${encodeURIComponent(source).replaceAll("%2F", "/")}`;
 
 /** Undoes `hashOf`, however a mail program has encoded the link since. A stray % is no error. */
@@ -31,7 +33,7 @@ function dateFormat(options: Intl.DateTimeFormatOptions): (taken: string) => str
   };
 }
 
-export const dayOf = ({ taken = "" }: Picture): string => taken.slice(0, 10);
+export const dayOf = ({ taken = "" }: GalleryPicture): string => taken.slice(0, 10);
 export const dayText = dateFormat({ dateStyle: "full" });
 export const shortDayText = dateFormat({ dateStyle: "medium" });
 const dateAndTime = dateFormat({ dateStyle: "medium", timeStyle: "short" });
@@ -55,21 +57,25 @@ const DATES_AND_TIMES = [
 ];
 
 /** Ways to say when a picture was taken, longest first. A time that is not local says so. */
-export function takenTexts({ taken, zone }: Picture, wanted: "time" | "date and time"): string[] {
+export function takenTexts(
+  { taken, zone }: GalleryPicture,
+  wanted: "time" | "date and time",
+): string[] {
   if (!taken?.includes("T")) return taken && wanted !== "time" ? [shortDayText(taken)] : [];
   const formats = wanted === "time" ? TIMES : DATES_AND_TIMES;
   return formats.map((format) => format(taken) + (zone === "UTC" ? " UTC" : ""));
 }
 
-export function takenText({ taken, zone }: Picture): string | undefined {
+export function takenText({ taken, zone }: GalleryPicture): string | undefined {
   const text = taken && (taken.includes("T") ? dateAndTime : shortDayText)(taken);
   return zone ? `${text} ${zone}` : text;
 }
 
 /** Says that there is more to the source than this one picture. */
-export function kindText({ isVideo, pages = 1 }: Picture): string | undefined {
+export function kindText({ source, isVideo, pages = 1 }: GalleryPicture): string | undefined {
   if (isVideo) return "Video";
-  return pages > 1 ? counted(pages, "page") : undefined;
+  if (pages > 1) return counted(pages, "page");
+  return /\.pdf$/i.test(source) ? "PDF" : undefined;
 }
 
-export const sizeText = ({ size }: Picture): string => size.join(" × ");
+export const sizeText = ({ size }: GalleryPicture): string => size.join(" × ");

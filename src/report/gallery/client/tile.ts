@@ -1,4 +1,4 @@
-import type { GalleryData, Picture } from "../data.ts";
+import type { GalleryData, GalleryPicture } from "../data.ts";
 import { element } from "./dom.ts";
 import { detailLabel, nameLabel } from "./labels.ts";
 import { ratioOf } from "./layout.ts";
@@ -8,14 +8,14 @@ import { hashOf, kindText, largestOf, srcsetOf, takenText } from "./picture.ts";
 const MAX_EXCESS = 2;
 
 /** A browser always rounds up: given 256 and 1600, it would fetch 1600 for a tile of 260. */
-function sizesFor({ renditions }: Picture, width: number): string {
+function sizesFor({ renditions }: GalleryPicture, width: number): string {
   const [, widest] =
     renditions.findLast(([, own]) => own <= width * devicePixelRatio * MAX_EXCESS) ?? renditions[0];
   return `${Math.floor(Math.min(width, widest / devicePixelRatio))}px`;
 }
 
 export function tile(
-  picture: Picture,
+  picture: GalleryPicture,
   height: number,
   groups: GalleryData["groups"],
 ): HTMLAnchorElement {

@@ -1,15 +1,16 @@
 /** One picture at a time, in PhotoSwipe. The address names the picture, so Back closes it. */
 import PhotoSwipe, { type SlideData } from "photoswipe";
-import type { Picture } from "../data.ts";
-import { addCopyButton, ignoreRepeatedClicks } from "./controls.ts";
+import type { GalleryPicture } from "../data.ts";
+import { addCopyButton, ignoreRepeatedClicks, ignoreSecondTap } from "./controls.ts";
 import { element } from "./dom.ts";
 import { legendHeight, legendParts } from "./legend.ts";
 import { hashOf, largestOf, nameOf, srcsetOf } from "./picture.ts";
+import { playClips } from "./player.ts";
 
 /** The history state of an entry that has the grid behind it. */
 const FROM_GRID = "from the grid";
 
-function slideOf(picture: Picture): SlideData {
+function slideOf(picture: GalleryPicture): SlideData {
   const [src, width, height] = largestOf(picture);
   const alt = picture.caption ?? nameOf(picture);
   return { src, width, height, alt, srcset: srcsetOf(picture) };
@@ -19,14 +20,14 @@ export class Viewer {
   private current?: PhotoSwipe;
 
   /** `onClose` is given the picture that was shown last. */
-  constructor(private readonly onClose: (picture: Picture) => void) {}
+  constructor(private readonly onClose: (picture: GalleryPicture) => void) {}
 
   get isOpen(): boolean {
     return this.current !== undefined;
   }
 
   /** Opens as a new entry in the history. */
-  enter(pictures: Picture[], index: number): void {
+  enter(pictures: GalleryPicture[], index: number, click: MouseEvent): void {
     // Back is to show the picture that was viewed last, and not the place that was left.
     history.scrollRestoration = "manual";
     const restore = (): void => {
@@ -34,11 +35,11 @@ export class Viewer {
     };
     addEventListener("popstate", () => setTimeout(restore), { once: true });
     history.pushState(FROM_GRID, "", hashOf(pictures[index]));
-    this.open(pictures, index);
+    this.open(pictures, index, click);
   }
 
   /** Opens on the picture that the address names already. */
-  open(pictures: Picture[], index: number): void {
+  open(pictures: GalleryPicture[], index: number, opening?: MouseEvent): void {
     this.close();
     const viewer = new PhotoSwipe({
       index,
@@ -88,8 +89,10 @@ export class Viewer {
     // Until then it holds on to the focus.
     viewer.on("destroy", () => this.onClose(pictures[viewer.currIndex]));
     viewer.on("uiRegister", () => addCopyButton(viewer));
+    playClips(viewer, pictures);
     viewer.init();
     ignoreRepeatedClicks(viewer);
+    if (opening) ignoreSecondTap(viewer, opening);
     viewer.element?.append(legend);
     viewer.element?.setAttribute("aria-label", "Picture");
     viewer.element?.setAttribute("aria-modal", "true");
