@@ -1,75 +1,85 @@
-/** From a manifest entry or a result to markup. This module also runs in a browser. */
+/** Turns a manifest entry, or a library result, into markup. This module also runs in a browser. */
 import type { Placeholder } from "../image/job.ts";
-import type { Format } from "../plan/formats.ts";
+import type { OutputFormat } from "../plan/formats.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 import { type Attributes, attributesHtml } from "./markup.ts";
+import { mimeTypeOf } from "./mime-type.ts";
 import type { FileResult, Output } from "./results.ts";
-import { worthOffering } from "./srcset.ts";
+import { isOneSize, layoutSize, srcsetOf } from "./srcset.ts";
 import { urlsUnder } from "./urls.ts";
 
+/** One file that was made from a source. */
 export interface ManifestOutput extends Output {
-  /** Encoded, and under the base URL. */
+  /** The file's URL: `path`, percent-encoded, after the `baseUrl` option. */
   url: string;
 }
 
-export type Srcsets = Partial<Record<Format, string>>;
+/** The value of a `srcset` attribute for each format that a picture was made in. */
+export type Srcsets = Partial<Record<OutputFormat, string>>;
 
-/** One source. `width` and `height` are its own, upright. */
+/** One source in a manifest. `width` and `height` are the source's own, when it is upright. */
 export interface ManifestImage extends Dimensions {
+  /** Every file that was made from the source, including those that no `srcset` offers. */
   outputs: ManifestOutput[];
-  /** Of the first preset, where several apply. */
+  /** A `srcset` for each format. If several presets apply, these are the first preset's. */
   srcset: Srcsets;
+  /** The `srcset`s of each preset that applies, by its name. It is absent without presets. */
   presets?: Record<string, { srcset: Srcsets }>;
+  /** What to show while the picture loads. It is present with the `placeholder` option. */
   placeholder?: Placeholder;
 }
 
+/** The content of `manifest.json`. */
 export interface Manifest {
+  /** The version of this file format. */
   version: 1;
+  /** `thumbs` and a hash of the file, by which a later run can tell whether it was edited. */
   generator: string;
-  /** By source, sorted. */
+  /** Each source, under its path from the input folder, in sorted order. */
   images: Record<string, ManifestImage>;
 }
 
-/** A browser takes the first that it knows, so the smallest formats come first. */
-const PREFERENCE: Format[] = ["avif", "webp", "jpeg", "png", "gif"];
+/** A browser takes the first format that it supports, so the most compact ones come first. */
+const PREFERENCE: OutputFormat[] = ["avif", "webp", "jpeg", "png", "gif", "svg"];
 
-/** A candidate for each distinct width: sizes beyond the source's own all come out alike. */
+/** Builds a `srcset` for each format among the outputs of one source and one preset. */
 export function srcsetsOf(outputs: ManifestOutput[]): Srcsets {
+  const unit = isOneSize(outputs) ? "x" : "w";
   const srcsets: Srcsets = {};
   for (const format of PREFERENCE) {
-    const candidates = worthOffering(outputs)
-      .filter((output) => output.format === format)
-      .filter(({ width }, index, all) => all.findIndex((other) => other.width === width) === index)
-      .sort((a, b) => a.width - b.width);
-    if (candidates.length > 0)
-      srcsets[format] = candidates.map(({ url, width }) => `${url} ${width}w`).join(", ");
+    const files = outputs.filter((output) => output.format === format);
+    // An SVG suits every screen, and a descriptor would only change the size it is shown at.
+    if (files.length > 0) srcsets[format] = format === "svg" ? files[0].url : srcsetOf(files, unit);
   }
   return srcsets;
 }
 
-/** The viewport's width, up to the picture's own. */
+/** A `sizes` value that means the width of the viewport, but no more than `width` pixels. */
 export const defaultSizes = (width: number): string => `(max-width: ${width}px) 100vw, ${width}px`;
 
-/** The `<img>` gets the format that most browsers know, and each other format gets a `<source>`. */
+/**
+ * Splits the outputs between the tags of a `<picture>`. The `<img>` gets `largest` and `srcset`, in
+ * the format that most browsers support. Each other format gets a `<source>`.
+ */
 export function pictureParts(outputs: ManifestOutput[]): {
   largest: ManifestOutput;
   srcset: string;
-  sourcesHtml(sizes: string): string;
+  sourcesHtml(sizes?: string): string;
 } {
-  const srcsets = Object.entries(srcsetsOf(outputs));
+  const srcsets = Object.entries(srcsetsOf(outputs)) as [OutputFormat, string][];
   const [[fallback, srcset]] = srcsets.splice(-1);
   const [largest] = outputs
     .filter(({ format }) => format === fallback)
     .sort((a, b) => b.width - a.width);
-  const sourcesHtml = (sizes: string): string =>
+  const sourcesHtml = (sizes?: string): string =>
     srcsets
-      .map(([type, set]) => attributesHtml({ type: `image/${type}`, srcset: set, sizes }))
+      .map(([format, set]) => attributesHtml({ type: mimeTypeOf(format), srcset: set, sizes }))
       .map((attributes) => `<source${attributes}>`)
       .join("");
   return { largest, srcset, sourcesHtml };
 }
 
-/** Given one side, the other follows from the picture's shape. */
+/** Completes `given` to a width and a height. A missing side keeps the proportions of `shape`. */
 export function shownSize(shape: Dimensions, given: Partial<Dimensions>): Dimensions {
   const scale = given.width
     ? given.width / shape.width
@@ -81,25 +91,34 @@ export function shownSize(shape: Dimensions, given: Partial<Dimensions>): Dimens
   };
 }
 
-/** Whatever is not named here, such as `id` or `style`, becomes an attribute of the `<img>`. */
-export interface PictureOptions extends Attributes, Partial<Dimensions> {
+/** The options of `pictureHtml`. Any other key, such as `id`, becomes an attribute of the `<img>`. */
+export interface PictureOptions extends Attributes {
+  /** The text that stands in for the picture. Use `""` for one that is only decoration. */
   alt: string;
-  /** How wide the picture is shown. By default the viewport's width, up to `width`. */
+  /** How wide the picture is shown, such as `50vw`. Default: the viewport's width, up to `width`. */
   sizes?: string;
-  /** `lazy` by default, unless `fetchpriority` is `high`. Use `eager` for the first screen. */
+  /** The width in CSS pixels. Default: that of the largest size, or what follows from `height`. */
+  width?: number;
+  /** The height in CSS pixels. Default: what follows from `width` and the picture's shape. */
+  height?: number;
+  /** Use `eager` on the first screen. Default: `lazy`, or `eager` if `fetchpriority` is `high`. */
   loading?: "lazy" | "eager";
+  /** The preset whose outputs are offered. Default: the first that applies to the picture. */
   preset?: string;
-  /** Where the output folder is served. A manifest entry has its URLs already. */
+  /** For a library result: the URL of the output folder. A manifest entry already has its URLs. */
   baseUrl?: string;
 }
 
 /**
- * A `<picture>` with a source for each format, and the size that keeps the page from shifting.
+ * Returns an escaped `<picture>` element that offers every format of the image. It has a `width`
+ * and a `height`, so that the page does not shift when it loads. Throws if the image has no outputs.
  *
  * @example pictureHtml(manifest.images["trip/a.jpg"], { alt: "The harbour", sizes: "50vw" })
  * @example pictureHtml(results[0], { alt: "The harbour", baseUrl: "/img/", id: "hero" })
  */
 export function pictureHtml(image: ManifestImage | FileResult, options: PictureOptions): string {
+  if (!image)
+    throw new Error("pictureHtml was given no image; check its path against the manifest's keys");
   if (!image.outputs) {
     throw new Error(`${image.source} has no outputs: ${image.error?.message ?? image.status}`);
   }
@@ -109,14 +128,22 @@ export function pictureHtml(image: ManifestImage | FileResult, options: PictureO
     .filter((output) => output.preset === preset)
     .map((output) => ({ url: urlOf(output.path), ...output }));
   if (outputs.length === 0) throw new Error(`this image has no output for the preset "${preset}"`);
-  const { largest, srcset, sourcesHtml } = pictureParts(outputs);
-  const size = shownSize(largest, { width, height });
+
+  const { format } = pictureParts(outputs).largest;
+  const own = layoutSize(outputs.filter((output) => output.format === format));
+  const size = shownSize(own, { width, height });
+  // `1x` and `2x` hold only at the size that the files were made for. At any other, offer widths.
+  const byDensity = isOneSize(outputs) && !options.sizes && Math.abs(size.width - own.width) <= 1;
+  const { largest, srcset, sourcesHtml } = pictureParts(
+    byDensity ? outputs : outputs.map((output) => ({ ...output, density: undefined })),
+  );
   const {
-    sizes = defaultSizes(size.width),
+    sizes = byDensity ? undefined : defaultSizes(size.width),
     loading = options.fetchpriority === "high" ? "eager" : "lazy",
     decoding = "async",
     ...others
   } = attributes;
-  const img = { src: largest.url, srcset, sizes, ...size, ...others, loading, decoding };
+  const choices = format === "svg" ? {} : { srcset, sizes };
+  const img = { src: largest.url, ...choices, ...size, ...others, loading, decoding };
   return `<picture>${sourcesHtml(sizes)}<img${attributesHtml(img)}></picture>`;
 }

@@ -1,18 +1,43 @@
 /** Decides which of a picture's files a `srcset` offers. This module also runs in a browser. */
+import type { Dimensions } from "../plan/geometry.ts";
+import type { Output } from "./results.ts";
 
-/** What the choice depends on. */
-interface SrcsetFile {
-  format: string;
-  width: number;
-  bytes: number;
-}
+type Weighed = Pick<Output, "width" | "bytes"> & { format: string };
 
 /**
  * Leaves out each file for which a wider one of the same format is no heavier. A screenshot often
  * gains bytes when it is shrunk, and a phone would then download more than a desktop does.
  */
-export function worthOffering<T extends SrcsetFile>(files: T[]): T[] {
+export function worthOffering<T extends Weighed>(files: T[]): T[] {
   const beats = (a: T, b: T): boolean =>
     a.format === b.format && a.width > b.width && a.bytes <= b.bytes;
   return files.filter((file) => !files.some((other) => beats(other, file)));
+}
+
+/** Whether the outputs are a single size at one or more densities, as from `-s 96 --density 1,2`. */
+export const isOneSize = (outputs: Output[]): boolean =>
+  outputs.every(({ density }) => density !== undefined) &&
+  new Set(outputs.map(({ format, density }) => `${format} ${density}`)).size === outputs.length;
+
+/** The largest size that the outputs were made for, in CSS pixels. It may be fractional. */
+export function layoutSize(outputs: Output[]): Dimensions {
+  // The lowest density is the least likely to have been cut short by a small source.
+  const [{ width, height, density = 1 }] = [...outputs].sort(
+    (a, b) => (a.density ?? 1) - (b.density ?? 1) || b.width - a.width,
+  );
+  return { width: width / density, height: height / density };
+}
+
+/** Builds the `srcset` for files of one format, with descriptors such as `800w` or `2x`. */
+export function srcsetOf(files: (Output & { url: string })[], unit: "w" | "x"): string {
+  const shown = layoutSize(files).width;
+  // A small source gives a narrower file than its density asks for, which must be described as it is.
+  const densityOf = ({ width, density = 1 }: Output): number =>
+    Math.abs(width - shown * density) <= density ? density : Math.ceil((100 * width) / shown) / 100;
+  // Sizes beyond the source's own all come out alike, so only the first of each width is kept.
+  const distinct = files.filter((file) => file === files.find(({ width }) => width === file.width));
+  return worthOffering(distinct)
+    .sort((a, b) => a.width - b.width)
+    .map((file) => `${file.url} ${unit === "w" ? file.width : densityOf(file)}${unit}`)
+    .join(", ");
 }

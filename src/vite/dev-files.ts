@@ -4,6 +4,7 @@ import type { Connect } from "vite";
 import { shortHash } from "../basics/hash.ts";
 import { splitName } from "../basics/paths.ts";
 import { formatOfExtension } from "../plan/extensions.ts";
+import { mimeTypeOf } from "../report/mime-type.ts";
 
 const PREFIX = "@thumbs/";
 
@@ -29,8 +30,9 @@ export class DevFiles {
   };
 }
 
+/** A cached file is in one of the formats that thumbs writes, or else it is a kept SVG. */
 export const mediaType = (file: string): string =>
-  `image/${formatOfExtension(splitName(basename(file)).extension)}`;
+  mimeTypeOf(formatOfExtension(splitName(basename(file)).extension) ?? "svg");
 
 /** Vite does not encode commas, which a `srcset` needs; plain names need no encoding. */
 export const assetName = (file: string): string => basename(file).replace(/[^\w.-]/g, "_");

@@ -22,10 +22,17 @@ export function optionsFor(query: string, { presets = {}, ...base }: Config): Co
     throw new Error(`no preset is called ${preset}`);
   if (own.watermark)
     throw new Error("watermark: a query can only set it to false; name the logo in a preset");
-  const inherited = { ...base, ...presets[`${preset}`] };
-  // A logo's position, size and opacity are refused where there is no logo.
-  const hasLogo = own.watermark ?? inherited.watermark;
-  const kept = Object.entries(inherited).filter(([key]) => hasLogo || !key.startsWith("watermark"));
+  const inherited: Config = { ...base, ...presets[`${preset}`] };
+  // `watermark=false` removes an inherited logo or text, and a query's own text replaces either.
+  if (own.watermark === false || own.watermarkText) {
+    inherited.watermark = undefined;
+    inherited.watermarkText = undefined;
+  }
+  // The watermark's position, size and opacity would be refused where there is no watermark.
+  const isMarked = inherited.watermark || (own.watermarkText ?? inherited.watermarkText);
+  const kept = Object.entries(inherited).filter(
+    ([key]) => isMarked || !key.startsWith("watermark"),
+  );
   return {
     ...Object.fromEntries(kept),
     ...own,
@@ -40,9 +47,14 @@ export function optionsFor(query: string, { presets = {}, ...base }: Config): Co
  * may be the largest. How large `original` or `50%` is shows only once it is rendered.
  */
 export function forOneOutput(options: Config): Config {
-  const { size, format } = toSettings(options);
+  const { size, format, density } = toSettings(options);
   const extents = size.map(({ width, height }) => width ?? height ?? 0);
   const largest = extents.indexOf(Math.max(...extents));
   const kept = size.filter((_, index) => index === largest || extents[index] === 0);
-  return { ...options, size: kept.map(({ label }) => label).join(), format: format.at(-1) };
+  return {
+    ...options,
+    size: kept.map(({ label }) => label).join(),
+    format: format.at(-1),
+    density: density && Math.max(...density),
+  };
 }

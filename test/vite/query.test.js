@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import thumbs from "batch-thumbs/vite";
 import sharp from "sharp";
+import { build } from "vite";
 import { profile, SPACES } from "../../fixtures/icc.js";
 import { withProfile } from "../../fixtures/jpeg-edits.js";
 import { folder } from "../helpers/command.js";
@@ -42,4 +43,54 @@ test("a query takes a size cap, trim, margin, sharpen, gamut and relative sizes"
     [!!(await profileOf("size=60")), !!(await profileOf("gamut=p3"))],
     [false, true],
   );
+});
+
+const HTML_IN_SVG =
+  '<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20"><foreignObject width="30" height="20"><p xmlns="http://www.w3.org/1999/xhtml">Hi</p></foreignObject></svg>';
+const PRESETS = { icon: { size: "60x", density: [1, 2], format: "png", svg: "keep" } };
+
+test("a query and a preset take density and svg, in the dev server", async (t) => {
+  const files = {
+    "a.jpg": await jpeg(600, 400),
+    "tiny.jpg": await jpeg(30, 20),
+    "a.svg": HTML_IN_SVG,
+  };
+  const dir = folder({ "package.json": "{}", ...files });
+  const plugins = [thumbs({ presets: PRESETS })];
+  const { imported, bytes, get } = await devServer(t, { root: dir.root, plugins });
+  for (const query of ["preset=icon", "size=60x&density=1,2&format=png&svg=keep"]) {
+    const { srcset } = await imported(`a.jpg?import&${query}&thumbs`);
+    const [, single, double] = /^(\S+) 1x, (\S+) 2x$/.exec(srcset.png);
+    await assertCard(await bytes(single), "60x40");
+    await assertCard(await bytes(double), "120x80");
+    assert.equal(
+      await imported(`a.jpg?import&${query}&thumbs&url`)
+        .then(bytes)
+        .then(look)
+        .then(({ size }) => size),
+      "120x80",
+    );
+    assert.match((await imported(`tiny.jpg?import&${query}&thumbs`)).srcset.png, /^\S+ 1x$/);
+
+    const { outputs } = await imported(`a.svg?import&${query}&thumbs`);
+    const response = await get(outputs[0].url);
+    assert.deepEqual(
+      [outputs.length, response.headers.get("content-type"), await response.text()],
+      [1, "image/svg+xml", HTML_IN_SVG],
+    );
+  }
+});
+
+test("a build copies a kept SVG, from an import, a page and a style sheet", async () => {
+  const dir = folder({
+    "art/a.svg": HTML_IN_SVG,
+    "index.html": `<img src="art/a.svg?thumbs"><style>p { background: url(./art/a.svg?thumbs) }</style>
+      <script type="module">import all from "virtual:thumbs"; console.log(all)</script>`,
+  });
+  const plugins = [thumbs({ input: "art", svg: "keep" })];
+  await build({ root: dir.root, logLevel: "silent", plugins, build: { assetsInlineLimit: 0 } });
+  const pictures = dir.list("dist").filter((path) => !/\.(html|js)$/.test(path));
+  assert.ok(pictures.length > 0);
+  for (const path of pictures) assert.equal(`${dir.read(`dist/${path}`)}`, HTML_IN_SVG);
+  assert.doesNotMatch(`${dir.read("dist/index.html")}`, /thumbs|a\.svg/);
 });

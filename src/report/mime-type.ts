@@ -1,0 +1,4 @@
+import type { OutputFormat } from "../plan/formats.ts";
+
+export const mimeTypeOf = (format: OutputFormat): string =>
+  format === "svg" ? "image/svg+xml" : `image/${format}`;
