@@ -1,19 +1,34 @@
-/** Shares out an amount, first come first served. */
+import { awakeTimeout } from "../basics/timer.ts";
+
+/** Shares a fixed amount, such as bytes of memory, among tasks in the order that they ask for it. */
 export class Budget {
   private free: number;
-  private readonly waiting: { amount: number; admit: () => void }[] = [];
+  private readonly waiting = new Set<{ amount: number; admit: () => void }>();
 
   constructor(private readonly total: number) {
     this.free = total;
   }
 
-  /** Work that wants more than the total runs alone. */
-  async spend<T>(wanted: number, work: () => Promise<T>): Promise<T> {
+  /**
+   * Runs `work` once `wanted` is free. Work that wants more than the total runs alone. If it has not
+   * been admitted within `waitMs`, it is not run, and the result is undefined.
+   */
+  async spend<T>(wanted: number, work: () => Promise<T>, waitMs?: number): Promise<T | undefined> {
     const amount = Math.floor(Math.min(wanted, this.total));
-    await new Promise<void>((admit) => {
-      this.waiting.push({ amount, admit });
+    let cancelTimer: (() => void) | undefined;
+    const isAdmitted = await new Promise<boolean>((resolve) => {
+      const waiter = { amount, admit: () => resolve(true) };
+      const giveUp = (): void => {
+        this.waiting.delete(waiter);
+        this.admitNext();
+        resolve(false);
+      };
+      if (waitMs !== undefined) cancelTimer = awakeTimeout(giveUp, waitMs);
+      this.waiting.add(waiter);
       this.admitNext();
     });
+    cancelTimer?.();
+    if (!isAdmitted) return undefined;
     try {
       return await work();
     } finally {
@@ -23,10 +38,11 @@ export class Budget {
   }
 
   private admitNext(): void {
-    while (this.waiting.length > 0 && this.waiting[0].amount <= this.free) {
-      const [{ amount, admit }] = this.waiting.splice(0, 1);
-      this.free -= amount;
-      admit();
+    for (const waiter of this.waiting) {
+      if (waiter.amount > this.free) return;
+      this.waiting.delete(waiter);
+      this.free -= waiter.amount;
+      waiter.admit();
     }
   }
 }

@@ -6,21 +6,22 @@ import { finished } from "node:stream/promises";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { awakeTimeout } from "../basics/timer.ts";
 import type { Attempt, Task } from "../image/job.ts";
-import type { Dimensions } from "../plan/geometry.ts";
 
-/** Messages are JSON, so a source's bytes go ahead of their task, in pieces of base64. */
-export type Request = string | { task: Task; hasBytes: boolean };
+/**
+ * A message to the child. A source's bytes go ahead of their task in pieces, because serializing a
+ * large source in one message would stall the parent's event loop.
+ */
+export type ChildRequest = Uint8Array | { task: Task; hasBytes: boolean };
 
-export interface Reply {
+export interface ChildReply {
   attempt: Attempt;
-  buffers?: (Dimensions & { base64: string })[];
-  /** What the process holds now, in bytes. */
+  /** The memory that the child holds after the task, in bytes. */
   memory: number;
 }
 
 const ENTRY = createRequire(import.meta.url).resolve("#bundle/isolated.js");
 const HAS_GROUPS = process.platform !== "win32";
-const PIECE_BYTES = 256 << 10;
+const PIECE_BYTES = 1 << 20;
 const MAX_LOG_LENGTH = 16 << 10;
 const LOG_WAIT_MS = 500;
 const MAX_WORDS_LENGTH = 300;
@@ -32,6 +33,7 @@ export class Child {
   // Detached, so that Ctrl-C reaches only the parent; without stdout, as decoders print to it.
   private readonly process = fork(ENTRY, {
     stdio: ["pipe", "ignore", "pipe", "ipc"],
+    serialization: "advanced",
     execArgv: [],
     detached: HAS_GROUPS,
     windowsHide: true,
@@ -67,17 +69,10 @@ export class Child {
   }
 
   /** Gives nothing if the job's time runs out, and rejects if the process dies. */
-  async render(task: Task): Promise<Reply | undefined> {
+  async render(task: Task): Promise<ChildReply | undefined> {
     this.log = "";
     void this.send(task);
-    const reply = (await this.nextMessage(task.job.timeout)) as Reply | undefined;
-    if (reply?.attempt.kind === "rendered" && reply.buffers) {
-      reply.attempt.buffers = reply.buffers.map(({ base64, ...size }) => ({
-        ...size,
-        data: new Uint8Array(Buffer.from(base64, "base64")),
-      }));
-    }
-    return reply;
+    return (await this.nextMessage(task.job.timeout)) as ChildReply | undefined;
   }
 
   /** An idle one must not keep the program running. Its watchdog ends it when the program ends. */
@@ -102,10 +97,10 @@ export class Child {
   }
 
   private async send(task: Task): Promise<void> {
-    const post = (request: Request) => new Promise((sent) => this.process.send(request, sent));
+    const post = (request: ChildRequest) => new Promise((sent) => this.process.send(request, sent));
     const { bytes, ...job } = task.job;
     for (let start = 0; bytes && start < bytes.length && this.isAlive; start += PIECE_BYTES) {
-      await post(Buffer.from(bytes.subarray(start, start + PIECE_BYTES)).toString("base64"));
+      await post(bytes.subarray(start, start + PIECE_BYTES));
       await setImmediate();
     }
     await post({ task: { ...task, job }, hasBytes: bytes !== undefined });

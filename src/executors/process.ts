@@ -21,7 +21,12 @@ export class Processes {
   /** Every job takes at least this, which also bounds the number of processes. */
   private readonly share: number;
 
-  constructor(processes: number, memory: number) {
+  /** With `limitsWait`, a job fails if it has to wait longer than its timeout for a process. */
+  constructor(
+    processes: number,
+    memory: number,
+    private readonly limitsWait: boolean,
+  ) {
     this.budget = new Budget(memory);
     this.share = Math.max(memory / processes, 2 * OWN_MEMORY);
   }
@@ -36,10 +41,17 @@ export class Processes {
       handedBack.reason === "large" ? handedBack.memory : 0,
       this.share - OWN_MEMORY,
     );
-    const attempt = await this.budget.spend(memory + OWN_MEMORY, async (): Promise<Attempt> => {
+    const work = async (): Promise<Attempt> => {
       if (signal.aborted || kill?.aborted) return { kind: "cancelled" };
       return this.attempt({ ...task, memory, isolated: true }, kill);
-    });
+    };
+    const { timeout } = task.job;
+    const waitMs = this.limitsWait ? timeout * 1000 : undefined;
+    const attempt = await this.budget.spend(memory + OWN_MEMORY, work, waitMs);
+    if (!attempt) {
+      const message = `no process became free to render it within the --timeout of ${timeout} s; try again later`;
+      return { kind: "failed", error: { code: "TIMEOUT", message } };
+    }
     return attempt.kind === "handed back" ? this.run(task, attempt, signal, kill) : attempt;
   }
 

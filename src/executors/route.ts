@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
+import { isMainThread } from "node:worker_threads";
 import { SCHEME } from "../basics/paths.ts";
 import type { Attempt, Job, Outcome } from "../image/job.ts";
 import type { Executor, ExecutorOptions, Threads } from "./executor.ts";
@@ -38,7 +39,7 @@ export async function chooseExecutor(
 }
 
 let sharedThreads: Pool | undefined;
-let shared: Executor | undefined;
+let shared: Pick<Executor, "run"> | undefined;
 
 /** One pool for all of a program's small calls. It is never closed, and idle it holds no program open. */
 function warmPool(): Pool {
@@ -46,14 +47,41 @@ function warmPool(): Pool {
   return sharedThreads;
 }
 
-/** The warm pool, with processes that are shared in the same way. */
+/**
+ * The executor of all `thumbnail()` calls. A server's calls can come faster than they are rendered,
+ * so their timeout also limits the wait for a child process. A run has no such limit, because it
+ * paces its own jobs, and a sound file must not fail for being queued behind slow ones.
+ */
 export function sharedExecutor(): Pick<Executor, "run"> {
-  shared ??= localExecutor(warmPool(), workerCount(undefined));
+  if (!shared) {
+    const executor = localExecutor(warmPool(), workerCount(undefined), { limitsWait: true });
+    shared = isMainThread ? executor : closedWhenIdle(executor);
+  }
   return shared;
 }
 
+/**
+ * Ends the executor's child processes before its last running job returns. A worker thread can be
+ * terminated at any time, and a child that outlives its thread is never reaped: it stays a zombie.
+ */
+function closedWhenIdle(executor: Executor): Pick<Executor, "run"> {
+  let running = 0;
+  return {
+    async run(job, signal, kill) {
+      running++;
+      const outcome = await executor.run(job, signal, kill);
+      if (--running === 0) await executor.close();
+      return outcome;
+    },
+  };
+}
+
 /** Tries a job on `threads`. One that is handed back goes to one of up to `maxProcesses` children. */
-export function localExecutor(threads: Threads, maxProcesses: number): Executor {
+export function localExecutor(
+  threads: Threads,
+  maxProcesses: number,
+  { limitsWait = false } = {},
+): Executor {
   const half = memoryBudget() / 2;
   let processes: Promise<Processes> | undefined;
 
@@ -70,7 +98,8 @@ export function localExecutor(threads: Threads, maxProcesses: number): Executor 
     const attempt = job.isSuspect ? failed : await threads.run(task, signal).catch(() => failed);
     if (attempt.kind !== "handed back") return attempt;
     processes ??= import("./process.ts").then(
-      ({ Processes }) => new Processes(Math.min(maxProcesses, Math.max(2, usableCores())), half),
+      ({ Processes }) =>
+        new Processes(Math.min(maxProcesses, Math.max(2, usableCores())), half, limitsWait),
     );
     return (await processes).run(task, attempt, signal, kill);
   }
