@@ -3,7 +3,7 @@ import { PICTURE_OPTIONS } from "../options/picture.ts";
 import { type Config, flagName, OPTIONS } from "../options/schema.ts";
 import { badOption, checkValues, toSettings, unknownOption } from "../options/settings.ts";
 
-const ABOUT_FILES = ["name", "keepTimes"] as const;
+const LEFT_OUT = ["name", "svg"] as const;
 const OTHERS = [
   "placeholder",
   "video",
@@ -15,7 +15,7 @@ const OTHERS = [
 ] as const;
 
 type Key =
-  Exclude<keyof typeof PICTURE_OPTIONS, (typeof ABOUT_FILES)[number]> | (typeof OTHERS)[number];
+  Exclude<keyof typeof PICTURE_OPTIONS, (typeof LEFT_OUT)[number]> | (typeof OTHERS)[number];
 
 export interface ThumbnailOptions extends Pick<Config, Key> {
   /** Aborting it rejects the call at once, with the signal's reason. */
@@ -23,7 +23,7 @@ export interface ThumbnailOptions extends Pick<Config, Key> {
 }
 
 const KEYS = [...Object.keys(PICTURE_OPTIONS), ...OTHERS, "signal"].filter(
-  (key) => !(ABOUT_FILES as readonly string[]).includes(key),
+  (key) => !(LEFT_OUT as readonly string[]).includes(key),
 );
 
 /** For a message. It never shows content, which may be large or private. */
@@ -36,6 +36,10 @@ export function checkOptions(options: ThumbnailOptions) {
     throw badOption(`options: expected an object such as { size: 256 }, got ${kindOf(options)}`);
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
   const [other] = given.find(([key]) => !KEYS.includes(key)) ?? [];
+  if (other === "svg")
+    throw badOption(
+      "svg cannot be used with thumbnail(): an upload may hold a script, so an SVG is always drawn",
+    );
   if (other !== undefined && (Object.hasOwn(OPTIONS, other) || other === "presets"))
     throw badOption(`${other} is an option of thumbs(), and cannot be used with thumbnail()`);
   if (other !== undefined) throw unknownOption(other, KEYS);

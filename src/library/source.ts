@@ -1,11 +1,11 @@
 /** What `thumbnail()` reads: each kind of argument becomes a path or bytes. */
-import { open, readFile, stat } from "node:fs/promises";
-import { extname, resolve } from "node:path";
+import { open, stat } from "node:fs/promises";
+import { resolve } from "node:path";
 import { Readable } from "node:stream";
 import type { ReadableStream } from "node:stream/web";
 import { fileURLToPath } from "node:url";
 import { isAnyArrayBuffer, isUint8Array } from "node:util/types";
-import { reasonOf, ThumbsError } from "../basics/errors.ts";
+import { ThumbsError } from "../basics/errors.ts";
 import { attempt } from "../basics/files.ts";
 import { SCHEME } from "../basics/paths.ts";
 import type { Job } from "../image/job.ts";
@@ -25,7 +25,6 @@ export type ThumbnailSource =
 export type Located = Pick<Job, "path" | "bytes">;
 
 const HEAD_BYTES = 64 << 10;
-const MAX_SIDECAR_MEGABYTES = 20;
 /** Linux's limit. Taken for a path, a picture in base64 would be repeated in the message. */
 const MAX_PATH_LENGTH = 4096;
 const CONTENT = /^(data:[^,]*,|\s*<(svg|\?xml)\s)/;
@@ -33,9 +32,10 @@ const CONTENT = /^(data:[^,]*,|\s*<(svg|\?xml)\s)/;
 const badSource = (got: string): ThumbsError =>
   new ThumbsError("BAD_INPUT", `source: expected a Buffer, a stream or a path, got ${got}`);
 
+/** Bytes are copied here, during the call, because the caller may reuse their memory afterwards. */
 export function toSource(given: ThumbnailSource): Located | Readable {
-  if (isUint8Array(given)) return { path: "", bytes: given };
-  if (isAnyArrayBuffer(given)) return { path: "", bytes: new Uint8Array(given) };
+  if (isUint8Array(given)) return { path: "", bytes: copyOf(given) };
+  if (isAnyArrayBuffer(given)) return { path: "", bytes: copyOf(new Uint8Array(given)) };
   if (given instanceof URL && given.protocol === "file:") {
     const path = attempt(() => fileURLToPath(given));
     if (!path) throw badSource("a file: URL that is no path on this system");
@@ -58,8 +58,19 @@ function toStream(given: unknown): Readable {
   if (typeof given !== "object" || given === null) throw badSource(kindOf(given));
   if ("locked" in given && given.locked) throw badSource("a stream that is already being read");
   if ("getReader" in given) return Readable.fromWeb(given as ReadableStream);
-  if (Symbol.asyncIterator in given) return Readable.from(given as AsyncIterable<unknown>);
+  if (Symbol.asyncIterator in given) return Readable.from(copies(given as AsyncIterable<unknown>));
   throw badSource(kindOf(given));
+}
+
+export function copyOf(bytes: Uint8Array): Buffer {
+  const copy = Buffer.allocUnsafeSlow(bytes.length);
+  copy.set(bytes);
+  return copy;
+}
+
+/** A stream reads ahead, and a generator may fill the same buffer again for its next chunk. */
+async function* copies(chunks: AsyncIterable<unknown>): AsyncGenerator<unknown> {
+  for await (const chunk of chunks) yield isUint8Array(chunk) ? copyOf(chunk) : chunk;
 }
 
 /** Its size, and enough of its start to tell its format. */
@@ -74,21 +85,4 @@ export async function peek({ path, bytes }: Located): Promise<{ size: number; he
   const file = await open(path);
   const { bytesRead } = await file.read(head).finally(() => file.close());
   return { size: stats.size, head: head.subarray(0, bytesRead) };
-}
-
-/** The text of `a.cr2.xmp` or `a.xmp`. Listing the folder, as a run does, would cost too much a call. */
-export async function sidecarBeside(path: string): Promise<string | undefined> {
-  const stems = [path, path.slice(0, path.length - extname(path).length)];
-  for (const sidecar of stems.flatMap((stem) => [`${stem}.xmp`, `${stem}.XMP`])) {
-    const stats = await stat(sidecar).catch(() => undefined);
-    if (!stats?.isFile()) continue;
-    try {
-      if (stats.size > MAX_SIDECAR_MEGABYTES * 1e6)
-        throw new Error(`it is over ${MAX_SIDECAR_MEGABYTES} MB`);
-      return await readFile(sidecar, "utf8");
-    } catch (error) {
-      throw new ThumbsError("UNREADABLE", `cannot read its XMP sidecar: ${reasonOf(error)}`);
-    }
-  }
-  return undefined;
 }

@@ -6,6 +6,7 @@ import { isUint8Array } from "node:util/types";
 import { ThumbsError, temporaryError } from "../basics/errors.ts";
 import { joinBytes } from "../basics/join-bytes.ts";
 import { kindOf } from "./options.ts";
+import { relay } from "./relay.ts";
 import type { Located } from "./source.ts";
 
 /** For all streams together. Making one wait for room would let a slow sender hold up the rest. */
@@ -28,7 +29,7 @@ export class Spool {
 
   async collect(stream: Readable, maxBytes: number, signal: AbortSignal): Promise<Located> {
     let size = 0;
-    for await (const chunk of addAbortSignal(signal, stream)) {
+    for await (const chunk of addAbortSignal(signal, relay(stream))) {
       if (!isUint8Array(chunk))
         throw new ThumbsError("BAD_INPUT", `expected a stream of bytes, got ${kindOf(chunk)}`);
       size += chunk.length;

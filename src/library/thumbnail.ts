@@ -9,20 +9,28 @@ import { awakeTimeout } from "../basics/timer.ts";
 import { sharedExecutor } from "../executors/route.ts";
 import { decoderByContent } from "../image/decoders/table.ts";
 import type { Details, Placeholder, Rendered } from "../image/job.ts";
-import { outputType } from "../plan/extensions.ts";
 import type { Format } from "../plan/formats.ts";
 import type { Dimensions } from "../plan/geometry.ts";
-import { INPUT_FORMATS } from "../plan/input-formats.ts";
-import { type Recipe, recipeFor } from "../plan/recipe.ts";
+import { formatByName, INPUT_FORMATS } from "../plan/input-formats.ts";
+import { type OutputOptions, planner, type Target } from "../plan/targets.ts";
+import { mimeTypeOf } from "../report/mime-type.ts";
 import { readLogos } from "../run/logos.ts";
 import { checkOptions, type ThumbnailOptions, withOptionNames } from "./options.ts";
-import { type Located, peek, sidecarBeside, type ThumbnailSource, toSource } from "./source.ts";
+import { sidecarBeside } from "./sidecar.ts";
+import { copyOf, type Located, peek, type ThumbnailSource, toSource } from "./source.ts";
 import { Spool, tooLarge } from "./spool.ts";
 
 export interface ThumbnailOutput extends Dimensions {
+  /** The encoded picture. */
   data: Buffer;
+  /** The format of `data`, such as `webp`. */
   format: Format;
+  /** The value for a `Content-Type` header, such as `image/webp`. */
+  mimeType: string;
+  /** The length of `data`. */
   bytes: number;
+  /** With the `density` option: the multiple of the size that was asked for, such as 2. */
+  density?: number;
 }
 
 /** Its `width`, `height` and `bytes` are those of the upright source. */
@@ -109,14 +117,14 @@ async function make(
     const logos = await readLogos(checked.presets, undefined, executor);
     const [preset] = logos.presets;
     if (preset.logo) logos.copyTo(await folder());
-    const recipes = recipesFor(preset, decoderByContent(head, source.path)?.name);
+    const targets = targetsFor(preset, source.path, head);
 
     const limits = { video, pdf, minSize, maxPixels, timeout };
     const job = {
       ...source,
       ...limits,
       scratch,
-      recipes,
+      recipes: targets.map(({ recipe }) => recipe),
       placeholder,
       sidecar,
       returnsBytes: true,
@@ -124,7 +132,7 @@ async function make(
     const outcome = await executor.run(job, stop.signal, stop.signal);
     if (outcome.kind === "cancelled") throw stop.signal.reason;
     if (outcome.kind === "failed") throw new ThumbsError(outcome.error.code, outcome.error.message);
-    return resultOf(outcome, recipes, size);
+    return resultOf(outcome, targets, size);
   } finally {
     spool.release();
     if (scratch) await rm(scratch, { recursive: true, force: true, maxRetries: 5 });
@@ -143,23 +151,29 @@ async function receive(
   return spool.collect(stream, maxBytes, stop.signal).finally(cancel);
 }
 
-function recipesFor(
-  preset: Checked["presets"][number],
-  content?: keyof typeof INPUT_FORMATS,
-): Recipe[] {
-  const extension = content ? INPUT_FORMATS[content].extensions[0] : "";
-  const formats = new Set(preset.format.map((wanted) => outputType(extension, wanted).format));
-  const sizes = [...new Map(preset.size.map((size) => [size.label, size])).values()];
-  return [...formats].flatMap((format) => sizes.map((size) => recipeFor(preset, size, format)));
+/**
+ * Plans the outputs as a run would for a file of this name. Bytes have no name, and a server often
+ * stores an upload without an extension, so then the content decides what `auto` means.
+ */
+function targetsFor(preset: OutputOptions, path: string, head: Buffer): Target[] {
+  const format = formatByName(path)?.name ?? decoderByContent(head, path)?.name;
+  const name = format ? `source.${INPUT_FORMATS[format].extensions[0]}` : "source";
+  return planner([{ ...preset, include: [], exclude: [] }], "", (same) => same)({ name });
 }
 
-function resultOf(made: Rendered, recipes: Recipe[], bytes: number): Thumbnail {
+function resultOf(made: Rendered, targets: Target[], bytes: number): Thumbnail {
   const { width, height, buffers = [], details, placeholder } = made;
-  const outputs = buffers.map(({ data, ...size }, index) => ({
-    data: Buffer.from(data.buffer, data.byteOffset, data.length),
-    format: recipes[index].format,
-    ...size,
-    bytes: data.length,
-  }));
+  const outputs = buffers.map(({ data, ...size }, index) => {
+    const { recipe, density } = targets[index];
+    return {
+      // Bytes from a child process are a view of a whole message, which `data.buffer` must not expose.
+      data: data.length === data.buffer.byteLength ? Buffer.from(data.buffer) : copyOf(data),
+      format: recipe.format,
+      mimeType: mimeTypeOf(recipe.format),
+      ...size,
+      bytes: data.length,
+      ...(density && { density }),
+    };
+  });
   return { width, height, bytes, outputs, ...(placeholder && { placeholder }), ...details };
 }

@@ -1,13 +1,18 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { createReadStream, mkdirSync, readdirSync } from "node:fs";
+import { once } from "node:events";
+import { createReadStream, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { PassThrough, Readable } from "node:stream";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { Worker } from "node:worker_threads";
 import { ThumbsError, thumbnail } from "../../dist/bundle/index.js";
 import { fixture, folder, ROOT, until } from "../helpers/command.js";
 import { FFMPEG, needsFfmpeg } from "../helpers/ffmpeg.js";
 import { assertCard, assertColour, card, jpeg, look, SLOW_SVG } from "../helpers/pictures.js";
+import { needs } from "../helpers/platform.js";
+import { childrenOf } from "../helpers/processes.js";
 
 const PHOTO = await jpeg(600, 400);
 const temporary = folder().root;
@@ -37,7 +42,13 @@ test("every kind of source gives the same picture", async () => {
   const [first, ...others] = await Promise.all(sources.map((one) => thumbnail(one, { size: 300 })));
   const [{ data, ...output }] = first.outputs;
   assert.deepEqual([first.width, first.height, first.bytes], [600, 400, PHOTO.length]);
-  assert.deepEqual(output, { format: "jpeg", width: 300, height: 200, bytes: data.length });
+  assert.deepEqual(output, {
+    format: "jpeg",
+    mimeType: "image/jpeg",
+    width: 300,
+    height: 200,
+    bytes: data.length,
+  });
   await assertCard(data, "300x200");
   for (const other of others) assert.deepEqual(other, first);
 });
@@ -67,6 +78,7 @@ test("it gives the command's bytes, on a thread or in a process", async () => {
     assert.deepEqual([made.placeholder, made.taken], [placeholder, taken]);
     const expected = outputs.map(({ path, ...rest }) => ({
       ...rest,
+      mimeType: `image/${rest.format}`,
       data: dir.read(`out/${path}`),
     }));
     assert.deepEqual(made.outputs, expected, source);
@@ -163,4 +175,100 @@ test("calls share their workers, and neither those nor a cancelled job keep a pr
   const options = { cwd: dir.root, timeout: 28_000, encoding: "utf8" };
   const said = execFileSync(process.execPath, ["--input-type=module", "-e", program], options);
   assert.equal(said, "1 TimeoutError\n");
+});
+
+test("a buffer may be reused as soon as the call has returned", async () => {
+  const expected = await thumbnail(PHOTO);
+  for (const asSource of [(bytes) => bytes, (bytes) => bytes.buffer]) {
+    const bytes = new Uint8Array(PHOTO);
+    const call = thumbnail(asSource(bytes));
+    bytes.fill(0);
+    assert.deepEqual(await call, expected);
+  }
+  async function* throughOneBuffer() {
+    const chunk = Buffer.alloc(100);
+    for (let at = 0; at < PHOTO.length; at += chunk.length)
+      yield chunk.subarray(0, PHOTO.copy(chunk, 0, at));
+  }
+  assert.deepEqual(await thumbnail(throughOneBuffer()), expected);
+});
+
+const xmpOf = (rights) =>
+  `<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:rights><rdf:Alt><rdf:li xml:lang="x-default">${rights}</rdf:li></rdf:Alt></dc:rights></rdf:Description></rdf:RDF></x:xmpmeta>`;
+
+test(
+  "a path gets the sidecar and the format that a run gives it",
+  needs("letterCase"),
+  async () => {
+    const dir = folder({
+      "in/IMG_1.jpg": PHOTO,
+      "in/img_1.xmp": xmpOf("Notice one"),
+      "in/b.jpg": PHOTO,
+      "in/B.jpg": PHOTO,
+      "in/B.Xmp": xmpOf("Notice two"),
+      "in/misnamed.jpg": await card(60, 40).png().toBuffer(),
+    });
+    const options = { metadata: "copyright" };
+    const noticeIn = async (source) => {
+      const [{ data }] = (await thumbnail(dir.path("in", source), options)).outputs;
+      return /Notice \w+/.exec(data.toString("latin1"))?.[0];
+    };
+    const { files } = await dir.run("in", "out", "--metadata", "copyright");
+    assert.equal(files.length, 4);
+    for (const { source, outputs } of files) {
+      const [{ data }] = (await thumbnail(dir.path("in", source), options)).outputs;
+      assert.ok(data.equals(dir.read(`out/${outputs[0].path}`)), source);
+    }
+    const notices = await Promise.all(["IMG_1.jpg", "B.jpg", "b.jpg"].map(noticeIn));
+    assert.deepEqual(notices, ["Notice one", "Notice two", undefined]);
+    dir.write("in/B.JPG.xmp", xmpOf("Notice three"));
+    assert.equal(await noticeIn("b.jpg"), "Notice three");
+    assert.equal((await thumbnail(dir.read("in/misnamed.jpg"))).outputs[0].format, "png");
+  },
+);
+
+test("it takes densities, and refuses to keep an SVG", async () => {
+  const { outputs } = await thumbnail(PHOTO, { size: 90, density: [1, 2], format: "webp" });
+  assert.deepEqual(
+    outputs.map(({ width, density, mimeType }) => [width, density, mimeType]),
+    [
+      [90, 1, "image/webp"],
+      [180, 2, "image/webp"],
+    ],
+  );
+  await fails(thumbnail(PHOTO, { svg: "keep" }), "BAD_OPTION", /may hold a script/);
+});
+
+test("finished streams give their memory back, so later ones need no temporary file", async (t) => {
+  const padded = Buffer.concat([PHOTO, Buffer.alloc(30 << 20)]);
+  t.after(() => mkdirSync(temporary));
+  rmSync(temporary, { recursive: true });
+  // Together these are more than the 128 MiB that streams may hold at once.
+  for (let count = 0; count < 5; count++) await thumbnail(Readable.from([padded]));
+  await fails(thumbnail(Readable.from([padded, padded])), "WRITE_FAILED", /temporary folder/);
+});
+
+test("timeout also limits the wait for a child process", async () => {
+  const calls = Array.from({ length: 2 * availableParallelism() + 2 }, () =>
+    thumbnail(Buffer.from(SLOW_SVG), { timeout: 1, size: 4000 }).catch((error) => error),
+  );
+  const errors = await Promise.all(calls);
+  assert.deepEqual([...new Set(errors.map(({ code }) => code))], ["TIMEOUT"]);
+  assert.ok(
+    errors.some(({ message }) => /no process became free.* the timeout of 1 s/.test(message)),
+  );
+});
+
+test("a worker thread leaves no process behind, however it ends", needs("ps"), async () => {
+  const program = `
+    const { parentPort, workerData } = require("node:worker_threads");
+    import("${pathToFileURL(ROOT)}dist/bundle/index.js")
+      .then(({ thumbnail }) => thumbnail(workerData))
+      .then(({ outputs }) => parentPort.postMessage(outputs[0].format));`;
+  // The list of children includes the ps that makes it.
+  const before = childrenOf(process.pid);
+  const worker = new Worker(program, { eval: true, workerData: fixture("imgs/hills.svg") });
+  assert.deepEqual(await once(worker, "message"), ["png"]);
+  await worker.terminate();
+  assert.equal(childrenOf(process.pid).filter((pid) => !before.includes(pid)).length, 1);
 });

@@ -1,0 +1,20 @@
+import { finished, type Readable, Transform } from "node:stream";
+import { isUint8Array } from "node:util/types";
+import { copyOf } from "./source.ts";
+
+/**
+ * Returns a stream of copies of the chunks of `source`. Destroying it destroys `source` too, unless
+ * that is a server's request. Destroying a request would reset its connection before the handler
+ * could answer with a 408 or a 413, so the rest of its body is read and thrown away.
+ */
+export function relay(source: Readable): Readable {
+  const copy = new Transform({
+    objectMode: true,
+    transform: (chunk, _, done) => done(null, isUint8Array(chunk) ? copyOf(chunk) : chunk),
+  });
+  finished(source, { writable: false }, (error) => error && copy.destroy(error));
+  // Requests of both node:http and node:http2 have a method, and a client's response has none.
+  const isRequest = "method" in source && typeof source.method === "string";
+  copy.once("close", () => (isRequest ? source.unpipe(copy).resume() : source.destroy()));
+  return source.pipe(copy);
+}
