@@ -54,3 +54,13 @@ export function checkPixels(picture: Picture, { layout, animated }: Resize, limi
   }
   check("the output", outputSize(layout));
 }
+
+/**
+ * A decoder throws this if it finds, while it decodes, that the job needs more memory than it was
+ * given. The job is then tried again with `memory` bytes.
+ */
+export class OverBudget extends Error {
+  constructor(readonly memory: number) {
+    super(`the job needs ${memory} bytes of memory`);
+  }
+}
