@@ -7,6 +7,7 @@ import { build } from "rolldown";
 rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
 chmodSync("dist/bin.cjs", 0o755);
+await import("./option-comments.js");
 await import("./build-gallery.js");
 
 const join = (input) =>

@@ -1,32 +1,35 @@
+/** `thumbs bench`: prints the timings as a table. */
 import type { Settings } from "../options/settings.ts";
 import { compare, type Timing } from "./compare.ts";
 import { counted, paint, print, printJson, say } from "./terminal.ts";
 
-const BAR_WIDTH = 28;
+const BAR_WIDTH = 18;
 
 const nameOf = ({ workers }: Timing): string =>
   workers === 0 ? "serial" : counted(workers, "worker");
 
 function printTable(timings: Timing[]): void {
-  const fastest = Math.max(...timings.map(({ speedUp }) => speedUp));
+  const fastest = Math.max(...timings.map(({ warmSpeedUp }) => warmSpeedUp));
   const row = ([name, ...figures]: string[]): string =>
     name.padEnd(11) + figures.map((one) => one.padStart(10)).join("");
-  print(`${row(["", "seconds", "images/s", "speed-up"])} efficiency`);
+  print(row(["", "whole run", "", "its start", "once warm"]));
+  print(row(["", "seconds", "speed-up", "seconds", "images/s", "speed-up"]));
   for (const timing of timings) {
-    const { seconds, imagesPerSecond, speedUp, efficiency } = timing;
+    const { seconds, speedUp, startSeconds, warmImagesPerSecond, warmSpeedUp } = timing;
     const figures = [
       seconds.toFixed(2),
-      imagesPerSecond.toFixed(1),
       `${speedUp.toFixed(2)}x`,
-      `${Math.round(efficiency * 100)}%`,
+      startSeconds.toFixed(2),
+      warmImagesPerSecond.toFixed(1),
+      `${warmSpeedUp.toFixed(2)}x`,
     ];
-    print(
-      `${row([nameOf(timing), ...figures])} ${"█".repeat(Math.max(1, Math.round((BAR_WIDTH * speedUp) / fastest)))}`,
-    );
+    const bar = "█".repeat(Math.max(1, Math.round((BAR_WIDTH * warmSpeedUp) / fastest)));
+    print(`${row([nameOf(timing), ...figures])} ${bar}`);
   }
+  print("The start is paid once in a run, so a large folder gets the warm speed-up.");
 }
 
-/** Gives the exit code. */
+/** Returns the exit code. */
 export async function benchCommand(settings: Settings, signal: AbortSignal): Promise<number> {
   const timings: Timing[] = [];
   for await (const timing of compare(settings, signal)) {

@@ -1,27 +1,62 @@
-/** The command line, as yargs is told of it: commands, positionals and options. */
+/** Declares the commands, their positional arguments and the flags to yargs. */
 import yargs, { type Argv } from "yargs";
 import type { Option } from "../options/option.ts";
 import { FLAG_GROUPS, flagName } from "../options/schema.ts";
 
-/** Each command's positionals, and what it does. The first is the default. */
+/** `positionals` is in yargs' syntax, and the rest is for the help. `$0` is the default command. */
 export const COMMANDS = {
-  $0: ["[paths..]", "Thumbnails of <input>... in <output>"],
-  html: ["[site]", "Make the pictures of a built site responsive"],
-  crawl: ["[url] [output]", "Thumbnails of every picture on one site"],
-  bench: ["[input]", "Serial against concurrent timings"],
-  worker: ["", "Take jobs from --queue"],
-  completion: ["", "A completion script for bash or zsh"],
+  $0: {
+    positionals: "[paths..]",
+    usage: "thumbs <input>... <output> [flags]",
+    describe: "Make thumbnails of folders, files or URLs",
+  },
+  html: {
+    positionals: "[site]",
+    usage: "thumbs html <site>",
+    describe: "Make the pictures of a built site lighter",
+    example: "thumbs html dist --sizes '(max-width: 800px) 100vw, 800px'",
+  },
+  crawl: {
+    positionals: "[url] [output]",
+    usage: "thumbs crawl <url> <output>",
+    describe: "Make thumbnails of every picture on a site",
+    example: "thumbs crawl https://example.com/ pictures --gallery",
+  },
+  bench: {
+    positionals: "[input]",
+    usage: "thumbs bench <input>",
+    describe: "Compare serial with concurrent timings",
+    example: "thumbs bench ./imgs -s 800",
+  },
+  worker: {
+    positionals: "",
+    usage: "thumbs worker --queue <redis-url>",
+    describe: "Render jobs from a queue",
+    example: "thumbs worker --queue redis://localhost --input-root in --output-root out",
+  },
+  completion: {
+    positionals: "",
+    usage: "thumbs completion",
+    describe: "Print a completion script for bash or zsh",
+    example: "source <(thumbs completion)",
+  },
 } as const;
 
-type Flag = Pick<Option, "arity" | "short" | "describe" | "default"> & {
+export type CommandName = Exclude<keyof typeof COMMANDS, "$0">;
+export type HelpTopic = CommandName | "all";
+
+export type Flag = Pick<Option, "arity" | "short" | "describe" | "default" | "whenUnset"> & {
   key: string;
   group: string;
 };
 
 const GENERAL = {
-  config: { arity: "one", describe: "Config file; --no-config for none" },
-  help: { arity: "switch", short: "h", describe: "Show this help" },
-  version: { arity: "switch", describe: "Show the version" },
+  config: {
+    arity: "one",
+    describe: "Read options from this file. With --no-config, no config file is read.",
+  },
+  help: { arity: "switch", short: "h", describe: "Show the help. --help all lists every flag." },
+  version: { arity: "switch", describe: "Show the version." },
 } as const;
 
 export const FLAGS = new Map<string, Flag>(
@@ -30,7 +65,7 @@ export const FLAGS = new Map<string, Flag>(
   ),
 );
 
-/** Every value stays text, for the schema to read: yargs would take `200x200` for NaN. */
+/** Every value is left as text for the option schema to parse, since yargs would turn `200x200` into NaN. */
 export function declare(args: string[]): Argv {
   const cli = yargs(args)
     .scriptName("thumbs")
@@ -52,9 +87,9 @@ export function declare(args: string[]): Argv {
     // yargs takes -0 for a number.
     cli.option(name, { ...kind, ...(short && !/\d/.test(short) && { alias: short }) });
   }
-  for (const [name, [usage, describe]] of Object.entries(COMMANDS)) {
-    cli.command(`${name} ${usage}`.trim(), describe, (command) => {
-      for (const positional of usage.match(/\w+/g) ?? [])
+  for (const [name, { positionals, describe }] of Object.entries(COMMANDS)) {
+    cli.command(`${name} ${positionals}`.trim(), describe, (command) => {
+      for (const positional of positionals.match(/\w+/g) ?? [])
         command.positional(positional, { type: "string" });
     });
   }

@@ -13,13 +13,14 @@ const USUAL_NAMES = ["thumbs.config.json", "thumbs.config.js", "thumbs.config.mj
 
 const sourceOf = (flags: Config): unknown => flags.input ?? flags.crawl ?? flags.fromList;
 
-/** The config file's options, with its paths made absolute. Empty if there is none. */
+/** Returns the config file's options with their paths made absolute, or {} if there is no file. */
 export async function loadConfig(
   named: string | false | undefined,
   flags: Config,
   isForSite: boolean,
 ): Promise<Config> {
-  // A file that was only found is for the folder's other runs, and its size would shrink a whole site.
+  // thumbs html ignores a config file unless it is named, since a size that was meant for thumbnails
+  // would shrink every picture of the site.
   if (named === false || (isForSite && named === undefined)) return {};
   const [file, another] =
     named === undefined ? USUAL_NAMES.filter((name) => existsSync(name)) : [named];
@@ -27,7 +28,8 @@ export async function loadConfig(
   if (another)
     throw badOption(`expected one config file, got ${file} and ${another}; choose with --config`);
 
-  // Whoever names an input may be in a folder of someone else's, and not know of its config.
+  // A user who names an input may be in someone else's folder, and not know that it has a config
+  // file. Such a file may not run code or do harm.
   const isUnasked = named === undefined && sourceOf(flags) !== undefined;
   const refuse = (what: string): never => {
     throw badOption(
@@ -72,7 +74,7 @@ async function read(
 function riskOf(settings: Settings): string | undefined {
   if ([settings, ...settings.presets].some(({ metadata }) => metadata === "all"))
     return 'metadata: "all"';
-  return (["force", "prune"] as const).find((key) => settings[key]);
+  return (["force", "prune", "originals"] as const).find((key) => settings[key]);
 }
 
 function withPathsFrom(file: string, options: object): Config {
@@ -89,18 +91,22 @@ function withPathsFrom(file: string, options: object): Config {
   return Object.fromEntries(entries);
 }
 
-/** Flags win, over presets too. A source named on the command line replaces the file's. */
+/** A flag overrides the config file, and its presets too. So does an input or a watermark of any kind. */
 export function withFlags(config: Config, flags: Config): Config {
   const noSource =
     sourceOf(flags) === undefined
       ? {}
       : { input: undefined, crawl: undefined, fromList: undefined };
+  const noWatermark = (flags.watermark || flags.watermarkText) && {
+    watermark: false as const,
+    watermarkText: false as const,
+  };
   const picture = Object.fromEntries(
     Object.entries(flags).filter(([key]) => key in PICTURE_OPTIONS),
   );
   const presets = Object.entries(config.presets ?? {}).map(([name, preset]) => [
     name,
-    { ...preset, ...picture },
+    { ...preset, ...noWatermark, ...picture },
   ]);
-  return { ...config, ...noSource, ...flags, presets: Object.fromEntries(presets) };
+  return { ...config, ...noSource, ...noWatermark, ...flags, presets: Object.fromEntries(presets) };
 }

@@ -1,16 +1,18 @@
-/** From the command line to a command and its options, still as text. */
+/** Parses the command line into a command and its options. The values are not validated here. */
 import type { Config } from "../options/schema.ts";
-import { badOption, unknownOption } from "../options/settings.ts";
-import { type COMMANDS, declare, FLAGS } from "./commands.ts";
+import { asFlag, badOption, unknownOption } from "../options/settings.ts";
+import { COMMANDS, type CommandName, declare, FLAGS, type HelpTopic } from "./commands.ts";
 
 export interface Invocation {
-  command?: Exclude<keyof typeof COMMANDS, "$0"> | "help" | "version";
+  command?: CommandName | "help" | "version";
+  /** The page that the `help` command shows. Without it, the short help is shown. */
+  topic?: HelpTopic;
   flags: Config;
-  /** `false` for --no-config. */
+  /** The value of `--config`, or `false` for `--no-config`. */
   configFile?: string | false;
 }
 
-/** yargs loses a lone dash and what follows `--`, so they pass behind a NUL, which no argument has. */
+/** yargs drops a lone `-` and all that follows `--`. A leading NUL, which no real argument has, hides them from it. */
 const shield = (text: string): string => `\0${text}`;
 const unshield = (value: unknown): unknown =>
   Array.isArray(value)
@@ -21,10 +23,16 @@ const unshield = (value: unknown): unknown =>
 
 const dashed = (name: string): string => `${name.length > 1 ? "--" : "-"}${name}`;
 
-/** Puts yargs' complaints in the shape of our own. */
+const asTopic = (word = ""): HelpTopic | undefined =>
+  word === "all" || (word !== "$0" && Object.hasOwn(COMMANDS, word))
+    ? (word as HelpTopic)
+    : undefined;
+
+/** Rewrites an error message of yargs in the form that our own have. */
 function refuse(message: string): never {
   const [, kind, name = ""] = /^(.*?)s?: (.*?)(, |$)/s.exec(message) ?? [];
-  if (kind === "Unknown argument") throw unknownOption(dashed(name), [...FLAGS.keys()].map(dashed));
+  if (kind === "Unknown argument")
+    throw unknownOption(dashed(name), [...FLAGS.keys()].map(dashed), asFlag);
   if (kind === "Unknown command")
     throw badOption(`expected no more arguments, got ${unshield(name)}`);
   throw badOption(`${dashed(name)}: expected a value, got nothing`);
@@ -53,10 +61,13 @@ export function parseArguments(args: string[]): Invocation {
     values[flag?.key ?? name] = unshield(isLastOfOne ? value.at(-1) : value);
   }
   const { _, $0, help, version, config, paths = [], site, url, ...flags } = values;
-  if (help || version) return { command: help ? "help" : "version", flags: {} };
-  const command = parsed._[0] as Invocation["command"];
-  if (command === "crawl" && url === undefined)
-    throw badOption("crawl: expected a URL, got nothing");
+  const command = parsed._[0] as CommandName | undefined;
+  const [first, second, third] = paths as string[];
+  if (help) return { command: "help", topic: command ?? asTopic(first), flags: {} };
+  // With any other argument after it, `help` is the name of a folder.
+  if (args[0] === "help" && first === "help" && (!second || (asTopic(second) && !third)))
+    return { command: "help", topic: asTopic(second), flags: {} };
+  if (version) return { command: "version", flags: {} };
   const places = {
     ...placesOf(paths as string[], "fromList" in flags),
     ...(site !== undefined && { input: site }),
@@ -69,7 +80,7 @@ export function parseArguments(args: string[]): Invocation {
   };
 }
 
-/** The last of several paths is the output. One alone is the input, unless there is a list. */
+/** The last of several paths is the output. A single path is the input or, with `--from-list`, the output. */
 function placesOf(paths: string[], hasList: boolean): Config {
   if (paths.length < 2)
     return paths.length === 0 ? {} : { [hasList ? "output" : "input"]: paths[0] };

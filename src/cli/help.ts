@@ -1,44 +1,83 @@
-/** Help and shell completion, both drawn by yargs. */
+/** The help pages and shell completion. yargs lays out the tables of flags. */
 import yargs, { type Argv } from "yargs";
-import { COMMANDS, declare, FLAGS } from "./commands.ts";
+import { type OptionKey, takesOption } from "../options/modes.ts";
+import { shownDefault } from "../options/option.ts";
+import { flagName } from "../options/schema.ts";
+import { COMMANDS, declare, FLAGS, type Flag, type HelpTopic } from "./commands.ts";
 
-const USAGE = `Makes thumbnails of every picture in a folder, on all cores.
+const WIDTH = 80;
 
-thumbs <input>... <output>          folders, files, quoted globs or URLs
-thumbs a.jpg small.webp             one file to one; - for stdin or stdout
-thumbs --from-list <file> <output>  paths or URLs, as lines or a table
-thumbs html <site>                  make a built site's pictures responsive
-thumbs crawl <url> <output>         every picture of one site
-thumbs bench <input>                serial against concurrent timings
-thumbs worker --queue <redis-url>   take jobs from a queue
-thumbs completion                   a completion script for bash or zsh`;
+const INTRODUCTION = `Makes thumbnails of every picture in a folder, on all cores.
 
-const MOST_USED = ["size", "format", "quality", "fit", "gallery", "watermark", "prune", "dry-run"];
+Usage: ${COMMANDS.$0.usage}
 
-const EXAMPLES = `Examples:
-thumbs ./imgs ./thumb_imgs
-thumbs photos proofs -s 256,1600 --watermark logo.png --gallery
-thumbs art public/img -s 400x,800x,1600x -f avif,webp,jpeg --manifest
-thumbs --from-list captions.csv shards --tar 10000 --dedupe
+Examples:
+thumbs ./imgs ./thumb_imgs                 thumbnails within 256×256
+thumbs photos previews -s 800 --gallery    with a page to browse them
+thumbs art img -s 400x,800x -f webp        two widths for a web site
+thumbs a.heic a.jpg -s original            convert one file`;
 
-Exit codes: 0 all went well, 1 some image failed, 2 the run could not start,
-130 and 143 stopped by a signal.`;
+const OTHER_COMMANDS = Object.entries(COMMANDS)
+  .slice(1)
+  .map(([, { usage, describe }]) => usage.padEnd(35) + describe)
+  .join("\n");
 
-/** Without types, which yargs would print after every line. */
-export function helpText(): Promise<string> {
+const MORE = `Other commands, each with its own --help:
+${OTHER_COMMANDS}`;
+
+const EXIT_CODES = `The exit code is 0 if all went well, 1 if an image failed, 2 if the run could
+not start, and 130 or 143 if a signal stopped it.`;
+
+const MOST_USED =
+  "size format quality fit gallery watermark watermark-text manifest prune force dry-run".split(
+    " ",
+  );
+
+/** Returns the short help, the help with every flag, or the help of one command. */
+export async function helpText(topic?: HelpTopic): Promise<string> {
+  const all = [...FLAGS.values()];
+  if (topic === "all") return page(INTRODUCTION, all, `${MORE}\n\n${EXIT_CODES}`);
+  if (topic === undefined) {
+    const flags = MOST_USED.map((name) => ({ ...(FLAGS.get(name) as Flag), group: "Most used" }));
+    return page(INTRODUCTION, flags, `${MORE}\n\nthumbs --help all lists every flag.`);
+  }
+  const { usage, describe, example } = COMMANDS[topic];
+  const head = `${describe}.\n\nUsage: ${usage}\n\nExample:\n${example}`;
+  if (topic === "completion") return head;
+  const flags = all.filter(
+    ({ key, group }) => group === "General" || takesOption(topic, key as OptionKey),
+  );
+  return page(head, topic === "html" ? await asForSite(flags) : flags);
+}
+
+/** `thumbs html` has defaults of its own, and its own two flags come first. */
+async function asForSite(flags: Flag[]): Promise<Flag[]> {
+  const { SITE_DEFAULTS } = await import("../site/rewrite.ts");
+  const defaults: Record<string, unknown> = { ...SITE_DEFAULTS, size: "chosen for each picture" };
+  const isOwn = ({ key }: Flag): boolean => key === "sizes" || key === "baseUrl";
+  return [
+    ...flags.filter(isOwn).map((flag) => ({ ...flag, group: "Pages" })),
+    ...flags
+      .filter((flag) => !isOwn(flag))
+      .map((flag) => ({ ...flag, default: defaults[flag.key] ?? flag.default })),
+  ];
+}
+
+/** The flags are declared without their types, which yargs would print after every line. */
+function page(head: string, flags: Flag[], foot = ""): Promise<string> {
   const cli: Argv = yargs([]).scriptName("thumbs").help(false).version(false).locale("en");
-  for (const name of new Set([...MOST_USED, ...FLAGS.keys()])) {
-    const { short = "", default: usual, describe, group } = FLAGS.get(name) ?? {};
-    const shown = usual && !Array.isArray(usual) ? ` (${usual})` : "";
+  for (const flag of flags) {
+    const { key, short = "", describe, group } = flag;
+    const usual = shownDefault(flag);
     // yargs would print a digit as a long option.
     const isDigit = /\d/.test(short);
-    cli.option(name, {
-      group: MOST_USED.includes(name) ? "Most used:" : `${group}:`,
-      describe: `${describe}${shown}${isDigit ? `; also -${short}` : ""}`,
+    cli.option(flagName(key), {
+      group: `${group}:`,
+      describe: `${describe}${usual ? ` Default: ${usual}.` : ""}${isDigit ? ` Also -${short}.` : ""}`,
       ...(short && !isDigit && { alias: short }),
     });
   }
-  return cli.usage(USAGE).epilogue(EXAMPLES).wrap(80).getHelp();
+  return cli.usage(head).epilogue(foot).wrap(WIDTH).getHelp();
 }
 
 /** Prints the completion script, or the candidates that the script asks for. */

@@ -1,7 +1,9 @@
 import { reasonOf, systemCode, ThumbsError } from "../basics/errors.ts";
 import { packageVersion } from "../basics/version.ts";
+import type { Config } from "../options/schema.ts";
 import { asFlag, badOption, type Settings, toSettings } from "../options/settings.ts";
 import type { run } from "../run/run.ts";
+import { COMMANDS, type CommandName } from "./commands.ts";
 import { loadConfig, withFlags } from "./config.ts";
 import { type Invocation, parseArguments } from "./flags.ts";
 import { Reporter } from "./reporter.ts";
@@ -21,12 +23,12 @@ export async function main(args: string[]): Promise<void> {
 }
 
 async function dispatch(args: string[]): Promise<number> {
-  const { command, flags, configFile }: Invocation =
+  const { command, topic, flags, configFile }: Invocation =
     args[0] === "--get-yargs-completions"
       ? { command: "completion", flags: {} }
       : parseArguments(args);
   if (command === "version") print(packageVersion());
-  else if (command === "help") print(await (await import("./help.ts")).helpText());
+  else if (command === "help") print(await (await import("./help.ts")).helpText(topic));
   else if (command === "completion") await (await import("./help.ts")).complete(args);
   else {
     const site = command === "html" ? await import("../site/rewrite.ts") : undefined;
@@ -35,12 +37,14 @@ async function dispatch(args: string[]): Promise<number> {
     const fromFile = new Set(Object.keys(all).filter((key) => !(key in flags)));
     const context = { command: command === "crawl" ? undefined : command, fromFile };
     const settings = toSettings(all, asFlag, context);
-    if (site && flags.input === undefined)
-      throw badOption("html: expected a site's folder, got nothing");
-    if (args.length === 0 && !settings.input && !settings.output) {
-      throw badOption("expected <input> <output>, got nothing; see thumbs --help");
+    const missing = missingArgument(command, site ? flags : settings);
+    if (missing) {
+      const help = `thumbs ${command ? `${command} ` : ""}--help`;
+      throw badOption(
+        `${missing} is missing. Usage: ${COMMANDS[command ?? "$0"].usage}; see ${help}`,
+      );
     }
-    // Left alone, V8 lets the garbage of a long list grow to several times what is in use.
+    // By default V8 lets the heap grow to several times the live data, which is too much for a long table.
     if (settings.tar) (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25");
     const reporter = new Reporter(settings);
     const signal = stopSignal(reporter.notice);
@@ -56,6 +60,23 @@ async function dispatch(args: string[]): Promise<number> {
     return signal.aborted ? signal.reason : code;
   }
   return 0;
+}
+
+function missingArgument(
+  command: CommandName | undefined,
+  {
+    input,
+    output,
+    crawl,
+    fromList,
+    queue,
+  }: Pick<Config, "input" | "output" | "crawl" | "fromList" | "queue">,
+): string | undefined {
+  if (command === "worker") return queue ? undefined : "--queue";
+  if (command === "html") return input ? undefined : "the site's folder";
+  if (command === "crawl" && !crawl) return "the URL";
+  if (!(input || crawl || fromList)) return "the input";
+  return output || command === "bench" ? undefined : "the output";
 }
 
 async function report(

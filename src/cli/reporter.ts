@@ -2,19 +2,27 @@
 
 import prettyBytes from "pretty-bytes";
 import { endsRun } from "../basics/errors.ts";
+import { isOneFile } from "../options/destination.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 import type { FileResult, RunEvent, Summary } from "../report/results.ts";
 import { bySource } from "../report/results.ts";
 import { Progress } from "./progress.ts";
 import { counted, duration, paint, print, printable, printJson, say } from "./terminal.ts";
 
-/** A data set can have a million, which --json lists. */
+/** How many skipped and failed sources the summary names. A data set can have a million of each. */
 const MAX_NAMED = { skipped: 5, failed: 1000 };
 
-/** Of the extensions that were passed over. */
+/** How many extensions the summary lists for the files that were passed over. */
 const MAX_EXTENSIONS_SHOWN = 8;
 
-type ReporterOptions = Record<"json" | "quiet" | "verbose" | "dryRun" | "video", boolean>;
+type ReporterOptions = Record<
+  "json" | "quiet" | "verbose" | "dryRun" | "video" | "gallery",
+  boolean
+> & {
+  output?: string;
+  /** Whether the user chose a size, by a flag or in the config file. */
+  hasSize: boolean;
+};
 
 export class Reporter {
   /** Whether the latest pass had a failure. */
@@ -67,6 +75,8 @@ export class Reporter {
     if (result.error) {
       const named = this.troubled[result.status];
       this.hasStoppedEarly ||= endsRun(result.error);
+      // The user asked for these photos to be left out, so the count says enough.
+      if (result.error.code === "NOT_SELECTED" && !verbose) return;
       if (verbose || endsRun(result.error) || named.length < MAX_NAMED[result.status])
         named.push(result);
     }
@@ -109,8 +119,25 @@ export class Reporter {
     // For a site with no picture to work on, the notes have said why.
     if (summary.total === 0 && "site" in summary && summary.notes) return;
     const only = summary.total === 1 ? this.latest : undefined;
+    const advice = sizeAdvice(summary, only, this.options);
+    if (advice) say(`${paint("yellow", "note")} ${advice}`);
     say(closingLine(summary, dryRun, only) + passedOverText(summary, this.options.video));
   }
+}
+
+/** The default of 256 px surprises people who want to convert a file or to browse a gallery. */
+function sizeAdvice(
+  summary: Summary,
+  only: FileResult | undefined,
+  { hasSize, gallery, output = "" }: ReporterOptions,
+): string | undefined {
+  if (hasSize || summary.done === 0) return undefined;
+  if (gallery)
+    return "The gallery's viewer has only 256 px pictures to show. Add a second size, as in -s 256,1600.";
+  const isShrunk = only?.outputs?.some(({ width }) => width < only.width);
+  return isShrunk && isOneFile(output)
+    ? "The picture was shrunk to the default size. Add -s original to keep its size."
+    : undefined;
 }
 
 function passedOverText({ passedOver, otherFiles = {} }: Summary, takesClips: boolean): string {
@@ -144,7 +171,7 @@ function closingLine(summary: Summary, dryRun: boolean, only: FileResult | undef
   if (total === 0 && !pruned?.length) return "No images found.";
   const counts = [
     (done > 0 || fresh === 0) && paint("green", `${done} ${dryRun ? "to render" : "done"}`),
-    fresh > 0 && `${fresh} fresh`,
+    fresh > 0 && `${fresh} up to date`,
     skipped > 0 && paint("yellow", `${skipped} skipped`),
     failed > 0 && paint("red", `${failed} failed`),
     cancelled > 0 && `${cancelled} cancelled`,

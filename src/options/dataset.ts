@@ -7,16 +7,21 @@ const MAX_ROWS_PER_SHARD = 100_000;
 export const DATASET_OPTIONS = {
   urlColumn: {
     ...is.text("a column's name"),
-    describe: "The column of a table that holds the URL or path; url unless set",
+    whenUnset: "url",
+    describe: "The table's column that holds the URL or path.",
   },
   captionColumn: {
     ...is.text("a column's name"),
-    describe: "The column of a table that holds the caption; caption unless set",
+    whenUnset: "caption",
+    describe: "The table's column that holds the caption.",
   },
-  minSize: { ...is.whole(1), describe: "Skip a source whose short side is smaller" },
-  dedupe: { ...off, describe: "Skip a source with the bytes of an earlier one" },
+  minSize: {
+    ...is.whole(1),
+    describe: "Skip a source whose short side has fewer pixels than this.",
+  },
+  dedupe: { ...off, describe: "Skip a source that has the same bytes as an earlier one." },
   tar: {
     ...is.whole(1, MAX_ROWS_PER_SHARD),
-    describe: "Write WebDataset shards of this many rows, in place of single files",
+    describe: "Write WebDataset shards of this many rows, in place of single files.",
   },
 } satisfies Record<string, Option>;

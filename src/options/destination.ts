@@ -1,11 +1,11 @@
-/** What the output argument names, and whether the rest of the run suits that. */
+/** Decides whether the output argument names a folder, a bucket or one file, and refuses what cannot work. */
 import { ThumbsError } from "../basics/errors.ts";
 import { isFolder, tryStat } from "../basics/files.ts";
 import { extensionOf, SCHEME } from "../basics/paths.ts";
 import { EXPECTED_BUCKET_URL, isBucketUrl, parseBucketUrl } from "../basics/s3-url.ts";
 import { formatOfExtension } from "../plan/extensions.ts";
 import { FORMATS } from "../plan/formats.ts";
-import { isPictureName } from "../plan/input-formats.ts";
+import { isPictureName, kindByName } from "../plan/input-formats.ts";
 import type { OutputOptions } from "../plan/targets.ts";
 
 const ARCHIVE = /\.(zip|tgz|tar(\.\w+)?)$/i;
@@ -31,7 +31,15 @@ export function checkDestination(output: string, inputs: string[], presets: Outp
       refuse(`the name of one object, ${output}; end a prefix with /`);
   } else if (scheme) refuse(`a URL that starts with ${scheme}`);
   if (ARCHIVE.test(output) && !isNamedAsFolder(output))
-    refuse(`the archive ${output}; --tar writes shards into a folder`);
+    refuse(
+      `the archive ${output}; name a folder and pack it afterwards, or use --tar for WebDataset shards`,
+    );
+  const isDocument =
+    /\.html?$/i.test(output) || ["document", "video"].includes(kindByName(output) ?? "");
+  if (isDocument && !isNamedAsFolder(output))
+    refuse(
+      `${output}, a kind of file that thumbs does not write; for one page of all pictures, name a folder and add --gallery`,
+    );
   if (isOneFile(output)) checkOneFile(output, inputs, presets);
   else if (inputs.includes("-")) {
     const message =
@@ -55,7 +63,8 @@ function checkOneFile(output: string, inputs: string[], presets: OutputOptions[]
     !SCHEME.test(input) && (tryStat(input)?.isDirectory() ?? /[*?[{]/.test(input));
   if (inputs.some(isSeveral)) refuse("the input is a folder or a glob");
   const [{ size, format: formats }, another] = presets;
-  if (another || size.length > 1 || formats.length > 1) refuse("the options ask for several");
+  if (another || size.length > 1 || formats.length > 1)
+    refuse("the options ask for several sizes or formats");
   if (output === "-") {
     if (!process.stdout.isTTY) return;
     throw new ThumbsError("BAD_OPTION", "output: - is a terminal; redirect it to a file or a pipe");

@@ -1,34 +1,42 @@
-/** The one table of what each mode accepts. An option that a run cannot honour is refused. */
+/**
+ * Which options can be used together. A mode is a kind of run, such as a crawl or a run into one
+ * file. Each mode refuses some options and enables others, so that no option is ignored in silence.
+ */
 import { SCHEME } from "../basics/paths.ts";
 import { isBucketUrl } from "../basics/s3-url.ts";
 import { isOneFile } from "./destination.ts";
-import type { Checked, OPTIONS, PRESET_OPTIONS } from "./schema.ts";
+import { type Checked, OPTIONS, type PRESET_OPTIONS } from "./schema.ts";
 
-export type Key = keyof typeof OPTIONS;
-export type Command = "html" | "bench" | "worker";
+export type OptionKey = keyof typeof OPTIONS;
+export type Command = "html" | "crawl" | "bench" | "worker";
 
-type Run = Checked<typeof OPTIONS> & {
+type ModeInput = Checked<typeof OPTIONS> & {
   presets: Checked<typeof PRESET_OPTIONS>[];
   command?: Command;
 };
 
 interface Mode {
-  /** The option that turns it on, or what a message calls it. */
-  name: Key | (string & {});
-  /** Without this, it is on when the option of its name is. */
-  isOn?(run: Run): unknown;
-  /** Options that mean nothing unless this mode is on, or another that lists them. */
-  enables?: Key[];
-  refuses?: Key[];
-  /** It refuses all but these. */
-  takesOnly?: Key[];
+  /** The option or command that turns the mode on, or else the words that messages use for it. */
+  name: OptionKey | (string & {});
+  /** Whether the mode is on. By default it is on when the option called `name` is set. */
+  isOn?(run: ModeInput): unknown;
+  /** The options that can turn the mode on, where `name` is not one. The help reads this. */
+  turnedOnBy?: OptionKey[];
+  /** Options that are accepted only while this mode, or another mode that lists them, is on. */
+  enables?: OptionKey[];
+  refuses?: OptionKey[];
+  /** The option that would lift the refusal, for the message. */
+  unless?: OptionKey;
+  /** The mode refuses every option but these. */
+  takesOnly?: OptionKey[];
 }
 
 type Words<Text> = Text extends `${infer First} ${infer Rest}` ? First | Words<Rest> : Text;
 const keys = <Text extends string>(list: Text) => list.split(" ") as Words<Text>[];
 const REPORTS = keys("manifest gallery");
-const inputsOf = ({ input = [] }: Run): string[] => [input].flat();
-const hasUrl = (run: Run): boolean => inputsOf(run).some((input) => /^https?:\/\//i.test(input));
+const inputsOf = ({ input = [] }: ModeInput): string[] => [input].flat();
+const hasUrl = (run: ModeInput): boolean =>
+  inputsOf(run).some((input) => /^https?:\/\//i.test(input));
 
 const MODES: Mode[] = [
   {
@@ -61,7 +69,7 @@ const MODES: Mode[] = [
     ],
   },
   {
-    name: "- as the output",
+    name: "standard output (-) as the output",
     isOn: ({ output }) => output === "-",
     refuses: keys("json keepTimes"),
   },
@@ -83,18 +91,20 @@ const MODES: Mode[] = [
   {
     name: "a URL to fetch",
     isOn: (run) => run.crawl || run.fromList || hasUrl(run),
+    turnedOnBy: keys("crawl fromList"),
     enables: keys("allowHost connections hostConnections header retries revalidate maxBytes"),
   },
   {
     name: "crawl",
     enables: keys("depth maxPages savePages"),
-    refuses: keys("input fromList watch prune"),
+    refuses: keys("input fromList watch prune originals"),
   },
   { name: "fromList", enables: keys("null urlColumn captionColumn"), refuses: ["watch"] },
   {
-    name: "a list, except with --tar",
+    name: "fromList",
     isOn: ({ fromList, tar }) => fromList && !tar,
     refuses: ["prune"],
+    unless: "tar",
   },
   {
     name: "tar",
@@ -114,31 +124,59 @@ const MODES: Mode[] = [
   { name: "serial", refuses: ["jobs"] },
 ];
 
-const ADVICE: Partial<Record<Key, string>> = {
-  maxBytes: "it limits downloads, and --max-output limits outputs",
+const ADVICE: Partial<Record<OptionKey, string>> = {
+  maxBytes: "to limit the size of outputs, use --max-output",
 };
 
 export interface Misfit {
-  key: Key;
-  /** The mode that refuses it. There is none if it only lacks one that it needs. */
+  key: OptionKey;
+  /** The mode that refuses the option. It is undefined if the option needs a mode that is off. */
   refusedBy?: string;
   message: string;
 }
 
-/** Those of the `given` options that the run cannot honour. `spell` is for options' names alone. */
-export function misfitsOf(run: Run, given: Key[], spell: (key: string) => string): Misfit[] {
-  const nameOf = ({ name }: Mode): string => (name in run ? spell(name) : name);
-  const on = MODES.filter((mode) => (mode.isOn ? mode.isOn(run) : run[mode.name as Key]));
-  return given.flatMap((key): Misfit[] => {
-    const refuser = on.find(
-      ({ refuses, takesOnly }) => refuses?.includes(key) || takesOnly?.includes(key) === false,
+const isRefusedBy = ({ refuses, takesOnly }: Mode, key: OptionKey): boolean =>
+  Boolean(refuses?.includes(key)) || takesOnly?.includes(key) === false;
+
+/** Whether some run of this command can use the option. The command's help lists those that it can. */
+export function takesOption(command: Command, key: OptionKey): boolean {
+  const own = MODES.find(({ name }) => name === command) as Mode;
+  // The crawl command sets the option of the same name, and no other command does.
+  if (key === "crawl") return command === "crawl";
+  const clashes = MODES.some(
+    (mode) => mode.name === key && isRefusedBy(mode, command as OptionKey),
+  );
+  if (isRefusedBy(own, key) || clashes) return false;
+  const canBeOn = (mode: Mode): boolean =>
+    mode === own ||
+    (mode.turnedOnBy ?? [mode.name]).some(
+      (name) => name in OPTIONS && takesOption(command, name as OptionKey),
     );
+  const needed = MODES.filter(({ enables }) => enables?.includes(key));
+  return needed.length === 0 || needed.some(canBeOn);
+}
+
+/** Lists those of the `given` options that the run cannot honour, each with a message. */
+export function misfitsOf(
+  run: ModeInput,
+  given: OptionKey[],
+  spell: (key: string) => string,
+): Misfit[] {
+  const nameOf = ({ name }: Mode): string =>
+    ["html", "bench", "worker"].includes(name)
+      ? `thumbs ${name}`
+      : name in OPTIONS
+        ? spell(name)
+        : name;
+  const on = MODES.filter((mode) => (mode.isOn ? mode.isOn(run) : run[mode.name as OptionKey]));
+  return given.flatMap((key): Misfit[] => {
+    const refuser = on.find((mode) => isRefusedBy(mode, key));
     if (refuser)
       return [
         {
           key,
           refusedBy: refuser.name,
-          message: `${nameOf(refuser)} cannot be used with ${spell(key)}`,
+          message: `${spell(key)} cannot be used with ${nameOf(refuser)}${refuser.unless ? `, unless you also pass ${spell(refuser.unless)}` : ""}`,
         },
       ];
     const needed = MODES.filter(({ enables }) => enables?.includes(key));

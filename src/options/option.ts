@@ -1,15 +1,26 @@
 import * as is from "./values.ts";
 
+/** One row of the option tables, from which the flags, the help, the docs and the types are made. */
 export interface Option extends is.Value {
+  /** One or more whole sentences. */
   describe: string;
+  /** The letter of the short flag. */
   short?: string;
-  /** As a user would write it. */
+  /** The default value, written as a user would write it. */
   default?: unknown;
-  /** Its value never appears in a message. */
+  /** The default in words, for an option whose default is no single value. */
+  whenUnset?: string;
+  /** The value may hold a password, so error messages never show it. */
   secret?: boolean;
-  /** In a config file, it is relative to that file. */
+  /** The value is a path. In a config file, it is relative to that file. */
   isPath?: boolean;
 }
 
 export const off = { ...is.onOff, default: false };
 export const folder = { ...is.text("a folder"), isPath: true };
+
+/** The default as the help and the docs show it. It is undefined if the option is off by default. */
+export function shownDefault(option: Pick<Option, "default" | "whenUnset">): string | undefined {
+  const { default: value, whenUnset } = option;
+  return value && !Array.isArray(value) ? `${value}` : whenUnset;
+}

@@ -1,9 +1,9 @@
 /** Picture options that are each valid, but cannot be honoured together. */
 import type { Format } from "../plan/formats.ts";
 import { layOut } from "../plan/geometry.ts";
-import { type PictureOptions, PLAIN_RECIPE, type Size } from "../plan/recipe.ts";
+import { PLAIN_RECIPE, type RecipeOptions, type Size } from "../plan/recipe.ts";
 
-interface Outputs extends PictureOptions {
+interface Outputs extends RecipeOptions {
   size: Size[];
   format: (Format | "auto")[];
 }

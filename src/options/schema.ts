@@ -10,8 +10,14 @@ import { WEB_OPTIONS } from "./web.ts";
 const globs = { ...is.many(is.text("a glob")), default: [] };
 
 const FILTER_OPTIONS = {
-  include: { ...globs, describe: "Only sources that match this glob; repeatable" },
-  exclude: { ...globs, describe: "Leave out sources that match this glob; repeatable" },
+  include: {
+    ...globs,
+    describe: "Take only the sources that match this glob. It can be given several times.",
+  },
+  exclude: {
+    ...globs,
+    describe: "Leave out the sources that match this glob. It can be given several times.",
+  },
 } satisfies Record<string, Option>;
 
 const INPUT_OPTIONS = {
@@ -19,86 +25,133 @@ const INPUT_OPTIONS = {
   fromList: {
     ...is.list,
     isPath: true,
-    describe: "Read paths and URLs from this file, or - for stdin",
+    describe: "Read paths and URLs from this list or table, or from standard input with -.",
   },
-  null: { ...off, short: "0", describe: "The list is NUL-separated" },
-  video: { ...off, describe: "Make a poster frame of each video, with ffmpeg" },
-  pdf: { ...off, describe: "Make a thumbnail of each PDF's first page" },
+  null: {
+    ...off,
+    short: "0",
+    describe: "Split the list at NUL characters, as find -print0 writes it.",
+  },
+  video: { ...off, describe: "Also make a poster frame for each video. This needs ffmpeg." },
+  pdf: { ...off, describe: "Also make a thumbnail of each PDF's first page." },
   minRating: {
     ...is.whole(0, 5),
-    describe: "Skip sources with fewer stars than this; no rating counts as 0",
+    describe: "Skip sources with fewer stars than this. A source with no rating has 0.",
   },
   since: {
     ...is.day,
-    describe: "Skip sources taken before this day, such as 2024-05-09, and undated ones",
+    describe: "Skip sources taken before this day, such as 2024-05-09, and those with no date.",
   },
-  until: { ...is.day, describe: "Skip sources taken after this day, and undated ones" },
+  until: { ...is.day, describe: "Skip sources taken after this day, and those with no date." },
   inputId: {
     ...is.text("a name"),
-    describe: "A name for the input: runs with the same id may replace each other's outputs",
+    describe:
+      "Give the input a name. Runs with the same name count as the same input, wherever its folder lies.",
   },
-  watch: { ...off, describe: "Keep running, and follow changes to the input" },
+  watch: { ...off, describe: "Keep running, and update the outputs when the input changes." },
 } satisfies Record<string, Option>;
 
 const OUTPUT_OPTIONS = {
-  force: { ...off, describe: "Render again, and replace files that thumbs did not make" },
-  prune: { ...off, describe: "Remove outputs whose source or variant is gone" },
-  keepTimes: { ...off, describe: "Give each output its source's modification time" },
-  dryRun: { ...off, describe: "Show what would be done, and write nothing" },
-  stateDir: { ...folder, describe: "Keep the journal here, and not in the output's .thumbs/" },
+  force: {
+    ...off,
+    describe:
+      "Make every output again, and replace files that thumbs did not make. Sources and other photos are never replaced.",
+  },
+  prune: {
+    ...off,
+    describe: "Remove outputs that are no longer wanted, such as those of deleted sources.",
+  },
+  keepTimes: { ...off, describe: "Give each output its source's modification time." },
+  dryRun: { ...off, describe: "Show what would be done, and write nothing." },
+  stateDir: {
+    ...folder,
+    whenUnset: ".thumbs in the output folder",
+    describe: "Keep the journal, which is the record of finished outputs, in this folder.",
+  },
 } satisfies Record<string, Option>;
 
 const WORK_OPTIONS = {
   jobs: {
     ...is.whole(1, 1024),
     short: "j",
-    describe: "Workers; unless set, one for each usable core",
+    whenUnset: "one for each usable core",
+    describe: "The number of worker threads.",
   },
-  serial: { ...off, describe: "No pool: one image after another" },
+  serial: { ...off, describe: "Work on one image at a time, with no worker pool." },
   rate: {
     ...is.perSecond,
+    whenUnset: "no limit for files, and 20 for URLs",
     describe:
-      "Images a second, or for URLs requests a second to each host (20 unless set); 0 for no limit",
+      "Limit the images a second or, for URLs, the requests a second to each host. 0 means no limit.",
   },
-  timeout: { ...is.seconds, default: 120, describe: "Seconds for one image or one response" },
-  maxPixels: { ...is.whole(1), default: 1_000_000_000, describe: "Refuse larger pictures" },
+  timeout: {
+    ...is.seconds,
+    default: 120,
+    describe: "The seconds allowed for one image or one response.",
+  },
+  maxPixels: {
+    ...is.whole(1),
+    default: 1_000_000_000,
+    describe: "Refuse a picture with more pixels than this.",
+  },
 } satisfies Record<string, Option>;
 
 const CLUSTER_OPTIONS = {
-  shard: { ...is.shard, describe: "Do only part i of n, written i/n" },
+  shard: {
+    ...is.shard,
+    describe: "Do only one part of the work, such as 2/8, while other machines do the other parts.",
+  },
   queue: {
     ...is.url("redis", "rediss"),
     secret: true,
-    describe: "Redis URL of a BullMQ queue that does the work",
+    describe: "The Redis URL of a BullMQ queue, whose workers do the rendering.",
   },
   queueName: {
     ...is.text("a name"),
     default: "thumbs",
-    describe: "For workers with different storage on one Redis",
+    describe: "The queue's name. Use one name for each set of workers that share storage.",
   },
-  inputRoot: { ...folder, describe: "Where this machine mounts the shared input" },
-  outputRoot: { ...folder, describe: "Where this machine mounts the shared output" },
+  inputRoot: {
+    ...folder,
+    describe:
+      "The folder at which this machine mounts the input that it shares with the queue's other machines.",
+  },
+  outputRoot: {
+    ...folder,
+    describe:
+      "The folder at which this machine mounts the output that it shares with the queue's other machines.",
+  },
 } satisfies Record<string, Option>;
 
 const TERMINAL_OPTIONS = {
-  json: { ...off, describe: "One JSON object a line on stdout" },
-  quiet: { ...off, describe: "Print only failures" },
-  verbose: { ...off, describe: "Print a line for every source" },
+  json: {
+    ...off,
+    describe: "Print each result, and then the summary, as a line of JSON on standard output.",
+  },
+  quiet: { ...off, describe: "Print only failures." },
+  verbose: { ...off, describe: "Print a line for every source." },
 } satisfies Record<string, Option>;
 
 const place = is.text("a folder, a file, a glob or a URL");
 
-/** The command line gives these as arguments. */
+/** On the command line these are positional arguments, and not flags. */
 const PLACES = {
   input: {
     ...place,
     schema: v.union([place.schema, v.array(place.schema)]),
     secret: true,
     isPath: true,
-    describe: "What to read",
+    describe: "What to read: folders, files, globs, URLs or s3://bucket/prefix.",
   },
-  output: { ...folder, describe: "Where to write" },
-  crawl: { ...is.url("http", "https"), secret: true, describe: "The first page of a site" },
+  output: {
+    ...folder,
+    describe: "Where to write: a folder, s3://bucket/prefix, or the name of one picture.",
+  },
+  crawl: {
+    ...is.url("http", "https"),
+    secret: true,
+    describe: "The URL of a site's first page. Every picture on that site becomes a source.",
+  },
 } satisfies Record<string, Option>;
 
 export const FLAG_GROUPS: Record<string, Record<string, Option>> = {
@@ -128,9 +181,11 @@ export const OPTIONS = {
 
 export const PRESET_OPTIONS = { ...PICTURE_OPTIONS, ...FILTER_OPTIONS };
 
-type Table = Record<string, Option>;
-export type Given<T extends Table> = { [Key in keyof T]?: v.InferInput<T[Key]["schema"]> };
-export type Checked<T extends Table> = {
+type OptionTable = Record<string, Option>;
+/** A table's options as a user writes them. */
+export type Given<T extends OptionTable> = { [Key in keyof T]?: v.InferInput<T[Key]["schema"]> };
+/** A table's options after validation, with their defaults filled in. */
+export type Checked<T extends OptionTable> = {
   [Key in keyof T]:
     | v.InferOutput<T[Key]["schema"]>
     | (T[Key] extends { default: unknown } ? never : undefined);
@@ -139,8 +194,13 @@ export type Checked<T extends Table> = {
 /** A named set of picture options, for the sources that its globs match. */
 export type PresetOptions = Given<typeof PRESET_OPTIONS>;
 
-/** What a config file holds, and the library takes. docs/options.md describes each. */
+/** The options that a config file holds and the library takes. Each is also a flag of the command. */
 export interface Config extends Given<typeof OPTIONS> {
+  /**
+   * Named sets of picture options. Each applies to the sources that its `include` and `exclude`
+   * match, and a source that matches no preset is left out.
+   * @default undefined
+   */
   presets?: Record<string, PresetOptions>;
 }
 

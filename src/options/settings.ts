@@ -1,44 +1,35 @@
 /** Checks options, and fills in their defaults. */
-import { createRequire } from "node:module";
 import * as v from "valibot";
 import { ThumbsError } from "../basics/errors.ts";
 import { columnsIn, templateProblem } from "../plan/naming.ts";
 import { checkDestination } from "./destination.ts";
-import { type Command, type Key, misfitsOf } from "./modes.ts";
+import { type Spelling, unknownOption } from "./guesses.ts";
+import { type Command, misfitsOf, type OptionKey } from "./modes.ts";
 import type { Option } from "./option.ts";
 import { pictureProblem } from "./picture-problem.ts";
 import { type Checked, type Config, flagName, OPTIONS, PRESET_OPTIONS } from "./schema.ts";
 
 export interface Preset extends Checked<typeof PRESET_OPTIONS> {
-  /** Undefined for the one that stands in when there are no presets. */
+  /** The preset's name. A run without presets has one unnamed preset, made from its own options. */
   preset?: string;
+  /** Limits the preset to the sources with these names. It is not an option: `thumbs html` sets it. */
+  onlyFor?: ReadonlySet<string>;
 }
 
 export interface Settings extends Checked<typeof OPTIONS> {
   presets: Preset[];
+  /** Whether the user chose a size. Without one, `size` holds the default. */
+  hasSize: boolean;
 }
 
 export const inputsOf = ({ input = [] }: Pick<Config, "input">): string[] => [input].flat();
 
-/** How a message refers to an option. */
-export type Spelling = (key: string) => string;
 export const asFlag: Spelling = (key) =>
   ["input", "output", "crawl"].includes(key) ? key : `--${flagName(key)}`;
 
 export const badOption = (message: string): ThumbsError => new ThumbsError("BAD_OPTION", message);
 
-export function unknownOption(shown: string, known: string[]): ThumbsError {
-  const levenshtein: typeof import("fastest-levenshtein") = createRequire(import.meta.url)(
-    "fastest-levenshtein",
-  );
-  const nearest =
-    known.find((one) => shown.length > 4 && one.startsWith(shown)) ??
-    levenshtein.closest(shown, known);
-  // Two slips are a typo if letters were swapped, or in a long name. `--rotate` is not `--rate`.
-  const maxSlips = shown.length === nearest.length || shown.length > 8 ? 2 : 1;
-  const isClose = nearest.startsWith(shown) || levenshtein.distance(shown, nearest) <= maxSlips;
-  return badOption(`unknown option ${shown}${isClose ? `; did you mean ${nearest}?` : ""}`);
-}
+export { unknownOption };
 
 const isPlainObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
@@ -54,7 +45,8 @@ function check<T extends Record<string, Option>>(
     throw badOption(`${spell("options")}: expected an object, got ${JSON.stringify(given)}`);
   }
   const unknown = Object.keys(given).find((key) => !Object.hasOwn(table, key));
-  if (unknown) throw unknownOption(spell(unknown), [...Object.keys(table), "presets"].map(spell));
+  if (unknown)
+    throw unknownOption(spell(unknown), [...Object.keys(table), "presets"].map(spell), spell);
   const entries = Object.entries(table).map(([key, option]) => {
     const value = given[key] ?? option.default;
     if (value === undefined) return [key, undefined];
@@ -72,14 +64,14 @@ function check<T extends Record<string, Option>>(
   return Object.fromEntries(entries);
 }
 
-/** As JSON, a Buffer would fill the message, a stream can throw, and NaN would read as null. */
+/** Shows a refused value. JSON alone would print a whole Buffer, throw on a stream, and turn NaN into null. */
 function describe(value: unknown): string {
   if (typeof value === "number") return `${value}`;
   const kind = value?.constructor?.name ?? "Object";
   return ["String", "Boolean", "Array", "Object"].includes(kind) ? JSON.stringify(value) : kind;
 }
 
-/** Checks each value alone, as a config file must pass before flags are laid over it. */
+/** Checks each value by itself, but not their combination, since flags may still override a config file. */
 export function checkValues(config: Config, spell: Spelling): Settings {
   const { presets = {}, ...options } = isPlainObject(config) ? (config as Config) : {};
   const settings = check(OPTIONS, isPlainObject(config) ? options : config, spell);
@@ -98,30 +90,35 @@ export function checkValues(config: Config, spell: Spelling): Settings {
     const given = isPlainObject(own) ? { ...base, ...own } : own;
     return { ...check(PRESET_OPTIONS, given, (key) => `presets.${preset}.${key}`), preset };
   });
-  return { ...settings, presets: named.length > 0 ? named : [check(PRESET_OPTIONS, base, spell)] };
+  const hasSize = [options, ...Object.values(presets)].some(({ size }) => size !== undefined);
+  return {
+    ...settings,
+    hasSize,
+    presets: named.length > 0 ? named : [check(PRESET_OPTIONS, base, spell)],
+  };
 }
 
-/** A run without these would do more than was meant. */
-const NEVER_DROPPED: Key[] = ["dryRun", "shard"];
+/** Ignoring one of these config keys would make a run do more than the user meant. */
+const NEVER_DROPPED: OptionKey[] = ["dryRun", "shard"];
 
-export interface Context {
+interface OptionSources {
   command?: Command;
   /** The keys that come from a config file or from a command's own defaults, and not from flags. */
   fromFile?: ReadonlySet<string>;
 }
 
 /**
- * A config file serves several commands, so one of its options is dropped where it does not suit
- * the command line. Any other option that the run cannot honour is refused.
+ * Validates a run's options, alone and together. One config file serves several commands, so a
+ * config key that does not apply to this kind of run is ignored. A flag that does not apply is refused.
  */
 export function toSettings(
   config: Config,
   spell: Spelling = (key) => key,
-  context: Context = {},
+  context: OptionSources = {},
 ): Settings {
   const { command, fromFile = new Set() } = context;
   const settings = checkValues(config, spell);
-  const given = (Object.keys(OPTIONS) as Key[]).filter(
+  const given = (Object.keys(OPTIONS) as OptionKey[]).filter(
     (key) => config[key] !== undefined && settings[key] !== false && !isEmptyList(settings[key]),
   );
   const misfits = misfitsOf({ ...settings, command }, given, spell);

@@ -18,7 +18,16 @@ export interface Layout extends Dimensions {
 
 type Geometry = Pick<
   Recipe,
-  "width" | "height" | "scale" | "fit" | "aspect" | "margin" | "trim" | "enlarge" | "format"
+  | "width"
+  | "height"
+  | "scale"
+  | "area"
+  | "fit"
+  | "aspect"
+  | "margin"
+  | "trim"
+  | "enlarge"
+  | "format"
 >;
 
 export function layOut(source: Dimensions, recipe: Geometry): Layout {
@@ -58,6 +67,10 @@ function withinMargin(source: Dimensions, recipe: Geometry, box: Layout, wanted:
 function fitted(source: Dimensions, recipe: Geometry): Layout {
   const { width, height, fit, aspect } = recipe;
   if (aspect) return layOutInShape(source, { ...recipe, aspect: undefined }, aspect);
+  if (recipe.area && width && !height) {
+    const wider = widthForArea(source, width, recipe.area);
+    return fitted(source, { ...recipe, width: wider, area: undefined });
+  }
   const longest = LONGEST_SIDE[recipe.format];
   const scales = [width && width / source.width, height && height / source.height].filter(
     (scale) => scale !== undefined,
@@ -87,6 +100,18 @@ function layOutInShape(source: Dimensions, recipe: Geometry, aspect: number): La
     isExact ? { ...recipe, fit: "inside", enlarge: true } : recipe,
   );
   return fitted(source, { ...recipe, width, height, fit: isExact ? fit : "cover" });
+}
+
+/**
+ * Returns the width at which a picture has about `area` pixels, but at least `least`. Of the 32 widths
+ * from there up, it takes the one whose height needs the least rounding, so the shape stays the same.
+ */
+function widthForArea({ width, height }: Dimensions, least: number, area: number): number {
+  const first = Math.max(least, Math.round(Math.sqrt((area * width) / height)));
+  const rounding = (one: number): number =>
+    Math.min((one * height) % width, width - ((one * height) % width));
+  const widths = Array.from({ length: 32 }, (_, step) => first + step);
+  return widths.reduce((best, one) => (rounding(one) < rounding(best) ? one : best));
 }
 
 function scaled({ width, height }: Dimensions, scale: number): Dimensions {

@@ -44,6 +44,8 @@ export const RECIPE = v.object({
   // The rest are undefined when they are off, which keeps the keys of earlier releases' recipes.
   /** In place of a width and a height: the box as a multiple of the source's size. */
   scale: v.optional(v.pipe(v.number(), v.gtValue(0))),
+  /** With a width alone: a wide picture gets a larger width, until it has about this many pixels. */
+  area: v.optional(count),
   trim: whenOn,
   /** Pixels, or under 1 a share of the box's short side. */
   margin: v.optional(v.pipe(v.number(), v.gtValue(0))),

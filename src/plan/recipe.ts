@@ -1,3 +1,4 @@
+/** Turns options into recipes. A recipe holds everything that decides the bytes of one output. */
 import assert from "node:assert";
 import {
   type Format,
@@ -14,14 +15,15 @@ export type Watermark = NonNullable<Recipe["watermark"]>;
 export type Rgba = Recipe["background"];
 const WHITE: Rgba = [255, 255, 255, 1];
 
-export interface Size extends Pick<Recipe, "width" | "height" | "scale"> {
-  /** As it appears in names: `256`, `400x300`, `400x`, `x300`, `original`, `50pct`. */
+/** One value of `--size`. */
+export interface Size extends Pick<Recipe, "width" | "height" | "scale" | "area"> {
+  /** The size as file names show it: `256`, `400x300`, `400x`, `x300`, `original` or `50pct`. */
   label: string;
 }
 
 export type Qualities = Partial<Record<LossyFormat, number>>;
 
-type AsInRecipe =
+type SameAsOption =
   | "fit"
   | "aspect"
   | "position"
@@ -32,8 +34,8 @@ type AsInRecipe =
   | "metadata"
   | "decode";
 
-/** The checked options that a recipe is made from, besides its size and format. */
-export interface PictureOptions extends Pick<Recipe, AsInRecipe> {
+/** The validated options that a recipe is made from, besides its size and format. */
+export interface RecipeOptions extends Pick<Recipe, SameAsOption> {
   quality?: Qualities;
   /** The logo's path. */
   watermark?: string | false;
@@ -51,7 +53,7 @@ export interface PictureOptions extends Pick<Recipe, AsInRecipe> {
   maxOutput?: number | false;
 }
 
-/** Scales a picture to the size that is added to it, and does nothing else. */
+/** A recipe that only scales a picture. Callers add the size. */
 export const PLAIN_RECIPE: Recipe = {
   fit: "inside",
   position: "centre",
@@ -67,7 +69,7 @@ export const PLAIN_RECIPE: Recipe = {
 };
 
 /** The recipe of `svg: "keep"`. */
-export const svgCopyRecipe = ({ maxOutput }: PictureOptions): Recipe => ({
+export const svgCopyRecipe = ({ maxOutput }: RecipeOptions): Recipe => ({
   ...PLAIN_RECIPE,
   scale: 1,
   maxOutput: maxOutput || undefined,
@@ -78,77 +80,114 @@ export const svgCopyRecipe = ({ maxOutput }: PictureOptions): Recipe => ({
 export const formatOf = (recipe: Recipe): OutputFormat =>
   recipe.copiesSvg ? "svg" : recipe.format;
 
-/** Whether a field changes what the picture shows. A new field does not compile until it is listed. */
-// biome-ignore format: one row for each kind of field
-const EDITS_PIXELS: Record<keyof Recipe, boolean> = {
-  watermark: true, trim: true, margin: true, sharpen: true,
-  // These set the size and shape, which callers compare with the source's.
-  width: false, height: false, scale: false, fit: false, aspect: false, position: false, background: false, enlarge: false,
-  // These say how the picture is read and stored.
-  decode: false, format: false, quality: false, isQualityAsked: false, lossless: false, effort: false, fullChroma: false, gamut: false, metadata: false, maxOutput: false, copiesSvg: false,
+/**
+ * What each field of a recipe does: it sets the output's geometry, edits its pixels, or says how the
+ * picture is read and stored. A new field does not compile until it is listed here.
+ */
+const ROLES = {
+  width: "geometry",
+  height: "geometry",
+  scale: "geometry",
+  area: "geometry",
+  fit: "geometry",
+  aspect: "geometry",
+  position: "geometry",
+  background: "geometry",
+  enlarge: "geometry",
+  watermark: "edit",
+  trim: "edit",
+  margin: "edit",
+  sharpen: "edit",
+  decode: "codec",
+  format: "codec",
+  quality: "codec",
+  isQualityAsked: "codec",
+  lossless: "codec",
+  effort: "codec",
+  fullChroma: "codec",
+  gamut: "codec",
+  metadata: "codec",
+  maxOutput: "codec",
+  copiesSvg: "codec",
+} as const satisfies Record<keyof Recipe, string>;
+
+/** A recipe in which even the optional fields must be written out, so that none can be forgotten. */
+type EveryField = { [Field in keyof Required<Recipe>]: Recipe[Field] };
+
+/** The fields that edit pixels. A step that builds this type does not compile if it misses one. */
+export type Edits = {
+  [Field in keyof EveryField as (typeof ROLES)[Field] extends "edit"
+    ? Field
+    : never]: Recipe[Field];
 };
-const EDITING_FIELDS = (Object.keys(EDITS_PIXELS) as (keyof Recipe)[]).filter(
-  (field) => EDITS_PIXELS[field],
-);
+
+const EDITS = (Object.keys(ROLES) as (keyof Recipe)[]).filter((field) => ROLES[field] === "edit");
 
 /** Whether an output shows something other than its source, even when both have the same size. */
-export const editsPixels = (recipe: Recipe): boolean =>
-  EDITING_FIELDS.some((field) => recipe[field]);
+export const editsPixels = (recipe: Recipe): boolean => EDITS.some((field) => recipe[field]);
 
-/** Where a job finds a logo, in its scratch folder. */
+/** The name of a logo's file in a job's scratch folder. */
 export const logoName = (hash: string): string => `logo-${hash}`;
 
 const DEFAULT_QUALITY: Record<LossyFormat, number> = { jpeg: 80, webp: 80, avif: 50 };
 
-/** A recipe with no field left out, so that `recipeFor` does not compile until it sets a new one. */
-type EveryField = { [Field in keyof Required<Recipe>]: Recipe[Field] };
+/**
+ * An option that cannot affect this output gets a fixed value in the recipe, so that changing the
+ * option does not make the output stale. The order of the fields is part of the recipe's hash.
+ */
+export function recipeFor(options: RecipeOptions, size: Size, format: Format): Recipe {
+  const { width, height, scale, area } = size;
+  const { fit, aspect, position, background, enlarge, effort, metadata, decode, ...rest } = options;
+  const { quality: qualities, lossless: wantsLossless, gamut, maxOutput, ...edits } = rest;
+  const { trim, margin, sharpen, ...watermark } = edits;
+  // This fails to compile if RecipeOptions has a field that is not taken out above.
+  watermark satisfies Record<Exclude<keyof typeof watermark, keyof WatermarkOptions>, never>;
 
-/** An option that cannot affect the output takes a fixed value, so changing it renders nothing. */
-export function recipeFor(preset: PictureOptions, size: Size, format: Format): Recipe {
-  const { width, height, scale } = size;
-  const { fit, aspect, enlarge, effort, metadata, decode } = preset;
-  const lossless = preset.lossless && format !== "jpeg" && format !== "gif";
+  const lossless = wantsLossless && format !== "jpeg" && format !== "gif";
   const lossy = lossless ? undefined : LOSSY_FORMATS.find((one) => one === format);
-  const asked = lossy && preset.quality?.[lossy];
+  const asked = lossy && qualities?.[lossy];
   const quality = asked ?? (lossy ? DEFAULT_QUALITY[lossy] : 100);
   const isPlaced = fit === "cover" || fit === "contain" || aspect !== undefined;
-  const padding = fit === "contain" || preset.margin ? preset.background : WHITE;
+  const padding = fit === "contain" || margin ? background : WHITE;
   return {
     width,
     height,
     fit,
     aspect,
-    position: isPlaced ? preset.position : "centre",
-    background: format === "jpeg" ? overWhite(preset.background) : padding,
+    position: isPlaced ? position : "centre",
+    background: format === "jpeg" ? overWhite(background) : padding,
     enlarge,
     format,
     quality,
     lossless,
     effort,
     isQualityAsked: asked !== undefined,
-    watermark: watermarkOf(preset),
+    watermark: watermarkOf(watermark),
     metadata,
     decode,
     scale,
-    trim: preset.trim || undefined,
-    margin: preset.margin || undefined,
-    sharpen: preset.sharpen || undefined,
-    // A GIF holds no profile.
-    gamut: preset.gamut === "p3" && format !== "gif" ? "p3" : undefined,
+    area,
+    trim: trim || undefined,
+    margin: margin || undefined,
+    sharpen: sharpen || undefined,
+    // A GIF cannot hold a colour profile.
+    gamut: gamut === "p3" && format !== "gif" ? "p3" : undefined,
     fullChroma: (format === "jpeg" && quality >= FULL_CHROMA_QUALITY) || undefined,
-    maxOutput: preset.maxOutput || undefined,
+    maxOutput: maxOutput || undefined,
     copiesSvg: undefined,
   } satisfies EveryField;
 }
 
-function watermarkOf(preset: PictureOptions): Watermark | undefined {
-  if (!preset.watermark && !preset.watermarkText) return undefined;
-  assert(preset.logo, "a logo is read before its outputs are planned");
+type WatermarkOptions = Pick<RecipeOptions, keyof RecipeOptions & (`watermark${string}` | "logo")>;
+
+function watermarkOf(options: WatermarkOptions): Watermark | undefined {
+  if (!options.watermark && !options.watermarkText) return undefined;
+  assert(options.logo, "a logo is read before its outputs are planned");
   return {
-    logo: preset.logo,
-    position: preset.watermarkPosition,
-    size: preset.watermarkSize,
-    opacity: preset.watermarkOpacity,
+    logo: options.logo,
+    position: options.watermarkPosition,
+    size: options.watermarkSize,
+    opacity: options.watermarkOpacity,
   };
 }
 

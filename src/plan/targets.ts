@@ -9,10 +9,10 @@ import { pathFilter } from "./filter.ts";
 import type { Format } from "./formats.ts";
 import { formatByExtension } from "./input-formats.ts";
 import { distinctNames, type Fold, patternMaker, rankOf } from "./naming.ts";
-import { type PictureOptions, type Recipe, recipeFor, type Size, svgCopyRecipe } from "./recipe.ts";
+import { type Recipe, type RecipeOptions, recipeFor, type Size, svgCopyRecipe } from "./recipe.ts";
 
 /** The outputs that the sources which match its globs get. */
-export interface OutputOptions extends PictureOptions {
+export interface OutputOptions extends RecipeOptions {
   size: Size[];
   format: (Format | "auto")[];
   density?: number[];
@@ -20,6 +20,8 @@ export interface OutputOptions extends PictureOptions {
   name?: string;
   include: string[];
   exclude: string[];
+  /** If set, only the sources with these names get the outputs. */
+  onlyFor?: ReadonlySet<string>;
   /** Undefined where there are no presets. */
   preset?: string;
 }
@@ -118,6 +120,7 @@ export function planner(
   fold: Fold,
 ): (source: Named) => Target[] {
   const compiled = presets.map((preset) => {
+    const matchesGlobs = pathFilter(preset);
     const byExtension = new Map<string, ReturnType<typeof list>>();
     const list = (srcext: string) =>
       variantsOf(preset, srcext, renderer).map((variant) => ({
@@ -128,7 +131,7 @@ export function planner(
     return {
       isDefault: preset.name === undefined,
       hasSourceExtension: preset.name?.includes("{srcext}"),
-      applies: pathFilter(preset),
+      applies: (name: string) => preset.onlyFor?.has(name) !== false && matchesGlobs(name),
       variantsFor: (srcext: string) => remembered(byExtension, srcext, list),
     };
   });

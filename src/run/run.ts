@@ -22,8 +22,15 @@ import { produce } from "./produce.ts";
 import { Renderer } from "./renderer.ts";
 import { WatchMemory } from "./watch-memory.ts";
 
-/** Yields each source's result as it ends, and a summary after each pass. */
-export async function* run(given: Settings, hooks: Hooks = {}): AsyncGenerator<RunEvent> {
+/**
+ * Yields each source's result as it ends, and a summary after each pass. A run has one pass, unless
+ * it watches. A caller can lend an executor to keep its workers between runs, and must then close it.
+ */
+export async function* run(
+  given: Settings,
+  hooks: Hooks = {},
+  lent?: Executor,
+): AsyncGenerator<RunEvent> {
   const { output, tar, presets } = given;
   if (output === undefined)
     throw new ThumbsError("BAD_OPTION", "output: expected a folder, got nothing");
@@ -43,7 +50,7 @@ export async function* run(given: Settings, hooks: Hooks = {}): AsyncGenerator<R
   hooks.signal?.addEventListener("abort", abort);
   const kinds = new Kinds(given, hooks.onPassOver);
   const watch = settings.watch ? new WatchMemory() : undefined;
-  let executor: Executor | undefined;
+  let executor = lent;
 
   async function* pass(input: Input, inputs: Inputs, startedAt: number): AsyncGenerator<RunEvent> {
     const rendersAll = settings.force && !watch?.hasPassed;
@@ -125,6 +132,6 @@ export async function* run(given: Settings, hooks: Hooks = {}): AsyncGenerator<R
   } finally {
     hooks.signal?.removeEventListener("abort", abort);
     abort();
-    await executor?.close();
+    if (!lent) await executor?.close();
   }
 }

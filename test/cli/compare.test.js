@@ -15,12 +15,17 @@ test("bench times serial and pooled runs, and leaves nothing behind", async () =
     events.map(({ workers, images, identical }) => [workers, images, identical]),
     [0, 1, 2, 3].map((workers) => [workers, 6, true]),
   );
+  for (const { seconds, startSeconds, warmImagesPerSecond } of events)
+    assert.ok(
+      Math.abs(startSeconds + 6 / warmImagesPerSecond - seconds) < 1e-6,
+      "the parts add up",
+    );
   assert.deepEqual(
     [readdirSync(dir.path("tmp")), readdirSync(dir.root).sort()],
     [[], ["in", "tmp"]],
   );
   assert.match(
     (await dir.thumbs("bench", "in", "-j", 1)).stdout,
-    /^1 worker +[\d.]+ +[\d.]+ +[\d.]+x +\d+% █+$/m,
+    /^1 worker +[\d.]+ +[\d.]+x +[\d.]+ +[\d.]+ +[\d.]+x █+$/m,
   );
 });
