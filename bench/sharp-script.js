@@ -22,7 +22,7 @@ const queue = work.values();
 async function lane() {
   for (const { file, size, ext } of queue) {
     const width = Number.parseInt(size, 10);
-    const animated = file.endsWith(".gif");
+    const animated = /\.(gif|webp)$/.test(file);
     await sharp(join(input, file), { animated, limitInputPixels: false })
       .autoOrient()
       .resize(width, size.endsWith("x") ? undefined : width, {
