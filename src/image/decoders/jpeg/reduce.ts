@@ -30,7 +30,7 @@ const MIN_REDUCED_SIDE = 32;
 /** The coarsest step, after a progressive file's unread refinements, that luma detail may have. */
 const MAX_DETAIL_STEP = 24;
 
-function isReadable({ components, coding }: Frame, adobeTransform = 1): boolean {
+export function isReadable({ components, coding }: Frame, adobeTransform = 1): boolean {
   const [luma, cb, cr] = components;
   if (coding === "other") return false;
   if (components.length !== 3) return components.length === 1;
