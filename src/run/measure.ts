@@ -2,10 +2,10 @@ import { localExecutor } from "../executors/route.ts";
 import { callingThread } from "../executors/serial.ts";
 import type { Measure } from "../store/guard.ts";
 
-/** A file that is damaged, or that thumbs cannot open, may still be someone's original. */
+/** Only these failures show that a file is not a picture. A damaged one may still be an original. */
 const NO_PICTURE = ["NOT_AN_IMAGE", "EMPTY"];
 
-/** A job with no recipe reads a picture's header, and writes nothing. */
+/** Reads a file's size and capture time through a job with no recipe, which reads only the header. */
 export const measure: Measure = async (path) => {
   const executor = localExecutor(callingThread(1), 1);
   const limits = { maxPixels: Number.MAX_SAFE_INTEGER, timeout: 30 };
@@ -13,7 +13,8 @@ export const measure: Measure = async (path) => {
   const job = { path, scratch: "", recipes: [], placeholder: false, ...limits, ...kinds };
   const outcome = await executor.run(job, new AbortController().signal);
   await executor.close();
-  if (outcome.kind === "rendered") return outcome.width * outcome.height;
+  if (outcome.kind === "rendered")
+    return { pixels: outcome.width * outcome.height, taken: outcome.details?.taken };
   const isNone = outcome.kind === "failed" && NO_PICTURE.includes(outcome.error.code);
-  return isNone ? 0 : Number.POSITIVE_INFINITY;
+  return isNone ? { pixels: 0 } : undefined;
 };

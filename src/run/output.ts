@@ -29,6 +29,8 @@ export interface OpenOutput {
   sink: Sink;
   scratch: string;
   suspects?: Suspects;
+  /** Remarks from the storage, for the summary. The array grows during the pass. */
+  notes: string[];
   /** Nothing is written before this. */
   begin(): Promise<void>;
   close(): Promise<void>;
@@ -66,7 +68,9 @@ export async function openOutput(
   return {
     sink,
     scratch,
-    suspects: store?.suspects,
+    // A dry run has no scratch folder in which to list them.
+    suspects: options.dryRun ? undefined : store?.suspects,
+    notes: store?.storage.notes ?? [],
     async begin() {
       if (store) await store.begin();
       else mkdirSync(scratch, { mode: 0o700 });

@@ -2,7 +2,8 @@
 import { ThumbsError, toFailure, unreadable } from "../basics/errors.ts";
 import { sha256OfFile } from "../basics/sha256.ts";
 import { contentReader, type Stamp } from "../basics/stamp.ts";
-import type { Ending, Slot } from "../sinks/sink.ts";
+import type { Outcome } from "../image/job.ts";
+import type { Ending, Slot, Work } from "../sinks/sink.ts";
 import type { Acquired } from "../sources/source.ts";
 import type { Renderer } from "./renderer.ts";
 
@@ -28,36 +29,29 @@ export async function produce(slot: Slot, producer: Producer, attempt = 0): Prom
   try {
     const sidecar = source.companion?.("xmp");
     const recalled = await slot.recall(sidecar?.version);
-    if (recalled && "kind" in recalled) return recalled;
-    const known = needsDigest && !recalled?.sha256 ? undefined : recalled;
+    if (recalled && !recalled.ifUnchanged) return recalled;
+    const known = needsDigest && !recalled?.ifUnchanged?.sha256 ? undefined : recalled?.ifUnchanged;
     const acquired = await source.acquire(known, scratch);
-    if (acquired === "unchanged") return { kind: "fresh", stamp: known };
+    if (acquired === "unchanged") return { ...(recalled as Ending), stamp: known as Stamp };
 
     file = acquired;
-    const { path } = file;
-    // A dry run downloads nothing.
+    const { path, hashOf = contentReader(path) } = file;
+    // A dry run downloads nothing, so it has no bytes to hash.
     const isHashed = needsDigest && !(dryRun && file.stamp.bytes === 0);
     const stamp = isHashed
       ? { ...file.stamp, sha256: await sha256OfFile(path, file.stamp.bytes) }
       : file.stamp;
-    const work =
-      dedupe?.duplicateOf(stamp) ??
-      (await slot.stale({ path, stamp, hashOf: file.hashOf ?? contentReader(path) }));
-    if ("kind" in work) return { ...work, stamp };
+    const render = async (work: Work): Promise<Outcome> =>
+      renderer.render(source, acquired, { ...work, sidecar: await sidecar?.text() });
+    const readHeader = (): Promise<Outcome> => render({ recipes: [], placeholder: false });
+    const next =
+      dedupe?.duplicateOf(stamp) ?? (await slot.stale({ path, stamp, hashOf, readHeader }));
+    if (next.kind) return { ...next, stamp };
     if (dryRun) return { kind: "planned", stamp };
 
-    const outcome = await renderer.render(source, file, {
-      ...work,
-      sidecar: await sidecar?.text(),
-    });
-    if (
-      !(
-        file.mayBeCut &&
-        outcome.kind === "failed" &&
-        /^(TRUNCATED|CORRUPT)$/.test(outcome.error.code)
-      )
-    )
-      return { ...outcome, stamp };
+    const outcome = await render(next);
+    const isDamaged = outcome.kind === "failed" && /^(TRUNCATED|CORRUPT)$/.test(outcome.error.code);
+    if (!isDamaged || !file.mayBeCut) return { ...outcome, stamp };
     if (attempt < producer.retries) return await produce(slot, producer, attempt + 1);
     return { kind: "failed", error: { ...outcome.error, transient: true }, stamp };
   } catch (error) {

@@ -1,23 +1,21 @@
 /** One picture to one file or to standard output. There is no journal, so it is always rendered. */
-import { createReadStream, mkdirSync } from "node:fs";
+import { createReadStream } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { systemCode, toFailure, writeError } from "../basics/errors.ts";
 import { extensionOf, realPathOf } from "../basics/paths.ts";
-import type { Stamp } from "../basics/stamp.ts";
 import { decoderByContent } from "../image/decoders/table.ts";
-import type { RenderedFile } from "../image/job.ts";
 import { formatOfExtension, outputType } from "../plan/extensions.ts";
 import type { Format } from "../plan/formats.ts";
 import { INPUT_FORMATS } from "../plan/input-formats.ts";
 import { recipeFor } from "../plan/recipe.ts";
 import type { OutputOptions, Target } from "../plan/targets.ts";
 import type { Source } from "../sources/source.ts";
-import { Guard, type Measure, NO_HISTORY } from "../store/guard.ts";
-import { LocalStorage } from "../store/local/storage.ts";
-import { successful, unsuccessful, withoutPicture } from "./results.ts";
-import type { Sink, Slot } from "./sink.ts";
+import type { Measure } from "../store/guard.ts";
+import { GuardedFolder } from "../store/guarded-folder.ts";
+import { provenanceOf, successful, unsuccessful, withoutPicture } from "./results.ts";
+import type { RenderedEnding, Sink, Slot } from "./sink.ts";
 import { modifiedAt } from "./times.ts";
 
 export interface FileOptions {
@@ -47,26 +45,17 @@ export function fileSink(source: Source, scratch: string, options: FileOptions):
     async accept(ending) {
       if (ending.kind !== "rendered") return [withoutPicture(source.id, ending, targets)];
       const [file] = ending.files;
-      const stamp = ending.stamp as Stamp;
+      const path = join(scratch, file.temporary);
       try {
-        if (output !== "-") await place(file, source, stamp, scratch, options);
-        else
-          await pipeline(createReadStream(join(scratch, file.temporary)), process.stdout, {
-            end: false,
-          });
+        if (output === "-") await pipeline(createReadStream(path), process.stdout, { end: false });
+        else await place(path, source, ending, { ...options, scratch });
       } catch (error) {
+        // A reader such as `head` may close the pipe once it has what it wants.
         if (systemCode(error) !== "EPIPE")
           return [unsuccessful(source.id, toFailure(writeError(error, output), "WRITE_FAILED"))];
       }
-      const input = { ...ending, bytes: stamp.bytes };
-      const made = {
-        source: source.id,
-        path: output,
-        input,
-        output: file,
-        details: ending.details,
-      };
-      return [successful([made], targets, ending, ending.placeholder)];
+      const entry = { ...provenanceOf(source.id, ending), path: output, output: file };
+      return [successful([entry], targets, ending, ending.placeholder)];
     },
   };
   return { slots: [slot], total: 1, nameOf: () => source.id };
@@ -80,25 +69,15 @@ async function formatByContent(path: string): Promise<Format> {
 }
 
 async function place(
-  { temporary, bytes, hash, width, height }: RenderedFile,
+  path: string,
   source: Source,
-  stamp: Stamp,
-  scratch: string,
-  { output, force, keepTimes, measure }: FileOptions,
+  { stamp, details }: RenderedEnding,
+  options: FileOptions & { scratch: string },
 ): Promise<void> {
-  const to = realPathOf(output);
-  const [storage, key, path] = [
-    new LocalStorage(dirname(to)),
-    basename(to),
-    join(scratch, temporary),
-  ];
-  const guard = new Guard(storage, scratch, measure);
-  guard.protect(source);
-  const found = await guard.inspect(key, NO_HISTORY, { path, bytes, hash });
-  if ((await guard.mayReplace(key, { found, force }, width * height)) === "allow") {
-    mkdirSync(storage.root, { recursive: true });
-    await storage.put(key, path);
-  }
-  const time = keepTimes ? modifiedAt(source, stamp) : undefined;
-  if (time !== undefined) storage.setTime(key, time);
+  const to = realPathOf(options.output);
+  const folder = new GuardedFolder(dirname(to), options);
+  folder.guard.protect(source);
+  await folder.copy(basename(to), path, { taken: details?.taken });
+  const time = options.keepTimes ? modifiedAt(source, stamp) : undefined;
+  if (time !== undefined) folder.storage.setTime(basename(to), time);
 }

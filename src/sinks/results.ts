@@ -1,19 +1,22 @@
 /** Results, from what was made and from how sources ended. */
 import { type Failure, isSkip } from "../basics/errors.ts";
 import { showPattern } from "../plan/naming.ts";
+import { formatOf } from "../plan/recipe.ts";
 import type { Target } from "../plan/targets.ts";
 import { cancelled, type FileResult, type Output } from "../report/results.ts";
 import type { Source } from "../sources/source.ts";
-import type { Entry } from "../store/journal-format.ts";
-import type { Ending } from "./sink.ts";
+import type { Entry, Provenance } from "../store/journal-format.ts";
+import type { Ending, RenderedEnding } from "./sink.ts";
 
-type Made = Pick<Entry, "source" | "path" | "output" | "details"> & {
-  input: Pick<Entry["input"], "width" | "height" | "bytes">;
-};
+/** What the journal and the result say about a source that has just been rendered. */
+export function provenanceOf(source: string, ending: RenderedEnding): Provenance {
+  const { stamp, content, width, height, decoder, details, placeholder } = ending;
+  return { source, input: { ...stamp, ...content, width, height }, decoder, details, placeholder };
+}
 
-/** There is one target for each entry. */
+/** The result of a source whose outputs are all in place. `entries[i]` is the output of `targets[i]`. */
 export function successful(
-  entries: Made[],
+  entries: (Provenance & Pick<Entry, "path" | "output">)[],
   targets: Target[],
   ending: Ending,
   placeholder: Entry["placeholder"],
@@ -22,9 +25,17 @@ export function successful(
   for (const [index, { path, output }] of entries.entries()) {
     // Sizes beyond the source's own come to one file if the template names them by width.
     if (outputs.some((other) => other.path === path)) continue;
-    const { recipe, preset } = targets[index];
+    const { recipe, preset, density } = targets[index];
     const { width, height, bytes } = output;
-    outputs.push({ path, format: recipe.format, width, height, bytes, ...(preset && { preset }) });
+    outputs.push({
+      path,
+      format: formatOf(recipe),
+      width,
+      height,
+      bytes,
+      ...(preset && { preset }),
+      ...(density && { density }),
+    });
   }
   const [{ source, input, details }] = entries;
   return {
@@ -55,7 +66,7 @@ export function withoutPicture(source: string, ending: Ending, stale: Target[]):
   const unknown = { width: 0, height: 0, bytes: 0 };
   const outputs = stale.map(({ pattern, recipe }) => ({
     path: showPattern(pattern),
-    format: recipe.format,
+    format: formatOf(recipe),
     ...unknown,
   }));
   const bytes = ending.stamp?.bytes ?? 0;

@@ -1,34 +1,45 @@
 /** Where a pass's pictures go: a folder, one file, or shards. */
 import type { ContentReader, Stamp } from "../basics/stamp.ts";
-import type { Job, Outcome } from "../image/job.ts";
+import type { Job, Outcome, Rendered } from "../image/job.ts";
 import type { FileResult, Summary } from "../report/results.ts";
 import type { Source } from "../sources/source.ts";
 
-/** What became of a source. A dry run ends `planned` where it would render. */
-export type Ending = (Outcome | { kind: "fresh" } | { kind: "planned" }) & {
-  /** Of the source, where it was reached. */
-  stamp?: Stamp;
-};
+/** A source that a worker has rendered, with the stamp that it had when it was read. */
+export type RenderedEnding = Rendered & { stamp: Stamp };
 
-export type Work = Pick<Job, "recipes" | "placeholder">;
+/**
+ * What became of a source. A dry run ends as `planned` where a real run would render. `stamp` is
+ * missing if the source was never reached.
+ */
+export type Ending =
+  | RenderedEnding
+  | ((Exclude<Outcome, Rendered> | { kind: "fresh" } | { kind: "planned" }) & { stamp?: Stamp });
 
-/** A source that has been acquired. */
+/** An ending known from earlier runs. With `ifUnchanged`, it holds only if the source has that stamp. */
+export type Recalled = Ending & { ifUnchanged?: Stamp };
+
+/** What a worker has to render. It has no `kind`, which tells it from an `Ending`. */
+export type Work = Pick<Job, "recipes" | "placeholder"> & { kind?: undefined };
+
+/** A source whose bytes can be read. */
 export interface InHand {
   path: string;
   stamp: Stamp;
   hashOf: ContentReader;
+  /** Has a worker read the source's header and sidecar, for its `details`. Nothing is rendered. */
+  readHeader(): Promise<Outcome>;
 }
 
-/** One source's place in a sink. The pipeline calls these three in turn, and always the last. */
+/** One source's place in a sink. The pipeline calls the methods in order, and always calls `accept`. */
 export interface Slot {
   readonly source: Source;
-  /** Its place among the sink's sources. */
+  /** The source's position in the input, from 0. */
   readonly row: number;
-  /** How it ends without a look at the source; or else the stamp under which all is fresh, if any. */
-  recall(sidecar: string | undefined): Promise<Ending | Stamp | undefined>;
-  /** What has to be rendered, or how it ends without that. */
+  /** Returns how the source ends, if earlier runs tell. `sidecar` is the version of its XMP sidecar. */
+  recall(sidecar: string | undefined): Promise<Recalled | undefined>;
+  /** Returns what has to be rendered, or the ending if the source's content shows that nothing has. */
   stale(file: InHand): Promise<Ending | Work>;
-  /** Gives the results that are now in place, which in a shard are those of all its rows or none. */
+  /** Stores the ending and returns the results that are now final. A shard returns all its rows at once. */
   accept(ending: Ending): Promise<FileResult[]>;
 }
 

@@ -30,6 +30,8 @@ type Lister = () => Promise<Input | undefined>;
 export interface Inputs {
   /** The folders that sources are named from. */
   roots: string[];
+  /** For each local root, the path that the user typed for it. */
+  typed?: Map<string, string | undefined>;
   /** The folder that holds them all. */
   root: string;
   /** What it is known by in a later run: a list's file, or else the roots. A pipe has nothing. */
@@ -55,7 +57,7 @@ export async function chooseInputs(options: SourceOptions, signal: AbortSignal):
   if (fromList) {
     if (named.some(isBucketUrl))
       throw badInput("with a list, put s3://bucket/key in each of its rows");
-    const { root, file, globs } = resolveInput(named[0] ?? ".");
+    const { root, typed, file, globs } = resolveInput(named[0] ?? ".");
     if (named.length > 1 || file || globs)
       throw badInput(
         `expected the folder that the list's paths start from, got ${named.join(" ")}`,
@@ -63,7 +65,8 @@ export async function chooseInputs(options: SourceOptions, signal: AbortSignal):
     const { listInput } = await import("./list/input.ts");
     const stats = typeof fromList === "string" && fromList !== "-" ? tryStat(fromList) : undefined;
     const identity = stats?.isFile() || stats?.isDirectory() ? resolve(fromList as string) : [];
-    return once(await listInput(fromList, root, options, signal), [root], identity);
+    const input = await listInput(fromList, root, options, signal);
+    return { ...once(input, [root], identity), typed: new Map([[root, typed]]) };
   }
   if (named.length === 0) throw badInput("expected a folder, a file or a glob, got nothing");
   if (named[0] === "-")
@@ -122,11 +125,14 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
 
   const roots = [...new Set([...paths, ...buckets].map(({ root }) => root))];
   const root = paths.length > 0 ? commonFolder(paths.map(({ root }) => root)) : realPathOf(".");
-  const folders = paths.filter((path): path is NamedFolder => path.folder !== undefined);
-  if (!options.watch) return { roots, root, identity: roots, folders, passes: [list] };
+  const folders = paths.filter(
+    (path): path is InputPath & NamedFolder => path.folder !== undefined,
+  );
+  const typed = new Map(paths.map((path) => [path.root, path.typed]));
+  const inputs = { roots, typed, root, identity: roots, folders };
+  if (!options.watch) return { ...inputs, passes: [list] };
   const { watchPasses } = await import("./local/watch.ts");
-  const passes = watchPasses(paths, rulesOf, list, signal, options.notify);
-  return { roots, root, identity: roots, folders, passes };
+  return { ...inputs, passes: watchPasses(paths, rulesOf, list, signal, options.notify) };
 }
 
 async function listUrls(

@@ -39,6 +39,10 @@ export interface Source extends Named {
   access?: string;
   /** Why it cannot be worked on, where that is already known. */
   problem?: Failure;
+  /** For a row of a table: its number as a spreadsheet shows it, counting the header and empty rows. */
+  rowNumber?: number;
+  /** Returns the source's size in bytes, if finding it takes no request. */
+  size?(): number | undefined;
   /** Changes when the source does, and costs no request. It is undefined if it cannot be trusted. */
   version?(): string | undefined;
   /** Throws if there is one that cannot be read, since it may hold a notice. */
@@ -58,6 +62,8 @@ export interface Input {
   isList?: boolean;
   /** How many more sources to have in hand than are being rendered, as they wait on a network. */
   lookahead?(): number;
+  /** Files that a list names but a filter leaves out, added as it is read. None may be replaced. */
+  leftOut?: Source[];
   /** Only a listing can tell. */
   absenceOf?(source: string, root: string): Absence;
   /** Filled in while the sources are read. */

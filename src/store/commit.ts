@@ -4,9 +4,8 @@ import { groupBy } from "../basics/collections.ts";
 import { writeError } from "../basics/errors.ts";
 import { remove } from "../basics/move.ts";
 import { looseName } from "../basics/paths.ts";
-import type { Stamp } from "../basics/stamp.ts";
-import type { Rendered, RenderedFile } from "../image/job.ts";
-import type { Entry } from "./journal-format.ts";
+import type { RenderedFile } from "../image/job.ts";
+import type { Entry, Provenance } from "./journal-format.ts";
 import type { Owned, Owners } from "./owners.ts";
 import type { Stored } from "./storage.ts";
 import { historyOf, type Store } from "./store.ts";
@@ -18,11 +17,6 @@ const MAX_KEYS = 32;
 export interface NewOutput extends Pick<Entry, "path" | "mayBeShared"> {
   file: RenderedFile;
   key: string;
-}
-
-export interface Made extends Omit<Rendered, "files">, Pick<Entry, "sidecar"> {
-  source: Owned;
-  stamp: Stamp;
 }
 
 interface Decision {
@@ -43,13 +37,13 @@ export class Committer {
   ) {}
 
   /** Every output is checked before the first moves, so a refusal leaves the source's set as it was. */
-  async commit(made: Made, outputs: NewOutput[]): Promise<Entry[]> {
+  async commit(source: Owned, made: Provenance, outputs: NewOutput[]): Promise<Entry[]> {
     let path = "";
     try {
       const decisions: Decision[] = [];
       for (const output of outputs) {
         path = output.path;
-        decisions.push(await this.decide(made, output));
+        decisions.push(await this.decide(source, made, output));
       }
       const entries: Entry[] = [];
       for (const [index, output] of outputs.entries()) {
@@ -65,16 +59,25 @@ export class Committer {
     }
   }
 
-  private async decide(made: Made, { path, file, mayBeShared }: NewOutput): Promise<Decision> {
+  private async decide(
+    source: Owned,
+    made: Provenance,
+    { path, file, mayBeShared }: NewOutput,
+  ): Promise<Decision> {
     const { store, owners } = this;
     const { storage, journal, guard, isInPlace, options } = store;
-    const { source, content, details } = made;
+    const { input, details } = made;
     storage.prepare?.(path, isInPlace);
     const stored = storage.stat(path);
     if (!stored) return { owner: owners.of(source) };
 
-    const { bytes, hash, width, height } = file;
-    const replacement = { path: join(store.scratch, file.temporary), bytes, hash };
+    const { bytes, hash } = file;
+    const replacement = {
+      path: join(store.scratch, file.temporary),
+      bytes,
+      hash,
+      taken: details?.taken,
+    };
     let entry = this.latestAt(path);
     let found = await guard.inspect(path, historyOf(entry), replacement);
     if (found === "unknown file" || found === "edited output") {
@@ -86,44 +89,39 @@ export class Committer {
     const isOfOtherInput =
       entry !== undefined &&
       !owners.isOwn(entry, source) &&
-      !(content.hash !== "" && entry.input.hash === content.hash) &&
+      !(input.hash !== "" && entry.input.hash === input.hash) &&
       !owners.mayBeEdit(entry, source, details?.taken);
     const facts = { found, isOfOtherInput, isAmongOriginals: isInPlace, force: options.force };
-    const isAdopted = (await guard.mayReplace(path, facts, width * height)) === "adopt";
+    const isAdopted = (await guard.mayReplace(path, facts, replacement)) === "adopt";
     // An equal thumbnail of other bytes gives no right to another input's output.
     const keepsOwner = isOfOtherInput && isAdopted && !mayBeShared && !options.force;
     const owner = (keepsOwner && entry?.owner) || owners.of(source);
     return { owner, stored, isAdopted, respelled: entry?.path === path ? undefined : entry };
   }
 
-  private async place(made: Made, output: NewOutput, decision: Decision): Promise<Entry> {
+  private async place(made: Provenance, output: NewOutput, decision: Decision): Promise<Entry> {
     const { storage, journal, scratch } = this.store;
-    const { source, stamp, content, width, height, decoder, sidecar, details, placeholder } = made;
+    const { source, input, decoder } = made;
     const { path, key, mayBeShared } = output;
     const { owner, stored, isAdopted, respelled } = decision;
     const { temporary, ...written } = output.file;
     const before = journal.at(path);
     const isSameWork =
-      before?.source === source.id &&
-      content.hash !== "" &&
-      before.input.hash === content.hash &&
+      before?.source === source &&
+      input.hash !== "" &&
+      before.input.hash === input.hash &&
       before.output.hash === written.hash &&
       before.decoder === decoder;
     // Recorded first: after a kill between the two, the entry is stale but the file is still ours.
     const entry = journal.record({
       path,
-      source: source.id,
+      ...made,
       owner,
       keys: [...new Set([key, ...(isSameWork ? before.keys : [])])].slice(0, MAX_KEYS),
-      input: { ...stamp, ...content, width, height },
       output:
         isAdopted && stored ? { ...written, mtime: stored.mtime, etag: stored.etag } : written,
       earlier: respelled && historyOf(respelled).hashes,
-      decoder,
       mayBeShared,
-      sidecar,
-      details,
-      placeholder,
     });
     if (respelled) {
       storage.respell?.(path);

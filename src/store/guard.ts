@@ -1,4 +1,4 @@
-/** Gathers the facts about what lies under an output's name, for the verdict. */
+/** Gathers the facts about the file at an output's path, and asks for the verdict on it. */
 import { addTo } from "../basics/collections.ts";
 import { ThumbsError } from "../basics/errors.ts";
 import { identityOf, tryStat } from "../basics/files.ts";
@@ -6,32 +6,43 @@ import { SCHEME } from "../basics/paths.ts";
 import { sha256OfFile } from "../basics/sha256.ts";
 import type { Written } from "./journal-format.ts";
 import { isAsWritten, type Storage, type Stored, withFile } from "./storage.ts";
-import { type Facts, type Found, verdict } from "./verdict.ts";
+import { type FileFacts, type Found, type SignOfOriginal, verdict } from "./verdict.ts";
 
-/** A picture of more than this, which thumbs did not make, may be an original. */
+/** A picture with more pixels than this may be an original, unless thumbs is known to have made it. */
 const MAX_REPLACEABLE_PIXELS = 2e6;
 
-/** What the journal knows of a name. */
+/** What thumbs has written to one path in earlier runs. */
 export interface History {
-  /** The hashes of what thumbs has written there. */
+  /** The hash of each version that it wrote. */
   hashes: string[];
-  /** A file that looks as one of these did is taken to have its hash, and is not read. */
+  /** A file whose size and time (or ETag) match one of these is assumed to have its hash. */
   trusted: Written[];
 }
 
-export const NO_HISTORY: History = { hashes: [], trusted: [] };
-
-/** A file that waits to take a name. */
+/** A finished file on this machine that is about to be moved to an output's path. */
 export interface Replacement extends Pick<Written, "bytes" | "hash"> {
   path: string;
+  /** The capture time of the picture that it was made from. */
+  taken?: string;
 }
 
-/** Gives a file's pixels: none if it is no picture, and infinitely many if that cannot be known. */
-export type Measure = (path: string) => Promise<number>;
+/** A picture's pixel count and capture time. A file that is not a picture has 0 pixels. */
+export interface Measurement {
+  pixels: number;
+  taken?: string;
+}
+
+/** Reads a file's header. Returns undefined for a picture that is damaged or cannot be opened. */
+export type Measure = (path: string) => Promise<Measurement | undefined>;
+
+/** Compares two capture times to the second. Editors often drop the time zone, so it is ignored. */
+export const isSameTime = (a?: string, b?: string): boolean => a?.slice(0, 19) === b?.slice(0, 19);
 
 export class Guard {
+  /** Paths of sources, waiting to be grouped by file size. */
   private readonly unsized: string[] = [];
   private readonly bySize = new Map<number | undefined, string[]>();
+  /** The device and inode of local sources, and the URLs of sources in a bucket. */
   private readonly identities = new Set<string>();
 
   constructor(
@@ -40,19 +51,20 @@ export class Guard {
     private readonly measure: Measure,
   ) {}
 
-  /** Notes a source, which is looked at only if some file is in an output's way. */
+  /** Registers a source, so that it is never replaced. Nothing is read until an output's path is taken. */
   protect({ location, identity }: { location?: string; identity?: string }): void {
     if (location) this.unsized.push(location);
     if (identity) this.identities.add(identity);
   }
 
-  /** The SHA-256 of a file, or its start. It is empty for anything else. */
+  /** Returns a file's SHA-256, or the short form from `trusted`. A link or a folder gives "". */
   async hashOf(key: string, stored: Stored, trusted: Written[] = []): Promise<string> {
     if (stored.kind !== "file") return "";
     const known = trusted.find((written) => isAsWritten(stored, written));
     return known?.hash ?? withFile(this, key, (path) => sha256OfFile(path, stored.bytes));
   }
 
+  /** Classifies the file at `key` by comparing it with earlier outputs and with its replacement. */
   async inspect(key: string, history: History, replacement?: Replacement): Promise<Found> {
     const stored = this.storage.stat(key);
     if (!stored) return "nothing";
@@ -66,34 +78,53 @@ export class Guard {
     return history.hashes.length > 0 ? "edited output" : "unknown file";
   }
 
-  /** The verdict on replacing what was found, with a refusal thrown. `pixels` are the replacement's. */
-  async mayReplace(key: string, facts: Facts, pixels = 0): Promise<"allow" | "adopt"> {
-    const stored = this.storage.stat(key);
-    const isSource =
-      stored !== undefined && facts.found !== "our output" && this.isSource(key, stored);
+  /** Returns the verdict on replacing the file at `key`, and throws if that is a refusal. */
+  async mayReplace(
+    key: string,
+    facts: FileFacts,
+    replacement?: Replacement,
+  ): Promise<"allow" | "adopt"> {
+    const isSource = this.isSource(key);
     const isForeign = facts.found === "unknown file" || facts.found === "edited output";
-    const isLargePicture =
-      isForeign &&
-      stored?.kind === "file" &&
-      !isSource &&
-      !facts.isAmongOriginals &&
-      (await withFile(this, key, this.measure)) > Math.max(pixels, MAX_REPLACEABLE_PIXELS);
-    const answer = verdict("replace", { ...facts, isSource, isLargePicture });
+    const needsHeader = isForeign && !isSource && !facts.isAmongOriginals;
+    const sign = needsHeader ? await this.signOfOriginal(key, replacement) : undefined;
+    const answer = verdict("replace", { ...facts, isSource, sign });
     if (typeof answer === "string") return answer;
     throw new ThumbsError(answer.code, `${key} ${answer.message}`);
   }
 
-  private isSource(key: string, { kind, bytes }: Stored): boolean {
+  /** Whether the file at `key` is a registered source, under any path, link or mount. */
+  isSource(key: string): boolean {
+    const stored = this.storage.stat(key);
+    // Replacing a symbolic link leaves its target alone.
+    if (stored?.kind !== "file") return false;
     for (const location of this.unsized.splice(0)) {
       if (SCHEME.test(location)) this.identities.add(location);
       else addTo(this.bySize, tryStat(location)?.size, location);
     }
-    const location = this.storage.locate(key);
-    if (SCHEME.test(location)) return this.identities.has(location);
-    // A link is replaced itself, which leaves its target alone.
-    if (kind !== "file") return false;
-    for (const path of this.bySize.get(bytes)?.splice(0) ?? [])
+    // Finding a file's identity is slow, so it is done only for sources of the same size.
+    for (const path of this.bySize.get(stored.bytes)?.splice(0) ?? [])
       this.identities.add(identityOf(path) ?? path);
-    return this.identities.has(identityOf(location) ?? location);
+    if (this.identities.size === 0) return false;
+    const location = this.storage.locate(key);
+    return this.identities.has((!SCHEME.test(location) && identityOf(location)) || location);
+  }
+
+  private async signOfOriginal(
+    key: string,
+    replacement?: Replacement,
+  ): Promise<SignOfOriginal | undefined> {
+    if (this.storage.stat(key)?.kind !== "file") return undefined;
+    const present = await withFile(this, key, this.measure);
+    if (!present) return "unreadable";
+    const isLarge = present.pixels > MAX_REPLACEABLE_PIXELS;
+    if (!isLarge && !present.taken) return undefined;
+    const next = replacement && (await this.measure(replacement.path));
+    if (present.taken && !isSameTime(present.taken, replacement?.taken ?? next?.taken))
+      return "other photo";
+    if (!isLarge) return undefined;
+    if (present.pixels > (next?.pixels ?? 0)) return "larger";
+    // Two photos of a burst, or a RAW file and its JPEG, share a capture time and a size.
+    return present.taken && !next?.taken ? "full size" : undefined;
   }
 }

@@ -15,40 +15,52 @@ export const FORMAT_1_OWNER = "1";
 export interface Written {
   bytes: number;
   mtime: number;
+  /**
+   * The time of the file's last change, which no program can set. It is recorded where `mtime` was
+   * set by `--keep-times` or by a copy, since another version of the file could have that time too.
+   */
+  ctime?: number;
   /** In a bucket, this takes the place of `mtime`. */
   etag?: string;
   /** SHA-256 in hex, or its start. */
   hash: string;
 }
 
-/** One output that thumbs made, and what it was made from. */
-export interface Entry {
-  /** Relative to the output folder. */
-  path: string;
+/** What an output was made from. All the outputs of one render have the same. */
+export interface Provenance {
+  /** The source's path from its input folder, or its URL. */
   source: string;
-  /** The id of the input that the source belongs to. */
-  owner: string;
-  /** The recipes known to give these bytes. With none, the output has moved to another spelling. */
-  keys: string[];
-  decoder?: string;
+  /** The source's file as it was read, and its upright size in pixels. */
   input: Stamp & Content & Dimensions;
-  /** `colour` is its mean, which a gallery shows while it loads. */
-  output: Written & Dimensions & { colour?: string };
-  /** When it was recorded. Of two entries for one path, the later stands. */
-  at: number;
-  /** Hashes of what thumbs wrote here before, any of which an interrupted run may have left. */
-  earlier?: string[];
-  /** Its name holds its hash, so other sources may have the same output. */
-  mayBeShared?: true;
+  /** The name and version of the decoder that read the source. */
+  decoder?: string;
   /** The hash of the source's XMP sidecar. */
   sidecar?: string;
   placeholder?: Placeholder;
   details?: Details;
 }
 
+/** One output that thumbs made, and what it was made from. */
+export interface Entry extends Provenance {
+  /** Relative to the output folder. */
+  path: string;
+  /** The id of the input that the source belongs to. */
+  owner: string;
+  /** The keys of the recipes that give these bytes. Empty once the file is renamed to another letter case. */
+  keys: string[];
+  /** `colour` is the output's mean colour, which a gallery shows while the picture loads. */
+  output: Written & Dimensions & { colour?: string };
+  /** When the entry was recorded, in milliseconds since 1970. Of two for one path, the later counts. */
+  at: number;
+  /** Hashes of what thumbs wrote here before, any of which an interrupted run may have left. */
+  earlier?: string[];
+  /** The output's name holds its hash, so copies of the source may have the same output. */
+  mayBeShared?: true;
+}
+
 /** A fact about something other than an output. A note with no value deletes its key. */
 export interface Note {
-  topic: "input" | "folder" | "suspect" | "output" | "shard";
+  topic: "input" | "folder" | "suspect" | "output" | "shard" | "page" | "left out";
   key: string;
   value?: string;
   at: number;

@@ -1,39 +1,71 @@
-/** How an input is known again. The journal holds no path from outside it, only these hashes. */
-import { relative } from "node:path";
-import { tryStat } from "../basics/files.ts";
+/**
+ * The marks by which an input folder is recognised in a later run. Each is a hash, because the
+ * journal may be published and must not reveal any path outside the output folder.
+ */
+import { isAbsolute, relative, resolve } from "node:path";
+import { canonicalPath, tryStat } from "../basics/files.ts";
 import { shortHash } from "../basics/hash.ts";
 import { SCHEME, toPosix } from "../basics/paths.ts";
 
-/** The top folder of a card or a disk has the same small inode on every one. */
+/** The top folder of every memory card or disk has the same small inode, which identifies nothing. */
 const MIN_OWN_INODE = 16;
 
 export const markOf = (text: string): string => shortHash(text).slice(0, 10);
 
 export interface Marks {
-  /** Of the folder or file itself, wherever it is moved. Empty where the disk cannot tell. */
+  /** Identifies the folder itself, even after a move. Empty if the disk cannot tell. */
   inode: string;
-  /** Of where it lies: absolutely, and as seen from the output. */
+  /** The folder's absolute path and its path from the output, both with links followed and as typed. */
   places: string[];
+  /** The relative path that the user typed. Only set for a bucket, from which no path leads to it. */
+  name?: string;
+  /** The `--input-id`. */
+  id?: string;
 }
 
-export function marksOf(place: string, output: string): Marks {
-  if (SCHEME.test(place)) return { inode: markOf(place), places: [] };
+/** What the user said about an input: its path before links are followed, and its `--input-id`. */
+export interface InputNaming {
+  typed?: string;
+  inputId?: string;
+}
+
+/** `place` is a real path or a URL, and so is `output`. */
+export function marksOf(place: string, output: string, naming: InputNaming = {}): Marks {
+  const { typed = place, inputId } = naming;
+  const id = inputId && `id:${markOf(inputId.normalize())}`;
+  if (SCHEME.test(place)) return { inode: markOf(place), places: [], id };
   const { ino = 0, birthtimeMs = 0 } = tryStat(place) ?? {};
   // Without a birth time, a new folder could pass for a deleted one whose inode it took.
   const inode = birthtimeMs > 0 && ino >= MIN_OWN_INODE ? markOf(`${ino} ${birthtimeMs}`) : "";
-  const way = SCHEME.test(output)
-    ? []
-    : [markOf(`from output ${toPosix(relative(output, place))}`)];
-  return { inode, places: [markOf(place), ...way] };
+  // Only the shell's PWD shows that the working folder was entered through a link.
+  const asTyped = [resolve(typed), resolve(process.env.PWD ?? "", typed)];
+  const paths = [...new Set([place, ...asTyped.filter((path) => canonicalPath(path) === place)])];
+  const places = paths.map(markOf);
+  if (SCHEME.test(output)) {
+    const name = isAbsolute(typed) ? undefined : markOf(`typed ${toPosix(relative(".", typed))}`);
+    return { inode, places, name, id };
+  }
+  for (const path of paths) places.push(markOf(`from output ${toPosix(relative(output, path))}`));
+  return { inode, places, id };
 }
 
-export const marksText = ({ inode, places }: Marks): string => [inode, ...places].join(" ");
+/** The form in which the journal stores marks. The inode's mark comes first, even if it is empty. */
+export const marksText = ({ inode, places, name, id }: Marks): string =>
+  [inode, ...places, ...[name, id].filter(Boolean)].join(" ");
 
-/** A folder at the same place may be a new checkout, or another camera card. */
+/** Returns the mark of the `--input-id` in stored marks, if they have one. */
+export const idIn = (recorded = ""): string | undefined => /id:\w+/.exec(recorded)?.[0];
+
+/**
+ * How a folder relates to one that an earlier run recorded. "same place" proves nothing alone: it
+ * may be a new checkout of the project, or another memory card at the same mount point.
+ */
 export type Kinship = "same" | "same place" | "other";
 
-export function kinshipOf({ inode, places }: Marks, recorded = ""): Kinship {
-  const [itsInode, ...itsPlaces] = recorded.split(" ");
+/** If both runs have an `--input-id`, that alone decides. */
+export function kinshipOf({ inode, places, name, id }: Marks, recorded = ""): Kinship {
+  if (id && idIn(recorded)) return id === idIn(recorded) ? "same" : "other";
+  const [itsInode, ...itsOthers] = recorded.split(" ");
   if (inode !== "" && inode === itsInode) return "same";
-  return places.some((place) => itsPlaces.includes(place)) ? "same place" : "other";
+  return itsOthers.some((mark) => mark === name || places.includes(mark)) ? "same place" : "other";
 }

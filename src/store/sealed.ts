@@ -40,10 +40,11 @@ export async function checkReplaceable(store: Store, key: string): Promise<strin
 export async function writeSealed(store: Store, key: string, text: string): Promise<void> {
   const sealed = seal(text);
   try {
+    const stored = store.storage.stat(key);
     if ((await checkReplaceable(store, key)) === sealed) return;
     const temporary = join(store.scratch, key);
     writeFileSync(temporary, sealed);
-    await store.storage.put(key, temporary, store.storage.stat(key));
+    await store.storage.put(key, temporary, stored);
   } catch (error) {
     throw writeError(error, key);
   }

@@ -1,4 +1,5 @@
 /** Where outputs are kept: a folder, or a prefix in a bucket. A key is a path from there, with `/`. */
+import { ThumbsError } from "../basics/errors.ts";
 import type { Fold } from "../plan/naming.ts";
 import type { Written } from "./journal-format.ts";
 
@@ -18,6 +19,8 @@ export interface Storage {
   readonly fold: Fold;
   /** How many more sources to have in hand than are being rendered, as puts wait on a network. */
   readonly lookahead?: number;
+  /** Remarks for the run's summary, which the storage adds as it works. */
+  readonly notes?: string[];
   /** The key of a folder or prefix that lies in here, however it is reached. The root's is empty. */
   keyOf(place: string): string | undefined;
   /** The real path or the URL that a key leads to. */
@@ -42,7 +45,15 @@ export interface Storage {
 export const isAsWritten = (stored: Stored, written: Omit<Written, "hash">): boolean =>
   stored.kind === "file" &&
   stored.bytes === written.bytes &&
-  (stored.etag ? stored.etag === written.etag : stored.mtime === written.mtime);
+  (stored.etag ? stored.etag === written.etag : stored.mtime === written.mtime) &&
+  (written.ctime === undefined || stored.ctime === written.ctime);
+
+/** The error for a file that changed between the verdict and the write or removal. */
+export const changedMeanwhile = (key: string, spared: "replaced" | "removed"): ThumbsError =>
+  new ThumbsError(
+    "OUTPUT_EXISTS",
+    `${key} was written by something else during this run, so it was not ${spared}`,
+  );
 
 /** Gives `use` the content under a key, as a file that lasts until it returns. */
 export async function withFile<T>(

@@ -1,62 +1,72 @@
-/** May this file be replaced, or pruned? Nothing else decides it. */
+/** Decides whether a file may be replaced or pruned. Every write and removal asks here first. */
 import type { Failure } from "../basics/errors.ts";
 
-/** What lies under an output's name. */
+/** What was found at an output's path. */
 export type Found =
   | "nothing"
-  /** The bytes that are about to be written. */
+  /** The file already has the bytes that are about to be written. */
   | "same bytes"
-  /** Empty, or the start of those bytes. */
+  /** The file is empty or holds only the start of those bytes, as after a power cut. */
   | "cut-off copy"
   | "our output"
   | "edited output"
   | "unknown file"
   | "folder";
 
-export interface Facts {
+/** The reasons to suspect that a file is someone's original, each with its part of the message. */
+const SIGNS_OF_ORIGINAL = {
+  "among inputs": "is among the inputs",
+  "other photo": "is a photo that was taken at another time than the source",
+  larger: "is a larger picture that thumbs has no record of making",
+  "full size": "is a large photo with a capture time that its replacement would lack",
+  unreadable: "is a picture that thumbs cannot read",
+};
+
+export type SignOfOriginal = keyof typeof SIGNS_OF_ORIGINAL;
+
+export interface FileFacts {
   found: Found;
-  /** It is a source, by its device and inode. */
+  /** The file is one of this run's sources, perhaps under another path. */
   isSource?: boolean;
-  /** The journal says that it was made from a picture of another input. */
+  /** The journal says that the file was made from a picture of another input. */
   isOfOtherInput?: boolean;
-  /** It lies in the input's own folder, or is among the sources. */
+  /** The file lies in an input folder. */
   isAmongOriginals?: boolean;
-  /** It is a picture of over 2 megapixels, and larger than what would replace it. */
-  isLargePicture?: boolean;
+  /** What the file's own header shows. It is read only if the file is not an unedited output. */
+  sign?: SignOfOriginal;
   force?: boolean;
 }
 
-/** A refusal's message follows the file's name. */
+/** "adopt" keeps the file and records it as an output. A refusal's message follows the file's name. */
 export type Verdict = "allow" | "adopt" | Failure;
 
-export function verdict(intent: "replace" | "prune", facts: Facts): Verdict {
-  const { found, isSource, isOfOtherInput, isAmongOriginals } = facts;
+export function verdict(intent: "replace" | "prune", facts: FileFacts): Verdict {
+  const { found, isSource, isOfOtherInput } = facts;
   const replaces = intent === "replace";
   const force = replaces && facts.force;
-  if (isSource)
-    return { code: "UNSAFE_OUTPUT", message: "is a source, and sources are never replaced" };
+  if (isSource) {
+    const message = "is a source, and sources are never replaced; choose another output name";
+    return { code: "UNSAFE_OUTPUT", message };
+  }
   if (replaces && (found === "nothing" || found === "cut-off copy")) return "allow";
   if (replaces && found === "same bytes") return "adopt";
-  if (found === "folder") return { code: "OUTPUT_EXISTS", message: "is a folder" };
+  if (found === "folder")
+    return { code: "OUTPUT_EXISTS", message: "is a folder; move it or choose another output name" };
   if (found === "our output") {
     if (!isOfOtherInput || force) return "allow";
     const message =
-      "is the output of another input's picture; use another output folder, or --force to replace it";
+      "was made from another input's picture; use another output folder, or pass --force to replace it. If the two inputs are really one, also give every run the same --input-id";
     return { code: "NAME_COLLISION", message };
   }
-  if (isAmongOriginals) {
-    const message = "is among the inputs and may be an original; move or delete it";
-    return { code: "UNSAFE_OUTPUT", message };
-  }
-  if (facts.isLargePicture) {
-    const message =
-      "is a larger picture that thumbs did not make, so it may be an original; move or delete it";
+  const sign = facts.isAmongOriginals ? "among inputs" : facts.sign;
+  if (sign) {
+    const message = `${SIGNS_OF_ORIGINAL[sign]}, so it may be an original; move or delete it`;
     return { code: "UNSAFE_OUTPUT", message };
   }
   if (force) return "allow";
-  const story =
+  const cause =
     found === "edited output"
       ? "has been edited since thumbs made it"
-      : "exists, and thumbs did not make it";
-  return { code: "OUTPUT_EXISTS", message: `${story}; --force replaces it` };
+      : "exists, and thumbs has no record of making it";
+  return { code: "OUTPUT_EXISTS", message: `${cause}; --force replaces it` };
 }

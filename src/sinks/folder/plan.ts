@@ -44,7 +44,9 @@ export async function planSlots(
       const targets = targetsOf(source);
       if (targets.length === 0) return undefined;
       // Two rows of a table can have one source.
-      const claimant = isNamedByColumn ? `entry ${row + 1} (${source.id})` : source.id;
+      const claimant = isNamedByColumn
+        ? `row ${source.rowNumber ?? row + 1} (${source.id})`
+        : source.id;
       const owned = owner ? { id: source.id, name: source.name, owner } : source;
       const slot = new FolderSlot(folder, source, row, targets, claimant, owned);
       slot.problem = names.reserve(claimant, targets);

@@ -96,7 +96,7 @@ export async function folderSink(
   }
 
   return {
-    slots,
+    slots: reports.track(slots),
     total: Array.isArray(slots) ? slots.length : undefined,
     nameOf: (row) => ids?.[row] ?? "",
     begin: () => owners.remember(),

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { type Failure, ThumbsError, toFailure } from "../../basics/errors.ts";
 import { remove } from "../../basics/move.ts";
 import { isSameStamp, type Stamp } from "../../basics/stamp.ts";
-import type { Rendered } from "../../image/job.ts";
 import { hasToken, toPath } from "../../plan/naming.ts";
 import type { Target } from "../../plan/targets.ts";
 import type { FileResult } from "../../report/results.ts";
@@ -14,8 +13,8 @@ import type { Entry } from "../../store/journal-format.ts";
 import type { Owned, Owners } from "../../store/owners.ts";
 import type { EarlierWork } from "../../store/reuse.ts";
 import type { Store } from "../../store/store.ts";
-import { successful, unsuccessful, withColumns, withoutPicture } from "../results.ts";
-import type { Ending, InHand, Slot, Work } from "../sink.ts";
+import { provenanceOf, successful, unsuccessful, withColumns, withoutPicture } from "../results.ts";
+import type { Ending, InHand, Recalled, RenderedEnding, Slot, Work } from "../sink.ts";
 import { modifiedAt } from "../times.ts";
 import type { OutputNames } from "./names.ts";
 
@@ -58,7 +57,7 @@ export class FolderSlot implements Slot {
     private readonly owned: Owned = source,
   ) {}
 
-  async recall(sidecar: string | undefined): Promise<Ending | Stamp | undefined> {
+  async recall(sidecar: string | undefined): Promise<Recalled | undefined> {
     const { store, options } = this.folder;
     if (this.problem) return { kind: "failed", error: this.problem };
     this.sidecar = sidecar;
@@ -74,7 +73,7 @@ export class FolderSlot implements Slot {
     this.entries = entries;
     const isKnown =
       this.isComplete(entries) && entries.every((one) => isSameSourceVersion(one, entries[0]));
-    return isKnown ? entries[0]?.input : undefined;
+    return isKnown ? { kind: "fresh", ifUnchanged: entries[0]?.input } : undefined;
   }
 
   async stale({ stamp, hashOf }: InHand): Promise<Ending | Work> {
@@ -94,7 +93,8 @@ export class FolderSlot implements Slot {
     const wanted = { sidecar: this.sidecar, minSize: options.minSize, targets, placeholder };
     const mayReuse = !options.rendersAll && !options.dryRun;
     const reused = mayReuse && (await this.folder.earlierWork().copyFor(stamp, hashOf, wanted));
-    return reused || { recipes: targets.map(({ recipe }) => recipe), placeholder };
+    if (reused) return { ...reused, stamp };
+    return { recipes: targets.map(({ recipe }) => recipe), placeholder };
   }
 
   async accept(ending: Ending): Promise<FileResult[]> {
@@ -138,9 +138,9 @@ export class FolderSlot implements Slot {
     return store.amend(entry, { owner: owners.of(this.owned), input: { ...input, ...stamp } });
   }
 
-  private async commit(rendered: Rendered & Ending): Promise<void> {
+  private async commit(rendered: RenderedEnding): Promise<void> {
     const { store, names, committer } = this.folder;
-    const { files, stamp, details } = rendered;
+    const { files, details } = rendered;
     const outputs = this.staleTargets.map(({ pattern, key }, index) => ({
       path: toPath(pattern, files[index], details),
       mayBeShared: hasToken(pattern, "hash") || undefined,
@@ -153,16 +153,12 @@ export class FolderSlot implements Slot {
       names.claim(path, this.claimant, mayBeShared);
     }
     const placeholder = rendered.placeholder ?? this.placeholder;
-    const made = await committer.commit(
-      {
-        ...rendered,
-        source: this.owned,
-        stamp: stamp as Stamp,
-        sidecar: this.sidecar,
-        placeholder,
-      },
-      outputs,
-    );
+    const provenance = {
+      ...provenanceOf(this.source.id, rendered),
+      sidecar: this.sidecar,
+      placeholder,
+    };
+    const made = await committer.commit(this.owned, provenance, outputs);
     this.entries = this.entries.map((entry) => {
       if (!entry) return made.shift();
       return rendered.placeholder ? store.amend(entry, { placeholder }) : entry;

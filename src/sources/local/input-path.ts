@@ -1,5 +1,5 @@
 import { type Stats, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, relative, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 import { canonicalPath, isFolder } from "../../basics/files.ts";
 import { commonFolder, toPosix } from "../../basics/paths.ts";
@@ -9,6 +9,8 @@ import { expandBraces } from "../../plan/filter.ts";
 export interface InputPath {
   /** A real path. Sources are named from here. */
   root: string;
+  /** The same folder as the user typed it, before links are followed. */
+  typed?: string;
   file?: string;
   folder?: string;
   /** With their brace lists written out. */
@@ -27,12 +29,14 @@ export function resolveInput(input: string, isOneOfSeveral = false): InputPath {
     if (pattern) return pattern;
     throw badInput(input, error);
   }
-  if (!stats.isDirectory()) return { root: canonicalPath(dirname(input)), file: basename(input) };
+  if (!stats.isDirectory()) return { ...rootAt(dirname(input)), file: basename(input) };
   const path = resolve(input);
   return isOneOfSeveral && basename(path)
-    ? { root: canonicalPath(dirname(path)), folder: basename(path) }
-    : { root: canonicalPath(input) };
+    ? { ...rootAt(join(input, "..")), folder: basename(path) }
+    : rootAt(input);
 }
+
+const rootAt = (typed: string): InputPath => ({ root: canonicalPath(typed), typed });
 
 const badInput = (input: string, error: unknown): ThumbsError =>
   new ThumbsError(
@@ -63,7 +67,7 @@ function asGlob(pattern: string): InputPath | undefined {
   let root = leaves ? commonFolder(paths.map(dirname)) : start;
   while (!isFolder(root)) root = dirname(root);
   return {
-    root: canonicalPath(root),
+    ...rootAt(leaves ? root : folderOf(count)),
     globs: leaves
       ? paths.map((path) => toPosix(relative(root, path)))
       : globs.map((one) => one.replace(/^(\.\/)+/, "")),

@@ -4,12 +4,14 @@ import {
   mkdirSync,
   mkdtempSync,
   readdirSync,
+  readFileSync,
   realpathSync,
   rmdirSync,
   statSync,
   utimesSync,
 } from "node:fs";
 import { basename, dirname, join, posix, relative, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { systemCode, ThumbsError } from "../../basics/errors.ts";
 import { canonicalPath, identityOf, spelledAsOnDisk, tryLstat } from "../../basics/files.ts";
 import { move, remove, retryWhileInUse } from "../../basics/move.ts";
@@ -22,7 +24,7 @@ import {
   toPosix,
 } from "../../basics/paths.ts";
 import type { Fold } from "../../plan/naming.ts";
-import type { LocalCopy, Storage, Stored } from "../storage.ts";
+import { changedMeanwhile, type LocalCopy, type Storage, type Stored } from "../storage.ts";
 
 /** FAT, exFAT, NTFS and SMB refuse these in a name, each with another error. */
 const NOT_PORTABLE = /[\p{Cc}<>:"\\|?*]/u;
@@ -59,7 +61,7 @@ export class LocalStorage implements Storage {
     const stats = tryLstat(this.pathOf(key));
     if (!stats) return undefined;
     const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : "other";
-    return { kind, bytes: stats.size, mtime: stats.mtimeMs };
+    return { kind, bytes: stats.size, mtime: stats.mtimeMs, ctime: stats.ctimeMs };
   }
 
   async fetch(key: string): Promise<LocalCopy> {
@@ -70,12 +72,19 @@ export class LocalStorage implements Storage {
     naming(key, () => this.make(splitName(key).dir, mayLeave));
   }
 
-  async put(key: string, file: string): Promise<Pick<Stored, "etag">> {
+  async put(key: string, file: string, replaced?: Stored): Promise<Pick<Stored, "etag">> {
+    // Another run may have written the same output in the meantime, which does no harm.
+    const isCopy = (): boolean =>
+      this.stat(key)?.kind === "file" &&
+      this.stat(key)?.bytes === statSync(file).size &&
+      readFileSync(this.pathOf(key)).equals(readFileSync(file));
+    if (this.hasChanged(key, replaced) && !isCopy()) throw changedMeanwhile(key, "replaced");
     naming(key, () => move(file, this.pathOf(key)));
     return {};
   }
 
-  async remove(key: string): Promise<void> {
+  async remove(key: string, stored: Stored): Promise<void> {
+    if (this.hasChanged(key, stored)) throw changedMeanwhile(key, "removed");
     remove(this.pathOf(key));
   }
 
@@ -108,6 +117,12 @@ export class LocalStorage implements Storage {
     this.probed ??= this.probe();
     return this.probed(path);
   };
+
+  /** Whether `key` now holds a file other than `expected`. A deleted file has nothing to lose. */
+  private hasChanged(key: string, expected: Stored | undefined): boolean {
+    const present = this.stat(key);
+    return present !== undefined && !isDeepStrictEqual(present, expected);
+  }
 
   private pathOf(key: string): string {
     return this.root + sep + key;
