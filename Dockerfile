@@ -5,9 +5,11 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY . .
+# The packages for s3:// and --queue become dependencies, at the versions in the lock file.
 # `--omit=dev` alone would keep TypeScript, which a dependency names as an optional peer.
 RUN npm run build \
-  && npm pkg delete devDependencies \
+  && npm pkg set "dependencies[@aws-sdk/client-s3]=*" "dependencies.bullmq=*" "dependencies.ioredis=*" \
+  && npm pkg delete devDependencies peerDependencies peerDependenciesMeta \
   && npm prune --omit=dev --omit=peer --ignore-scripts
 
 FROM node:24-trixie-slim

@@ -1,9 +1,54 @@
-import { type Failure, systemCode, ThumbsError } from "./errors.ts";
+/**
+ * Checks the packages that only some features need. package.json accepts any version of them,
+ * because npm refuses to install beside a version outside a peer's range, even an optional peer's.
+ */
+import { type ErrorCode, type Failure, systemCode, ThumbsError } from "./errors.ts";
+import { attempt } from "./files.ts";
+import { versionOf } from "./version.ts";
+
+const QUEUE = { feature: "--queue", install: "bullmq ioredis", code: "QUEUE_UNAVAILABLE" } as const;
+
+const PEERS = {
+  bullmq: { ...QUEUE, oldest: "5.0" },
+  ioredis: { ...QUEUE, oldest: "5.0" },
+  vite: { feature: "the Vite plugin", install: "vite", code: "BAD_INSTALL", oldest: "6.0" },
+  "@aws-sdk/client-s3": {
+    feature: "s3://",
+    install: "@aws-sdk/client-s3",
+    code: "BAD_INSTALL",
+    oldest: "3.1000",
+  },
+} satisfies Record<string, { feature: string; install: string; code: ErrorCode; oldest: string }>;
+
+type PeerName = keyof typeof PEERS;
+
+/** Throws if the installed version of the package is too old. Call it before the package is used. */
+export function checkPeerVersion(name: PeerName, version = attempt(() => versionOf(name))): void {
+  const { feature, code, oldest } = PEERS[name];
+  if (version === undefined || version.localeCompare(oldest, "en", { numeric: true }) >= 0) return;
+  throw new ThumbsError(
+    code,
+    `${feature} needs ${name} ${oldest} or later, but ${version} is installed; run: npm install ${name}@latest`,
+  );
+}
 
 /**
- * Waits for the `import()` of an optional peer dependency, and throws `whenMissing` if it is not
- * installed. Callers import it by a literal name, which tools that trace a server's files can follow.
+ * Makes the handler for `import("name").catch(…)`, which says what to install. Write the import in
+ * just that form: tools that trace a server's files need the literal name, and esbuild accepts a
+ * missing package only when `.catch` follows the import.
  */
+export const missingPeer =
+  (name: PeerName) =>
+  (error: unknown): never => {
+    if (!systemCode(error)?.endsWith("MODULE_NOT_FOUND")) throw error;
+    const { feature, install, code } = PEERS[name];
+    throw new ThumbsError(
+      code,
+      `${feature} needs the package ${name}; run: npm install ${install}`,
+    );
+  };
+
+/** Waits for the `import()` of an optional package, and throws `whenMissing` if it is not installed. */
 export async function optionalPeer<T>(importing: Promise<T>, whenMissing: Failure): Promise<T> {
   try {
     return await importing;

@@ -1,11 +1,11 @@
 /** One child process, from the parent's side. `workers/isolated.ts` is the other side. */
 import { type ForkOptions, fork } from "node:child_process";
-import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import { finished } from "node:stream/promises";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { awakeTimeout } from "../basics/timer.ts";
 import type { Attempt, Task } from "../image/job.ts";
+import { entryPath } from "./entries.ts";
 
 /**
  * A message to the child. A source's bytes go ahead of their task in pieces, because serializing a
@@ -19,7 +19,6 @@ export interface ChildReply {
   memory: number;
 }
 
-const ENTRY = createRequire(import.meta.url).resolve("#bundle/isolated.js");
 const HAS_GROUPS = process.platform !== "win32";
 const PIECE_BYTES = 1 << 20;
 const MAX_LOG_LENGTH = 16 << 10;
@@ -31,7 +30,7 @@ const NOISE =
 
 export class Child {
   // Detached, so that Ctrl-C reaches only the parent; without stdout, as decoders print to it.
-  private readonly process = fork(ENTRY, {
+  private readonly process = fork(entryPath("isolated"), {
     stdio: ["pipe", "ignore", "pipe", "ipc"],
     serialization: "advanced",
     execArgv: [],

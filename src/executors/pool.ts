@@ -5,10 +5,9 @@ import type { Piscina } from "piscina";
 import { joinBytes } from "../basics/join-bytes.ts";
 import type { Attempt, Task } from "../image/job.ts";
 import { Depth } from "./depth.ts";
+import { entryPath } from "./entries.ts";
 import type { Threads } from "./executor.ts";
 import { usableCores } from "./machine.ts";
-
-const require = createRequire(import.meta.url);
 
 const TIDY_MS = 1000;
 /** For each worker, on top of those that have work to do. */
@@ -24,6 +23,7 @@ export interface Pool extends Threads {
  * are full or, with `startsEagerly`, as soon as each has a task.
  */
 export function workerPool(workers: number, { startsEagerly = false, ahead = 0 } = {}): Pool {
+  const filename = entryPath("render");
   // Further tasks keep a worker busy while sharp works on libuv's threads. They can fill other
   // cores, so they are left out when the user has asked to keep some cores free.
   const working = workers >= usableCores() ? 3 : 1;
@@ -33,9 +33,9 @@ export function workerPool(workers: number, { startsEagerly = false, ahead = 0 }
   let warming = 0;
   const closing: Promise<void>[] = [];
   const start = (): Piscina => {
-    const library: typeof import("piscina") = require("piscina");
+    const library: typeof import("piscina") = createRequire(import.meta.url)("piscina");
     const started = new library.Piscina({
-      filename: require.resolve("#bundle/render.js"),
+      filename,
       minThreads: Math.max(1, ahead),
       maxThreads: workers,
       concurrentTasksPerWorker: depth.max,

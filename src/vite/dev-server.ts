@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { isFileLoadingAllowed, normalizePath, type ResolvedConfig, type ViteDevServer } from "vite";
+import type { ResolvedConfig, ViteDevServer } from "vite";
+import * as vite from "vite";
 import { isWithin } from "../basics/paths.ts";
 import { isPictureName } from "../plan/input-formats.ts";
 
@@ -7,7 +8,7 @@ import { isPictureName } from "../plan/input-formats.ts";
 export function isDenied(config: ResolvedConfig, file: string): boolean {
   const fs = { ...config.server.fs, allow: [file] };
   const widened = { ...config.environments.client, ...config, server: { ...config.server, fs } };
-  return config.command === "serve" && !isFileLoadingAllowed(widened, file);
+  return config.command === "serve" && !vite.isFileLoadingAllowed(widened, file);
 }
 
 /** Files that outputs depend on, but that Vite's module graph does not know of. */
@@ -29,7 +30,7 @@ export class Dependencies {
     this.server = server;
     server.watcher.add([...this.files, ...(folder ? [folder] : [])]).on("all", (event, path) => {
       const listing = server.moduleGraph.getModuleById(listingId);
-      if (this.isAffectedBy(event, normalizePath(path))) server.moduleGraph.invalidateAll();
+      if (this.isAffectedBy(event, vite.normalizePath(path))) server.moduleGraph.invalidateAll();
       else if (listing && folder && isWithin(folder, path) && isPictureName(path))
         server.moduleGraph.invalidateModule(listing);
       else return;

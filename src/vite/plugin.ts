@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { isFileLoadingAllowed, normalizePath, type Plugin, type ResolvedConfig } from "vite";
+import type { Plugin, ResolvedConfig } from "vite";
+import * as vite from "vite";
 import { remove } from "../basics/move.ts";
+import { checkPeerVersion } from "../basics/optional-peer.ts";
 import type { Config, ManifestImage } from "../index.ts";
 import type { PICTURE_OPTIONS } from "../options/picture.ts";
 import { toSettings } from "../options/settings.ts";
@@ -30,6 +32,9 @@ export interface PluginOptions
   cacheDir?: string;
 }
 
+// A named import of something that an old Vite lacks would fail before its version is checked.
+const { normalizePath } = vite;
+
 const VIRTUAL = "virtual:thumbs";
 const RESOLVED = `\0${VIRTUAL}`;
 const IN_QUERY = /[?&]thumbs\b/;
@@ -53,6 +58,7 @@ export default function thumbsPlugin({
   exclude,
   ...given
 }: PluginOptions = {}): Plugin {
+  checkPeerVersion("vite", vite.version);
   toSettings({ ...FOR_THE_WEB, ...given, include, exclude });
   const devFiles = new DevFiles();
   const dependencies = new Dependencies();
@@ -148,7 +154,7 @@ export default function thumbsPlugin({
         if (!path) return undefined;
         const file = fromRoot(path);
         const isForBrowser = isDev() && this.environment.config.consumer === "client";
-        if (isForBrowser && !isFileLoadingAllowed(this.environment.config, file))
+        if (isForBrowser && !vite.isFileLoadingAllowed(this.environment.config, file))
           this.error(`${file} is outside server.fs.allow, or under server.fs.deny`);
         this.addWatchFile(file);
         if (new URLSearchParams(query).has("url"))

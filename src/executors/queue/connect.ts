@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import type { Cluster, Redis, RedisOptions } from "ioredis";
 import { reasonOf, systemCode, ThumbsError } from "../../basics/errors.ts";
-import { optionalPeer } from "../../basics/optional-peer.ts";
+import { checkPeerVersion, missingPeer } from "../../basics/optional-peer.ts";
 import { awakeTimeout } from "../../basics/timer.ts";
 import { badOption } from "../../options/settings.ts";
 
@@ -48,11 +48,10 @@ export async function connect(
 ): Promise<Connection> {
   if (name.includes(":"))
     throw badOption(`queue name: expected a name without a colon, got ${name}`);
-  const importing = Promise.all([import("bullmq"), import("ioredis")]);
-  const [bullmq, ioredis] = await optionalPeer(importing, {
-    code: "QUEUE_UNAVAILABLE",
-    message: "--queue needs two more packages: npm install bullmq ioredis",
-  });
+  checkPeerVersion("bullmq");
+  checkPeerVersion("ioredis");
+  const bullmq = await import("bullmq").catch(missingPeer("bullmq"));
+  const ioredis = await import("ioredis").catch(missingPeer("ioredis"));
   const { host: address, hostname, protocol } = new URL(url);
   const isNamed = !isIP(hostname.replace(/^\[|\]$/g, ""));
   const redisOptions: RedisOptions = {
