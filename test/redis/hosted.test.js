@@ -143,7 +143,7 @@ test("a refusal that lasts ends the run, with its reason", async (t) => {
   }
 });
 
-test("the oldest ioredis that the peer range allows works", needs("symlinks"), async (t) => {
+test("the oldest ioredis that is supported works", needs("symlinks"), async (t) => {
   const { url } = await startRedis(t);
   const install = folder();
   for (const path of ["dist", "package.json"])

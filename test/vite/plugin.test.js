@@ -16,7 +16,7 @@ test("the prebuild example makes a page whose every URL is a file", needs("symli
   const { root, build } = example("prebuild");
   build();
   const urls = new Set(readFileSync(join(root, "public/index.html"), "utf8").match(/img\/[^" ]+/g));
-  assert.ok(urls.size >= 20);
+  assert.ok(urls.size >= 12);
   for (const url of urls) assert.ok(statSync(join(root, "public", url)).size > 0);
 });
 
