@@ -11,7 +11,7 @@ import { diagnose } from "./decoders/damage.ts";
 import { openPicture } from "./decoders/open.ts";
 import { decoderByContent } from "./decoders/table.ts";
 import type { Attempt, RenderedBuffer, RenderedFile, Task } from "./job.ts";
-import { admit } from "./limits.ts";
+import { admit, OverBudget } from "./limits.ts";
 import { detailsOf } from "./metadata/details.ts";
 import { bytesOrigin } from "./origin.ts";
 import { type Encoded, makeOutputs, type Opened } from "./outputs.ts";
@@ -131,6 +131,8 @@ function save(scratch: string, { data, width, height }: Encoded): RenderedFile {
 }
 
 function failure(error: unknown, file: SourceFile, { isolated }: Task): Attempt {
+  if (error instanceof OverBudget)
+    return { kind: "handed back", reason: "large", memory: error.memory };
   if (error instanceof ThumbsError) return { kind: "failed", error: toFailure(error, "CORRUPT") };
   // libvips keeps one error text for the whole process, so here it may be another file's.
   if (!isolated) return { kind: "handed back", reason: "failed" };

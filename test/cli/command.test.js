@@ -56,11 +56,25 @@ test("a bad option or a missing input exits 2 with one line, and writes nothing"
     ["in out --name ../{name}.{ext}", /--name: expected a name inside/],
     ["in out --name {nme}.{ext}", /--name: expected only the tokens/],
     ["in out --name {name}.png", /--name: expected a template that ends in/],
-    ["in out --watch --dry-run", /--watch cannot be used with --dry-run/],
+    ["in out --watch --dry-run", /--dry-run cannot be used with --watch/],
     ["in out --queue http://:hunter2@127.0.0.1", /--queue: expected a URL(?!.*hunter2)/],
     ["in/a.jpg out --prune", /prune: expected a folder/],
     ["nowhere out", /input: expected .*"nowhere" \(no such file/],
-    ["in", /output: expected a folder, got nothing/],
+    ["in", /the output is missing. Usage: thumbs <input>... <output>/],
+    ["html", /folder is missing. Usage: thumbs html <site>/],
+    ["crawl", /the URL is missing. Usage: thumbs crawl <url> <output>/],
+    ["bench", /the input is missing. Usage: thumbs bench <input>/],
+    ["in out --width 800", /use --size 800x\n/],
+    ["in out --height 800", /use --size x600/],
+    ["in out --resize 50%", /use --size 800x600/],
+    ["in out --crop", /use --fit cover/],
+    ["in out --overwrite", /use --force/],
+    ["in -o out", /name the input and then the output/],
+    ["in out -s 1x,2x", /add --density 1,2/],
+    ["in out --since 2024-02-30", /--since: expected a day/],
+    ["in out --since 2024-5-9 --until 2024-5-8", /2024-05-09 is after --until 2024-05-08/],
+    ["in out --position 30%,120%", /--position: expected/],
+    ["in sheet.pdf", /got sheet.pdf, a kind of file that thumbs does not write/],
     ["in file", /output: expected a folder, got the file/],
     ["in file/out", /cannot use the output folder/],
     ["in out --rotate 90", /unknown option --rotate\n/],
@@ -96,6 +110,16 @@ test("arguments stay text", async () => {
     assert.deepEqual(dir.list(args.at(-1)), ["a_thumb.jpg"]);
   }
   assert.equal((await dir.run("2024.10", "1e3", "--force=yes")).summary.done, 1);
+});
+
+test("the summary suggests a size only where none was given and the default may surprise", async () => {
+  const dir = folder({ "in/a.jpg": A });
+  const said = async (...args) => (await dir.thumbs(...args)).stderr;
+  assert.match(await said("in/a.jpg", "a.png"), /-s original/);
+  assert.match(await said("in", "one", "--gallery"), /-s 256,1600/);
+  assert.doesNotMatch(await said("in/a.jpg", "b.png", "-s", "256px"), /note/);
+  assert.doesNotMatch(await said("in", "two"), /note/);
+  assert.match(await said("in", "two"), /1 up to date/);
 });
 
 test("no images is said, and is no failure", async () => {
@@ -156,9 +180,27 @@ test("a terminal gets a bar and colour, unless NO_COLOR is set", needs("terminal
 test("help fits 80 columns, and completion offers flags and commands", async () => {
   const dir = folder();
   const { stdout } = await dir.thumbs("--help");
-  assert.match(stdout, /Picture:[\s\S]*Examples:/);
+  assert.match(stdout, /Examples:[\s\S]*--size/);
+  assert.ok(stdout.split("\n").length <= 50);
+  assert.equal((await dir.thumbs("help")).stdout, stdout);
+  const helpOf = async (...args) => (await dir.thumbs(...args)).stdout;
+  const [full, html, crawl] = [
+    await helpOf("--help", "all"),
+    await helpOf("html", "-h"),
+    await helpOf("help", "crawl"),
+  ];
+  const flags = ["--sizes", "--depth", "--header", "--tar", "--title"];
+  const flagsIn = (text) => flags.filter((flag) => text.includes(` ${flag} `));
+  assert.deepEqual([full, html, crawl].map(flagsIn), [
+    flags,
+    ["--sizes"],
+    ["--depth", "--header", "--title"],
+  ]);
   assert.deepEqual(
-    stdout.split("\n").filter((line) => line.length > 80),
+    [stdout, full, html, crawl]
+      .join("")
+      .split("\n")
+      .filter((line) => line.length > 80),
     [],
   );
   assert.match((await dir.thumbs("--version")).stdout, /^\d+\.\d+\.\d+\n$/);

@@ -7,18 +7,21 @@ const FOLDERS = { input: "in", output: "out" };
 test("an option that the run cannot honour is refused, with the reason", () => {
   const cases = [
     [{ title: "x" }, "--title needs --gallery"],
-    [{ baseUrl: "/img" }, "--base-url needs html or --manifest"],
-    [{ sizes: "50vw" }, "--sizes needs html"],
+    [{ baseUrl: "/img" }, "--base-url needs thumbs html or --manifest"],
+    [{ sizes: "50vw" }, "--sizes needs thumbs html"],
     [{ maxBytes: 200_000 }, /--max-bytes needs a URL.*--max-output/],
     [{ takeOptedOut: true }, "--take-opted-out needs --tar"],
     [{ name: "{column:sku}.{ext}" }, /needs a table/],
-    [{ fromList: "t.csv", tar: 5, revalidate: true }, "--tar cannot be used with --revalidate"],
-    [{ fromList: "t.csv", prune: true }, /cannot be used with --prune/],
-    [{ input: "a.jpg", output: "b.jpg", manifest: true }, /one file.*--manifest/],
-    [{ gallery: true }, "html cannot be used with --gallery", "html"],
+    [{ fromList: "t.csv", tar: 5, revalidate: true }, "--revalidate cannot be used with --tar"],
+    [
+      { fromList: "t.csv", prune: true },
+      "--prune cannot be used with --from-list, unless you also pass --tar",
+    ],
+    [{ input: "a.jpg", output: "b.jpg", manifest: true }, /--manifest.*one file/],
+    [{ gallery: true }, "--gallery cannot be used with thumbs html", "html"],
     [
       { input: undefined, output: undefined, size: 9 },
-      "worker cannot be used with --size",
+      "--size cannot be used with thumbs worker",
       "worker",
     ],
   ];
@@ -47,5 +50,5 @@ test("a config file's option gives way to the command line, but not to another o
   assert.deepEqual([gallery, title, tar], [false, undefined, 5]);
   const watching = { ...FOLDERS, dryRun: true, watch: true };
   assert.throws(() => toSettings(watching, asFlag, { fromFile: new Set(["dryRun"]) }), /--dry-run/);
-  assert.throws(() => from("gallery", "title", "tar"), /--tar cannot be used with --gallery/);
+  assert.throws(() => from("gallery", "title", "tar"), /--gallery cannot be used with --tar/);
 });

@@ -1,0 +1,54 @@
+// --min-rating, --since and --until.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import sharp from "sharp";
+import { folder } from "../helpers/command.js";
+import { jpeg } from "../helpers/pictures.js";
+
+const xmp = (description) =>
+  `<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description xmlns:xmp="http://ns.adobe.com/xap/1.0/" ${description}</rdf:Description></rdf:RDF></x:xmpmeta>`;
+const rated = (stars) => xmp(`xmp:Rating="${stars}">`);
+const A = await jpeg(600, 400);
+const withRating = (stars) => sharp(A).withXmp(rated(stars)).toBuffer();
+const takenAt = (DateTimeOriginal, OffsetTimeOriginal = "+00:00") =>
+  sharp(A).withExif({ IFD2: { DateTimeOriginal, OffsetTimeOriginal } }).toBuffer();
+
+test("--min-rating reads the sidecar first, and counts no rating as 0", async () => {
+  const dir = folder({
+    "in/three.jpg": await withRating(3),
+    "in/two.jpg": await withRating(2),
+    "in/none.jpg": A,
+    "in/raised.jpg": await withRating(1),
+    "in/raised.xmp": xmp("><xmp:Rating>5</xmp:Rating>"),
+    "in/cleared.jpg": await withRating(5),
+    "in/cleared.jpg.xmp": rated(0),
+    "in/rejected.jpg": await withRating(-1),
+  });
+  const { code, files, summary } = await dir.run("in", "out", "--min-rating", 3);
+  assert.deepEqual([code, summary.skipped], [0, 4]);
+  assert.deepEqual(dir.list("out"), ["raised_thumb.jpg", "three_thumb.jpg"]);
+  assert.deepEqual(files.flatMap(({ rating, outputs }) => (outputs ? rating : [])).sort(), [3, 5]);
+  const { outcomes } = await dir.run("in", "all", "--min-rating", 0);
+  assert.deepEqual([outcomes["none.jpg"], outcomes["rejected.jpg"]], ["done", "NOT_SELECTED"]);
+});
+
+test("--since and --until include both days, by the camera's clock", async () => {
+  const dir = folder({
+    "in/before.jpg": await takenAt("2024:05:08 23:59:59", "-10:00"),
+    "in/first.jpg": await takenAt("2024:05:09 00:00:00", "+12:00"),
+    "in/last.jpg": await takenAt("2024:05:10 23:59:59", "-10:00"),
+    "in/after.jpg": await takenAt("2024:05:11 00:00:00", "+12:00"),
+    "in/undated.jpg": A,
+  });
+  const { summary } = await dir.run("in", "out", "--since", "2024-5-9", "--until", "2024-05-10");
+  assert.deepEqual([dir.list("out"), summary.skipped], [["first_thumb.jpg", "last_thumb.jpg"], 3]);
+});
+
+test("a photo that is left out is not decoded", async () => {
+  const whole = await withRating(1);
+  const dir = folder({ "in/cut.jpg": whole.subarray(0, whole.length - 500) });
+  assert.deepEqual((await dir.run("in", "out", "--min-rating", 2)).outcomes, {
+    "cut.jpg": "NOT_SELECTED",
+  });
+  assert.deepEqual((await dir.run("in", "out")).outcomes, { "cut.jpg": "TRUNCATED" });
+});
