@@ -1,20 +1,23 @@
-/** Listing and reading a bucket, through the AWS SDK with its own credentials, settings and retries. */
+/** Lists and reads one S3 bucket, and sends the requests of those who write to it. */
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
-import type { S3, S3ClientConfig, S3ServiceException } from "@aws-sdk/client-s3";
+import type { S3, S3ServiceException } from "@aws-sdk/client-s3";
 import pRetry from "p-retry";
 import { reasonOf, systemCode, ThumbsError, temporaryError } from "./errors.ts";
-import { optionalPeer } from "./optional-peer.ts";
+import { type S3Service, SILENCE_MS } from "./s3-client.ts";
 
-const CONNECT_MS = 10_000;
-const SILENCE_MS = 60_000;
-/** The SDK's retries have a quota, which many requests at once use up. These waits come on top. */
-const SLOWING_DOWN = { retries: 4, minTimeout: 500, randomize: true };
+/** The SDK retries too, but only within a quota that many parallel requests soon use up. */
+export const PATIENT_RETRIES = { retries: 4, minTimeout: 500, randomize: true };
 /** How often in a row a download may be cut without having got any further. */
 const MAX_RESUMES = 3;
+/** AWS reserves these endings for directory buckets and their access points. */
+const DIRECTORY_BUCKET = /--xa?-s3$/;
 
-/** Enough to hide the delay of a request. */
+export const NO_CREDENTIALS =
+  "no AWS credentials were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE";
+
+/** This many parallel requests keep the cores busy while each request waits on the network. */
 export const REQUESTS_AT_ONCE = 32;
 
 /** One version of an object. */
@@ -26,27 +29,36 @@ export interface BucketObject {
   mtime: number;
 }
 
-export type Version = Omit<BucketObject, "mtime">;
+/** The fields that identify the bytes of an object. */
+export type ObjectVersion = Omit<BucketObject, "mtime">;
 
-export interface Page {
+/** One page of a bucket's listing. */
+export interface ListingPage {
   objects: BucketObject[];
   isLast: boolean;
 }
 
-/** A request that failed, in the service's words. */
+type S3Request<T> = (client: S3, options: { abortSignal?: AbortSignal }) => Promise<T>;
+
+/** A request that failed. Its message quotes the server's answer, if there was one. */
 export class BucketError extends ThumbsError {
+  /** The HTTP status, if the server refused the request. */
   readonly status?: number;
+  /** The server's name for the error, such as "NoSuchKey", or the system's, such as "ENOTFOUND". */
+  readonly kind: string;
   readonly transient: boolean;
 
-  constructor(cause: unknown) {
+  constructor(cause: unknown, isAnonymous = false) {
     const { name, message, $metadata } = cause as S3ServiceException;
     const status = $metadata?.httpStatusCode;
     const isRefusal = status !== undefined && status >= 300;
     // The SDK says "Unknown" for whatever a reply leaves out.
     const words = [name, message].filter((one) => one && !/^(Unknown(Error)?|\d+)$/.test(one));
     const reason = isRefusal ? `${words.join(": ")} (HTTP ${status})`.trim() : reasonOf(cause);
-    super("UNREADABLE", reason.split("\n")[0] || `${systemCode(cause)}`);
+    const advice = isAnonymous && isRefusal && status < 404 ? `; ${NO_CREDENTIALS}` : "";
+    super("UNREADABLE", (reason.split("\n")[0] || `${systemCode(cause)}`) + advice);
     this.status = isRefusal ? status : undefined;
+    this.kind = systemCode(cause) ?? name;
     this.transient = !isRefusal || status >= 500 || status === 429;
   }
 }
@@ -54,55 +66,50 @@ export class BucketError extends ThumbsError {
 export const statusOf = (error: unknown): number | undefined => (error as BucketError).status;
 export const bareEtag = (etag = ""): string => etag.replaceAll('"', "");
 
-export async function connect(): Promise<S3> {
-  const { env } = process;
-  // Each thread would repeat it, and it concerns releases other than the one installed.
-  env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
-  const { S3 } = await optionalPeer(import("@aws-sdk/client-s3"), {
-    code: "BAD_INSTALL",
-    message: "s3:// needs the AWS SDK; install it beside thumbs: npm install @aws-sdk/client-s3",
-  });
-  const agent = { maxSockets: Number.POSITIVE_INFINITY };
-  const config: S3ClientConfig = {
-    // A server of one's own seldom has a host name for each bucket.
-    forcePathStyle: Boolean(env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL),
-    // Not every imitator knows these checksums, and the signature covers each upload's SHA-256.
-    requestChecksumCalculation: "WHEN_REQUIRED",
-    responseChecksumValidation: "WHEN_REQUIRED",
-    requestHandler: {
-      connectionTimeout: CONNECT_MS,
-      socketTimeout: SILENCE_MS,
-      httpAgent: agent,
-      httpsAgent: agent,
-    },
-  };
-  const client = new S3(config);
-  return client.config.region().then(
-    () => client,
-    () => new S3({ ...config, region: "us-east-1" }),
-  );
-}
-
 export class Bucket {
+  private region: string;
+
   constructor(
-    private readonly client: S3,
+    private readonly service: S3Service,
     readonly name: string,
     private readonly signal?: AbortSignal,
-  ) {}
+  ) {
+    this.region = service.region;
+  }
 
-  send<T>(request: (client: S3, options: { abortSignal?: AbortSignal }) => Promise<T>): Promise<T> {
-    const { client, signal } = this;
-    const attempt = (): Promise<T> =>
-      request(client, { abortSignal: signal }).catch((error) => {
-        throw signal?.aborted ? signal.reason : new BucketError(error);
-      });
+  /** Makes a request, and repeats it while the server asks for a slower pace. Throws a BucketError. */
+  async send<T>(request: S3Request<T>): Promise<T> {
+    if (DIRECTORY_BUCKET.test(this.name))
+      throw new BucketError(
+        `${this.name} is a directory bucket (S3 Express), which cannot list its keys in order; use a general purpose bucket`,
+      );
     const shouldRetry = ({ error }: { error: Error }): boolean =>
       statusOf(error) === 503 || statusOf(error) === 429;
-    return pRetry(attempt, { ...SLOWING_DOWN, shouldRetry, signal });
+    const options = { ...PATIENT_RETRIES, shouldRetry, signal: this.signal };
+    return pRetry(() => this.sendToRegion(request), options);
+  }
+
+  /**
+   * If the server says that the bucket is in another region, this and all later requests go there.
+   * The SDK's `followRegionRedirects` forgets the region, and so would send every request twice.
+   */
+  private async sendToRegion<T>(request: S3Request<T>, mayFollow = true): Promise<T> {
+    const { service, signal, region } = this;
+    try {
+      return await request(service.clientIn(region), { abortSignal: signal });
+    } catch (error) {
+      signal?.throwIfAborted();
+      // AWS names the region in a header, and some other servers only in the error's body.
+      const { $response, Region } = error as S3ServiceException & { Region?: string };
+      const actual = $response?.headers["x-amz-bucket-region"] ?? Region ?? region;
+      if (actual === region || !mayFollow) throw new BucketError(error, service.isAnonymous);
+      this.region = actual;
+      return this.sendToRegion(request, false);
+    }
   }
 
   /** Pages in the order of their keys. It throws unless the service says that there are no more. */
-  async *list(Prefix: string, Delimiter?: string): AsyncGenerator<Page> {
+  async *list(Prefix: string, Delimiter?: string): AsyncGenerator<ListingPage> {
     // XML cannot hold every character that a key can.
     const query = { Bucket: this.name, Prefix, Delimiter, EncodingType: "url" as const };
     const ask = (ContinuationToken?: string) =>
@@ -138,7 +145,7 @@ export class Bucket {
   }
 
   /** The bytes from `start` up to `end`, all from that version. A cut download goes on where it was. */
-  async *read({ key, bytes, etag }: Version, start = 0, end = bytes): AsyncGenerator<Buffer> {
+  async *read({ key, bytes, etag }: ObjectVersion, start = 0, end = bytes): AsyncGenerator<Buffer> {
     const stop = Math.min(end, bytes);
     for (let at = start, cuts = 0; at < stop; ) {
       const Range = stop - at < bytes ? `bytes=${at}-${stop - 1}` : undefined;
@@ -168,14 +175,14 @@ export class Bucket {
     }
   }
 
-  async bytes(object: Version, start?: number, end?: number): Promise<Buffer> {
+  async bytes(object: ObjectVersion, start?: number, end?: number): Promise<Buffer> {
     const pieces: Buffer[] = [];
     for await (const piece of this.read(object, start, end)) pieces.push(piece);
     return Buffer.concat(pieces);
   }
 
   /** Asynchronous writes would wait for libuv's threads, which are busy rendering. */
-  async download(object: Version, path: string): Promise<{ path: string; release(): void }> {
+  async download(object: ObjectVersion, path: string): Promise<{ path: string; release(): void }> {
     const release = (): void => rmSync(path, { force: true });
     try {
       const file = openSync(path, "wx", 0o600);

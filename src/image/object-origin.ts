@@ -1,5 +1,7 @@
 /** One version of an object in a bucket, read by ranges with this thread's own credentials. */
-import { Bucket, connect } from "../basics/s3-bucket.ts";
+import { remembered } from "../basics/collections.ts";
+import { Bucket } from "../basics/s3-bucket.ts";
+import { connect } from "../basics/s3-client.ts";
 import { parseBucketUrl } from "../basics/s3-url.ts";
 import type { Job } from "./job.ts";
 import type { Origin } from "./origin.ts";
@@ -7,12 +9,12 @@ import type { Origin } from "./origin.ts";
 /** A container's tables lie close together, and a request takes longer than this many bytes do. */
 const MIN_READ_BYTES = 64 << 10;
 
-let client: ReturnType<typeof connect> | undefined;
+/** These last as long as the thread, so credentials and regions are looked up only once. */
+const buckets = new Map<string, Promise<Bucket>>();
 
 export async function objectOrigin(url: string, version: Required<Job>["object"]): Promise<Origin> {
   const { bucket: name = "", key = "" } = parseBucketUrl(url) ?? {};
-  client ??= connect();
-  const bucket = new Bucket(await client, name);
+  const bucket = await remembered(buckets, name, async () => new Bucket(await connect(), name));
   const object = { ...version, key };
   const blocks: { start: number; bytes: Promise<Buffer> }[] = [];
   return {

@@ -10,10 +10,11 @@ import pLimit from "p-limit";
 import { ACCESS_KEY, SECRET_KEY, startCeph } from "./ceph.js";
 
 /** THUMBS_CEPH_PORT names a server from `startCeph` that is running already. */
-const port = Number(process.env.THUMBS_CEPH_PORT) || (await startCeph());
+export const port = Number(process.env.THUMBS_CEPH_PORT) || (await startCeph());
 
-// Neither this process nor its children may use the developer's own account.
-for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) delete process.env[name];
+// Neither this process nor its children may use the developer's own account or proxy.
+for (const name of Object.keys(process.env))
+  if (/^AWS_|_PROXY$/i.test(name)) delete process.env[name];
 Object.assign(process.env, {
   AWS_ENDPOINT_URL: `http://127.0.0.1:${port}`,
   AWS_EC2_METADATA_DISABLED: "true",
@@ -75,29 +76,43 @@ export const scratchIn = (dir) => dir.list(".").filter((path) => path.startsWith
 export const isOfObject = ({ isListing, key }) => !isListing && !key.includes(".thumbs/");
 
 /** What a proxy's rule can give: the service's kind of error. */
-export const refuse = (status, code, message = "") => ({
+export const refuse = (status, code, message = "", headers = {}) => ({
   status,
+  headers,
   body: `<?xml version="1.0"?><Error><Code>${code}</Code><Message>${message}</Message></Error>`,
 });
 
+/** A request's headers without those that match, and signed again, since the signature covers them. */
+async function headersWithout(unwanted, { method, headers }, path, query) {
+  const kept = Object.entries(headers).filter(([name]) => !unwanted.test(name));
+  const request = { method, path, query: Object.fromEntries(query) };
+  const signer = await s3.config.signer();
+  return (await signer.sign({ ...request, headers: Object.fromEntries(kept) })).headers;
+}
+
 /**
  * `rule` sees each request first, and may wait. It gives nothing to pass the request on, a reply
- * of its own, or `{ cutAfter }` to end the connection after that many bytes of the server's reply.
+ * of its own, `{ cutAfter }` to end the connection after that many bytes of the server's reply, or
+ * `{ without }` to pass it on without the headers that match. It also works as an HTTP_PROXY.
  */
 export async function proxy(rule = () => {}, delayMs = 0) {
   const agent = new Agent({ keepAlive: true });
   const requests = [];
   const server = createServer(async (incoming, outgoing) => {
-    const { method, headers, url } = incoming;
+    const { method, headers } = incoming;
+    const url = incoming.url.replace(/^http:\/\/[^/]+/, "");
     const [path, search = ""] = url.split("?");
     const query = new URLSearchParams(search);
-    const key = decodeURIComponent(path.split("/").slice(2).join("/"));
-    const seen = { method, key, query, headers, isListing: query.has("list-type"), bytes: 0 };
+    const [, bucket, ...parts] = path.split("/");
+    const [key, isListing] = [decodeURIComponent(parts.join("/")), query.has("list-type")];
+    const seen = { method, bucket, key, query, headers, isListing, bytes: 0 };
     requests.push(seen);
     if (delayMs) await sleep(delayMs);
-    const { status, body, cutAfter } = (await rule(seen)) ?? {};
-    if (status) return incoming.resume().on("end", () => outgoing.writeHead(status).end(body));
-    const target = { host: "127.0.0.1", port, path: url, method, headers, agent };
+    const { status, body, cutAfter, without, ...own } = (await rule(seen)) || {};
+    if (status)
+      return incoming.resume().on("end", () => outgoing.writeHead(status, own.headers).end(body));
+    const sent = without ? await headersWithout(without, incoming, path, query) : headers;
+    const target = { host: "127.0.0.1", port, path: url, method, headers: sent, agent };
     const onward = request(target, (reply) => {
       seen.bytes = method === "GET" ? Number(reply.headers["content-length"] ?? 0) : 0;
       outgoing.writeHead(reply.statusCode, reply.headers);

@@ -21,7 +21,7 @@ test("what cannot work exits 2 before any work, in the service's words", async (
     [{ AWS_ACCESS_KEY_ID: "hunter2" }, ["in", to], /InvalidAccessKeyId/],
     [{ AWS_ACCESS_KEY_ID: "hunter2" }, ["--from-list", "list", "out"], /InvalidAccessKeyId/],
     [elsewhere.env, [from, to], /PermanentRedirect: Use the other endpoint/],
-    [{ AWS_ACCESS_KEY_ID: "" }, ["--from-list", "list", "out"], /load credentials/],
+    [{ AWS_ACCESS_KEY_ID: "" }, ["--from-list", "list", "out"], /no AWS credentials were found/],
     [{}, ["s3://no-such-bucket/in", to], /NoSuchBucket/],
     [{}, [from, "s3://no-such-bucket"], /NoSuchBucket/],
     [{}, [store.url("i"), to], /nothing at or under/],

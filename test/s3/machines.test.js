@@ -67,6 +67,27 @@ test("a run that is killed has recorded all but its last few seconds", async () 
   assert.deepEqual([summary.fresh, summary.done], [COUNT - 1, 1]);
 });
 
+test("what a killed run uploaded is ours under other options, to replace and to prune", async () => {
+  for (const [round, flags] of [
+    ["-s", 64],
+    ["-f", "webp", "--prune"],
+  ].entries()) {
+    const args = [store.url("in"), store.url(`killed${round}`)];
+    const arrived = new Set();
+    const { env } = await proxy(async (request) => {
+      if (request.method !== "PUT" || !isOfObject(request)) return;
+      if (arrived.add(request.key).size < COUNT) return;
+      await until(async () => (await store.list(`killed${round}`)).length === COUNT - 1);
+      doomed.child.kill("SIGKILL");
+      await new Promise(() => {});
+    });
+    const doomed = start(dir, env, ...args);
+    assert.equal((await doomed.ended).signal, "SIGKILL");
+    const { summary } = await start(dir, {}, ...args, ...flags).ended;
+    assert.deepEqual([summary.done, (await store.list(`killed${round}`)).length], [COUNT, COUNT]);
+  }
+});
+
 test("four machines that share only the bucket end as one does", async () => {
   for (const flags of [[], ["--tar", 2]]) {
     const prefix = `shared${flags.length}`;

@@ -5,10 +5,10 @@ import { splitName } from "../../basics/paths.ts";
 import {
   Bucket,
   type BucketObject,
-  connect,
-  type Page,
+  type ListingPage,
   REQUESTS_AT_ONCE,
 } from "../../basics/s3-bucket.ts";
+import { connect } from "../../basics/s3-client.ts";
 import { asPrefix, EXPECTED_BUCKET_URL, parseBucketUrl, prefixUrl } from "../../basics/s3-url.ts";
 import { isClip } from "../../image/decoders/table.ts";
 import { type Kind, kindByName, possibleFormatByName } from "../../plan/input-formats.ts";
@@ -36,7 +36,7 @@ export async function listBucket(
   const named = parseBucketUrl(url);
   if (!named) throw new ThumbsError("BAD_INPUT", `input: ${EXPECTED_BUCKET_URL}`);
   const bucket = new Bucket(await connect(), named.bucket, signal);
-  async function nextOf(pages: AsyncGenerator<Page>): Promise<Page> {
+  async function nextOf(pages: AsyncGenerator<ListingPage>): Promise<ListingPage> {
     try {
       return (await pages.next()).value;
     } catch (error) {

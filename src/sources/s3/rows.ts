@@ -1,7 +1,8 @@
 /** Objects that a list names one by one. As with other URLs, each is named in full. */
 import { remembered } from "../../basics/collections.ts";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
-import { Bucket, type BucketObject, connect, REQUESTS_AT_ONCE } from "../../basics/s3-bucket.ts";
+import { Bucket, type BucketObject, REQUESTS_AT_ONCE } from "../../basics/s3-bucket.ts";
+import { connect } from "../../basics/s3-client.ts";
 import { EXPECTED_BUCKET_URL, parseBucketUrl } from "../../basics/s3-url.ts";
 import { safePart, uniqueName } from "../../plan/naming.ts";
 import { type Source, unusableSource } from "../source.ts";
@@ -10,8 +11,8 @@ import { acquireObject, type ObjectOptions } from "./source.ts";
 
 /** It bounds what is remembered for a short list of objects in a huge folder. */
 const MAX_LISTED = 1e6;
-/** These refusals would meet every row. */
-const BAD_CREDENTIALS = /^\w*(AccessKey|Signature|Token)|load credentials/;
+/** Matches the errors that every row would get, such as wrong credentials. */
+const MEETS_EVERY_ROW = /^\w*(AccessKey|Signature|Token)|credentials|is a directory bucket/;
 
 export interface ObjectRows {
   sourceFor(url: string): Source;
@@ -31,12 +32,17 @@ export async function objectRows(
   options: ObjectOptions,
   signal: AbortSignal,
 ): Promise<ObjectRows> {
-  const client = await connect();
+  const service = await connect();
+  const buckets = new Map<string, Bucket>();
+  const bucketNamed = (name: string): Bucket =>
+    remembered(buckets, name, () => new Bucket(service, name, signal));
   const first = parseBucketUrl(firstUrl);
   try {
-    if (first) await new Bucket(client, first.bucket, signal).list(first.key, "/").next();
+    // A public bucket may let anyone read its objects, and nobody list them.
+    if (first && service.isAnonymous) await bucketNamed(first.bucket).head(first.key);
+    else if (first) await bucketNamed(first.bucket).list(first.key, "/").next();
   } catch (error) {
-    if (BAD_CREDENTIALS.test(reasonOf(error)))
+    if (MEETS_EVERY_ROW.test(reasonOf(error)))
       throw new ThumbsError("BAD_INPUT", `cannot read ${firstUrl}: ${reasonOf(error)}`);
   }
   const folders = new Map<string, ReturnType<Bucket["list"]>>();
@@ -63,7 +69,7 @@ export async function objectRows(
         message: EXPECTED_BUCKET_URL,
       });
     const { key } = named;
-    const bucket = new Bucket(client, named.bucket, signal);
+    const bucket = bucketNamed(named.bucket);
     const id = `s3://${bucket.name}/${key}`;
     return {
       id,

@@ -56,6 +56,10 @@ export class ObjectSource implements Source {
     return this.family.neighbours.media;
   }
 
+  size(): number {
+    return this.object.bytes;
+  }
+
   version(): string {
     return [this.object.bytes, this.object.etag, this.textObject("txt")?.etag].join();
   }

@@ -2,11 +2,12 @@
 import { lstatSync, mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { reasonOf, ThumbsError } from "../../basics/errors.ts";
+import { ThumbsError } from "../../basics/errors.ts";
 import { canonicalPath } from "../../basics/files.ts";
 import { shortHash } from "../../basics/hash.ts";
 import { STATE_FOLDER } from "../../basics/paths.ts";
-import { Bucket, BucketError, connect } from "../../basics/s3-bucket.ts";
+import { Bucket, BucketError, NO_CREDENTIALS } from "../../basics/s3-bucket.ts";
+import { connect } from "../../basics/s3-client.ts";
 import { asPrefix, parseBucketUrl, prefixUrl } from "../../basics/s3-url.ts";
 import { Journal } from "../journal.ts";
 import { LocalSegments } from "../local/segments.ts";
@@ -17,7 +18,11 @@ import { abortUploadsIn } from "./upload.ts";
 
 export async function bucketPlaces(url: string, runId: string, stateDir?: string): Promise<Places> {
   const { bucket: name = "", key = "" } = parseBucketUrl(url) ?? {};
-  const [bucket, prefix] = [new Bucket(await connect(), name), asPrefix(key)];
+  const unusable = (reason: string): ThumbsError =>
+    new ThumbsError("BAD_OUTPUT", `cannot use the output ${url}: ${reason}`);
+  const service = await connect();
+  if (service.isAnonymous) throw unusable(NO_CREDENTIALS);
+  const [bucket, prefix] = [new Bucket(service, name), asPrefix(key)];
   const top = stateDir === undefined ? privateFolder() : canonicalPath(stateDir);
   const runsFolder = join(top, shortHash(prefixUrl(name, prefix)));
   const stateFolder = stateDir === undefined ? undefined : runsFolder;
@@ -31,8 +36,7 @@ export async function bucketPlaces(url: string, runId: string, stateDir?: string
     await journal.refresh();
     await storage.list();
   } catch (error) {
-    if (!(error instanceof BucketError)) throw error;
-    throw new ThumbsError("BAD_OUTPUT", `cannot use the output ${url}: ${reasonOf(error)}`);
+    throw error instanceof BucketError ? unusable(error.message) : error;
   }
   const beforeListing = new WeakSet(journal.entries());
   return {

@@ -2,18 +2,27 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import pRetry from "p-retry";
+import { type Failure, reasonOf, ThumbsError } from "../../basics/errors.ts";
 import {
   type Bucket,
+  BucketError,
   type BucketObject,
+  PATIENT_RETRIES,
   REQUESTS_AT_ONCE,
   statusOf,
 } from "../../basics/s3-bucket.ts";
 import type { JournalRecord, Segments } from "../journal.ts";
 import { HEADER, readLines, toLine } from "../journal-format.ts";
-import { refusal } from "./storage.ts";
-import { upload } from "./upload.ts";
+import { upload, withChecksum } from "./upload.ts";
 
+/** Records that nobody waits for are written after this long. */
 const FLUSH_MS = 2000;
+/**
+ * Every upload waits for a flush, so a flush first waits for others to share its segment. That wait
+ * is a share of the run's time so far, which keeps a short run quick and a long run's segments few.
+ */
+const GATHERING = { shareOfRun: 0.02, maxMs: 500, enoughCallers: REQUESTS_AT_ONCE };
 const SEGMENT_NAME = /^journal-[\w.-]+\.log$/;
 const LINES_PER_WRITE = 1000;
 
@@ -31,6 +40,10 @@ export class BucketSegments implements Segments {
   private readonly inTurn = pLimit(REQUESTS_AT_ONCE);
   private waiting = new Map<string, string>();
   private writing: Promise<void> = Promise.resolve();
+  /** Releases each caller of `flush` who is waiting for others to join. */
+  private readonly gathered: (() => void)[] = [];
+  private readonly startedAt = performance.now();
+  private gatherTimer?: NodeJS.Timeout;
   private timer?: NodeJS.Timeout;
   private count = 0;
 
@@ -56,14 +69,15 @@ export class BucketSegments implements Segments {
 
   append(record: JournalRecord): void {
     this.waiting.set(subjectOf(record), toLine(record));
-    // Lines that fail to go wait for the next flush, and the last one reports it.
+    // If this flush fails, every later one rejects with the same error, and reports it.
     this.timer ??= setTimeout(() => this.flush().catch(() => {}), FLUSH_MS).unref();
   }
 
-  /** One write at a time, so that all who ask during it share the next. */
-  flush(): Promise<void> {
+  async flush(): Promise<void> {
+    if (this.waiting.size > 0) await this.gather();
+    // Writes take turns. The first of a group takes all the lines, and the rest find none left.
     const write = (): Promise<void> => this.write();
-    this.writing = this.writing.then(write, write);
+    this.writing = this.writing.then(write);
     return this.writing;
   }
 
@@ -83,12 +97,28 @@ export class BucketSegments implements Segments {
           .join("");
     }
     await writeFile(path, text());
-    await upload(bucket, { key: `${this.prefix}journal-${this.runId}.merged.log`, path });
+    const key = `${this.prefix}journal-${this.runId}.merged.log`;
+    // No other run uses this key, so the write needs no condition.
+    await upload(bucket, { key, path }, (write) => write({}));
     await this.inTurn.map(finished, (Key) =>
       bucket.send((s3) => s3.deleteObject({ Bucket: bucket.name, Key })),
     );
   }
 
+  private gather(): Promise<void> {
+    const releaseAll = (): void => {
+      clearTimeout(this.gatherTimer);
+      for (const release of this.gathered.splice(0)) release();
+    };
+    return new Promise((release) => {
+      const callers = this.gathered.push(release);
+      const ms = (performance.now() - this.startedAt) * GATHERING.shareOfRun;
+      if (callers === 1) this.gatherTimer = setTimeout(releaseAll, Math.min(ms, GATHERING.maxMs));
+      if (callers === GATHERING.enoughCallers) releaseAll();
+    });
+  }
+
+  /** No output can be uploaded without the journal, so a failure here ends the run. */
   private async write(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
@@ -97,13 +127,18 @@ export class BucketSegments implements Segments {
     this.waiting = new Map();
     const { bucket } = this;
     const Key = `${this.prefix}journal-${this.runId}-${this.count++}.log`;
-    const Body = HEADER + [...lines.values()].join("");
+    const body = withChecksum(Buffer.from(HEADER + [...lines.values()].join("")));
     this.known.set(Key, Promise.resolve(true));
+    const put = () => bucket.send((s3) => s3.putObject({ Bucket: bucket.name, Key, ...body }));
+    const shouldRetry = ({ error }: { error: Error }): boolean =>
+      (error as Partial<Failure>).transient === true && statusOf(error) !== 501;
     try {
-      await bucket.send((s3) => s3.putObject({ Bucket: bucket.name, Key, Body }));
+      await pRetry(put, { ...PATIENT_RETRIES, shouldRetry });
     } catch (error) {
-      this.waiting = new Map([...lines, ...this.waiting]);
-      throw refusal(error, `the journal in s3://${bucket.name}/${this.prefix}`);
+      throw new ThumbsError(
+        statusOf(error) === 403 ? "READ_ONLY" : "BAD_OUTPUT",
+        `cannot write the journal in s3://${bucket.name}/${this.prefix}: ${reasonOf(error)}`,
+      );
     }
   }
 
@@ -119,7 +154,10 @@ export class BucketSegments implements Segments {
       // What has not been read must not be merged away.
       this.known.delete(object.key);
       if (statusOf(error) === 404) return false;
-      throw error;
+      if ((error as BucketError).kind !== "InvalidObjectState") throw error;
+      throw new BucketError(
+        `its journal ${object.key} has been archived, and cannot be read; restore the objects under ${this.prefix}, and keep them out of the bucket's lifecycle rules or use --state-dir`,
+      );
     }
   }
 }

@@ -3,12 +3,15 @@ import { createHash, randomUUID } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { reasonOf, ThumbsError } from "../../basics/errors.ts";
+import pRetry from "p-retry";
+import { type ErrorCode, reasonOf, ThumbsError } from "../../basics/errors.ts";
 import { remove } from "../../basics/move.ts";
 import { extensionOf } from "../../basics/paths.ts";
 import {
   type Bucket,
+  BucketError,
   type BucketObject,
+  PATIENT_RETRIES,
   REQUESTS_AT_ONCE,
   statusOf,
 } from "../../basics/s3-bucket.ts";
@@ -17,7 +20,8 @@ import { sha256OfFile } from "../../basics/sha256.ts";
 import { formatOfExtension } from "../../plan/extensions.ts";
 import type { Fold } from "../../plan/naming.ts";
 import type { Journal } from "../journal.ts";
-import type { LocalCopy, Storage, Stored } from "../storage.ts";
+import { changedMeanwhile, type LocalCopy, type Storage, type Stored } from "../storage.ts";
+import { type ConditionalWrite, Conditions, ObjectChanged } from "./conditions.ts";
 import { upload } from "./upload.ts";
 
 const OTHER_TYPES: Record<string, string> = {
@@ -27,13 +31,18 @@ const OTHER_TYPES: Record<string, string> = {
   tar: "application/x-tar",
 };
 const IMMUTABLE = "max-age=31536000, immutable";
-/** How a failed condition is answered: the object has gone, is being written, or is another. */
-const CONFLICTS = [404, 409, 412];
+/** These refusals concern one object's name or bytes, or one request. Others would meet every write. */
+const OF_ONE_OBJECT =
+  /KeyTooLong|ObjectName|InvalidURI|EntityToo|Digest|Mismatch|IncompleteBody|RequestTimeout|Part|NoSuchUpload|Object(IsObject|ExistsAs)/;
+const STATUSES_OF_ONE_OBJECT = [408, 409, 412, 413, 414];
 
 export class BucketStorage implements Storage {
   readonly root: string;
   readonly fold: Fold = (path) => path;
-  readonly lookahead = REQUESTS_AT_ONCE;
+  /** One batch of outputs waits for its journal segment while another is uploaded. */
+  readonly lookahead = 2 * REQUESTS_AT_ONCE;
+  readonly notes: string[] = [];
+  private readonly conditions: Conditions;
   private readonly objects = new Map<string, Stored>();
 
   constructor(
@@ -42,6 +51,9 @@ export class BucketStorage implements Storage {
     private readonly journal: Journal,
   ) {
     this.root = prefixUrl(bucket.name, prefix);
+    this.conditions = new Conditions(bucket, () => {
+      this.notes[0] = `the server of ${this.root} does not support conditional writes, so thumbs checked each object just before changing it`;
+    });
   }
 
   async list(): Promise<void> {
@@ -74,19 +86,22 @@ export class BucketStorage implements Storage {
       ContentType: OTHER_TYPES[extension] ?? `image/${formatOfExtension(extension)}`,
       CacheControl: this.journal.at(key)?.mayBeShared && IMMUTABLE,
     };
-    const request = { key: this.prefix + key, path: file, headers, replaces: replaced?.etag };
+    const request = { key: this.prefix + key, path: file, headers };
+    const send = (): Promise<string> =>
+      upload(this.bucket, request, (write, isRepeatable) =>
+        this.conditions.write(request.key, replaced?.etag, write, isRepeatable),
+      );
+    // The journal must name an output before it exists, or after a kill it would pass for a stranger's.
+    await this.journal.flush();
     let etag: string;
     try {
-      // After a kill, new bytes that the journal had not heard of would pass for someone's edit.
-      if (replaced) await this.journal.flush();
-      etag = await upload(this.bucket, request);
+      etag = await retryConflicts(send);
     } catch (error) {
-      if (!CONFLICTS.includes(statusOf(error) ?? 0)) throw refusal(error, this.locate(key));
-      const present = await this.bucket.head(request.key);
-      if (!present && replaced) return this.put(key, file);
-      if (!present) throw refusal(error, this.locate(key));
-      // Another machine may have made the same, or our own request was repeated.
-      if (!(await this.isCopyOf(present, file))) throw changed(key, "replaced");
+      if (!(error instanceof ObjectChanged)) throw refusal(error, this.locate(key));
+      const { present } = error;
+      if (!present) return this.put(key, file);
+      // Another machine may have made the same file, or our own request may have been repeated.
+      if (!(await this.isCopyOf(present, file))) throw changedMeanwhile(key, "replaced");
       etag = present.etag;
     }
     this.note(key, { bytes: statSync(file).size, mtime: Date.now(), etag });
@@ -95,14 +110,16 @@ export class BucketStorage implements Storage {
   }
 
   async remove(key: string, { etag }: Stored): Promise<void> {
-    const request = { Bucket: this.bucket.name, Key: this.prefix + key, IfMatch: `"${etag}"` };
-    // Some servers ignore a condition on a delete.
-    const present = await this.bucket.head(request.Key);
-    if (present && present.etag !== etag) throw changed(key, "removed");
+    const place = { Bucket: this.bucket.name, Key: this.prefix + key };
+    const erase: ConditionalWrite = async ({ IfMatch }) => {
+      await this.bucket.send((s3) => s3.deleteObject({ ...place, IfMatch }));
+      return "";
+    };
     try {
-      if (present) await this.bucket.send((s3) => s3.deleteObject(request));
+      await retryConflicts(() => this.conditions.write(place.Key, etag, erase, false));
     } catch (error) {
-      if (statusOf(error) !== 404) throw refusal(error, this.locate(key));
+      if (!(error instanceof ObjectChanged)) throw refusal(error, this.locate(key), "remove");
+      if (error.present) throw changedMeanwhile(key, "removed");
     }
     this.objects.delete(key);
   }
@@ -119,14 +136,20 @@ export class BucketStorage implements Storage {
   }
 }
 
-const changed = (key: string, spared: string): ThumbsError =>
-  new ThumbsError(
-    "OUTPUT_EXISTS",
-    `${key} was written by something else during this run, so it was not ${spared}`,
-  );
+/** A 409 means that another write to the key was under way. AWS asks for the whole upload again. */
+const retryConflicts = <T>(write: () => Promise<T>): Promise<T> =>
+  pRetry(write, { ...PATIENT_RETRIES, shouldRetry: ({ error }) => statusOf(error) === 409 });
 
-/** A write that is forbidden would be for every output. */
-export function refusal(error: unknown, url: string): ThumbsError {
-  const code = statusOf(error) === 403 ? "READ_ONLY" : "WRITE_FAILED";
-  return new ThumbsError(code, `cannot write ${url}: ${reasonOf(error)}`);
+const refusal = (error: unknown, url: string, verb = "write"): ThumbsError =>
+  new ThumbsError(codeOf(error), `cannot ${verb} ${url}: ${reasonOf(error)}`);
+
+/** WRITE_FAILED fails one source. The other codes stop the run, since every write would fail alike. */
+function codeOf(error: unknown): ErrorCode {
+  if (!(error instanceof BucketError)) return "WRITE_FAILED";
+  const { status = 0, kind, transient } = error;
+  if (status === 507 || /Quota|StorageFull/.test(kind)) return "DISK_FULL";
+  if (status === 403) return "READ_ONLY";
+  if (status === 501 || kind === "ECONNREFUSED" || kind === "ENOTFOUND") return "BAD_OUTPUT";
+  const isOfOne = transient || STATUSES_OF_ONE_OBJECT.includes(status) || OF_ONE_OBJECT.test(kind);
+  return isOfOne ? "WRITE_FAILED" : "BAD_OUTPUT";
 }

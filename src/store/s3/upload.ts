@@ -1,10 +1,12 @@
-/** A file to an object, in one request or in parts, and only over the version that is expected. */
+/** Uploads a file to a bucket, in one request or in parts. */
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { asCompleted } from "../../basics/as-completed.ts";
 import { remove } from "../../basics/move.ts";
 import { type Bucket, bareEtag } from "../../basics/s3-bucket.ts";
+import type { ConditionalWrite } from "./conditions.ts";
 
 const PART_BYTES = 8 << 20;
 const MAX_PARTS = 10_000;
@@ -15,23 +17,31 @@ const RECEIPT = ".upload";
 export interface Upload {
   key: string;
   path: string;
-  /** The ETag of what is to be replaced. Without one, nothing may be there. */
-  replaces?: string;
   headers?: { ContentType: string; CacheControl?: string };
 }
 
-/** Gives the new ETag. */
+/** Buckets with Object Lock refuse a body without a checksum. MD5 is the kind that all servers know. */
+export const withChecksum = (Body: Buffer): { Body: Buffer; ContentMD5: string } => ({
+  Body,
+  ContentMD5: createHash("md5").update(Body).digest("base64"),
+});
+
+/**
+ * Returns the object's new ETag. `guard` is given the one request that makes the object appear, and
+ * sends it with the right condition. That request can be repeated, unless it joins parts.
+ */
 export async function upload(
   bucket: Bucket,
-  { key, path, replaces, headers }: Upload,
+  { key, path, headers }: Upload,
+  guard: (write: ConditionalWrite, isRepeatable: boolean) => Promise<string>,
 ): Promise<string> {
   const place = { Bucket: bucket.name, Key: key };
-  // Ceph takes this ETag only without its quotes.
-  const condition = replaces ? { IfMatch: replaces } : { IfNoneMatch: "*" };
   const { size } = statSync(path);
   if (size <= PART_BYTES) {
-    const request = { ...place, ...headers, ...condition, Body: readFileSync(path) };
-    return bareEtag((await bucket.send((s3) => s3.putObject(request))).ETag);
+    const request = { ...place, ...headers, ...withChecksum(readFileSync(path)) };
+    const put: ConditionalWrite = async (condition) =>
+      bareEtag((await bucket.send((s3) => s3.putObject({ ...request, ...condition }))).ETag);
+    return guard(put, true);
   }
 
   const { UploadId } = await bucket.send((s3) =>
@@ -45,7 +55,8 @@ export async function upload(
     const file = await open(path);
     const { bytesRead } = await file.read(Body, 0, Body.length, start).finally(() => file.close());
     if (bytesRead < Body.length) throw new Error("its temporary file could not be read whole");
-    const { ETag } = await bucket.send((s3) => s3.uploadPart({ ...begun, PartNumber, Body }));
+    const request = { ...begun, PartNumber, ...withChecksum(Body) };
+    const { ETag } = await bucket.send((s3) => s3.uploadPart(request));
     return { PartNumber, ETag };
   }
   try {
@@ -55,12 +66,12 @@ export async function upload(
     const stop = new AbortController();
     for await (const part of asCompleted(numbers, () => PARTS_AT_ONCE, sendPart, stop))
       Parts[part.PartNumber - 1] = part;
-    // Some servers ignore a condition on the last step.
-    if ((await bucket.head(key))?.etag !== replaces)
-      throw Object.assign(new Error("it has changed meanwhile"), { status: 412 });
-    const request = { ...begun, ...condition, MultipartUpload: { Parts } };
-    const { ETag } = await bucket.send((s3) => s3.completeMultipartUpload(request));
-    return bareEtag(ETag) || ((await bucket.head(key))?.etag ?? "");
+    const complete: ConditionalWrite = async (condition) => {
+      const request = { ...begun, ...condition, MultipartUpload: { Parts } };
+      const { ETag } = await bucket.send((s3) => s3.completeMultipartUpload(request));
+      return bareEtag(ETag) || ((await bucket.head(key))?.etag ?? "");
+    };
+    return await guard(complete, false);
   } catch (error) {
     await bucket.send((s3) => s3.abortMultipartUpload(begun)).catch(() => {});
     throw error;
