@@ -1,15 +1,32 @@
 /** Plans the resizes that a job's recipes need. Recipes that differ only in encoding share one. */
-import { type Layout, layOut, upright } from "../plan/geometry.ts";
-import type { Recipe, Rgba } from "../plan/recipe.ts";
-import { conversionOf, converted, inP3 } from "./colour/step.ts";
+import { type Dimensions, type Layout, layOut, upright } from "../plan/geometry.ts";
+import type { Recipe, Rgba, Watermark } from "../plan/recipe.ts";
+import { filteredWithAlpha, isOpaque } from "./alpha.ts";
+import { conversionOf, inP3, pixelsToConvert } from "./colour/step.ts";
+import { cropAt, isFocalPoint, isSearch } from "./crop.ts";
 import type { Decoded, Picture, Request } from "./decoders/picture.ts";
 import type { Resized } from "./frames.ts";
-import { mapFrames, rawInput, uprightInput } from "./pixels.ts";
+import {
+  type Animation,
+  mapFrames,
+  type Pixels,
+  rawInput,
+  toPixels,
+  uprightInput,
+} from "./pixels.ts";
 import type { Sharp } from "./sharp.ts";
+import type { Area } from "./trim/border.ts";
 
+export interface PlacedWatermark extends Watermark {
+  /** The part of the output that the logo has to stay within. */
+  photo: Area;
+}
+
+/** One scaled, cropped and padded version of a picture, and the recipes that encode it. */
 export interface Resize
   extends Request,
-    Pick<Recipe, "position" | "background" | "watermark" | "trim" | "sharpen"> {
+    Pick<Recipe, "position" | "background" | "trim" | "sharpen"> {
+  watermark?: PlacedWatermark;
   flattens: boolean;
   /** A wide-gamut source comes out in Display P3. */
   keepsWide: boolean;
@@ -36,16 +53,31 @@ export function planResize(picture: Picture, recipe: Recipe): Resize {
   const { format, decode, background, watermark, trim, sharpen } = recipe;
   const layout = layOut(picture, picture.isVector ? { ...recipe, enlarge: true } : recipe);
   const animated = picture.frames > 1 && (format === "gif" || format === "webp");
-  // sharp can search for the subject only when it crops a still picture.
-  const searches = recipe.position === "attention" || recipe.position === "entropy";
+  const isForCrops = isSearch(recipe.position) || isFocalPoint(recipe.position);
+  const position = isForCrops && layout.mode !== "cover" ? "centre" : recipe.position;
   return {
-    ...{ layout, animated, decode, background, watermark, trim, sharpen },
-    position: searches && (animated || layout.mode !== "cover") ? "centre" : recipe.position,
+    ...{ layout, animated, decode, background, trim, sharpen },
+    position,
+    watermark: watermark && { ...watermark, photo: photoArea(picture, layout, position) },
     flattens: picture.hasAlpha && format === "jpeg",
     // sharp takes no profile with an animation's raw frames.
     keepsWide: recipe.gamut === "p3" && !animated,
     recipes: [recipe],
   };
+}
+
+/** Returns the part of an output that the picture covers, without the padding and the margin. */
+function photoArea(picture: Dimensions, layout: Layout, position: string): Area {
+  const { mode, shrink, margin = 0 } = layout;
+  const span = (side: "width" | "height", start: string, end: string): [number, number] => {
+    const scaled = Math.max(1, Math.round(picture[side] / shrink));
+    const length = mode === "contain" ? Math.min(scaled, layout[side]) : layout[side];
+    const share = position.includes(start) ? 0 : position.includes(end) ? 1 : 0.5;
+    return [margin + Math.floor(share * (layout[side] - length)), length];
+  };
+  const [left, width] = span("width", "left", "right");
+  const [top, height] = span("height", "top", "bottom");
+  return { left, top, width, height };
 }
 
 const usesBackground = ({ flattens, layout }: Resize): boolean =>
@@ -66,28 +98,50 @@ function scale(image: Sharp, layout: Layout, { orientation = 1, squared }: Decod
 }
 
 /**
- * Gives the picture upright, resized and in its output's colours. One that needs converting, turning,
- * stretching or sharpening is scaled first, so that none of these touches the crop or the background.
+ * Returns the picture upright, resized and in its output's colours. Most pictures need only one
+ * call to sharp. The others are scaled first, and cropped or padded last, so that the steps in
+ * between work on few pixels and do not touch the background.
  */
 export async function resized(
   decoded: Decoded,
   resize: Resize,
-  { isGrey }: Pick<Picture, "isGrey">,
+  { isGrey, isVector }: Pick<Picture, "isGrey" | "isVector">,
 ): Promise<Resized> {
   const { colour, orientation = 1, squared } = decoded;
+  const { layout, position, sharpen } = resize;
   const animation = resize.animated ? decoded.animation : undefined;
   const conversion = conversionOf(colour, isGrey, resize.keepsWide);
-  const { isP3 } = conversion;
+  const { isP3, convert } = conversion;
+  const isTransparent = "image" in decoded ? decoded.isTransparent : !isOpaque(decoded.pixels);
+  // A GIF keeps its palette only within one call to sharp, and that palette has no lighter colour.
+  const keepsPalette = "image" in decoded && resize.recipes[0].format === "gif";
+  const isResampled = !isVector && (layout.shrink !== 1 || squared);
+  const mayGetRim = isTransparent && isResampled && !resize.flattens && !keepsPalette;
+  const needsOwnCrop =
+    isFocalPoint(position) || (isSearch(position) && (animation || isTransparent));
+
   let image = "image" in decoded ? decoded.image : rawInput(decoded.pixels);
-  if (conversion.convert || orientation !== 1 || squared || resize.sharpen) {
+  if (convert || orientation !== 1 || squared || sharpen || mayGetRim || needsOwnCrop) {
     const isDeep = "image" in decoded ? decoded.isDeep : decoded.pixels.data instanceof Uint16Array;
-    let small = await converted(scale(image, resize.layout, decoded), conversion, isDeep);
-    if (resize.sharpen)
-      small = await mapFrames(small, animation, (frame) => rawInput(frame).sharpen());
+    const read = (from: Sharp): Promise<Pixels> => pixelsToConvert(from, conversion, isDeep);
+    scale(image, layout, decoded);
+    const scaled = await (mayGetRim ? filteredWithAlpha(image, read) : read(image));
+    let small = convert ? await convert(scaled) : (scaled as Pixels<Buffer>);
+    if (sharpen) small = await sharpened(small, animation);
     image = await uprightInput(small, orientation, animation);
   }
+  if (needsOwnCrop)
+    image = await cropAt({ ...(await toPixels(image)), animation }, layout, position);
   const background = isP3 ? colourInP3(resize.background) : resize.background;
-  return { image: place(image, resize, background, isGrey), animation, isP3 };
+  const placing = needsOwnCrop ? { ...resize, position: "centre" } : resize;
+  return { image: place(image, placing, background, isGrey), animation, isP3 };
+}
+
+function sharpened(pixels: Pixels<Buffer>, animation?: Animation): Promise<Pixels<Buffer>> {
+  const sharpen = (frames: Pixels<Buffer>): Promise<Pixels<Buffer>> =>
+    mapFrames(frames, animation, (frame) => rawInput(frame).sharpen());
+  if (isOpaque(pixels)) return sharpen(pixels);
+  return filteredWithAlpha(rawInput(pixels), async (flat) => sharpen(await toPixels(flat)));
 }
 
 function colourInP3([red, green, blue, alpha]: Rgba): Rgba {

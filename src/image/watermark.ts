@@ -3,11 +3,12 @@
  * it resizes, which doubles the time and changes pixels far from the logo.
  */
 import type { Dimensions } from "../plan/geometry.ts";
-import type { Watermark } from "../plan/recipe.ts";
 import { inP3 } from "./colour/step.ts";
 import { type Frames, frameHeight } from "./frames.ts";
 import { scaledLogo } from "./logo.ts";
 import type { Pixels } from "./pixels.ts";
+import type { PlacedWatermark } from "./resize.ts";
+import type { Area } from "./trim/border.ts";
 
 type Point = [left: number, top: number];
 
@@ -19,22 +20,19 @@ const TILE_GAP = 0.4;
 /** Changes the frames in place. */
 export async function addWatermark(
   frames: Frames,
-  { logo: hash, position, size, opacity }: Watermark,
+  { logo: hash, position, size, opacity, photo }: PlacedWatermark,
   scratch: string,
 ): Promise<void> {
   const { data, width, channels } = frames;
   const height = frameHeight(frames);
-  const box = { width: Math.max(1, Math.round(width * size)), height };
+  const box = { width: Math.max(1, Math.round(photo.width * size)), height: photo.height };
   const inSrgb = await scaledLogo(scratch, hash, box);
   const logo = frames.profile ? inP3(inSrgb) : inSrgb;
-  const points =
-    position === "tile"
-      ? tiles({ width, height }, logo)
-      : [place({ width, height }, logo, position)];
+  const points = position === "tile" ? tiles(photo, logo) : [place(photo, logo, position)];
   const frameBytes = width * height * channels;
   for (let start = 0; start < data.length; start += frameBytes) {
     const frame = { data: data.subarray(start, start + frameBytes), width, height, channels };
-    for (const point of points) blend(frame, logo, point, opacity);
+    for (const point of points) blend(frame, photo, logo, point, opacity);
   }
 }
 
@@ -65,14 +63,20 @@ function tiles(frame: Dimensions, logo: Dimensions): Point[] {
 }
 
 /** Porter and Duff's "over", on RGB or RGBA that is not premultiplied. */
-function blend(frame: Pixels<Buffer>, logo: Pixels<Buffer>, [left, top]: Point, opacity: number) {
+function blend(
+  frame: Pixels<Buffer>,
+  photo: Area,
+  logo: Pixels<Buffer>,
+  [left, top]: Point,
+  opacity: number,
+) {
   const { data, channels } = frame;
   const ink = logo.data;
-  const [firstX, endX] = [Math.max(0, -left), Math.min(logo.width, frame.width - left)];
-  const endY = Math.min(logo.height, frame.height - top);
+  const [firstX, endX] = [Math.max(0, -left), Math.min(logo.width, photo.width - left)];
+  const endY = Math.min(logo.height, photo.height - top);
   for (let y = Math.max(0, -top); y < endY; y++) {
     let from = 4 * (y * logo.width + firstX);
-    let to = channels * ((top + y) * frame.width + left + firstX);
+    let to = channels * ((photo.top + top + y) * frame.width + photo.left + left + firstX);
     for (let x = firstX; x < endX; x++, from += 4, to += channels) {
       if (ink[from + 3] === 0) continue;
       let weight = (ink[from + 3] * opacity) / 255;

@@ -77,10 +77,11 @@ function newConversion(colour: Colour, mayBeP3: boolean): Conversion {
   const space = spaceOfProfile(colour.profile);
   if (space) return fromSpace(space, mayBeP3);
   const profile = Buffer.from(colour.profile);
+  const takesGrey = describes(profile, true);
   return {
     isP3: mayBeP3,
-    takesGrey: describes(profile, true),
-    convert: (pixels) => convertByLibvips(pixels, profile, mayBeP3),
+    takesGrey,
+    convert: (pixels) => convertByLibvips(takesGrey ? toGrey(pixels) : pixels, profile, mayBeP3),
   };
 }
 
@@ -101,15 +102,14 @@ export function conversionOf(
   return conversion;
 }
 
-export async function converted(
+/** Reads an image's pixels at the depth that its conversion needs. With no conversion, that is 8 bits. */
+export function pixelsToConvert(
   image: Sharp,
   { needsDepth, takesGrey, convert }: Conversion,
   isDeep = false,
-): Promise<Pixels<Buffer>> {
-  if (!convert) return toPixels(image);
-  if (takesGrey) return convert(await toGreyPixels(image));
+): Promise<Pixels> {
   if (needsDepth) image.pipelineColourspace("rgb16");
-  return convert(await (needsDepth || isDeep ? toDeepPixels(image) : toPixels(image)));
+  return needsDepth || (isDeep && convert && !takesGrey) ? toDeepPixels(image) : toPixels(image);
 }
 
 let srgbToP3: Converter | undefined;
@@ -121,8 +121,7 @@ export function inP3(pixels: Pixels<Buffer>): Pixels<Buffer> {
 }
 
 /** sharp's raw output would drop the alpha of a grey picture. */
-async function toGreyPixels(image: Sharp): Promise<Pixels> {
-  const { data, width, height, channels } = await toPixels(image);
+function toGrey({ data, width, height, channels }: Pixels): Pixels {
   const kept = channels === 4 ? 2 : 1;
   const grey = Buffer.alloc(width * height * kept).map(
     (_, at) => data[kept === 1 ? 3 * at : 2 * at + (at & 1)],

@@ -18,12 +18,14 @@ export interface Chunks {
   others: Chunk[];
   /** The start and length of each IDAT's data. */
   pixelData: [number, number][];
+  /** How many of `others` come before the pixel data. */
+  beforePixels: number;
   hasEnd: boolean;
 }
 
 /** What follows the pixel data may be lost or damaged, and the picture still be whole. */
 export function readChunks(read: ReadBytes, size: number): Chunks {
-  const chunks: Chunks = { others: [], pixelData: [], hasEnd: false };
+  const chunks: Chunks = { others: [], pixelData: [], beforePixels: 0, hasEnd: false };
   let isPastPixels = false;
   for (let at = SIGNATURE.length; ; ) {
     const head = read(at, 8);
@@ -40,6 +42,7 @@ export function readChunks(read: ReadBytes, size: number): Chunks {
       else if (!fits || read(size - 4, 4).readUInt32BE() === 0) throw truncated();
       else throw corrupt("PNG");
     }
+    if (chunks.pixelData.length === 0) chunks.beforePixels = chunks.others.length;
     at += FRAME_BYTES + length;
   }
 }

@@ -12,11 +12,12 @@ const openers = new Map<Decoder, Opener>();
 /** Reads a source's header. Gives no picture where even that is safe only in a process of its own. */
 export async function openPicture(
   file: SourceFile,
-  { job, isolated }: Task,
+  { job, isolated, memory }: Task,
 ): Promise<{ decoder: Decoder; picture?: Picture }> {
   const wantsPreview = job.recipes.some(({ decode }) => decode === "preview");
   const named = formatByName(file.path) ?? possibleFormatByName(file.path);
-  await file.load(wantsPreview || named?.readsParts ? "head" : "whole");
+  // The decoder reads the rest when it needs it, so a photo that `select` leaves out costs little.
+  await file.load(wantsPreview || job.select || named?.readsParts ? "head" : "whole");
   const decoder = decoderByContent(file.bytes, file.path);
   if (!decoder) {
     const found = isHtml(file.bytes) ? "it is a page of HTML" : "its content is of no known format";
@@ -30,5 +31,5 @@ export async function openPicture(
   if (decoder.needsProcess && !isolated) return { decoder };
   const open = openers.get(decoder) ?? (await decoder.load()).open;
   openers.set(decoder, open);
-  return { decoder, picture: await open(file, { format: decoder.name, job, isolated }) };
+  return { decoder, picture: await open(file, { format: decoder.name, job, isolated, memory }) };
 }

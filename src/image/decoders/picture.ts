@@ -31,7 +31,13 @@ export type Decoded = {
   /** For an `image` of several frames. */
   animation?: Animation;
 } & (
-  | { image: Sharp /** It has more than 8 bits. */; isDeep?: boolean }
+  | {
+      image: Sharp;
+      /** Whether the image has more than 8 bits a sample. */
+      isDeep?: boolean;
+      /** Whether the image may have transparent pixels. An animation is judged by its first frame. */
+      isTransparent?: boolean;
+    }
   /** They are left as they are, so they may serve several requests. */
   | { pixels: Pixels }
 );
@@ -62,5 +68,10 @@ export interface Picture extends Dimensions {
 /** Reads a header. Gives nothing if that needs a process of its own, and this is not one. */
 export type Opener = (
   file: SourceFile,
-  options: { format: string; job: Job; isolated: boolean },
+  options: {
+    format: string;
+    job: Job;
+    isolated: boolean /** The bytes of memory that the job may use. */;
+    memory: number;
+  },
 ) => Promise<Picture | undefined>;

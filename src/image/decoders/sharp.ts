@@ -1,5 +1,6 @@
 /** Pictures that sharp decodes. */
 import { closeSync, openSync, readSync } from "node:fs";
+import { isOpaque, withoutOpaqueAlpha } from "../alpha.ts";
 import { type Colour, iccColour } from "../colour/step.ts";
 import { type ReadBytes, readerOf } from "../containers/tiff.ts";
 import { type Animation, type Pixels, toPixels } from "../pixels.ts";
@@ -24,6 +25,8 @@ export interface Header
   streams?: boolean;
   /** Sizes cannot share a frame, as when it is decoded smaller for a small output. */
   decodesPerSize?: boolean;
+  /** Overrides `--decode`, for a file that is drawn correctly in only one way. */
+  decode?: Request["decode"];
   options?: SharpOptions;
 }
 
@@ -98,8 +101,12 @@ export function sharpPicture(input: Buffer | string, header: Header): Picture {
     !header.decodesPerSize && !isDeep && !isGrey && width * height <= MAX_SHARED_PIXELS;
   const sharing = (requests: Request[]): Request[] => {
     const able = requests.filter(({ animated }) => canShare && !animated);
-    return able.length > 1 ? able : [];
+    // With the pixels in memory, an opaque alpha channel can be dropped before the resize.
+    return able.length > 1 || hasAlpha ? able : [];
   };
+
+  const decodeFor = ({ decode }: Request): Request["decode"] =>
+    header.decode ?? (header.decodesPerSize ? decode : "reduced");
 
   return {
     ...{ ...size, frames, hasAlpha, isGrey, exif, xmp, iptc },
@@ -114,17 +121,19 @@ export function sharpPicture(input: Buffer | string, header: Header): Picture {
     },
     async decode(requests): Promise<Decoded[]> {
       const imageFor = (request: Request): Sharp =>
-        sharpInput(
-          input,
-          header.decodesPerSize ? request : { ...request, decode: "reduced" },
-          options,
-        );
+        sharpInput(input, { ...request, decode: decodeFor(request) }, options);
+      const firstFrame = (): Promise<Pixels<Buffer>> =>
+        toPixels(sharp(input, { limitInputPixels: false, ...options }));
       const shared = sharing(requests);
-      const pixels = shared.length > 0 ? await toPixels(imageFor(shared[0])) : undefined;
+      const pixels = shared.length > 0 ? withoutOpaqueAlpha(await firstFrame()) : undefined;
+      // Most animations use alpha only to say which pixels of a frame are unchanged.
+      const isTransparent = hasAlpha && (frames === 1 || !isOpaque(pixels ?? (await firstFrame())));
       return requests.map((request) => ({
         ...{ colour, orientation, squared },
         animation: request.animated ? header.animation : undefined,
-        ...(pixels && shared.includes(request) ? { pixels } : { image: imageFor(request), isDeep }),
+        ...(pixels && shared.includes(request)
+          ? { pixels }
+          : { image: imageFor(request), isDeep, isTransparent }),
       }));
     },
   };

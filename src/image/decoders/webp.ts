@@ -58,15 +58,17 @@ export const open: Opener = async (file) => {
     ...frames.flatMap(({ data }) => webpChunks(data, FRAME_HEADER_BYTES).chunks),
   ];
   const anim = find("ANIM");
+  // libwebp reduces lossy pixels without regard to their alpha, so hidden colours bleed into edges.
+  const isCutOut = parts.some(({ type }) => type === "ALPH");
+  const isTransparent = isCutOut || chunks.some(isLosslessWithAlpha);
 
   const picture = sharpPicture(bytes, {
     ...sizeOf(first),
     // An animation's frames need not cover the canvas.
-    hasAlpha: Boolean(
-      flags & (FLAG.alpha | FLAG.animation) || find("ALPH") || chunks.some(isLosslessWithAlpha),
-    ),
+    hasAlpha: isTransparent || Boolean(flags & (FLAG.alpha | FLAG.animation)),
     isGrey: false,
-    decodesPerSize: true,
+    decodesPerSize: !isTransparent,
+    decode: isTransparent ? "full" : undefined,
     orientation: orientationOf(exif),
     colour: iccColour(find("ICCP")),
     animation:

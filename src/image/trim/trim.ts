@@ -1,11 +1,13 @@
 /** Cuts away a picture's border, from pixels with no less detail than the output will show. */
 import { type Dimensions, upright } from "../../plan/geometry.ts";
+import { isOpaque } from "../alpha.ts";
 import { DISPLAY_P3 } from "../colour/step.ts";
 import type { Decoded, Picture } from "../decoders/picture.ts";
 import { type Frames, frameHeight, framesInput, type Resized, toFrames } from "../frames.ts";
 import { checkPixels } from "../limits.ts";
 import { planResize, type Resize, resized } from "../resize.ts";
 import { type Area, contentArea } from "./border.ts";
+import { withoutShading } from "./shading.ts";
 
 /** The first decode serves any content that spans this share of the picture. */
 const EXPECTED_SHARE = 0.5;
@@ -79,6 +81,7 @@ async function viewOf(
   const whole = ({ width, height }: Dimensions): Resize => ({
     ...planned,
     layout: { width, height, mode: "fill", shrink },
+    position: "centre",
     flattens: false,
     sharpen: undefined,
   });
@@ -95,11 +98,12 @@ async function viewOf(
     format === "jpeg" ? Math.ceil((JPEG_BLOCK * frames.width) / picture.width) : 0,
     frames.width < picture.width ? LANCZOS_LOBES : 0,
   );
-  return { frames, area: contentArea(frames, ringing) };
+  return { frames, area: contentArea(withoutShading(frames), ringing) };
 }
 
 const cropped = ({ frames, area }: View): Decoded => ({
   image: framesInput({ ...frames, profile: undefined }).extract(area),
+  isTransparent: !isOpaque(frames),
   colour: frames.profile && DISPLAY_P3,
   animation: frames.animation,
 });

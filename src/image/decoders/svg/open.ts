@@ -114,6 +114,7 @@ export const open: Opener = async (file, { job }) => {
   const picture = sharpPicture(svg, {
     ...(await readHeader(svg, { unlimited: true })),
     decodesPerSize: true,
+    decode: "reduced",
   });
   return {
     ...picture,
@@ -122,7 +123,5 @@ export const open: Opener = async (file, { job }) => {
       memory: budget.pixels.count * BYTES_PER_EMBEDDED_PIXEL,
       seconds: Number.POSITIVE_INFINITY,
     }),
-    decode: (requests) =>
-      picture.decode(requests.map((request) => ({ ...request, decode: "reduced" }))),
   };
 };

@@ -1,0 +1,92 @@
+/** Evens out the lighting of a studio backdrop, so that border.ts can treat it as one colour. */
+import { type Frames, frameHeight } from "../frames.ts";
+
+/** Each side's colour is measured at this many points, and interpolated between them. */
+const POINTS = 17;
+/** Each measurement averages this many rows or columns, to suppress noise. */
+const THICKNESS = 4;
+/** A larger step between two points, in levels, is the edge of an object and not lighting. */
+const MAX_STEP = 7;
+/** Less shading than this passes as plain anyway. More is taken to be part of the picture. */
+const [MIN_RANGE, MAX_RANGE] = [4, 48];
+
+/** One channel's levels at evenly spaced points along a side. */
+type Profile = number[];
+
+/** Returns a copy of the frames without the shading that their sides show, or the frames if none do. */
+export function withoutShading(frames: Frames): Frames {
+  const { data, width, channels } = frames;
+  const height = frameHeight(frames);
+  if (Math.min(width, height) < POINTS) return frames;
+  const sides = [
+    profilesOf(frames, (along, inward) => along * width + inward, height),
+    profilesOf(frames, (along, inward) => along * width + width - 1 - inward, height),
+    profilesOf(frames, (along, inward) => inward * width + along, width),
+    profilesOf(frames, (along, inward) => (height - 1 - inward) * width + along, width),
+  ];
+  if (sides.filter(Boolean).length < 2) return frames;
+  const grids = [0, 1, 2].map((channel) => backdropGrid(sides.map((side) => side?.[channel])));
+  const range = Math.max(
+    ...grids.map((grid) => Math.max(...grid.flat()) - Math.min(...grid.flat())),
+  );
+  if (range < MIN_RANGE || range > MAX_RANGE) return frames;
+
+  const level = new Uint8ClampedArray(data);
+  for (const [channel, grid] of grids.entries()) {
+    const middle = grid[POINTS >> 1][POINTS >> 1];
+    const columns = Array.from({ length: width }, (_, x) =>
+      grid.map((row) => interpolate(row, x / (width - 1)) - middle),
+    );
+    for (let y = 0, at = channel; y < frames.height; y++)
+      for (let x = 0; x < width; x++, at += channels)
+        level[at] -= interpolate(columns[x], (y % height) / (height - 1));
+  }
+  return { ...frames, data: Buffer.from(level.buffer) };
+}
+
+/** Returns a side's red, green and blue profiles, or undefined if it is not a smooth, opaque backdrop. */
+function profilesOf(
+  { data, channels }: Frames,
+  pixelAt: (along: number, inward: number) => number,
+  length: number,
+): Profile[] | undefined {
+  const mean = (channel: number, point: number): number => {
+    const [start, end] = [point - 0.5, point + 0.5].map((edge) => (edge * length) / (POINTS - 1));
+    const [first, last] = [Math.max(0, Math.floor(start)), Math.min(length, Math.ceil(end))];
+    let sum = 0;
+    for (let along = first; along < last; along++)
+      for (let inward = 0; inward < THICKNESS; inward++)
+        sum += data[pixelAt(along, inward) * channels + channel];
+    return sum / (THICKNESS * (last - first));
+  };
+  const profiles = Array.from({ length: channels }, (_, channel) =>
+    Array.from({ length: POINTS }, (_, point) => mean(channel, point)),
+  );
+  const isSmooth = (profile: Profile): boolean =>
+    profile.slice(1).every((level, point) => Math.abs(level - profile[point]) <= MAX_STEP);
+  const isOpaque = channels === 3 || profiles[3].every((alpha) => alpha === 255);
+  return isOpaque && profiles.every(isSmooth) ? profiles : undefined;
+}
+
+/**
+ * Estimates the backdrop, row by row, at POINTS × POINTS places. It blends the left side into the
+ * right, and then adds what the top and bottom show besides (a Coons patch). A side that the
+ * content touches is missing, and the opposite side stands in for it.
+ */
+function backdropGrid([left, right, top, bottom]: (Profile | undefined)[]): Profile[] {
+  const shares = Array.from({ length: POINTS }, (_, point) => point / (POINTS - 1));
+  const blend = (a: number | undefined, b: number | undefined, share: number): number =>
+    interpolate([a ?? b ?? 0, b ?? a ?? 0], share);
+  const rows = shares.map((_, y) => shares.map((across) => blend(left?.[y], right?.[y], across)));
+  const topRest = top?.map((level, x) => level - rows[0][x]);
+  const bottomRest = bottom?.map((level, x) => level - rows[POINTS - 1][x]);
+  return rows.map((row, y) =>
+    row.map((level, x) => level + blend(topRest?.[x], bottomRest?.[x], shares[y])),
+  );
+}
+
+function interpolate(values: number[], share: number): number {
+  const place = share * (values.length - 1);
+  const below = Math.min(Math.floor(place), values.length - 2);
+  return values[below] + (place - below) * (values[below + 1] - values[below]);
+}
