@@ -21,13 +21,17 @@ export {
 } from "./report/picture.ts";
 export type { FileResult, Output, RunEvent, Status, Summary } from "./report/results.ts";
 
+/** The options of `thumbs()` and `thumbsStream()`. */
 export interface Options extends Config, Hooks {
+  /** Where to write: a folder, s3://bucket/prefix, or the name of one picture. It is required. */
   output: string;
 }
 
+/** What `thumbs()` resolves to. */
 export interface Report {
+  /** The totals of the run. */
   summary: Summary;
-  /** One for each source, in the order they ended. */
+  /** One result for each source, in the order that they finished. */
   results: FileResult[];
 }
 
@@ -46,14 +50,17 @@ export async function* thumbsStream(options: Options): AsyncGenerator<RunEvent> 
 }
 
 /**
- * Makes the thumbnails. A source that fails is a result; only a run that cannot start rejects, with
- * a {@link ThumbsError}.
+ * Makes the thumbnails. A source that fails is reported in the results. The promise rejects, with a
+ * {@link ThumbsError}, only if the run cannot start.
  *
  * @example
  * const { summary, results } = await thumbs({ input: "imgs", output: "thumb_imgs", size: 400 });
  */
 export async function thumbs(options: Options): Promise<Report> {
-  if (options.watch) throw badOption("watch: a watch has no end to wait for; use thumbsStream");
+  if (options.watch)
+    throw badOption(
+      "watch cannot be used with thumbs(), which would never resolve; use thumbsStream()",
+    );
   const results: FileResult[] = [];
   let summary: Summary | undefined;
   for await (const event of thumbsStream(options)) {
@@ -63,5 +70,5 @@ export async function thumbs(options: Options): Promise<Report> {
   return { summary: summary as Summary, results };
 }
 
-/** Gives a config file its types. */
+/** Returns its argument. Wrapping a config file in it lets an editor check and explain the options. */
 export const defineConfig = (config: Config): Config => config;

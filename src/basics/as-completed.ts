@@ -1,18 +1,24 @@
 import { setImmediate } from "node:timers/promises";
 
-/** A run of fresh files never waits on anything, so the loop makes room for signals and timers. */
+/**
+ * A loop over up-to-date files never waits for anything, so it pauses this often to let signals and
+ * timers run.
+ */
 const YIELD_EVERY = 500;
 
-/** Await what this gives in each round of a long loop. */
+/**
+ * Returns a function to await in each round of a long loop. It lets the event loop run now and
+ * then.
+ */
 export function yielder(): () => Promise<void> | undefined {
   let rounds = 0;
   return () => (++rounds % YIELD_EVERY === 0 ? setImmediate() : undefined);
 }
 
 /**
- * Maps items as they come, with at most `limit()` taken and not yet handed on, and yields each
- * result as it is ready. It ends exactly when the items have ended and nothing is in flight.
- * Once `stop` aborts it takes no more from a stream, but still goes through an array.
+ * Runs `work` on each item and yields the results in the order that they finish. At most `limit()`
+ * items are in progress or waiting to be yielded. After `stop` aborts, no more items are taken from
+ * a stream, but every item of an array is still passed to `work`.
  */
 export async function* asCompleted<Item, Result>(
   items: Item[] | AsyncIterable<Item>,
@@ -56,7 +62,7 @@ export async function* asCompleted<Item, Result>(
   }
 
   if (!Array.isArray(items)) stop.signal.addEventListener("abort", end);
-  // The limit can rise while nothing ends, as when workers join a queue.
+  // The limit can rise while no work finishes, as when new workers join a queue.
   const recheck = setInterval(() => wake(), 100).unref();
   try {
     for (let count = 1; !hasEnded || running > 0 || ready.length > 0; ) {
@@ -70,12 +76,12 @@ export async function* asCompleted<Item, Result>(
     if (errors.length > 0) throw errors[0];
   } finally {
     clearInterval(recheck);
-    // The caller may have left early.
+    // If the caller left its loop early, the work in progress must be stopped.
     if (!hasEnded || running > 0) stop.abort();
     end();
     stop.signal.removeEventListener("abort", end);
     while (running > 0) await nextChange();
-    // Not awaited: a stream that is waiting for its next item may never answer.
+    // This is not awaited, because a stream that is waiting for its next item may never answer.
     Promise.resolve(iterator.return?.()).catch(() => {});
   }
 }

@@ -13,7 +13,7 @@ export function groupBy<Key, Value>(
   return groups;
 }
 
-/** The value under a key, which `work` makes the first time. */
+/** Returns the value cached under `key`, and calls `work` to make it the first time. */
 export function remembered<Key, Value>(
   memory: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
   key: Key,

@@ -1,6 +1,11 @@
-/** An entry is the first 96 bits of a SHA-256, its row, and the number of the next in its bucket. */
+/**
+ * This is a hash table in typed arrays. An entry has five 32-bit words: the first 96 bits of a
+ * SHA-256, the row's number, and the number of the next entry in the same bucket.
+ */
 const [DIGEST_WORDS, ROW, NEXT, ENTRY_WORDS] = [3, 3, 4, 5];
-/** Entries never move, since growing by copying would leave as much again behind in the heap. */
+/**
+ * Entries are stored in fixed blocks. One array that grew by copying would double the memory used.
+ */
 const ENTRIES_PER_BLOCK = 1 << 14;
 const MAX_ENTRIES_PER_BUCKET = 4;
 
@@ -9,7 +14,10 @@ const wordsOf = (digest: string): number[] =>
     Number.parseInt(digest.slice(8 * at, 8 * at + 8), 16),
   );
 
-/** The first row that had each digest, in 21 to 22 bytes a row. A Map of strings takes far more. */
+/**
+ * Maps a SHA-256 to the first row that had it, in about 22 bytes a row. A Map of strings takes far
+ * more.
+ */
 export class Digests {
   private readonly blocks: Uint32Array[] = [];
   /** The number of each bucket's latest entry. Numbers start from 1, so 0 ends a chain. */
@@ -26,7 +34,7 @@ export class Digests {
     return undefined;
   }
 
-  /** The digest must be new. */
+  /** Adds a digest that is not in the table yet. */
   add(digest: string, row: number): void {
     this.entry(++this.count).set([...wordsOf(digest), row]);
     const isCrowded = this.count > this.buckets.length * MAX_ENTRIES_PER_BUCKET;

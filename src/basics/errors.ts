@@ -40,20 +40,25 @@ export const ERROR_CODES = [
   "BAD_INSTALL",
 ] as const;
 
+/** A stable name for what went wrong. docs/errors.md explains each. */
 export type ErrorCode = (typeof ERROR_CODES)[number];
 
-/** An error as data, which survives the trip between threads and machines. */
+/** An error as a plain object, which can be sent between threads and machines. */
 export interface Failure {
+  /** What went wrong, as a name that programs can rely on. */
   code: ErrorCode;
+  /** What went wrong and what to do, for people. The wording can change between releases. */
   message: string;
-  /** It may pass by itself: a timeout, a 429, a 5xx or a network fault in fetching. */
+  /** True if trying again later may work, as after a timeout, a 429, a 5xx or a network fault. */
   transient?: boolean;
 }
 
+/** The error that `thumbs()` and `thumbnail()` reject with. */
 export class ThumbsError extends Error implements Failure {
   override name = "ThumbsError";
 
   constructor(
+    /** What went wrong, as a name that programs can rely on. */
     readonly code: ErrorCode,
     message: string,
   ) {
@@ -64,7 +69,7 @@ export class ThumbsError extends Error implements Failure {
 export const systemCode = (error: unknown): string | undefined =>
   (error as NodeJS.ErrnoException | undefined)?.code;
 
-/** An error's text, less the system call and absolute path that Node adds. */
+/** Returns an error's message without the system call and the absolute path that Node adds. */
 export function reasonOf(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
   return /^E[A-Z]+: ([^,]+),/.exec(message)?.[1] ?? message;
@@ -89,7 +94,10 @@ export function writeError(error: unknown, what: string): ThumbsError {
   return new ThumbsError(code, `cannot write ${what}: ${reasonOf(error)}`);
 }
 
-/** For the folder that every output passes through, where a refusal concerns them all. */
+/**
+ * Describes a failed write to the scratch folder. Every output passes through it, so the error ends
+ * the run.
+ */
 export function scratchError(error: unknown): ThumbsError {
   const { code, message } = writeError(error, "to the output folder");
   const cause = systemCode(error);
@@ -113,7 +121,7 @@ export const timedOut = (seconds: number): Failure => ({
   message: `took longer than the --timeout of ${seconds} s`,
 });
 
-/** For whatever went wrong in reading a source. */
+/** Wraps any error from reading a source as `UNREADABLE`, unless it already has a code of ours. */
 export const unreadable = (error: unknown): ThumbsError =>
   error instanceof ThumbsError
     ? error

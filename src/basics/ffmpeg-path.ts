@@ -1,4 +1,4 @@
-/** Where ffmpeg is. */
+/** Finds the ffmpeg program, through `THUMBS_FFMPEG` or on PATH. */
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join, resolve } from "node:path";
 import { ThumbsError } from "./errors.ts";
@@ -20,7 +20,8 @@ export const isFfmpegOff = (): boolean => process.env.THUMBS_FFMPEG?.toLowerCase
 export function findFfmpeg(): string | undefined {
   if (isFfmpegOff()) return undefined;
   const name = process.env.THUMBS_FFMPEG || "ffmpeg";
-  // A relative entry of PATH would run a program from among the pictures.
+  // Relative entries of PATH are ignored, since they could run a program that lies among the
+  // pictures.
   const paths = /[\\/]/.test(name)
     ? [resolve(name)]
     : (process.env.PATH ?? "")
@@ -32,7 +33,9 @@ export function findFfmpeg(): string | undefined {
     .find(isProgram);
 }
 
-/** For `--video`, which has no other decoder. */
+/**
+ * Returns ffmpeg's path, or throws with advice on installing it. `--video` cannot work without it.
+ */
 export function requireFfmpeg(): string {
   const path = findFfmpeg();
   if (path) return path;

@@ -1,4 +1,4 @@
-/** Facts about files on this machine. */
+/** Helpers that look at local files: their stats, first bytes, real paths and identity. */
 import {
   closeSync,
   constants,
@@ -12,7 +12,7 @@ import {
 import { basename, dirname, join } from "node:path";
 import { looseName, realPathOf, SCHEME } from "./paths.ts";
 
-/** Gives nothing where `look` throws. */
+/** Returns what `look` returns, or undefined if it throws. */
 export function attempt<T>(look: () => T): T | undefined {
   try {
     return look();
@@ -21,7 +21,7 @@ export function attempt<T>(look: () => T): T | undefined {
   }
 }
 
-/** These two give undefined for whatever cannot be reached. */
+/** `tryLstat` and `tryStat` return undefined for a path that is missing or cannot be reached. */
 export const tryLstat = (path: string): Stats | undefined =>
   attempt(() => lstatSync(path, { throwIfNoEntry: false }));
 export const tryStat = (path: string): Stats | undefined =>
@@ -29,7 +29,10 @@ export const tryStat = (path: string): Stats | undefined =>
 
 export const isFolder = (path: string): boolean => tryStat(path)?.isDirectory() === true;
 
-/** A file's first bytes. It does not wait for a FIFO's writer. */
+/**
+ * Reads a file's first bytes. The file is opened without blocking, so a named pipe cannot hang the
+ * call.
+ */
 export function readHead(path: string, bytes: number): Buffer {
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
@@ -40,7 +43,10 @@ export function readHead(path: string, bytes: number): Buffer {
   }
 }
 
-/** An absolute path in the letter case that it has on a disk that ignores case. */
+/**
+ * Returns an absolute path with the letter case that it has on disk, which can differ where the
+ * disk ignores case.
+ */
 export function spelledAsOnDisk(path: string): string {
   if (dirname(path) === path) return path;
   const [parent, name] = [spelledAsOnDisk(dirname(path)), basename(path)];
@@ -54,21 +60,30 @@ export function spelledAsOnDisk(path: string): string {
   return join(parent, onDisk ?? name);
 }
 
-/** With links resolved, and one spelling. It need not exist yet. A URL stays as it is. */
+/**
+ * Resolves links and letter case, so that one place always gives one path. The path need not exist,
+ * and a URL is returned unchanged.
+ */
 export const canonicalPath = (path: string): string =>
   SCHEME.test(path) ? path : spelledAsOnDisk(realPathOf(path));
 
-/** Windows' inode numbers do not fit a double, and some of its network drives give 0 for all. */
+/**
+ * Identifies a file by device and inode. They are bigints because Windows' inode numbers do not fit
+ * a double. Some network drives report inode 0 for every file, which gives undefined.
+ */
 export const identityFrom = ({ dev, ino }: { dev: bigint; ino: bigint }): string | undefined =>
   ino === 0n ? undefined : `${dev}:${ino}`;
 
-/** For a path that is spelt as on the disk, as a listing's are. */
+/**
+ * Like `identityOf` but quicker, for a path that already has the disk's letter case, such as one
+ * from a listing.
+ */
 export const rawIdentityOf = (path: string): string | undefined =>
   attempt(() => identityFrom(statSync(path, { bigint: true })) ?? path);
 
 /**
- * The same for any two ways to one file or folder, through links and mounts. FUSE numbers each
- * spelling of a name apart, so the disk's own spelling is asked about.
+ * Returns an id that is equal for any two paths to one file or folder, through links and mounts.
+ * The path is made canonical first, because FUSE gives each spelling of a name its own inode.
  */
 export const identityOf = (path: string): string | undefined =>
   attempt(() => rawIdentityOf(canonicalPath(path)));

@@ -1,14 +1,20 @@
 import { createHash } from "node:crypto";
 
-/** For names, keys and outputs: 64 bits of SHA-256, in hex. */
+/**
+ * Returns the first 64 bits of a SHA-256 in hex. It is used in names and keys, and to recognise
+ * outputs.
+ */
 export const shortHash = (data: string | Uint8Array): string =>
   createHash("sha256").update(data).digest("hex").slice(0, 16);
 
-/** Which of `count` shards a source belongs to, from 1. Systems differ in a name's Unicode form. */
+/**
+ * Returns which of `count` parts a source belongs to, counting from 1. The name is normalised
+ * because operating systems store Unicode differently.
+ */
 export const shardOf = (source: string, count: number): number =>
   (Number.parseInt(shortHash(source.normalize()).slice(0, 12), 16) % count) + 1;
 
-/** `--shard i/n`. */
+/** The value of `--shard i/n`: this machine does part `index` of `count`. */
 export interface Share {
   index: number;
   count: number;

@@ -9,7 +9,10 @@ export function isWithin(folder: string, path: string, system = nodePath): boole
   return way !== ".." && !way.startsWith(`..${system.sep}`) && !system.isAbsolute(way);
 }
 
-/** An absolute path as a relative one with `/`. A drive or a share is its first folder. */
+/**
+ * Turns an absolute path into a relative one with `/`. A Windows drive or share becomes its first
+ * folder.
+ */
 export function withoutRoot(path: string, system = nodePath): string {
   const { root } = system.parse(path);
   const top = root.split(/[\\/:?]+/).filter(Boolean);
@@ -25,10 +28,13 @@ export function commonFolder(paths: string[], system = nodePath): string {
   return folder;
 }
 
-/** How a URL starts. A single letter would be a Windows drive. */
+/** Matches the scheme of a URL. It needs two letters, since one letter would be a Windows drive. */
 export const SCHEME = /^[a-z][a-z\d+.-]+:\/\//i;
 
-/** Whether a `/`-separated path can only lead downwards, on this system. */
+/**
+ * Whether a path is relative and has no empty, `.` or `..` part, so that it cannot leave its
+ * folder.
+ */
 export function staysInside(path: string): boolean {
   return !isAbsolute(path) && !/(^|\/)\.{0,2}(\/|$)/.test(toPosix(path));
 }
@@ -58,17 +64,20 @@ export function splitName(path: string): { dir: string; name: string; extension:
 }
 
 /**
- * The same for names that differ only in letter case or Unicode form. Most names are ASCII, and
- * looking for anything else is several times quicker than normalising.
+ * Returns a form that is equal for names that differ only in letter case or Unicode form. Only
+ * names with non-ASCII letters are normalised, because testing for them is several times quicker.
  */
 export const looseName = (path: string): string =>
   (/[^ -~]/.test(path) ? path.normalize() : path).toLowerCase();
 
-/** In lower case. */
+/** Returns a path's extension in lower case, without the dot. */
 export const extensionOf = (path: string): string => splitName(path).extension.toLowerCase();
 
-/** Where thumbs keeps its own files, in the output folder. */
+/** The folder, inside the output folder, in which thumbs keeps its journal and temporary files. */
 export const STATE_FOLDER = ".thumbs";
 
-/** Stands in a report's text where the store will put that text's hash. */
+/**
+ * A placeholder in the manifest's or gallery's text. When the file is saved, it is replaced with a
+ * hash of the text, by which a later run can tell whether someone has edited the file.
+ */
 export const BLANK_SEAL = "thumbs 0000000000000000";

@@ -2,13 +2,16 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readHead } from "./files.ts";
 
-/** Up to here, one read costs less than setting up a stream. */
+/** A file of up to this size is read in one call, which costs less than setting up a stream. */
 const PIECE_BYTES = 1 << 20;
 
 export const sha256 = (data: string | Uint8Array): string =>
   createHash("sha256").update(data).digest("hex");
 
-/** Of the first `bytes` of a file. With none it is not opened, as it may be a pipe. */
+/**
+ * Hashes the first `bytes` of a file. If `bytes` is 0 the file is not opened, since it may be a
+ * pipe.
+ */
 export async function sha256OfFile(path: string, bytes: number): Promise<string> {
   if (bytes === 0) return sha256("");
   if (bytes <= PIECE_BYTES) return sha256(readHead(path, bytes));

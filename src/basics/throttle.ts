@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 
-/** A token bucket whose waiters go in turn, and can be paused or aborted. */
+/** A rate limiter (a token bucket). Callers wait in order, and the limiter can be paused. */
 export class Throttle {
   private readonly turns = pLimit(1);
   private tokens = 1;
@@ -15,7 +15,7 @@ export class Throttle {
     this.pausedUntil = Math.max(this.pausedUntil, performance.now() + milliseconds);
   }
 
-  /** Rejects if the signal aborts first. */
+  /** Waits until the rate allows one more action. It rejects if the signal aborts first. */
   take(signal: AbortSignal): Promise<void> {
     return this.turns(async () => {
       for (;;) {
@@ -32,7 +32,8 @@ export class Throttle {
     const now = performance.now();
     if (now < this.pausedUntil) return this.pausedUntil - now;
     if (!Number.isFinite(this.rate)) return 0;
-    // Timers are too coarse to space high rates singly. What may burst is taken off the refill.
+    // Timers are too coarse to space out a high rate one by one, so small bursts are allowed. The
+    // refill is reduced by the burst's size, to keep the total within the rate.
     const burst = Math.ceil(this.rate / 100);
     const perMillisecond = (this.rate - (burst - 1)) / 1000;
     this.tokens = Math.min(burst, this.tokens + (now - this.refilledAt) * perMillisecond);

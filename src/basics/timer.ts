@@ -1,9 +1,9 @@
 const TICK_MS = 250;
 
 /**
- * Like setTimeout, but time for which the process was suspended (Ctrl-Z, a laptop's lid) does not
- * count: however late a tick comes, it counts for little more than it was set for. Gives the
- * function that cancels it.
+ * Like setTimeout, but it does not count time during which the process was suspended, as by Ctrl-Z
+ * or a closed laptop. It waits in short ticks, and a late tick counts for little more than its
+ * planned length. Returns a function that cancels the timeout.
  */
 export function awakeTimeout(expire: () => void, milliseconds: number): () => void {
   let timer: NodeJS.Timeout;
@@ -11,7 +11,7 @@ export function awakeTimeout(expire: () => void, milliseconds: number): () => vo
     const [start, tick] = [performance.now(), Math.min(left, TICK_MS)];
     timer = setTimeout(() => {
       const rest = left - Math.min(performance.now() - start, tick + TICK_MS);
-      // Answers that came in meanwhile are read before the next timer runs.
+      // `expire` waits for one more timer, so that a reply which has already arrived is read first.
       if (rest > 0) wait(rest);
       else timer = setTimeout(expire);
     }, tick);

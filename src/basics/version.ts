@@ -2,9 +2,12 @@ import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 
-/** Raise this with any change that alters the bytes of every decoder's outputs. */
+/** Raise this number when a change alters every output's bytes. All outputs are then made again. */
 const PIPELINE = 2;
-/** Raise this when the metadata that earlier outputs hold can be wrong. */
+/**
+ * Raise this number when earlier outputs can hold wrong metadata. Outputs with metadata are then
+ * made again.
+ */
 export const METADATA_VERSION = 2;
 
 /** Raise a format's number when its encoder has changed. Only that format's outputs are made again. */
@@ -12,7 +15,10 @@ export const ENCODER_VERSIONS: Partial<Record<string, number>> = { png: 1, webp:
 
 const require = createRequire(import.meta.url);
 
-/** From its package.json, which it may not export: loading the library would slow an idle rerun. */
+/**
+ * Returns an installed package's version. It reads package.json from disk, since the package may
+ * not export that file, and loading the package would slow a rerun that has nothing to do.
+ */
 export function versionOf(name: string): string {
   // Yarn's Plug'n'Play has no node_modules to look in, and has its own way to ask.
   const files: string[] = process.versions.pnp
@@ -21,7 +27,7 @@ export function versionOf(name: string): string {
   return JSON.parse(readFileSync(files.find(existsSync) ?? name, "utf8")).version;
 }
 
-/** Outputs made by another renderer are not fresh. */
+/** The versions of our pipeline and of sharp. An output that other versions made is made again. */
 export const rendererVersion = (): string => `${PIPELINE}/sharp ${versionOf("sharp")}`;
 
 export const packageVersion = (): string => require("batch-thumbs/package.json").version;

@@ -84,7 +84,7 @@ export function declare(args: string[]): Argv {
     });
   for (const [name, { arity, short }] of FLAGS) {
     const kind = arity === "switch" ? { boolean: true } : { string: true, nargs: 1 };
-    // yargs takes -0 for a number.
+    // A digit is not declared as an alias, since yargs would read -0 as a number.
     cli.option(name, { ...kind, ...(short && !/\d/.test(short) && { alias: short }) });
   }
   for (const [name, { positionals, describe }] of Object.entries(COMMANDS)) {

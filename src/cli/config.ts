@@ -81,7 +81,7 @@ function withPathsFrom(file: string, options: object): Config {
   const located = (value: unknown): unknown => {
     if (Array.isArray(value)) return value.map(located);
     if (typeof value !== "string" || value === "-" || SCHEME.test(value)) return value;
-    // A final slash says that an output is a folder.
+    // The trailing slash is kept, since it marks an output such as `a.jpg/` as a folder.
     return resolve(dirname(file), value) + (value.endsWith("/") ? "/" : "");
   };
   const entries = Object.entries(options).map(([key, value]) => {

@@ -6,7 +6,10 @@ import { duration, isInteractive, say } from "./terminal.ts";
 const REDRAW_MS = 100;
 const PLAIN_LINE_MS = 5000;
 
-/** A bar on a terminal, and otherwise a plain line now and then. A short run shows neither. */
+/**
+ * Shows a progress bar on a terminal, and elsewhere a plain line every few seconds. A short run
+ * shows neither.
+ */
 export class Progress {
   private readonly timer = setInterval(
     () => this.show(),
@@ -29,12 +32,15 @@ export class Progress {
     if (status !== "fresh") this.worked++;
   }
 
-  /** For work whose results come later, all at once. */
+  /**
+   * Reports progress ahead of the results. Tar shards need this, since their results come only when
+   * a shard is complete.
+   */
   advance(finished: number): void {
     this.ahead = finished;
   }
 
-  /** Makes way for a line. The bar comes back at the next redraw. */
+  /** Removes the bar so that a line can be printed. The bar comes back at the next redraw. */
   clear(): void {
     this.bar?.stop();
     this.bar = undefined;
@@ -47,7 +53,8 @@ export class Progress {
 
   private show(): void {
     const { total, ended } = this;
-    // Fresh files take no time, so counting them would promise too early an end.
+    // Up-to-date files take no time, so they are left out of the rate, or the estimate would be too
+    // short.
     const rate =
       ((this.worked + ended - this.counted) * 1000) / (performance.now() - this.startedAt);
     const left =
@@ -66,7 +73,8 @@ export class Progress {
         "cli-progress",
       );
       const format = total === undefined ? "{text}" : "{bar} {text}";
-      // Without `linewrap` it would switch the terminal's wrapping off, and a kill would leave it so.
+      // Without `linewrap`, cli-progress turns off the terminal's line wrapping, and it would stay
+      // off if the process were killed.
       this.bar = new SingleBar(
         { format, barsize: 28, clearOnComplete: true, linewrap: true },
         Presets.shades_classic,

@@ -38,7 +38,8 @@ export class Reporter {
     const isLaterPass = this.progress !== undefined;
     this.progress?.stop();
     this.progress = new Progress(total);
-    // A later pass of a watch reports only what changed, so there is nothing to count towards.
+    // After its first pass, `--watch` reports only what changed, so a progress bar has no total to
+    // show.
     if (this.options.quiet || isLaterPass) this.progress.stop();
   };
 
@@ -116,7 +117,7 @@ export class Reporter {
     if (this.hasStoppedEarly) say("Stopped early, as the rest would fail in the same way.");
     if (quiet) return;
     for (const note of summary.notes ?? []) say(`${paint("yellow", "note")} ${printable(note)}`);
-    // For a site with no picture to work on, the notes have said why.
+    // If `thumbs html` found no picture to work on, its notes have already said why.
     if (summary.total === 0 && "site" in summary && summary.notes) return;
     const only = summary.total === 1 ? this.latest : undefined;
     const advice = sizeAdvice(summary, only, this.options);

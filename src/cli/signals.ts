@@ -6,7 +6,7 @@ export function stopSignal(notify: (message: string) => void): AbortSignal {
   for (const [name, code] of Object.entries(EXIT_CODES)) {
     process.on(name, () => {
       if (controller.signal.aborted) process.exit(code);
-      notify("Stopping after the images in hand. Press Ctrl-C again to stop at once.");
+      notify("Stopping after the images in progress. Press Ctrl-C again to stop at once.");
       controller.abort(code);
     });
   }

@@ -1,7 +1,10 @@
-/** Everything that is printed passes through here, so that names stay text. */
+/**
+ * Prints to the terminal. Callers pass file names through `printable`, so that a name cannot act as
+ * an escape sequence.
+ */
 import { styleText } from "node:util";
 
-/** Controls, and the marks that reorder or break a line. */
+/** Control characters, and the Unicode marks that reorder text or break a line. */
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 export const printable = (text: string): string =>
@@ -14,17 +17,19 @@ export const paint = (colour: "red" | "green" | "yellow" | "dim", text: string):
     ? styleText(colour, text, { validateStream: false })
     : text;
 
-// A reader that has gone, as `head` does, is no reason to leave the batch half done.
-// Each worker that has had a head start listens already, and past ten Node would warn of a leak.
+// Write errors are ignored, so that the batch goes on when a reader such as `head` closes the pipe.
+// The listener limit is lifted because each worker adds a listener, and Node would warn at ten.
 for (const stream of [process.stdout, process.stderr])
   stream.setMaxListeners(0).on("error", () => {});
 
-/** To stdout. */
+/** Prints a line on standard output. */
 export const print = (line: string): void => void process.stdout.write(`${line}\n`);
-/** To stderr. */
+/** Prints a line on standard error. */
 export const say = (line: string): void => void process.stderr.write(`${line}\n`);
 
-/** What `printable` escapes is escaped in JSON's own way, so the value is unchanged. */
+/**
+ * Prints one line of JSON. `printable` uses JSON's own escapes, so the parsed value is unchanged.
+ */
 export const printJson = (value: object): void => print(printable(JSON.stringify(value)));
 
 export const counted = (count: number, noun: string): string =>

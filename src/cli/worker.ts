@@ -2,7 +2,7 @@ import { serveQueue } from "../executors/queue/serve.ts";
 import type { Settings } from "../options/settings.ts";
 import { counted, printable, say } from "./terminal.ts";
 
-/** Gives the exit code. */
+/** Runs `thumbs worker` until the signal aborts, and returns the exit code. */
 export async function workerCommand(settings: Settings, signal: AbortSignal): Promise<number> {
   let jobs = 0;
   const notify = (message: string): void => {

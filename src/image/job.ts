@@ -1,4 +1,7 @@
-/** What goes to a renderer, and what comes back. All but the byte arrays survives JSON. */
+/**
+ * The messages between the main thread and a worker. Apart from byte arrays, all of them can be
+ * sent as JSON.
+ */
 import type { Failure } from "../basics/errors.ts";
 import type { Content } from "../basics/stamp.ts";
 import type { Dimensions } from "../plan/geometry.ts";
@@ -7,19 +10,24 @@ import type { Selection } from "../plan/select.ts";
 
 /** The work for one source. */
 export interface Job {
-  /** The source's file. With `bytes` it is only a name, which may be empty. */
+  /** The path of the source. If `bytes` is set, this is only a name, and may be empty. */
   path: string;
-  /** The version to read, where `path` is an `s3://` URL. Not for a queue. */
+  /**
+   * The size and ETag of the object to read, if `path` is an `s3://` URL. Queue jobs never have it.
+   */
   object?: { bytes: number; etag: string };
-  /** The source itself. Not for a queue. */
+  /** The source's content, if it is not read from `path`. Queue jobs never have it. */
   bytes?: Uint8Array;
-  /** The folder that holds the logos, and takes the outputs as temporary files. */
+  /**
+   * The folder in which the worker finds the watermark logos, and writes the outputs as temporary
+   * files.
+   */
   scratch: string;
-  /** The outputs come back as `Rendered.buffers`, and not as files. Not for a queue. */
+  /** Return the outputs in `Rendered.buffers`, and write no files. Queue jobs never set it. */
   returnsBytes?: boolean;
   recipes: Recipe[];
   placeholder: boolean;
-  /** Whether to find `Details.colour`. */
+  /** Whether to work out the picture's mean colour, for a gallery. */
   colour?: boolean;
   /** The text of the source's XMP sidecar. */
   sidecar?: string;
@@ -31,14 +39,18 @@ export interface Job {
   video?: boolean;
   /** Whether a PDF gets a thumbnail. */
   pdf?: boolean;
-  /** It was in hand when an earlier run died, so it is tried only in a process of its own. */
+  /**
+   * The source was being rendered when an earlier run crashed, so it is tried only in a child
+   * process.
+   */
   isSuspect?: boolean;
   maxPixels: number;
   timeout: number;
 }
 
+/** What a page can show while a picture loads. */
 export interface Placeholder {
-  /** In base64. */
+  /** A ThumbHash in base64, from which a blurred preview can be drawn. */
   thumbhash: string;
   /** The dominant colour, as `#rrggbb`. */
   colour: string;
@@ -48,24 +60,27 @@ export interface Placeholder {
 export interface Details {
   /** The capture time in ISO 8601: the camera's local time, with its offset if the file has one. */
   taken?: string;
+  /** The description from the source's metadata or sidecar. */
   caption?: string;
   /** Stars from 0 to 5, or -1 for a rejected photo. It is missing if the source states no rating. */
   rating?: number;
-  /** Its outputs are poster frames. */
+  /** The source is a video, so its outputs are poster frames. */
   isVideo?: true;
-  /** Of a PDF or a TIFF. */
+  /** The number of pages of a PDF or a TIFF. */
   pages?: number;
   /** The mean colour, as `#rrggbb`, which a gallery shows while the picture loads. */
   colour?: string;
 }
 
 export interface RenderedFile extends Dimensions {
-  /** Its name in the scratch folder. */
+  /** The file's name in the scratch folder. */
   temporary: string;
   bytes: number;
   mtime: number;
   hash: string;
-  /** On the smallest, if the job asks: its mean colour, as `#rrggbb`. */
+  /**
+   * The mean colour as `#rrggbb`. Only the smallest output has it, and only if `Job.colour` is set.
+   */
   colour?: string;
 }
 
@@ -76,18 +91,18 @@ export interface RenderedBuffer extends Dimensions {
 export interface Rendered extends Dimensions {
   kind: "rendered";
   content: Content;
-  /** The name and version of the decoder that read it. */
+  /** The name and version of the decoder that read the source. */
   decoder: string;
-  /** One for each recipe, unless the job returns bytes. */
+  /** One file for each recipe. It is empty if `Job.returnsBytes` is set. */
   files: RenderedFile[];
-  /** One for each recipe, if the job returns bytes. */
+  /** One buffer for each recipe, if `Job.returnsBytes` is set. */
   buffers?: RenderedBuffer[];
   placeholder?: Placeholder;
   details?: Details;
-  /** What would have made it quicker. It is shown once such jobs have taken long. */
+  /** A hint on how to make such jobs quicker. The summary shows it if they took long in total. */
   advice?: string;
   ms: number;
-  /** The storage's delay, over all reads of the source. */
+  /** The milliseconds spent waiting for reads of the source. */
   readMs?: number;
 }
 
@@ -100,21 +115,24 @@ export interface Failed {
 
 export type Outcome = Rendered | Failed | { kind: "cancelled" };
 
-/** A job, with what the thread or process that tries it may spend. */
+/** A job, with the limits of the thread or process that tries it. */
 export interface Task {
   job: Job;
-  /** Bytes. */
+  /** The memory that the job may use, in bytes. */
   memory: number;
-  /** Alone in a process that can be killed. */
+  /** Whether the job runs alone, in a child process that can be killed. */
   isolated: boolean;
   /**
-   * Where a source that is not a file is copied, if its decoder needs one. The executor removes it,
-   * since a process that is killed could not.
+   * A temporary path to which a buffer or an S3 object is copied, if its decoder needs a real file.
+   * The executor removes the copy, because a killed process could not.
    */
   copyPath?: string;
 }
 
-/** A task that has to be tried again in a process of its own. */
+/**
+ * A worker's answer that the task must be tried again in a child process: its decoder can hang
+ * (`unsafe`), it failed once (`failed`), or it needs more memory or time (`large`).
+ */
 export type HandedBack = { kind: "handed back" } & (
   | { reason: "unsafe" | "failed" }
   | { reason: "large"; memory: number }

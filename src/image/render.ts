@@ -1,4 +1,7 @@
-/** One job, from a file or bytes to temporary files or bytes. */
+/**
+ * Runs one job in a worker: reads the source, makes its outputs, and saves them as temporary files
+ * or returns their bytes.
+ */
 import { randomUUID } from "node:crypto";
 import { closeSync, fstatSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -35,7 +38,10 @@ export async function render(task: Task): Promise<Attempt> {
   }
 }
 
-/** ffmpeg seeks in a clip by itself, and sharp streams a huge picture from its path. */
+/**
+ * Whether the source must be copied to a local file. ffmpeg needs one to seek in, and sharp needs
+ * one to stream a picture that does not fit in memory.
+ */
 async function needsRealFile(file: SourceFile, { job }: Task): Promise<boolean> {
   await file.load("head");
   const format = decoderByContent(file.bytes, file.path)?.name;
@@ -44,7 +50,10 @@ async function needsRealFile(file: SourceFile, { job }: Task): Promise<boolean> 
   return kind === "video" ? Boolean(job.video) : !file.fitsInMemory && !(job.object && readsParts);
 }
 
-/** Open → plan → admit → make the outputs, while the source is hashed → save. */
+/**
+ * Reads the header, applies the filters and limits, and then makes the outputs while the source is
+ * hashed.
+ */
 async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
   const start = performance.now();
   const { job } = task;
@@ -107,7 +116,7 @@ async function copyOfSvg(
   return { data: await file.whole(), width: picture.width, height: picture.height };
 }
 
-/** An output can be a view of memory that the next job reuses, or that holds other data too. */
+/** Copies an output's bytes, since its buffer may be part of memory that the next job reuses. */
 const detach = ({ data, width, height }: Encoded): RenderedBuffer => ({
   data: new Uint8Array(data),
   width,
@@ -134,7 +143,8 @@ function failure(error: unknown, file: SourceFile, { isolated }: Task): Attempt 
   if (error instanceof OverBudget)
     return { kind: "handed back", reason: "large", memory: error.memory };
   if (error instanceof ThumbsError) return { kind: "failed", error: toFailure(error, "CORRUPT") };
-  // libvips keeps one error text for the whole process, so here it may be another file's.
+  // libvips has one error text for the whole process, so on a thread this message may belong to
+  // another file. The job is tried again in a child process to get the true reason.
   if (!isolated) return { kind: "handed back", reason: "failed" };
   const format = decoderByContent(file.bytes, file.path)?.name ?? "";
   return { kind: "failed", error: toFailure(diagnose(error, format), "CORRUPT") };

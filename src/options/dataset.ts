@@ -1,7 +1,7 @@
 import { type Option, off } from "./option.ts";
 import * as is from "./values.ts";
 
-/** The rows of the shard in hand are kept in memory. */
+/** The rows of a shard stay in memory until the shard is written, so their number is limited. */
 const MAX_ROWS_PER_SHARD = 100_000;
 
 export const DATASET_OPTIONS = {

@@ -1,4 +1,4 @@
-/** Picture options that are each valid, but cannot be honoured together. */
+/** Finds picture options that are each valid, but cannot be used together. */
 import type { Format } from "../plan/formats.ts";
 import { layOut } from "../plan/geometry.ts";
 import { PLAIN_RECIPE, type RecipeOptions, type Size } from "../plan/recipe.ts";
@@ -8,7 +8,10 @@ interface Outputs extends RecipeOptions {
   format: (Format | "auto")[];
 }
 
-/** Gives a whole message. `spell` turns an option's key into the name that the user wrote. */
+/**
+ * Returns the error message, if there is a problem. `spell` turns an option's key into the name
+ * that the user wrote.
+ */
 export function pictureProblem(
   preset: Outputs,
   spell: (key: string) => string = (key) => key,
@@ -32,7 +35,8 @@ function marginProblem(preset: Outputs, spell: (key: string) => string): string 
     if (!aspect && !(box.width && box.height))
       return `it needs a ${spell("size")} with both sides, or ${spell("aspect")}, got ${label}`;
     try {
-      // Such a box is the same for any source.
+      // A box with both sides does not depend on the source, so any source size will do for this
+      // check.
       layOut({ width: 1, height: 1 }, { ...PLAIN_RECIPE, ...box, fit, aspect, margin });
     } catch (error) {
       return (error as Error).message;

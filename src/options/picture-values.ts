@@ -1,4 +1,7 @@
-/** The kinds of value that describe a picture. */
+/**
+ * Parses the values of picture options: sizes, qualities, shares, byte counts, positions and
+ * colours.
+ */
 import colorString from "color-string";
 import * as v from "valibot";
 import { FORMATS, LOSSY_FORMATS } from "../plan/formats.ts";
@@ -13,7 +16,10 @@ export const format = choice(["auto", ...FORMATS], { jpg: "jpeg" }) as Value<
 const level = whole(1, 100).schema;
 const lossyFormat = choice(LOSSY_FORMATS, { jpg: "jpeg" }).schema;
 
-/** `80`, `webp=75,avif=50` or both: a bare number is for the formats that are not named. */
+/**
+ * Parses `80`, `webp=75,avif=50`, or both together. A bare number applies to the formats that are
+ * not named.
+ */
 function readQualities(given: string): Qualities | undefined {
   const named: Qualities = {};
   let others: Qualities = {};
@@ -28,7 +34,7 @@ function readQualities(given: string): Qualities | undefined {
 
 const numberOrText = v.union([v.string(), v.number()]);
 
-/** A flag that is given twice adds up, as a comma list does. */
+/** Repeated `--quality` flags are joined, as if they were one list with commas. */
 export const quality = {
   expected:
     "a whole number from 1 to 100, or one for each of jpeg, webp and avif, such as webp=75,avif=50",
@@ -61,7 +67,7 @@ export const share = ratio(
   (value) => value > 0 && value <= 1,
 );
 
-/** As in a recipe: pixels, or under 1 a share. */
+/** The parsed margin is a number of pixels or, if it is under 1, a share of the box. */
 export const margin = ratio(
   "a share under half, such as 5%, or whole pixels, such as 20",
   (given) => {
@@ -75,7 +81,7 @@ export const margin = ratio(
 function readBytes(given: string): number {
   const [, digits, prefix = "", binary] = /^([\d.]+)\s*(?:([kmg])(i)?)?b?$/i.exec(given) ?? [];
   const power = ["", "k", "m", "g"].indexOf(prefix.toLowerCase());
-  // A byte cannot be split, so a bare fraction is left to be refused.
+  // A fraction with no unit, such as 1.5, is not rounded, so that the schema refuses it.
   return power ? Math.round(Number(digits) * (binary ? 1024 : 1000) ** power) : Number(digits);
 }
 
@@ -108,7 +114,10 @@ export const textOrNone: Value<string | false, string | false> = one(
 const LARGEST_SIZE = 100_000;
 const LARGEST_PERCENTAGE = 1000;
 
-/** In a name it is written `50pct`, since `%` means something else in a URL. */
+/**
+ * Parses `original` or a percentage. File names show 50% as `50pct`, since `%` has a meaning in
+ * URLs.
+ */
 function readScale(given: string): Size | undefined {
   if (given.toLowerCase() === "original") return { scale: 1, label: "original" };
   const percent = Number(/^([\d.]+)\s*(?:%|pct)$/i.exec(given)?.[1]);
@@ -189,7 +198,7 @@ export const cropPosition = parsed(
 ) as Value<NamedPosition | "attention" | "entropy" | `${number}%,${number}%`, string>;
 
 export const colour = parsed("a colour such as white, #336699 or transparent", (given) => {
-  // A shell takes an unquoted # for a comment, so it may be left off.
+  // The # of a hex colour may be left off, since a shell takes an unquoted # for a comment.
   const css = given.toLowerCase();
   return (colorString.get.rgb(css) ?? colorString.get.rgb(`#${css}`) ?? undefined) as
     | Rgba

@@ -1,11 +1,11 @@
 /** The kinds of value that options take. Each reads both a flag's text and a config file's JSON. */
 import * as v from "valibot";
 
-/** A schema, and the words for what it accepts. */
+/** One kind of value: its schema, and a description of valid values for error messages. */
 export interface Value<Input = unknown, Output = unknown> {
   expected: string;
   schema: v.GenericSchema<Input, Output>;
-  /** How it is given as a flag: bare, once with a value, or as often as needed. */
+  /** Whether the flag takes no value, takes one value, or can be repeated. */
   arity: "switch" | "one" | "many";
   /** Says what a refused value probably meant. `spell` gives another option's name. */
   advice?(given: unknown, spell: (key: string) => string): string | undefined;
@@ -17,7 +17,7 @@ export const one = <I, O>(expected: string, schema: v.GenericSchema<I, O>): Valu
   arity: "one",
 });
 
-/** Text that `read` turns into a value, or refuses by giving undefined. */
+/** A value given as text, which `read` parses. If `read` returns undefined, the text is refused. */
 export const parsed = <O>(
   expected: string,
   read: (text: string) => O | undefined,
@@ -31,7 +31,7 @@ export const parsed = <O>(
     ),
   );
 
-/** One value or an array of them. With `commas`, text is split as well. */
+/** Accepts one value or an array of values. With `commas`, it also splits text at commas. */
 export function many<I, O>(item: Value<I, O>, commas = false): Value<I | readonly I[], O[]> {
   const spread = (given: unknown): unknown[] =>
     [given]
@@ -73,7 +73,7 @@ export const whole = (least: number, most = Number.MAX_SAFE_INTEGER): Value<numb
     (value) => Number.isInteger(value) && value >= least && value <= most,
   );
 
-/** Node's timers overflow at 24 days. */
+/** The upper limit keeps a timeout below 24 days, at which Node's timers overflow. */
 export const seconds = numeric("seconds, above 0 and up to 1000000", (n) => n > 0 && n <= 1e6);
 export const perSecond = numeric("a number a second, or 0 for no limit", (n) => n >= 0);
 

@@ -1,7 +1,9 @@
 import { FORMATS, type Format } from "./formats.ts";
 import { formatByExtension } from "./input-formats.ts";
 
-/** The format of an extension that an output can have. */
+/**
+ * Returns the output format that an extension stands for, or undefined if thumbs cannot write it.
+ */
 export function formatOfExtension(extension: string): Format | undefined {
   const name = formatByExtension(extension)?.name;
   return FORMATS.find((format) => format === name);

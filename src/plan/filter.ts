@@ -1,21 +1,26 @@
-/** `--include` and `--exclude`. */
+/** Matches paths against the globs of `--include` and `--exclude`. */
 import { createRequire } from "node:module";
 
 export type PathTest = (path: string) => boolean;
 
 const require = createRequire(import.meta.url);
 
-/** The matcher remembers every path it is shown, so a long list gets a new one now and then. */
+/**
+ * The `ignore` package caches every path that it tests, so the matcher is replaced after this many.
+ */
 const MAX_REMEMBERED = 10_000;
 
-/** `{a,b}` and `{1..3}`, written out. */
+/** Expands `{a,b}` and `{1..3}` into separate globs. */
 export function expandBraces(glob: string): string[] {
   if (!glob.includes("{")) return [glob];
   const braces: typeof import("braces") = require("braces");
   return braces(glob, { expand: true, keepEscaping: true, keepQuotes: true } as object);
 }
 
-/** A backslash separates folders unless it escapes a wildcard, and on Windows no name has * or ?. */
+/**
+ * Turns backslashes between folders into slashes, and keeps those that escape a wildcard. On
+ * Windows, `\*` and `\?` are never escapes, since no name there can hold `*` or `?`.
+ */
 export const withSlashes = (glob: string, isWindows = process.platform === "win32"): string =>
   glob.replace(/\\(.?)/gs, (whole, next: string) =>
     (isWindows ? /[[\]{}]/ : /[*?[\]{}()!#\\, ]/).test(next) ? whole : `/${next}`,
@@ -28,7 +33,8 @@ export const withSlashes = (glob: string, isWindows = process.platform === "win3
 export function matchesAny(globs: readonly string[]): PathTest {
   if (globs.length === 0) return () => false;
   const ignore: typeof import("ignore") = require("ignore");
-  // On a command line, ./ is the top of the input, and # starts no comment.
+  // Unlike in a .gitignore, a leading ./ means the top of the input, and # does not start a
+  // comment.
   const lines = globs
     .map((glob) => withSlashes(glob))
     .flatMap(expandBraces)
@@ -41,7 +47,8 @@ export function matchesAny(globs: readonly string[]): PathTest {
   let [matcher, asked] = [ignore(), 0];
   return (path) => {
     if (asked++ % MAX_REMEMBERED === 0) matcher = ignore({ allowRelativePaths: true }).add(lines);
-    // Its wildcards stop at a line break, where git's do not.
+    // The package's wildcards do not match a line break in a name, as git's do, so line breaks are
+    // replaced.
     return matcher.ignores(path.normalize().replace(/[\n\r\u2028\u2029]/g, "\ufffd"));
   };
 }

@@ -1,11 +1,12 @@
-/** The formats that can be written. Those that can be read are in the decoder table. */
+/** The formats that thumbs can write. input-formats.ts lists those that it can read. */
 export const FORMATS = ["jpeg", "png", "webp", "avif", "gif"] as const;
+/** A format that thumbs can write. */
 export type Format = (typeof FORMATS)[number];
 
 /** The format of an output file. It is `svg` only for the copy that `svg: "keep"` makes. */
 export type OutputFormat = Format | "svg";
 
-/** Those that take a quality. */
+/** The formats that have a quality setting. */
 export const LOSSY_FORMATS = ["jpeg", "webp", "avif"] as const;
 export type LossyFormat = (typeof LOSSY_FORMATS)[number];
 

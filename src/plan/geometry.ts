@@ -1,16 +1,19 @@
+/** Works out an output's size in pixels, from the source's size and the recipe. */
 import { ThumbsError } from "../basics/errors.ts";
 import { LONGEST_SIDE } from "./formats.ts";
 import type { Recipe } from "./recipe.ts";
 
 export interface Dimensions {
+  /** The width in pixels. */
   width: number;
+  /** The height in pixels. */
   height: number;
 }
 
-/** The size of an output within its margin, and how the picture is placed in it. */
+/** The size of an output without its margin, and how the picture is fitted into that size. */
 export interface Layout extends Dimensions {
   mode: "fill" | "cover" | "contain";
-  /** Source pixels to an output pixel. */
+  /** The reduction factor: how many source pixels lie along one output pixel. */
   shrink: number;
   /** Pixels of background to add on each side. */
   margin?: number;
@@ -33,7 +36,7 @@ type Geometry = Pick<
 export function layOut(source: Dimensions, recipe: Geometry): Layout {
   const box = fitted(source, recipe.scale ? atScale(source, recipe, recipe.scale) : recipe);
   const layout = recipe.margin ? withinMargin(source, recipe, box, recipe.margin) : box;
-  // Until a trim has found its area, a decoder has to be ready to give every pixel.
+  // The trimmed area is not known before decoding, so the decoder is asked for full resolution.
   return recipe.trim ? { ...layout, shrink: 1 } : layout;
 }
 
@@ -45,7 +48,8 @@ export const outputSize = ({ width, height, margin = 0 }: Layout): Dimensions =>
 function atScale(source: Dimensions, recipe: Geometry, wanted: number): Geometry {
   const scale = recipe.enlarge ? wanted : Math.min(wanted, 1);
   const { aspect, fit } = recipe;
-  // A shape that is padded lies around the source, and one that is cropped inside it.
+  // With `contain`, the box of the wanted shape encloses the source. Otherwise it lies inside the
+  // source.
   const pick = fit === "contain" ? Math.max : Math.min;
   const width = aspect ? pick(source.width, source.height * aspect) : source.width;
   const box = { width, height: aspect ? width / aspect : source.height };
@@ -89,7 +93,10 @@ function fitted(source: Dimensions, recipe: Geometry): Layout {
   return { ...scaled(source, scale), mode: "fill", shrink: 1 / scale };
 }
 
-/** The size applies to the largest part of the source that has the shape. */
+/**
+ * Lays out a recipe with `aspect`. The size is applied to the largest part of the source that has
+ * that shape.
+ */
 function layOutInShape(source: Dimensions, recipe: Geometry, aspect: number): Layout {
   const { fit } = recipe;
   const partWidth = Math.min(source.width, source.height * aspect);

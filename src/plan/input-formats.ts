@@ -7,15 +7,23 @@ export type Kind = "picture" | "video" | "document";
 export interface InputFormat {
   name: InputFormatName;
   kind: Kind;
-  /** Which files are picked up, and what they are named. Their content chooses the decoder. */
+  /**
+   * Files with these extensions are taken as sources. The decoder is then chosen by the file's
+   * content.
+   */
   extensions: string[];
-  /** Other kinds of file have these too, so the content decides whether one is picked up. */
+  /**
+   * Extensions that other kinds of file use too. Such a file is taken only if its content has this
+   * format.
+   */
   ambiguousExtensions: string[];
   /** The decoder's version. A change to it makes this format's outputs stale, and no others. */
   version: string;
-  /** Often transparent or flat, which JPEG would spoil. */
+  /**
+   * The format often holds transparency or flat colour, so `auto` writes it as PNG and not as JPEG.
+   */
   isOftenGraphic?: boolean;
-  /** Its files are mostly bytes that a thumbnail does not need. */
+  /** A thumbnail needs only a small part of such a file, so the file is not read whole. */
   readsParts?: boolean;
 }
 
@@ -29,7 +37,8 @@ const MAGICK = `magick ${versionOf("@imagemagick/magick-wasm")}`;
 
 const ROWS = {
   jpeg: { extensions: "jpg jpeg jpe jfif", version: "1" },
-  // Several JPEGs in one file. It has its own row so that no output is called `.mpo`.
+  // An MPO holds several JPEGs. It has a row of its own so that its outputs are named .jpg and not
+  // .mpo.
   mpo: { extensions: "mpo", version: "1" },
   png: { extensions: "png apng", version: "3" },
   gif: { extensions: "gif", version: "3" },
@@ -45,7 +54,7 @@ const ROWS = {
   heic: { extensions: "heic heif hif", version: `3 ${MAGICK}` },
   video: {
     extensions: "mov mp4 m4v mkv webm avi 3gp 3g2 m2ts m2t tod mpg mpeg vob wmv asf flv",
-    // Also TypeScript, its ES modules, and Go's modules.
+    // These are also the extensions of TypeScript files and of Go's module file.
     ambiguousExtensions: "ts mts mod",
     version: "3",
     kind: "video",
@@ -100,7 +109,10 @@ export const formatByExtension = (extension: string): InputFormat | undefined =>
 export const formatByName = (path: string): InputFormat | undefined =>
   BY_EXTENSION.get(extensionOf(path));
 
-/** The format that a file has if its content agrees: `isClip` in the decoder table judges that. */
+/**
+ * Returns the format that a file with an ambiguous extension, such as .ts, might have. The caller
+ * checks its content.
+ */
 export const possibleFormatByName = (path: string): InputFormat | undefined =>
   BY_AMBIGUOUS_EXTENSION.get(extensionOf(path));
 
@@ -108,11 +120,13 @@ export const kindByName = (path: string): Kind | undefined => formatByName(path)
 
 export const isPictureName = (path: string): boolean => kindByName(path) === "picture";
 
-/** How the journal names the decoder that read a source. */
+/** The decoder's name and version, as the journal records them for each output. */
 export const decoderLabel = (name: InputFormatName): string =>
   `${name} ${INPUT_FORMATS[name].version}`;
 
-/** Outputs that were made by any other decoder are stale. */
+/**
+ * The labels of today's decoders. An output whose recorded label is not among them is made again.
+ */
 export const CURRENT_DECODERS: ReadonlySet<string> = new Set(
   Object.values(INPUT_FORMATS).map(({ name }) => decoderLabel(name)),
 );

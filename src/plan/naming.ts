@@ -12,7 +12,10 @@ import { formatByName, possibleFormatByName } from "./input-formats.ts";
 const TOKEN = /\{(\w*|column:[^{}]+)\}/g;
 const COLUMN = "column:";
 const EARLY_TOKENS = ["dir", "name", "ext", "srcext", "size", "preset"] as const;
-/** Known only once the output is rendered. Until then they stand between NULs, which no name has. */
+/**
+ * These tokens are known only after rendering. Until then each is kept between NUL characters,
+ * which no file name has.
+ */
 const LATE_TOKENS = ["width", "height", "hash", "date"] as const;
 const LATE_TOKEN = /\0(\w+)\0/g;
 const HASH_LENGTH = 10;
@@ -40,7 +43,7 @@ function cellOf(columns: Record<string, unknown> = {}, wanted: string): string {
   return safePart(cell);
 }
 
-/** What a template should have been, if it cannot be used. */
+/** Checks a name template. If it is not valid, returns what was expected, for the error message. */
 export function templateProblem(
   template: string,
   formats: (Format | "auto")[],
@@ -62,7 +65,7 @@ export function templateProblem(
 export function patternMaker(
   template: string,
 ): (values: EarlyValues, columns?: Record<string, unknown>) => string {
-  // Text and token names, in turn.
+  // Splitting at the tokens gives literal text at even indexes and token names at odd ones.
   const parts = template.replace(/^\.\//, "").split(TOKEN);
   return (values, columns) => {
     let path = parts[0];
@@ -98,13 +101,13 @@ export function toPath(
 
 export const showPattern = (pattern: string): string => pattern.replace(LATE_TOKEN, "{$1}");
 
-/** Gives the same text for two names that the output's file system takes for one. */
+/** Maps two names to the same text if the output's file system treats them as the same file. */
 export type Fold = (path: string) => string;
 
-/** Who has which output name. */
+/** Records which source has claimed each output name. */
 export class Claims {
   private readonly owners = new Map<string, string>();
-  /** The names that are not their own loose form, under that form. */
+  /** Claimed names that have capitals or an unusual Unicode form, grouped by their `looseName`. */
   private readonly spellings = new Map<string, string[]>();
 
   /** `fold` is consulted only for names that differ in nothing but case or Unicode form. */
@@ -120,7 +123,7 @@ export class Claims {
     return twin === undefined ? undefined : this.owners.get(twin);
   }
 
-  /** Takes a name, or gives the other owner that has it. */
+  /** Claims a name for `owner`. If another owner already has it, returns that owner. */
   claim(path: string, owner: string): string | undefined {
     const current = this.ownerOf(path);
     if (current !== undefined) return current === owner ? undefined : current;
@@ -131,13 +134,19 @@ export class Claims {
   }
 }
 
-/** In characters. Even at four bytes each, a part leaves room for `_thumb` and a size. */
+/**
+ * The longest path part, in characters. Even at four bytes each, it leaves room for `_thumb` and a
+ * size within a file system's 255 bytes.
+ */
 const LONGEST_PART = 50;
 const LONGEST_ASCII_PART = 180;
-/** What some file system refuses, or takes for more than a name. */
+/**
+ * Matches what is not safe in a file name on some system: control and reserved characters, a
+ * leading dot, a trailing dot or space, and Windows' device names.
+ */
 const UNSAFE = /[\p{Cc}<>:"/\\|?*\ufffd]|^\.|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))/giu;
 
-/** Any text as one part of a path, on every system. */
+/** Turns any text into a file or folder name that is safe on every system. */
 export function safePart(text: string): string {
   const safe = text.replace(UNSAFE, "_");
   const cut = /^[ -~]*$/.test(safe)
@@ -146,13 +155,14 @@ export function safePart(text: string): string {
   return cut || "_";
 }
 
-/** The last resort for `{name}`, which no other source has. */
+/** A `{name}` with a hash added, for a source whose plainer names are all taken. */
 export const uniqueName = (file: string, id = file): string =>
   `${file}~${shortHash(id).slice(0, 8)}`;
 
 /**
- * Settles `{name}` for the images of one folder that would otherwise share an output. The result
- * has only the exceptions, under `file/extension`.
+ * Chooses another `{name}` for those images of one folder whose outputs would share a name, such as
+ * a.jpg and a.png in WebP. The result lists only the renamed ones, keyed by `file/output
+ * extension`.
  */
 export function distinctNames(
   files: readonly string[],
@@ -160,7 +170,7 @@ export function distinctNames(
   fold: Fold,
 ): Map<string, string> {
   const renamed = new Map<string, string>();
-  // Names can meet only if they agree up to their first dot.
+  // Two output names can clash only if the sources' names agree up to their first dot.
   for (const family of groupBy(files, familyOf).values()) {
     if (family.length > 1) settleFamily(family.sort(), outputExtensions, fold, renamed);
   }
@@ -169,7 +179,10 @@ export function distinctNames(
 
 export const familyOf = (file: string): string => looseName(file.replace(/\..*/s, ""));
 
-/** Namesakes get the plain name in this order: a still, a RAW file, a clip, a PDF. */
+/**
+ * Decides which of several files with the same stem keeps the plain output name. The lowest rank
+ * wins: a still picture, then a RAW file, a clip, and a PDF.
+ */
 export const rankOf = (file: string): number =>
   ["raw", "video", "pdf"].indexOf((formatByName(file) ?? possibleFormatByName(file))?.name ?? "");
 

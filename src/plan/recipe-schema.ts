@@ -1,6 +1,6 @@
 /**
- * The one declaration of a recipe. Only the queue loads this module, to check its messages: the
- * rest take its type, from recipe.ts.
+ * The schema of a recipe. Only the queue loads this module at run time, to validate its messages.
+ * All other code imports just the type, through recipe.ts.
  */
 import * as v from "valibot";
 import { DECODES, EFFORTS, FITS, FORMATS, METADATA_LEVELS } from "./formats.ts";
@@ -13,7 +13,7 @@ export const RECIPE = v.object({
   width: v.optional(count),
   height: v.optional(count),
   fit: v.picklist(FITS),
-  /** Width over height. */
+  /** The shape to crop to, as width divided by height. */
   aspect: v.optional(v.pipe(v.number(), v.gtValue(0))),
   position: v.string(),
   /** Red, green and blue up to 255, and alpha up to 1. */
@@ -23,38 +23,44 @@ export const RECIPE = v.object({
   quality: v.number(),
   lossless: v.boolean(),
   effort: v.picklist(EFFORTS),
-  /** If not, the encoder may choose another: for a graphic, or to stay under its source's bytes. */
+  /**
+   * Whether the user set the quality. If not, the encoder may choose another, for a graphic or to
+   * stay under the source's size in bytes.
+   */
   isQualityAsked: v.boolean(),
   watermark: v.optional(
     v.object({
       /**
-       * The hash of its file, so a changed logo makes outputs stale and a moved one does not. It
-       * becomes part of a file name.
+       * The hash of the logo's content, so that a changed logo makes outputs stale and a moved one
+       * does not. Only hex is allowed, since the hash becomes part of a file name.
        */
       logo: v.pipe(v.string(), v.regex(/^[0-9a-f]+$/)),
-      /** As a recipe's `position`, or `tile`. */
+      /** A side, a corner, `centre` or `tile`. */
       position: v.string(),
-      /** A share of the output's width. */
+      /** The watermark's width, as a share of the picture's width. */
       size: share,
       opacity: share,
     }),
   ),
   metadata: v.picklist(METADATA_LEVELS),
   decode: v.picklist(DECODES),
-  // The rest are undefined when they are off, which keeps the keys of earlier releases' recipes.
-  /** In place of a width and a height: the box as a multiple of the source's size. */
+  // The remaining fields are undefined when they are off. A recipe that does not use them then has
+  // the same hash as in earlier releases, so its outputs stay up to date.
+  /**
+   * The output's size as a multiple of the source's. It is set in place of `width` and `height`.
+   */
   scale: v.optional(v.pipe(v.number(), v.gtValue(0))),
   /** With a width alone: a wide picture gets a larger width, until it has about this many pixels. */
   area: v.optional(count),
   trim: whenOn,
-  /** Pixels, or under 1 a share of the box's short side. */
+  /** The margin in pixels or, if it is under 1, as a share of the box's short side. */
   margin: v.optional(v.pipe(v.number(), v.gtValue(0))),
   sharpen: whenOn,
-  /** For a source with colours beyond sRGB's. */
+  /** A source with colours beyond sRGB is written in Display P3. */
   gamut: v.optional(v.literal("p3")),
-  /** A JPEG in 4:4:4. */
+  /** A JPEG keeps its colour at full resolution (4:4:4). */
   fullChroma: whenOn,
-  /** Bytes, with the metadata. */
+  /** The largest size of the output in bytes, including its metadata. */
   maxOutput: v.optional(count),
   /** The output is a copy of an SVG source. Of the other fields, only `maxOutput` applies. */
   copiesSvg: whenOn,

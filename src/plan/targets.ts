@@ -11,7 +11,7 @@ import { formatByExtension } from "./input-formats.ts";
 import { distinctNames, type Fold, patternMaker, rankOf } from "./naming.ts";
 import { type Recipe, type RecipeOptions, recipeFor, type Size, svgCopyRecipe } from "./recipe.ts";
 
-/** The outputs that the sources which match its globs get. */
+/** One preset: the outputs to make for each source that matches its globs. */
 export interface OutputOptions extends RecipeOptions {
   size: Size[];
   format: (Format | "auto")[];
@@ -22,17 +22,20 @@ export interface OutputOptions extends RecipeOptions {
   exclude: string[];
   /** If set, only the sources with these names get the outputs. */
   onlyFor?: ReadonlySet<string>;
-  /** Undefined where there are no presets. */
+  /** The preset's name, or undefined if the run has no presets. */
   preset?: string;
 }
 
-/** What planning needs to know of a source. */
+/** What the planner needs to know about a source. */
 export interface Named {
   /** The relative path that its outputs are named after. */
   name: string;
-  /** The pictures beside it, one of which may want the same output name. */
+  /**
+   * The file names of the pictures in the same folder, whose outputs could clash with this
+   * source's.
+   */
   siblings?: readonly string[];
-  /** The other columns of its row in a table. They travel into its result. */
+  /** The other cells of the source's row, if it came from a table. */
   columns?: Record<string, unknown>;
 }
 

@@ -1,60 +1,117 @@
-/** What a run yields, and `--json` prints. */
+/** The objects that a run yields and `--json` prints. */
 import type { Failure } from "../basics/errors.ts";
 import type { Details, Placeholder } from "../image/job.ts";
 import type { OutputFormat } from "../plan/formats.ts";
 import type { Dimensions } from "../plan/geometry.ts";
 
+/** One file that was made from a source. `width` and `height` are the file's own. */
 export interface Output extends Dimensions {
-  /** Relative to the output folder, with `/`. */
+  /** The file's path from the output folder, with `/` between its parts. */
   path: string;
+  /** The file's format. */
   format: OutputFormat;
+  /** The file's size in bytes. */
   bytes: number;
+  /** The name of the preset that asked for this file, if the run has presets. */
   preset?: string;
   /** With the `density` option: the multiple of the size that was asked for, such as 2. */
   density?: number;
-  /** With `tar`: its name inside the shard at `path`. */
+  /** With the `tar` option: the picture's name inside the shard that `path` names. */
   member?: string;
 }
 
+/** A source and its outputs. `width` and `height` are those of the upright source. */
 export interface ImageRecord extends Dimensions, Details {
-  /** The source's size in bytes. `width` and `height` are its upright size in pixels. */
+  /** The source's size in bytes. */
   bytes: number;
+  /** The files made from the source, one for each size, density and format. */
   outputs: Output[];
+  /** With the `placeholder` option: what to show while the picture loads. */
   placeholder?: Placeholder;
 }
 
-export type FileResult = {
+interface ResultBase {
+  /** Tells a source's result from the summary. */
   type: "file";
+  /** The source's path from the input folder, or its URL. */
   source: string;
-  /** The other columns of its row in a table. */
+  /** The other cells of the source's row, if it came from a table. */
   columns?: Record<string, unknown>;
-} & (
-  | ({ status: "done" | "fresh"; ms: number; error?: undefined } & ImageRecord)
-  | { status: "failed" | "skipped"; error: Failure; outputs?: undefined }
-  | { status: "cancelled"; error?: undefined; outputs?: undefined }
-);
+}
 
+interface GoodResult extends ResultBase, ImageRecord {
+  /** `done` if an output was made in this run, and `fresh` if all were already up to date. */
+  status: "done" | "fresh";
+  /** The milliseconds that rendering took. It is 0 for a fresh source. */
+  ms: number;
+  /** Only a source that failed or was skipped has an error. */
+  error?: undefined;
+}
+
+interface ErrorResult extends ResultBase {
+  /** `skipped` if an option such as `minRating` left the source out, which is no failure. */
+  status: "failed" | "skipped";
+  /** Why the source has no outputs. */
+  error: Failure;
+  /** Only a source that is done or fresh has outputs. */
+  outputs?: undefined;
+}
+
+interface CancelledResult extends ResultBase {
+  /** The run was stopped before this source was finished. */
+  status: "cancelled";
+  /** Only a source that failed or was skipped has an error. */
+  error?: undefined;
+  /** Only a source that is done or fresh has outputs. */
+  outputs?: undefined;
+}
+
+/** What became of one source. Check `status` to see which fields it has. */
+export type FileResult = GoodResult | ErrorResult | CancelledResult;
+
+/** How a source ended: `done`, `fresh`, `skipped`, `failed` or `cancelled`. */
 export type Status = FileResult["status"];
 
-export interface Summary extends Record<Status, number> {
+/** The totals of a run. With `watch`, there is one summary for each pass. */
+export interface Summary {
+  /** Tells the summary from a source's result. */
   type: "summary";
+  /** The number of sources, which is the sum of the next five counts. */
   total: number;
+  /** The number of sources for which an output was made. */
+  done: number;
+  /** The number of sources whose outputs were already up to date. */
+  fresh: number;
+  /** The number of sources that an option left out. */
+  skipped: number;
+  /** The number of sources that failed. */
+  failed: number;
+  /** The number of sources that were not finished because the run was stopped. */
+  cancelled: number;
+  /** How long the run took. */
   seconds: number;
-  /** Over the sources that are done or fresh, and their outputs. */
+  /** The total size of the sources that are done or fresh. */
   bytesIn: number;
+  /** The total size of the outputs of the sources that are done or fresh. */
   bytesOut: number;
-  /** With `prune`: the outputs removed, or in a dry run those that would be. */
+  /** With `prune`: the outputs that were removed or, in a dry run, would be. */
   pruned?: string[];
-  /** Files that were left out, as being clips or of a kind that is not taken. */
-  passedOver?: { clips: number; others: number };
-  /** The `others`, by extension. */
+  /** How many files were ignored, because they are clips or of another kind that the run does not take. */
+  passedOver?: {
+    /** The number of videos that got no poster. */
+    clips: number;
+    /** The number of all other ignored files. */
+    others: number;
+  };
+  /** The files counted in `passedOver.others`, by extension. */
   otherFiles?: Record<string, number>;
-  /** What went wrong with the run as a whole. */
+  /** What went wrong with the run as a whole, and not with one source. */
   errors?: Failure[];
-  /** What a user should know, such as a crawl limit that was reached. */
+  /** Things that the user should know, such as that a crawl reached its limit. */
   notes?: string[];
 }
 
+/** What `thumbsStream` yields. Check `type` to tell the two apart. */
 export type RunEvent = FileResult | Summary;
 
 export const cancelled = (source: string): FileResult => ({
@@ -63,5 +120,5 @@ export const cancelled = (source: string): FileResult => ({
   status: "cancelled",
 });
 
-/** By code unit and not by locale, so that every machine gives the same order. */
+/** Sorts results by source. It compares code units and ignores the locale, so that every machine gives the same order. */
 export const bySource = (a: FileResult, b: FileResult): number => (a.source < b.source ? -1 : 1);

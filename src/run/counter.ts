@@ -13,7 +13,10 @@ export const emptySummary = (): Summary => ({
   bytesOut: 0,
 });
 
-/** The completion counter. Every source has exactly one result, so it needs no total in advance. */
+/**
+ * Adds one source's result to the summary. Each source has exactly one result, so the total need
+ * not be known in advance.
+ */
 export function count(summary: Summary, result: FileResult): void {
   summary.total++;
   summary[result.status]++;

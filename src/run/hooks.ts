@@ -1,11 +1,19 @@
+/** Ways to stop a run and to follow its progress. None is set by default. */
 export interface Hooks {
+  /** Aborting it stops the run. Outputs that are finished stay, and the other sources are `cancelled`. */
   signal?: AbortSignal;
-  /** A pass begins. The total is unknown while sources are still being found. */
+  /**
+   * Called when a pass over the input begins. `total` is undefined if sources are still being
+   * found.
+   */
   onStart?(total: number | undefined): void;
-  /** How many sources have been worked on, which in shards is ahead of their results. */
+  /**
+   * Called with the number of sources finished so far. With `tar`, their results come later, when
+   * the shard is complete.
+   */
   onProgress?(finished: number): void;
-  /** Something to say at once, such as that a queue has no worker. */
+  /** Called with a message that should be shown at once, such as that a queue has no worker. */
   onNotice?(message: string): void;
-  /** A file is left out, as being of a kind that the run does not take. */
+  /** Called for each file that is ignored because the run does not take its kind. */
   onPassOver?(path: string): void;
 }

@@ -1,4 +1,7 @@
-/** The whole job, once: list → plan → acquire → drop the fresh → render → accept → count → finish. */
+/**
+ * The main loop. Each source is listed, planned and fetched; unless its outputs are up to date it
+ * is rendered; then the sink stores the outputs, and the result is counted.
+ */
 import { asCompleted } from "../basics/as-completed.ts";
 import { endsRun, isSkip, ThumbsError, toFailure } from "../basics/errors.ts";
 import { cancelled, type FileResult, type Summary } from "../report/results.ts";
@@ -13,7 +16,7 @@ export interface Pipeline extends Producer {
   sink: Sink;
   dedupe?: Dedupe;
   stop: AbortController;
-  /** How many sources to have in hand. */
+  /** How many sources may be in progress at once. */
   inFlight(): number;
   onProgress?(finished: number): void;
 }
@@ -34,7 +37,10 @@ export async function* pipeline(parts: Pipeline, summary: Summary): AsyncGenerat
     return results.filter(({ source }) => !postponed.has(source)).map(stopIfFatal);
   }
 
-  /** The first source to meet a failure such as a full disk reports it, for all. */
+  /**
+   * A failure such as a full disk would hit every source. The first one reports it and stops the
+   * run, and the rest are cancelled.
+   */
   function stopIfFatal(result: FileResult): FileResult {
     if (!result.error || !endsRun(result.error)) return result;
     if (result.error.code === "BAD_INSTALL")
@@ -56,7 +62,8 @@ export async function* pipeline(parts: Pipeline, summary: Summary): AsyncGenerat
     for await (const result of sink.flush?.(!stop.signal.aborted) ?? []) yield counted(result);
     if (!stop.signal.aborted) await sink.finish?.(summary);
   } catch (error) {
-    // With nothing done yet, the run could not start.
+    // An error before any result means that the run could not start, so it is thrown. Later ones go
+    // into the summary.
     const failure = toFailure(error, "UNREADABLE");
     if (summary.total === 0 || failure.code === "BAD_INSTALL") throw error;
     summary.errors = [failure];

@@ -1,4 +1,7 @@
-/** Hands a pass's jobs to the executor: at the rate asked for, and with an eye on crashes. */
+/**
+ * Sends jobs to the executor. It applies `--rate`, and notes which jobs are running, so that the
+ * next run can isolate them if this process crashes.
+ */
 import type { Throttle } from "../basics/throttle.ts";
 import type { Executor } from "../executors/executor.ts";
 import type { Job, Outcome } from "../image/job.ts";
@@ -6,14 +9,17 @@ import type { Acquired, Source } from "../sources/source.ts";
 import type { Suspects } from "../store/suspects.ts";
 import type { WatchMemory } from "./watch-memory.ts";
 
-/** Advice on speed is given once the jobs that it concerns have taken this long, added up. */
+/**
+ * A hint such as "install ffmpeg" is shown only if the jobs that it would speed up took this long
+ * in total.
+ */
 const MIN_ADVICE_MS = 20_000;
 
 type Own = "path" | "recipes" | "placeholder" | "sidecar";
 
 export interface RendererParts {
   executor: Executor;
-  /** What every job of the pass has. */
+  /** The fields that are the same for every job of the pass. */
   common: Omit<Job, Own>;
   signal: AbortSignal;
   rate?: number;

@@ -76,7 +76,7 @@ export async function* run(
         retries,
       } = settings;
       const common = { scratch, colour, video, pdf, minSize, select, maxPixels, timeout };
-      // A job on another machine cannot crash this process.
+      // Queue jobs are not tracked as suspects for a crash, since they run in other processes.
       const renderer = new Renderer({
         executor,
         common,

@@ -4,14 +4,20 @@ import type { RunEvent } from "../report/results.ts";
 
 const versionOf = ({ bytes, ctime, inode }: Stamp): string => `${bytes} ${ctime} ${inode}`;
 
-/** Each pass of a watch sees the whole folder. This keeps it from repeating the one before. */
+/**
+ * With `--watch`, each pass goes over the whole folder again. This class remembers the earlier
+ * passes, so that their failures are not retried and their results are not printed again.
+ */
 export class WatchMemory {
   hasPassed = false;
   private readonly broken = new Map<string, { version: string; failure: Failure }>();
   private troubles = new Map<string, string>();
   private total = 0;
 
-  /** A picture that could not be rendered is not tried again until it changes. */
+  /**
+   * Returns the earlier failure of a source that has not changed since. Such a source is not tried
+   * again.
+   */
   failureOf(source: string, stamp: Stamp): Failure | undefined {
     const known = this.broken.get(source);
     return known?.version === versionOf(stamp) ? known.failure : undefined;
@@ -22,7 +28,7 @@ export class WatchMemory {
     this.broken.set(source, { version: versionOf(stamp), failure });
   }
 
-  /** After the first pass, only what has changed is passed on. */
+  /** Passes on all events of the first pass, and only the changes of later passes. */
   async *news(events: AsyncIterable<RunEvent>): AsyncGenerator<RunEvent> {
     const before = this.troubles;
     this.troubles = new Map();

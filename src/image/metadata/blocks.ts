@@ -1,4 +1,7 @@
-/** Metadata as it is stored: a TIFF, an XMP packet and IPTC's datasets. */
+/**
+ * A picture's raw metadata: EXIF (which has the layout of a TIFF file), an XMP packet, and IPTC
+ * datasets.
+ */
 export interface Blocks {
   exif?: Buffer;
   xmp?: Buffer;

@@ -1,4 +1,7 @@
-/** Capture times stay text, so that this machine's time zone cannot touch them. */
+/**
+ * Parses and compares capture times. They are kept as text, so that this machine's time zone cannot
+ * change them.
+ */
 import { type Properties, textsOf } from "./xmp.ts";
 
 /** EXIF has `2024:06:15 10:30:00` and XMP has ISO 8601, but programs mix the two. */
@@ -6,11 +9,14 @@ const DATE = /(\d{4})[-:/.](\d\d)[-:/.](\d\d)/.source;
 const TIME = /[T :](\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)?\s?([AP]M\b)? ?/.source;
 const ZONE = /(Z|GMT|UTC?)?(?:([-+][01]\d)(?::?([0-5]\d))?)?/.source;
 const DATE_AND_TIME = new RegExp(`^${DATE}(?:${TIME}${ZONE})?`, "i");
-/** There are no older photographs. */
+/** The year of the oldest photograph. An earlier date is a clock that was not set. */
 const FIRST_YEAR = 1826;
 
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
-/** RFC 1123's `Wed, 2 Nov 2022 09:08`, C's `Wed Nov  2 09:08:07 2022`, and `Nov 2, 2022 09:08`. */
+/**
+ * Dates with the month in words: RFC 1123's `Wed, 2 Nov 2022 09:08`, C's `Wed Nov  2 09:08:07
+ * 2022`, and `Nov 2, 2022 09:08`.
+ */
 const IN_WORDS = [
   /^(?:\w+,? )?(?<day>\d\d?) (?<month>[a-z]{3})[a-z]* (?<year>\d{4})(?<time>.*)/i,
   /^\w+ (?<month>[a-z]{3}) +(?<day>\d\d?)(?<time> \d\d:.*?) (?<year>\d{4})/i,
@@ -26,7 +32,10 @@ function inNumbers(text: string): string {
   return `${year}-${padded(MONTHS.indexOf(month.toLowerCase()) + 1)}-${padded(day)}${time}`;
 }
 
-/** It ends in `Z` only where nothing but UTC is known. */
+/**
+ * Converts a time to ISO 8601. The result ends in `Z` only if the source gives UTC and no local
+ * time.
+ */
 export function toIso(text: string | undefined): string | undefined {
   const match = text && DATE_AND_TIME.exec(inNumbers(text.trim()));
   if (!match) return undefined;
@@ -45,15 +54,19 @@ const isSameMomentWithOffset = (utc: string, time: string | undefined): time is 
   /[-+]\d\d:\d\d$/.test(time ?? "") &&
   Date.parse(utc) === Date.parse(`${time}`);
 
-/** One block may have only the day of another's time, or lack its offset, or have only UTC. */
+/**
+ * Returns `time` if it is the same moment as `best` in more detail, such as with the hour or the
+ * zone. Otherwise returns `best`.
+ */
 function fuller(best: string, time: string): string {
   if (time === `${best}Z` || best === `${time}Z`) return `${time.slice(0, 19)}+00:00`;
   return time.startsWith(best) || isSameMomentWithOffset(best, time) ? time : best;
 }
 
 /**
- * `blocks` are in order of trust, and the container's own time comes last. The time of digitising
- * counts only where no block has another.
+ * Chooses a capture time. `blocks` are the source's metadata blocks, most trusted first, and
+ * `ofContainer` is the last resort. The time of digitising is used only if no block has an original
+ * time.
  */
 export function captureTime(blocks: Properties[], ofContainer?: string): string | undefined {
   const timesNamed = (...names: string[]): string[] =>
@@ -67,7 +80,7 @@ export function captureTime(blocks: Properties[], ofContainer?: string): string 
   return isSameMomentWithOffset(best, ofContainer) ? ofContainer : best;
 }
 
-/** The time as EXIF writes it, and the offset. */
+/** Splits an ISO time into EXIF's form of the time, and the zone offset. */
 export function toExifTime(iso: string): [time: string, offset: string] {
   const time = `${iso.slice(0, 10).replaceAll("-", ":")} ${iso.slice(11, 19)}`;
   return [time, iso.slice(19)];

@@ -4,7 +4,10 @@ import { type Directory, TAG } from "../containers/tiff.ts";
 const INTEROP_INDEX = 1;
 const [UNOFFICIAL_ADOBE_RGB, UNCALIBRATED] = [2, 0xffff];
 
-/** Cameras state Adobe RGB with no profile, by the marks of DCF 2.0. */
+/**
+ * Detects Adobe RGB from EXIF fields. Cameras mark it in the way that the DCF 2.0 standard
+ * describes, and embed no profile.
+ */
 export function exifColour(first: Directory | undefined): Colour | undefined {
   const photo = first?.child(TAG.exif);
   const space = photo?.number(TAG.colourSpace);

@@ -6,7 +6,10 @@ import { exifProperty, exifTimes } from "./exif.ts";
 import { readIptc } from "./iptc.ts";
 import { type Element, type Properties, readXmp, textsOf } from "./xmp.ts";
 
-/** What cameras write as a caption when nobody has given one. Editors copy it into XMP. */
+/**
+ * Texts that cameras write when nobody has given a caption. Editors copy them into XMP, so they are
+ * ignored there too.
+ */
 const FILLERS = [
   /^(\w+ )?digital (still )?camera$/i,
   /^(SONY DSC|SAMSUNG( CSC| CAMERA PICTURES)?|Exif_JPEG_\w+|default|binary comment|My beautiful picture)$/,
@@ -17,7 +20,10 @@ const FILLERS = [
   /^(oplus|oppo)_\d+$/i,
 ];
 
-/** A camera app's dump, as `FrameCount=12` or `filterMask: 0;`. `Left: Anna; Right: Bo` is none. */
+/**
+ * Whether a caption is a camera app's dump of settings, such as `FrameCount=12; filterMask: 0; …`.
+ * A caption such as `Left: Anna; Right: Bo` is not.
+ */
 function isSettings(caption: string): boolean {
   const parts = caption.split(/[\n\r;,|]/).filter((part) => part.trim());
   const keys = parts.flatMap((part) => /^\s*([\w .-]{1,40})[=:]/.exec(part)?.[0] ?? []);
@@ -25,14 +31,14 @@ function isSettings(caption: string): boolean {
   return ofPrograms.length >= 2 && keys.length >= 3 && 2 * keys.length > parts.length;
 }
 
-/** These phones write the shooting mode, as `dav` or `oznor`. */
+/** Phones of these makes write their shooting mode as the caption, such as `dav` or `oznor`. */
 const WRITES_MODES = /^(huawei|honor)$/i;
 
 export class Description {
   readonly sidecar: Properties;
   readonly xmp: Properties;
   readonly iptc: Properties;
-  /** The first directory. */
+  /** The first directory (IFD0) of the EXIF block. */
   readonly exif?: Directory;
 
   constructor(
@@ -45,7 +51,10 @@ export class Description {
     this.exif = firstDirectory(picture.exif);
   }
 
-  /** From the first block that has it. XMP comes before the two that limit length or letters. */
+  /**
+   * Looks a property up in the sidecar, XMP, IPTC and EXIF, in that order. IPTC and EXIF come last
+   * because they limit a text's length or letters.
+   */
   property(name: string): Element | undefined {
     return [this.sidecar, this.xmp, this.iptc]
       .map((block) => block.get(name))
@@ -70,7 +79,10 @@ export class Description {
     return stars >= -1 && stars <= 5 ? stars : undefined;
   }
 
-  /** A sidecar is where a wrong clock gets corrected. Otherwise the camera knows best. */
+  /**
+   * The sidecar is trusted first, since people correct a wrong clock there. The camera's own EXIF
+   * comes next.
+   */
   get taken(): string | undefined {
     const blocks = [this.sidecar, exifTimes(this.exif), this.xmp, this.iptc];
     return captureTime(blocks, this.picture.details?.taken);

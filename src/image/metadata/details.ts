@@ -4,11 +4,14 @@ import type { Details, Job } from "../job.ts";
 import { Description } from "./description.ts";
 import { decodeText } from "./text.ts";
 
-/** An editor's settings and history, and padding: nine tenths of a packet, and of the time to parse it. */
+/**
+ * Matches an editor's settings, its history, and padding in XMP. They are nine tenths of a typical
+ * packet, so they are removed before parsing.
+ */
 const BULK =
   /<((?:crs|xmpMM):\w+)(?:[^>]*\/>|.*?(?:<\/\1>|$))|\s(?:crs|xmpMM|aux):\w+="[^"<]*"|(?<=>)\s+(?=<)/gs;
 
-/** What a result says about its source. */
+/** Returns the capture time, caption and rating of a source, from its metadata and its sidecar. */
 export function detailsOf(picture: Picture, { sidecar }: Job): Details | undefined {
   if (!(picture.exif || picture.xmp || picture.iptc || sidecar)) return picture.details;
   const xmp = picture.xmp && Buffer.from(decodeText(picture.xmp).replace(BULK, ""));
@@ -16,7 +19,8 @@ export function detailsOf(picture: Picture, { sidecar }: Job): Details | undefin
     { ...picture, xmp },
     sidecar?.replace(BULK, ""),
   );
-  // Video editors copy a container's unset clock into XMP.
+  // A clip whose clock was never set has a date such as 1904 or 1970, which video editors copy into
+  // XMP.
   const isDated = taken && !(picture.details?.isVideo && isUnsetClock(taken));
   return {
     ...picture.details,

@@ -12,7 +12,10 @@ function box(type: string, ...parts: (Buffer | string | undefined)[]): Buffer {
   return bytesOf(uintBE(BOX_HEADER_BYTES + body.length, 4), type, body);
 }
 
-/** Version 1, with offsets and lengths of 4 bytes. Data in the file has moved by `shift`. */
+/**
+ * Writes the `iloc` box, which says where each item's data lies. It uses version 1, with 4-byte
+ * offsets and lengths. `shift` is how far the data has moved in the file.
+ */
 function locations(items: Pick<Item, "id" | "extents" | "inline">[], shift: number): Buffer {
   const rows = items.flatMap(({ id, extents, inline }) => [
     ...[id, inline ? 1 : 0, 0, extents.length].map((value) => uintBE(value, 2)),
@@ -24,14 +27,18 @@ function locations(items: Pick<Item, "id" | "extents" | "inline">[], shift: numb
   return box("iloc", "\x01\0\0\0\x44\0", uintBE(items.length, 2), ...rows);
 }
 
-/** The encoder has few items, so its boxes are of the versions with 16-bit numbers. */
+/**
+ * Adds the metadata to an AVIF that sharp wrote. Such a file has few items, so its boxes are
+ * assumed to use 16-bit item numbers.
+ */
 export async function embedInAvif(avif: Buffer, { exif, xmp }: Blocks): Promise<Buffer> {
   const read = async (offset: number, length: number) => avif.subarray(offset, offset + length);
   const { primary, all } = (await readItems({ size: avif.length, read })) as Items;
   const [, meta] = boxesIn(avif);
   const boxes = meta.body.subarray(VERSION_0.length);
 
-  // Each has a type and an empty name. EXIF starts with the offset of its TIFF header.
+  // Each item gets a type and an empty name. An EXIF item starts with the offset of its TIFF
+  // header.
   const contents = [
     exif && { kind: "Exif\0", data: bytesOf(uintBE(0, 4), exif) },
     xmp && { kind: "mime\0application/rdf+xml\0", data: xmp },
@@ -48,7 +55,7 @@ export async function embedInAvif(avif: Buffer, { exif, xmp }: Blocks): Promise<
     VERSION_0,
     uintBE(all.length + added.length, 2),
     findBox(boxes, "iinf")?.subarray(VERSION_0.length + 2),
-    // Version 2, hidden, and not protected.
+    // An item info entry of version 2, flagged as hidden, with no protection scheme.
     ...added.map(({ id, kind }) => box("infe", "\x02\0\0\x01", uintBE(id, 2), "\0\0", kind)),
   );
   const references = box(

@@ -10,7 +10,10 @@ import { embedInAvif } from "./embed-avif.ts";
 import { GIF_XMP_ID } from "./extract.ts";
 import { IPTC_RESOURCE } from "./iptc.ts";
 
-/** A segment holds 65,533 bytes, of which the longest identifier takes 29. */
+/**
+ * The largest metadata block in a JPEG. A segment holds 65,533 bytes, of which the longest
+ * identifier takes 29.
+ */
 export const MAX_JPEG_BLOCK = 65_500;
 
 const insert = (file: Buffer, at: number, ...parts: (Buffer | undefined)[]): Buffer =>
@@ -37,7 +40,7 @@ function embedInPng(png: Buffer, { exif, xmp }: Blocks): Buffer {
     png,
     PNG_HEADER_END,
     exif && pngChunk("eXIf", exif),
-    // The zeros say that it is not compressed and has no language.
+    // The zero bytes say that the text is not compressed and has no language tag.
     xmp && pngChunk("iTXt", bytesOf("XML:com.adobe.xmp\0\0\0\0\0", xmp)),
   );
 }
@@ -45,7 +48,8 @@ function embedInPng(png: Buffer, { exif, xmp }: Blocks): Buffer {
 function embedInWebp(webp: Buffer, { exif, xmp }: Blocks): Buffer {
   const { chunks } = webpChunks(webp);
   const [first] = chunks;
-  // Only the extended layout holds metadata. Its first chunk repeats the size of the bitstream.
+  // A WebP can hold metadata only in the extended layout, which starts with a VP8X chunk that
+  // repeats the picture's size.
   if (first.type !== "VP8X") {
     const { width, height } = sizeOf(first);
     const flags = uintLE(isLosslessWithAlpha(first) ? FLAG.alpha : 0, 4);
@@ -59,7 +63,10 @@ function embedInWebp(webp: Buffer, { exif, xmp }: Blocks): Buffer {
   return writeWebp(chunks, (flags) => flags | (exif ? FLAG.exif : 0) | (xmp ? FLAG.xmp : 0));
 }
 
-/** A decoder takes the packet's bytes for block lengths. Wherever it lands here, it reaches the end. */
+/**
+ * The trailer that follows XMP in a GIF. A decoder that does not know XMP reads the packet's bytes
+ * as block lengths, and wherever it lands in this trailer, it skips to the end.
+ */
 const GIF_XMP_TRAILER = Buffer.of(1, ...Array.from({ length: 256 }, (_, at) => 255 - at), 0);
 
 function embedInGif(gif: Buffer, { xmp }: Blocks): Buffer {
@@ -75,6 +82,6 @@ const EMBEDDERS: Record<Format, (file: Buffer, blocks: Blocks) => Buffer | Promi
   gif: embedInGif,
 };
 
-/** A block that the format cannot hold is left out. */
+/** Adds the metadata blocks to an encoded file. A block that the format cannot hold is left out. */
 export const embed = (file: Buffer, format: Format, blocks: Blocks): Buffer | Promise<Buffer> =>
   blocks.exif || blocks.xmp || blocks.iptc ? EMBEDDERS[format](file, blocks) : file;

@@ -1,4 +1,7 @@
-/** What EXIF (CIPA DC-008) asks of a block: which fields, of which type, and which must be there. */
+/**
+ * The rules of the EXIF standard (CIPA DC-008): which fields exist, their types, and which are
+ * required.
+ */
 import type { Dimensions } from "../../plan/geometry.ts";
 import { bytesOf, uintBE, uintLE } from "../containers/bytes.ts";
 import { type Directory, TAG, TYPE } from "../containers/tiff.ts";
@@ -14,8 +17,8 @@ const typed = (tags: Partial<Record<keyof typeof TYPE, number[]>>): Map<number, 
   );
 
 /**
- * The type of each field that can be moved to an output. Those that point into the source, may hide
- * a preview, or describe its pixels or a place among them are not listed.
+ * The EXIF fields that may be copied to an output, by type. Fields are left out if they point into
+ * the source file, could hide a preview, or describe the source's pixels.
  */
 export const FIELDS = {
   first: typed({
@@ -52,7 +55,10 @@ export const FIELDS = {
 
 const DENOMINATOR = 10_000;
 
-/** Nothing if the type cannot hold the values. */
+/**
+ * Encodes numbers as an entry of the given EXIF type. Returns undefined if that type cannot hold
+ * them.
+ */
 function numbersAs(type: number, values: number[], isLittleEndian: boolean): Entry | undefined {
   const isRatio = type === TYPE.ratio || type === TYPE.signedRatio;
   const size = type === TYPE.byte ? 1 : type === TYPE.short ? 2 : 4;
@@ -66,7 +72,10 @@ function numbersAs(type: number, values: number[], isLittleEndian: boolean): Ent
   return { type, count: values.length, bytes };
 }
 
-/** Cameras get types wrong, and few readers know EXIF 3's type for UTF-8. */
+/**
+ * Copies a directory's fields, and converts each to the type that the standard prescribes. Cameras
+ * get types wrong, and few readers know EXIF 3's UTF-8 type.
+ */
 export function standardEntries(
   directory: Directory | undefined,
   types: Map<number, number>,
@@ -102,7 +111,10 @@ const fourBytes = (text: string, type = TYPE.undefined): Entry => ({
   bytes: bytesOf(text),
 });
 
-/** Adds the fields that each directory must have. An output with a profile is not in sRGB. */
+/**
+ * Adds the fields that the standard requires. An output with a colour profile is marked as not
+ * being sRGB.
+ */
 export function completed(
   entries: Entries,
   { width, height, icc }: Dimensions & { icc?: Buffer },

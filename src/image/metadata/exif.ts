@@ -12,10 +12,13 @@ export const TIME_TAG = {
   originalOffset: 0x9011,
   digitisedOffset: 0x9012,
 };
-/** These are in UTF-16. */
+/** The tags that Windows Explorer writes. Their text is in UTF-16. */
 const WINDOWS_TAG = { title: 0x9c9b, author: 0x9c9d, keywords: 0x9c9e };
 
-/** The camera, its lens and its settings. Serial numbers and the owner's name are other fields. */
+/**
+ * The tags that describe the lens and the exposure. Serial numbers and the owner's name are not
+ * among them.
+ */
 const EXPOSURE_TAGS = [
   ...[0x829a, 0x829d, 0x8822, 0x8827, 0x8830, 0x8832], // time, f-number, program and ISO
   ...[0x9201, 0x9202, 0x9204, 0x9205, 0x9207, 0x9209], // APEX values, metering and flash
@@ -31,14 +34,17 @@ const photoEntries = (first?: Directory, photo?: Directory, only?: number[]): En
     ...standardEntries(photo, FIELDS.photo, only),
   ]);
 
-/** The camera and the exposure. */
+/** Returns the EXIF entries for the camera's make and model, and for the exposure. */
 export const cameraEntries = (first: Directory | undefined): Entries =>
   standardEntries(first, FIELDS.first, [TAG.make, TAG.model]).set(
     TAG.exif,
     photoEntries(first, first?.child(TAG.exif), EXPOSURE_TAGS),
   );
 
-/** Every field that is still true of the picture once it is upright and resized. */
+/**
+ * Returns every EXIF entry that is still true of the picture after it has been turned upright and
+ * resized.
+ */
 export const portableEntries = (
   first: Directory | undefined,
   photo = first?.child(TAG.exif),
@@ -49,7 +55,10 @@ export const portableEntries = (
     .set(TAG.exif, photoEntries(first, photo))
     .set(TAG.gps, standardEntries(gps, FIELDS.gps));
 
-/** A TIFF or RAW file has its EXIF fields among its own. This gives them as a block. */
+/**
+ * A TIFF or RAW file mixes its EXIF fields with those that describe its pixels. This extracts them
+ * as a separate EXIF block, along with the XMP and IPTC.
+ */
 export function metadataOfTiff(
   first: Directory | undefined,
 ): Pick<Picture, "exif" | "xmp" | "iptc"> {
@@ -69,7 +78,8 @@ const wide = (first: Directory, tag: number): string =>
 
 const TEXTS: Partial<Record<string, (first: Directory) => string[]>> = {
   "dc:creator": (first) => [parts(first, TAG.artist)[0].trim() || wide(first, WINDOWS_TAG.author)],
-  // The photographer's notice may be followed by the editor's.
+  // EXIF's copyright field can hold two notices, the photographer's and the editor's, with a NUL
+  // between them.
   "dc:rights": (first) => [parts(first, TAG.copyright).slice(0, 2).join(" ")],
   "dc:description": (first) => parts(first, TAG.description).slice(0, 1),
   "dc:title": (first) => [wide(first, WINDOWS_TAG.title)],
@@ -79,7 +89,7 @@ const TEXTS: Partial<Record<string, (first: Directory) => string[]>> = {
   "tiff:Model": (first) => parts(first, TAG.model).slice(0, 1),
 };
 
-/** A text by its XMP name. */
+/** Reads the EXIF field that corresponds to an XMP property, such as Artist for `dc:creator`. */
 export const exifProperty = (first: Directory | undefined, name: string): Element | undefined =>
   first && propertiesOf([[name, TEXTS[name]?.(first) ?? []]]).get(name);
 

@@ -1,4 +1,6 @@
-/** The metadata of JPEG 2000, JPEG XL and GIF files, which their decoders pass over. */
+/**
+ * Finds the metadata in JPEG 2000, JPEG XL and GIF files, since their decoders do not return it.
+ */
 import { brotliDecompressSync } from "node:zlib";
 import { boxesIn, findBox } from "../containers/boxes.ts";
 import type { Blocks } from "./blocks.ts";
@@ -9,7 +11,10 @@ export const XMP_UUID = "be7acfcb97a942e89c71999491e3afac";
 
 const MAX_INFLATED_BYTES = 4 << 20;
 
-/** A JPEG XL's box, which a `brob` box may hold compressed after its type. */
+/**
+ * Returns the content of a JPEG XL box. The box may be wrapped in a `brob` box, which holds the
+ * real type and then the content in Brotli.
+ */
 function inflatedBox(file: Buffer, wanted: string): Buffer | undefined {
   for (const { type, body } of boxesIn(file)) {
     if (type === wanted) return body;
@@ -24,7 +29,7 @@ function inflatedBox(file: Buffer, wanted: string): Buffer | undefined {
   return undefined;
 }
 
-/** For JPEG 2000 and JPEG XL. */
+/** Returns the EXIF and XMP of a JPEG 2000 or JPEG XL file. */
 export function metadataOfBoxes(file: Buffer): Blocks {
   // JPEG XL's EXIF starts with the offset of its TIFF header.
   const exif = inflatedBox(file, "Exif");
@@ -37,7 +42,10 @@ export function metadataOfBoxes(file: Buffer): Blocks {
 
 export const GIF_XMP_ID = "!\xff\x0bXMP DataXMP";
 
-/** The packet is not cut into blocks. It runs up to a trailer that starts with the bytes 1 and 255. */
+/**
+ * Returns a GIF's XMP packet. Unlike other GIF data, it is not split into blocks: it runs up to a
+ * trailer that starts with the bytes 1 and 255.
+ */
 export function metadataOfGif(gif: Buffer): Blocks {
   const at = gif.indexOf(GIF_XMP_ID, "latin1");
   const end = at < 0 ? -1 : gif.indexOf("\x01\xff", at, "latin1");

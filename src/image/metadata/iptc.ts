@@ -1,10 +1,15 @@
-/** IPTC's IIM datasets, bare or inside Photoshop's resources. */
+/**
+ * Reads and writes IPTC metadata (IIM datasets), either bare or inside Photoshop's image resources.
+ */
 import { PHOTOSHOP_ID } from "../containers/jpeg.ts";
 import { decodeText } from "./text.ts";
 import { type Properties, propertiesOf } from "./xmp.ts";
 
 const TAG_MARKER = 0x1c;
-/** A resource's signature and the number of IPTC's. Its name and its length follow. */
+/**
+ * The start of the Photoshop resource that holds IPTC: a signature and the resource id. A name and
+ * a length follow.
+ */
 export const IPTC_RESOURCE = "8BIM\x04\x04";
 
 /** The XMP property of each dataset of record 2, by the IPTC Photo Metadata Standard. */
@@ -28,23 +33,30 @@ const XMP_NAMES = new Map([
   [122, "photoshop:CaptionWriter"],
 ]);
 const [DATE_CREATED, TIME_CREATED] = [55, 60];
-/** The orientation, and a preview's format, version and data. */
+/**
+ * The datasets that describe the source's pixels: its orientation, and a preview's format, version
+ * and data.
+ */
 const PICTORIAL = [131, 200, 201, 202];
 
 interface Dataset {
   record: number;
   number: number;
   value: Buffer;
-  /** With its header. */
+  /** The whole dataset, including its header. */
   bytes: Buffer;
 }
 
-/** The resources are walked in order, as a thumbnail among them may hold any bytes. */
+/**
+ * Finds the IPTC data among Photoshop's resources. It steps from one resource to the next, since a
+ * search could match bytes inside a thumbnail.
+ */
 function iimOf(block: Buffer): Buffer | undefined {
   if (block[0] === TAG_MARKER) return block;
   const hasId = block.toString("latin1", 0, PHOTOSHOP_ID.length) === PHOTOSHOP_ID;
   for (let at = hasId ? PHOTOSHOP_ID.length : 0; at + 12 <= block.length; ) {
-    // The name has a length byte, and it and the data are each padded to an even length.
+    // The resource's name starts with a length byte. The name and the data are each padded to an
+    // even length.
     const start = at + 6 + ((block[at + 6] + 2) & ~1) + 4;
     if (start > block.length) break;
     const length = block.readUInt32BE(start - 4);
@@ -60,7 +72,8 @@ function datasetsOf(block: Buffer | undefined): Dataset[] {
   const datasets: Dataset[] = [];
   for (let at = 0; iim?.[at] === TAG_MARKER && at + 5 <= iim.length; ) {
     const declared = iim.readUInt16BE(at + 3);
-    // With its top bit set, it gives the number of bytes in the real length.
+    // If the top bit of the length is set, the other bits say how many following bytes hold the
+    // real length.
     const start = at + 5 + (declared > 0x7fff ? declared & 0x7fff : 0);
     const extended = iim.subarray(at + 5, start).reduce((sum, byte) => sum * 256 + byte, 0);
     const end = start + (declared > 0x7fff ? extended : declared);
@@ -92,7 +105,9 @@ export function readIptc(block: Buffer | undefined): Properties {
   ]);
 }
 
-/** The bare datasets, less those that picture the source. Nothing if none is left. */
+/**
+ * Returns the IPTC datasets without the preview and orientation, or undefined if no others remain.
+ */
 export function iptcWithoutPreview(block: Buffer | undefined): Buffer | undefined {
   const kept = datasetsOf(block).filter(
     ({ record, number }) => record === 1 || (record === 2 && !PICTORIAL.includes(number)),

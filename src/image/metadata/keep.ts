@@ -14,7 +14,10 @@ import { iptcWithoutPreview } from "./iptc.ts";
 import { descendantsOf, type Element, fromTexts, propertiesOf, textsOf, writeXmp } from "./xmp.ts";
 
 const NOTICE = ["dc:creator", "dc:rights"];
-/** Only what is listed is kept, so no place name or serial number can pass under another name. */
+/**
+ * The properties that `--metadata details` keeps. It is an allow-list, so that no place name or
+ * serial number can get through under another name.
+ */
 const DETAILS = [
   ...NOTICE,
   ...["photoshop:Credit", "xmpRights:UsageTerms", "xmpRights:WebStatement", "xmpRights:Marked"],
@@ -29,7 +32,10 @@ const EXIF_TAGS: Partial<Record<string, number>> = {
   "dc:description": TAG.description,
 };
 
-/** About the source's pixels, or about the pictures, depth maps and clips that are attached to it. */
+/**
+ * XMP properties that are no longer true of an output: they describe the source's pixels, or the
+ * previews, depth maps and clips attached to it.
+ */
 const STALE = [
   /^tiff:(Orientation|Image(Width|Length))$/,
   /^exif:(Pixel[XY]Dimension|ColorSpace|MakerNote)$/,
@@ -41,7 +47,7 @@ const STALE = [
   /^exif:Subject(Area|Location)$/,
   /^(GCamera|Camera):(MotionPhoto|MicroVideo)/,
 ];
-/** A picture in base64, whatever the property is called. */
+/** Matches a long base64 value, which is an embedded picture whatever its property is called. */
 const ENCODED_DATA = /^[A-Za-z\d+/=\r\n]{256,}$/;
 
 interface Kept {
@@ -50,7 +56,10 @@ interface Kept {
   iptc?: Buffer;
 }
 
-/** sharp folds EXIF's text to ASCII and has none from raw pixels, so it is added after encoding. */
+/**
+ * Adds the chosen metadata to an encoded output. sharp's own option is not used, because it reduces
+ * EXIF text to ASCII and loses metadata when it is given raw pixels.
+ */
 export async function withMetadata(
   encoded: Buffer,
   { metadata, format }: Recipe,
@@ -79,7 +88,10 @@ export async function withMetadata(
   });
 }
 
-/** Leaves out the largest parts of a block that would not fit. Gives nothing for no parts. */
+/**
+ * Builds a metadata block from parts, and drops the largest parts until it fits. Returns undefined
+ * if there are no parts.
+ */
 function within<Part>(
   limit: number,
   parts: Part[],
@@ -100,7 +112,10 @@ function within<Part>(
   return fitting.length > 0 ? write(fitting.map(({ part }) => part)) : undefined;
 }
 
-/** Only their texts are taken: in a damaged packet, anything can lie inside a property. */
+/**
+ * Returns the named properties, reduced to their texts, since in a damaged packet anything can be
+ * nested inside a property.
+ */
 const propertiesNamed = (source: Description, names: string[]): Element[] =>
   names.flatMap((name) => source.property(name) ?? []).map(fromTexts);
 
@@ -138,7 +153,7 @@ const asCreated = (taken: string | undefined): Element[] => [
 ];
 
 function everything(source: Description, iptc: Buffer | undefined, holdsExif: boolean): Kept {
-  // What the output has no block for goes into XMP.
+  // If the output cannot hold EXIF, or the source has none, those details go into XMP.
   const homeless = source.exif && holdsExif ? [] : details(source).xmp;
   const merged = new Map([
     ...[...homeless, ...propertiesNamed(source, ["xmp:Rating"])].map(
@@ -148,7 +163,8 @@ function everything(source: Description, iptc: Buffer | undefined, holdsExif: bo
     ...source.xmp,
     ...source.sidecar,
   ]);
-  // An editor would develop and crop the output again by settings that are not marked as applied.
+  // Develop settings that are not marked as applied are dropped, or an editor would apply them to
+  // the output again.
   const isDeveloped = textsOf(merged.get("crs:AlreadyApplied"))[0] === "True";
   const isKept = (property: Element): boolean =>
     (isDeveloped || !property.name.startsWith("crs:")) &&
@@ -158,7 +174,7 @@ function everything(source: Description, iptc: Buffer | undefined, holdsExif: bo
         [text, ...Object.values(attributes)].some((value) => ENCODED_DATA.test(value.trim())),
     );
   const exif: Entries = source.exif ? portableEntries(source.exif) : new Map();
-  // The standard has the rating in XMP alone.
+  // The rating is removed from EXIF, since the EXIF standard has no such field and XMP carries it.
   exif.delete(TAG.rating);
   return {
     exif: new Map([...exif, ...asExif([...source.sidecar.values()])]),

@@ -7,11 +7,14 @@ export interface Element {
   attributes: Record<string, string>;
   children: Element[];
   text: string;
-  /** The URI of each prefix in its packet, beyond the usual ones. */
+  /** The namespace prefixes that the element's packet declared, with their URIs. */
   namespaces?: Map<string, string>;
 }
 
-/** By name, such as `dc:rights`. A known namespace has its usual prefix, whatever the file's was. */
+/**
+ * XMP properties by name, such as `dc:rights`. A well-known namespace has its usual prefix here,
+ * whichever prefix the file used.
+ */
 export type Properties = Map<string, Element>;
 
 const NAMESPACES = new Map(
@@ -31,7 +34,10 @@ const NAMESPACES = new Map(
 );
 const PREFIXES = new Map([...NAMESPACES].map(([prefix, uri]) => [uri, prefix]));
 
-/** `rdf:Alt` holds one text in several languages. */
+/**
+ * The kind of list that the standard prescribes for each property. `rdf:Alt` holds one text in
+ * several languages.
+ */
 const LISTS: Partial<Record<string, string>> = {
   "dc:creator": "rdf:Seq",
   "dc:subject": "rdf:Bag",
@@ -53,7 +59,9 @@ const element = (name: string, parts?: Partial<Element>): Element => ({
   ...parts,
 });
 
-/** Of a damaged packet, it gives the properties that are whole. */
+/**
+ * Parses an XMP packet. If the packet is damaged, only the properties that are intact are returned.
+ */
 export function readXmp(packet: Buffer | string | undefined): Properties {
   const properties: Properties = new Map();
   if (!packet) return properties;
@@ -104,7 +112,10 @@ export function readXmp(packet: Buffer | string | undefined): Properties {
   return isDamaged ? new Map([...properties].filter(([, one]) => !holdsMarkup(one))) : properties;
 }
 
-/** After a lost quote or bracket, a text can run on into other properties, such as a location. */
+/**
+ * Whether a property's text contains XML. In a packet that has lost a quote or a bracket, a text
+ * can run on into other properties, and so leak a location.
+ */
 const holdsMarkup = (property: Element): boolean =>
   itemsOf(property).some(({ text, attributes }) =>
     /[<>]|=["']/.test([text, ...Object.values(attributes)].join()),
@@ -119,7 +130,10 @@ const itemsOf = (property: Element): Element[] =>
     ({ text }) => text.trim(),
   );
 
-/** A property's texts: all of a list, or the default language's. */
+/**
+ * Returns every item of a list. For a text in several languages, returns only the default
+ * language's.
+ */
 export function textsOf(property: Element | undefined): string[] {
   if (!property) return [];
   const items = itemsOf(property).map(({ text, attributes }) => [
@@ -133,7 +147,10 @@ export function textsOf(property: Element | undefined): string[] {
   );
 }
 
-/** A new property that has nothing of the given one but its texts and their languages. */
+/**
+ * Copies only a property's texts and their languages, so that nothing else nested in it is carried
+ * along.
+ */
 export function fromTexts(property: Element): Element {
   const { name } = property;
   const items = itemsOf(property);
@@ -149,7 +166,7 @@ export function fromTexts(property: Element): Element {
   return element(name, { children: [element(list, { children })] });
 }
 
-/** Properties from their texts. Those without any are left out. */
+/** Builds properties from names and texts. A name with no text is left out. */
 export function propertiesOf(textsByName: Iterable<[string, (string | undefined)[]]>): Properties {
   const properties: Properties = new Map();
   for (const [name, given] of textsByName) {
@@ -168,7 +185,10 @@ export const descendantsOf = (root: Element): Element[] => [
   ...root.children.flatMap(descendantsOf),
 ];
 
-/** XML cannot hold most control characters, and would turn a raw line end into another. */
+/**
+ * Escapes text for XML. Control characters that XML cannot hold are dropped, and line ends are
+ * escaped because a parser would normalise them.
+ */
 const escapeXml = (text: string): string =>
   text.replace(/[^\t\n\r -\ufffd]/g, "").replace(/[&<>"\t\n\r]/g, (c) => `&#${c.charCodeAt(0)};`);
 
