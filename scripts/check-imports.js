@@ -18,7 +18,7 @@ const LAYERS = {
   executors: [...BASE, "options/settings.ts", "image/render.ts", "image/decoders/idle-children.ts"],
   sources: [...BASE, "report/results.ts"],
   sinks: [...BASE, "report/", "sources/", "store/", "image/placeholder.ts"],
-  run: [...TOP, "sinks/", "store/"],
+  run: [...TOP, "sinks/", "store/", "image/lettering.ts"],
   library: TOP,
   site: [...TOP, "store/", "image/original.ts"],
   vite: [...TOP, "index.ts"],

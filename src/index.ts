@@ -1,4 +1,5 @@
 /// <reference types="node" preserve="true" />
+import { entryPath } from "./executors/entries.ts";
 import type { Config } from "./options/schema.ts";
 import { badOption, toSettings } from "./options/settings.ts";
 import type { FileResult, RunEvent, Summary } from "./report/results.ts";
@@ -45,6 +46,8 @@ export interface Report {
  * }
  */
 export async function* thumbsStream(options: Options): AsyncGenerator<RunEvent> {
+  // A bundled copy fails here, with advice, before any other package is loaded.
+  entryPath("render");
   const { signal, onStart, onProgress, onNotice, onPassOver, ...config } = options;
   yield* run(toSettings(config), { signal, onStart, onProgress, onNotice, onPassOver });
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { ThumbsError } from "./errors.ts";
 
 /** Raise this number when a change alters every output's bytes. All outputs are then made again. */
 const PIPELINE = 2;
@@ -10,24 +11,31 @@ const PIPELINE = 2;
  */
 export const METADATA_VERSION = 2;
 
+/** Raise this number when earlier outputs that are trimmed, or padded and watermarked, can be wrong. */
+export const EDIT_VERSION = "e2";
 /** Raise a format's number when its encoder has changed. Only that format's outputs are made again. */
 export const ENCODER_VERSIONS: Partial<Record<string, number>> = { png: 1, webp: 1, gif: 1 };
-
-const require = createRequire(import.meta.url);
 
 /**
  * Returns an installed package's version. It reads package.json from disk, since the package may
  * not export that file, and loading the package would slow a rerun that has nothing to do.
  */
 export function versionOf(name: string): string {
-  // Yarn's Plug'n'Play has no node_modules to look in, and has its own way to ask.
-  const files: string[] = process.versions.pnp
-    ? [require("pnpapi").resolveToUnqualified(`${name}/package.json`, import.meta.filename)]
-    : (require.resolve.paths(name) ?? []).map((folder) => join(folder, name, "package.json"));
-  return JSON.parse(readFileSync(files.find(existsSync) ?? name, "utf8")).version;
+  try {
+    const require = createRequire(import.meta.url);
+    // Yarn's Plug'n'Play has no node_modules to look in, and has its own way to ask.
+    const files: string[] = process.versions.pnp
+      ? [require("pnpapi").resolveToUnqualified(`${name}/package.json`, import.meta.filename)]
+      : (require.resolve.paths(name) ?? []).map((folder) => join(folder, name, "package.json"));
+    return JSON.parse(readFileSync(files.find(existsSync) ?? name, "utf8")).version;
+  } catch {
+    const advice = "install it again, and if you use a bundler, leave batch-thumbs external";
+    throw new ThumbsError("BAD_INSTALL", `batch-thumbs cannot find the package ${name}; ${advice}`);
+  }
 }
 
 /** The versions of our pipeline and of sharp. An output that other versions made is made again. */
 export const rendererVersion = (): string => `${PIPELINE}/sharp ${versionOf("sharp")}`;
 
-export const packageVersion = (): string => require("batch-thumbs/package.json").version;
+export const packageVersion = (): string =>
+  createRequire(import.meta.url)("batch-thumbs/package.json").version;

@@ -89,6 +89,7 @@ async function report(
   try {
     for await (const event of work(settings, {
       signal,
+      showsDetails: settings.json,
       onStart: reporter.start,
       onProgress: reporter.advance,
       onNotice: reporter.notice,

@@ -73,7 +73,9 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
     if (!picture.recover) throw error;
     return makeOutputs({ ...source, picture: picture.recover() }, resizes);
   });
-  const content = picture.isUnhashed ? { hash: "" } : await file.contentDuring(making);
+  // A job without recipes is only after the header, so the rest of the file is not read for a hash.
+  const isHashed = !picture.isUnhashed && job.recipes.length > 0;
+  const content = isHashed ? await file.contentDuring(making) : { hash: "" };
   const { encoded, placeholder } = await making;
   for (const recipe of job.recipes.filter(({ copiesSvg }) => copiesSvg))
     encoded.set(recipe, await copyOfSvg(source, recipe));

@@ -7,18 +7,27 @@ import { type Spelling, unknownOption } from "./guesses.ts";
 import { type Command, misfitsOf, type OptionKey } from "./modes.ts";
 import type { Option } from "./option.ts";
 import { pictureProblem } from "./picture-problem.ts";
-import { type Checked, type Config, flagName, OPTIONS, PRESET_OPTIONS } from "./schema.ts";
+import {
+  type Checked,
+  type Config,
+  flagName,
+  OPTIONS,
+  PRESET_OPTIONS,
+  type PresetOptions,
+} from "./schema.ts";
 
 export interface Preset extends Checked<typeof PRESET_OPTIONS> {
   /** The preset's name. A run without presets has one unnamed preset, made from its own options. */
   preset?: string;
+  /** Whether the user chose a size. Without one, `size` holds the default. */
+  hasSize: boolean;
   /** Limits the preset to the sources with these names. It is not an option: `thumbs html` sets it. */
   onlyFor?: ReadonlySet<string>;
 }
 
 export interface Settings extends Checked<typeof OPTIONS> {
   presets: Preset[];
-  /** Whether the user chose a size. Without one, `size` holds the default. */
+  /** Whether the user chose a size for any preset. */
   hasSize: boolean;
 }
 
@@ -88,15 +97,16 @@ export function checkValues(config: Config, spell: Spelling): Settings {
       );
     }
     const given = isPlainObject(own) ? { ...base, ...own } : own;
-    return { ...check(PRESET_OPTIONS, given, (key) => `presets.${preset}.${key}`), preset };
+    return { ...checkPreset(given, (key) => `presets.${preset}.${key}`), preset };
   });
-  const hasSize = [options, ...Object.values(presets)].some(({ size }) => size !== undefined);
-  return {
-    ...settings,
-    hasSize,
-    presets: named.length > 0 ? named : [check(PRESET_OPTIONS, base, spell)],
-  };
+  const all = named.length > 0 ? named : [checkPreset(base, spell)];
+  return { ...settings, presets: all, hasSize: all.some(({ hasSize }) => hasSize) };
 }
+
+const checkPreset = (given: PresetOptions, spell: Spelling): Preset => ({
+  ...check(PRESET_OPTIONS, given, spell),
+  hasSize: given.size !== undefined,
+});
 
 /** Ignoring one of these config keys would make a run do more than the user meant. */
 const NEVER_DROPPED: OptionKey[] = ["dryRun", "shard"];

@@ -3,8 +3,6 @@ import { createRequire } from "node:module";
 
 export type PathTest = (path: string) => boolean;
 
-const require = createRequire(import.meta.url);
-
 /**
  * The `ignore` package caches every path that it tests, so the matcher is replaced after this many.
  */
@@ -13,7 +11,7 @@ const MAX_REMEMBERED = 10_000;
 /** Expands `{a,b}` and `{1..3}` into separate globs. */
 export function expandBraces(glob: string): string[] {
   if (!glob.includes("{")) return [glob];
-  const braces: typeof import("braces") = require("braces");
+  const braces: typeof import("braces") = createRequire(import.meta.url)("braces");
   return braces(glob, { expand: true, keepEscaping: true, keepQuotes: true } as object);
 }
 
@@ -32,7 +30,7 @@ export const withSlashes = (glob: string, isWindows = process.platform === "win3
  */
 export function matchesAny(globs: readonly string[]): PathTest {
   if (globs.length === 0) return () => false;
-  const ignore: typeof import("ignore") = require("ignore");
+  const ignore: typeof import("ignore") = createRequire(import.meta.url)("ignore");
   // Unlike in a .gitignore, a leading ./ means the top of the input, and # does not start a
   // comment.
   const lines = globs

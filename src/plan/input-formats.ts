@@ -49,8 +49,8 @@ const ROWS = {
     version: `2 ${MAGICK}`,
     readsParts: true,
   },
-  tiff: { extensions: "tif tiff", version: "2" },
-  avif: { extensions: "avif", version: "2" },
+  tiff: { extensions: "tif tiff", version: "3" },
+  avif: { extensions: "avif", version: "3" },
   heic: { extensions: "heic heif hif", version: `3 ${MAGICK}` },
   video: {
     extensions: "mov mp4 m4v mkv webm avi 3gp 3g2 m2ts m2t tod mpg mpeg vob wmv asf flv",
@@ -60,12 +60,12 @@ const ROWS = {
     kind: "video",
     readsParts: true,
   },
-  psd: { extensions: "psd", version: `1 ${MAGICK}`, isOftenGraphic: true },
-  jxl: { extensions: "jxl", version: `1 ${MAGICK}` },
-  jp2: { extensions: "jp2 jpf jpx", version: `1 ${MAGICK}` },
-  j2k: { extensions: "j2k", version: `1 ${MAGICK}` },
-  bmp: { extensions: "bmp", version: `1 ${MAGICK}`, isOftenGraphic: true },
-  ico: { extensions: "ico", version: `1 ${MAGICK}`, isOftenGraphic: true },
+  psd: { extensions: "psd", version: `2 ${MAGICK}`, isOftenGraphic: true },
+  jxl: { extensions: "jxl", version: `2 ${MAGICK}` },
+  jp2: { extensions: "jp2 jpf jpx", version: `2 ${MAGICK}` },
+  j2k: { extensions: "j2k", version: `2 ${MAGICK}` },
+  bmp: { extensions: "bmp", version: `2 ${MAGICK}`, isOftenGraphic: true },
+  ico: { extensions: "ico", version: `2 ${MAGICK}`, isOftenGraphic: true },
   svg: { extensions: "svg svgz", version: "2", isOftenGraphic: true },
   pdf: {
     extensions: "pdf",
@@ -73,7 +73,7 @@ const ROWS = {
     kind: "document",
     readsParts: true,
   },
-  tga: { extensions: "tga", version: `1 ${MAGICK}` },
+  tga: { extensions: "tga", version: `2 ${MAGICK}` },
 } satisfies Record<string, Row>;
 
 export type InputFormatName = keyof typeof ROWS;

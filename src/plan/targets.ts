@@ -3,7 +3,7 @@
 import { remembered } from "../basics/collections.ts";
 import { shortHash } from "../basics/hash.ts";
 import { splitName } from "../basics/paths.ts";
-import { ENCODER_VERSIONS, METADATA_VERSION } from "../basics/version.ts";
+import { EDIT_VERSION, ENCODER_VERSIONS, METADATA_VERSION } from "../basics/version.ts";
 import { outputType } from "./extensions.ts";
 import { pathFilter } from "./filter.ts";
 import type { Format } from "./formats.ts";
@@ -57,13 +57,20 @@ interface Variant extends Omit<Target, "pattern"> {
   ext: string;
 }
 
+/** The versions of the steps that only some recipes use. Raising one makes only those outputs stale. */
+function stepVersions({ metadata, format, trim, watermark, fit, margin }: Recipe): string {
+  const isMarkedOnPadding = watermark && (fit === "contain" || margin);
+  return [
+    metadata === "none" ? "" : METADATA_VERSION,
+    ENCODER_VERSIONS[format],
+    trim || isMarkedOnPadding ? EDIT_VERSION : "",
+  ].join("");
+}
+
 /** Lists a preset's distinct variants for the sources that have the extension `srcext`. */
 function variantsOf(preset: OutputOptions, srcext: string, renderer: string): Variant[] {
   const variant = (recipe: Recipe, size: string, ext: string, density?: number): Variant => {
-    const tags = recipe.metadata === "none" ? "" : METADATA_VERSION;
-    const key = shortHash(
-      renderer + JSON.stringify(recipe) + tags + (ENCODER_VERSIONS[recipe.format] ?? ""),
-    );
+    const key = shortHash(renderer + JSON.stringify(recipe) + stepVersions(recipe));
     return { recipe, key, preset: preset.preset, density, size, ext };
   };
   if (preset.svg === "keep" && formatByExtension(srcext)?.name === "svg")

@@ -17,3 +17,8 @@ export interface Hooks {
   /** Called for each file that is ignored because the run does not take its kind. */
   onPassOver?(path: string): void;
 }
+
+export interface RunHooks extends Hooks {
+  /** Set it to false if nobody reads the results' captions, which cost a header read to find again. */
+  showsDetails?: boolean;
+}

@@ -6,16 +6,16 @@ import type { Executor } from "../executors/executor.ts";
 import { chooseExecutor } from "../executors/route.ts";
 import { inputsOf, type Settings } from "../options/settings.ts";
 import { kindByName } from "../plan/input-formats.ts";
-import { columnsIn } from "../plan/naming.ts";
 import { selectionOf } from "../plan/select.ts";
 import type { RunEvent } from "../report/results.ts";
+import { sinkNeeds } from "../sinks/needs.ts";
 import { addNote } from "../sinks/sink.ts";
 import { chooseInputs, type Inputs } from "../sources/choose.ts";
 import { Kinds } from "../sources/kinds.ts";
 import type { Input } from "../sources/source.ts";
 import { emptySummary } from "./counter.ts";
 import { Dedupe } from "./dedupe.ts";
-import type { Hooks } from "./hooks.ts";
+import type { RunHooks } from "./hooks.ts";
 import { openOutput } from "./output.ts";
 import { type Pipeline, pipeline } from "./pipeline.ts";
 import { produce } from "./produce.ts";
@@ -28,10 +28,10 @@ import { WatchMemory } from "./watch-memory.ts";
  */
 export async function* run(
   given: Settings,
-  hooks: Hooks = {},
+  hooks: RunHooks = {},
   lent?: Executor,
 ): AsyncGenerator<RunEvent> {
-  const { output, tar, presets } = given;
+  const { output } = given;
   if (output === undefined)
     throw new ThumbsError("BAD_OPTION", "output: expected a folder, got nothing");
   const named = inputsOf(given);
@@ -39,6 +39,7 @@ export async function* run(
     ...given,
     output,
     select: selectionOf(given),
+    showsDetails: hooks.showsDetails,
     pdf: given.pdf || named.some((one) => kindByName(one) === "document"),
   };
   if (settings.video) (await import("../basics/ffmpeg-path.ts")).requireFfmpeg();
@@ -54,7 +55,7 @@ export async function* run(
 
   async function* pass(input: Input, inputs: Inputs, startedAt: number): AsyncGenerator<RunEvent> {
     const rendersAll = settings.force && !watch?.hasPassed;
-    const { sink, scratch, suspects, begin, close } = await openOutput(input, inputs, {
+    const { sink, scratch, suspects, notes, begin, close } = await openOutput(input, inputs, {
       ...settings,
       rendersAll,
     });
@@ -98,7 +99,7 @@ export async function* run(
       await begin();
       hooks.onStart?.(sink.total);
       yield* pipeline(parts, summary);
-      addNote(summary, ...renderer.advice);
+      addNote(summary, ...renderer.advice, ...notes);
     } finally {
       await close();
     }
@@ -115,11 +116,7 @@ export async function* run(
         output: canonicalPath(output),
         kinds,
         notify: hooks.onNotice,
-        takesCaptions: tar !== undefined,
-        needsNeighbours: !tar || !settings.fromList || presets[0].metadata !== "none",
-        keepsRepeats: tar !== undefined || presets.some(({ name }) => columnsIn(name).length > 0),
-        keepsAbsolutePaths: tar !== undefined,
-        honoursOptOut: tar !== undefined && !settings.takeOptedOut,
+        ...sinkNeeds(settings),
       },
       signal,
     );
