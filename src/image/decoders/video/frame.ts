@@ -1,9 +1,34 @@
 /** What is measured of a clip's frame, and what is mended in it. */
-import type { Plane } from "../planes/frame.ts";
+import { frameBytes, isUnpainted, type Plane, planesIn } from "../planes/frame.ts";
 import type { FrameInfo } from "./log.ts";
 
 export interface Frame extends FrameInfo {
+  /** The three colour planes. */
   planes: Plane[];
+  /** The plane of alpha, if any pixel is less than opaque. */
+  alpha?: Plane;
+}
+
+/** Splits ffmpeg's raw output into planes. Returns undefined if the frame is incomplete. */
+export function frameIn(bytes: Buffer, info: FrameInfo): Frame | undefined {
+  const mask = { ...info, chroma: "none" } as const;
+  const colourBytes = frameBytes(info);
+  if (bytes.length !== colourBytes + (info.hasAlpha ? frameBytes(mask) : 0)) return undefined;
+  const planes = planesIn(bytes, info);
+  const alpha = info.hasAlpha ? planesIn(bytes.subarray(colourBytes), mask)[0] : undefined;
+  // ffmpeg may have turned the frame, so the part that it decoded last can be in any corner.
+  const isUnfinished = [0, info.width - 1].some((x) =>
+    [0, info.height - 1].some((y) => isUnpainted(planes, info, info.signal, x, y)),
+  );
+  // An encoder may put any colour under transparent pixels, zeros included.
+  if (isUnfinished && !alpha) return undefined;
+  // Converting from 12 bits or from 8 can leave opaque pixels a little under the highest level.
+  const opaque = 255 << (info.depth - 8);
+  return {
+    ...info,
+    planes,
+    alpha: alpha?.data.some((level) => level < opaque) ? alpha : undefined,
+  };
 }
 
 /** Both are shares of the range from black to white. */
@@ -13,6 +38,9 @@ export interface Look {
   /** The standard deviation of the plane that varies most. */
   contrast: number;
 }
+
+/** A frame is blank below either of these. The least contrast is about that of a sensor's noise. */
+export const [MIN_BRIGHTNESS, MIN_CONTRAST] = [0.1, 0.02];
 
 const SAMPLES_PER_SIDE = 64;
 const [USUAL_BAR, WIDE_BAR] = [1 / 7, 3 / 8];
@@ -38,15 +66,20 @@ function statisticsOf({ data, width, height, stride }: Plane): { mean: number; d
 }
 
 /** It judges the middle, since black bars beside a white frame do not make a picture. */
-export function lookOf({ planes, depth, signal }: Frame): Look {
+export function lookOf({ planes, alpha, depth, signal }: Frame): Look {
+  const outline = alpha ? statisticsOf(alpha).deviation / 2 ** depth : 0;
+  // A cut-out shows by its outline, however dark or flat its colour is.
+  if (outline >= MIN_CONTRAST) return { brightness: 1, contrast: outline };
   const [black, range] = (signal.isFullRange ? [0, 255] : [16, 219]).map(
     (level) => level * 2 ** (depth - 8),
   );
   const bars = barsOf(planes[0], black + BAR_LEVEL * range);
   const deviations = planes.map((plane) => statisticsOf(middleOf(plane, bars)).deviation);
+  // A frame that is still fading in from transparency shows only this share of its picture.
+  const opacity = alpha ? statisticsOf(alpha).mean / 2 ** depth : 1;
   return {
-    brightness: (statisticsOf(planes[0]).mean - black) / range,
-    contrast: Math.max(...deviations) / range,
+    brightness: (opacity * (statisticsOf(planes[0]).mean - black)) / range,
+    contrast: (opacity * Math.max(...deviations)) / range,
   };
 }
 
@@ -82,8 +115,8 @@ function middleOf({ data, width, height, stride }: Plane, bars: number[]): Plane
  * between its two neighbours in the other field, which removes what moved and keeps most detail of
  * what did not. In a frame that was turned on its side, the lines are columns.
  */
-export function deinterlace({ planes }: Frame, isOnItsSide: boolean): void {
-  for (const { data, width, height, stride } of planes) {
+export function deinterlace({ planes, alpha }: Frame, isOnItsSide: boolean): void {
+  for (const { data, width, height, stride } of planes.concat(alpha ?? [])) {
     const [lines, lineStep] = isOnItsSide ? [width, 1] : [height, stride];
     const [length, step] = isOnItsSide ? [height, stride] : [width, 1];
     for (let line = 1; line < lines; line += 2) {

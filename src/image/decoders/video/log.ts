@@ -7,13 +7,46 @@ export interface FrameInfo extends FrameFormat {
   signal: Signal;
   /** A pixel's width over its height. */
   pixelAspect: number;
+  /** The frame's odd and even lines were shot at different moments. */
   isInterlaced: boolean;
+  /** A plane of alpha, as large as the first plane, follows the colour planes. */
+  hasAlpha: boolean;
+}
+
+/** A video stream of a clip, as ffmpeg lists it. */
+export interface VideoTrack {
+  /** Its index among all the clip's streams. */
+  index: number;
+  /** ffmpeg's name for its codec, such as `h264`. */
+  codec: string;
+  /** Its lines of the log, with its tags and side data. */
+  text: string;
+}
+
+/** Lists a clip's video tracks in the file's order, leaving out cover art. */
+export function tracksIn(log: string): VideoTrack[] {
+  const listing = /^ {2}Duration:.*\n((?: .*\n)*)/m.exec(log.replaceAll("\r", ""))?.[1] ?? "";
+  return listing.split(/^ {2,4}(?=Stream #0:)/m).flatMap((text) => {
+    const [line, index, codec] = /^Stream #0:(\d+)\S* Video: (\w+).*/.exec(text) ?? [];
+    return line && !line.includes("(attached pic)") ? { index: Number(index), codec, text } : [];
+  });
+}
+
+/** Whether the file marks this track as the one to play. */
+export const isDefault = ({ text }: VideoTrack): boolean => /^.* \(default\)/.test(text);
+
+/** ffmpeg's own VP8 and VP9 decoders drop a WebM's alpha. Returns the decoder that keeps it. */
+export function alphaDecoderFor({ codec, text }: VideoTrack): string | undefined {
+  if (!/^ +alpha_mode *: 1/im.test(text)) return undefined;
+  return { vp8: "libvpx", vp9: "libvpx-vp9" }[codec];
 }
 
 /** ffmpeg converts any other to the nearest of these. */
 export const PIXEL_FORMATS = ["420", "422", "444"]
-  .flatMap((chroma) => [`yuv${chroma}p`, `yuvj${chroma}p`, `yuv${chroma}p10le`])
-  .concat("gbrp", "gbrp10le");
+  .flatMap((chroma) => [`yuv${chroma}p`, `yuva${chroma}p`])
+  .concat("gbrp", "gbrap")
+  .flatMap((name) => [name, `${name}10le`])
+  .concat("yuvj420p", "yuvj422p", "yuvj444p");
 
 type Codes = Record<string, number | undefined>;
 // ffmpeg's names for the code points of ITU-T H.273. The ones left out are shown as sRGB.
@@ -26,9 +59,18 @@ const MATRICES: Codes = {
 };
 
 /** MPEG's codecs mark each frame. For others, often only the container knows of the fields. */
-const STREAM_OF_FIELDS = /Stream #.*: Video: (?!h264|hevc|mpeg).*\b(top|bottom) (coded )?first/;
+const STREAM_OF_FIELDS = /^.*: Video: (?!h264|hevc|mpeg).*\b(top|bottom) (coded )?first/;
+/** No video standard has narrower pixels, so a field that claims them is already stretched. */
+const MIN_FRAME_PIXEL_ASPECT = 0.8;
 
-export function frameInfoIn(log: string): FrameInfo | undefined {
+/** A field holds every other line of a frame, but its stated pixel shape is usually the frame's. */
+function pixelAspectOfField(stated: number, isTurned: boolean): number {
+  const own = isTurned ? 1 / stated : stated;
+  if (own < MIN_FRAME_PIXEL_ASPECT) return stated;
+  return isTurned ? stated * 2 : stated / 2;
+}
+
+export function frameInfoIn(log: string, track: VideoTrack): FrameInfo | undefined {
   const line =
     /\[Parsed_showinfo.*\] n: *0 .* fmt:(\w+) .*sar:(\d+)\/(\d+) s:(\d+)x(\d+) (?:i:(\w))?/.exec(
       log,
@@ -41,15 +83,20 @@ export function frameInfoIn(log: string): FrameInfo | undefined {
       log.slice(line.index),
     ) ?? [];
   const isRgb = name.startsWith("gbr");
+  const hasFields = line[6] === "T" || line[6] === "B";
+  // HEVC codes each field as a picture of its own, and ffmpeg does not weave them into frames.
+  const isOneField = hasFields && track.codec === "hevc";
+  const pixelAspect = sarX / sarY || 1;
   // Players take a clip that says nothing for BT.709 if it is HD, and for BT.601 if not.
   const usual = Math.min(width, height) > 576 || Math.max(width, height) >= 1280 ? 1 : 6;
   return {
     width,
     height,
-    chroma: isRgb ? "444" : (name.replace(/^yuvj?/, "").slice(0, 3) as FrameFormat["chroma"]),
+    chroma: isRgb ? "444" : (name.replace(/^yuv[ja]?/, "").slice(0, 3) as FrameFormat["chroma"]),
     depth: name.endsWith("10le") ? 10 : 8,
-    pixelAspect: sarX / sarY,
-    isInterlaced: line[6] === "T" || line[6] === "B" || STREAM_OF_FIELDS.test(log),
+    pixelAspect: isOneField ? pixelAspectOfField(pixelAspect, isOnItsSide(track)) : pixelAspect,
+    isInterlaced: !isOneField && (hasFields || STREAM_OF_FIELDS.test(track.text)),
+    hasAlpha: /^(yuv|gbr)a/.test(name),
     signal: {
       primaries: PRIMARIES[primaries] ?? 1,
       transfer: TRANSFERS[transfer] ?? 1,
@@ -66,17 +113,24 @@ export function durationIn(log: string): number | undefined {
 }
 
 /** Whether ffmpeg has turned its frames by a quarter. */
-export const isOnItsSide = (log: string): boolean => /rotation of -?90\.00 degrees/.test(log);
+export const isOnItsSide = ({ text }: VideoTrack): boolean =>
+  /rotation of -?90\.00 degrees/.test(text);
 
 /** Its base layer is not in any of H.273's colour spaces, and would come out purple and green. */
-export const isDolbyVisionOnly = (log: string): boolean =>
-  /^ +DOVI configuration record: .* profile: 5,/m.test(log);
+export const isDolbyVisionOnly = ({ text }: VideoTrack): boolean =>
+  /^ +DOVI configuration record: .* profile: 5,/m.test(text);
+
+/** Whether the reader of a Windows Media file had to skip damaged packets. */
+export const hasLostPackets = (log: string): boolean =>
+  /^\[asf .*(incomplete packet|invalid|bad header)/im.test(log);
+
+export const lacksAlphaDecoder = (log: string): boolean => /Unknown decoder 'libvpx/.test(log);
 
 export const exceedsMaxPixels = (log: string): boolean =>
   /exceeds specified max pixel count/.test(log);
 
 /** Why a run gave no frame. */
-export function failureIn(log: string): ThumbsError {
+export function failureIn(log: string, track?: VideoTrack): ThumbsError {
   if (/matches no streams/.test(log))
     return new ThumbsError("NOT_AN_IMAGE", "not an image: it has no video track");
   if (/moov atom not found|partial file|File ended prematurely/.test(log))
@@ -84,11 +138,16 @@ export function failureIn(log: string): ThumbsError {
       "TRUNCATED",
       "the file is truncated: its index or its frames are missing",
     );
+  if (lacksAlphaDecoder(log))
+    return new ThumbsError(
+      "UNSUPPORTED",
+      "the clip is transparent, and this ffmpeg lacks libvpx, which reads the transparency; install a full build of ffmpeg",
+    );
   if (/Decoder \(codec .*\) not found|no decoder found/.test(log)) {
-    const codec = /Stream #.*: Video: ([^,]+)/.exec(log)?.[1] ?? "unknown";
+    const codec = /: Video: ([^,]+)/.exec(track?.text ?? log)?.[1] ?? "unknown";
     return new ThumbsError("UNSUPPORTED", `ffmpeg has no decoder for its video, which is ${codec}`);
   }
-  if (frameInfoIn(log)) return corrupt("video");
+  if (track && frameInfoIn(log, track)) return corrupt("video");
   const complaint = /^.*(error|invalid|corrupt|unrecognized|not found|denied).*$/im.exec(
     log.replace(/^ .*\n/gm, ""),
   )?.[0];

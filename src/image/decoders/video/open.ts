@@ -5,7 +5,7 @@ import { truncated, unsupported } from "../damage.ts";
 import { withinTimeout } from "../deadline.ts";
 import type { Decoded, Opener, Picture } from "../picture.ts";
 import { blockFor, Canvas } from "../planes/canvas.ts";
-import { frameBytes } from "../planes/frame.ts";
+import { type FrameFormat, frameBytes, type Plane } from "../planes/frame.ts";
 import { colourOfSignal, scaledSize, toRgb } from "../planes/shrink.ts";
 import { shapeOf } from "../shape.ts";
 import { dateBoxOf, isCutShort, xmpOf } from "./container.ts";
@@ -21,10 +21,10 @@ const MAX_THREAD_PIXELS = 36e6;
 export const open: Opener = async (file, { job, isolated }) => {
   const demuxer = demuxerOf(file.bytes) as Demuxer;
   const maxPixels = isolated ? job.maxPixels : Math.min(job.maxPixels, MAX_THREAD_PIXELS);
-  const { log, frame } = await withinTimeout(job.timeout, (signal) =>
+  const { log, track, frame } = await withinTimeout(job.timeout, (signal) =>
     posterOf({ ffmpeg: requireFfmpeg(), path: file.path, demuxer, maxPixels, signal }),
   );
-  if (isDolbyVisionOnly(log)) throw unsupported("Dolby Vision profile 5");
+  if (track && isDolbyVisionOnly(track)) throw unsupported("Dolby Vision profile 5");
   if (frame) {
     const dateBox = demuxer === "mov" ? await dateBoxOf(file) : undefined;
     const taken = takenIn(log, dateBox, demuxer === "asf" ? file.bytes : undefined);
@@ -35,7 +35,7 @@ export const open: Opener = async (file, { job, isolated }) => {
     };
   }
   if (!exceedsMaxPixels(log))
-    throw (await isCutShort(file, demuxer)) ? truncated() : failureIn(log);
+    throw (await isCutShort(file, demuxer)) ? truncated() : failureIn(log, track);
   if (maxPixels < job.maxPixels) return undefined;
   throw new ThumbsError(
     "TOO_MANY_PIXELS",
@@ -47,21 +47,32 @@ function pictureOf(frame: Frame): Picture {
   const { planes, signal } = frame;
   const whole = { left: 0, top: 0, width: frame.width, height: frame.height };
   const shown = shapeOf(frame).size;
+  // Screen recorders leave the fourth byte of a pixel at zero. No frame of theirs would be visible.
+  const alpha = frame.alpha?.data.some((level) => level > 0) ? frame.alpha : undefined;
+  const canvasOf = (format: FrameFormat, own: Plane[], block: number): Canvas => {
+    const canvas = new Canvas(format, whole, block);
+    canvas.draw(own, whole);
+    return canvas;
+  };
   return {
     ...shown,
     frames: 1,
-    hasAlpha: false,
+    hasAlpha: alpha !== undefined,
     isGrey: false,
     isUnhashed: true,
-    cost: () => ({ memory: 2 * frameBytes(frame), seconds: 0 }),
+    cost: () => ({ memory: (alpha ? 8 : 2) * frameBytes(frame), seconds: 0 }),
     async decode(requests) {
       const decoded: Decoded[] = [];
       for (const request of requests) {
-        const size = request.decode === "full" ? shown : scaledSize(shown, request);
-        const canvas = new Canvas(frame, whole, blockFor(size, whole));
-        canvas.draw(planes, whole);
+        // Colour must be weighted by alpha as it shrinks, so a cut-out is left for sharp to resize.
+        const size = alpha || request.decode === "full" ? shown : scaledSize(shown, request);
+        const canvas = canvasOf(frame, planes, blockFor(size, whole));
+        const mask = alpha && {
+          canvas: canvasOf({ ...frame, chroma: "none" }, [alpha], 1),
+          signal: { ...signal, isFullRange: true },
+        };
         decoded.push({
-          pixels: await toRgb({ canvas, signal }, size, 1),
+          pixels: await toRgb({ canvas, signal }, size, 1, mask),
           colour: colourOfSignal(signal),
         });
         canvas.release();

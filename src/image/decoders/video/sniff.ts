@@ -21,8 +21,26 @@ const hasPacketsAt = (head: Buffer, start: number): boolean =>
   );
 
 /** A recording can begin within a packet. It needs the first 1 kB. */
-export const isTransportStream = (head: Buffer): boolean =>
+const isTransportStream = (head: Buffer): boolean =>
   head.subarray(0, Math.max(...PACKET_SIZES)).some((_, start) => hasPacketsAt(head, start));
+
+const START_CODE = Buffer.from([0, 0, 1]);
+/** The ids of a program stream's audio and video packets lie in this range. */
+const [FIRST_STREAM_ID, LAST_STREAM_ID] = [0xbd, 0xef];
+
+/**
+ * Recognises an MPEG program stream that was cut in the middle of a packet. A later packet starts
+ * with a start code, a stream id and its length, and another start code must follow where it ends.
+ */
+function isCutProgramStream(head: Buffer): boolean {
+  for (let at = head.indexOf(START_CODE); at >= 0; at = head.indexOf(START_CODE, at + 1)) {
+    const id = head[at + 3];
+    if (id < FIRST_STREAM_ID || id > LAST_STREAM_ID || at + 6 > head.length) continue;
+    const end = at + 6 + head.readUInt16BE(at + 4);
+    if (START_CODE.equals(head.subarray(end, end + START_CODE.length))) return true;
+  }
+  return false;
+}
 
 const matches = (signature: RegExp) => (head: Buffer) =>
   signature.test(head.toString("latin1", 0, 12));
@@ -46,7 +64,9 @@ export type Demuxer = keyof typeof CONTAINERS;
 /** A bitmap's pixels can look like packets, so those are searched for only under a clip's name. */
 export function demuxerOf(head: Buffer, hasClipName = true): Demuxer | undefined {
   const found = (Object.keys(CONTAINERS) as Demuxer[]).find((name) => CONTAINERS[name](head));
-  return found ?? (hasClipName && isTransportStream(head) ? "mpegts" : undefined);
+  if (found || !hasClipName) return found;
+  if (isTransportStream(head)) return "mpegts";
+  return isCutProgramStream(head) ? "mpeg" : undefined;
 }
 
 /** For a file with one of the `ambiguousExtensions`. It needs the first 1 kB. */
