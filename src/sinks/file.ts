@@ -54,8 +54,8 @@ export function fileSink(source: Source, scratch: string, options: FileOptions):
         if (systemCode(error) !== "EPIPE")
           return [unsuccessful(source.id, toFailure(writeError(error, output), "WRITE_FAILED"))];
       }
-      const entry = { ...provenanceOf(source.id, ending), path: output, output: file };
-      return [successful([entry], targets, ending, ending.placeholder)];
+      const files = [{ path: output, output: file }];
+      return [successful(provenanceOf(source.id, ending), files, targets, ending)];
     },
   };
   return { slots: [slot], total: 1, nameOf: () => source.id };

@@ -14,15 +14,15 @@ export function provenanceOf(source: string, ending: RenderedEnding): Provenance
   return { source, input: { ...stamp, ...content, width, height }, decoder, details, placeholder };
 }
 
-/** The result of a source whose outputs are all in place. `entries[i]` is the output of `targets[i]`. */
+/** The result of a source whose outputs are all in place. `files[i]` is the output of `targets[i]`. */
 export function successful(
-  entries: (Provenance & Pick<Entry, "path" | "output">)[],
+  { source, input, details, placeholder }: Provenance,
+  files: Pick<Entry, "path" | "output">[],
   targets: Target[],
   ending: Ending,
-  placeholder: Entry["placeholder"],
 ): FileResult {
   const outputs: Output[] = [];
-  for (const [index, { path, output }] of entries.entries()) {
+  for (const [index, { path, output }] of files.entries()) {
     // Sizes beyond the source's own come to one file if the template names them by width.
     if (outputs.some((other) => other.path === path)) continue;
     const { recipe, preset, density } = targets[index];
@@ -37,7 +37,6 @@ export function successful(
       ...(density && { density }),
     });
   }
-  const [{ source, input, details }] = entries;
   return {
     type: "file",
     source,

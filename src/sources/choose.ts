@@ -65,7 +65,7 @@ export async function chooseInputs(options: SourceOptions, signal: AbortSignal):
     const { listInput } = await import("./list/input.ts");
     const stats = typeof fromList === "string" && fromList !== "-" ? tryStat(fromList) : undefined;
     const identity = stats?.isFile() || stats?.isDirectory() ? resolve(fromList as string) : [];
-    const input = await listInput(fromList, root, options, signal);
+    const input = { ...(await listInput(fromList, root, options, signal)), signal };
     return { ...once(input, [root], identity), typed: new Map([[root, typed]]) };
   }
   if (named.length === 0) throw badInput("expected a folder, a file or a glob, got nothing");

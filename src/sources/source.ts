@@ -64,6 +64,8 @@ export interface Input {
   lookahead?(): number;
   /** Files that a list names but a filter leaves out, added as it is read. None may be replaced. */
   leftOut?: Source[];
+  /** Once this aborts, a list ends early and without an error. */
+  signal?: AbortSignal;
   /** Only a listing can tell. */
   absenceOf?(source: string, root: string): Absence;
   /** Filled in while the sources are read. */

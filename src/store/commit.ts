@@ -91,7 +91,12 @@ export class Committer {
       !owners.isOwn(entry, source) &&
       !(input.hash !== "" && entry.input.hash === input.hash) &&
       !owners.mayBeEdit(entry, source, details?.taken);
-    const facts = { found, isOfOtherInput, isAmongOriginals: isInPlace, force: options.force };
+    const facts = {
+      found,
+      isOfOtherInput,
+      isAmongOriginals: store.isInInput(path),
+      force: options.force,
+    };
     const isAdopted = (await guard.mayReplace(path, facts, replacement)) === "adopt";
     // An equal thumbnail of other bytes gives no right to another input's output.
     const keepsOwner = isOfOtherInput && isAdopted && !mayBeShared && !options.force;
@@ -119,7 +124,9 @@ export class Committer {
       owner,
       keys: [...new Set([key, ...(isSameWork ? before.keys : [])])].slice(0, MAX_KEYS),
       output:
-        isAdopted && stored ? { ...written, mtime: stored.mtime, etag: stored.etag } : written,
+        isAdopted && stored
+          ? { ...written, mtime: stored.mtime, ctime: stored.ctime, etag: stored.etag }
+          : written,
       earlier: respelled && historyOf(respelled).hashes,
       mayBeShared,
     });

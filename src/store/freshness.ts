@@ -26,39 +26,45 @@ export const serves = (entry: Entry, { key }: Target, conditions: Conditions): b
 export const isSameSourceVersion = ({ input: a }: Entry, { input: b }: Entry): boolean =>
   a === b || (a.hash !== "" && a.hash === b.hash) || isSameStamp(a, b);
 
-/** The entry that serves a source's target. */
-export function entryFor(
+/** Returns the entries of a source that lie at a target's path, newest first. */
+export function entriesAt(journal: Journal, source: string, { pattern }: Target): Entry[] {
+  if (hasLateTokens(pattern))
+    return journal.matching(source, ({ output, details }) => toPath(pattern, output, details));
+  const entry = journal.at(pattern);
+  return entry?.source === source ? [entry] : [];
+}
+
+/** Returns the entry whose output is what rendering the source for this target would give. */
+export const entryFor = (
   journal: Journal,
   source: string,
   target: Target,
   conditions: Conditions,
-): Entry | undefined {
-  const { pattern } = target;
-  const fits = (entry: Entry): boolean =>
-    entry.source === source && serves(entry, target, conditions);
-  if (hasLateTokens(pattern))
-    return journal
-      .of(source)
-      .find((entry) => fits(entry) && toPath(pattern, entry.output, entry.details) === entry.path);
-  const entry = journal.at(pattern);
-  return entry && fits(entry) ? entry : undefined;
-}
+): Entry | undefined =>
+  entriesAt(journal, source, target).find((entry) => serves(entry, target, conditions));
 
-/** The entry, if its output is still as thumbs left it. Only an output with a new time is read. */
+/**
+ * Returns the entry if its output is still as thumbs left it. The file is read only if its times
+ * cannot prove that, and only then is the answer a promise.
+ */
 export function ifIntact(
   store: Store,
   entry: Entry,
+  keepsTimes: boolean,
 ): Entry | undefined | Promise<Entry | undefined> {
-  const { path, output } = entry;
+  const { path, input, output } = entry;
   const stored = store.storage.stat(path);
   if (stored?.bytes !== output.bytes) return undefined;
-  if (isAsWritten(stored, output)) return entry;
-  const { mtime, etag } = stored;
+  const { mtime, ctime, etag } = stored;
+  // Every version of an output has its source's mtime under --keep-times, so only the ctime can
+  // tell them apart. Earlier releases did not record it.
+  const hasKeptTime = keepsTimes || Math.abs(output.mtime - input.mtime) < 1;
+  if (isAsWritten(stored, output) && (!hasKeptTime || output.ctime === ctime)) return entry;
   return store.guard
     .hashOf(path, stored)
     .then((hash) =>
       hash.startsWith(output.hash)
-        ? store.amend(entry, { output: { ...output, mtime, etag } })
+        ? store.amend(entry, { output: { ...output, mtime, ctime, etag } })
         : undefined,
     );
 }

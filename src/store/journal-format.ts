@@ -26,8 +26,17 @@ export interface Written {
   hash: string;
 }
 
+/** A source's details as the journal holds them, and what is missing from them. */
+export interface Described {
+  details?: Details;
+  /** Earlier releases did not read ratings. Without this flag, a missing rating says nothing. */
+  isRatingKnown?: true;
+  /** The source has a caption, which is left out because the run did not publish it. */
+  isCaptionWithheld?: true;
+}
+
 /** What an output was made from. All the outputs of one render have the same. */
-export interface Provenance {
+export interface Provenance extends Described {
   /** The source's path from its input folder, or its URL. */
   source: string;
   /** The source's file as it was read, and its upright size in pixels. */
@@ -37,7 +46,6 @@ export interface Provenance {
   /** The hash of the source's XMP sidecar. */
   sidecar?: string;
   placeholder?: Placeholder;
-  details?: Details;
 }
 
 /** One output that thumbs made, and what it was made from. */

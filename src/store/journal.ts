@@ -24,8 +24,10 @@ export class Journal {
   private readonly byPath = new Map<string, Entry>();
   /** Entries whose output a later source has too, by `sharingKey`. */
   private readonly sharing = new Map<string, Entry>();
-  /** Paths by source. Only names with late tokens need it, so it is made on demand. */
-  private bySource?: Map<string, string[]>;
+  /** For each source, one entry for each distinct picture made from it. It is built on first use. */
+  private bySource?: Map<string, Entry[]>;
+  /** Every caption that a line on disk holds, including the lines that newer ones have superseded. */
+  private readonly captions = new Set<string>();
   private readonly notes = new Map<string, Note>();
   /** Lines on disk that no longer count. */
   private wasted = 0;
@@ -36,16 +38,19 @@ export class Journal {
     return this.byPath.get(path);
   }
 
-  /** The latest first. */
-  of(source: string): Entry[] {
+  /**
+   * Returns the entries of a source whose path is the one that `pathOf` gives for them, newest first.
+   * Thousands of table rows can share a source, so only its distinct pictures are tried.
+   */
+  matching(source: string, pathOf: (entry: Entry) => string): Entry[] {
     if (!this.bySource) {
       this.bySource = new Map();
       for (const entry of this.entries()) this.index(entry);
     }
-    const entries = (this.bySource.get(source) ?? []).flatMap(
-      (path) => this.sharing.get(sharingKey({ path, source })) ?? this.at(path) ?? [],
-    );
-    return entries.filter((entry) => entry.source === source).sort((a, b) => b.at - a.at);
+    return [...new Set(this.bySource.get(source)?.map(pathOf))]
+      .flatMap((path) => this.sharing.get(sharingKey({ path, source })) ?? this.at(path) ?? [])
+      .filter((entry) => entry.source === source && pathOf(entry) === entry.path)
+      .sort((a, b) => b.at - a.at);
   }
 
   entries(): Entry[] {
@@ -96,7 +101,8 @@ export class Journal {
   /** Rewrites the finished segments as one when they have grown untidy, keeping what `exists`. */
   async close(scratch: string, exists: (entry: Entry) => boolean): Promise<void> {
     const finished = await this.segments.close();
-    if (finished.length <= MAX_SEGMENTS && this.wasted <= this.byPath.size / 4) return;
+    const isTidy = finished.length <= MAX_SEGMENTS && this.wasted <= this.byPath.size / 4;
+    if (isTidy && !this.hasDroppedCaption()) return;
     await this.refresh();
     const notes = [...this.notes.values()].filter(({ value }) => value);
     await this.segments.replace(finished, [...notes, ...this.entries().filter(exists)], scratch);
@@ -112,6 +118,7 @@ export class Journal {
   private merge(incoming: Entry): void {
     const present = this.at(incoming.path);
     this.hasFormat1 ||= incoming.owner === FORMAT_1_OWNER;
+    if (incoming.details?.caption) this.captions.add(incoming.details.caption);
     this.index(incoming);
     if (!present) {
       this.byPath.set(incoming.path, incoming);
@@ -133,10 +140,19 @@ export class Journal {
     this.wasted++;
   }
 
-  private index({ source, path }: Entry): void {
+  private index(entry: Entry): void {
     if (!this.bySource) return;
-    const paths = this.bySource.get(source) ?? [];
-    if (!paths.includes(path)) this.bySource.set(source, paths.concat(path));
+    const samples = this.bySource.get(entry.source) ?? [];
+    const isAlike = ({ output, details }: Entry): boolean =>
+      output.hash === entry.output.hash && details?.taken === entry.details?.taken;
+    if (!samples.some(isAlike)) this.bySource.set(entry.source, samples.concat(entry));
+  }
+
+  /** Whether a line on disk holds a caption that no current entry has, and so should be erased. */
+  private hasDroppedCaption(): boolean {
+    if (this.captions.size === 0) return false;
+    const current = new Set(this.entries().map(({ details }) => details?.caption));
+    return [...this.captions].some((caption) => !current.has(caption));
   }
 }
 

@@ -1,138 +1,241 @@
 /**
- * Which input an output belongs to. An input is the same folder as before, or a folder at the same
- * place that has one of the earlier sources unchanged. Any other folder is another input.
+ * Works out which input each output belongs to, so that one input never replaces or prunes the
+ * outputs of another. Each journal entry has an owner id, and a note holds that id's marks.
+ *
+ * A folder takes over an id if it has the same `--input-id` or is the same folder on the disk, or
+ * if it lies at the same place and still has one of the earlier sources unchanged.
  */
 import { join } from "node:path";
 import { yielder } from "../basics/as-completed.ts";
 import { groupBy } from "../basics/collections.ts";
-import { tryStat } from "../basics/files.ts";
-import { contentReader, stampOf } from "../basics/stamp.ts";
+import { canonicalPath, tryStat } from "../basics/files.ts";
+import { SCHEME } from "../basics/paths.ts";
+import { contentReader, isSameStamp, stampOf } from "../basics/stamp.ts";
 import { isMadeFrom } from "./freshness.ts";
+import { isSameTime } from "./guard.ts";
 import type { Journal } from "./journal.ts";
 import { type Entry, FORMAT_1_OWNER } from "./journal-format.ts";
-import { kinshipOf, markOf, marksOf, marksText } from "./marks.ts";
+import { idIn, kinshipOf, type Marks, markOf, marksOf, marksText } from "./marks.ts";
 
-/** Of the earlier sources with one size and time, so many are compared with a file of another name. */
+/** A renamed file is compared with at most this many earlier sources of the same size and time. */
 const MAX_ALIKE = 8;
 
-/** What ownership needs to know of a source. */
+/** The fields of a source that decide its owner. */
 export interface Owned {
   id: string;
   name: string;
   root?: string;
-  /** Its input, where that is a table and not a folder. */
-  owner?: string;
+}
+
+/** What this run knows about its inputs. */
+export interface OwnerFacts {
+  /** The folders that sources are named from. */
+  roots: string[];
+  /** The path that the user typed for each root. */
+  typed?: Map<string, string | undefined>;
+  /** The sources, if they are known before the run starts. */
+  listed: Owned[];
+  inputId?: string;
+  /** With `--prune --force`, a folder takes over every input that has been at its place. */
+  takesPlace: boolean;
+  /** Set if outputs are named from a table's cells. `file` is missing for a pipe. */
+  table?: { file?: string };
 }
 
 export class Owners {
+  private readonly marks: Map<string, Marks>;
+  /** The id that each root's new outputs get. */
   private readonly byRoot = new Map<string, string>();
+  /** The root of each id that this run has taken over. A root can have several ids. */
   private readonly byOwner = new Map<string, string>();
-  /** The other inputs that have been where one of this run's is, with that folder. */
+  /** Other inputs that were once at the place of one of this run's roots, with that root. */
   private readonly predecessors = new Map<string, string>();
-  /** Those of them whose folder has given way to one that was not seen before. */
+  /** The predecessors whose place now holds a folder that no earlier run has seen. */
   private readonly displaced = new Set<string>();
+  /** Changes to the journal that wait for `remember`, since a refused run must write nothing. */
   private readonly folderNotes = new Map<string, string>();
   private readonly disowned: Entry[] = [];
+  private grouped?: Map<string, Entry[]>;
 
   constructor(
     private readonly journal: Journal,
     private readonly output: string,
-  ) {}
+    private readonly facts: OwnerFacts,
+  ) {
+    const { roots, typed, inputId } = facts;
+    this.marks = new Map(
+      roots.map((root) => [root, marksOf(root, output, { typed: typed?.get(root), inputId })]),
+    );
+  }
 
-  /** A URL, or a listed file from outside the input, is named in full and so is its own input. */
-  of({ root, name, owner }: Owned): string {
-    return owner || (root && this.byRoot.get(root)) || markOf(name);
+  /** The owner id for a source's new outputs. A URL or a file outside every root is its own input. */
+  of(source: Owned): string {
+    return this.byRoot.get(this.homeOf(source) ?? "") ?? markOf(source.name);
   }
 
   isOwn(entry: Entry, source: Owned): boolean {
-    if (source.owner) return entry.owner === source.owner;
-    if (source.root) return this.rootOf(entry) === source.root;
-    return entry.source === source.id || entry.owner === this.of(source);
+    const root = this.rootOf(entry);
+    if (root !== undefined && (root === this.homeOf(source) || this.facts.inputId)) return true;
+    return !source.root && (entry.source === source.id || entry.owner === markOf(source.name));
   }
 
-  /** Where an entry's input is, if it is one of this run's. */
+  /** Returns the folder of an entry's input, or undefined if that input is not part of this run. */
   rootOf(entry: Entry): string | undefined {
     return this.byOwner.get(entry.owner);
   }
 
-  /** A namesake in a new folder at the same place is an edit, unless it was taken at another time. */
+  /** In a new folder at an earlier input's place, a file with the same name and capture time is an edit. */
   mayBeEdit(entry: Entry, { id, root }: Owned, taken: string | undefined): boolean {
-    const isNamesake = root && entry.source === id && this.predecessors.get(entry.owner) === root;
-    return Boolean(isNamesake) && entry.details?.taken?.slice(0, 19) === taken?.slice(0, 19);
+    const hasSameName = root !== undefined && entry.source === id;
+    return (
+      hasSameName && this.successorOf(entry) === root && isSameTime(entry.details?.taken, taken)
+    );
   }
 
-  /** The folder that stands where an entry's input stood, and has none of its sources. */
-  newcomerFor({ owner }: Entry): string | undefined {
-    return this.displaced.has(owner) ? this.predecessors.get(owner) : undefined;
+  /** Returns the root that now lies where an entry's input once lay, if that is another input. */
+  successorOf({ owner }: Entry): string | undefined {
+    return this.predecessors.get(owner);
   }
 
-  /** With `takesPlace`, a folder is the input that was at its place, whatever it holds. */
-  async recognise(roots: string[], listed: Owned[], takesPlace: boolean): Promise<void> {
+  /** Like `successorOf`, but only on the first run that sees that root. */
+  newcomerFor(entry: Entry): string | undefined {
+    return this.displaced.has(entry.owner) ? this.successorOf(entry) : undefined;
+  }
+
+  /** Gives each root the ids that it had in earlier runs, or a new id. */
+  async recognise(): Promise<void> {
+    const { roots, listed, takesPlace } = this.facts;
     const notes = this.journal.notesOn("input").sort((a, b) => b.at - a.at);
-    const marks = new Map(roots.map((root) => [root, marksOf(root, this.output)]));
-    const pairs = (kinship: string): [root: string, id: string][] =>
-      [...marks].flatMap(([root, own]) =>
-        notes.flatMap(({ key, value }): [string, string][] =>
-          kinshipOf(own, value) === kinship && !this.byOwner.has(key) ? [[root, key]] : [],
-        ),
-      );
-    let grouped: Map<string, Entry[]> | undefined;
-    const entriesOf = (id: string): Entry[] => {
-      grouped ??= groupBy(this.journal.entries(), ({ owner }) => owner);
-      return grouped.get(id) ?? [];
-    };
+    const pairs = [...this.marks].flatMap(([root, marks]) =>
+      notes.map(({ key: id, value }) => ({
+        root,
+        id,
+        kinship: kinshipOf(marks, value),
+        isNear: kinshipOf({ ...marks, name: undefined, id: undefined }, value) !== "other",
+      })),
+    );
+    // Several roots can share an --input-id, so each first takes the ids from its own place.
+    pairs.sort((a, b) => Number(b.isNear) - Number(a.isNear));
+    for (const { root, id, kinship } of pairs) if (kinship === "same") this.assign(root, id);
 
-    for (const [root, id] of pairs("same")) this.assign(root, id);
     const known = new Set(this.byRoot.keys());
-    for (const [root, id] of pairs("same place")) {
+    for (const { root, id, kinship, isNear } of pairs) {
+      if (kinship !== "same place" || this.byOwner.has(id)) continue;
+      const entries = this.entriesOf(id);
       const names = (): string[] => listed.flatMap((one) => (one.root === root ? one.id : []));
-      if (!known.has(root) && (takesPlace || (await hasUnchanged(root, entriesOf(id), names()))))
-        this.assign(root, id);
-      else this.predecessors.set(id, root);
+      // A table of URLs leaves no file in its folder to compare, so the place has to be enough.
+      const isRemote = entries.length > 0 && entries.every(({ source }) => SCHEME.test(source));
+      const isSame = !known.has(root) && (await hasUnchanged(root, entries, names()));
+      if (isSame || (isNear && (takesPlace || isRemote))) this.assign(root, id);
+      else if (isNear) this.predecessors.set(id, root);
     }
-    // Format 1 served one input and did not record its place, so any place may be that.
-    const isUnplaced = this.journal.hasFormat1 && !this.journal.noteOn("input", FORMAT_1_OWNER);
+
     for (const root of roots) {
-      if (isUnplaced && !known.has(root) && (await hasUnchanged(root, entriesOf(FORMAT_1_OWNER))))
-        this.assign(root, FORMAT_1_OWNER);
+      for (const id of known.has(root) ? [] : this.unplacedIds())
+        if (await hasUnchanged(root, this.entriesOf(id))) this.assign(root, id);
+      for (const id of this.tableIds(root)) this.assign(root, id);
       for (const [id, place] of this.predecessors)
         if (place === root && !this.byRoot.has(root)) this.displaced.add(id);
-      // Machines that start together come to the same id.
+      // The new id is not random, so that machines that start together choose the same one.
       for (let attempt = 0; !this.byRoot.has(root); attempt++) {
         const id = markOf(`${root} ${attempt}`);
-        if (entriesOf(id).length === 0) this.assign(root, id);
+        if (this.entriesOf(id).length === 0) this.assign(root, id);
       }
     }
   }
 
-  /** One of several inputs is named from its parent, and can have been swapped like any folder. */
-  async recogniseFolder(
-    root: string,
-    folder: string,
-    listed: Owned[],
-    takesPlace: boolean,
-  ): Promise<void> {
-    const key = `${this.byRoot.get(root)} ${markOf(folder)}`;
+  /**
+   * When several folders are given, their parent is the root, so one of them can be swapped while
+   * the root stays the same. If `folder` was swapped, its earlier entries move to a new owner id.
+   */
+  async recogniseFolder(root: string, folder: string): Promise<void> {
+    const { journal, facts } = this;
+    const rootId = this.byRoot.get(root) as string;
+    const mark = markOf(folder);
+    const key = `${rootId} ${mark}`;
     const { inode } = marksOf(join(root, folder), this.output);
     this.folderNotes.set(key, inode);
-    if (takesPlace || (inode !== "" && inode === this.journal.noteOn("folder", key))) return;
+    for (const note of facts.takesPlace ? journal.notesOn("folder") : []) {
+      const [itsMark, owner] = note.key.split(" ");
+      if (itsMark === mark && this.byOwner.get(note.value ?? "") === root) this.assign(root, owner);
+    }
+    const isNamed = facts.inputId && idIn(journal.noteOn("input", rootId));
+    if (facts.takesPlace || isNamed || inode === journal.noteOn("folder", key)) return;
+
     const isInFolder = (id: string): boolean => id.startsWith(`${folder}/`);
-    const entries = this.journal
+    const entries = journal
       .entries()
       .filter((one) => this.rootOf(one) === root && isInFolder(one.source));
-    if (await hasUnchanged(root, entries, listed.map(({ id }) => id).filter(isInFolder))) return;
-    const owner = markOf(`${key} ${entries[0]?.at}`);
+    const names = facts.listed.map(({ id }) => id).filter(isInFolder);
+    if (entries.length === 0 || (await hasUnchanged(root, entries, names))) return;
+    const owner = markOf(`${key} ${entries[0].at}`);
     for (const entry of entries) this.disowned.push(Object.assign(entry, { owner }));
+    // This note lets a later run with --prune --force find the swapped-out folder's entries.
+    this.folderNotes.set(`${mark} ${owner}`, rootId);
     this.predecessors.set(owner, root);
     this.displaced.add(owner);
   }
 
+  /** Writes what was recognised to the journal. */
   remember(): void {
-    for (const entry of this.disowned) this.journal.record(entry);
-    for (const [key, inode] of this.folderNotes)
-      this.journal.note("folder", key, inode || undefined);
-    for (const [id, root] of this.byOwner)
-      this.journal.note("input", id, marksText(marksOf(root, this.output)));
+    const { journal } = this;
+    for (const entry of this.disowned) journal.record(entry);
+    for (const [key, value] of this.folderNotes) journal.note("folder", key, value || undefined);
+    for (const [owner, root] of this.byOwner) {
+      const marks = this.marks.get(root) as Marks;
+      // A run without --input-id must not erase the one that other runs rely on.
+      const id = marks.id ?? idIn(journal.noteOn("input", owner));
+      journal.note("input", owner, marksText({ ...marks, id }));
+    }
+  }
+
+  /** A name from a table's cell may get another URL, so all rows count as the root's own. */
+  private homeOf({ root }: Owned): string | undefined {
+    return root ?? (this.facts.table && this.facts.roots[0]);
+  }
+
+  /**
+   * Earlier inputs whose place relative to the output is unknown, so that any folder may be at it.
+   * Journal format 1 recorded no place. The first release of format 2 recorded only an inode and an
+   * absolute path, and both say nothing once the output has been copied elsewhere.
+   */
+  private unplacedIds(): string[] {
+    const { journal } = this;
+    const copiedAt = tryStat(this.output)?.birthtimeMs ?? 0;
+    const ids = journal
+      .notesOn("input")
+      .filter(({ value = "", at }) => /^\w* \w+$/.test(value) && at < copiedAt)
+      .map(({ key }) => key);
+    const hasFormat1 = journal.hasFormat1 && !journal.noteOn("input", FORMAT_1_OWNER);
+    return hasFormat1 ? [...ids, FORMAT_1_OWNER] : ids;
+  }
+
+  /**
+   * Earlier releases made a table the owner of its rows, under the mark of the table's path. Returns
+   * that id for this table, and for a renamed one if the very same source files lie under `root`.
+   */
+  private tableIds(root: string): string[] {
+    const { table } = this.facts;
+    if (!table) return [];
+    const own = table.file && marksOf(canonicalPath(table.file), this.output).places.at(-1);
+    const isUnderRoot = ({ source, input }: Entry): boolean => {
+      const stats =
+        !SCHEME.test(source) && !source.startsWith("../") && tryStat(join(root, source));
+      return Boolean(stats && isSameStamp(input, stampOf(stats)));
+    };
+    return [...this.groups()]
+      .filter(([id]) => !this.journal.noteOn("input", id))
+      .filter(([id, entries]) => id === own || entries.some(isUnderRoot))
+      .map(([id]) => id);
+  }
+
+  private groups(): Map<string, Entry[]> {
+    this.grouped ??= groupBy(this.journal.entries(), ({ owner }) => owner);
+    return this.grouped;
+  }
+
+  private entriesOf(id: string): Entry[] {
+    return this.groups().get(id) ?? [];
   }
 
   private assign(root: string, id: string): void {
@@ -142,7 +245,7 @@ export class Owners {
   }
 }
 
-/** Whether a folder has the source of one of these entries: under its name, or under one of `names`. */
+/** Whether `root` holds the unchanged source of any entry, under its old name or one of `names`. */
 async function hasUnchanged(
   root: string,
   entries: Entry[],
@@ -159,7 +262,7 @@ async function hasUnchanged(
     )
       return true;
   }
-  // A rename keeps a file's size and time, so few have to be read.
+  // A rename keeps the size and the time, so only files that match in both are read.
   const alike = groupBy(
     names.length > 0 ? entries : [],
     ({ input }) => `${input.bytes} ${input.mtime}`,

@@ -29,7 +29,8 @@ export async function prune(
     const stored = staysInside(key) ? storage.stat(key) : undefined;
     if (!stored || !isWithin(storage.root, storage.locate(key))) return undefined;
     const found = await guard.inspect(key, historyOf(entries[0]));
-    if (verdict("prune", { found, isOfOtherInput: wanted.has(key) }) !== "allow") return undefined;
+    const facts = { found, isOfOtherInput: wanted.has(key), isSource: guard.isSource(key) };
+    if (verdict("prune", facts) !== "allow") return undefined;
     if (options.dryRun) return key;
     await storage.remove(key, stored);
     for (const entry of entries) journal.forget(entry);

@@ -22,7 +22,8 @@ interface Wanted extends Conditions {
   placeholder: boolean;
 }
 
-interface Copy {
+/** An earlier output, and its bytes. */
+interface Reusable {
   entry: Entry;
   data: Buffer;
 }
@@ -43,7 +44,7 @@ export class EarlierWork {
     for (const entry of store.journal.entries()) {
       const { hash, ranges } = entry.input;
       if (hash === "") continue;
-      addTo(this.byHash, hash, entry);
+      for (const recipe of entry.keys) addTo(this.byHash, `${recipe} ${hash}`, entry);
       for (const key of entry.keys.flatMap((recipe) => layoutKeys(recipe, entry.input))) {
         const known = this.layouts.get(key) ?? [];
         const isNew = known.every((other) => `${other.ranges}` !== `${ranges}`);
@@ -52,39 +53,42 @@ export class EarlierWork {
     }
   }
 
-  /** Copies of those outputs in the scratch folder, as if they had just been rendered. */
-  async copyFor(
-    stamp: Stamp,
-    hashOf: ContentReader,
-    wanted: Wanted,
-  ): Promise<Rendered | undefined> {
+  /** Looks for an intact earlier output from the same bytes for every target. Returns all or none. */
+  async find(stamp: Stamp, hashOf: ContentReader, wanted: Wanted): Promise<Reusable[] | undefined> {
     if (this.layouts.size === 0) return undefined;
     const keys = wanted.targets.slice(0, 1).flatMap(({ key }) => layoutKeys(key, stamp));
     for (const layout of keys.flatMap((key) => this.layouts.get(key) ?? [])) {
-      const entries = this.byHash.get(await hashOf(layout)) ?? [];
-      const isUsable = (entry: Entry): boolean =>
-        entry.input.bytes === stamp.bytes &&
-        (!wanted.placeholder || entry.placeholder !== undefined);
-      const found: Copy[] = [];
+      const hash = await hashOf(layout);
+      const found: Reusable[] = [];
       for (const target of wanted.targets) {
-        const copy = await this.readFirst(
-          entries.filter((one) => isUsable(one) && serves(one, target, wanted)),
-        );
+        const isUsable = (entry: Entry): boolean =>
+          entry.input.bytes === stamp.bytes &&
+          (!wanted.placeholder || entry.placeholder !== undefined) &&
+          serves(entry, target, wanted);
+        const copy = await this.readFirst(this.byHash.get(`${target.key} ${hash}`) ?? [], isUsable);
         if (copy) found.push(copy);
       }
-      if (found.length < wanted.targets.length) continue;
-      const { input, decoder = "", placeholder, details } = found[0].entry;
-      const { hash, ranges, width, height } = input;
-      const files = found.map(({ entry, data }) => this.save(entry, data));
-      const facts = { content: { hash, ranges }, width, height, decoder, placeholder, details };
-      return { kind: "rendered", ...facts, files, ms: 0 };
+      if (found.length === wanted.targets.length) return found;
     }
     return undefined;
   }
 
-  /** The first of these outputs that is still as it was made. */
-  private async readFirst(entries: Entry[]): Promise<Copy | undefined> {
+  /** Writes earlier outputs to the scratch folder, as if a worker had just rendered them. */
+  asRendered(found: Reusable[]): Rendered {
+    const { input, decoder = "", placeholder, details } = found[0].entry;
+    const { hash, ranges, width, height } = input;
+    const files = found.map(({ entry, data }) => this.save(entry, data));
+    const facts = { content: { hash, ranges }, width, height, decoder, placeholder, details };
+    return { kind: "rendered", ...facts, files, ms: 0 };
+  }
+
+  /** Reads the first usable entry's output that still has the bytes that thumbs wrote. */
+  private async readFirst(
+    entries: Entry[],
+    isUsable: (entry: Entry) => boolean,
+  ): Promise<Reusable | undefined> {
     for (const entry of entries) {
+      if (!isUsable(entry)) continue;
       const { path, output } = entry;
       const stored = staysInside(path) ? this.store.storage.stat(path) : undefined;
       if (stored?.kind !== "file" || stored.bytes !== output.bytes) continue;

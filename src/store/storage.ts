@@ -35,8 +35,8 @@ export interface Storage {
   put(key: string, file: string, replaced: Stored | undefined): Promise<Pick<Stored, "etag">>;
   remove(key: string, stored: Stored): Promise<void>;
   removeEmptyFolders?(keys: string[]): void;
-  /** Gives the time as it was stored. */
-  setTime?(key: string, mtime: number): number;
+  /** Sets a file's modification time, and returns its times as the disk has rounded them. */
+  setTime?(key: string, mtime: number): Pick<Stored, "mtime" | "ctime">;
   /** Where letter case is ignored, gives a file and its folders the key's own. */
   respell?(key: string): void;
 }

@@ -1,6 +1,6 @@
 import { join, sep } from "node:path";
 import { reasonOf, ThumbsError } from "../basics/errors.ts";
-import { SCHEME, toPosix } from "../basics/paths.ts";
+import { isWithin, SCHEME, toPosix } from "../basics/paths.ts";
 import { Guard, type History, type Measure } from "./guard.ts";
 import type { Journal } from "./journal.ts";
 import type { Entry } from "./journal-format.ts";
@@ -41,6 +41,8 @@ export class Store {
   readonly scratch: string;
   /** Outputs are written beside their sources. */
   readonly isInPlace: boolean;
+  /** The journal lies outside the output, so it is not published with it. */
+  readonly isJournalApart: boolean;
   /** For each input folder that lies in the output, how its sources' keys begin. */
   private readonly prefixes = new Map<string | undefined, string>();
   /** How the location of anything in the output begins. */
@@ -64,6 +66,7 @@ export class Store {
       if (key !== undefined) this.prefixes.set(root, key && `${key}/`);
     }
     this.isInPlace = [...this.prefixes.values()].includes("");
+    this.isJournalApart = places.stateFolder !== undefined && !isWithin(root, places.stateFolder);
   }
 
   async begin(): Promise<void> {
@@ -94,6 +97,11 @@ export class Store {
     const prefix = this.prefixes.get(root);
     if (prefix !== undefined) return prefix + id;
     return location?.startsWith(this.top) ? toPosix(location.slice(this.top.length)) : undefined;
+  }
+
+  /** Whether a key lies in one of the input folders. */
+  isInInput(key: string): boolean {
+    return [...this.prefixes.values()].some((prefix) => key.startsWith(prefix));
   }
 
   /** Whether thumbs made what lies under a key, and it is unedited. */

@@ -436,5 +436,5 @@ test("a gallery shows this run's sources alone, and the summary says what else i
   );
   assert.deepEqual(shown, ["first"]);
   assert.match(notes[0], /holds 4 outputs of other runs/);
-  assert.match((await dir.run("in", { prune: true })).notes[0], /index\.html is now out of date/);
+  assert.match((await dir.run("in", { prune: true })).notes[1], /index\.html is now out of date/);
 });

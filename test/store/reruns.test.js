@@ -146,7 +146,7 @@ test("a file that thumbs did not make, or that was edited, is replaced only with
   });
   assert.match(
     stderr,
-    /a_thumb\.jpg has been edited.*--force[\s\S]*c_thumb\.jpg exists, and thumbs did not make it/,
+    /a_thumb\.jpg has been edited.*--force[\s\S]*c_thumb\.jpg exists, and thumbs has no record of making it/,
   );
   assert.deepEqual([code, dir.tree("out")], [1, before]);
   assert.equal((await dir.run("in", "out", "--force")).summary.done, 4);

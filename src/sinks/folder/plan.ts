@@ -1,39 +1,45 @@
-/** Decides which sources a pass works on, and what each is to become. */
+/** Turns a pass's sources into slots: decides which to work on, in what order, and under which names. */
 import { yielder } from "../../basics/as-completed.ts";
 import { type Failure, reasonOf, systemCode, ThumbsError } from "../../basics/errors.ts";
-import { canonicalPath, tryStat } from "../../basics/files.ts";
 import { isInShard, type Share } from "../../basics/hash.ts";
 import { rendererVersion } from "../../basics/version.ts";
-import { columnsIn } from "../../plan/naming.ts";
+import { columnsIn, hasToken } from "../../plan/naming.ts";
 import { type OutputOptions, planner } from "../../plan/targets.ts";
 import type { Input, Source } from "../../sources/source.ts";
-import { marksOf } from "../../store/marks.ts";
-import { type Folder, FolderSlot } from "./slot.ts";
+import { entriesAt } from "../../store/freshness.ts";
+import { type FolderContext, FolderSlot } from "./slot.ts";
+
+/** With more new files than this, asking for each one's size would delay the start more than it gains. */
+const MAX_SORTED = 10_000;
 
 export interface PlanOptions {
   presets: OutputOptions[];
   shard?: Share;
-  fromList?: unknown;
   force: boolean;
+  dedupe: boolean;
 }
 
-/** A listing is planned whole, so that a template which collides is refused before any work. */
+export const isNamedByColumn = ({ presets }: PlanOptions): boolean =>
+  presets.some(({ name }) => columnsIn(name).length > 0);
+
+/**
+ * A folder is planned as a whole, so that a name template that clashes is refused before any work.
+ * A list is planned as it is read. If `ids` is given, the id of each row's source is added to it.
+ */
 export async function planSlots(
-  { sources, isList }: Input,
-  folder: Folder,
-  { presets, shard, fromList, force }: PlanOptions,
+  { sources, isList, leftOut, signal }: Input,
+  folder: FolderContext,
+  options: PlanOptions,
   ids?: string[],
 ): Promise<FolderSlot[] | AsyncIterable<FolderSlot>> {
   const { store, names } = folder;
+  const { presets, shard, force } = options;
   const targetsOf = planner(presets, rendererVersion(), store.storage.fold);
-  const isNamedByColumn = presets.some(({ name }) => columnsIn(name).length > 0);
-  // A name from a cell belongs to its table. One that comes through a pipe cannot be known again.
-  const isTableKnown = isNamedByColumn && typeof fromList === "string" && tryStat(fromList);
-  const owner = isTableKnown
-    ? marksOf(canonicalPath(fromList), store.storage.root).places.at(-1)
-    : undefined;
+  const claimsByRow = isNamedByColumn(options);
   let rows = 0;
+  let isListComplete = false;
 
+  /** `key` is the source's own path in the output folder, if it lies there. */
   function slotOf(source: Source, key?: string): FolderSlot | undefined {
     const row = rows++;
     ids?.push(source.id);
@@ -42,77 +48,141 @@ export async function planSlots(
     if (source.problem) return failing(source.problem);
     try {
       const targets = targetsOf(source);
-      if (targets.length === 0) return undefined;
-      // Two rows of a table can have one source.
-      const claimant = isNamedByColumn
+      if (targets.length === 0) {
+        store.guard.protect(source);
+        return undefined;
+      }
+      // Two rows of a table can have the same source, so the row's number tells them apart.
+      const claimant = claimsByRow
         ? `row ${source.rowNumber ?? row + 1} (${source.id})`
         : source.id;
-      const owned = owner ? { id: source.id, name: source.name, owner } : source;
-      const slot = new FolderSlot(folder, source, row, targets, claimant, owned);
-      slot.problem = names.reserve(claimant, targets);
+      const slot = new FolderSlot(folder, source, row, targets, claimant);
+      slot.problem = names.reserve(source.id, claimant, targets);
       if (key !== undefined && names.ownerOf(key) === claimant) {
         const message = `${source.id} would be replaced by its own output, and sources are never replaced; use another output folder or name`;
         slot.problem = { code: "UNSAFE_OUTPUT", message };
       }
       return slot;
     } catch (error) {
-      // A column that the first row lacks is a slip in the template.
+      // If even the first row lacks a column, the template is wrong, and the whole run is refused.
       if (row === 0 && systemCode(error) === "BAD_OPTION") throw error;
       return failing({ code: "BAD_NAME", message: reasonOf(error) });
     }
   }
 
-  /** A table's row is a source whatever its file is, so that each has a result. */
-  const keyOf = (source: Source): string | undefined =>
-    source.columns ? undefined : store.keyOf(source);
+  /** A listed file that thumbs made is not a source, unless a row of a table asks for it. */
+  const isOwnOutput = async (source: Source, key?: string): Promise<boolean> =>
+    key !== undefined && !source.columns && (await store.isOutput(key));
 
   async function unlessOutput(source: Source, key: string): Promise<FolderSlot | undefined> {
-    if (!(await store.isOutput(key))) return slotOf(source, key);
+    if (!(await isOwnOutput(source, key))) return slotOf(source, key);
     folder.outputsListed++;
     return undefined;
   }
 
   function isWanted({ source, problem }: FolderSlot): boolean {
-    // In place and without a journal, a file under another source's output name is a thumbnail.
-    const key = store.isInPlace && problem?.code !== "UNSAFE_OUTPUT" ? keyOf(source) : undefined;
+    // In place, a file that has another source's output name is a thumbnail, even with no journal.
+    const mayBeThumbnail = store.isInPlace && !source.columns && problem?.code !== "UNSAFE_OUTPUT";
+    const key = mayBeThumbnail ? store.keyOf(source) : undefined;
     if (key !== undefined && names.ownerOf(key) !== undefined) return false;
     store.guard.protect(source);
     return isInShard(source.id, shard);
   }
 
   async function* streamed(stream: AsyncIterable<Source>): AsyncGenerator<FolderSlot> {
-    // With --force, an output could take the name of a source that is further down a list.
-    const waiting: FolderSlot[] | undefined = force && isList ? [] : undefined;
     for await (const source of stream) {
-      const key = keyOf(source);
+      const key = store.keyOf(source);
       const slot = key === undefined ? slotOf(source) : await unlessOutput(source, key);
-      if (!slot || !isWanted(slot)) continue;
-      if (waiting) waiting.push(slot);
-      else yield slot;
+      if (slot && isWanted(slot)) yield slot;
     }
-    yield* waiting ?? [];
+    isListComplete = !signal?.aborted;
   }
-  if (!Array.isArray(sources)) return streamed(sources);
+
+  const list = Array.isArray(sources) ? undefined : readableAhead(streamed(sources));
+  let protecting = Promise.resolve();
+  async function protectLeftOut(): Promise<void> {
+    for (const source of leftOut?.splice(0) ?? [])
+      if (!(await isOwnOutput(source, store.keyOf(source)))) store.guard.protect(source);
+  }
+  folder.protectSources = async ({ columns }) => {
+    // A later row may name the file that is about to be replaced. In a plain list without --force,
+    // only an output of ours is replaced, which is never a source there.
+    if (list && isList && (force || columns)) {
+      await list.readRest();
+      const message = "its output was not replaced, because the list was not read to its end";
+      if (!isListComplete) throw new ThumbsError("WRITE_FAILED", message);
+    }
+    protecting = protecting.then(protectLeftOut);
+    await protecting;
+  };
+  if (list) return list.items;
 
   const slots: FolderSlot[] = [];
   const pause = yielder();
-  for (const source of sources) {
+  for (const source of sources as Source[]) {
     const waiting = pause();
     if (waiting) await waiting;
-    const key = keyOf(source);
+    const key = store.keyOf(source);
     const slot = key === undefined ? slotOf(source) : await unlessOutput(source, key);
     if (slot) slots.push(slot);
   }
   if (presets.some(({ name }) => name !== undefined)) refuseTemplate(slots);
-  return slots.filter(isWanted);
+  const wanted = slots.filter(isWanted);
+  // --dedupe keeps the earlier of two copies, so it needs the listing's order.
+  return options.dedupe ? wanted : largestFirst(wanted, folder);
 }
 
+/** Passes a stream on as it arrives. `readRest` reads it to its end at once, and buffers the items. */
+function readableAhead<Item>(stream: AsyncGenerator<Item>): {
+  items: AsyncIterable<Item>;
+  readRest(): Promise<void>;
+} {
+  const buffered: Item[] = [];
+  let rest: Promise<void> | undefined;
+  async function buffer(): Promise<void> {
+    for await (const item of stream) buffered.push(item);
+  }
+  async function* items(): AsyncGenerator<Item> {
+    for await (const item of stream) {
+      yield item;
+      if (rest) await rest;
+    }
+    await rest;
+    yield* buffered;
+  }
+  return { items: items(), readRest: () => (rest ??= buffer()) };
+}
+
+/**
+ * Moves the sources that need rendering to the front, the largest first, so that one big file does
+ * not start last and keep the run waiting. Sources that the journal knows cost no system call here.
+ */
+function largestFirst(slots: FolderSlot[], { store, options }: FolderContext): FolderSlot[] {
+  const sizes = new Map<FolderSlot, number>();
+  for (const slot of slots) {
+    const [target] = slot.targets;
+    const isRecorded =
+      !target ||
+      entriesAt(store.journal, slot.source.id, target).some(({ keys }) =>
+        keys.includes(target.key),
+      );
+    if (isRecorded && !options.rendersAll) continue;
+    // A name with {date} goes to the first source that finishes, so the order must stay.
+    const mayBeContested = slot.targets.some(({ pattern }) => hasToken(pattern, "date"));
+    if (mayBeContested || sizes.size === MAX_SORTED) return slots;
+    sizes.set(slot, 0);
+  }
+  if (sizes.size === 0) return slots;
+  for (const slot of sizes.keys()) sizes.set(slot, slot.source.size?.() ?? 0);
+  const sorted = [...sizes].sort(([, a], [, b]) => b - a).map(([slot]) => slot);
+  return sorted.concat(slots.filter((slot) => !sizes.has(slot)));
+}
+
+/** Throws if the user's name template makes two sources clash, or makes a source replace itself. */
 function refuseTemplate(slots: FolderSlot[]): void {
   for (const { source, problem } of slots) {
     if (source.problem || !problem) continue;
     const { code, message } = problem;
-    if (code === "UNSAFE_OUTPUT") throw new ThumbsError(code, message);
-    if (code === "NAME_COLLISION")
-      throw new ThumbsError(code, `${message}; add {dir}, {srcext} or {size} to the name template`);
+    if (code === "UNSAFE_OUTPUT" || code === "NAME_COLLISION") throw new ThumbsError(code, message);
   }
 }

@@ -5,46 +5,57 @@ import type { FileResult, Summary } from "../../report/results.ts";
 import type { Inputs } from "../../sources/choose.ts";
 import type { Input } from "../../sources/source.ts";
 import { Committer } from "../../store/commit.ts";
+import { forgetLeftOut, withholdCaptions } from "../../store/details.ts";
 import type { Entry } from "../../store/journal-format.ts";
 import { Owners } from "../../store/owners.ts";
 import { prune } from "../../store/prune.ts";
 import { EarlierWork } from "../../store/reuse.ts";
 import type { Store } from "../../store/store.ts";
 import { addNote, type Sink } from "../sink.ts";
+import { type DetailOptions, DetailRules } from "./details.ts";
 import { OutputNames } from "./names.ts";
-import { type PlanOptions, planSlots } from "./plan.ts";
+import { isNamedByColumn, type PlanOptions, planSlots } from "./plan.ts";
 import { type ReportOptions, Reports } from "./reports.ts";
-import type { Folder, SlotOptions } from "./slot.ts";
+import type { FolderContext, SlotOptions } from "./slot.ts";
 
 export type FolderOptions = SlotOptions &
   PlanOptions &
-  ReportOptions & { prune: boolean; force: boolean; watch: boolean; dedupe: boolean };
+  DetailOptions &
+  ReportOptions & { prune: boolean; watch: boolean; inputId?: string; fromList?: unknown };
 
 /** Throws for whatever can be refused before any work is done. */
 export async function folderSink(
   input: Input,
-  { roots, folders = [] }: Pick<Inputs, "roots" | "folders">,
+  { roots, typed, folders = [] }: Pick<Inputs, "roots" | "typed" | "folders">,
   store: Store,
   options: FolderOptions,
 ): Promise<Sink> {
-  const owners = new Owners(store.journal, store.storage.root);
-  const listed = Array.isArray(input.sources) ? input.sources : [];
-  const takesPlace = options.force && options.prune;
-  await owners.recognise(roots, listed, takesPlace);
-  for (const { root, folder } of folders)
-    await owners.recogniseFolder(root, folder, listed, takesPlace);
-  const names = new OutputNames(store);
+  const { inputId, fromList, shard } = options;
+  const isTable = isNamedByColumn(options);
+  const owners = new Owners(store.journal, store.storage.root, {
+    roots,
+    typed,
+    inputId,
+    listed: Array.isArray(input.sources) ? input.sources : [],
+    takesPlace: options.force && options.prune,
+    table: isTable ? { file: typeof fromList === "string" ? fromList : undefined } : undefined,
+  });
+  await owners.recognise();
+  for (const { root, folder } of folders) await owners.recogniseFolder(root, folder);
+  const names = new OutputNames(store, isTable);
+  const details = new DetailRules(store, options);
   let earlier: EarlierWork | undefined;
   const earlierWork = (): EarlierWork => {
     earlier ??= new EarlierWork(store);
     return earlier;
   };
   const committer = new Committer(store, owners);
-  const folder: Folder = {
+  const folder: FolderContext = {
     options,
     store,
     owners,
     names,
+    details,
     committer,
     earlierWork,
     outputsListed: 0,
@@ -81,7 +92,7 @@ export async function folderSink(
     if (!entries.some(isOfPredecessor)) return undefined;
     return new ThumbsError(
       "PRUNE_REFUSED",
-      "the input is another folder than was at its place before, and has none of those pictures, so nothing was pruned; leave out --prune, or add --force to remove their outputs",
+      "the input has none of the pictures that the folder at its place had before, so nothing was pruned; leave out --prune, or add --force to remove their outputs. If it is the same input, also give every run the same --input-id",
     );
   }
 
@@ -91,8 +102,32 @@ export async function folderSink(
     const claimant = names.ownerOf(path);
     if (claimant !== undefined && !(claimant === source && skipped.has(source))) return false;
     const root = owners.rootOf(entry);
-    if (root === undefined || !isInShard(source, options.shard)) return false;
+    if (root === undefined || !isInShard(source, shard)) return false;
     return settled.has(source) || isGone(source, root);
+  }
+
+  /** Says so if outputs that this run does not make stay only because another input owns them. */
+  function keptForOthers(): string[] {
+    const isKept = (entry: Entry): boolean =>
+      owners.rootOf(entry) === undefined &&
+      entry.keys.length > 0 &&
+      names.ownerOf(entry.path) === undefined &&
+      isInShard(entry.source, shard) &&
+      store.storage.stat(entry.path) !== undefined;
+    const kept = store.journal.entries().filter(isKept);
+    const paths = [...new Set(kept.map(({ path }) => path))].sort();
+    if (paths.length === 0) return [];
+    const what = paths.length === 1 ? paths[0] : `${paths.length} outputs, such as ${paths[0]}`;
+    const remedy = kept.some((entry) => owners.successorOf(entry))
+      ? "add --force to remove the outputs of an earlier folder at this place"
+      : "if it is really the same input, give every run the same --input-id";
+    return [`--prune kept ${what}, which another input made; ${remedy}`];
+  }
+
+  async function pruneAndReport(summary: Summary): Promise<void> {
+    summary.pruned = await prune(store, isObsolete);
+    addNote(summary, ...keptForOthers());
+    if (!options.dryRun && !shard) forgetLeftOut(store.journal, skipped);
   }
 
   return {
@@ -111,8 +146,9 @@ export async function folderSink(
       if (areNamesKnown || result.status === "skipped") settled.add(result.source);
     },
     async finish(summary: Summary): Promise<void> {
+      withholdCaptions(store, details.published, shard);
       if (refusal) summary.errors = [toFailure(refusal, "PRUNE_REFUSED")];
-      else if (options.prune) summary.pruned = await prune(store, isObsolete);
+      else if (options.prune) await pruneAndReport(summary);
       if (folder.outputsListed > 0 && (!store.isInPlace || summary.total === 0))
         addNote(
           summary,

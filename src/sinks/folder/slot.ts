@@ -1,4 +1,4 @@
-/** One source's outputs in a folder: which are fresh, and putting the others in place. */
+/** Handles one source's outputs in a folder: finds those that are up to date, and stores the others. */
 import { join } from "node:path";
 import { type Failure, ThumbsError, toFailure } from "../../basics/errors.ts";
 import { remove } from "../../basics/move.ts";
@@ -8,14 +8,16 @@ import type { Target } from "../../plan/targets.ts";
 import type { FileResult } from "../../report/results.ts";
 import type { Source } from "../../sources/source.ts";
 import type { Committer } from "../../store/commit.ts";
+import { described } from "../../store/details.ts";
 import { entryFor, ifIntact, isMadeFrom, isSameSourceVersion } from "../../store/freshness.ts";
-import type { Entry } from "../../store/journal-format.ts";
-import type { Owned, Owners } from "../../store/owners.ts";
+import type { Described, Entry } from "../../store/journal-format.ts";
+import type { Owners } from "../../store/owners.ts";
 import type { EarlierWork } from "../../store/reuse.ts";
 import type { Store } from "../../store/store.ts";
 import { provenanceOf, successful, unsuccessful, withColumns, withoutPicture } from "../results.ts";
 import type { Ending, InHand, Recalled, RenderedEnding, Slot, Work } from "../sink.ts";
 import { modifiedAt } from "../times.ts";
+import type { DetailRules } from "./details.ts";
 import type { OutputNames } from "./names.ts";
 
 export interface SlotOptions {
@@ -23,42 +25,47 @@ export interface SlotOptions {
   minSize?: number;
   keepTimes: boolean;
   dryRun: boolean;
-  /** Nothing counts as fresh. */
+  /** Every output is rendered again, as `--force` asks. */
   rendersAll: boolean;
 }
 
-/** What the slots of a pass share. */
-export interface Folder {
+/** What all the slots of one pass share. */
+export interface FolderContext {
   options: SlotOptions;
   store: Store;
   owners: Owners;
   names: OutputNames;
+  details: DetailRules;
   committer: Committer;
   earlierWork(): EarlierWork;
-  /** How many of the listed files are outputs, and so were left out. */
+  /** Resolves once the guard knows every file that replacing an output of `source` could destroy. */
+  protectSources?(source: Source): Promise<void>;
+  /** How many listed files were left out because they are outputs of earlier runs. */
   outputsListed: number;
 }
 
 const NONE: Entry[] = [];
 
 export class FolderSlot implements Slot {
+  /** A failure that was found while planning, such as a name that another source has. */
   problem?: Failure;
-  /** One for each target: its entry, or nothing where it has to be made. */
+  /** For each target, its journal entry, or undefined if the output has to be made. */
   private entries: (Entry | undefined)[] = NONE;
   private sidecar?: string;
+  /** The source's details, if they come from elsewhere than `entries`. */
+  private described?: Described;
 
   constructor(
-    private readonly folder: Folder,
+    private readonly folder: FolderContext,
     readonly source: Source,
     readonly row: number,
     readonly targets: Target[],
-    /** Who holds its names, and which input it counts to. */
+    /** The name under which this slot claims its output paths, and which messages show. */
     private readonly claimant = source.id,
-    private readonly owned: Owned = source,
   ) {}
 
   async recall(sidecar: string | undefined): Promise<Recalled | undefined> {
-    const { store, options } = this.folder;
+    const { store, details, options } = this.folder;
     if (this.problem) return { kind: "failed", error: this.problem };
     this.sidecar = sidecar;
     const conditions = { sidecar, minSize: options.minSize };
@@ -67,33 +74,45 @@ export class FolderSlot implements Slot {
       const entry = options.rendersAll
         ? undefined
         : entryFor(store.journal, this.source.id, target, conditions);
-      const intact = entry && ifIntact(store, entry);
+      const intact = entry && ifIntact(store, entry, options.keepTimes);
+      // Awaiting only real promises keeps a rerun of many fresh files quick.
       entries.push(intact instanceof Promise ? await intact : intact);
     }
     this.entries = entries;
-    const isKnown =
-      this.isComplete(entries) && entries.every((one) => isSameSourceVersion(one, entries[0]));
-    return isKnown ? { kind: "fresh", ifUnchanged: entries[0]?.input } : undefined;
+    const skip = options.rendersAll ? undefined : details.recallSkip(this.source, sidecar);
+    if (skip || !this.isComplete(entries)) return skip;
+    const [first] = entries;
+    if (!entries.every((one) => isSameSourceVersion(one, first))) return undefined;
+    if (details.areLacking(first, this.source)) return undefined;
+    return { ...(details.skipFor(first.details) ?? { kind: "fresh" }), ifUnchanged: first.input };
   }
 
-  async stale({ stamp, hashOf }: InHand): Promise<Ending | Work> {
-    const { store, owners, options } = this.folder;
-    for (const [index, { pattern }] of this.targets.entries()) {
-      const intact = this.entries[index];
-      const entry = intact ?? store.journal.at(pattern);
-      const isOfOtherInput = entry?.source === this.source.id && !owners.isOwn(entry, this.owned);
-      const isSame =
-        entry && (intact || isOfOtherInput) && (await isMadeFrom(entry, stamp, hashOf));
-      const renewed = isSame ? this.renew(entry, stamp) : undefined;
-      this.entries[index] = intact && renewed;
-    }
-    if (this.isComplete(this.entries)) return { kind: "fresh" };
+  async stale(file: InHand): Promise<Ending | Work> {
+    const { details, options } = this.folder;
+    const { stamp, hashOf } = file;
+    await this.dropChanged(file);
+    const fresh = this.isComplete(this.entries) ? this.entries[0] : undefined;
     const targets = this.staleTargets;
     const placeholder = options.placeholder && !this.placeholder;
     const wanted = { sidecar: this.sidecar, minSize: options.minSize, targets, placeholder };
-    const mayReuse = !options.rendersAll && !options.dryRun;
-    const reused = mayReuse && (await this.folder.earlierWork().copyFor(stamp, hashOf, wanted));
-    if (reused) return { ...reused, stamp };
+    const mayReuse = !fresh && !options.rendersAll && !options.dryRun;
+    const copies = mayReuse
+      ? await this.folder.earlierWork().find(stamp, hashOf, wanted)
+      : undefined;
+
+    const known = fresh ?? copies?.[0].entry;
+    if (known ? details.areLacking(known, this.source) : details.areNeededToPlan(this.source)) {
+      const header = await file.readHeader();
+      if (header.kind !== "rendered") return header;
+      this.described = described(header.details);
+    } else if (known) {
+      const skip = details.skipFor(known.details);
+      if (skip) return skip;
+      const { isRatingKnown, isCaptionWithheld } = known;
+      this.described = { details: known.details, isRatingKnown, isCaptionWithheld };
+    }
+    if (fresh) return { kind: "fresh" };
+    if (copies) return { ...this.folder.earlierWork().asRendered(copies), stamp };
     return { recipes: targets.map(({ recipe }) => recipe), placeholder };
   }
 
@@ -101,6 +120,7 @@ export class FolderSlot implements Slot {
     const { source } = this;
     let result: FileResult;
     try {
+      this.folder.details.noteEnding(source, this.sidecar, ending);
       if (ending.kind === "rendered") await this.commit(ending);
       result =
         ending.kind === "rendered" || ending.kind === "fresh"
@@ -111,7 +131,9 @@ export class FolderSlot implements Slot {
         remove(join(this.folder.store.scratch, temporary));
       result = unsuccessful(source.id, toFailure(error, "WRITE_FAILED"));
     }
+    // Slots live until the pass ends, so they let go of what they no longer need.
     this.entries = NONE;
+    this.described = undefined;
     return [withColumns(result, source)];
   }
 
@@ -123,72 +145,102 @@ export class FolderSlot implements Slot {
     return this.entries.find((entry) => entry?.placeholder)?.placeholder;
   }
 
-  /** Whether every target has an entry, with all that the result needs. */
+  /** Whether every target has an entry, and one of them has the placeholder if the run wants one. */
   private isComplete(entries: (Entry | undefined)[]): entries is Entry[] {
     return !entries.includes(undefined) && (!this.folder.options.placeholder || !!this.placeholder);
   }
 
-  /** An output of this source's name and bytes is its own, whichever input made it. */
+  /**
+   * Drops the entries that were made from other bytes than the source has now. Another input's
+   * output from the same name and bytes is taken over even if it is stale, so that it may be replaced.
+   */
+  private async dropChanged({ stamp, hashOf }: InHand): Promise<void> {
+    const { store, owners } = this.folder;
+    for (const [index, { pattern }] of this.targets.entries()) {
+      const intact = this.entries[index];
+      const entry = intact ?? store.journal.at(pattern);
+      const isOfOtherInput = entry?.source === this.source.id && !owners.isOwn(entry, this.source);
+      const isSame =
+        entry && (intact || isOfOtherInput) && (await isMadeFrom(entry, stamp, hashOf));
+      const renewed = isSame ? this.renew(entry, stamp) : undefined;
+      this.entries[index] = intact && renewed;
+    }
+  }
+
+  /** Records this run's input as an entry's owner, and `stamp` as its source's, if either differs. */
   private renew(entry: Entry, stamp: Stamp): Entry {
     const { store, owners } = this.folder;
     const { input } = entry;
     const isKnown =
       stamp === input || (isSameStamp(input, stamp) && (!stamp.sha256 || input.sha256));
-    if (isKnown && owners.isOwn(entry, this.owned)) return entry;
-    return store.amend(entry, { owner: owners.of(this.owned), input: { ...input, ...stamp } });
+    if (isKnown && owners.isOwn(entry, this.source)) return entry;
+    return store.amend(entry, { owner: owners.of(this.source), input: { ...input, ...stamp } });
   }
 
+  /** Moves the rendered files to their paths, and fills the gaps in `entries`. */
   private async commit(rendered: RenderedEnding): Promise<void> {
-    const { store, names, committer } = this.folder;
-    const { files, details } = rendered;
+    const { source, sidecar } = this;
+    const { store, names, details, committer } = this.folder;
+    this.described ??= described(rendered.details);
     const outputs = this.staleTargets.map(({ pattern, key }, index) => ({
-      path: toPath(pattern, files[index], details),
+      path: toPath(pattern, rendered.files[index], this.described?.details),
       mayBeShared: hasToken(pattern, "hash") || undefined,
-      file: files[index],
+      file: rendered.files[index],
       key,
     }));
     for (const { path, file, mayBeShared } of outputs) {
-      if (outputs.some((other) => other.path === path && other.file.hash !== file.hash))
-        throw new ThumbsError("NAME_COLLISION", `two of its variants would both be ${path}`);
+      if (outputs.some((other) => other.path === path && other.file.hash !== file.hash)) {
+        const message = `two of its outputs would both be ${path}; add {size} or {preset} to --name`;
+        throw new ThumbsError("NAME_COLLISION", message);
+      }
       names.claim(path, this.claimant, mayBeShared);
     }
+    if (outputs.some(({ path }) => store.storage.stat(path)))
+      await this.folder.protectSources?.(source);
     const placeholder = rendered.placeholder ?? this.placeholder;
     const provenance = {
-      ...provenanceOf(this.source.id, rendered),
-      sidecar: this.sidecar,
+      ...provenanceOf(source.id, rendered),
+      ...details.forJournal(this.described, this.targets),
+      sidecar,
       placeholder,
     };
-    const made = await committer.commit(this.owned, provenance, outputs);
+    const made = await committer.commit(source, provenance, outputs);
     this.entries = this.entries.map((entry) => {
       if (!entry) return made.shift();
       return rendered.placeholder ? store.amend(entry, { placeholder }) : entry;
     });
   }
 
-  /** Every output is in place. */
+  /** Once every output is in place, brings its entry up to date and returns the source's result. */
   private settle(ending: Ending): FileResult {
-    const { names, options, owners } = this.folder;
+    const { names, details, options } = this.folder;
     const entries = this.entries as Entry[];
     for (const [index, entry] of entries.entries()) {
       if (entry.path !== this.targets[index].pattern) names.claim(entry.path, this.claimant, true);
-      const isTakenOver = ending.kind === "fresh" && !owners.isOwn(entry, this.owned);
-      const own = isTakenOver ? this.renew(entry, entry.input) : entry;
+      let own = ending.kind === "fresh" ? this.renew(entry, entry.input) : entry;
+      if (this.described) own = details.update(own, this.described, this.targets);
       if (options.keepTimes && !options.dryRun) this.keepTime(own);
     }
+    const { source, input } = entries[0];
+    const shown = (this.described ?? entries[0]).details;
+    details.notePublished(shown, this.targets);
+    const placeholder = options.placeholder ? this.placeholder : undefined;
     return successful(
+      { source, input, details: shown, placeholder },
       entries,
       this.targets,
       ending,
-      options.placeholder ? this.placeholder : undefined,
     );
   }
 
-  /** The entry is amended afterwards, so that no file can pass for this output by a kept time. */
+  /** Gives an output its source's modification time. */
   private keepTime(entry: Entry): void {
     const { store } = this.folder;
     const time = modifiedAt(this.source, entry.input);
-    if (time === undefined || Math.abs(time - entry.output.mtime) < 1) return;
-    const mtime = store.storage.setTime?.(entry.path, time) ?? entry.output.mtime;
-    if (mtime !== entry.output.mtime) store.amend(entry, { output: { ...entry.output, mtime } });
+    if (time === undefined || !store.storage.setTime) return;
+    if (Math.abs(time - entry.output.mtime) < 1 && entry.output.ctime !== undefined) return;
+    const { mtime, ctime } = store.storage.setTime(entry.path, time);
+    if (mtime !== entry.output.mtime || ctime !== entry.output.ctime)
+      store.amend(entry, { output: { ...entry.output, mtime, ctime } });
   }
 }

@@ -24,6 +24,10 @@ export class LocalSource implements Source {
     return this.neighbours.media;
   }
 
+  size(): number | undefined {
+    return tryStat(this.location)?.size;
+  }
+
   version(): string | undefined {
     const stats = tryStat(this.location);
     const stamp = stats && stampOf(stats);

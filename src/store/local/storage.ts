@@ -97,10 +97,11 @@ export class LocalStorage implements Storage {
     }
   }
 
-  setTime(key: string, mtime: number): number {
+  setTime(key: string, mtime: number): Pick<Stored, "mtime" | "ctime"> {
     // Node takes a negative number for now.
     utimesSync(this.pathOf(key), new Date(), mtime < 0 ? new Date(mtime) : mtime / 1000);
-    return statSync(this.pathOf(key)).mtimeMs;
+    const { mtimeMs, ctimeMs } = statSync(this.pathOf(key));
+    return { mtime: mtimeMs, ctime: ctimeMs };
   }
 
   respell(key: string): void {

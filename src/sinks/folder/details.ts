@@ -1,0 +1,93 @@
+/**
+ * Decides when a source's details (rating, capture time and caption) can come from the journal, and
+ * when its header has to be read again. It also applies the rating and date filters to stored details.
+ */
+import { SCHEME } from "../../basics/paths.ts";
+import type { Details } from "../../image/job.ts";
+import { type Selection, whyLeftOut } from "../../plan/select.ts";
+import type { Target } from "../../plan/targets.ts";
+import type { Source } from "../../sources/source.ts";
+import { leftOutPhoto, noteLeftOut, withoutCaption } from "../../store/details.ts";
+import type { Described, Entry } from "../../store/journal-format.ts";
+import type { Store } from "../../store/store.ts";
+import type { Ending, Recalled } from "../sink.ts";
+
+export interface DetailOptions {
+  select?: Selection;
+  gallery: boolean;
+  dryRun: boolean;
+  /** False if nobody will see the details in the results, as in a command without `--json`. */
+  showsDetails?: boolean;
+}
+
+const isLocal = ({ location }: Source): boolean => location !== undefined && !SCHEME.test(location);
+
+const holdsCaption = ({ recipe }: Target): boolean =>
+  recipe.metadata === "details" || recipe.metadata === "all";
+
+export class DetailRules {
+  /** The captions that this run shows in its gallery or writes into its outputs. */
+  readonly published = new Set<string>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly options: DetailOptions,
+  ) {}
+
+  /** Whether an entry lacks something that this run needs. Only a local file is read just for a result. */
+  areLacking({ isRatingKnown, isCaptionWithheld }: Described, source: Source): boolean {
+    if (isRatingKnown && !isCaptionWithheld) return false;
+    const { select, gallery, showsDetails = true } = this.options;
+    if (showsDetails && isLocal(source)) return true;
+    return Boolean((!isRatingKnown && select) || (isCaptionWithheld && gallery));
+  }
+
+  /** A dry run renders nothing, so it has to read the header to tell what a filter leaves out. */
+  areNeededToPlan({ location }: Source): boolean {
+    return Boolean(this.options.dryRun && this.options.select && location);
+  }
+
+  /** Returns the ending of a source with these details if the filters leave it out. */
+  skipFor(details: Details | undefined): Ending | undefined {
+    const error = this.options.select && whyLeftOut(details, this.options.select);
+    return error && { kind: "failed", error, details };
+  }
+
+  /** Returns a skip if an earlier run left the source out, and this run's filters do so too. */
+  recallSkip({ id }: Source, sidecar: string | undefined): Recalled | undefined {
+    const photo = this.options.select && leftOutPhoto(this.store.journal, id);
+    const skip = photo && photo.sidecar === sidecar ? this.skipFor(photo) : undefined;
+    return skip && { ...skip, ifUnchanged: photo?.stamp };
+  }
+
+  /** Remembers a source that the filters left out, so that the next run need not read it. */
+  noteEnding({ id }: Source, sidecar: string | undefined, ending: Ending): void {
+    if (!this.options.select || this.options.dryRun || !ending.stamp) return;
+    const isLeftOut = ending.kind === "failed" && ending.error.code === "NOT_SELECTED";
+    const { rating, taken } = (isLeftOut && ending.details) || {};
+    const photo = { stamp: ending.stamp, sidecar, rating, taken };
+    noteLeftOut(this.store.journal, id, isLeftOut ? photo : undefined);
+  }
+
+  /** Returns the details as the journal may hold them. */
+  forJournal(record: Described, targets: Target[]): Described {
+    return this.store.isJournalApart || this.publishes(targets) ? record : withoutCaption(record);
+  }
+
+  /** Stores details in an entry if they tell more or less than it does. Returns the current entry. */
+  update(entry: Entry, record: Described, targets: Target[]): Entry {
+    const stored = this.forJournal(record, targets);
+    const isSame =
+      stored.isRatingKnown === entry.isRatingKnown &&
+      stored.isCaptionWithheld === entry.isCaptionWithheld;
+    return isSame ? entry : this.store.amend(entry, stored);
+  }
+
+  notePublished(details: Details | undefined, targets: Target[]): void {
+    if (details?.caption && this.publishes(targets)) this.published.add(details.caption);
+  }
+
+  private publishes(targets: Target[]): boolean {
+    return this.options.gallery || targets.some(holdsCaption);
+  }
+}

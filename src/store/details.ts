@@ -1,0 +1,58 @@
+/**
+ * What the journal keeps of a source's details. The journal lies in a folder that people publish,
+ * so it holds a caption only if the run publishes that caption anyway.
+ */
+import { isInShard, type Share } from "../basics/hash.ts";
+import type { Stamp } from "../basics/stamp.ts";
+import type { Details } from "../image/job.ts";
+import type { Journal } from "./journal.ts";
+import type { Described } from "./journal-format.ts";
+import { markOf } from "./marks.ts";
+import type { Store } from "./store.ts";
+
+/** Wraps details that have just been read from a source, and so are complete. */
+export const described = (details: Details | undefined): Described => ({
+  details,
+  isRatingKnown: true,
+  isCaptionWithheld: undefined,
+});
+
+export function withoutCaption(record: Described): Described {
+  const { caption, ...details } = record.details ?? {};
+  return caption === undefined ? record : { ...record, details, isCaptionWithheld: true };
+}
+
+/** Removes every caption from the journal's entries, except those in `published`. */
+export function withholdCaptions(store: Store, published: Set<string>, shard?: Share): void {
+  if (store.isJournalApart) return;
+  for (const entry of store.journal.entries()) {
+    const caption = entry.details?.caption;
+    if (caption !== undefined && !published.has(caption) && isInShard(entry.source, shard))
+      store.amend(entry, withoutCaption(entry));
+  }
+}
+
+/** A photo that a rating or date filter left out. It has no output, so a note stands in for an entry. */
+export interface LeftOutPhoto extends Pick<Details, "rating" | "taken"> {
+  stamp: Stamp;
+  /** The hash of its XMP sidecar. */
+  sidecar?: string;
+}
+
+/** Notes are keyed by a hash, so that the journal does not name the photos that were left out. */
+export function leftOutPhoto(journal: Journal, source: string): LeftOutPhoto | undefined {
+  const text = journal.noteOn("left out", markOf(source));
+  return text && JSON.parse(text);
+}
+
+/** Records that a source was left out. Without `photo`, it deletes that record. */
+export function noteLeftOut(journal: Journal, source: string, photo?: LeftOutPhoto): void {
+  journal.note("left out", markOf(source), photo && JSON.stringify(photo));
+}
+
+/** Deletes the records of left-out photos, except those of `sources`. */
+export function forgetLeftOut(journal: Journal, sources: Set<string>): void {
+  const kept = new Set([...sources].map(markOf));
+  for (const { key } of journal.notesOn("left out"))
+    if (!kept.has(key)) journal.note("left out", key);
+}
