@@ -52,3 +52,20 @@ test("a photo that is left out is not decoded", async () => {
   });
   assert.deepEqual((await dir.run("in", "out")).outcomes, { "cut.jpg": "TRUNCATED" });
 });
+
+test("a Fujifilm camera's rating is read from its maker note", async () => {
+  const le = (value, bytes) => Buffer.from(new Uint32Array([value]).buffer, 0, bytes);
+  const directory = (tag, type, count, value) =>
+    Buffer.concat([le(1, 2), le(tag, 2), le(type, 2), le(count, 4), le(value, 4), le(0, 4)]);
+  const note = Buffer.concat([Buffer.from("FUJIFILM"), le(12, 4), directory(0x1431, 4, 1, 4)]);
+  const exif = Buffer.concat([
+    Buffer.from("Exif\0\0II*\0\x08\0\0\0"),
+    directory(0x8769, 4, 1, 26),
+    directory(0x927c, 7, note.length, 44),
+    note,
+  ]);
+  const segment = Buffer.concat([Buffer.of(0xff, 0xe1, 0, exif.length + 2), exif]);
+  const dir = folder({ "in/a.jpg": Buffer.concat([A.subarray(0, 2), segment, A.subarray(2)]) });
+  const { files } = await dir.run("in", "out", "--min-rating", 4);
+  assert.deepEqual([files[0].status, files[0].rating], ["done", 4]);
+});

@@ -2,7 +2,7 @@
 import { type Directory, firstDirectory } from "../containers/tiff.ts";
 import type { Picture } from "../decoders/picture.ts";
 import { captureTime } from "./capture-time.ts";
-import { exifProperty, exifTimes } from "./exif.ts";
+import { exifProperty, exifTimes, makerNoteRating } from "./exif.ts";
 import { readIptc } from "./iptc.ts";
 import { type Element, type Properties, readXmp, textsOf } from "./xmp.ts";
 
@@ -75,7 +75,7 @@ export class Description {
 
   /** Lightroom and darktable write -1 for a rejected photo. */
   get rating(): number | undefined {
-    const stars = Number(this.text("xmp:Rating"));
+    const stars = Number(this.text("xmp:Rating") ?? makerNoteRating(this.exif));
     return stars >= -1 && stars <= 5 ? stars : undefined;
   }
 

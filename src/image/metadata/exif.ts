@@ -1,5 +1,5 @@
 /** Reads an EXIF block's texts, and copies its fields without its previews. */
-import { type Directory, TAG } from "../containers/tiff.ts";
+import { Directory, readerFrom, TAG } from "../containers/tiff.ts";
 import { type Entries, writeTiff } from "../containers/tiff-writer.ts";
 import type { Picture } from "../decoders/picture.ts";
 import { FIELDS, standardEntries } from "./exif-standard.ts";
@@ -92,6 +92,21 @@ const TEXTS: Partial<Record<string, (first: Directory) => string[]>> = {
 /** Reads the EXIF field that corresponds to an XMP property, such as Artist for `dc:creator`. */
 export const exifProperty = (first: Directory | undefined, name: string): Element | undefined =>
   first && propertiesOf([[name, TEXTS[name]?.(first) ?? []]]).get(name);
+
+const FUJIFILM = { signature: "FUJIFILM", ratingTag: 0x1431 };
+
+/**
+ * Some Fujifilm cameras store a rating only in their maker note. After its signature, the note has
+ * the offset of its directory. It is always little-endian, and its offsets count from its start.
+ */
+export function makerNoteRating(first: Directory | undefined): number | undefined {
+  const offset = first?.child(TAG.exif)?.fields.get(TAG.makerNote)?.offset;
+  if (!first || !offset) return undefined;
+  const head = first.read(offset, 12);
+  if (head.length < 12 || head.toString("latin1", 0, 8) !== FUJIFILM.signature) return undefined;
+  const note = new Directory(readerFrom(first.read, offset), true, head.readUInt32LE(8));
+  return note.number(FUJIFILM.ratingTag);
+}
 
 export function exifTimes(first: Directory | undefined): Properties {
   const photo = first?.child(TAG.exif);
