@@ -1,58 +1,126 @@
-/** PDFium draws what it can of a damaged file and says nothing, which often makes a blank page. */
-import { inflateSync } from "node:zlib";
+/**
+ * PDFium draws what it can of a damaged file and reports nothing, which often gives a blank page.
+ * So the parts that it has read are checked here, for garbled data and for the runs of zeros that a
+ * bad sector or a failed copy leaves.
+ */
+import { finished } from "node:stream/promises";
+import { createInflate, createInflateRaw, type Inflate, inflateSync } from "node:zlib";
 import type { ReadBytes } from "../../containers/tiff.ts";
-import { hasZeroRun } from "../damage.ts";
+import { hasZeroRun, withoutZeroTail } from "../damage.ts";
+import { readHeader } from "../jpeg/header.ts";
+import { findFault } from "../jpeg/scans.ts";
+import { withTrueHeight } from "./photos.ts";
+import { filterOf, type PdfStream, textBefore } from "./streams.ts";
 
-/** A part of the file that PDFium has asked for. It reads each stream in one piece. */
-export interface Block {
-  offset: number;
-  bytes: Buffer;
-  isStream: boolean;
-}
-
-/** Mailers and servers append less than this. */
+/** Mailers and servers append fewer bytes than this to a file. */
 const TAIL_BYTES = 1 << 20;
-/** A larger stream is a picture, and inflating that again would double the page's time. */
+/** How far to look on each side of a run of zeros for the object that holds it. */
+const CONTEXT_BYTES = 64 << 10;
+/** A larger stream is usually a picture. It is inflated again only if it has a run of zeros. */
 const MAX_ALWAYS_CHECKED = 128 << 10;
-const MAX_INFLATED = 256 << 20;
+const MAX_INFLATED_AT_ONCE = 8 << 20;
+const ZLIB_HEADER_BYTES = 2;
+const CHECKSUM_BYTES = 4;
+/** No encoder of these formats writes hundreds of zeros in a row, except as padding at the end. */
+const NEVER_ZEROS = /^(CCITTFax|JBIG2|LZW|RunLength|ASCII85|ASCIIHex)Decode$/;
 
-export function blockAt(read: ReadBytes, offset: number, length: number): Block {
-  const before = read(Math.max(0, offset - 12), Math.min(offset, 12)).toString("latin1");
-  return {
-    offset,
-    bytes: read(offset, length),
-    isStream: /(?<!end)stream(\r\n|\n|\r)$/.test(before),
-  };
-}
-
-/** Every revision of a file ends with `%%EOF`, after its objects. */
+/** Whether the file stops before the trailer that follows the objects of each revision. */
 export function lacksEnd(read: ReadBytes, size: number): boolean {
   const tail = read(Math.max(0, size - TAIL_BYTES), TAIL_BYTES);
-  return tail.lastIndexOf("%%EOF") <= tail.lastIndexOf("endobj");
+  const lastObject = tail.lastIndexOf("endobj");
+  return ["%%EOF", "startxref", "trailer"].every((word) => tail.lastIndexOf(word) <= lastObject);
 }
 
-/** RFC 1950's header, with the usual method. */
-const isZlib = (bytes: Buffer): boolean =>
-  bytes.length > 2 && (bytes[0] & 0x8f) === 8 && bytes.readUInt16BE(0) % 31 === 0;
+/**
+ * Judges the zero at `offset`, which lies outside any stream. A run of zeros is sound inside a
+ * string, such as a palette. Between two objects it is padding, unless PDFium went there to find
+ * something for the page.
+ */
+export function isLostSyntax(read: ReadBytes, offset: number, isForPage: boolean): boolean {
+  if (!hasZeroRun(read(Math.max(0, offset - 255), 511))) return false;
+  const before = textBefore(read, offset, CONTEXT_BYTES);
+  const after = read(offset, CONTEXT_BYTES).toString("latin1");
+  const keywordAt = Math.max(0, before.lastIndexOf("obj"));
+  const next = /(end)?(obj|stream)\b/.exec(after);
+  if (isInString(before.slice(keywordAt), after.slice(0, next?.index))) return false;
+  const startsInObject = keywordAt > 0 && !before.endsWith("end", keywordAt);
+  const endsInObject = next !== null && next[0] !== "obj";
+  return isForPage || startsInObject || endsInObject;
+}
 
-function isDamagedStream({ offset, bytes }: Block, read: ReadBytes): boolean {
+/** Whether a string in parentheses is open at the end of `before`, and is closed in `after`. */
+function isInString(before: string, after: string): boolean {
+  const depthAfter = (text: string, depth: number): number =>
+    (text.match(/\\.|[()]/gs) ?? []).reduce(
+      (open, mark) => Math.max(0, open + Number(mark === "(") - Number(mark === ")")),
+      depth,
+    );
+  const depth = depthAfter(before, 0);
+  return depth > 0 && !/>>\s*stream/.test(before) && depthAfter(after, depth) === 0;
+}
+
+export async function isDamagedStream(
+  stream: PdfStream,
+  bytes: Buffer,
+  isEncrypted: boolean,
+): Promise<boolean> {
+  const filter = filterOf(stream);
   const hasZeros = hasZeroRun(bytes);
-  if (!hasZeros && (bytes.length > MAX_ALWAYS_CHECKED || !isZlib(bytes))) return false;
-  const before = read(Math.max(0, offset - 1024), Math.min(offset, 1024)).toString("latin1");
-  if (!/\/Filter[\s[]*\/FlateDecode/.test(before.slice(before.lastIndexOf("obj") + 1)))
-    return false;
+  // Encrypted data looks random, so it never has a run of zeros.
+  if (isEncrypted) return hasZeros;
+  if (filter === "FlateDecode")
+    return (hasZeros || bytes.length <= MAX_ALWAYS_CHECKED) && isDamagedFlate(bytes, hasZeros);
+  if (!hasZeros) return false;
+  if (filter === undefined) return isPageContent(bytes);
+  if (filter === "DCTDecode") return [bytes, withTrueHeight(stream, bytes)].every(isDamagedJpeg);
+  // A JPEG 2000 can have runs of zeros where it is blank, but not in its first few headers.
+  const kept = filter === "JPXDecode" ? bytes.subarray(0, 384) : withoutZeroTail(bytes);
+  return (filter === "JPXDecode" || NEVER_ZEROS.test(filter)) && hasZeroRun(kept);
+}
+
+/** Uncompressed pictures and fonts are full of zeros, but a list of drawing commands has none. */
+function isPageContent(bytes: Buffer): boolean {
+  const text = bytes.toString("latin1", 0, MAX_ALWAYS_CHECKED);
+  const isBinary = /[^\0\s -~]/.test(text.replace(/\((\\.|[^)])*\)/gs, ""));
+  return !isBinary && /\d (re|cm|Tf|Td|Tm|rg|m|l)\s/.test(text) && !/\sID\s/.test(text);
+}
+
+function isDamagedJpeg(bytes: Buffer): boolean {
+  const { frame, quantTables } = readHeader(bytes);
+  if (!frame?.components.every(({ quantTable }) => quantTables[quantTable]?.some(Boolean)))
+    return true;
+  const fault = findFault(bytes);
+  return fault === "corrupt" || fault === "truncated";
+}
+
+async function isDamagedFlate(bytes: Buffer, hasZeros: boolean): Promise<boolean> {
+  const hasHeader = bytes.length > 2 && (bytes[0] & 0x8f) === 8 && bytes.readUInt16BE(0) % 31 === 0;
+  if (!hasHeader) return hasZeros;
+  if (await hasRightChecksum(bytes)) return false;
+  const data = bytes.subarray(ZLIB_HEADER_BYTES);
+  const inflater = createInflateRaw({ chunkSize: 1 << 20 });
+  const fault = await drain(inflater, data);
+  // Some writers leave a stream unfinished, which loses nothing.
+  if (fault) return hasZeros || fault !== "Z_BUF_ERROR";
+  // Others get only the checksum wrong. Garbled data can also reach an end, but mostly too early.
+  const rest = withoutZeroTail(data.subarray(inflater.bytesWritten));
+  const endsEarly = rest.toString("latin1", CHECKSUM_BYTES).trim() !== "";
+  return endsEarly || (hasZeros && rest.length > 0);
+}
+
+async function hasRightChecksum(bytes: Buffer): Promise<boolean> {
   try {
-    inflateSync(bytes, { maxOutputLength: MAX_INFLATED });
-    return false;
+    inflateSync(bytes, { maxOutputLength: MAX_INFLATED_AT_ONCE });
+    return true;
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    // Some writers leave a stream unfinished, which loses nothing.
-    return code === "Z_DATA_ERROR" || (hasZeros && code === "Z_BUF_ERROR");
+    const isLarge = (error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE";
+    return isLarge && !(await drain(createInflate({ chunkSize: 1 << 20 }), bytes));
   }
 }
 
-/** Whether something that the page needs is garbled, or is zeros as after a failed copy. */
-export const isDamaged = (block: Block, read: ReadBytes, isEncrypted: boolean): boolean =>
-  block.isStream
-    ? !isEncrypted && isDamagedStream(block, read)
-    : hasZeroRun(block.bytes.subarray(0, 256));
+/** Inflates `bytes` without keeping the result, and returns zlib's error code if that fails. */
+const drain = (inflater: Inflate, bytes: Buffer): Promise<string | undefined> =>
+  finished(inflater.end(bytes).resume()).then(
+    () => undefined,
+    (error) => error.code,
+  );

@@ -1,34 +1,107 @@
-import type { WrappedPdfiumModule } from "@embedpdf/pdfium";
+/**
+ * Chooses installed fonts for the text that a PDF has no font for. PDFium's built-in fonts cover
+ * little more than Western European languages. They are used wherever they are enough, so that
+ * most pages look the same on every machine.
+ */
+import { ThumbsError } from "../../../basics/errors.ts";
+import { type InstalledFont, installedFonts } from "./installed-fonts.ts";
 
-/** PDFium's stand-ins for the fonts that a file lacks have all of Latin-1, and little else. */
-const LAST_OF_LATIN_1 = 0xff;
-const INVISIBLE_TEXT = 3;
+/** What PDFium asks for when it meets a font that is not embedded in the file. */
+export interface FontRequest {
+  name: string;
+  weight: number;
+  isItalic: boolean;
+  style: keyof typeof FAMILIES;
+}
 
-/** The first letter of a page that would be left blank. `result` is room for one number. */
-export function undrawableLetter(
-  pdf: WrappedPdfiumModule,
-  page: number,
-  result: number,
-): string | undefined {
-  function isDrawn(code: number, object: number): boolean {
-    const font = pdf.FPDFTextObj_GetFont(object);
-    if (pdf.FPDFFont_GetIsEmbedded(font) !== 0) return true;
-    if (pdf.FPDFTextObj_GetTextRenderMode(object) === INVISIBLE_TEXT) return true;
-    // A Type 3 font has no font file either, but draws its own letters.
-    pdf.FPDFFont_GetFontData(font, 0, 0, result);
-    const hasStandIn = pdf.pdfium.getValue(result, "i32") > 0;
-    return !hasStandIn || pdf.FPDFFont_GetGlyphPath(font, code, 1) !== 0;
-  }
+/** A font that is not embedded, and the characters beyond Latin-1 that the page writes in it. */
+export interface FontUse {
+  name: string;
+  characters: Set<string>;
+  /** Those of the characters that are on the page and that PDFium's built-in fonts lack. */
+  missing: Set<string>;
+}
 
-  const text = pdf.FPDFText_LoadPage(page);
-  try {
-    for (let index = 0, count = pdf.FPDFText_CountChars(text); index < count; index++) {
-      const code = pdf.FPDFText_GetUnicode(text, index);
-      const letter = code > LAST_OF_LATIN_1 && /\p{L}/u.exec(String.fromCharCode(code))?.[0];
-      if (letter && !isDrawn(code, pdf.FPDFText_GetTextObject(text, index))) return letter;
-    }
-    return undefined;
-  } finally {
-    pdf.FPDFText_ClosePage(text);
-  }
+export type FontChooser = (request: FontRequest) => InstalledFont | undefined;
+
+/** File names for each style: first the families with the widths of PDF's standard fonts, then any. */
+const FAMILIES = {
+  sans: [/^(arial|helvetica|liberationsans)(?!n)/, /sans(?!mono)|gothic/],
+  serif: [/^(times|liberationserif)/, /serif|mincho|song/],
+  mono: [/^(cour|liberationmono)/, /mono/],
+};
+
+/** When a font lacks a character, PDFium looks for it in this one. */
+const FALLBACK = "helvetica";
+const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Bopomofo}]/u;
+
+/** Simplifies a font's name. PDFium asks for Arial as Helvetica, and for all narrow fonts as one. */
+function familyOf(name: string): string {
+  if (/narrow|condensed/i.test(name)) return "narrow";
+  const [family] = name.toLowerCase().replace(/[ @]/g, "").split(/[-,]/);
+  return family.replace(/^arial/, FALLBACK);
+}
+
+const isFor = (request: FontRequest, use: FontUse): boolean =>
+  familyOf(use.name).startsWith(familyOf(request.name));
+
+/** Returns the font that has the most of the missing characters, and then the closest look. */
+function bestFont(uses: FontUse[], request: FontRequest): InstalledFont | undefined {
+  const missing = uses.flatMap((use) => [...use.missing]);
+  // The "a" favours a font that can also draw the Latin text among the missing characters.
+  const all = ["a", ...uses.flatMap((use) => [...use.characters])];
+  const candidates = installedFonts()
+    .filter(({ has }) => missing.some(has))
+    .map((font) => ({
+      font,
+      merits: [
+        missing.filter(font.has).length,
+        all.filter(font.has).length,
+        font.name.startsWith(familyOf(request.name)),
+        ...FAMILIES[request.style].map((family) => family.test(font.name)),
+        font.isItalic === request.isItalic,
+        -Math.abs(font.weight - request.weight),
+      ].map(Number),
+    }));
+  candidates.sort((a, b) => b.merits.map((merit, at) => merit - a.merits[at]).find(Boolean) ?? 0);
+  return candidates[0]?.font;
+}
+
+/**
+ * Decides how to answer PDFium's `requests` when the page is drawn again. Throws if no installed
+ * font has one of the missing letters. A missing symbol is not worth refusing the page for.
+ */
+export function chooseFonts(uses: FontUse[], requests: FontRequest[]): FontChooser {
+  const leftOver = uses.map((use): FontUse => {
+    const missing = [...use.missing];
+    const letter = missing.find(
+      (character) =>
+        /\p{L}/u.test(character) && !installedFonts().some(({ has }) => has(character)),
+    );
+    if (letter) throw noFontFor(letter);
+    const request = requests.find((one) => isFor(one, use));
+    const own =
+      request &&
+      bestFont(
+        uses.filter((one) => isFor(request, one)),
+        request,
+      );
+    const rest = new Set(missing.filter((character) => !own?.has(character)));
+    return { name: FALLBACK, characters: rest, missing: rest };
+  });
+  return (request) =>
+    bestFont(
+      [...uses, ...leftOver].filter((use) => isFor(request, use)),
+      request,
+    );
+}
+
+function noFontFor(letter: string): ThumbsError {
+  const code = letter.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+  const [fonts, name] = CJK.test(letter) ? ["Noto CJK", "cjk"] : ["Noto", "core"];
+  return new ThumbsError(
+    "UNSUPPORTED",
+    `neither the PDF nor any installed font has its letter ${letter} (U+${code}); ` +
+      `install a font that does, such as the ${fonts} fonts (fonts-noto-${name} on Debian and Ubuntu)`,
+  );
 }

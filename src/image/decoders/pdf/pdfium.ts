@@ -1,4 +1,7 @@
-/** PDFium's WebAssembly build. It has no JavaScript engine, and its only files are in its own memory. */
+/**
+ * A thin wrapper around PDFium's WebAssembly build. That build has no JavaScript engine and no
+ * access to the disk: it sees only the bytes and fonts that the two callbacks here give it.
+ */
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { init, type WrappedPdfiumModule } from "@embedpdf/pdfium";
@@ -7,80 +10,100 @@ import type { Dimensions } from "../../../plan/geometry.ts";
 import type { ReadBytes } from "../../containers/tiff.ts";
 import type { Pixels } from "../../pixels.ts";
 import { corrupt } from "../damage.ts";
-import { undrawableLetter } from "./fonts.ts";
+import type { FontChooser } from "./fonts.ts";
+import { installedFonts } from "./installed-fonts.ts";
 
-/** Its types leave out Emscripten's view of the memory, which is replaced whenever that grows. */
-type Library = WrappedPdfiumModule & { pdfium: { HEAPU8: Uint8Array } };
+/** The package's types leave out `HEAPU8`, the view of memory that is replaced when memory grows. */
+type PdfiumModule = WrappedPdfiumModule & { pdfium: { HEAPU8: Uint8Array } };
 
 const WASM = createRequire(import.meta.url).resolve("@embedpdf/pdfium/pdfium.wasm");
-// From fpdfview.h and fpdf_edit.h.
+// From fpdfview.h, fpdf_edit.h and fpdf_sysfontinfo.h.
 const ERROR = { password: 4, security: 5 };
 const OBJECT = { image: 3, form: 5 };
+const PITCH = { fixed: 0x01, roman: 0x10 };
 const BITMAP_BGR = 2;
 const [WITH_ANNOTATIONS, AS_RGB] = [0x01, 0x10];
-const WHITE = 0xffffffff;
+const RESULT_BYTES = 256;
 
 let loading: Promise<Pdfium> | undefined;
 
 export function loadPdfium(): Promise<Pdfium> {
-  loading ??= init({ wasmBinary: readFileSync(WASM) }).then((pdf) => new Pdfium(pdf as Library));
+  loading ??= init({ wasmBinary: readFileSync(WASM) }).then(
+    (pdf) => new Pdfium(pdf as PdfiumModule),
+  );
   return loading;
 }
 
-/** A picture on a page: its stream's length in the file, and the points that each side covers. */
+/** A picture on a page. Its width and height are in pixels. */
 export interface PlacedImage extends Dimensions {
+  /** The length of its stream in the file. */
   bytes: number;
+  /** The size that it covers on the page, in the page's units. */
+  covers: Dimensions;
 }
 
-/** Holds one document at a time, and reads of it only what the first page needs. */
+/** Holds one document at a time, and reads only the parts of it that the first page needs. */
 export class Pdfium {
+  document = 0;
+  page = 0;
+  /** The address of some memory for PDFium's functions to write their results to. */
+  readonly results: number;
   private read: ReadBytes = () => Buffer.alloc(0);
-  private document = 0;
-  private page = 0;
-  /** An FPDF_FILEACCESS: the file's length, and the function that reads a block. */
+  private fontFor: FontChooser = () => undefined;
+  /** The address of an FPDF_FILEACCESS: the file's length, then the function that reads from it. */
   private readonly access: number;
-  /** Room for the six floats that a call may give back. */
-  private readonly results: number;
 
-  constructor(private readonly pdf: Library) {
+  constructor(readonly pdf: PdfiumModule) {
     const { pdfium } = pdf;
     pdf.PDFiumExt_Init();
+    this.results = pdfium.wasmExports.malloc(RESULT_BYTES);
     const readBlock = (_: number, offset: number, into: number, length: number): number => {
       const bytes = this.read(offset >>> 0, length);
       pdfium.HEAPU8.set(bytes, into >>> 0);
       return Number(bytes.length === length);
     };
-    this.access = pdfium.wasmExports.malloc(12);
-    this.results = pdfium.wasmExports.malloc(24);
-    pdfium.setValue(this.access + 4, pdfium.addFunction(readBlock, "iiiii"), "i32");
+    this.access = this.struct([0, pdfium.addFunction(readBlock, "iiiii"), 0]);
+    this.serveFonts();
   }
 
-  /** The other methods may be called until `work` returns. */
-  withDocument<T>(read: ReadBytes, size: number, work: () => T): T {
-    const { pdf } = this;
+  /** Call every other method inside `work`. PDFium uses `read` and `fontFor` until it returns. */
+  run<T>(read: ReadBytes, fontFor: FontChooser, work: () => T): T {
     this.read = read;
-    pdf.pdfium.setValue(this.access, size, "i32");
+    this.fontFor = fontFor;
     try {
-      this.page = 0;
-      this.document = pdf.FPDF_LoadCustomDocument(this.access, "");
-      if (!this.document) throw loadFailure(pdf.FPDF_GetLastError());
-      const result = work();
-      if (this.page) pdf.FPDF_ClosePage(this.page);
-      pdf.FPDF_CloseDocument(this.document);
-      return result;
+      return work();
     } catch (error) {
-      // Whatever was open is left behind, so the next document gets a new instance.
+      // PDFium may have been stopped halfway through a call, so the next file gets a new instance.
       if (this.document || !(error instanceof ThumbsError)) loading = undefined;
       if (!(error instanceof Error && error.name === "RuntimeError")) throw error;
       throw new ThumbsError("CORRUPT", "its first page is damaged, or needs over 2 GB to draw");
     }
   }
 
+  openDocument(size: number): void {
+    this.close();
+    this.pdf.pdfium.setValue(this.access, size, "i32");
+    this.document = this.pdf.FPDF_LoadCustomDocument(this.access, "");
+    if (!this.document) throw loadFailure(this.pdf.FPDF_GetLastError());
+  }
+
+  openFirstPage(): void {
+    this.page = this.pdf.FPDF_LoadPage(this.document, 0);
+    if (!this.page) throw corrupt("PDF", "list of pages");
+  }
+
+  close(): void {
+    if (this.page) this.pdf.FPDF_ClosePage(this.page);
+    if (this.document) this.pdf.FPDF_CloseDocument(this.document);
+    this.page = 0;
+    this.document = 0;
+  }
+
   get pageCount(): number {
     return this.pdf.FPDF_GetPageCount(this.document);
   }
 
-  /** Without one, PDFium has searched the whole file for objects. */
+  /** If the cross-reference table is not sound, PDFium has searched the whole file for objects. */
   get hasSoundIndex(): boolean {
     return this.pdf.FPDF_DocumentHasValidCrossReferenceTable(this.document);
   }
@@ -89,54 +112,80 @@ export class Pdfium {
     return this.pdf.FPDF_GetSecurityHandlerRevision(this.document) !== -1;
   }
 
-  /** In points, cropped and turned. */
+  /** The first page's size in its own units, after its crop box and rotation. */
   get pageSize(): Dimensions {
-    if (!this.pdf.FPDF_GetPageSizeByIndexF(this.document, 0, this.results))
-      throw corrupt("PDF", "list of pages");
-    const [width, height] = this.floats(2);
-    return { width, height };
+    const { pdf, page } = this;
+    return { width: pdf.FPDF_GetPageWidthF(page), height: pdf.FPDF_GetPageHeightF(page) };
   }
 
-  images(): PlacedImage[] {
+  /**
+   * Returns how many points one of the page's units is. PDFium has no function for this entry, so
+   * it is read from a copy of the page, in which PDFium writes dictionaries as plain text.
+   */
+  userUnit(): number {
     const { pdf } = this;
+    const [copy, writer] = [pdf.FPDF_CreateNewDocument(), pdf.PDFiumExt_OpenFileWriter()];
+    pdf.FPDF_ImportPages(copy, this.document, "1", 0);
+    pdf.PDFiumExt_SaveAsCopy(copy, writer);
+    const size = pdf.PDFiumExt_GetFileWriterSize(writer);
+    const saved = this.bytesFrom(size, (start) =>
+      pdf.PDFiumExt_GetFileWriterData(writer, start, size),
+    );
+    pdf.PDFiumExt_CloseFileWriter(writer);
+    pdf.FPDF_CloseDocument(copy);
+    const after = (text: string): string => {
+      const at = saved.indexOf(text);
+      return at < 0 ? "" : saved.toString("latin1", at + text.length, at + text.length + 32);
+    };
+    const [, value, isReference] = /^ *([\d.]+)( 0 R)?/.exec(after("/UserUnit")) ?? [];
+    return Number.parseFloat(isReference ? after(`\n${value} 0 obj`) : value) || 1;
+  }
+
+  /** Lists the pictures in the page's content. Masks, patterns and annotations are not included. */
+  images(): PlacedImage[] {
+    const { pdf, page, results } = this;
     const imagesIn = (object: number, scale: number): PlacedImage[] => {
       const type = pdf.FPDFPageObj_GetType(object);
       if (type !== OBJECT.image && type !== OBJECT.form) return [];
-      pdf.FPDFPageObj_GetMatrix(object, this.results);
+      pdf.FPDFPageObj_GetMatrix(object, results);
       const [a, b, c, d] = this.floats(4);
-      const [width, height] = [scale * Math.hypot(a, b), scale * Math.hypot(c, d)];
-      if (type === OBJECT.image)
-        return [{ width, height, bytes: pdf.FPDFImageObj_GetImageDataRaw(object, 0, 0) }];
-      return indices(pdf.FPDFFormObj_CountObjects(object)).flatMap((index) =>
-        imagesIn(pdf.FPDFFormObj_GetObject(object, index), Math.max(width, height)),
-      );
+      const covers = { width: scale * Math.hypot(a, b), height: scale * Math.hypot(c, d) };
+      if (type === OBJECT.form)
+        return indices(pdf.FPDFFormObj_CountObjects(object)).flatMap((index) =>
+          imagesIn(pdf.FPDFFormObj_GetObject(object, index), Math.max(covers.width, covers.height)),
+        );
+      pdf.FPDFImageObj_GetImagePixelSize(object, results, results + 4);
+      const [width, height] = [0, 4].map((at) => pdf.pdfium.getValue(results + at, "i32"));
+      return [{ width, height, covers, bytes: pdf.FPDFImageObj_GetImageDataRaw(object, 0, 0) }];
     };
-    const page = this.firstPage();
     return indices(pdf.FPDFPage_CountObjects(page)).flatMap((index) =>
       imagesIn(pdf.FPDFPage_GetObject(page, index), 1),
     );
   }
 
+  /** Draws the first page on white, with its annotations and form fields. */
   draw({ width, height }: Dimensions): Pixels {
-    const { pdf } = this;
-    const page = this.firstPage();
-    const letter = undrawableLetter(pdf, page, this.results);
-    if (letter)
-      throw new ThumbsError(
-        "UNSUPPORTED",
-        `it does not hold the font for its text, such as ${letter}`,
-      );
+    const { pdf, page } = this;
     const length = 3 * width * height;
-    const start = length < 2 ** 31 ? pdf.pdfium.wasmExports.malloc(length) : 0;
-    const bitmap = start && pdf.FPDFBitmap_CreateEx(width, height, BITMAP_BGR, start, 3 * width);
-    if (!bitmap) throw new ThumbsError("TOO_LARGE", `a page cannot be drawn at ${width}×${height}`);
-    pdf.FPDFBitmap_FillRect(bitmap, 0, 0, width, height, WHITE);
-    pdf.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, WITH_ANNOTATIONS | AS_RGB);
-    if (pdf.FPDFPage_GetAnnotCount(page) > 0) this.drawFormFields(bitmap, { width, height });
-    const data = Buffer.from(pdf.pdfium.HEAPU8.subarray(start, start + length));
-    pdf.FPDFBitmap_Destroy(bitmap);
-    pdf.pdfium.wasmExports.free(start);
+    const data = this.bytesFrom(length, (start) => {
+      const bitmap = pdf.FPDFBitmap_CreateEx(width, height, BITMAP_BGR, start, 3 * width);
+      pdf.pdfium.HEAPU8.fill(255, start, start + length);
+      pdf.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, WITH_ANNOTATIONS | AS_RGB);
+      if (pdf.FPDFPage_GetAnnotCount(page) > 0) this.drawFormFields(bitmap, { width, height });
+      pdf.FPDFBitmap_Destroy(bitmap);
+    });
     return { data, width, height, channels: 3 };
+  }
+
+  fontName(font: number): string {
+    this.pdf.pdfium.setValue(this.results, 0, "i8");
+    this.pdf.FPDFFont_GetBaseFontName(font, this.results, RESULT_BYTES);
+    return this.textAt(this.results);
+  }
+
+  /** Reads the numbers that a function has written to `results`. */
+  floats(count: number): number[] {
+    return indices(count).map((at) => this.pdf.pdfium.getValue(this.results + 4 * at, "float"));
   }
 
   private drawFormFields(bitmap: number, { width, height }: Dimensions): void {
@@ -150,22 +199,77 @@ export class Pdfium {
     pdf.PDFiumExt_CloseFormFillInfo(callbacks);
   }
 
-  private firstPage(): number {
-    this.page ||= this.pdf.FPDF_LoadPage(this.document, 0);
-    if (!this.page) throw corrupt("PDF", "list of pages");
-    return this.page;
+  /**
+   * Gives PDFium an FPDF_SYSFONTINFO. A font's handle is its place in the list of installed fonts,
+   * counted from 1, so a name in a PDF can never become a path.
+   */
+  private serveFonts(): void {
+    const { pdfium } = this.pdf;
+    const mapFont = (...[, weight, italic, , pitch, name]: number[]): number => {
+      const style = pitch & PITCH.fixed ? "mono" : pitch & PITCH.roman ? "serif" : "sans";
+      const font = this.fontFor({ name: this.textAt(name), weight, isItalic: italic !== 0, style });
+      return font ? installedFonts().indexOf(font) + 1 : 0;
+    };
+    // Table 0 stands for the whole file. A call without room asks only for the size.
+    const getFontData = (...[, handle, table, into, room]: number[]): number => {
+      const { path, size } = installedFonts()[handle - 1];
+      if (table === 0 && room >= size)
+        pdfium.HEAPU8.set(readFileSync(path).subarray(0, size), into);
+      return table === 0 ? size : 0;
+    };
+    // PDFium caches fonts by this name, so each file needs its own.
+    const getFaceName = (...[, handle, into, room]: number[]): number => {
+      const name = Buffer.from(`installed ${handle}\0`);
+      if (room >= name.length) pdfium.HEAPU8.set(name, into);
+      return name.length;
+    };
+    const map = pdfium.addFunction(mapFont, "iiiiiiii");
+    const data = pdfium.addFunction(getFontData, "iiiiii");
+    const name = pdfium.addFunction(getFaceName, "iiiii");
+    // The first field is the struct's version, and the zeros are callbacks that are optional.
+    this.pdf.FPDF_SetSystemFontInfo(this.struct([1, 0, 0, map, 0, data, name, 0, 0]));
   }
 
-  private floats(count: number): number[] {
-    return indices(count).map((at) => this.pdf.pdfium.getValue(this.results + 4 * at, "float"));
+  /** Allocates a C struct of 32-bit fields, which lasts as long as this instance. */
+  private struct(fields: number[]): number {
+    const { pdfium } = this.pdf;
+    const start = pdfium.wasmExports.malloc(4 * fields.length);
+    pdfium.HEAPU8.set(new Uint8Array(Int32Array.from(fields).buffer), start);
+    return start;
+  }
+
+  /** Lends `write` some of PDFium's memory, and returns a copy of what it has written there. */
+  private bytesFrom(length: number, write: (start: number) => void): Buffer {
+    const { pdfium } = this.pdf;
+    const start = length < 2 ** 31 ? pdfium.wasmExports.malloc(length) : 0;
+    if (!start)
+      throw new ThumbsError(
+        "TOO_LARGE",
+        "its page needs over 2 GB to draw; ask for a smaller size",
+      );
+    write(start);
+    const bytes = Buffer.from(pdfium.HEAPU8.subarray(start, start + length));
+    pdfium.wasmExports.free(start);
+    return bytes;
+  }
+
+  /** Font names can be in any encoding. They are only compared, so each byte becomes a character. */
+  private textAt(start: number): string {
+    const heap = this.pdf.pdfium.HEAPU8;
+    return Buffer.from(heap.subarray(start, heap.indexOf(0, start))).toString("latin1");
   }
 }
 
 const indices = (length: number): number[] => Array.from({ length }, (_, index) => index);
 
 function loadFailure(code: number): ThumbsError {
-  if (code === ERROR.password) return new ThumbsError("UNSUPPORTED", "it needs a password");
+  const advice = "save a copy without protection, and use that";
+  if (code === ERROR.password)
+    return new ThumbsError("UNSUPPORTED", `it needs a password; ${advice}`);
   if (code === ERROR.security)
-    return new ThumbsError("UNSUPPORTED", "it is encrypted for a certificate or a plug-in");
+    return new ThumbsError(
+      "UNSUPPORTED",
+      `it is encrypted for a certificate or a plug-in; ${advice}`,
+    );
   return corrupt("PDF", "structure");
 }

@@ -1,54 +1,78 @@
 /**
- * PDFium decodes every pixel of a JPEG, which is nearly all of a scanned page's time. So it is
- * served a reduced copy in the stream's place. It takes a JPEG's size from the JPEG itself, and
- * still applies the colour space, the masks and whatever lies on top.
+ * PDFium decodes every pixel of a JPEG, which takes nearly all of a scanned page's time. So it is
+ * given a smaller copy when it reads the JPEG's stream. It takes the size from the copy's header,
+ * and still applies the PDF's colour space and masks, and draws whatever lies on top.
  */
+import { MARKER, nextSegment } from "../../containers/jpeg.ts";
 import { rawInput } from "../../pixels.ts";
 import { corrupt } from "../damage.ts";
 import { readHeader } from "../jpeg/header.ts";
-import { decodeReduced, type Eighths, reducedScale } from "../jpeg/reduce.ts";
-import type { Frame } from "../jpeg/segments.ts";
-import type { Block } from "./damage.ts";
+import { decodeReduced, reducedScale } from "../jpeg/reduce.ts";
+import { findFault } from "../jpeg/scans.ts";
 import type { PlacedImage } from "./pdfium.ts";
+import { entryOf, filterOf, type PdfStream } from "./streams.ts";
 
-interface Photo extends Block {
-  frame: Frame;
-  scale: Eighths;
-}
-
-/** A smaller one is not worth loading the page again for. */
+/** A smaller JPEG is not worth loading the page again for. */
 const MIN_PIXELS = 500_000;
-/** The decoder's work on a larger one would need a budget of memory. */
+/** The reduced decoder would need a memory budget of its own for a larger JPEG. */
 const MAX_PIXELS = 100e6;
+/** Where the height lies in a frame header, counted from its marker. */
+const HEIGHT_AT = 5;
 
-const isJpeg = ({ bytes, isStream }: Block): boolean =>
-  isStream && bytes[0] === 0xff && bytes[1] === 0xd8;
+/** An encrypted JPEG does not start with the usual marker, and is left as it is. */
+export const isJpeg = (stream: PdfStream, bytes: Buffer): boolean =>
+  filterOf(stream) === "DCTDecode" && bytes[0] === 0xff && bytes[1] === MARKER.soi;
 
-/** Those of a page's JPEGs that have far more pixels than they are drawn with. */
-export function photosToReduce(blocks: Block[], images: PlacedImage[], zoom: number): Photo[] {
-  return blocks.filter(isJpeg).flatMap((block) => {
-    const header = readHeader(block.bytes);
-    const { frame } = header;
-    const pixels = frame ? frame.width * frame.height : 0;
-    if (!frame || pixels < MIN_PIXELS || pixels > MAX_PIXELS) return [];
-    const uses = images.filter(({ bytes }) => bytes === block.bytes.length);
-    const shrink = uses.reduce(
-      (least, { width, height }) => Math.min(least, frame.width / width, frame.height / height),
-      Number.POSITIVE_INFINITY,
-    );
-    const scale = uses.length > 0 && reducedScale(header, shrink / zoom);
-    return scale ? { ...block, frame, scale } : [];
-  });
+/**
+ * A sheet-fed scanner writes the JPEG's header before it knows how long the sheet is, so the height
+ * there may be 0 or too large. Returns the JPEG with the height from the PDF's dictionary instead.
+ */
+export function withTrueHeight(stream: PdfStream, bytes: Buffer): Buffer {
+  if (!isJpeg(stream, bytes)) return bytes;
+  let segment = nextSegment(bytes, 0);
+  while (segment && segment.marker > MARKER.progressive) segment = nextSegment(bytes, segment.end);
+  const height = entryOf(stream, "Height");
+  if (!segment || segment.body.length < 6 || height === 0 || height > 0xffff) return bytes;
+  const stated = bytes.readUInt16BE(segment.start + HEIGHT_AT);
+  if (stated > 0 && stated <= height) return bytes;
+  const copy = Buffer.from(bytes);
+  copy.writeUInt16BE(height, segment.start + HEIGHT_AT);
+  return copy;
 }
 
-/** As long as the stream, so that nothing else in the file moves. */
-export async function reducedCopy({ bytes, frame, scale }: Photo): Promise<Buffer> {
-  const [pixels] = decodeReduced(bytes, frame, [scale]);
-  if (pixels === "unknown") return bytes;
-  if (typeof pixels === "string") throw corrupt("PDF", "picture");
-  const copy = await rawInput(pixels)
+/**
+ * Returns a smaller JPEG if this one has far more pixels than are needed, which is `zoom` for one
+ * unit of the page. The copy is padded to the same length, so that nothing else in the file moves.
+ */
+export async function reducedCopy(
+  stream: PdfStream,
+  original: Buffer,
+  images: PlacedImage[],
+  zoom: number,
+): Promise<Buffer | undefined> {
+  const bytes = withTrueHeight(stream, original);
+  const header = readHeader(bytes);
+  const { frame } = header;
+  const pixels = frame ? frame.width * frame.height : 0;
+  const uses = images.filter((image) => image.bytes === bytes.length);
+  if (!frame || pixels < MIN_PIXELS || pixels > MAX_PIXELS || uses.length === 0) return undefined;
+  // PDFium crops a JPEG that is wider than its dictionary says, but would not crop a smaller copy.
+  if (uses.some(({ width }) => width < frame.width)) return undefined;
+  const shrink = uses.reduce(
+    (least, { covers }) =>
+      Math.min(least, frame.width / covers.width, frame.height / covers.height),
+    Number.POSITIVE_INFINITY,
+  );
+  const scale = reducedScale(header, shrink / zoom);
+  const [reduced] = scale ? decodeReduced(bytes, frame, [scale]) : ["unknown"];
+  if (typeof reduced === "string") {
+    // A JPEG that really is taller than the PDF says has rows left over, but is not damaged.
+    if (reduced === "unknown" || (bytes !== original && !findFault(original))) return undefined;
+    throw corrupt("PDF", "picture");
+  }
+  const copy = await rawInput(reduced)
     .toColourspace(frame.components.length === 1 ? "b-w" : "srgb")
     .jpeg({ quality: 95, chromaSubsampling: "4:4:4", optimiseCoding: false })
     .toBuffer();
-  return copy.length < bytes.length ? Buffer.concat([copy], bytes.length) : bytes;
+  return copy.length < bytes.length ? Buffer.concat([copy], bytes.length) : undefined;
 }

@@ -1,0 +1,190 @@
+/** The first page of one PDF. It watches what PDFium reads, to limit it and to check it for damage. */
+import { constants, inflateSync } from "node:zlib";
+import { ThumbsError } from "../../../basics/errors.ts";
+import type { Dimensions } from "../../../plan/geometry.ts";
+import type { ReadBytes } from "../../containers/tiff.ts";
+import type { Pixels } from "../../pixels.ts";
+import { corrupt } from "../damage.ts";
+import { inspect } from "../sharp.ts";
+import { isDamagedStream, isLostSyntax, lacksEnd } from "./damage.ts";
+import { PagePictures } from "./embedded.ts";
+import { chooseFonts, type FontChooser, type FontRequest } from "./fonts.ts";
+import type { Pdfium, PlacedImage } from "./pdfium.ts";
+import { isJpeg, reducedCopy, withTrueHeight } from "./photos.ts";
+import { isObjectStream, type PdfStream, streamAt } from "./streams.ts";
+import { fontsThatLackGlyphs } from "./text.ts";
+
+export interface PdfSource {
+  /** The file's bytes, or its path if it is too large to hold in memory. */
+  input: Buffer | string;
+  size: number;
+  maxPixels: number;
+  /** The bytes of memory that the job may use. */
+  memory: number;
+}
+
+export class FirstPage {
+  readonly pictures: PagePictures;
+  private stage: "document" | "page" | "drawing" = "document";
+  private images: PlacedImage[] = [];
+  /** Every stream that PDFium has read, by its offset. `isForPage` is false for one it only passed. */
+  private readonly streams = new Map<number, PdfStream & { isForPage: boolean }>();
+  /** The offsets of other reads that began with a zero, and whether each was for the page. */
+  private readonly zeros = new Map<number, boolean>();
+  /** JPEGs that PDFium is given in place of those in the file, by their offset. */
+  private copies = new Map<number, Buffer>();
+  private readonly fontRequests: FontRequest[] = [];
+  private chosenFonts?: FontChooser;
+  private isChecked = false;
+  private hasUserUnit = false;
+
+  constructor(
+    private readonly pdfium: Pdfium,
+    private readonly source: PdfSource,
+  ) {
+    this.pictures = new PagePictures(source.maxPixels);
+  }
+
+  /** Opens the page, and returns its size in points. It stays open for the first call of `draw`. */
+  open(): Dimensions & { pages: number; unit: number } {
+    const { pdfium, source } = this;
+    return this.run((read) => {
+      try {
+        this.load();
+        if (!pdfium.hasSoundIndex && lacksEnd(read, source.size)) throw corrupt("PDF", "structure");
+      } catch (error) {
+        const isCorrupt = error instanceof ThumbsError && error.code === "CORRUPT";
+        if (!isCorrupt || !lacksEnd(read, source.size)) throw error;
+        throw new ThumbsError("TRUNCATED", "the file is truncated: its end is missing");
+      }
+      this.images = pdfium.images();
+      this.pictures.addListed(this.images);
+      const unit = this.mayHaveUserUnit(read) ? this.readUserUnit() : 1;
+      const { width, height } = pdfium.pageSize;
+      return { width: width * unit, height: height * unit, unit, pages: pdfium.pageCount };
+    });
+  }
+
+  /** Draws the page and closes it. Its JPEGs keep at least `zoom` pixels for one of its units. */
+  async draw(size: Dimensions, zoom: number): Promise<Pixels> {
+    const { pdfium } = this;
+    const drawn = (isLoaded: boolean): Pixels => {
+      if (!isLoaded) this.load();
+      this.stage = "drawing";
+      return pdfium.draw(size);
+    };
+    this.copies = await this.jpegCopies(zoom);
+    let pixels = this.run(() => drawn(pdfium.page !== 0 && this.copies.size === 0));
+    if (!this.isChecked) {
+      await this.checkForDamage();
+      // Without a request, all of the page's fonts are embedded.
+      const lacking =
+        this.fontRequests.length > 0 ? this.run(() => fontsThatLackGlyphs(pdfium)) : [];
+      if (lacking.length > 0) {
+        this.chosenFonts = chooseFonts(lacking, this.fontRequests);
+        pixels = this.run(() => drawn(false));
+      }
+      this.isChecked = true;
+    }
+    this.run(() => pdfium.close());
+    return pixels;
+  }
+
+  private load(): void {
+    this.stage = "document";
+    this.pdfium.openDocument(this.source.size);
+    if (this.pdfium.pageCount === 0) throw new ThumbsError("CORRUPT", "it is a PDF with no pages");
+    this.stage = "page";
+    this.pdfium.openFirstPage();
+  }
+
+  /** Lets `work` call PDFium. The `read` that it is given reads the file as it is, unwatched. */
+  private run<T>(work: (read: ReadBytes) => T): T {
+    const fontFor: FontChooser = (request) => {
+      this.fontRequests.push(request);
+      return this.chosenFonts?.(request);
+    };
+    return inspect(this.source.input, this.source.size, (read) =>
+      this.pdfium.run(
+        (offset, length) => this.watch(read, offset, length),
+        fontFor,
+        () => work(read),
+      ),
+    );
+  }
+
+  private watch(read: ReadBytes, offset: number, length: number): Buffer {
+    const copy = this.copies.get(offset);
+    if (copy?.length === length) return copy;
+    const bytes = read(offset, length);
+    const isForPage = this.stage !== "document";
+    const stream = streamAt(read, offset, length);
+    if (!stream) {
+      if (bytes[0] === 0) this.zeros.set(offset, isForPage || this.zeros.get(offset) === true);
+      this.hasUserUnit ||= read(Math.max(0, offset - 8), length + 8).includes("/UserUnit");
+      return bytes;
+    }
+    if (isForPage || !this.streams.has(offset)) this.streams.set(offset, { ...stream, isForPage });
+    if (isForPage) this.pictures.addStream(stream);
+    // Masks, patterns and annotations are read only now, after the job's memory was set aside.
+    if (this.stage === "drawing") this.pictures.checkMemory(this.source.memory);
+    return withTrueHeight(stream, bytes);
+  }
+
+  private bytesOf({ offset, length }: PdfStream): Buffer {
+    return inspect(this.source.input, this.source.size, (read) => read(offset, length));
+  }
+
+  /** Finding the unit is slow, so first look for its name in what PDFium has read. */
+  private mayHaveUserUnit(read: ReadBytes): boolean {
+    const mayHold = ({ offset, length }: PdfStream): boolean => {
+      try {
+        const options = { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: 16 << 20 };
+        return inflateSync(read(offset, length), options).includes("/UserUnit");
+      } catch {
+        // It is encrypted, or compressed in another way.
+        return true;
+      }
+    };
+    return this.hasUserUnit || [...this.streams.values()].filter(isObjectStream).some(mayHold);
+  }
+
+  /** This reads all of the page's resources, used or not, so the page is then loaded afresh. */
+  private readUserUnit(): number {
+    this.stage = "document";
+    const unit = this.pdfium.userUnit();
+    this.load();
+    return unit;
+  }
+
+  private async jpegCopies(zoom: number): Promise<Map<number, Buffer>> {
+    const copies = new Map<number, Buffer>();
+    for (const stream of this.streams.values()) {
+      if (!stream.isForPage) continue;
+      const bytes = this.bytesOf(stream);
+      const copy = isJpeg(stream, bytes) && (await reducedCopy(stream, bytes, this.images, zoom));
+      if (copy) copies.set(stream.offset, copy);
+    }
+    return copies;
+  }
+
+  /** Damage to the streams of other pages does no harm, so those are not checked. */
+  private async checkForDamage(): Promise<void> {
+    const isEncrypted = this.run(() => this.pdfium.isEncrypted);
+    const streams = [...this.streams.values()];
+    const isInStream = (at: number): boolean =>
+      streams.some(({ offset, length }) => at >= offset && at < offset + length);
+    const hasLostSyntax = this.run((read) =>
+      [...this.zeros].some(
+        ([at, isForPage]) => !isInStream(at) && isLostSyntax(read, at, isForPage),
+      ),
+    );
+    if (hasLostSyntax) throw corrupt("PDF", "first page");
+    for (const stream of streams.filter((one) => one.isForPage || isObjectStream(one))) {
+      // A JPEG that has a copy was checked when that was made.
+      if (this.copies.has(stream.offset)) continue;
+      if (await isDamagedStream(stream, this.bytesOf(stream), isEncrypted))
+        throw corrupt("PDF", "first page");
+    }
+  }
+}

@@ -1,0 +1,117 @@
+/** Finds the TrueType and OpenType fonts on this machine, and tells which characters each has. */
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, delimiter, join } from "node:path";
+import fastGlob from "fast-glob";
+import type { ReadBytes } from "../../containers/tiff.ts";
+import { inspect } from "../sharp.ts";
+
+/** A font file. Of a collection, only the first font is used. */
+export interface InstalledFont {
+  path: string;
+  size: number;
+  /** The file's name in lower case, which usually starts with the font's family. */
+  name: string;
+  /** 400 is regular and 700 is bold. */
+  weight: number;
+  isItalic: boolean;
+  has(character: string): boolean;
+}
+
+/** The usual font folders of Linux, macOS and Windows. Those that do not exist are skipped. */
+function fontFolders(): string[] {
+  const { XDG_DATA_HOME, XDG_DATA_DIRS = "", WINDIR, LOCALAPPDATA } = process.env;
+  const home = homedir();
+  const dataFolders = [
+    XDG_DATA_HOME || join(home, ".local/share"),
+    "/usr/local/share",
+    "/usr/share",
+  ];
+  const folders = [
+    ...[...dataFolders, ...XDG_DATA_DIRS.split(delimiter)].map(
+      (data) => data && join(data, "fonts"),
+    ),
+    join(home, ".fonts"),
+    ...["/System", "/", home].map((root) => join(root, "Library/Fonts")),
+    WINDIR && join(WINDIR, "Fonts"),
+    LOCALAPPDATA && join(LOCALAPPDATA, "Microsoft/Windows/Fonts"),
+  ];
+  return [...new Set(folders)].filter((folder): folder is string => Boolean(folder));
+}
+
+let found: InstalledFont[] | undefined;
+
+/** The folders are searched once in a process, when the first PDF needs a font. */
+export function installedFonts(): InstalledFont[] {
+  const options = { absolute: true, caseSensitiveMatch: false, suppressErrors: true, deep: 8 };
+  found ??= fontFolders()
+    .flatMap((cwd) => fastGlob.sync("**/*.{ttf,otf,ttc,otc}", { ...options, cwd }).sort())
+    .flatMap((path) => {
+      try {
+        const { size } = statSync(path);
+        return inspect(path, size, (read) => readFont(read, path, size)) ?? [];
+      } catch {
+        // An unreadable or damaged font must not stop the others from being used.
+        return [];
+      }
+    });
+  return found;
+}
+
+/** Reads the tables that the OpenType specification names `OS/2` and `cmap`. */
+function readFont(read: ReadBytes, path: string, size: number): InstalledFont | undefined {
+  const header = read(0, 16);
+  const start = header.toString("latin1", 0, 4) === "ttcf" ? header.readUInt32BE(12) : 0;
+  const directory = read(start + 12, 16 * read(start + 4, 2).readUInt16BE());
+  const tables = new Map<string, [offset: number, length: number]>();
+  for (let at = 0; at < directory.length; at += 16) {
+    const tag = directory.toString("latin1", at, at + 4);
+    tables.set(tag, [directory.readUInt32BE(at + 8), directory.readUInt32BE(at + 12)]);
+  }
+  const [cmap, style] = [tables.get("cmap"), tables.get("OS/2")];
+  // A font with no outlines, such as one of colour emoji, is of no use to PDFium.
+  if (!cmap || !["glyf", "CFF ", "CFF2"].some((tag) => tables.has(tag))) return undefined;
+  const characters = charactersIn(read(...cmap));
+  const metrics = style && read(style[0], 64);
+  return {
+    path,
+    size,
+    name: basename(path).toLowerCase(),
+    weight: metrics?.readUInt16BE(4) ?? 400,
+    isItalic: metrics !== undefined && (metrics.readUInt16BE(62) & 1) === 1,
+    has(character) {
+      const code = character.charCodeAt(0);
+      return (characters[code >> 3] & (1 << (code & 7))) !== 0;
+    },
+  };
+}
+
+/** Returns one bit for each character up to U+FFFF, set if the font has a glyph for it. */
+function charactersIn(cmap: Buffer): Uint8Array {
+  const bits = new Uint8Array(0x10000 / 8);
+  const add = (first: number, last: number, hasGlyph = (_: number) => true): void => {
+    for (let code = first; code <= Math.min(last, 0xfffe); code++)
+      if (hasGlyph(code)) bits[code >> 3] |= 1 << (code & 7);
+  };
+  for (let record = 4; record < 4 + 8 * cmap.readUInt16BE(2); record += 8) {
+    const [platform, encoding] = [cmap.readUInt16BE(record), cmap.readUInt16BE(record + 2)];
+    const table = cmap.subarray(cmap.readUInt32BE(record + 4));
+    const isUnicode = platform === 0 || (platform === 3 && (encoding === 1 || encoding === 10));
+    const format = isUnicode && table.readUInt16BE(0);
+    if (format === 12) {
+      for (let group = 16; group < 16 + 12 * table.readUInt32BE(12); group += 12)
+        add(table.readUInt32BE(group), table.readUInt32BE(group + 4));
+      break;
+    }
+    if (format !== 4) continue;
+    // Four arrays of this many bytes hold each range's end, start, glyph delta and list offset.
+    const bytes = table.readUInt16BE(6);
+    for (let end = 14; end < 14 + bytes; end += 2) {
+      const [first, listAt] = [table.readUInt16BE(end + 2 + bytes), end + 2 + 3 * bytes];
+      const list = table.readUInt16BE(listAt);
+      const isListed = (code: number) => table.readUInt16BE(listAt + list + 2 * (code - first)) > 0;
+      add(first, table.readUInt16BE(end), list ? isListed : undefined);
+    }
+  }
+  return bits;
+}
