@@ -26,3 +26,7 @@ export function gifBlocks(gif: Buffer): { header: Buffer; blocks: Buffer[]; end:
 export const isImage = (block: Buffer): boolean => block[0] === BLOCK.image;
 export const isLoopCount = (block: Buffer): boolean =>
   block.toString("latin1", 3, 14) === "NETSCAPE2.0";
+
+/** Whether the block holds the next frame's delay, disposal method and transparent colour. */
+export const isGraphicControl = (block: Buffer): boolean =>
+  block[0] === BLOCK.extension && block[1] === 0xf9;
