@@ -1,7 +1,7 @@
 /** A resized picture in memory, for the steps that look at its pixels or change them. */
 import { p3Profile, profiledInput } from "./colour/libvips.ts";
 import { type Animation, animatedInput, type Pixels, rawInput, toPixels } from "./pixels.ts";
-import type { Sharp } from "./sharp.ts";
+import type { Region, Sharp } from "./sharp.ts";
 
 /** A picture on its way through sharp, and what raw pixels would lose of it. */
 export interface Resized {
@@ -15,6 +15,18 @@ export interface Frames extends Pixels<Buffer> {
   animation?: Animation;
   /** Display P3's, for the encoder to write. Without it the pixels are sRGB. */
   profile?: Buffer;
+}
+
+/** One frame of an animation at the source's size. The next is painted onto the same `canvas`. */
+export interface PaintedFrame {
+  canvas: Pixels<Buffer>;
+  /** Undefined if the frame repeats the one before. The first frame changes the whole canvas. */
+  changed?: Region;
+}
+
+/** An sRGB animation in which each frame only paints opaque pixels over the frame before. */
+export interface PaintedAnimation extends Animation {
+  frames(): AsyncIterable<PaintedFrame>;
 }
 
 export async function toFrames({ image, animation, isP3 }: Resized): Promise<Frames> {

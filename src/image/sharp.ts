@@ -17,4 +17,4 @@ try {
   installFault = { code: "BAD_INSTALL", message: reasonOf(error) };
 }
 
-export type { Sharp, SharpOptions } from "sharp";
+export type { Region, Sharp, SharpOptions } from "sharp";
