@@ -30,7 +30,9 @@ export async function render(task: Task): Promise<Attempt> {
   const file = new SourceFile(path, bytes ? bytesOrigin(bytes) : remote);
   try {
     if (task.copyPath && (await needsRealFile(file, task))) await file.copyTo(task.copyPath);
-    return await renderFile(file, task);
+    return (
+      (task.job.select && (await unlessSelected(file, task))) || (await renderFile(file, task))
+    );
   } catch (error) {
     return failure(error, file, task);
   } finally {
@@ -50,18 +52,23 @@ async function needsRealFile(file: SourceFile, { job }: Task): Promise<boolean> 
   return kind === "video" ? Boolean(job.video) : !file.fitsInMemory && !(job.object && readsParts);
 }
 
-/**
- * Reads the header, applies the filters and limits, and then makes the outputs while the source is
- * hashed.
- */
+/** Returns undefined if the source passes the job's filters, and otherwise how the job ends. */
+async function unlessSelected(file: SourceFile, task: Task): Promise<Attempt | undefined> {
+  // With no recipes, a decoder reads only the header. A RAW file's sensor data is left alone.
+  const { picture } = await openPicture(file, { ...task, job: { ...task.job, recipes: [] } });
+  if (!picture) return { kind: "handed back", reason: "unsafe" };
+  const details = detailsOf(picture, task.job);
+  const error = whyLeftOut(details, task.job.select);
+  return error && { kind: "failed", error, details };
+}
+
+/** Reads the header, checks the limits, and then makes the outputs while the source is hashed. */
 async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
   const start = performance.now();
   const { job } = task;
   const { decoder, picture } = await openPicture(file, task);
   if (!picture) return { kind: "handed back", reason: "unsafe" };
   const details = detailsOf(picture, job);
-  const error = whyLeftOut(details, job.select);
-  if (error) return { kind: "failed", error, details };
 
   const drawn = job.recipes.filter(({ copiesSvg }) => !copiesSvg);
   const resizes = planResizes(picture, job.placeholder ? [...drawn, PLACEHOLDER_RECIPE] : drawn);

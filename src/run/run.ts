@@ -39,7 +39,6 @@ export async function* run(
     ...given,
     output,
     select: selectionOf(given),
-    showsDetails: hooks.showsDetails,
     pdf: given.pdf || named.some((one) => kindByName(one) === "document"),
   };
   if (settings.video) (await import("../basics/ffmpeg-path.ts")).requireFfmpeg();
@@ -55,9 +54,12 @@ export async function* run(
 
   async function* pass(input: Input, inputs: Inputs, startedAt: number): AsyncGenerator<RunEvent> {
     const rendersAll = settings.force && !watch?.hasPassed;
+    // After its first pass, a watch drops the results that are up to date.
+    const showsDetails = hooks.showsDetails !== false && !watch?.hasPassed;
     const { sink, scratch, suspects, notes, begin, close } = await openOutput(input, inputs, {
       ...settings,
       rendersAll,
+      showsDetails,
     });
     const summary = emptySummary();
     try {

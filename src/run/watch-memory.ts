@@ -24,7 +24,8 @@ export class WatchMemory {
   }
 
   noteFailure(source: string, stamp: Stamp, failure: Failure): void {
-    if (endsRun(failure) || failure.code === "UNREADABLE") return;
+    // These two can change while the picture's file does not, as when a sidecar gets a new rating.
+    if (endsRun(failure) || ["UNREADABLE", "NOT_SELECTED"].includes(failure.code)) return;
     this.broken.set(source, { version: versionOf(stamp), failure });
   }
 

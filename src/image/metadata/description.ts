@@ -73,7 +73,7 @@ export class Description {
     return this.text("dc:description") ?? this.picture.details?.caption;
   }
 
-  /** Lightroom and darktable write -1 for a rejected photo. */
+  /** The number of stars. XMP uses -1 for a rejected photo. */
   get rating(): number | undefined {
     const stars = Number(this.text("xmp:Rating") ?? makerNoteRating(this.exif));
     return stars >= -1 && stars <= 5 ? stars : undefined;
