@@ -1,23 +1,32 @@
-/** What a file gives away, or asks of a browser, when it is published as it is. It loads no codec. */
+/** Reads the facts that matter when a browser is given a picture file as it is. It loads no codec. */
 import { statSync } from "node:fs";
 import { readHead } from "../basics/files.ts";
+import type { Dimensions } from "../plan/geometry.ts";
 import { type Directory, firstDirectory, orientationOf, TAG } from "./containers/tiff.ts";
 import { decoderByContent } from "./decoders/table.ts";
 
-export interface Original {
+export interface OriginalFacts {
   format?: string;
+  /** Whether it is stored without loss, as diagrams and screenshots are. */
+  isGraphic: boolean;
+  /** Whether its metadata says where it was taken. */
   hasLocation: boolean;
-  /** Why a browser would not show an output as it shows this. */
+  /** The size and resolution that its EXIF block states, if the resolution is not 72 dpi. */
+  exifSize?: Dimensions & { dpiX: number; dpiY: number };
+  /** Why a converted copy would not look the same in a browser, in words for the summary. */
   difference?: string;
 }
 
-/** A JPEG has its metadata first. Other formats may have it last. */
+/** A JPEG's metadata is at its start. Other formats may have it at the end, so more of them is read. */
 const [HEAD_BYTES, MAX_READ_BYTES] = [1 << 17, 1 << 26];
 const GPS_LATITUDE = 2;
-/** A file has one EXIF block, and its previews may have their own. */
+/** A file has one EXIF block, and each preview in it may have another. */
 const MAX_BLOCKS = 8;
+/** To a browser, a picture of this resolution has one pixel for each CSS pixel. */
+const CSS_DPI = 72;
+const LOSSLESS_FORMATS = ["png", "gif", "bmp", "ico"];
 
-/** Every container keeps EXIF as a plain TIFF, which its header gives away. */
+/** Every format stores EXIF as a small TIFF file, so searching for the TIFF header finds it. */
 function exifBlocksIn(file: Buffer): Directory[] {
   return ["II*\0", "MM\0*"].flatMap((header) => {
     const starts = [];
@@ -40,15 +49,43 @@ function differenceOf(
   return format === "svg" ? "not a raster picture" : undefined;
 }
 
-export function inspectOriginal(file: string): Original {
+function exifSizeOf(exif: Directory | undefined): OriginalFacts["exifSize"] {
+  const [dpiX, dpiY] = [TAG.xResolution, TAG.yResolution].map((tag) => exif?.number(tag));
+  const details = exif?.child(TAG.exif);
+  const [width, height] = [TAG.pixelWidth, TAG.pixelHeight].map((tag) => details?.number(tag));
+  if (!dpiX || !dpiY || !width || !height) return undefined;
+  return dpiX === CSS_DPI && dpiY === CSS_DPI ? undefined : { width, height, dpiX, dpiY };
+}
+
+/**
+ * Whether a browser shows the picture at the size in its EXIF block instead of its size in pixels.
+ * HTML asks for that when the two sizes and the resolution agree: 1200 px at 144 dpi is shown at 600.
+ */
+export function changesSize({ exifSize }: Partial<OriginalFacts>, pixels: Dimensions): boolean {
+  if (!exifSize) return false;
+  const agrees = (width: number, height: number): boolean =>
+    Math.abs((width * CSS_DPI) / exifSize.dpiX - exifSize.width) <= 1 &&
+    Math.abs((height * CSS_DPI) / exifSize.dpiY - exifSize.height) <= 1;
+  // The picture may have been turned upright since it was stored.
+  return agrees(pixels.width, pixels.height) || agrees(pixels.height, pixels.width);
+}
+
+export function inspectOriginal(file: string): OriginalFacts {
   const head = readHead(file, HEAD_BYTES);
   const format = decoderByContent(head, file)?.name;
   const isEnough = format === "jpeg" || head.length < HEAD_BYTES;
   const bytes = isEnough ? head : readHead(file, Math.min(statSync(file).size, MAX_READ_BYTES));
   const exif = exifBlocksIn(bytes);
-  // A camera that had no fix writes zeros.
+  // A camera that did not know its position writes zeros, which are no location.
   const hasLocation =
     exif.some((block) => block.child(TAG.gps)?.numbers(GPS_LATITUDE).some(Boolean)) ||
     bytes.includes(":GPSLatitude");
-  return { format, hasLocation, difference: differenceOf(bytes, format, exif) };
+  const isLosslessWebp = format === "webp" && bytes.includes("VP8L");
+  return {
+    format,
+    isGraphic: isLosslessWebp || LOSSLESS_FORMATS.includes(format ?? ""),
+    hasLocation,
+    exifSize: exifSizeOf(exif[0]),
+    difference: differenceOf(bytes, format, exif),
+  };
 }

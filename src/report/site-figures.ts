@@ -1,62 +1,124 @@
-/** What `thumbs html` says it did. */
+/** The figures and notes in the summary of `thumbs html`. */
 import prettyBytes from "pretty-bytes";
 import type { Output, Summary } from "./results.ts";
 
+/** What was left alone, by the reason for it. `page` and `src` give one example. */
+export type LeftAlone = Record<string, { count: number; page: string; src: string }>;
+
+/** What `thumbs html` did to a site. */
 export interface SiteFigures {
+  /** How many HTML files the site has. */
   pages: number;
+  /** How many of them this run changed. */
   pagesChanged: number;
-  /** `<img>` tags that now offer our files. */
+  /** How many `<img>` tags now offer a lighter file. */
   tagsRewritten: number;
-  /** The others by their reason, each with one example. */
-  tagsLeft: Record<string, { count: number; page: string; src: string }>;
-  /** Of the rewritten tags' pictures: the originals, and the most that a browser now fetches. */
+  /** The other `<img>` tags. */
+  tagsLeft: LeftAlone;
+  /** How many CSS backgrounds now use a lighter file. */
+  backgroundsRewritten: number;
+  /** The other backgrounds that name a raster picture of this site. */
+  backgroundsLeft: LeftAlone;
+  /** The size of the originals of the rewritten tags and backgrounds. */
   bytesBefore: number;
+  /** The size of the heaviest file that a browser may now fetch for each of those originals. */
   bytesAfter: number;
-  /** The originals that say where they were taken. */
+  /** The originals whose metadata says where they were taken. */
   withLocation: string[];
 }
 
+/** The summary of a run of `thumbs html`. */
 export interface SiteSummary extends Summary {
   site: SiteFigures;
 }
 
-/** How the `<img>` tags fared. One with neither a reason nor a picture had no result in this run. */
-export function tagFigures(
-  tags: { page: string; reference: string; source?: string; reason?: string }[],
-  pictures: Map<string | undefined, { bytes: number; candidates: Output[] }>,
-): Omit<SiteFigures, "pages" | "pagesChanged" | "withLocation"> {
-  const tagsLeft: SiteFigures["tagsLeft"] = {};
-  const figures = { tagsRewritten: 0, tagsLeft, bytesBefore: 0, bytesAfter: 0 };
-  const weighed = new Set();
-  for (const { page, reference, source, reason } of tags) {
-    const picture = pictures.get(source);
-    if (reason || !picture) {
-      const why = reason ?? "its picture failed, or is not included";
-      tagsLeft[why] ??= { count: 0, page, src: reference.slice(0, 80) };
-      tagsLeft[why].count++;
-      continue;
-    }
-    figures.tagsRewritten++;
-    if (weighed.has(picture)) continue;
-    weighed.add(picture);
-    figures.bytesBefore += picture.bytes;
-    figures.bytesAfter += Math.max(...picture.candidates.map(({ bytes }) => bytes));
-  }
-  return figures;
+/** An `<img>` or a background. `source` is its picture's path, and `reason` says why it was left. */
+interface PictureMention {
+  page: string;
+  reference: string;
+  source?: string;
+  reason?: string;
 }
 
+interface Converted {
+  bytes: number;
+  candidates: Output[];
+  background?: Output;
+  reason?: string;
+}
+
+/** Counts the tags and backgrounds that were rewritten or left, and weighs their pictures. */
+export function useFigures(
+  tags: PictureMention[],
+  backgrounds: PictureMention[],
+  pictures: Map<string | undefined, Converted>,
+): Omit<SiteFigures, "pages" | "pagesChanged" | "withLocation"> {
+  const heaviest = new Map<Converted, number>();
+  function tally(
+    mentions: PictureMention[],
+    filesOf: (picture: Converted) => Output[],
+  ): [number, LeftAlone] {
+    const left: LeftAlone = {};
+    let rewritten = 0;
+    for (const { page, reference, source, reason } of mentions) {
+      const picture = pictures.get(source);
+      const weights = picture ? filesOf(picture).map(({ bytes }) => bytes) : [];
+      if (picture && !reason && weights.length > 0) {
+        rewritten++;
+        heaviest.set(picture, Math.max(heaviest.get(picture) ?? 0, ...weights));
+        continue;
+      }
+      const byDefault = picture
+        ? "no lighter file could be made"
+        : "its picture failed, or is not included";
+      const why = reason ?? picture?.reason ?? byDefault;
+      left[why] ??= { count: 0, page, src: reference.slice(0, 80) };
+      left[why].count++;
+    }
+    return [rewritten, left];
+  }
+  const [tagsRewritten, tagsLeft] = tally(tags, ({ candidates }) => candidates);
+  const [backgroundsRewritten, backgroundsLeft] = tally(backgrounds, (one) =>
+    [one.background ?? []].flat(),
+  );
+  const bytesBefore = sum([...heaviest.keys()].map(({ bytes }) => bytes));
+  const bytesAfter = sum([...heaviest.values()]);
+  return {
+    tagsRewritten,
+    tagsLeft,
+    backgroundsRewritten,
+    backgroundsLeft,
+    bytesBefore,
+    bytesAfter,
+  };
+}
+
+const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
+
+const share = (rewritten: number, left: LeftAlone): string =>
+  `${rewritten} of ${rewritten + sum(Object.values(left).map(({ count }) => count))}`;
+
+const leftNotes = (left: LeftAlone, noun: (count: number) => string): string[] =>
+  Object.entries(left).map(
+    ([why, { count, page, src }]) => `${count} ${noun(count)}left: ${why} (${src} on ${page})`,
+  );
+
+/** Puts the figures into lines for the terminal. */
 export function notesOf(figures: SiteFigures, dryRun: boolean): string[] {
-  const { pages, pagesChanged, tagsRewritten, bytesBefore, bytesAfter, withLocation } = figures;
-  const left = Object.entries(figures.tagsLeft);
-  const tags = left.reduce((sum, [, { count }]) => sum + count, tagsRewritten);
+  const { pages, pagesChanged, bytesBefore, bytesAfter, withLocation } = figures;
+  const tags = share(figures.tagsRewritten, figures.tagsLeft);
+  const backgrounds = share(figures.backgroundsRewritten, figures.backgroundsLeft);
   const weights = `, from ${prettyBytes(bytesBefore)} to ${prettyBytes(bytesAfter)} of pictures`;
   const located = withLocation.slice(0, 5).join(", ");
   const more = withLocation.length > 5 ? ` and ${withLocation.length - 5} more` : "";
   return [
-    `${tagsRewritten} of ${tags} tags ${dryRun ? "to rewrite" : "rewritten"}` +
-      `${tagsRewritten > 0 && !dryRun ? weights : ""}; ` +
+    `${tags} tags ${backgrounds === "0 of 0" ? "" : `and ${backgrounds} backgrounds `}` +
+      `${dryRun ? "to rewrite" : "rewritten"}${bytesBefore > 0 && !dryRun ? weights : ""}; ` +
       `${pagesChanged} of ${pages} pages ${dryRun ? "to change" : "changed"}`,
-    ...left.map(([why, { count, page, src }]) => `${count} left: ${why} (${src} on ${page})`),
-    ...(located ? [`published originals that hold a location: ${located}${more}`] : []),
+    ...leftNotes(figures.tagsLeft, () => ""),
+    ...leftNotes(figures.backgroundsLeft, (count) => (count > 1 ? "backgrounds " : "background ")),
+    ...(located
+      ? [`these originals are still published, and hold a location: ${located}${more}`]
+      : []),
   ];
 }

@@ -1,49 +1,74 @@
-/** Which files a page offers for a picture. */
-import type { Dimensions } from "../plan/geometry.ts";
-import { shownSize } from "../report/picture.ts";
+/** Chooses which of a picture's outputs the site uses. */
+import { changesSize, type OriginalFacts } from "../image/original.ts";
+import type { Preset } from "../options/settings.ts";
 import type { ImageRecord, Output } from "../report/results.ts";
+import { worthOffering } from "../report/srcset.ts";
+import { BACKGROUND } from "./presets.ts";
 
-const BROWSER_FORMATS = ["jpeg", "png", "gif", "webp", "avif", "bmp", "ico"];
+export const BROWSER_FORMATS = ["jpeg", "png", "gif", "webp", "avif", "bmp", "ico"];
 
 export interface SitePicture {
-  /** These three are the original's. After a crop, only its width is. */
-  format?: string;
+  /** The size of the original file. */
   bytes: number;
-  natural: Dimensions;
+  /** The original's width, which is how wide a browser shows it unless CSS says otherwise. */
+  width: number;
+  /** The files that an `<img>` offers in its `srcset`. The original may be one of them. */
   candidates: Output[];
-  /** The paths of all its outputs. */
+  /** The file that replaces the original in CSS, if one is lighter and has the same pixel size. */
+  background?: Output;
+  /** The paths of all its outputs, whether the site uses them or not. */
   made: string[];
+  /** Why none of its outputs can be used. */
+  reason?: string;
 }
 
-interface Edits extends Partial<Record<"watermark" | "aspect" | "trim" | "margin", unknown>> {
-  preset?: string;
-  fit: string;
-}
+/** Pictures by their path in the site. */
+export type SitePictures = Map<string | undefined, SitePicture>;
 
-/**
- * Takes the first preset's outputs. One that is no lighter gives way to an original that shows the
- * same, and any to a wider one that is as light: a graphic often grows when it is made smaller.
- */
+type MadePicture = ImageRecord & { source: string };
+
+const looksLikeOriginal = ({
+  aspect,
+  trim,
+  margin,
+  fit,
+  watermark,
+  watermarkText,
+}: Preset): boolean =>
+  !(aspect || trim || margin || watermark || watermarkText) &&
+  (fit === "inside" || fit === "outside");
+
+/** Uses the first matching preset. An output that is no lighter than the original gives way to it. */
 export function pictureOf(
-  { source, width, height, bytes, outputs }: ImageRecord & { source: string },
-  format: string | undefined,
-  presets: Edits[],
+  { source, width, height, bytes, outputs }: MadePicture,
+  original: Partial<OriginalFacts>,
+  presets: Preset[],
   hasSizes: boolean,
 ): SitePicture {
-  const own = outputs.filter(({ preset }) => preset === outputs[0].preset);
-  const edits = presets.find(({ preset }) => preset === own[0].preset) ?? presets[0];
-  const keepsShape = !edits.aspect && !edits.trim && !edits.margin && /side$/.test(edits.fit);
-  const mayUseOriginal = keepsShape && !edits.watermark && BROWSER_FORMATS.includes(format ?? "");
+  const picture = { bytes, width, candidates: [], made: outputs.map(({ path }) => path) };
+  if (changesSize(original, { width, height }))
+    return { ...picture, reason: "its EXIF resolution changes the size that browsers show it at" };
+
+  const background = outputs.find(
+    (one) =>
+      one.preset === BACKGROUND &&
+      one.bytes < bytes &&
+      one.width === width &&
+      one.height === height,
+  );
+  const preset = presets.find((one) => one.preset === outputs[0].preset);
+  if (!preset) return { ...picture, background };
+
+  const own = outputs.filter((one) => one.preset === preset.preset);
+  const mayUseOriginal =
+    looksLikeOriginal(preset) && BROWSER_FORMATS.includes(original.format ?? "");
   const all = (hasSizes ? own : widestOf(own)).map((one) =>
     mayUseOriginal && one.bytes >= bytes ? { ...one, path: source, width, height, bytes } : one,
   );
-  const beats = (a: Output, b: Output): boolean =>
-    a.format === b.format && a.width > b.width && a.bytes <= b.bytes;
-  const best = all.filter((output) => !all.some((other) => beats(other, output)));
-  const candidates = [...new Map(best.map((one) => [`${one.format} ${one.path}`, one])).values()];
-  const natural = keepsShape ? { width, height } : shownSize(widestOf(own)[0], { width });
-  return { format, bytes, natural, candidates, made: outputs.map(({ path }) => path) };
+  const distinct = new Map(worthOffering(all).map((one) => [`${one.format} ${one.path}`, one]));
+  return { ...picture, candidates: [...distinct.values()], background };
 }
 
+/** Keeps the widest output of each format. */
 export const widestOf = (outputs: Output[]): Output[] =>
   outputs.filter((a) => !outputs.some((b) => a.format === b.format && b.width > a.width));

@@ -1,24 +1,28 @@
-/** Reads and changes a site's files. Each change is one rename, so a crash leaves no half of one. */
+/** Reads a site's pages and style sheets, and puts new files into it. */
 import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { dirname, join, posix } from "node:path";
+import { join, posix } from "node:path";
 import { getEncoding } from "encoding-sniffer";
 import { writeError } from "../basics/errors.ts";
-import { tryLstat } from "../basics/files.ts";
 import { shortHash } from "../basics/hash.ts";
 import { move, remove } from "../basics/move.ts";
-import type { Output } from "../report/results.ts";
-import type { Site } from "./site.ts";
+import { measure } from "../run/measure.ts";
+import { GuardedFolder } from "../store/guarded-folder.ts";
+import type { BuiltSite } from "./site.ts";
 
-export interface PageText {
-  /** Unless it is UTF-16, a character for each byte: markup is ASCII, and no byte can be lost. */
+export interface SiteText {
+  /**
+   * One character for each byte, unless the file is UTF-16. Markup is ASCII in every other encoding,
+   * so it can be edited without decoding the rest, and no byte changes by accident.
+   */
   text: string;
   encoding: string;
+  /** Turns an edited `text` back into the file's bytes. */
   bytesOf(text: string): Buffer;
 }
 
-export function readPage(file: string): PageText {
+export function readText(file: string): SiteText {
   const bytes = fs.readFileSync(file);
   const start = bytes.toString("latin1", 0, 2);
   const isBigEndian = start === "\xfe\xff" || start[0] === "\0";
@@ -34,50 +38,69 @@ export function readPage(file: string): PageText {
   return { text: bytes.toString("latin1"), encoding, bytesOf: (all) => Buffer.from(all, "latin1") };
 }
 
-/** Whatever could be the `{hash}` of a name. */
+/** Lists every run of ten hex digits, since any of them could be the `{hash}` in an output's name. */
 export const hashesIn = (text: string): string[] =>
   (text.match(/[\da-f]{10,}/g) ?? []).flatMap((run) =>
     Array.from({ length: run.length - 9 }, (_, at) => run.slice(at, at + 10)),
   );
 
-/** Writes in the cache, so that a killed run leaves nothing in the site. */
-function place(cache: string, file: string, write: (temporary: string) => void): void {
-  const temporary = join(cache, `.thumbs-${randomUUID()}`);
-  try {
-    fs.mkdirSync(cache, { recursive: true });
-    write(temporary);
-    move(temporary, file);
-  } catch (error) {
-    remove(temporary);
-    throw error;
+/**
+ * Makes all the changes to a site. Each is one rename of a file that was written in the cache, so a
+ * killed run leaves no half-written file. Only pages are replaced without asking the store's verdict.
+ */
+export class SiteWriter {
+  private readonly inSite: GuardedFolder;
+  private readonly inCache: GuardedFolder;
+  private readonly dryRun: boolean;
+
+  constructor(
+    private readonly site: BuiltSite,
+    { force, dryRun }: { force: boolean; dryRun: boolean },
+  ) {
+    this.inSite = new GuardedFolder(site.root, { scratch: site.cache, force, measure });
+    this.inCache = new GuardedFolder(site.cache, { scratch: site.cache, force, measure });
+    this.dryRun = dryRun;
   }
-}
 
-export const replacePage = ({ cache }: Site, file: string, bytes: Buffer): void =>
-  place(cache, file, (temporary) => {
-    fs.writeFileSync(temporary, bytes);
-    fs.chmodSync(temporary, fs.statSync(file).mode);
-  });
-
-export function publish(site: Site, { path, bytes }: Output): void {
-  try {
-    const file = join(site.folderAt(posix.dirname(path)), posix.basename(path));
-    // The name holds the content's hash, so a file that has it is this one, or a copy cut short.
-    if (tryLstat(file)?.size === bytes) return;
-    fs.mkdirSync(dirname(file), { recursive: true });
-    place(site.cache, file, (temporary) =>
-      fs.copyFileSync(join(site.cache, path), temporary, fs.constants.COPYFILE_FICLONE),
-    );
-  } catch (error) {
-    throw writeError(error, path);
+  /** Registers a picture that the site shows, so that it is never replaced or pruned. */
+  protect(path: string): void {
+    this.inSite.guard.protect({ location: join(this.site.root, path) });
   }
-}
 
-/** Only a file whose name holds its content's hash is an unedited output. Gives whether it was. */
-export function removeOutput(root: string, path: string, dryRun: boolean): boolean {
-  const file = join(root, path);
-  if (!tryLstat(file)?.isFile() || fs.realpathSync(file) !== file) return false;
-  if (!path.includes(shortHash(fs.readFileSync(file)).slice(0, 10))) return false;
-  if (!dryRun) remove(file);
-  return true;
+  /** Copies a file from the cache to the same path in the site. */
+  async publish(path: string): Promise<void> {
+    if (this.dryRun) return;
+    try {
+      this.site.checkFolder(posix.dirname(path));
+    } catch (error) {
+      throw writeError(error, path);
+    }
+    await this.inSite.copy(path, join(this.site.cache, path));
+  }
+
+  /** Publishes bytes as `<stem>-<hash>.<extension>`. The cache gets them too, so that prune knows them. */
+  async publishHashed(stem: string, extension: string, bytes: Buffer): Promise<string> {
+    const path = `${stem}-${shortHash(bytes).slice(0, 10)}.${extension}`;
+    if (!this.dryRun) await this.inCache.write(path, bytes);
+    await this.publish(path);
+    return path;
+  }
+
+  /** Removes an unedited output from the site or the cache. Returns whether there was one. */
+  removeOutput(from: "site" | "cache", path: string): Promise<boolean> {
+    return (from === "site" ? this.inSite : this.inCache).removeHashed(path, this.dryRun);
+  }
+
+  replacePage(file: string, bytes: Buffer): void {
+    if (this.dryRun) return;
+    const temporary = join(this.site.cache, `.thumbs-${randomUUID()}`);
+    try {
+      fs.mkdirSync(this.site.cache, { recursive: true });
+      fs.writeFileSync(temporary, bytes);
+      fs.chmodSync(temporary, fs.statSync(file).mode);
+      move(temporary, file);
+    } finally {
+      remove(temporary);
+    }
+  }
 }

@@ -1,80 +1,88 @@
-/** Decides each tag's new text. */
-import { pictureParts, shownSize, srcsetsOf } from "../report/picture.ts";
+/** Writes the new text of a page's `<img>` tags, and of the links that preload pictures. */
+import { groupBy } from "../basics/collections.ts";
+import { attributesHtml } from "../report/markup.ts";
+import { pictureParts, srcsetsOf } from "../report/picture.ts";
 import type { Output } from "../report/results.ts";
-import { type SitePicture, widestOf } from "./candidates.ts";
-import type { PageTag } from "./scan.ts";
-import type { Site } from "./site.ts";
-import { givenSize, withAttributes, withSources } from "./tag.ts";
+import { type SitePicture, type SitePictures, widestOf } from "./candidates.ts";
+import type { PageScan, PageTag } from "./scan.ts";
+import type { BuiltSite } from "./site.ts";
+import { cappedSizes } from "./sizes.ts";
+import type { SpanEdit } from "./span.ts";
+import { MARK, SRC_MARK, toAscii, withAttributes, withSources } from "./tag.ts";
 
-export type Pictures = Map<string | undefined, SitePicture>;
+/** A browser can choose among several widths only if it is told how wide the picture is shown. */
+const offeredTo = ({ sizes }: PageTag, { candidates }: SitePicture): Output[] =>
+  sizes ? candidates : widestOf(candidates);
 
-/** In CSS pixels. Icons, avatars and most logos have less. */
-const LARGE_AREA = 300 * 150;
+/** `sizes` sets a picture's natural width, on which its box may depend in any number of ways. */
+const sizesOf = ({ sizes }: PageTag, { width }: SitePicture): string =>
+  sizes ? cappedSizes(sizes, width) : `${width}px`;
 
-const offeredTo = ({ sizes }: PageTag, all: Output[] = []): Output[] =>
-  sizes ? all : widestOf(all);
-
-/** What could be the page's main picture. CSS may shrink a large logo, which is most often a PNG. */
-function leadingTags(tags: PageTag[], pictures: Pictures): (PageTag | undefined)[] {
-  const shown = tags.filter(({ name, parents }) => name === "img" && !parents.includes("noscript"));
-  const large = shown.filter((tag) => {
-    const natural = pictures.get(tag.source)?.natural;
-    const size = natural && shownSize(natural, givenSize(tag));
-    return size && size.width * size.height >= LARGE_AREA;
-  });
-  return [
-    shown[0],
-    large[0],
-    large.find(({ parents }) => !parents.includes("header") && !parents.includes("nav")),
-    large.find((tag) => givenSize(tag).width || pictures.get(tag.source)?.format !== "png"),
-  ];
+function withUrls(outputs: Output[], tag: PageTag, site: BuiltSite): (Output & { url: string })[] {
+  const urlOf = site.referencesLike(tag.reference, tag.base);
+  return outputs.map((one) => ({ ...one, url: urlOf(one.path) }));
 }
 
-/** A tag that is left alone loses what an earlier run gave it. One whose picture failed keeps that. */
-export function newTexts(tags: PageTag[], pictures: Pictures, site: Site): string[] {
-  for (const tag of tags) {
-    const offered = tag.name === "img" ? offeredTo(tag, pictures.get(tag.source)?.candidates) : [];
-    if (offered.length > 0 && offered.every(({ path }) => path === tag.source))
-      tag.reason ??= "no lighter file could be made";
+/** Keeps a tag as an earlier run left it. Tags from before the swap script lack what it reads. */
+function asFound({ found, reference }: PageTag): string {
+  const srcMark = toAscii(attributesHtml({ [SRC_MARK]: reference }));
+  return found.includes(SRC_MARK) ? found : found.replace(` ${MARK}=`, (mark) => srcMark + mark);
+}
+
+function imageText(tag: PageTag, picture: SitePicture | undefined, site: BuiltSite): string {
+  tag.reason ??= picture?.reason;
+  if (tag.reason) return tag.html;
+  if (!picture?.candidates.length) return asFound(tag);
+  const outputs = offeredTo(tag, picture);
+  if (outputs.every(({ path }) => path === tag.source)) {
+    tag.reason = "no lighter file could be made";
+    return tag.html;
   }
-  const firstBySource = (name: string): Map<string | undefined, PageTag> => {
-    const usable = tags.filter((tag) => tag.name === name && !tag.reason);
-    return new Map(usable.reverse().map((tag) => [tag.source, tag]));
-  };
-  const [images, links] = [firstBySource("img"), firstBySource("link")];
-  const leading = leadingTags(tags, pictures);
+  const { srcset, sourcesHtml } = pictureParts(withUrls(outputs, tag, site));
+  const sizes = sizesOf(tag, picture);
+  const img = withAttributes(tag, { srcset, sizes, [SRC_MARK]: tag.reference });
+  return withSources(img, sourcesHtml(sizes));
+}
 
-  return tags.map((tag) => {
-    const image = tag.name === "img" ? tag : images.get(tag.source);
-    if (!image) tag.reason ??= "it preloads no rewritten picture";
-    if (tag.reason || !image) return tag.html;
-    const picture = pictures.get(tag.source);
-    if (!picture) return tag.found;
-    const { natural, candidates } = picture;
-    const urlOf = site.referencesLike(tag.reference, tag.base);
-    const outputs = offeredTo(image, candidates).map((one) => ({ ...one, url: urlOf(one.path) }));
-    // The original's width keeps the natural size, on which a box may depend in any number of ways.
-    const sizes = image.sizes ?? `${natural.width}px`;
-
-    if (tag.name === "link") {
-      // `href` stays, since React adds the link again unless it finds it by that.
-      const [[format, imagesrcset], other] = Object.entries(srcsetsOf(outputs));
-      return withAttributes(tag, {
-        imagesrcset,
-        imagesizes: sizes,
-        type: other && `image/${format}`,
-      });
-    }
-    const { srcset, sourcesHtml } = pictureParts(outputs);
-    const given = givenSize(tag);
-    // No side follows from a percentage.
-    const isInPixels = Object.entries(given).every(([side, px]) => px || !(side in tag.attributes));
-    const size = tag.sizes && isInPixels ? shownSize(natural, given) : given;
-    const isUrgent = /^high$/i.test(tag.attributes.fetchpriority ?? "") || links.has(tag.source);
-    const loading = size.width && size.height && !isUrgent && !leading.includes(tag) && "lazy";
-    return withSources(
-      withAttributes(tag, { srcset, sizes, ...size, loading }),
-      sourcesHtml(sizes),
-    );
+/** A preload must name the file that the page goes on to use, or the browser fetches two files. */
+function preloadText(
+  link: PageTag,
+  images: PageTag[],
+  picture: SitePicture | undefined,
+  site: BuiltSite,
+): string {
+  if (link.reason) return link.html;
+  if (images.length === 0 && picture?.background) {
+    const [{ url }] = withUrls([picture.background], link, site);
+    return withAttributes(link, { imagesrcset: url });
+  }
+  const image = images.find(({ reason }) => !reason);
+  if (!image) return link.html;
+  if (!picture?.candidates.length) return link.found;
+  const outputs = withUrls(offeredTo(image, picture), link, site);
+  const [[format, imagesrcset], other] = Object.entries(srcsetsOf(outputs));
+  // `href` stays, because React looks the link up by it, and adds a second link if it finds none.
+  return withAttributes(link, {
+    imagesrcset,
+    imagesizes: sizesOf(image, picture),
+    type: other && `image/${format}`,
   });
+}
+
+/** A tag that is left alone loses what an earlier run added. One whose picture failed keeps that. */
+export function pictureEdits(
+  { images, preloads }: PageScan,
+  pictures: SitePictures,
+  site: BuiltSite,
+): SpanEdit[] {
+  const bySource = groupBy(images, ({ source }) => source);
+  return [
+    ...images.map((tag): SpanEdit => [tag, imageText(tag, pictures.get(tag.source), site)]),
+    ...preloads.map(
+      (link): SpanEdit => [
+        link,
+        preloadText(link, bySource.get(link.source) ?? [], pictures.get(link.source), site),
+      ],
+    ),
+  ];
 }

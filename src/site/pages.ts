@@ -1,22 +1,21 @@
-/** The site's pages: read for their pictures first, and rewritten once those are in place. */
+/** A site's pages. They are read to find their pictures, and rewritten once those are in place. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { type Failure, reasonOf, toFailure, writeError } from "../basics/errors.ts";
-import { hashesIn, readPage, removeOutput, replacePage } from "./files.ts";
-import type { Pictures } from "./markup.ts";
-import { type PageTag, scanPage } from "./scan.ts";
-import { filesIn, type Site } from "./site.ts";
+import type { SitePictures } from "./candidates.ts";
+import { hashesIn, readText, type SiteWriter } from "./files.ts";
+import { pictureEdits } from "./markup.ts";
+import { parsePage } from "./parse.ts";
+import { type PageScan, type PageTag, scanPage } from "./scan.ts";
+import { type BuiltSite, filesIn } from "./site.ts";
+import { type SpanEdit, withEdits } from "./span.ts";
+import { SiteStyles } from "./styles.ts";
+import { SWAP_SCRIPT, swapScriptTag } from "./swap-script.ts";
+import { SRC_MARK } from "./tag.ts";
 
-function withTexts(text: string, tags: PageTag[], texts: string[]): string {
-  if (tags.some(({ found, start }) => !text.startsWith(found, start)))
-    throw new Error("it changed while its pictures were being made");
-  const ends = [0, ...tags.map(({ start, found }) => start + found.length)];
-  const pieces = tags.map(({ start }, index) => text.slice(ends[index], start) + texts[index]);
-  return pieces.join("") + text.slice(ends.at(-1));
-}
-
-/** Next.js fetches a linked page's data ahead, and with it each original that this preloads. */
-function prefetchedIn(site: Site): Set<string | undefined> {
+/** Next.js loads a linked page's data ahead of time, and with it each original that the data preloads. */
+function prefetchedIn(site: BuiltSite): Set<string | undefined> {
   const hintsIn = (path: string): (string | undefined)[] =>
     [...readFileSync(join(site.root, path), "utf8").matchAll(/:HL\["([^"]*)","image"/g)].map(
       ([, url]) => site.pathOf(url, site.urlOf(path)),
@@ -24,77 +23,130 @@ function prefetchedIn(site: Site): Set<string | undefined> {
   return new Set(filesIn(site.root, ["**/*.txt"]).flatMap(hintsIn));
 }
 
-export class Pages {
-  readonly tags: Map<string, PageTag[]>;
-  /** Pages that could not be read or written. The others are done all the same. */
+/** Returns the first `<img>` that has one of our srcsets after these edits. */
+const firstRewritten = (edits: SpanEdit[]): PageTag | undefined =>
+  edits.find(([, text]) => text.includes(SRC_MARK))?.[0] as PageTag | undefined;
+
+export class SitePages {
+  readonly paths: string[];
+  /** By the page's path. A page that could not be read has none. */
+  readonly scans = new Map<string, PageScan>();
+  /** What `write` decided for each page, including the spans that stay as they are. */
+  readonly edits = new Map<string, SpanEdit[]>();
+  readonly styles: SiteStyles;
+  /** The pages and style sheets that could not be read or written. The others are still done. */
   readonly errors: Failure[] = [];
-  /** With `prune`: the hashes that the pages' authors mention, as in a link to an output. */
-  private readonly mentioned = new Set<string>();
-  private prefetched?: Set<string | undefined>;
+  /** With `prune`: the hashes in the text that authors wrote, such as in a link to an output. */
+  readonly mentioned = new Set<string>();
   changed = 0;
+  private prefetched?: Set<string | undefined>;
 
   constructor(
-    private readonly site: Site,
-    private readonly options: { sizes?: string; dryRun: boolean; prune: boolean },
+    private readonly site: BuiltSite,
+    private readonly writer: SiteWriter,
+    private readonly options: { sizes?: string; prune: boolean; signal?: AbortSignal },
   ) {
-    this.tags = new Map(filesIn(site.root, ["**/*.{html,htm}"]).map((page) => [page, []]));
+    this.paths = filesIn(site.root, ["**/*.{html,htm}"]);
+    this.styles = new SiteStyles(site);
   }
 
-  read(page: string): void {
-    try {
-      const content = readPage(join(this.site.root, page));
-      const tags = scanPage(page, content, this.site, this.options.sizes);
-      if (content.text.includes("self.__next_f")) this.leavePrefetched(tags);
-      this.tags.set(page, tags);
-      if (!this.options.prune) return;
-      const own = tags.map(({ html }) => html);
-      for (const hash of hashesIn(withTexts(content.text, tags, own))) this.mentioned.add(hash);
-    } catch (error) {
-      this.errors.push({ code: "UNREADABLE", message: `cannot read ${page}: ${reasonOf(error)}` });
-    }
+  /** Does `work` for each page. It pauses between pages, so that Ctrl-C is noticed. */
+  private async eachPage(pages: Iterable<string>, work: (page: string) => void): Promise<void> {
+    for (const page of pages) await setImmediate(this.options.signal?.aborted || work(page));
   }
 
-  /** React adds no preload link where the page has one, so that picture is fetched only once. */
-  private leavePrefetched(tags: PageTag[]): void {
+  async read(): Promise<void> {
+    await this.eachPage(this.paths, (page) => {
+      try {
+        this.readPage(page);
+      } catch (error) {
+        this.errors.push({
+          code: "UNREADABLE",
+          message: `cannot read ${page}: ${reasonOf(error)}`,
+        });
+      }
+    });
+    for (const scan of this.scans.values()) this.styles.add(scan);
+  }
+
+  private readPage(page: string): void {
+    const { site, options } = this;
+    const content = readText(join(site.root, page));
+    const parsed = parsePage(content);
+    const scan = scanPage(page, parsed, { site, encoding: content.encoding, sizes: options.sizes });
+    for (const code of parsed.code) this.styles.noteCode(code);
+    if (content.text.includes("self.__next_f")) this.leavePrefetched(scan);
+    this.scans.set(page, scan);
+    if (!options.prune) return;
+    const { images, preloads, sheetLinks, cssUrls, scriptPlace } = scan;
+    const spans = [images, preloads, sheetLinks, cssUrls, scriptPlace].flat();
+    const authorsText = withEdits(
+      content.text,
+      spans.map((span) => [span, span.html]),
+    );
+    for (const hash of hashesIn(authorsText)) this.mentioned.add(hash);
+  }
+
+  /**
+   * Leaves the tags whose original Next.js would fetch anyway. It does not fetch one for which this
+   * page has a preload link, because React adds no second link for the same `href`.
+   */
+  private leavePrefetched({ images, preloads }: PageScan): void {
     this.prefetched ??= prefetchedIn(this.site);
-    const preloaded = new Set(tags.filter(({ name }) => name === "link").map((one) => one.source));
-    for (const tag of tags)
+    const preloaded = new Set(preloads.map(({ source }) => source));
+    for (const tag of images)
       if (this.prefetched.has(tag.source) && !preloaded.has(tag.source))
         tag.reason ??= "Next.js prefetches its original for another page";
   }
 
-  write(page: string, tags: PageTag[], texts: string[]): void {
-    if (tags.every(({ found }, index) => found === texts[index])) return;
-    try {
-      const file = join(this.site.root, page);
-      const { text, bytesOf } = readPage(file);
-      if (!this.options.dryRun) replacePage(this.site, file, bytesOf(withTexts(text, tags, texts)));
-      this.changed++;
-    } catch (error) {
-      this.errors.push(toFailure(writeError(error, page), "WRITE_FAILED"));
-      for (const tag of tags) tag.reason ??= "its page could not be written";
-    }
-  }
+  private readonly addWriteError = (error: unknown): undefined => {
+    this.errors.push(toFailure(error, "WRITE_FAILED"));
+  };
 
-  /** Removes the files of the cache, and those that our tags named, that no page now uses. */
-  prune(pictures: Pictures): string[] {
-    const { site, mentioned, options } = this;
-    const inUse = new Set(
-      [...pictures.values()].flatMap((one) => one.candidates.map((c) => c.path)),
-    );
-    const known = new Set(filesIn(site.cache, ["**"]));
-    for (const { found, html, base, source, reason } of [...this.tags.values()].flat()) {
-      const urls = found === html ? [] : (found.match(/[^\s"']+(?= \d+w)/g) ?? []);
-      const isRedone = reason || pictures.has(source);
-      for (const url of urls) (isRedone ? known : inUse).add(site.pathOf(url, base) ?? "");
-    }
-    const isMentioned = (path: string): boolean => hashesIn(path).some((one) => mentioned.has(one));
-    // The cache keeps what was made and not published, or the next run would make it again.
-    const made = new Set([...pictures.values()].flatMap((picture) => picture.made));
-    return [...known].sort().filter((path) => {
-      if (inUse.has(path) || isMentioned(path)) return false;
-      const wasCached = !made.has(path) && removeOutput(site.cache, path, options.dryRun);
-      return removeOutput(site.root, path, options.dryRun) || wasCached;
+  /** Publishes the copies of style sheets and the swap script, and then rewrites the pages. */
+  async write(pictures: SitePictures): Promise<void> {
+    const { site, scans, styles, edits } = this;
+    if (this.options.signal?.aborted) return;
+    await styles.publishCopies(pictures, this.writer, this.addWriteError);
+    for (const [page, scan] of scans)
+      edits.set(page, [...pictureEdits(scan, pictures, site), ...styles.edits(scan, pictures)]);
+
+    // A page with scripts gets ours even if it has no pictures, since it may load another page's HTML.
+    const anyRewritten = [...edits.values()].map(firstRewritten).find(Boolean);
+    const isNeeded = anyRewritten && [...scans.values()].some(({ needsScript }) => needsScript);
+    const script =
+      isNeeded &&
+      (await this.writer
+        .publishHashed("thumbs", "js", Buffer.from(SWAP_SCRIPT))
+        .catch(this.addWriteError));
+
+    await this.eachPage(scans.keys(), (page) => {
+      const [scan, own] = [scans.get(page) as PageScan, edits.get(page) as SpanEdit[]];
+      const { needsScript, scriptPlace } = scan;
+      if (needsScript && isNeeded && !script) return leaveUnwritten(scan);
+      // A 404 page is served at any depth, so the script's URL takes the form of the pictures' URLs.
+      const model = firstRewritten(own) ?? anyRewritten;
+      const isLocal = site.pathOf(model?.reference ?? "", scriptPlace.base) !== undefined;
+      const urlOf = site.referencesLike(model?.reference ?? "", scriptPlace.base);
+      own.push([scriptPlace, needsScript && script && isLocal ? swapScriptTag(urlOf(script)) : ""]);
+      this.writePage(page, scan, own);
     });
   }
+
+  private writePage(page: string, scan: PageScan, edits: SpanEdit[]): void {
+    if (edits.every(([{ found }, text]) => found === text)) return;
+    try {
+      const file = join(this.site.root, page);
+      const { text, bytesOf } = readText(file);
+      this.writer.replacePage(file, bytesOf(withEdits(text, edits)));
+      this.changed++;
+    } catch (error) {
+      this.addWriteError(writeError(error, page));
+      leaveUnwritten(scan);
+    }
+  }
+}
+
+function leaveUnwritten({ images, cssUrls }: PageScan): void {
+  for (const one of [...images, ...cssUrls]) one.reason ??= "its page could not be written";
 }

@@ -1,35 +1,23 @@
-/** `thumbs html`: read the pages → run over their pictures → copy into the site → rewrite → prune. */
-import { setImmediate } from "node:timers/promises";
-import { addTo, remembered } from "../basics/collections.ts";
-import { type Failure, systemCode, toFailure, unreadable } from "../basics/errors.ts";
-import { inspectOriginal, type Original } from "../image/original.ts";
-import type { Config } from "../options/schema.ts";
+/**
+ * `thumbs html`. It reads a site's pages, converts their pictures into a cache, copies the useful
+ * outputs into the site, rewrites the pages, and prunes if asked to.
+ */
+import { type Failure, toFailure } from "../basics/errors.ts";
 import { badOption, type Settings } from "../options/settings.ts";
-import { pathFilter } from "../plan/filter.ts";
-import type { Size } from "../plan/recipe.ts";
 import type { FileResult, RunEvent } from "../report/results.ts";
-import { notesOf, type SiteSummary, tagFigures } from "../report/site-figures.ts";
+import { notesOf, type SiteSummary, useFigures } from "../report/site-figures.ts";
 import { count, emptySummary } from "../run/counter.ts";
 import type { Hooks } from "../run/hooks.ts";
 import { run } from "../run/run.ts";
-import { pictureOf } from "./candidates.ts";
-import { publish } from "./files.ts";
-import { newTexts, type Pictures } from "./markup.ts";
-import { Pages } from "./pages.ts";
-import type { PageTag } from "./scan.ts";
-import { Site } from "./site.ts";
+import { pictureOf, type SitePictures } from "./candidates.ts";
+import { SiteWriter } from "./files.ts";
+import { SiteOriginals } from "./originals.ts";
+import { SitePages } from "./pages.ts";
+import { sitePresets } from "./presets.ts";
+import { pruneSite } from "./prune.ts";
+import { BuiltSite } from "./site.ts";
 
-/** With one format no `<picture>` is needed, so selectors such as `p > img` keep matching. */
-export const SITE_DEFAULTS: Config = {
-  size: "400x,800x,1200x,1600x",
-  format: "webp",
-  name: "{dir}/{name}-{srcext}-{width}-{hash}.{ext}",
-};
-
-const withoutNarrower = (sizes: Size[]): Size[] =>
-  sizes.filter(
-    (a) => !sizes.some((b) => a.height === b.height && Number(b.width) > Number(a.width)),
-  );
+export { SITE_DEFAULTS } from "./presets.ts";
 
 const failed = (source: string, error: Failure): FileResult => ({
   type: "file",
@@ -38,19 +26,14 @@ const failed = (source: string, error: Failure): FileResult => ({
   error,
 });
 
-type Inspected = Partial<Original> & { failure?: FileResult };
-
-function inspect(site: Site, source: string): Inspected {
-  try {
-    return inspectOriginal(site.fileAt(source));
-  } catch (error) {
-    const isMissing = systemCode(error) === "ENOENT";
-    const message = isMissing ? "the site has no such file" : unreadable(error).message;
-    return { failure: failed(source, { code: "UNREADABLE", message }) };
-  }
+function siteOf({ input, presets, baseUrl, stateDir }: Settings): BuiltSite {
+  const [folder] = [input ?? []].flat();
+  if (folder === undefined) throw badOption("html: expected a site's folder, got nothing");
+  // Only a name that holds the content's hash is sure to differ from the site's own files.
+  const unhashed = presets.find(({ name }) => !name?.includes("{hash}"));
+  if (unhashed) throw badOption(`--name: expected {hash} in it for html, got ${unhashed.name}`);
+  return new BuiltSite(folder, baseUrl, stateDir);
 }
-
-export const siteRewriter = (_given: Config): typeof rewriteSite => rewriteSite;
 
 /** Yields a result for each picture, and then the summary. `settings.input` is the site. */
 export async function* rewriteSite(
@@ -58,92 +41,81 @@ export async function* rewriteSite(
   hooks: Hooks = {},
 ): AsyncGenerator<RunEvent | SiteSummary> {
   const startedAt = performance.now();
-  const { dryRun, presets } = settings;
-  const [folder] = [settings.input ?? []].flat();
-  if (folder === undefined) throw badOption("html: expected a site's folder, got nothing");
-  // Only a name with the content's hash is sure not to be that of one of the site's own files.
-  const unhashed = presets.find(({ name }) => !name?.includes("{hash}"));
-  if (unhashed) throw badOption(`--name: expected {hash} in it for html, got ${unhashed.name}`);
-  const site = new Site(folder, settings.baseUrl, settings.stateDir);
-  const pages = new Pages(site, settings);
-  // The waits make room for a signal.
-  for (const page of pages.tags.keys())
-    await setImmediate(hooks.signal?.aborted || pages.read(page));
+  const { signal } = hooks;
+  const site = siteOf(settings);
+  const writer = new SiteWriter(site, settings);
+  const pages = new SitePages(site, writer, { ...settings, signal });
+  await pages.read();
+  const images = [...pages.scans.values()].flatMap((scan) => scan.images);
+  const { backgrounds } = pages.styles;
+  const originals = new SiteOriginals(site, images, backgrounds, settings);
+  for (const source of originals.facts.keys()) writer.protect(source);
 
-  const images = [...pages.tags.values()].flat().filter(({ name }) => name === "img");
-  const isIncluded = pathFilter(settings);
-  const originals = new Map<string, Inspected>();
-  const users = new Map<string, PageTag[]>();
-  for (const tag of images) {
-    const { source } = tag;
-    if (source === undefined) continue;
-    const { difference } = remembered(originals, source, () => inspect(site, source));
-    tag.reason ??= difference;
-    if (!tag.reason && isIncluded(source)) addTo(users, source, tag);
-  }
-  const failures = [...users.keys()].flatMap((source) => originals.get(source)?.failure ?? []);
-
-  const pictures: Pictures = new Map();
-  function published(result: FileResult, hasSizes: boolean): FileResult {
+  const pictures: SitePictures = new Map();
+  async function published(result: FileResult): Promise<FileResult> {
     if (!result.outputs) return result;
+    const { source } = result;
+    const hasSizes = originals.uses.get(source)?.hasSizes ?? false;
+    const picture = pictureOf(result, originals.factsOf(source), settings.presets, hasSizes);
+    const used = picture.candidates.concat(picture.background ?? []);
+    const outputs = [...new Map(used.map((one) => [one.path, one])).values()];
     try {
-      const { source } = result;
-      const picture = pictureOf(result, originals.get(source)?.format, presets, hasSizes);
-      for (const one of picture.candidates) if (one.path !== source && !dryRun) publish(site, one);
-      pictures.set(source, picture);
-      return { ...result, outputs: picture.candidates };
+      for (const { path } of outputs) if (path !== source) await writer.publish(path);
     } catch (error) {
-      return failed(result.source, toFailure(error, "WRITE_FAILED"));
+      return failed(source, toFailure(error, "WRITE_FAILED"));
     }
+    pictures.set(source, picture);
+    return { ...result, outputs };
   }
 
   const summary = emptySummary();
   function counted(result: FileResult): FileResult {
     count(summary, result);
-    if (!result.error) return result;
-    const [first, ...others] = new Set(users.get(result.source)?.map(({ page }) => page));
-    const more = others.length > 0 ? ` and ${others.length} more` : "";
-    const message = `${result.error.message} (on the page ${first}${more})`;
-    return { ...result, error: { ...result.error, message } };
+    return result.error
+      ? { ...result, error: originals.explained(result.source, result.error) }
+      : result;
   }
 
   const { errors } = pages;
   const notes: string[] = [];
-  hooks.onStart?.(users.size);
-  for (const hasSizes of [false, true]) {
-    const fromList = [...users.keys()].filter(
-      (one) =>
-        !originals.get(one)?.failure && users.get(one)?.some((tag) => tag.sizes) === hasSizes,
-    );
-    if (fromList.length === 0) continue;
+  const sources = [...originals.uses.keys()];
+  hooks.onStart?.(sources.length);
+  const fromList = sources.filter((source) => !originals.factsOf(source).error);
+  if (fromList.length > 0) {
     const places = { input: site.root, fromList, output: site.cache, stateDir: undefined };
-    const widest = presets.map((preset) => ({ ...preset, size: withoutNarrower(preset.size) }));
+    const presets = sitePresets(settings.presets, originals.uses);
     const events = run(
-      { ...settings, ...places, prune: false, presets: hasSizes ? presets : widest },
+      { ...settings, ...places, presets, prune: false },
       { ...hooks, onStart: undefined },
     );
     for await (const event of events) {
-      if (event.type === "file") yield counted(published(event, hasSizes));
+      if (event.type === "file") yield counted(await published(event));
       else {
         errors.push(...(event.errors ?? []));
         notes.push(...(event.notes ?? []));
       }
     }
   }
-  yield* failures.map(counted);
+  for (const source of sources) {
+    const { error } = originals.factsOf(source);
+    if (error) yield counted(failed(source, error));
+  }
 
-  for (const [page, tags] of pages.tags)
-    await setImmediate(
-      hooks.signal?.aborted || pages.write(page, tags, newTexts(tags, pictures, site)),
-    );
-  if (!dryRun) site.removeLeftovers();
-  // A page that could not be read, or was not reached, may use any file.
-  if (settings.prune && errors.length === 0 && !hooks.signal?.aborted)
-    summary.pruned = pages.prune(pictures);
-  const withLocation = [...originals.keys()].filter((one) => originals.get(one)?.hasLocation);
-  const counts = { pages: pages.tags.size, pagesChanged: pages.changed };
-  const figures = { ...counts, ...tagFigures(images, pictures), withLocation };
-  if (!hooks.signal?.aborted) notes.push(...notesOf(figures, dryRun));
+  await pages.write(pictures);
+  if (!settings.dryRun) site.removeLeftovers();
+  // A page that could not be read or written, or that was not reached, may use any file.
+  if (settings.prune && errors.length === 0 && !signal?.aborted)
+    summary.pruned = await pruneSite(site, pages, pictures, writer);
+  else if (settings.prune && errors.length > 0)
+    notes.push("nothing was pruned, because of the errors above");
+
+  const figures = {
+    pages: pages.paths.length,
+    pagesChanged: pages.changed,
+    ...useFigures(images, backgrounds, pictures),
+    withLocation: [...originals.facts.keys()].filter((one) => originals.factsOf(one).hasLocation),
+  };
+  if (!signal?.aborted) notes.push(...notesOf(figures, settings.dryRun));
   const seconds = Math.round(performance.now() - startedAt) / 1000;
   yield { ...summary, seconds, notes, site: figures, ...(errors.length > 0 && { errors }) };
 }

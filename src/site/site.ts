@@ -1,5 +1,5 @@
-/** A built site's folder: which URL is which file, and the checks that keep all access inside. */
-import { realpathSync } from "node:fs";
+/** A built site's folder. It maps URLs to files, and keeps every read and write inside the folder. */
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { unescape as decode } from "node:querystring";
 import fastGlob from "fast-glob";
@@ -10,12 +10,13 @@ import { isWithin, realPathOf } from "../basics/paths.ts";
 import { badOption } from "../options/settings.ts";
 import { encodePath, urlsUnder } from "../report/urls.ts";
 
-/** Stands in where `--base-url` names no host. No real URL has it. */
+/** The host that is assumed when `--base-url` names none. No real URL can have it. */
 const NO_HOST = "https://site.invalid";
 
+/** Matches the temporary files of thumbs, whose names end in a UUID. */
 const LEFTOVER = `**/.thumbs-*${"?".repeat(8)}-????-????-????-${"?".repeat(12)}`;
 
-/** Links are not followed: what they lead to is either listed anyway, or outside. */
+/** Lists files without following links, since a link's target is either listed too, or outside. */
 export function filesIn(cwd: string, globs: string[]): string[] {
   const ignore = ["**/node_modules", "**/.git", "**/.thumbs"];
   const options = { cwd, ignore, dot: true, caseSensitiveMatch: false, followSymbolicLinks: false };
@@ -27,10 +28,12 @@ export function filesIn(cwd: string, globs: string[]): string[] {
   }
 }
 
-export class Site {
-  /** Both are real paths. */
+export class BuiltSite {
+  /** The site's folder, with links resolved. */
   readonly root: string;
+  /** The folder that keeps outputs between builds, with links resolved. */
   readonly cache: string;
+  /** The URL at which `root` is served. */
   private readonly home: URL;
 
   constructor(folder: string, baseUrl = "/", stateDir?: string) {
@@ -47,17 +50,32 @@ export class Site {
       throw badOption(`--state-dir: expected a folder apart from the site, got ${cache}`);
   }
 
-  /** A killed run's temporary files are in the cache, or in the site if that is on another disk. */
+  /** Removes a killed run's temporary files. They are in the site only if the cache is on another disk. */
   removeLeftovers(): void {
     for (const root of [this.root, this.cache])
       for (const path of filesIn(root, [LEFTOVER])) remove(join(root, path));
+  }
+
+  /**
+   * A site that is built for `/blog/` names its pictures `/blog/a.jpg`, while its folder holds `a.jpg`.
+   * Given paths that are all missing, this returns the base URL under which they would be found.
+   */
+  baseUrlFor(missing: string[]): string | undefined {
+    const folders = missing[0]?.split("/").slice(0, -1) ?? [];
+    const prefix = folders
+      .map((_, index) => `${folders.slice(0, index + 1).join("/")}/`)
+      .filter((start) => missing.every((path) => path.startsWith(start)))
+      .find((start) =>
+        missing.some((path) => existsSync(join(this.root, path.slice(start.length)))),
+      );
+    return prefix && this.urlOf(prefix).href.replace(NO_HOST, "");
   }
 
   urlOf(path: string): URL {
     return new URL(encodePath(path), this.home);
   }
 
-  /** The path in the site that a reference leads to, or undefined if another site serves it. */
+  /** Returns the path in the site that a URL leads to, or undefined if another site serves it. */
   pathOf(reference: string, base: URL | string): string | undefined {
     const url = URL.parse(reference, String(base));
     if (url?.host !== this.home.host) return undefined;
@@ -65,7 +83,7 @@ export class Site {
     return path.startsWith(home) ? path.slice(home.length) : undefined;
   }
 
-  /** Gives references to paths that are absolute, from the root or relative, as `model` is. */
+  /** Returns a function that writes a path's URL in the form of `model`: full, from the root or relative. */
   referencesLike(model: string, base: string): (path: string) => string {
     const { href, pathname } = this.home;
     if (URL.canParse(model) || /^\s*[/\\]{2}/.test(model)) return urlsUnder(href);
@@ -74,18 +92,21 @@ export class Site {
     return (path) => encodePath(posix.relative(from, home + path));
   }
 
-  /** Where a file really is. Throws if it is missing, or a link leads out of the site. */
+  /** Returns a file's path with links resolved. Throws if it is missing, or lies outside the site. */
   fileAt(path: string): string {
     return this.inside(realpathSync.native(join(this.root, path)), "UNREADABLE");
   }
 
-  /** The same, for a folder that is about to be written to. */
-  folderAt(path: string): string {
-    return this.inside(realPathOf(join(this.root, path)), "UNSAFE_OUTPUT");
+  /** Throws if writing into this folder would follow a link out of the site. */
+  checkFolder(path: string): void {
+    this.inside(realPathOf(join(this.root, path)), "UNSAFE_OUTPUT");
   }
 
   private inside(real: string, code: ThumbsError["code"]): string {
     if (isWithin(this.root, real)) return real;
-    throw new ThumbsError(code, "a link leads out of the site");
+    throw new ThumbsError(
+      code,
+      "a link leads out of the site; copy what it points to into the site",
+    );
   }
 }

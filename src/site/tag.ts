@@ -1,72 +1,95 @@
-/** Adds attributes to a tag, and takes them off again. What its author typed is never changed. */
+/** Adds attributes to an HTML tag in such a way that a later run can restore the tag byte for byte. */
 import { decodeBuffer } from "encoding-sniffer";
 import { Parser } from "htmlparser2";
-import type { Dimensions } from "../plan/geometry.ts";
 import { type Attributes, attributesHtml } from "../report/markup.ts";
 
-/** Says that the srcset is ours, and lists what else we added. A value since edited is the author's. */
+/**
+ * Marks a tag that thumbs changed, and lists the attributes that it added, as in `sizes=600px`.
+ * An attribute whose value no longer matches the list was edited, and now belongs to the author.
+ */
 export const MARK = "data-thumbs-added";
+/** Holds the `src` that the added `srcset` stands for, so that the browser can notice a change. */
+export const SRC_MARK = "data-thumbs-src";
+/** When thumbs replaces one of the author's attributes, it keeps that one under this prefix. */
+export const KEPT = "data-thumbs-own-";
+/** These are too long to repeat in the mark. On a marked tag they always count as added. */
+const UNLISTED = ["srcset", "imagesrcset", SRC_MARK];
 
-/** As its author wrote it. */
-export interface Tag {
+/** A tag as its author wrote it, without anything that an earlier run added. */
+export interface AuthorsTag {
   html: string;
   attributes: Record<string, string | undefined>;
-  /** Where its `src` or `href` ends in `html`. */
-  insertAt: number;
 }
 
-function attributesIn(html: string): { name: string; value: string; start: number; end: number }[] {
-  const all: ReturnType<typeof attributesIn> = [];
+interface AttributePlace {
+  name: string;
+  value: string;
+  start: number;
+  end: number;
+}
+
+/** Lists a tag's attributes from last to first, so that editing one does not move the next. */
+function attributesIn(html: string): AttributePlace[] {
+  const all: AttributePlace[] = [];
   const parser: Parser = new Parser({
     onattribute: (name, value) =>
       all.push({ name, value, start: parser.startIndex, end: parser.endIndex }),
   });
   parser.end(html);
-  // Of two with one name, the first counts.
   return all.reverse();
 }
 
-export function readTag(html: string, encoding: string): Tag {
-  const places = attributesIn(html);
-  const decode = (): string =>
-    decodeBuffer(Buffer.from(html, "latin1"), { userEncoding: encoding });
-  const values =
-    encoding === "UTF-16" || !/[\x80-\xff]/.test(html) ? places : attributesIn(decode());
-  const attributes = Object.fromEntries(values.map(({ name, value }) => [name, value]));
-  const insertAt = places.findLast(({ name }) => name === "src" || name === "href")?.end ?? 0;
-  if (!(MARK in attributes)) return { html, attributes, insertAt };
+/** Decodes a piece of a file that was read with one character for each byte. */
+export const decoded = (text: string, encoding: string): string =>
+  encoding === "UTF-16" || !/[\x80-\xff]/.test(text)
+    ? text
+    : decodeBuffer(Buffer.from(text, "latin1"), { userEncoding: encoding });
 
-  const isOurs = (name: string): boolean =>
-    [MARK, "srcset", "imagesrcset"].includes(name) ||
+/** Parses a tag, and undoes whatever an earlier run did to it. */
+export function readTag(html: string, encoding: string): AuthorsTag {
+  // If a name occurs twice, the first value wins, as it does in a browser.
+  const attributes = Object.fromEntries(
+    attributesIn(decoded(html, encoding)).map(({ name, value }) => [name, value]),
+  );
+  if (!(MARK in attributes)) return { html, attributes };
+
+  const isAdded = (name: string): boolean =>
+    [MARK, ...UNLISTED].includes(name) ||
     `;${attributes[MARK]};`.includes(`;${name}=${attributes[name]};`);
-  const own = places
-    .filter(({ name }) => isOurs(name))
-    .reduce(
-      (rest, { start, end }) => rest.slice(0, start).replace(/\s$/, "") + rest.slice(end),
-      html,
-    );
-  return readTag(own, encoding);
+  let restored = html;
+  for (const { name, start, end } of attributesIn(html)) {
+    const plainName = name.replace(KEPT, "");
+    const isEdited = plainName in attributes && !isAdded(plainName);
+    const before = restored.slice(0, start);
+    if (isAdded(name) || (name !== plainName && isEdited))
+      restored = before.replace(/\s$/, "") + restored.slice(end);
+    else if (name !== plainName) restored = before + restored.slice(start + KEPT.length);
+  }
+  return readTag(restored, encoding);
 }
 
-/** The page may be in any encoding. */
-const toAscii = (html: string): string =>
+/** Character references are right in every encoding that the page may have. */
+export const toAscii = (html: string): string =>
   html.replace(/[^\0-~]/gu, (one) => `&#${one.codePointAt(0)};`);
 
-/** The first of `wanted` is the srcset. */
-export function withAttributes({ html, attributes, insertAt }: Tag, wanted: Attributes): string {
-  const added = Object.entries(wanted).filter(([name, value]) => value && !(name in attributes));
-  const mark = added.slice(1).map((pair) => pair.join("="));
-  const text = attributesHtml({ ...Object.fromEntries(added), [MARK]: mark.join(";") });
-  return html.slice(0, insertAt) + toAscii(text) + html.slice(insertAt);
+/** Returns the tag with the wanted attributes, which are put after its `src` or `href`. */
+export function withAttributes({ html, attributes }: AuthorsTag, wanted: Attributes): string {
+  const added = Object.entries(wanted).filter(
+    ([name, value]) => value && value !== attributes[name],
+  );
+  const mark = added.filter(([name]) => !UNLISTED.includes(name)).map((pair) => pair.join("="));
+  const text = toAscii(attributesHtml({ ...Object.fromEntries(added), [MARK]: mark.join(";") }));
+  const places = attributesIn(html);
+  const link = places.findLast(({ name }) => name === "src" || name === "href");
+  let result = html;
+  for (const place of places) {
+    if (place === link) result = result.slice(0, place.end) + text + result.slice(place.end);
+    if (added.some(([name]) => name === place.name))
+      result = result.slice(0, place.start) + KEPT + result.slice(place.start);
+  }
+  return result;
 }
 
-const pixels = (value = ""): number | undefined =>
-  Number(/^\s*([\d.]+)(px)?\s*$/i.exec(value)?.[1]) || undefined;
-
-export const givenSize = ({ attributes }: Tag): Partial<Dimensions> => ({
-  width: pixels(attributes.width),
-  height: pixels(attributes.height),
-});
-
+/** Wraps an `<img>` in a `<picture>` with these `<source>` tags, if there are any. */
 export const withSources = (img: string, sources: string): string =>
   sources ? `<picture ${MARK}>${toAscii(sources)}${img}</picture>` : img;

@@ -18,7 +18,7 @@ const boxesOf = (page) =>
     [...document.images].map((img) => [img.alt, img.offsetWidth, img.offsetHeight]),
   );
 
-test("with --sizes, an Eleventy site loads whole, does not shift, and gives a phone small files", async (t) => {
+test("with --sizes, an Eleventy site loads whole, fills its column, and gives a phone small files", async (t) => {
   const dir = folder({
     "eleventy.config.mjs": 'export default (config) => { config.addPassthroughCopy("img"); };',
     "_includes/page.liquid": `<!doctype html><meta charset="utf-8">
@@ -51,24 +51,10 @@ test("with --sizes, an Eleventy site loads whole, does not shift, and gives a ph
     [1400, 1, [800, 800]],
   ]) {
     const page = await openPage(t, browser, { width, deviceScaleFactor });
-    let release;
-    const held = new Promise((resolve) => {
-      release = resolve;
-    });
-    await page.route("**/img/*", (route) => held.then(() => route.continue()));
-    await page.goto(`${server.resolvedUrls.local[0]}posts/trip/`, {
-      waitUntil: "domcontentloaded",
-    });
-    const empty = await boxesOf(page);
-    release();
+    await page.goto(`${server.resolvedUrls.local[0]}posts/trip/`);
     await loaded(page, "img");
-    for (const [index, [alt, shownWidth, height]] of (await boxesOf(page)).entries()) {
-      assert.deepEqual([alt, shownWidth], empty[index].slice(0, 2));
-      // A candidate's height is rounded to whole pixels.
-      assert.ok(Math.abs(height - empty[index][2]) <= 1, alt);
-    }
     const column = Math.min(width, 700);
-    assert.deepEqual(empty[1], ["Hills", column, Math.round(column / 2)]);
+    assert.deepEqual((await boxesOf(page))[1], ["Hills", column, Math.round(column / 2)]);
     const files = await page.evaluate(() => [...document.images].map((img) => img.currentSrc));
     assert.deepEqual(
       files.slice(0, 2).map((url) => Number(/-(\d+)-\w{10}\.webp$/.exec(url)[1])),

@@ -1,13 +1,9 @@
 // Makes pages of ordinary CSS from a seed, and measures their pictures in any browser.
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
-import { json } from "node:stream/consumers";
 import fc from "fast-check";
-import { onPath } from "./browser.js";
-import { folder } from "./command.js";
 
 const oneOf = fc.constantFrom;
 const CONTAINERS = [
@@ -82,7 +78,6 @@ async function measureAll(views) {
     frame.scrolling = "no";
     await new Promise((resolve) => document.body.append(Object.assign(frame, { onload: resolve })));
     const images = [...frame.contentDocument.images];
-    for (const img of images) img.loading = "eager";
     while (images.some((img) => !img.complete || !img.currentSrc))
       await new Promise((resolve) => setTimeout(resolve, 10));
     results.push(
@@ -93,59 +88,25 @@ async function measureAll(views) {
     );
     frame.remove();
   }
-  await fetch("/results", { method: "POST", body: JSON.stringify(results) });
+  return results;
 }
 
 const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript" };
 
-/** Serves `root`, and has `open` start a browser there. Gives each view's pictures, and all requests. */
-export async function measure(t, root, views, open) {
+/** Serves `root` on loopback until the test ends. `requests` fills with the paths that are asked for. */
+export async function serve(t, root, headers = {}) {
   const requests = [];
   const server = createServer(async (request, response) => {
-    const { url } = request;
-    requests.push(url);
-    response.setHeader(
-      "content-type",
-      url === "/" ? "text/html" : (TYPES[extname(url)] ?? "image/*"),
-    );
-    if (url === "/")
-      response.end(`<body><script>(${measureAll})(${JSON.stringify(views)})</script>`);
-    else if (url === "/results") response.end(server.emit("results", await json(request)) && "");
-    else response.end(await readFile(join(root, url)).catch(() => response.writeHead(404) && ""));
+    const path = decodeURIComponent(request.url.replace(/\?.*/, ""));
+    requests.push(path);
+    const body = await readFile(join(root, path)).catch(() => undefined);
+    const type = TYPES[extname(path)] ?? "image/*";
+    response.writeHead(body ? 200 : 404, { "content-type": type, ...headers }).end(body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close().closeAllConnections());
-  const done = once(server, "results", { signal: AbortSignal.timeout(300_000) });
-  await open(t, new URL(`http://127.0.0.1:${server.address().port}/`));
-  return { results: (await done)[0], requests };
+  return { origin: `http://127.0.0.1:${server.address().port}`, requests };
 }
 
-export const FIREFOX = onPath("firefox-esr", "firefox");
-
-/** With no DNS, and the page's own server as its proxy, it can reach nothing else. */
-export function openInFirefox(t, { href, hostname, port }) {
-  const preferences = {
-    "network.dns.disabled": true,
-    "network.trr.mode": 5,
-    "network.proxy.type": 1,
-    "network.proxy.failover_direct": false,
-    "network.proxy.allow_bypass": false,
-    "network.proxy.http": hostname,
-    "network.proxy.http_port": Number(port),
-    "network.proxy.ssl": hostname,
-    "network.proxy.ssl_port": Number(port),
-    "network.captive-portal-service.enabled": false,
-    "network.connectivity-service.enabled": false,
-    "datareporting.policy.dataSubmissionEnabled": false,
-  };
-  const lines = Object.entries(preferences).map(
-    (pair) => `user_pref(${JSON.stringify(pair).slice(1, -1)});`,
-  );
-  const { root } = folder({ "user.js": lines.join("\n") });
-  const child = spawn(FIREFOX, ["--headless", "--no-remote", "--profile", root, href], {
-    stdio: "ignore",
-    env: { ...process.env, HOME: root },
-  });
-  const ended = once(child, "close");
-  t.after(() => child.kill() && ended);
-}
+/** Returns the box and the file of each picture in each view. `page` must be on the views' origin. */
+export const measure = (page, views) => page.evaluate(measureAll, views);

@@ -4,6 +4,8 @@ import { chmodSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { test } from "node:test";
 import { crc32 } from "node:zlib";
 import sharp from "sharp";
+import { toSettings } from "../../dist/src/options/settings.js";
+import { rewriteSite, SITE_DEFAULTS } from "../../dist/src/site/rewrite.js";
 import { folder } from "../helpers/command.js";
 import { assertCard, jpeg, png } from "../helpers/pictures.js";
 import { needs } from "../helpers/platform.js";
@@ -18,9 +20,10 @@ const pageOf = (dir, name = "index.html", encoding = "utf8") =>
 const sourcesOf = (page) => [...page.matchAll(/ srcset="([^ ]*)/g)].map(([, url]) => url);
 const leftOf = ({ site }) =>
   Object.fromEntries(Object.entries(site.tagsLeft).map(([why, { count }]) => [why, count]));
-const unmarked = (page) => page.replace(/ data-thumbs-added(="[^"]*")?/g, "");
+const unmarked = (page) => page.replace(/ data-thumbs-(added|src)(="[^"]*")?/g, "");
 
-const ADDED = 'srcset="a-jpg-600.webp 600w" sizes="600px" data-thumbs-added="sizes=600px"';
+const added = (src, made = "a-jpg-600.webp") =>
+  `srcset="${made} 600w" sizes="600px" data-thumbs-src="${src}" data-thumbs-added="sizes=600px"`;
 
 test("a tag gains one candidate, and every other byte stays, on a second run too", async (t) => {
   const around = (first, second) =>
@@ -29,7 +32,10 @@ test("a tag gains one candidate, and every other byte stays, on a second run too
   const dir = folder(files);
   chmodSync(dir.path("site/index.html"), 0o640);
   assert.deepEqual((await html(dir)).outcomes, { "a.jpg": "done" });
-  assert.equal(pageOf(dir), around(`SRC = a.jpg ${ADDED}`, `src='a.jpg?v=2' ${ADDED}`));
+  assert.equal(
+    pageOf(dir),
+    around(`SRC = a.jpg ${added("a.jpg")}`, `src='a.jpg?v=2' ${added("a.jpg?v=2")}`),
+  );
   const [src] = sourcesOf(`${dir.read("site/index.html")}`);
   await assertCard(dir.path("site", src), "600x400", { tolerance: 24 });
   assert.equal(readdirSync(dir.path("site")).length, 3);
@@ -72,8 +78,9 @@ test("pages in other encodings find their pictures, and keep their bytes", async
     assert.equal(summary.site.pagesChanged, pagesChanged);
     for (const [page, [name, bytesOf]] of Object.entries(pages)) {
       const [{ path }] = files.find(({ source }) => source === `${name}.jpg`).outputs;
-      const added = ` ${ADDED.replace("a-jpg-600.webp", encodeURIComponent(path))}`;
-      assert.deepEqual(dir.read(`site/${page}`), bytesOf(added), page);
+      const src = `${name}.jpg`.replace(/[^ -~]/g, (one) => `&#${one.codePointAt(0)};`);
+      const text = ` ${added(src, encodeURIComponent(path))}`;
+      assert.deepEqual(dir.read(`site/${page}`), bytesOf(text), page);
     }
   }
 });
@@ -86,16 +93,15 @@ test("it leaves alone what is not a local still, or chooses its own file", async
   );
   const page = `<img src="a.SVG"><img src="https://example.com/a.jpg"><img src="//example.com/a.jpg">
 <img src="data:image/gif;base64,R0"><img src="a.jpg" srcset="a.jpg 2x"><img src="a.jpg" data-thumbs="off">
-<picture><source srcset="a.jpg"><img src="a.jpg"></picture><img src="a.jpg" data-src="b.jpg">
+<picture><source srcset="a.jpg"><img src="a.jpg"></picture><img src="a.jpg" data-srcset="b.jpg">
 <img src="a.jpg" usemap="#m"><img><img src=""><img src="#"><img src="count.php"><img src="moving.png">
 <!-- <img src="a.jpg"> --><script>"<img src='a.jpg'>"</script><textarea><img src="a.jpg"></textarea>
 <template><img src="a.jpg"></template><code>&lt;img src="a.jpg"></code><p title='<img src="a.jpg">'>
-<img src="a.jpg" onmouseover="this.src='b.jpg'"><img src="a.jpg" onclick="swap(this)"><img src="turned.webp">
-<img src="a.jpg" id="main"><script>function swap(to) { document.querySelector("#main").src = to }</script>`;
+<img src="turned.webp">`;
   const dir = folder({
     "site/index.html": page,
     "site/php.html": `<?php echo "<p><img src='a.jpg'>"; ?>`,
-    "site/next.html": `<img src="a.jpg"><script>{"page":"/post/[n]","query":{"n":"1"}}</script>`,
+    "site/amp.html": `<html ⚡><script async src="v0.js"></script><img src="a.jpg">`,
     "site/asp.html": `<% write("<p><img src='a.jpg'>") %>`,
     "site/turned.webp": await sharp(A).withMetadata({ orientation: 6 }).webp().toBuffer(),
     "site/a.jpg": A,
@@ -115,34 +121,14 @@ test("it leaves alone what is not a local still, or chooses its own file", async
     "not a raster picture": 2,
     "outside the site, or --base-url is wrong": 2,
     "no file": 4,
-    "has its own srcset or <picture>": 2,
+    "has its own srcset or <picture>": 3,
     "marked off": 1,
-    "the page's router sets its src": 1,
-    "a script sets its src": 4,
+    "an AMP page may not load the script that thumbs adds": 1,
     "an image map": 1,
     "an animated PNG or AVIF": 1,
     "in a <template>": 1,
     "an orientation that not all browsers follow": 1,
   });
-});
-
-test("inline code that sets a src keeps the tags that it takes by class or by name", async () => {
-  const left = {
-    'document.querySelector("p .main").src = to': 1,
-    'document.getElementsByClassName("main")[0].src = to': 1,
-    'document.querySelector("#hero img").src = to': 2,
-    "$('img').attr('src', to)": 2,
-    "document.images[0].src = to": 2,
-    'const main = document.createElement("img"); main.src = to': 0,
-    'document.querySelector("img").focus()': 0,
-  };
-  const dir = folder({ "site/a.jpg": A });
-  const tags = '<img src="a.jpg" class="wide main"><img src="a.jpg">';
-  const pages = Object.keys(left).map((code, at) => [code, `${at}.html`]);
-  for (const [code, page] of pages) dir.write(`site/${page}`, `${tags}<script>${code}</script>`);
-  await html(dir);
-  const counts = pages.map(([code, page]) => [code, 2 - sourcesOf(pageOf(dir, page)).length]);
-  assert.deepEqual(Object.fromEntries(counts), left);
 });
 
 test("a tag is left where Next.js would fetch its original as well, for a linked page", async () => {
@@ -182,50 +168,89 @@ test("references follow <base> and --base-url, and keep their kind", async () =>
   );
 });
 
-test("sizes turns on widths, width and height, and several formats make a <picture>", async () => {
+test("sizes turns on several widths, and several formats make a <picture>", async () => {
   const page = `<img src="a.jpg" width="90" loading="lazy" sizes="5em"><img src="a.jpg" width="50%">`;
   const dir = folder({ "site/a.jpg": A, "site/index.html": page });
   await html(dir, "-s", "200x,300x", "-f", "webp,jpeg");
   const set = (ext, ...widths) => widths.map((px) => `a-jpg-${px}.${ext} ${px}w`).join(", ");
   const start = (sizes, ...widths) =>
-    `<picture><source type="image/webp" srcset="${set("webp", ...widths)}" sizes="${sizes}"><img src="a.jpg" srcset="${set("jpg", ...widths)}"`;
+    `<picture><source type="image/webp" srcset="${set("webp", ...widths)}" sizes="${sizes}"><img src="a.jpg" srcset="${set("jpg", ...widths)}" sizes="${sizes}"`;
+  const own = 'width="90" loading="lazy" data-thumbs-own-sizes="5em">';
   assert.equal(
     unmarked(pageOf(dir)),
-    `${start("5em", 200, 300)} height="60" width="90" loading="lazy" sizes="5em"></picture>` +
-      `${start("600px", 300)} sizes="600px" width="50%"></picture>`,
+    `${start("min(5em, 600px)", 200, 300)} ${own}</picture>${start("600px", 300)} width="50%"></picture>`,
   );
   await html(dir, "--sizes", "50vw");
   const img = `<img src="a.jpg" srcset="${set("webp", 400, 600)}"`;
   assert.equal(
     unmarked(pageOf(dir)),
-    `${img} height="60" width="90" loading="lazy" sizes="5em">${img} sizes="50vw" width="50%">`,
+    `${img} sizes="min(5em, 600px)" ${own}${img} sizes="min(50vw, 600px)" width="50%">`,
   );
 });
 
-test("only a tag with both sides is lazy, and never the first large picture", async () => {
-  const img = (more) => `<img src="a.jpg" ${more}>`;
-  const [small, large] = ["width=60 height=40", "width=600 height=400"];
+test("a page that an earlier release rewrote loses its width, height and lazy loading", async () => {
+  const old = (name) =>
+    `<img src="${name}.jpg" srcset="${name}-jpg-600-0123456789.webp 600w" sizes="100vw" width="600" height="400" loading="lazy" data-thumbs-added="sizes=100vw;width=600;height=400;loading=lazy" alt="">`;
+  const dir = folder({ "site/a.jpg": A, "site/b.jpg": A, "site/index.html": old("a") + old("b") });
+  await html(dir, "--exclude", "b.jpg");
+  const kept = old("b").replace("-0123456789", "").replace(" data-", ' data-thumbs-src="b.jpg"$&');
+  assert.equal(pageOf(dir), `<img src="a.jpg" ${added("a.jpg")} alt="">${kept}`);
+});
+
+test("a graphic keeps its size, and a photo is limited by its area, unless --size is set", async () => {
   const dir = folder({
-    "site/a.jpg": A,
-    "site/index.html": [small, large, large, "", "width=600", `${large} fetchpriority=high`]
-      .map(img)
-      .join(""),
-    "site/logo.html": `<header>${img("")}</header>${img(large)}${img(large)}`,
+    "site/diagram.png": await sharp(await jpeg(3600, 900))
+      .png({ compressionLevel: 0 })
+      .toBuffer(),
+    "site/panorama.jpg": await jpeg(6000, 750, { texture: 10 }),
+    "site/tall.jpg": await jpeg(700, 5000, { texture: 10 }),
+    "site/index.html": '<img src="diagram.png"><img src="panorama.jpg"><img src="tall.jpg">',
   });
-  const lazy = (page) =>
-    pageOf(dir, page)
-      .match(/<img.*?>/g)
-      .map((tag) => Number(/ loading="lazy"/.test(tag)));
-  await html(dir);
-  assert.deepEqual(
-    [lazy(), lazy("logo.html")],
-    [
-      [0, 0, 1, 0, 0, 0],
-      [0, 0, 1],
-    ],
-  );
-  await html(dir, "--sizes", "100vw");
-  assert.deepEqual(lazy(), [0, 0, 1, 1, 1, 0]);
+  const sizesWith = async (...flags) =>
+    (await html(dir, ...flags)).files
+      .flatMap(({ outputs }) => outputs.map(({ width, height }) => `${width}x${height}`))
+      .sort();
+  assert.deepEqual(await sizesWith(), ["3600x900", "4080x510", "700x5000"]);
+  assert.deepEqual(await sizesWith("-s", "400x,800x"), ["700x5000", "800x100", "800x200"]);
+});
+
+test("when every picture is missing under one prefix, the error suggests --base-url", async () => {
+  const page = '<img src="/my/blog/img/a.jpg"><img src="/my/blog/gone.jpg"><img src="img/a.jpg">';
+  const dir = folder({ "site/img/a.jpg": A, "site/index.html": page });
+  assert.match((await dir.thumbs("html", "site")).stderr, /pass --base-url \/my\/blog\/ /);
+  dir.write("site/index.html", `${page}<img src="/img/a.jpg">`);
+  assert.doesNotMatch((await dir.thumbs("html", "site")).stderr, /--base-url/);
+});
+
+test("an output that was edited is kept, unless --force is given", async () => {
+  const dir = folder({ "site/a.jpg": A, "site/index.html": '<img src="a.jpg">' });
+  const [{ path }] = (await html(dir)).files[0].outputs;
+  const [made, page] = [dir.read(`site/${path}`), pageOf(dir)];
+  for (const edited of [Buffer.from(made).fill(7, made.length - 20), await png(30, 20)]) {
+    dir.write(`site/${path}`, edited);
+    const { code, files } = await html(dir, "--prune");
+    assert.deepEqual([code, files[0].error.code], [1, "OUTPUT_EXISTS"]);
+    assert.deepEqual([dir.read(`site/${path}`), pageOf(dir)], [edited, page]);
+  }
+  assert.equal((await html(dir, "--force")).code, 0);
+  assert.deepEqual(dir.read(`site/${path}`), made);
+});
+
+test("nothing is pruned when a page fails, since that page still uses its earlier files", async () => {
+  const dir = folder({ "site/a.jpg": A, "site/index.html": '<img src="a.jpg">' });
+  const [{ path }] = (await html(dir)).files[0].outputs;
+  const args = { input: dir.path("site"), ...SITE_DEFAULTS, quality: 50, prune: true };
+  const events = [];
+  for await (const event of rewriteSite(toSettings(args, String, { command: "html" }))) {
+    // The generator is still at work, and moves the tag after the page has been read.
+    if (event.type === "file") dir.write("site/index.html", `<p>${dir.read("site/index.html")}`);
+    events.push(event);
+  }
+  const { errors, pruned } = events.at(-1);
+  assert.match(errors[0].message, /index.html.*changed while its pictures were being made/);
+  assert.deepEqual([pruned, sourcesOf(`${dir.read("site/index.html")}`)], [undefined, [path]]);
+  assert.ok(dir.list("site").includes(path));
+  assert.deepEqual((await html(dir, "-q", "50", "--prune")).summary.pruned, [path]);
 });
 
 test("a rewritten page follows its picture, the options and its author, and --prune tidies", async () => {
@@ -274,7 +299,7 @@ test("a rewritten page follows its picture, the options and its author, and --pr
   assert.equal(
     unmarked(pageOf(dir)),
     '<link rel=preload as=image href="/a.jpg"><img data-thumbs="off" src=a.jpg><img src=b.jpg ' +
-      'srcset="b-jpg-400.webp 400w, b-jpg-600.webp 600w" width="600" height="400" sizes="9em">',
+      'srcset="b-jpg-400.webp 400w, b-jpg-600.webp 600w" sizes="min(9em, 600px)" data-thumbs-own-sizes="9em">',
   );
 });
 
@@ -303,6 +328,8 @@ test("it says what it did, and leaves a picture that it cannot make lighter", as
       },
       "no lighter file could be made": { count: 1, page: "rough.html", src: "rough.webp" },
     },
+    backgroundsRewritten: 0,
+    backgroundsLeft: {},
     bytesBefore: located.length,
     bytesAfter: bytes,
     withLocation: ["home.webp"],
@@ -374,7 +401,8 @@ test("a dry run, and options that cannot work, change nothing", async () => {
   for (const [flags, message] of [
     [["--state-dir", "site/cache"], /a folder apart from the site/],
     [["--name", "{name}.{ext}"], /expected \{hash\}/],
-    [["--watch"], /cannot be used with --watch/],
+    [["--watch"], /--watch cannot be used with thumbs html/],
+    [["--fit", "cover", "--margin", "4"], /both sides/],
   ]) {
     const { code, stderr } = await html(dir, ...flags);
     assert.equal(code, 2);

@@ -1,0 +1,116 @@
+/** Parses a page once, and collects everything in it that `thumbs html` reads or changes. */
+import { Parser } from "htmlparser2";
+import { urlsIn } from "./css.ts";
+import type { SiteText } from "./files.ts";
+import { type AuthorsTag, MARK, readTag } from "./tag.ts";
+
+export interface ParsedTag extends AuthorsTag {
+  name: string;
+  start: number;
+  /** The tag as it is in the page now, with the `<picture>` that an earlier run put around it. */
+  found: string;
+  /** Those of its ancestors' names that are in `TRACKED`. */
+  parents: string[];
+}
+
+export interface ParsedPage {
+  /** Its `<img>`, `<link>`, `<base>` and `<meta http-equiv>` tags. */
+  tags: ParsedTag[];
+  /** The backgrounds and imports of its `<style>` elements and `style` attributes. */
+  cssUrls: ReturnType<typeof urlsIn>;
+  /** The text of its inline scripts. */
+  code: string[];
+  /** Whether it runs any script besides the one that thumbs adds. */
+  hasScript: boolean;
+  /** The `<script>` that an earlier run added, or else the empty place at the end of the head. */
+  scriptPlace: { start: number; found: string };
+  hasServerCode: boolean;
+  isAmp: boolean;
+}
+
+const TRACKED = ["picture", "template", "noscript", "script", "style", "title", "svg", "math"];
+const IN_HEAD = "html head meta title link base style script noscript template".split(" ");
+const BYTE_ORDER_MARK = /^(\ufeff|\xef\xbb\xbf)?/;
+
+/** The parser's work on each tag grows with the number of open elements, so most count as void. */
+class ShallowParser extends Parser {
+  protected override isVoidElement = (name: string): boolean => !TRACKED.includes(name);
+}
+
+export function parsePage({ text, encoding }: SiteText): ParsedPage {
+  const page: ParsedPage = {
+    tags: [],
+    cssUrls: [],
+    code: [],
+    hasScript: false,
+    scriptPlace: { start: BYTE_ORDER_MARK.exec(text)?.[0].length ?? 0, found: "" },
+    hasServerCode: /<\?(php|=|\s)/i.test(text),
+    isAmp: false,
+  };
+  const depths = new Map<string, number>();
+  const parents = (): string[] => TRACKED.filter((name) => depths.get(name));
+  let [isInHead, isMetadata, styleAt] = [true, false, 0];
+  let pictureStart: number | undefined;
+
+  // React refuses to hydrate a head with a strange element in the middle, so the script goes last.
+  function extendHead(): void {
+    if (isInHead && !page.scriptPlace.found && parents().length === 0)
+      page.scriptPlace.start = text.indexOf(">", parser.endIndex) + 1 || page.scriptPlace.start;
+  }
+
+  function addCss(css: string, offset: number): void {
+    if (/url\(|@import/i.test(css))
+      page.cssUrls = page.cssUrls.concat(urlsIn(css, offset, encoding));
+  }
+
+  function addTag(name: string): void {
+    let [start, end] = [parser.startIndex, parser.endIndex + 1];
+    const tag = readTag(text.slice(start, end), encoding);
+    const closing = pictureStart !== undefined && /^\s*<\/picture>/i.exec(text.slice(end));
+    if (closing) [start, end] = [pictureStart ?? start, end + closing[0].length];
+    pictureStart = undefined;
+    page.tags.push({ ...tag, name, start, found: text.slice(start, end), parents: parents() });
+  }
+
+  function addScript(raw: Record<string, string>): void {
+    const start = parser.startIndex;
+    const ours = MARK in raw && /^[^>]*>\s*<\/script>/i.exec(text.slice(start));
+    if (ours) page.scriptPlace = { start, found: ours[0] };
+    else page.hasScript ||= !/json|importmap|speculationrules/i.test(raw.type ?? "");
+    isMetadata = /ld\+json/i.test(raw.type ?? "");
+  }
+
+  function onopentag(name: string, raw: Record<string, string>): void {
+    isInHead &&= IN_HEAD.includes(name) || parents().length > 0;
+    if (name === "picture" && MARK in raw) pictureStart = parser.startIndex;
+    else if (TRACKED.includes(name)) depths.set(name, (depths.get(name) ?? 0) + 1);
+    if (name === "script") addScript(raw);
+    else if (name === "html")
+      page.isAmp ||= /\s(amp|⚡|\xe2\x9a\xa1)\s/.test(` ${Object.keys(raw).join(" ")} `);
+    if (name === "img" || name === "link" || name === "base" || "http-equiv" in raw) addTag(name);
+    else if (raw.style) addCss(raw.style, text.indexOf(raw.style, styleAt));
+  }
+
+  const parser: Parser = new ShallowParser(
+    {
+      onopentag,
+      onattribute(name, value) {
+        if (name === "style") styleAt = parser.startIndex;
+        page.hasScript ||= name.startsWith("on") || /^\s*javascript:/i.test(value);
+      },
+      onclosetag(name, isImplied) {
+        if (depths.get(name)) depths.set(name, (depths.get(name) ?? 1) - 1);
+        if (!isImplied || !TRACKED.includes(name)) extendHead();
+      },
+      onprocessinginstruction: extendHead,
+      ontext(data) {
+        if (depths.get("style")) addCss(data, parser.startIndex);
+        else if (!depths.get("script")) page.hasServerCode ||= data.includes("<%");
+        else if (!isMetadata) page.code.push(data);
+      },
+    },
+    { decodeEntities: false },
+  );
+  parser.end(text);
+  return page;
+}

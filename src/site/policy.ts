@@ -1,0 +1,24 @@
+/** Reads what a page's Content Security Policy allows. Each policy is the content of a `<meta>`. */
+
+/** Returns the sources of the first of these directives that the policy has. */
+function sourcesOf(policy: string, names: string[]): string[] | undefined {
+  const directives = policy.split(";").map((one) => one.trim().toLowerCase().split(/\s+/));
+  return names.map((name) => directives.find(([first]) => first === name)).find(Boolean);
+}
+
+const allowsOwnFiles = (sources: string[]): boolean =>
+  sources.includes("'self'") || sources.includes("*");
+
+/** Whether the page may load a script from its own site. `'strict-dynamic'` overrides `'self'`. */
+export function allowsNewScript(policy: string): boolean {
+  const sources = sourcesOf(policy, ["script-src-elem", "script-src", "default-src"]);
+  return !sources || (allowsOwnFiles(sources) && !sources.includes("'strict-dynamic'"));
+}
+
+/** Whether changed CSS still applies. It does not if the policy lists the hashes of the old CSS. */
+export function allowsNewCss(policy: string): boolean {
+  return ["style-src-elem", "style-src-attr"].every((name) => {
+    const sources = sourcesOf(policy, [name, "style-src", "default-src"]);
+    return !sources || (allowsOwnFiles(sources) && !sources.some((one) => one.startsWith("'sha")));
+  });
+}
