@@ -8,6 +8,7 @@ import { hardware, median, printTable } from "./measure.js";
 import { photosIn } from "./photos.js";
 
 const AT_ONCE = 20;
+const CALLS_IN_CHILD = 2;
 const TURNS = 3;
 const [folder, calls = 200, soakCalls = 10_000] = process.argv.slice(2);
 const photos = photosIn(folder).map((path) => readFileSync(path));
@@ -51,6 +52,18 @@ printTable([
     Math.max(...all.map(({ stall }) => stall)).toFixed(1),
   ]),
 ]);
+
+// An SVG is drawn in a child process, so its bytes and its outputs travel in messages.
+const svg = Buffer.from(
+  `<svg xmlns="http://www.w3.org/2000/svg" width="2000" height="1500"><image width="2000" height="1500" href="data:image/jpeg;base64,${photos[0].toString("base64")}"/></svg>`,
+);
+const inChild = () => thumbnail(svg, { size: 2000, lossless: true });
+const [{ bytes }] = (await inChild()).outputs;
+const { stall } = await measure(inChild, CALLS_IN_CHILD);
+const megabytes = (count) => `${(count / 1e6).toFixed(1)} MB`;
+console.log(
+  `\nAn SVG of ${megabytes(svg.length)} to ${megabytes(bytes)} in a child process: longest stall ${stall.toFixed(1)} ms`,
+);
 
 const rows = [];
 const step = Math.ceil(soakCalls / 10);

@@ -2,7 +2,7 @@
  * Checks the packages that only some features need. package.json accepts any version of them,
  * because npm refuses to install beside a version outside a peer's range, even an optional peer's.
  */
-import { type ErrorCode, type Failure, systemCode, ThumbsError } from "./errors.ts";
+import { type ErrorCode, systemCode, ThumbsError } from "./errors.ts";
 import { attempt } from "./files.ts";
 import { versionOf } from "./version.ts";
 
@@ -47,13 +47,3 @@ export const missingPeer =
       `${feature} needs the package ${name}; run: npm install ${install}`,
     );
   };
-
-/** Waits for the `import()` of an optional package, and throws `whenMissing` if it is not installed. */
-export async function optionalPeer<T>(importing: Promise<T>, whenMissing: Failure): Promise<T> {
-  try {
-    return await importing;
-  } catch (error) {
-    if (!systemCode(error)?.endsWith("MODULE_NOT_FOUND")) throw error;
-    throw new ThumbsError(whenMissing.code, whenMissing.message);
-  }
-}

@@ -1,12 +1,15 @@
-// Installs from the registry, so it needs the network. The git installs use what is committed.
+// Installs from the registry, so it needs the network, and redis-server for the queue.
+// The git installs use what is committed.
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
-import { cpSync, existsSync, readFileSync } from "node:fs";
+import { execFile, spawn } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { folder, ROOT } from "../helpers/command.js";
+import { jpeg, look } from "../helpers/pictures.js";
+import { startRedis } from "../helpers/redis.js";
 
 const MANIFEST = readFileSync(join(ROOT, "package.json"), "utf8");
 const env = {
@@ -63,6 +66,9 @@ const BMP = Buffer.from(
   "hex",
 );
 
+const VITE_CONFIG = `import thumbs from "batch-thumbs/vite";
+export default { plugins: [thumbs()], build: { assetsInlineLimit: 0 } };`;
+
 async function packageManager(name, spec) {
   const tools = folder({ "package.json": "{}" });
   await run(tools.root, "npm", "install", spec);
@@ -103,7 +109,7 @@ describe("the package", { concurrency: 3 }, () => {
     assert.doesNotMatch(stderr, /CRASHED|\\u000a/);
   });
 
-  test("works from ESM, require and TypeScript, without its optional peers", async () => {
+  test("works from ESM, require and TypeScript, without its optional peers", async (t) => {
     const { dir, thumbs } = await installed(TARBALL);
     const use =
       'thumbs({ input: "imgs", output: "out", force: true }).then(({ summary }) => console.log(summary.done))';
@@ -130,10 +136,78 @@ describe("the package", { concurrency: 3 }, () => {
       .run(tool("tsc"), ...flags, "a.mts", "a.cts")
       .catch(({ stdout }) => assert.fail(stdout));
 
-    await assert.rejects(dir.run(thumbs, "imgs", "out", "--queue", "redis://127.0.0.1"), {
+    await assert.rejects(dir.run(thumbs, "imgs", "out", "--queue", (await startRedis(t)).url), {
       code: 2,
       stderr: /npm install bullmq ioredis/,
     });
+  });
+
+  test("installs beside Vite 6 and BullMQ 5, and works with both", async (t) => {
+    const { dir, thumbs } = await installed("vite@6", "bullmq@5", TARBALL);
+    dir.write("a.jpg", await jpeg(600, 400));
+    dir.write("vite.config.mjs", VITE_CONFIG);
+    dir.write(
+      "index.html",
+      `<img src="a.jpg?size=60&thumbs"><style>p { background: url(./a.jpg?size=90&thumbs) }</style>
+      <script type="module">import a from "./a.jpg?size=120&thumbs&url"; console.log(a)</script>`,
+    );
+    await dir.run(dir.path("node_modules/.bin/vite"), "build");
+    const assets = dir.list("dist").filter((path) => path.endsWith(".jpg"));
+    const built = await Promise.all(assets.map((path) => look(dir.read(`dist/${path}`))));
+    assert.deepEqual(built.map(({ size }) => size).sort(), ["120x80", "60x40", "90x60"]);
+
+    const queue = ["--queue", (await startRedis(t)).url];
+    mkdirSync(dir.path("out"));
+    const roots = ["--input-root", "imgs", "--output-root", "out"];
+    const worker = spawn(thumbs, ["worker", ...roots, ...queue], {
+      cwd: dir.root,
+      stdio: "ignore",
+    });
+    t.after(() => worker.kill("SIGKILL"));
+    await dir.run(thumbs, "imgs", "out", ...queue);
+    assert.equal(dir.list("out").length, 7);
+  });
+
+  test("installs beside peers that are too old, and refuses only the features that need them", async (t) => {
+    const { dir, thumbs } = await installed("vite@5", "bullmq@4", TARBALL);
+    await assertWorks(dir, thumbs);
+    await assert.rejects(dir.run(thumbs, "imgs", "queued", "--queue", (await startRedis(t)).url), {
+      code: 2,
+      stderr: /needs bullmq 5\.0 or later, but 4\.\S+ is installed/,
+    });
+    dir.write("vite.config.mjs", VITE_CONFIG);
+    await assert.rejects(dir.run(dir.path("node_modules/.bin/vite"), "build"), {
+      stderr: /needs vite 6\.0 or later, but 5\.\S+ is installed/,
+    });
+  });
+
+  test("passes through esbuild, and says to leave it external if it was bundled", async () => {
+    const { dir } = await installed("esbuild", TARBALL);
+    dir.write(
+      "server.js",
+      `import { thumbnail, thumbs } from "batch-thumbs";
+      Promise.allSettled([thumbnail("imgs/trip/morning.jpg"), thumbs({ input: "imgs", output: "out" })])
+        .then((calls) => calls.forEach(({ reason }) => console.log(reason?.code ?? "done", reason?.message)));`,
+    );
+    const bundleAndRun = async (outfile, ...flags) => {
+      const format = outfile.endsWith(".mjs") ? "esm" : "cjs";
+      const usual = ["server.js", "--bundle", "--platform=node", `--format=${format}`];
+      await dir.run(
+        dir.path("node_modules/.bin/esbuild"),
+        ...usual,
+        `--outfile=${outfile}`,
+        ...flags,
+      );
+      const { stdout, stderr } = await dir.run(process.execPath, outfile).catch((error) => error);
+      return stdout + stderr;
+    };
+    assert.match(
+      await bundleAndRun("a.mjs"),
+      /^(BAD_INSTALL .*leave the package external.*\n){2}$/,
+    );
+    for (const outfile of ["a.cjs", folder().path("elsewhere.mjs")])
+      assert.match(await bundleAndRun(outfile), /ThumbsError: .* external.*code: 'BAD_INSTALL'/s);
+    assert.match(await bundleAndRun("b.cjs", "--external:batch-thumbs"), /^(done .*\n){2}$/);
   });
 
   test("holds only what it needs, and passes publint and arethetypeswrong", async () => {
