@@ -1,6 +1,6 @@
 /** Plans the resizes that a job's recipes need. Recipes that differ only in encoding share one. */
 import { type Dimensions, type Layout, layOut, upright } from "../plan/geometry.ts";
-import type { Recipe, Rgba, Watermark } from "../plan/recipe.ts";
+import type { Edits, Recipe, Rgba, Watermark } from "../plan/recipe.ts";
 import { filteredWithAlpha, isOpaque } from "./alpha.ts";
 import { conversionOf, inP3, pixelsToConvert } from "./colour/step.ts";
 import { cropAt, isFocalPoint, isSearch } from "./crop.ts";
@@ -25,8 +25,9 @@ export interface PlacedWatermark extends Watermark {
 /** One scaled, cropped and padded version of a picture, and the recipes that encode it. */
 export interface Resize
   extends Request,
-    Pick<Recipe, "position" | "background" | "trim" | "sharpen"> {
-  watermark?: PlacedWatermark;
+    Omit<Edits, "margin">,
+    Pick<Recipe, "position" | "background"> {
+  watermark: PlacedWatermark | undefined;
   flattens: boolean;
   /** A wide-gamut source comes out in Display P3. */
   keepsWide: boolean;
@@ -37,8 +38,7 @@ export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
   const resizes = new Map<string, Resize>();
   for (const [index, recipe] of recipes.entries()) {
     const step = planResize(picture, recipe);
-    // Raw pixels between the resize and the encoder would lose a GIF's palette. A trimmed picture's
-    // layout is not known yet.
+    // `resized` treats a GIF's transparency differently, and a trimmed picture's layout is not known yet.
     const isAlone = recipe.format === "gif" || recipe.trim;
     const background = usesBackground(step) && step.background;
     const key = isAlone ? `${index}` : JSON.stringify({ ...step, background, recipes: undefined });
@@ -113,10 +113,10 @@ export async function resized(
   const conversion = conversionOf(colour, isGrey, resize.keepsWide);
   const { isP3, convert } = conversion;
   const isTransparent = "image" in decoded ? decoded.isTransparent : !isOpaque(decoded.pixels);
-  // A GIF keeps its palette only within one call to sharp, and that palette has no lighter colour.
-  const keepsPalette = "image" in decoded && resize.recipes[0].format === "gif";
+  // An animated GIF keeps its faint rim, since removing it would hold every frame in memory.
+  const isAnimatedGif = animation && resize.recipes[0].format === "gif";
   const isResampled = !isVector && (layout.shrink !== 1 || squared);
-  const mayGetRim = isTransparent && isResampled && !resize.flattens && !keepsPalette;
+  const mayGetRim = isTransparent && isResampled && !resize.flattens && !isAnimatedGif;
   const needsOwnCrop =
     isFocalPoint(position) || (isSearch(position) && (animation || isTransparent));
 

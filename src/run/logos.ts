@@ -12,6 +12,7 @@ import { logoName } from "../plan/recipe.ts";
 interface Marked {
   /** The path of its logo. */
   watermark?: string | false;
+  watermarkText?: string | false;
 }
 
 export interface Logos<Preset> {
@@ -28,6 +29,9 @@ const LIMITS = { maxPixels: 100e6, timeout: 30 };
 const CHECKED = "checked-logos";
 /** Those that this process has checked, or is checking. */
 const checks = new Map<string, Promise<void>>();
+/** Recently drawn texts, since a server passes the same one to `thumbnail()` many times. */
+const drawings = new Map<string, Buffer>();
+const MAX_DRAWINGS = 32;
 
 /** A logo that is new is drawn once: by `executor`, or else on this thread. */
 export async function readLogos<Preset extends Marked>(
@@ -35,25 +39,27 @@ export async function readLogos<Preset extends Marked>(
   stateFolder?: string,
   executor?: Pick<Executor, "run">,
 ): Promise<Logos<Preset>> {
-  const paths = new Set(presets.flatMap(({ watermark }) => watermark || []));
-  if (paths.size === 0) return { presets, copyTo() {} };
+  const marked = presets.filter(({ watermark, watermarkText }) => watermark || watermarkText);
+  if (marked.length === 0) return { presets, copyTo() {} };
 
   const record = stateFolder && join(stateFolder, CHECKED);
   const checked = record && existsSync(record) ? readFileSync(record, "latin1") : "";
-  const logos = new Map<string | false | undefined, { hash: string; bytes: Buffer }>();
-  for (const path of paths) {
+  const logos = new Map<string, { hash: string; bytes: Buffer }>();
+  for (const preset of marked) {
+    const { watermark: path, watermarkText: text } = preset;
+    if (logos.has(nameOf(preset))) continue;
     try {
-      const bytes = readLogo(path);
+      const bytes = path ? readLogo(path) : await drawText(text as string);
       const hash = shortHash(bytes);
-      if (!checked.includes(hash)) await checkOnce(hash, bytes, executor);
-      logos.set(path, { hash, bytes });
+      if (path && !checked.includes(hash)) await checkOnce(hash, bytes, executor);
+      logos.set(nameOf(preset), { hash, bytes });
     } catch (error) {
       if (error instanceof ThumbsError && endsRun(error)) throw error;
-      throw badOption(`cannot use the watermark ${path}: ${reasonOf(error)}`);
+      throw badOption(`cannot use the ${nameOf(preset)}: ${reasonOf(error)}`);
     }
   }
   return {
-    presets: presets.map((preset) => ({ ...preset, logo: logos.get(preset.watermark)?.hash })),
+    presets: presets.map((preset) => ({ ...preset, logo: logos.get(nameOf(preset))?.hash })),
     copyTo(scratch) {
       const hashes = Array.from(logos.values(), ({ hash }) => `${hash}\n`).join("");
       try {
@@ -67,8 +73,23 @@ export async function readLogos<Preset extends Marked>(
   };
 }
 
+/** Names a preset's watermark in messages. Presets with the same name share one logo. */
+const nameOf = ({ watermark, watermarkText }: Marked): string =>
+  watermark ? `watermark ${watermark}` : `watermark text ${JSON.stringify(watermarkText)}`;
+
+/** The text is drawn here and not by the workers, so a queue worker needs none of its fonts. */
+async function drawText(text: string): Promise<Buffer> {
+  const png =
+    drawings.get(text) ?? (await (await import("../image/lettering.ts")).drawLettering(text));
+  if (drawings.size >= MAX_DRAWINGS) drawings.clear();
+  drawings.set(text, png);
+  return png;
+}
+
 function readLogo(path: string): Buffer {
-  const stats = statSync(path);
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats)
+    throw new Error("no such file; to write these words on the pictures, use --watermark-text");
   if (!stats.isFile()) throw new Error("not a regular file");
   if (stats.size > MAX_MEGABYTES * 1e6) throw new Error(`it is over ${MAX_MEGABYTES} MB`);
   return readFileSync(path);

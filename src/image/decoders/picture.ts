@@ -1,6 +1,7 @@
 import type { Dimensions, Layout } from "../../plan/geometry.ts";
 import type { Recipe } from "../../plan/recipe.ts";
 import type { Colour } from "../colour/step.ts";
+import type { PaintedAnimation } from "../frames.ts";
 import type { Details, Job } from "../job.ts";
 import type { Animation, Pixels } from "../pixels.ts";
 import type { Sharp } from "../sharp.ts";
@@ -58,6 +59,8 @@ export interface Picture extends Dimensions {
   details?: Details;
   /** What would make decoding quicker. It is read after `decode`. */
   advice?: string;
+  /** Set if the animation can be read one frame at a time, which is quicker than `decode`. */
+  painted?: PaintedAnimation;
   cost(requests: Request[]): Cost;
   /** One for each request. */
   decode(requests: Request[]): Promise<Decoded[]>;

@@ -1,6 +1,7 @@
 /** SVG. Its text is checked and rewritten for librsvg, which has no limits and skips what it lacks. */
 import { Parser } from "htmlparser2";
 
+import { ThumbsError } from "../../../basics/errors.ts";
 import { unsupported } from "../damage.ts";
 import type { Opener } from "../picture.ts";
 import { readHeader, sharpPicture } from "../sharp.ts";
@@ -11,8 +12,12 @@ import {
   drawable,
   EmbeddedPixels,
 } from "./embedded.ts";
+import { withoutEmojiFonts } from "./fonts.ts";
+import { localName, SVG_OPTIONS } from "./markup.ts";
+import { withSymbolViewports, withTopBaselines } from "./placement.ts";
 import { isSvg } from "./sniff.ts";
 import { Growth, plainText, tooLarge } from "./text.ts";
+import { withTextLengths } from "./text-length.ts";
 import { withoutVariables } from "./variables.ts";
 
 /**
@@ -33,6 +38,8 @@ interface Budget {
   elements: number;
   /** Characters outside data URLs. */
   markup: number;
+  /** Whether every output is a copy of the file. What librsvg cannot draw is then no fault. */
+  isCopied: boolean;
 }
 
 /** An attribute that holds a data URL, and where it lies in the text. */
@@ -42,8 +49,6 @@ interface Link {
   start: number;
   end: number;
 }
-
-const localName = (name: string): string => name.slice(name.indexOf(":") + 1);
 
 function linksIn(svg: string, budget: Budget): Link[] {
   const links: Link[] = [];
@@ -71,7 +76,7 @@ function linksIn(svg: string, budget: Budget): Link[] {
       },
       ontext(text) {
         // Within a switch, there is a fallback to draw.
-        if (open.foreignObject > 0 && open.switch === 0 && text.trim())
+        if (open.foreignObject > 0 && open.switch === 0 && text.trim() && !budget.isCopied)
           throw unsupported("HTML inside SVG (foreignObject)");
       },
     },
@@ -81,9 +86,24 @@ function linksIn(svg: string, budget: Budget): Link[] {
   return links;
 }
 
+/** Runs a step that may refuse the drawing as unsupported. A file that is only copied gets `instead`. */
+async function orIfCopied(
+  instead: string,
+  { isCopied }: Budget,
+  step: () => string | Promise<string>,
+): Promise<string> {
+  try {
+    return await step();
+  } catch (error) {
+    if (isCopied && error instanceof ThumbsError && error.code === "UNSUPPORTED") return instead;
+    throw error;
+  }
+}
+
 async function prepare(bytes: Buffer, budget: Budget, depth: number): Promise<Buffer> {
   if (depth > MAX_NESTING) throw unsupported(`SVGs nested over ${MAX_NESTING} deep`);
-  const svg = withoutVariables(plainText(bytes, budget.growth), budget.growth);
+  const text = plainText(bytes, budget.growth);
+  const svg = await orIfCopied(text, budget, () => withoutVariables(text, budget.growth));
   const links = linksIn(svg, budget);
   budget.markup += links.reduce((left, { start, end }) => left - (end - start), svg.length);
   if (budget.markup > maxMarkup(budget.fileBytes))
@@ -93,11 +113,13 @@ async function prepare(bytes: Buffer, budget: Budget, depth: number): Promise<Bu
   for (const { name, bytes: embedded, start, end } of links) {
     const url = isSvg(embedded)
       ? dataUrl("svg+xml", await prepare(embedded, budget, depth + 1))
-      : await drawable(embedded, budget.pixels);
+      : await orIfCopied("", budget, () => drawable(embedded, budget.pixels));
     parts.push(svg.slice(copied, start), `${name}="${url}"`);
     copied = end;
   }
-  return Buffer.from([...parts, svg.slice(copied)].join(""));
+  const checked = [...parts, svg.slice(copied)].join("");
+  const mended = withoutEmojiFonts(withSymbolViewports(withTopBaselines(checked)));
+  return Buffer.from(await withTextLengths(mended, budget.growth));
 }
 
 export const open: Opener = async (file, { job }) => {
@@ -107,12 +129,18 @@ export const open: Opener = async (file, { job }) => {
     fileBytes: file.size,
     elements: 0,
     markup: 0,
+    isCopied: job.recipes.length > 0 && job.recipes.every(({ copiesSvg }) => copiesSvg),
   };
   // Given a path, librsvg would embed the files beside it.
   const svg = await prepare(await file.whole(), budget, 0);
-  // With no entities left, all that this lifts is libxml2's limit of 10 MB on one attribute.
+  const header = await readHeader(svg, SVG_OPTIONS);
+  // libvips also enlarges the whole drawing by density / 72, which is taken out of its size here.
+  const inCssPixels = (side: number): number =>
+    Math.max(1, Math.round((side * 72) / SVG_OPTIONS.density));
   const picture = sharpPicture(svg, {
-    ...(await readHeader(svg, { unlimited: true })),
+    ...header,
+    width: inCssPixels(header.width),
+    height: inCssPixels(header.height),
     decodesPerSize: true,
     decode: "reduced",
   });

@@ -3,6 +3,9 @@ import { isHtml, startsWith } from "../signatures.ts";
 /** An SVG's root element can follow a long licence comment. */
 const SVG_HEAD_BYTES = 65536;
 
+/** After any byte order mark and blank space comes something other than `<`. */
+const NOT_XML = /^[\s\0\xef\xbb\xbf\xfe\xff]*[^<\s\0\xef\xbb\xbf\xfe\xff]/;
+
 export const isGzip = startsWith("\x1f\x8b");
 
 /** By its byte order mark, its first character or its declaration, as XML has it. */
@@ -18,6 +21,8 @@ export function encodingOf(bytes: Buffer): string {
 
 export function isSvg(bytes: Buffer): boolean {
   if (isGzip(bytes)) return true;
+  // This rules out most other files without decoding 64 kB of them.
+  if (NOT_XML.test(bytes.toString("latin1", 0, 16))) return false;
   const encoding = encodingOf(bytes);
   const decoder = new TextDecoder(encoding.startsWith("utf-16") ? encoding : "utf-8");
   const text = decoder.decode(bytes.subarray(0, SVG_HEAD_BYTES)).trimStart();

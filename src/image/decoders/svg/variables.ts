@@ -1,9 +1,8 @@
 /** CSS variables, which librsvg draws as black. */
 import { unsupported } from "../damage.ts";
+import { replaceInMarkup, STYLE_SHEET } from "./markup.ts";
 import type { Growth } from "./text.ts";
 
-const STYLE_SHEET = /<(?:\w+:)?style\b[^<>]*>([\s\S]*?)(?:<\/(?:\w+:)?style|$)/g;
-const STYLE_SHEET_OR_TAG = new RegExp(`${STYLE_SHEET.source}|<[^<>]*>`, "g");
 const STYLE_ATTRIBUTE = /\sstyle\s*=\s*(?:"([^"]*)"|'([^']*)')/g;
 const DEFINITION = /(?<![\w-])(--[\w-]+)\s*:([^;}]*)/g;
 /** One with no other inside it. Its fallback may call a function, such as rgb(). */
@@ -41,8 +40,7 @@ export function withoutVariables(svg: string, growth: Growth): string {
     growth.add(value.length);
     return value;
   };
-  // Text that is drawn stays as it is.
-  return svg.replace(STYLE_SHEET_OR_TAG, (part) => {
+  return replaceInMarkup(svg, (part) => {
     let text = part;
     for (let depth = 0; depth < MAX_DEPTH && text.includes("var("); depth++)
       text = text.replace(USE, substitute);

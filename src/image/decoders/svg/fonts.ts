@@ -1,0 +1,25 @@
+/** Keeps emoji fonts out of an SVG's lists of font families. */
+import { replaceInMarkup } from "./markup.ts";
+
+/** A `font` or `font-family` attribute or CSS property, with its value. */
+const FONT_LIST = /\bfont(?:-family)?\s*(?:=\s*(?:"[^"]*"|'[^']*')|:(?:&#?\w+;|[^;}])*)/gi;
+/** The names that fontconfig takes to mean any installed emoji font, and a comma if one follows. */
+const EMOJI_FONT =
+  /\b(?:(?:(?:Apple|Noto|Twitter) Color |(?:Segoe UI|Android|Noto) )?Emoji(?: ?One(?: Color| Mozilla)?| Two)?|Twemoji(?: Mozilla)?|JoyPixels)\b(?=(?:["']|&\w+;)?\s*(,)?)/gi;
+const GENERIC_FAMILY = /\b(?:serif|monospace|cursive|fantasy|system-ui)\b/i;
+
+/**
+ * Excalidraw and many style sheets end their font lists with an emoji font. If no earlier font is
+ * installed, librsvg takes the digits and spaces from that one, and they are as wide as an emoji.
+ * Real emoji do not need the name, because Pango chooses an emoji font for them by itself.
+ */
+export function withoutEmojiFonts(svg: string): string {
+  if (!/emoji|joypixels/i.test(svg)) return svg;
+  return replaceInMarkup(svg, (markup) =>
+    markup.replace(FONT_LIST, (list) => {
+      // Browsers use Times when a list has no font that they know.
+      const lastResort = GENERIC_FAMILY.test(list) ? "no-such-font" : "Times New Roman";
+      return list.replace(EMOJI_FONT, (_, comma) => (comma ? "no-such-font" : lastResort));
+    }),
+  );
+}

@@ -1,0 +1,54 @@
+/** Draws the text of `--watermark-text` as a PNG, which is then used like any other logo. */
+import escapeHtml from "escape-html";
+import { ThumbsError } from "../basics/errors.ts";
+import { type Pixels, rawInput, toPixels } from "./pixels.ts";
+import { installFault, type Sharp, sharp } from "./sharp.ts";
+
+/** The font size in pixels. It is large, so that even a full-size output only shrinks the text. */
+const SIZE = 160;
+/** Longer lines are wrapped, at about 50 letters. */
+const MAX_WIDTH = 32 * SIZE;
+const OUTLINE = SIZE / 16;
+/** No font has these two code points. Pango's box for one shows four hex digits, and the other six. */
+const NO_SUCH_LETTERS = ["\u0378", "\u{50000}"];
+
+/** sharp reads text as Pango markup, so it is escaped. */
+const drawn = (text: string): Sharp =>
+  sharp({
+    text: {
+      text: `<span foreground="white">${escapeHtml(text)}</span>`,
+      ...{ font: `sans-serif bold ${SIZE}`, dpi: 72, rgba: true },
+      ...{ width: MAX_WIDTH, wrap: "word-char", align: "centre" },
+    },
+  });
+
+/** Returns white letters with a black outline, which can be read on light and dark photos alike. */
+export async function drawLettering(text: string): Promise<Buffer> {
+  if (installFault) throw new ThumbsError(installFault.code, installFault.message);
+  await checkLetters(text);
+  const room = { top: 2 * OUTLINE, right: 2 * OUTLINE, bottom: 2 * OUTLINE, left: 2 * OUTLINE };
+  const letters = await toPixels(drawn(text).extend({ ...room, background: "#0000" }));
+  const { data: input, ...raw } = letters;
+  // A blur spreads the letters, and multiplying its alpha makes the spread solid again.
+  const spread = await toPixels(rawInput(letters).blur(OUTLINE / 2));
+  const outline = await toPixels(rawInput(spread).linear([0, 0, 0, 8], [0, 0, 0, 0]));
+  return rawInput(outline).composite([{ input, raw }]).png({ compressionLevel: 1 }).toBuffer();
+}
+
+/** Pango reports no error for a letter that no font has. It draws a box, which is recognised here. */
+async function checkLetters(text: string): Promise<void> {
+  const letters = [...new Set(text.replace(/[\s\p{Default_Ignorable_Code_Point}]/gu, ""))];
+  if (letters.length === 0) throw new Error("it has no visible letter");
+  const outlineOf = async (letter: string) => sizeAndTopRow(await toPixels(drawn(letter)));
+  const boxes = await Promise.all(NO_SUCH_LETTERS.map(outlineOf));
+  for (const letter of letters) {
+    if (!boxes.includes(await outlineOf(letter))) continue;
+    const code = letter.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+    throw new Error(
+      `no installed font has the letter ${letter} (U+${code}); install one that does, such as a Noto font, or leave the letter out`,
+    );
+  }
+}
+
+const sizeAndTopRow = ({ data, width, height }: Pixels<Buffer>): string =>
+  `${width}×${height} ${data.toString("hex", 0, 4 * width)}`;
