@@ -6,14 +6,14 @@ import { groupBy } from "../../basics/collections.ts";
 import { Digests } from "../../basics/digests.ts";
 import { sha256 } from "../../basics/sha256.ts";
 import type { Store } from "../../store/store.ts";
-import type { Origin } from "./origin.ts";
+import type { ShardOrigin } from "./origin.ts";
 import { ShardFiles } from "./shard-files.ts";
-import type { Line } from "./table.ts";
+import type { ShardLine } from "./table.ts";
 
 /** What a stored shard has for a row. */
 export interface Held {
-  line: Line;
-  origin: Origin;
+  line: ShardLine;
+  origin: ShardOrigin;
   /** Where its picture has been copied to, if that is in another shard than the row now is. */
   copy?: string;
 }

@@ -6,34 +6,32 @@ import { groupBy } from "../../basics/collections.ts";
 import { type Failure, ThumbsError, toFailure } from "../../basics/errors.ts";
 import { SCHEME } from "../../basics/paths.ts";
 import { cancelled, type FileResult } from "../../report/results.ts";
-import type { Kinship } from "../../store/marks.ts";
 import type { Store } from "../../store/store.ts";
 import { unsuccessful } from "../results.ts";
 import { Archive, type Member } from "./archive.ts";
-import type { Origin, Origins } from "./origin.ts";
+import type { InputRelation } from "./inputs.ts";
+import type { ShardOrigin } from "./origin.ts";
 import { type Packed, ShardFiles } from "./shard-files.ts";
-import type { Line } from "./table.ts";
+import type { ShardLine } from "./table.ts";
 
-export const departuresFrom = (lines: Line[], origin: Origin, origins: Origins): Departure[] => {
-  const [kinship, input] = [origins.kinshipOf(origin), inputOf(origin)];
-  return lines.map(({ source, sha256 }) => ({ source, sha256, kinship, input }));
-};
+const OF_ANOTHER_INPUT = "of another input";
+export const USE_INPUT_ID =
+  "If the two inputs are really one, also give every run the same --input-id";
 
-export const inputOf = ({ marks, input }: Origin): string => marks ?? input;
+export const departuresFrom = (lines: ShardLine[], input: InputRelation): Departure[] =>
+  lines.map(({ source, sha256 }) => ({ source, sha256, input }));
 
 /** A picture that is leaving its shard. */
 export interface Departure {
   source: string;
   sha256?: string;
-  /** Of the shard's input to this run's. */
-  kinship: Kinship;
-  /** Which earlier input that is. */
-  input: string;
+  /** How this run's input relates to the one that the picture came from. */
+  input: InputRelation;
 }
 
 export interface Waiting {
   files: ShardFiles;
-  origin: Origin;
+  origin: ShardOrigin;
   /** A dry run packs nothing. */
   packed?: Packed;
   /** The keys of the samples that have come from other shards. */
@@ -54,6 +52,8 @@ export class Moves {
   readonly confirmed = new Set<string>();
   /** The source hashes of the new rows in waiting shards. A picture that has one was only renamed. */
   readonly newRows = new Set<string | undefined>();
+  /** Set if a shard may be another list's. It is thrown only if pictures would then be lost. */
+  otherList?: ThumbsError;
   private readonly waiting: Waiting[] = [];
   private readonly departures: Departure[] = [];
   /** For the rows that had a picture: the source's hash if they have one again, or else why not. */
@@ -83,12 +83,14 @@ export class Moves {
     const { prune, force } = this.options;
     const needsForce = losses.some((loss) => loss.needsForce);
     if (losses.length === 0 || (prune && (force || !needsForce))) return undefined;
+    if (this.otherList && needsForce) throw this.otherList;
     const reasons = [...groupBy(losses, ({ why }) => why)].map(
       ([why, all]) => `${all.length} ${why}`,
     );
     const what = losses.length === 1 ? "1 picture" : `${losses.length} pictures`;
     const flags = needsForce ? "--prune with --force" : "--prune";
-    const message = `the shards would lose ${what} (${reasons.join(", ")}), so the shards concerned were left as they were; ${flags} lets the pictures go`;
+    const advice = losses.some(({ why }) => why === OF_ANOTHER_INPUT) ? `. ${USE_INPUT_ID}` : "";
+    const message = `the shards would lose ${what} (${reasons.join(", ")}), so the shards concerned were left as they were; ${flags} lets the pictures go${advice}`;
     return { code: "PRUNE_REFUSED", message };
   }
 
@@ -126,19 +128,18 @@ export class Moves {
   private lossOf({
     source,
     sha256,
-    kinship,
     input,
   }: Departure): { why: string; needsForce: boolean } | undefined {
-    const fate = this.fates.get(source);
+    const [fate, kinship] = [this.fates.get(source), input.of(source)];
     // A URL names its picture in any input.
     const isOwn =
       kinship === "same" ||
-      (kinship === "same place" && this.confirmed.has(input)) ||
+      (kinship === "same place" && this.confirmed.has(input.key)) ||
       (SCHEME.test(source) && this.fates.has(source));
     if (sha256 && this.newRows.has(sha256)) return undefined;
     const hasPicture = this.fates.has(source) && typeof fate !== "object";
     if (hasPicture && (isOwn || fate === sha256)) return undefined;
-    if (!isOwn) return { why: "of another input", needsForce: true };
+    if (!isOwn) return { why: OF_ANOTHER_INPUT, needsForce: true };
     if (typeof fate === "object")
       return { why: `now ${fate.code}`, needsForce: fate.transient === true };
     const reason = this.options.reasonToKeep(source);

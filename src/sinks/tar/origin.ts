@@ -1,40 +1,35 @@
-/** What a shard was made from besides the rows that its table lists, as its journal note has it. */
-import { join } from "node:path";
+/** The part of a shard's journal note that says which input and options the shard was made with. */
 import { shortHash } from "../../basics/hash.ts";
+import { versionOf } from "../../basics/version.ts";
+import type { Selection } from "../../plan/select.ts";
 import type { Target } from "../../plan/targets.ts";
-import type { Inputs } from "../../sources/choose.ts";
 import type { Source } from "../../sources/source.ts";
-import {
-  type Kinship,
-  kinshipOf,
-  type Marks,
-  markOf,
-  marksOf,
-  marksText,
-} from "../../store/marks.ts";
+import type { InputIdentity, InputMarks, InputRelation } from "./inputs.ts";
 
-/** All but the two lists are hashes. The first release to write shards wrote none of the optional ones but `stamps`. */
-export interface Origin {
-  /** Of the input's absolute paths. */
-  input: string;
-  marks?: string;
-  /** Of all that decides what becomes of a row: its picture, and the limits. */
+/** A note of the first release with shards has only `input`, `options`, `stamps` and `decoders`. */
+export interface ShardOrigin extends InputMarks {
+  /** Hash of the picture options, the renderer's version and the limits. */
   options: string;
-  /** Of all that decides a picture's bytes. */
+  /** Hash of everything that decides a picture's bytes, which leaves out the limits. */
   pictures?: string;
-  /** Of the picture that was asked for, whichever renderer made it. */
+  /** Hash of the recipe, without the renderer's version. */
   recipe?: string;
-  /** Of its files' versions, unless one could not be trusted. */
+  /** Hash of `--min-rating`, `--since`, `--until` and the rows' sidecars, if one of the three is set. */
+  selection?: string;
+  /** Hash of the sizes and times of the source files. It is missing if one could not be trusted. */
   stamps?: string;
-  /** Of what its URLs were fetched with. It is short, so that no password can be told from it. */
+  /** Hash of the URLs' signatures and headers. It is too short to help in guessing a password. */
   access?: string;
+  /** The names and versions of the decoders that read the sources. */
   decoders: string[];
-  /** The keys of the rows that failed, and kept a picture from before. */
+  /** The keys of the rows that failed and kept a picture from an earlier run. */
   outdated?: string[];
 }
 
-export interface Limits {
+/** The options that decide whether a row gets a picture at all. */
+export interface RowLimits {
   minSize?: number;
+  select?: Selection;
   maxPixels: number;
   maxBytes: number;
   video: boolean;
@@ -42,77 +37,82 @@ export interface Limits {
   takeOptedOut: boolean;
 }
 
+/** The first release with shards came with this version of sharp. */
+const FIRST_SHARP = "0.35.6";
+
 const hashOf = (value: unknown): string => shortHash(JSON.stringify(value));
 
-/** Makes the origins of a pass's shards, and compares earlier ones with them. */
+/** Describes the shards of this run, and compares stored shards with them. */
 export class Origins {
-  private readonly input: string;
-  private readonly marks?: Marks;
-  private unsetLimits?: string[];
-
   constructor(
-    { identity, folders = [] }: Pick<Inputs, "identity" | "folders">,
-    output: string,
+    private readonly identity: InputIdentity,
     private readonly target: Target,
-    private readonly limits: Limits,
-  ) {
-    this.input = hashOf(identity);
-    // Folders that are named one by one may share their parent with any other.
-    const named = folders.map(({ root, folder }) => join(root, folder)).sort();
-    const each = (named.length > 0 ? named : [identity].flat()).map((one) => marksOf(one, output));
-    if (each.length === 0) return;
-    const inodes = each.map(({ inode }) => inode);
-    const inode = inodes.includes("") ? "" : markOf(inodes.join());
-    this.marks = { inode, places: each.flatMap(({ places }) => places) };
-  }
+    private readonly limits: RowLimits,
+  ) {}
 
-  of(sources: Source[]): Origin {
+  /** Describes a shard of these sources. `earlier` is the stored shard that it will replace. */
+  of(sources: Source[], earlier?: ShardOrigin): ShardOrigin {
     const { key, recipe } = this.target;
-    const { minSize, maxPixels, maxBytes, video, pdf, takeOptedOut } = this.limits;
-    const sidecars = recipe.metadata === "none" ? [] : sources.flatMap(sidecarVersion);
-    const suffix = sidecars.length > 0 ? hashOf(sidecars) : "";
+    const { minSize, select, maxPixels, maxBytes, video, pdf, takeOptedOut } = this.limits;
+    const keepsMetadata = recipe.metadata !== "none";
+    const sidecars = keepsMetadata || select ? sources.flatMap(sidecarVersion) : [];
+    const suffix = keepsMetadata && sidecars.length > 0 ? hashOf(sidecars) : "";
     const versions = sources.flatMap((one) =>
       one.version && !one.problem ? [one.id, one.version()] : [],
     );
     const access = sources.flatMap((one) => one.access ?? []);
     return {
-      input: this.input,
-      marks: this.marks && marksText(this.marks),
+      ...this.identity.toRecord(earlier),
       options:
         hashOf([key, minSize, maxPixels, maxBytes, video, takeOptedOut, ...(pdf ? [pdf] : [])]) +
         suffix,
       pictures: hashOf([key, takeOptedOut]) + suffix,
       recipe: hashOf(recipe),
+      selection: select && hashOf([select, sidecars]),
       stamps: versions.includes(undefined) ? undefined : shortHash(versions.join("\0")),
       access: access.length > 0 ? hashOf(access).slice(0, 6) : undefined,
       decoders: [],
     };
   }
 
-  /** A note without `pictures` is of the same ones if it differs only by limits that were not set. */
-  hasSamePictures(earlier: Origin, now: Origin): boolean {
+  relationTo(earlier: ShardOrigin): InputRelation {
+    return this.identity.relationTo(earlier, !earlier.pictures);
+  }
+
+  /** Whether the stored pictures were made with the same recipe, and by the same renderer too. */
+  hasSamePictures(earlier: ShardOrigin, now: ShardOrigin): boolean {
     if (earlier.pictures) return earlier.pictures === now.pictures;
+    return earlier.options === now.options || this.wasMadeWith([this.target.key], earlier);
+  }
+
+  /** Whether the stored pictures have the size and format that are asked for now. */
+  hasSameRecipe(earlier: ShardOrigin, now: ShardOrigin): boolean {
+    if (earlier.recipe) return earlier.recipe === now.recipe;
+    const keyWith = (sharp: string): string =>
+      shortHash(`2/sharp ${sharp}${JSON.stringify(this.target.recipe)}`);
+    return this.wasMadeWith([FIRST_SHARP, versionOf("sharp")].map(keyWith), earlier);
+  }
+
+  /**
+   * The first release hashed the target's key together with the limits. So each of `keys` is tried
+   * with every mix of this run's limits and that release's defaults.
+   */
+  private wasMadeWith(keys: string[], earlier: ShardOrigin): boolean {
     const { minSize, maxPixels, maxBytes, video, takeOptedOut } = this.limits;
     const choices = [
+      keys,
       [minSize, undefined],
       [maxPixels, 1e9],
       [maxBytes, 2e8],
       [video, false],
       [takeOptedOut],
     ];
-    this.unsetLimits ??= choices
+    return choices
       .reduce<unknown[][]>(
         (lists, values) => lists.flatMap((list) => values.map((value) => [...list, value])),
-        [[this.target.key]],
+        [[]],
       )
-      .map(hashOf);
-    return earlier.options === now.options || this.unsetLimits.includes(earlier.options);
-  }
-
-  /** A pipe is never known again. */
-  kinshipOf({ input, marks }: Origin): Kinship {
-    if (!this.marks) return "other";
-    return marks ? kinshipOf(this.marks, marks) : input === this.input ? "same place" : "other";
+      .some((list) => hashOf(list) === earlier.options);
   }
 }
 
@@ -121,7 +121,7 @@ function sidecarVersion(source: Source): string[] {
     const sidecar = source.companion?.("xmp");
     return sidecar ? [sidecar.version] : [];
   } catch {
-    // Its row fails with the cause.
+    // The row will meet the same error when it is worked on, and report it.
     return [];
   }
 }

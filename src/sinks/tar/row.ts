@@ -8,8 +8,8 @@ import type { Source } from "../../sources/source.ts";
 import { unsuccessful } from "../results.ts";
 import type { Ending, InHand, Slot, Work } from "../sink.ts";
 import type { Held } from "./holdings.ts";
-import { keyOf, type Line, type RowOutcome } from "./table.ts";
-import type { Trust } from "./trust.ts";
+import { keyOf, type RowOutcome, type ShardLine } from "./table.ts";
+import type { Reuse } from "./trust.ts";
 
 /** These say nothing of the source, so a rerun tries again. */
 const RETRYABLE_CODES: ErrorCode[] = [
@@ -40,7 +40,8 @@ export interface RowContext {
 }
 
 export class Row implements Slot {
-  held?: Held & Trust;
+  held?: Held;
+  reuse?: Reuse;
   /** From a folder: the text of its `.txt` twin. */
   caption?: string;
   sample?: Sample;
@@ -55,20 +56,25 @@ export class Row implements Slot {
   ) {}
 
   async recall(): Promise<Ending | undefined> {
-    const { held } = this;
+    const { held, reuse } = this;
     const twin = this.readsCaption ? this.source.companion?.("txt") : undefined;
-    const isKnown =
-      twin?.isInSourceVersion && held?.isUnchanged && typeof held.line.caption === "string";
-    const text = isKnown ? (held.line.caption as string) : await twin?.text();
-    this.caption = text?.replace(/\r\n?/g, "\n").trim();
-    if (held?.isCurrent && held.isUnchanged) return this.asBefore(held);
-    return this.context.dryRun && !held?.isCurrent ? { kind: "planned" } : undefined;
+    if (twin) {
+      const stored = twin.isInSourceVersion && reuse?.isUnchanged ? held?.line.caption : undefined;
+      const text = typeof stored === "string" ? stored : await twin.text();
+      this.caption = text.replace(/\r\n?/g, "\n").trim();
+    }
+    if (!held || !reuse?.isCurrent) return this.context.dryRun ? { kind: "planned" } : undefined;
+    return reuse.isUnchanged && !reuse.needsSelecting ? this.asBefore(held) : undefined;
   }
 
-  async stale({ stamp }: InHand): Promise<Ending | Work> {
-    const { held } = this;
-    if (held?.isCurrent && held.line.sha256 === stamp.sha256) return this.asBefore(held);
-    return { recipes: [this.context.recipe], placeholder: false };
+  async stale({ stamp, readHeader }: InHand): Promise<Ending | Work> {
+    const { held, reuse, context } = this;
+    if (!held || !reuse?.isCurrent || held.line.sha256 !== stamp.sha256)
+      return { recipes: [context.recipe], placeholder: false };
+    // A dry run has no workers, so it cannot tell whether the photo is still selected.
+    if (reuse.needsSelecting && context.dryRun) return { kind: "planned" };
+    const header = reuse.needsSelecting ? await readHeader() : undefined;
+    return header && header.kind !== "rendered" ? header : this.asBefore(held);
   }
 
   accept(ending: Ending): Promise<FileResult[]> {
@@ -98,13 +104,13 @@ export class Row implements Slot {
     const stamp: Stamp | undefined = sha256 ? { bytes, mtime: -1, sha256 } : undefined;
     if (line.status === "done") return { kind: "fresh", stamp };
     // If its first has gone, the row is produced again, and must not end the same way.
-    if (line.error_code === "DUPLICATE") this.held = undefined;
+    if (line.error_code === "DUPLICATE") this.held = this.reuse = undefined;
     return { kind: "failed", error: { code: line.error_code, message: line.error_message }, stamp };
   }
 
   private sampleOf(ending: Ending): Sample | undefined {
     const { held } = this;
-    const kept = { outcome: held?.line as Line, path: held?.copy };
+    const kept = { outcome: held?.line as ShardLine, path: held?.copy };
     const content = ending.stamp && {
       original_bytes: ending.stamp.bytes,
       sha256: ending.stamp.sha256,
@@ -119,7 +125,7 @@ export class Row implements Slot {
       const { code, message, transient } = ending.error;
       const retry = transient || RETRYABLE_CODES.includes(code) || undefined;
       const error = { code, message, ...(retry && { transient: retry }) };
-      if (held?.isUsable && !isSkip(error))
+      if (this.reuse?.isUsable && !isSkip(error))
         return {
           ...kept,
           error: { ...error, message: `${message}; its shard keeps its earlier picture` },

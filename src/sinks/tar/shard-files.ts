@@ -11,20 +11,20 @@ import { type Stored, withFile } from "../../store/storage.ts";
 import type { Store } from "../../store/store.ts";
 import { type Found, verdict } from "../../store/verdict.ts";
 import { Archive, type Member, writeArchive } from "./archive.ts";
-import type { Origin } from "./origin.ts";
+import type { ShardOrigin } from "./origin.ts";
 import { Table } from "./table.ts";
 
 /** In the order they are put in place: where there is a tar, there is its table. */
 const PARTS = ["jsonl", "tar"] as const;
 type Part = (typeof PARTS)[number];
-type Version = Origin & Record<Part, Written>;
+type Version = ShardOrigin & Record<Part, Written>;
 
 /** A shard in the scratch folder. */
 export type Packed = Record<Part, Replacement>;
 
 /** What a stored shard holds. */
 export interface Contents {
-  origin: Origin;
+  origin: ShardOrigin;
   table: Table;
   /** The table beside the tar is its own, and so has the rows without a picture too. */
   isWhole: boolean;
@@ -127,7 +127,7 @@ export class ShardFiles {
     return parts;
   }
 
-  async put(origin: Origin, packed: Packed): Promise<void> {
+  async put(origin: ShardOrigin, packed: Packed): Promise<void> {
     try {
       const moving = await this.partsToPut(packed);
       const written = (part: Part): Written => {
@@ -154,7 +154,7 @@ export class ShardFiles {
   }
 
   /** Records what has been learnt about a whole pair that stays as it is. */
-  async amend(origin: Origin): Promise<void> {
+  async amend(origin: ShardOrigin): Promise<void> {
     const written = async (part: Part): Promise<Written> =>
       this.asStored(part, await this.hashOf(part));
     this.record({ ...origin, jsonl: await written("jsonl"), tar: await written("tar") });

@@ -12,12 +12,12 @@ import type { Ending, Slot } from "../sink.ts";
 import type { Archive, Member } from "./archive.ts";
 import type { Holdings } from "./holdings.ts";
 import { type Labels, labelMembers } from "./labels.ts";
-import { type Departure, departuresFrom, inputOf, type Moves } from "./moves.ts";
-import type { Origin, Origins } from "./origin.ts";
+import { type Departure, departuresFrom, type Moves, USE_INPUT_ID } from "./moves.ts";
+import type { Origins, ShardOrigin } from "./origin.ts";
 import { Row, type RowContext, type Sample } from "./row.ts";
 import { type Contents, ShardFiles } from "./shard-files.ts";
-import { keyOf, type Line, startOfLine } from "./table.ts";
-import { trustIn } from "./trust.ts";
+import { keyOf, type ShardLine, startOfLine } from "./table.ts";
+import { type ReuseJudge, reuseJudge } from "./trust.ts";
 
 /** What the shards of a pass share. */
 export interface DataSet {
@@ -39,7 +39,7 @@ export interface DataSet {
 export class Shard {
   readonly rows: Row[];
   private readonly files: ShardFiles;
-  private readonly origin: Origin;
+  private origin!: ShardOrigin;
   private earlier?: Contents;
   private unmade: number;
 
@@ -55,39 +55,32 @@ export class Shard {
       (source, at) => new Row(context, source, number * options.tar + at, isFolder),
     );
     this.files = new ShardFiles(store, number);
-    this.origin = set.origins.of(sources);
     this.unmade = sources.length;
   }
 
   /** Looks at what is stored. Gives why the shard cannot be written; another input's stops the run. */
   async open(): Promise<Failure | undefined> {
     const { files, rows } = this;
-    const { labels, holdings } = this.set;
+    const { labels, holdings, origins, options } = this.set;
     try {
       this.earlier = await files.contents();
       await files.checkReplaceable(startOfLine(labels.of(rows[0])));
     } catch (error) {
       return toFailure(error, "WRITE_FAILED");
     }
-    this.refuseOtherInput();
     const { table, origin } = this.earlier ?? {};
-    const missed = rows.flatMap(({ source }) => (table?.lineOf(source.id) ? [] : source.id));
+    const sources = rows.map(({ source }) => source);
+    this.origin = origins.of(sources, origin);
+    const missed = sources.filter(({ id }) => !table?.lineOf(id)).map(({ id }) => id);
     const elsewhere = await holdings.find(missed, files.number);
-    const outdated = new Map<Origin, Set<string>>();
+    this.refuseOtherInput(missed.length < rows.length || elsewhere.size > 0);
+    const judges = new Map<ShardOrigin, ReuseJudge>();
+    const newJudge = (one: ShardOrigin) => reuseJudge(one, this.origin, origins, options);
     for (const row of rows) {
       const line = table?.lineOf(row.source.id);
-      const held = line && origin ? { line, origin } : elsewhere.get(row.source.id);
-      if (!held) continue;
-      const keys = remembered(outdated, held.origin, (one) => new Set(one.outdated));
-      row.held = {
-        ...held,
-        ...trustIn(held, row.source, {
-          ...this.set.options,
-          now: this.origin,
-          origins: this.set.origins,
-          isOutdated: keys.has(held.line.key),
-        }),
-      };
+      row.held = line && origin ? { line, origin } : elsewhere.get(row.source.id);
+      if (row.held)
+        row.reuse = remembered(judges, row.held.origin, newJudge)(row.held.line, row.source);
     }
     return undefined;
   }
@@ -112,16 +105,26 @@ export class Shard {
       );
   }
 
-  /** Another input may take a shard over only if it has all of that shard's samples. */
-  private refuseOtherInput(): void {
+  /**
+   * Stops the run before any work if it would overwrite the samples of another input. A list that
+   * has rows in common with the stored shards may be their own under a new name, so it goes on.
+   */
+  private refuseOtherInput(hasRowsInCommon: boolean): void {
     const { earlier, set } = this;
-    if (!earlier || set.options.force || set.origins.kinshipOf(earlier.origin) !== "other") return;
-    const sampleOf = ({ source, caption }: Pick<Line, "source" | "caption">): string =>
+    if (!earlier || set.options.force) return;
+    const relation = set.origins.relationTo(earlier.origin);
+    const foreign = earlier.table.pictures.filter(({ source }) => relation.of(source) === "other");
+    if (foreign.length === 0) return;
+    const sampleOf = ({ source, caption }: Pick<ShardLine, "source" | "caption">): string =>
       JSON.stringify([source, set.isFolder || caption]);
     const samples = new Set(this.rows.map((row) => sampleOf(set.labels.of(row))));
-    if (earlier.table.pictures.every((line) => samples.has(sampleOf(line)))) return;
-    const message = `${this.files.name} has samples of another input, or of one that came through a pipe; use another output folder, or --force if it is this one`;
-    throw new ThumbsError("NAME_COLLISION", message);
+    if (foreign.every((line) => samples.has(sampleOf(line)))) return;
+    const error = new ThumbsError(
+      "NAME_COLLISION",
+      `${this.files.name} has samples of another input, or of a list that came through a pipe; use another output folder, or pass --prune and --force to replace them. ${USE_INPUT_ID}`,
+    );
+    if (!relation.mayBeRenamed || !(hasRowsInCommon || set.moves.otherList)) throw error;
+    set.moves.otherList ??= error;
   }
 
   private async take(row: Row, ending: Ending): Promise<FileResult[]> {
@@ -175,38 +178,39 @@ export class Shard {
       );
       for (const path of new Set(paths)) remove(path);
     }
+    const unchangedIn = new Set<ShardOrigin>();
     for (const [at, { source, held }] of rows.entries()) {
       const { outcome, error } = samples[at];
       if (waits && !held && outcome.status === "done") moves.newRows.add(outcome.sha256);
       if (held?.line.status !== "done") continue;
-      if (!error && outcome.sha256 === held.line.sha256) moves.confirmed.add(inputOf(held.origin));
+      if (!error && outcome.sha256 === held.line.sha256) unchangedIn.add(held.origin);
       if (waits) moves.noteFate(source.id, outcome.status === "done" ? outcome.sha256 : error);
     }
+    for (const one of unchangedIn) moves.confirmed.add(this.set.origins.relationTo(one).key);
     return waits ? [] : results;
   }
 
   /** The pictures of the stored shard that its rows do not carry over. */
   private departures(): Departure[] {
     if (!this.earlier) return [];
-    const kinship = this.set.origins.kinshipOf(this.earlier.origin);
+    const { table, origin } = this.earlier;
+    const relation = this.set.origins.relationTo(origin);
     const pictures = new Map(
       this.rows.flatMap(({ source, sample }) =>
         sample?.outcome.status === "done" ? [[source.id, sample.outcome.sha256]] : [],
       ),
     );
-    const stays = ({ source, sha256 }: Line): boolean =>
-      pictures.has(source) && (kinship === "same" || pictures.get(source) === sha256);
-    const { table, origin } = this.earlier;
+    const stays = ({ source, sha256 }: ShardLine): boolean =>
+      pictures.has(source) && (pictures.get(source) === sha256 || relation.of(source) === "same");
     return departuresFrom(
       table.pictures.filter((line) => !stays(line)),
-      origin,
-      this.set.origins,
+      relation,
     );
   }
 
-  private originOf(samples: Sample[]): Origin {
-    const kept = this.rows.flatMap(({ held, sample }) =>
-      held?.isCurrent && !sample?.rendered ? held.origin.decoders : [],
+  private originOf(samples: Sample[]): ShardOrigin {
+    const kept = this.rows.flatMap(({ held, reuse, sample }) =>
+      held && reuse?.isCurrent && !sample?.rendered ? held.origin.decoders : [],
     );
     const made = samples.flatMap(({ rendered }) => rendered?.decoder ?? []);
     const outdated = this.rows.flatMap(({ row, sample }) =>
@@ -231,7 +235,7 @@ export class Shard {
         if (!path) earlier ??= await this.files.openArchive();
         const picture = path
           ? readFileSync(path)
-          : (earlier as Archive).read(`${(outcome as Line).key}.${extension}`);
+          : (earlier as Archive).read(`${(outcome as ShardLine).key}.${extension}`);
         yield [`${keyOf(row.row)}.${extension}`, picture];
         yield* labelMembers(labels.of(row), lines[at], hasCaptions);
       }

@@ -14,9 +14,10 @@ import { checkReplaceable, seal, writeSealed } from "../../store/sealed.ts";
 import type { Store } from "../../store/store.ts";
 import { addNote, type Sink, type Slot } from "../sink.ts";
 import { Holdings } from "./holdings.ts";
+import { InputIdentity } from "./inputs.ts";
 import { CLASSES_FILE, Labels } from "./labels.ts";
 import { departuresFrom, Moves } from "./moves.ts";
-import { type Limits, Origins } from "./origin.ts";
+import { Origins, type RowLimits } from "./origin.ts";
 import { Rows } from "./rows.ts";
 import { type DataSet, Shard } from "./shard.ts";
 import { recordedShards, ShardFiles } from "./shard-files.ts";
@@ -25,10 +26,11 @@ import { keyOf } from "./table.ts";
 /** No shard is begun while these many rows, and two shards, are in hand. It bounds the memory. */
 const MAX_ROWS_IN_HAND = 20_000;
 
-export interface TarOptions extends Limits {
+export interface TarOptions extends RowLimits {
   tar: number;
   presets: OutputOptions[];
   captionColumn?: string;
+  inputId?: string;
   shard?: Share;
   dedupe: boolean;
   force: boolean;
@@ -49,7 +51,8 @@ export async function tarSink(
   const { classesText } = labels;
   const storedClasses = classesText && (await checkReplaceable(store, CLASSES_FILE));
   const recorded = recordedShards(store);
-  const origins = new Origins(inputs, store.storage.root, target, options);
+  const identity = new InputIdentity(inputs, !rows.folder, store.storage.root, options.inputId);
+  const origins = new Origins(identity, target, options);
   const elsewhere = new Digests();
   if (recorded.length > 0)
     rows.onOthersRow = ({ id }) => elsewhere.rowOf(sha256(id)) ?? elsewhere.add(sha256(id), 0);
@@ -106,7 +109,9 @@ export async function tarSink(
       if (names.length > 0) spare.push({ files, names });
       const contents = options.prune ? await files.contents() : undefined;
       if (contents)
-        moves.noteDepartures(departuresFrom(contents.table.pictures, contents.origin, origins));
+        moves.noteDepartures(
+          departuresFrom(contents.table.pictures, origins.relationTo(contents.origin)),
+        );
     }
     refusal = moves.refusal();
     let unused = Math.max(rows.shardCount, (recorded.at(-1) ?? 0) + 1);
@@ -143,10 +148,12 @@ export async function tarSink(
 /** Loaders expect one extension throughout, so `auto` means JPEG. */
 function onlyTarget(presets: OutputOptions[]): Target {
   const targets = planner(presets, rendererVersion(), (path) => path)({ name: "sample.jpg" });
-  const isFiltered = presets.some(({ include, exclude }) => include.length + exclude.length > 0);
+  const isFiltered = presets.some(
+    ({ include, exclude, svg }) => include.length + exclude.length > 0 || svg === "keep",
+  );
   if (targets.length === 1 && !isFiltered) return targets[0];
   throw new ThumbsError(
     "BAD_OPTION",
-    "tar: expected one size and one format for all pictures; make a run for each",
+    "--tar needs one size, density and format for all pictures, without --svg keep; make a run for each",
   );
 }

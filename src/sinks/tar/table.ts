@@ -25,7 +25,7 @@ export interface RowLabels {
   cls?: number;
 }
 
-export type Line = RowLabels & RowOutcome;
+export type ShardLine = RowLabels & RowOutcome;
 
 const KEY_DIGITS = 9;
 const LABELS = ["key", "source", "url", "caption", "class", "cls"];
@@ -62,9 +62,9 @@ export const keyOf = (row: number): string => String(row).padStart(KEY_DIGITS, "
 
 /** A stored shard's table. */
 export class Table {
-  readonly lines: Line[];
-  private readonly bySource = new Map<string, Line>();
-  private byLine?: Map<Line, string>;
+  readonly lines: ShardLine[];
+  private readonly bySource = new Map<string, ShardLine>();
+  private byLine?: Map<ShardLine, string>;
 
   constructor(readonly texts: string[]) {
     this.lines = texts.map((text) => JSON.parse(text));
@@ -75,16 +75,16 @@ export class Table {
     }
   }
 
-  get pictures(): Line[] {
+  get pictures(): ShardLine[] {
     return this.lines.filter((line) => line.status === "done");
   }
 
   /** Of the rows that have one source, one that has a picture. */
-  lineOf(source: string): Line | undefined {
+  lineOf(source: string): ShardLine | undefined {
     return this.bySource.get(source);
   }
 
-  textOf(line: Line): string | undefined {
+  textOf(line: ShardLine): string | undefined {
     this.byLine ??= new Map(this.lines.map((one, at) => [one, this.texts[at]]));
     return this.byLine.get(line);
   }

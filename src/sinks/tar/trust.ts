@@ -1,53 +1,61 @@
-/** How far what a stored shard holds for a row can be relied on. */
+/** Decides how much of a stored shard's work on a row can be reused. */
 import { CURRENT_DECODERS } from "../../plan/input-formats.ts";
 import type { Source } from "../../sources/source.ts";
-import type { Held } from "./holdings.ts";
-import type { Origin, Origins } from "./origin.ts";
+import type { Origins, ShardOrigin } from "./origin.ts";
+import type { ShardLine } from "./table.ts";
 
-export interface Trust {
-  /** It is what the same bytes would come to now. */
+export interface Reuse {
+  /** If the source has the same bytes, this run would give the stored picture or error again. */
   isCurrent: boolean;
-  /** The source is known to have those bytes still. A URL is not asked again. */
+  /** The source is known to have the same bytes. That is assumed of a URL, to save the request. */
   isUnchanged: boolean;
-  /** Its picture is of the size and kind asked for, and will do should the row fail. */
+  /** The stored picture has the right size and format, so the row keeps it if it fails now. */
   isUsable: boolean;
+  /** The picture has not yet been tested against this run's `--min-rating`, `--since` and `--until`. */
+  needsSelecting: boolean;
 }
 
-interface Circumstances {
-  now: Origin;
-  origins: Origins;
-  isOutdated: boolean;
-  force: boolean;
-  dedupe: boolean;
-  minSize?: number;
-}
+export type ReuseJudge = (line: ShardLine, source: Source) => Reuse;
 
-export function trustIn(
-  { line, origin }: Held,
-  source: Source,
-  { now, origins, isOutdated, force, dedupe, minSize = 0 }: Circumstances,
-): Trust {
-  const isUnchanged = !source.version || (now.stamps !== undefined && now.stamps === origin.stamps);
-  const hasSameLimits = origin.options === now.options;
-  const hasSamePictures = origins.hasSamePictures(origin, now);
+/** Compares a stored shard's origin with this run's once, and returns the judge of its rows. */
+export function reuseJudge(
+  earlier: ShardOrigin,
+  now: ShardOrigin,
+  origins: Origins,
+  { force, dedupe, minSize = 0 }: { force: boolean; dedupe: boolean; minSize?: number },
+): ReuseJudge {
+  const hasSameStamps = now.stamps !== undefined && now.stamps === earlier.stamps;
+  const hasSameLimits = earlier.options === now.options;
+  const hasSameSelection = earlier.selection === now.selection;
+  const hasSamePictures = origins.hasSamePictures(earlier, now);
+  const hasSameRecipe = hasSamePictures || origins.hasSameRecipe(earlier, now);
   const isOfThisRenderer =
-    !force && hasSamePictures && origin.decoders.every((decoder) => CURRENT_DECODERS.has(decoder));
-  if (line.status !== "done") {
-    const mayHaveAccess = line.error_code === "HTTP_STATUS" && origin.access !== now.access;
-    const isSettled = !line.retry && !mayHaveAccess && (dedupe || line.error_code !== "DUPLICATE");
+    !force && hasSamePictures && earlier.decoders.every((decoder) => CURRENT_DECODERS.has(decoder));
+  const outdated = new Set(earlier.outdated);
+  const relation = origins.relationTo(earlier);
+  /** The errors that may not recur, because something has changed since. */
+  const mayHavePassed: Record<string, boolean> = {
+    HTTP_STATUS: earlier.access !== now.access,
+    DUPLICATE: !dedupe,
+    NOT_SELECTED: !hasSameSelection,
+  };
+
+  return (line, source) => {
+    const isUnchanged = !source.version || hasSameStamps;
+    if (line.status !== "done") {
+      const isSettled = !line.retry && !mayHavePassed[line.error_code];
+      const isCurrent = isSettled && hasSameLimits && isOfThisRenderer;
+      return { isCurrent, isUnchanged, isUsable: false, needsSelecting: false };
+    }
+    const isLargeEnough =
+      hasSameLimits || Math.min(line.original_width, line.original_height) >= minSize;
+    // A URL names the same picture in every input, but a relative path does not.
+    const isSameSource = line.url !== undefined || relation.of(line.source) !== "other";
     return {
-      isCurrent: isSettled && hasSameLimits && isOfThisRenderer,
+      isCurrent: isLargeEnough && isOfThisRenderer && !outdated.has(line.key),
       isUnchanged,
-      isUsable: false,
+      isUsable: isLargeEnough && isSameSource && hasSameRecipe,
+      needsSelecting: now.selection !== undefined && !hasSameSelection,
     };
-  }
-  const isLargeEnough =
-    hasSameLimits || Math.min(line.original_width, line.original_height) >= minSize;
-  // A file's name says which picture it is only within one input.
-  const isSameSource = line.url !== undefined || origins.kinshipOf(origin) !== "other";
-  return {
-    isCurrent: isLargeEnough && isOfThisRenderer && !isOutdated,
-    isUnchanged,
-    isUsable: isLargeEnough && isSameSource && (hasSamePictures || origin.recipe === now.recipe),
   };
 }

@@ -116,7 +116,7 @@ test("changed rows or options make a shard stale", needs("tar"), async (t) => {
   assert.match((await run({ tar: 6 })).notes[0], /from 00001\.tar on .* --prune/);
   assert.deepEqual((await run({ tar: 6, prune: true })).pruned, ["00001.tar", "00001.jsonl"]);
   await assertLikeClean({ tar: 6 });
-  await assert.rejects(run({ size: [32, 64] }), /one size and one format/);
+  await assert.rejects(run({ size: [32, 64] }), /one size, density and format/);
 });
 
 test("a shard replaces nothing of the user's, nor another list's", async (t) => {
