@@ -2,17 +2,26 @@
 import { basename } from "node:path";
 import { columnsIn } from "../plan/naming.ts";
 import type { SourceOptions } from "../sources/choose.ts";
+import { captionColumnOf } from "../sources/list/row.ts";
 
 /** `SourceOptions` documents each field. */
 type SinkNeeds = Pick<
   SourceOptions,
-  "takesCaptions" | "needsNeighbours" | "keepsRepeats" | "keepsAbsolutePaths" | "honoursOptOut"
-> & { needsLocalFile: boolean; protectsLeftOut: boolean };
+  | "takesCaptions"
+  | "needsNeighbours"
+  | "keepsRepeats"
+  | "keepsAbsolutePaths"
+  | "honoursOptOut"
+  | "needsLocalFile"
+  | "protectsLeftOut"
+  | "usedColumns"
+>;
 
 interface SinkChoice {
   output: string;
   presets: { name?: string; metadata?: string }[];
   tar?: number;
+  captionColumn?: string;
   fromList?: unknown;
   select?: object;
   takeOptedOut: boolean;
@@ -25,6 +34,7 @@ const needsOfFiles = ({ output, presets }: SinkChoice): SinkNeeds => ({
   takesCaptions: false,
   needsNeighbours: true,
   keepsRepeats: presets.some(({ name }) => columnsIn(name).length > 0),
+  usedColumns: presets.flatMap(({ name }) => columnsIn(name)),
   keepsAbsolutePaths: false,
   honoursOptOut: false,
   protectsLeftOut: true,
@@ -32,8 +42,15 @@ const needsOfFiles = ({ output, presets }: SinkChoice): SinkNeeds => ({
   needsLocalFile: basename(output) === "-",
 });
 
-const needsOfShards = ({ presets, fromList, select, takeOptedOut }: SinkChoice): SinkNeeds => ({
+const needsOfShards = ({
+  presets,
+  fromList,
+  select,
+  takeOptedOut,
+  captionColumn,
+}: SinkChoice): SinkNeeds => ({
   takesCaptions: true,
+  usedColumns: [captionColumnOf({ captionColumn })],
   // A sample is named by its row, so a listed file's neighbours matter only for its sidecar.
   needsNeighbours: !fromList || presets[0].metadata !== "none" || select !== undefined,
   keepsRepeats: true,

@@ -27,9 +27,9 @@ test("what cannot work exits 2 before any work, in the service's words", async (
     [{}, [store.url("i"), to], /nothing at or under/],
     [{}, ["s3://key:hunter2@bucket/in", "out"], /expected s3:\/\/bucket\/key/],
     [{}, ["in", store.url("small.jpg")], /end a prefix with \//],
-    [{}, ["in", to, "--keep-times"], /bucket as the output cannot be used with --keep-times/],
-    [{}, ["in", to, "--watch"], /a bucket cannot be used with --watch/],
-    [{}, [from, "out", "--queue", "redis://127.0.0.1:1"], /a bucket cannot be used with --queue/],
+    [{}, ["in", to, "--keep-times"], /--keep-times cannot be used with a bucket/],
+    [{}, ["in", to, "--watch"], /--watch cannot be used with a bucket/],
+    [{}, [from, "out", "--queue", "redis://127.0.0.1:1"], /--queue cannot be used with a bucket/],
   ];
   for (const [env, args, message] of cases) {
     const { code, stderr } = await dir.start(args, { env }).ended;

@@ -6,8 +6,8 @@ import {
   type ColumnNames,
   checkColumns,
   findColumn,
-  NOT_UTF8,
   type Row,
+  toGarbledRow,
   toRow,
   urlColumnOf,
 } from "./row.ts";
@@ -48,7 +48,9 @@ export async function delimitedRows(
   const headers = possibleHeaders(head);
   const header = headers.find(isHeader) ?? headers[0];
   checkColumns(header?.cells.filter(Boolean) ?? [], wanted);
-  return rowsOf(all, header, wanted);
+  // Excel obeys a first line such as "sep=;", and does not show it as a row.
+  const hiddenLines = /^\ufeff?sep=.\r?\n/.test(head.toString("utf8", 0, 16)) ? 1 : 0;
+  return rowsOf(all, { ...header, number: header.number - hiddenLines }, wanted);
 }
 
 /** Each of the first lines under each delimiter, those with the most cells first. */
@@ -78,7 +80,6 @@ async function* rowsOf(blocks: Blocks, header: Header, wanted: ColumnNames): Asy
     for (const { bytes, cells } of records) {
       number++;
       if (!cells) yield { number, problem: "has a quote that is not closed" };
-      else if (!isUtf8(bytes)) yield { number, problem: NOT_UTF8 };
       else if (cells.slice(names.length).some((cell) => cell.trim())) {
         const counts = `${cells.length} cells, and the header ${names.length}`;
         yield {
@@ -90,7 +91,11 @@ async function* rowsOf(blocks: Blocks, header: Header, wanted: ColumnNames): Asy
         const entries = names
           .map((name, index) => [name, cells[index] ?? ""])
           .filter(([, cell], index) => header.cells[index] || cell);
-        const row = toRow(number, Object.fromEntries(entries), wanted);
+        const row = (isUtf8(bytes) ? toRow : toGarbledRow)(
+          number,
+          Object.fromEntries(entries),
+          wanted,
+        );
         if (row) yield row;
       }
     }

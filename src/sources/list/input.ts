@@ -15,7 +15,7 @@ import type { Fetcher } from "../web/fetcher.ts";
 import { withoutSecrets } from "../web/secrets.ts";
 import type { DownloadOptions } from "../web/source.ts";
 import { type ListOptions, readList } from "./read.ts";
-import { isUrl, type Row } from "./row.ts";
+import { isUrl, type Row, SAVE_AS_UTF8 } from "./row.ts";
 
 export interface ListInputOptions extends ListOptions, DownloadOptions, ObjectOptions {
   include: string[];
@@ -27,6 +27,8 @@ export interface ListInputOptions extends ListOptions, DownloadOptions, ObjectOp
   keepsRepeats: boolean;
   /** An absolute path is its own id, which then does not depend on the working folder. */
   keepsAbsolutePaths: boolean;
+  /** The files that a filter leaves out are remembered, so that no output replaces one. */
+  protectsLeftOut: boolean;
 }
 
 /** Longer than any path or URL: the cell holds something else. */
@@ -42,6 +44,8 @@ export async function listInput(
     typeof list === "string" ? await readList(list, root, options, signal) : numbered(list);
   const fileSource = fileSources(root, options);
   const isWanted = pathFilter(options);
+  const leftOut: Source[] = [];
+  const notes: string[] = [];
   let fetcher: Fetcher | undefined;
   let objects: ObjectRows | undefined;
   let web: Awaited<ReturnType<typeof loadWeb>> | undefined;
@@ -72,20 +76,31 @@ export async function listInput(
     return web.urlSource(url, fetcher, { named: url, mayBePrivate: true }, options);
   }
 
+  function leaveOut(source: Source): void {
+    if (options.protectsLeftOut && source.location) leftOut.push(source);
+  }
+
   async function* sources(): AsyncGenerator<Source> {
     const firstRows = options.keepsRepeats ? undefined : new Map<string, number>();
     for await (const row of rows) {
       const { number } = row;
       const columns = cleaned(row.columns);
-      const inRow = (source: Source): Source => Object.assign(source, columns && { columns });
+      const inRow = (source: Source): Source =>
+        Object.assign(source, columns && { columns, rowNumber: number });
+      if (row.unreadable?.length)
+        notes[0] ??= `some cells are not UTF-8, such as "${row.unreadable[0]}" in row ${number}, so they were left empty; to keep them, ${SAVE_AS_UTF8}`;
       const refused = (code: "BAD_ROW" | "DUPLICATE", why: string): Source =>
         inRow(unusableSource(`row ${number}`, { code, message: `row ${number} ${why}` }));
       if (row.problem !== undefined || !mayBeLocation(row.location)) {
+        if (row.location && !isUrl(row.location)) leaveOut(fileSource(row.location));
         yield refused("BAD_ROW", row.problem ?? "holds more than a URL or a path");
         continue;
       }
       const source = await toSource(row.location);
-      if (!isWanted(source.name)) continue;
+      if (!isWanted(source.name)) {
+        leaveOut(inRow(source));
+        continue;
+      }
       const first = firstRows?.get(source.id);
       if (first !== undefined) {
         // Its caption may differ, and must not vanish without a word.
@@ -96,21 +111,21 @@ export async function listInput(
       // Content decides for a table's row, unless it names a clip.
       const mayBeOther = !columns || kindByName(source.name) === "video";
       if (
-        !(
-          source.location &&
-          mayBeOther &&
-          isPassedOver(source.name, source.location, options.kinds)
-        )
+        source.location &&
+        mayBeOther &&
+        isPassedOver(source.name, source.location, options.kinds)
       )
-        yield inRow(source);
+        leaveOut(inRow(source));
+      else yield inRow(source);
     }
   }
 
   const lookahead = (): number => (fetcher?.lookahead() ?? 0) + (objects?.lookahead ?? 0);
-  if (!Array.isArray(list)) return { sources: sources(), lookahead, isList: true };
+  const input = { lookahead, leftOut, notes, isList: true };
+  if (!Array.isArray(list)) return { ...input, sources: sources() };
   const all: Source[] = [];
   for await (const source of sources()) all.push(source);
-  return { sources: all, lookahead, isList: true };
+  return { ...input, sources: all };
 }
 
 /** A URL parser drops tabs and line breaks, and would join what they separate. */

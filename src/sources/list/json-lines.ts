@@ -1,6 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { type Blocks, linesIn, peek } from "./bytes.ts";
-import { type ColumnNames, type Columns, checkColumns, NOT_UTF8, type Row, toRow } from "./row.ts";
+import {
+  type ColumnNames,
+  type Columns,
+  checkColumns,
+  type Row,
+  toGarbledRow,
+  toRow,
+} from "./row.ts";
 
 /** There is no header, so the columns are those of the first rows. */
 const ROWS_FOR_COLUMNS = 100;
@@ -37,11 +44,9 @@ async function* rowsOf(blocks: Blocks, wanted: ColumnNames): AsyncGenerator<Row>
       const text = line.toString().trim();
       if (text === "") continue;
       const record = parseRecord(text);
-      const row = !isUtf8(line)
-        ? { number, problem: NOT_UTF8 }
-        : record
-          ? toRow(number, record, wanted)
-          : { number, problem: "is not a JSON object" };
+      const row = record
+        ? (isUtf8(line) ? toRow : toGarbledRow)(number, record, wanted)
+        : { number, problem: "is not a JSON object" };
       if (row) yield row;
     }
   }

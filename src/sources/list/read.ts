@@ -1,10 +1,11 @@
 /** Tells what kind of list a file is, by its content and then its name, and reads its rows. */
+import { isUtf8 } from "node:buffer";
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { reasonOf } from "../../basics/errors.ts";
 import { isPictureName } from "../../plan/input-formats.ts";
 import { type Blocks, badList, linesIn, openList, peek, wholeLines } from "./bytes.ts";
-import { type ColumnNames, findColumn, isUrl, type Row, urlColumnOf } from "./row.ts";
+import { type ColumnNames, findColumn, isUrl, type Row, SAVE_AS_UTF8, urlColumnOf } from "./row.ts";
 
 export interface ListOptions extends ColumnNames {
   /** Entries end in NUL, and not in a line break. */
@@ -95,6 +96,7 @@ async function* plainEntries(blocks: Blocks): AsyncGenerator<Row> {
       const location = unquoted(line.toString().trim());
       if (SEVERAL_CELLS.test(location))
         yield { number, problem: "has several cells; a table needs a first line that names them" };
+      else if (!isUtf8(line)) yield { number, problem: `is not UTF-8; ${SAVE_AS_UTF8}` };
       else if (location) yield { number, location };
     }
   }

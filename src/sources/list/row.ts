@@ -5,6 +5,8 @@ export type Columns = Record<string, unknown>;
 export interface ColumnNames {
   urlColumn?: string;
   captionColumn?: string;
+  /** The columns whose text goes into the outputs or their names. */
+  usedColumns?: string[];
 }
 
 export type Row = {
@@ -12,9 +14,13 @@ export type Row = {
   number: number;
   /** In a table: all but the location. */
   columns?: Columns;
-} & ({ location: string; problem?: undefined } | { problem: string });
+  /** The columns whose cells were not UTF-8, and were replaced by null. */
+  unreadable?: string[];
+} & ({ location: string; problem?: undefined } | { location?: string; problem: string });
 
-export const NOT_UTF8 = "is not UTF-8; save the list as UTF-8";
+export const SAVE_AS_UTF8 = 'save the list as UTF-8 (in Excel, choose "CSV UTF-8")';
+/** Decoding puts this character in the place of bytes that are not UTF-8. */
+export const UNDECODED = "\ufffd";
 const MAX_COLUMNS_SHOWN = 30;
 
 export const isUrl = (text: string): boolean => /^[a-z][a-z\d+.-]+:\/\//i.test(text);
@@ -35,6 +41,11 @@ export function checkColumns(found: string[], wanted: ColumnNames): void {
     ["--url-column", urlColumnOf(wanted)],
     ["--caption-column", wanted.captionColumn],
   ];
+  const mayBeGarbled = (name?: string): boolean =>
+    name !== undefined && /\P{ASCII}/u.test(name) && findColumn(found, name) === undefined;
+  const names = [wanted.urlColumn, wanted.captionColumn, ...(wanted.usedColumns ?? [])];
+  if (found.join().includes(UNDECODED) && names.some(mayBeGarbled))
+    throw new Error(`its header is not UTF-8; ${SAVE_AS_UTF8}`);
   for (const [flag, name] of required) {
     if (name === undefined || findColumn(found, name) !== undefined) continue;
     // A URL may hold a password or a token.
@@ -64,4 +75,25 @@ export function toRow(number: number, record: Columns, wanted: ColumnNames): Row
   return typeof location === "string" && !isBlank(location)
     ? { number, columns, location: location.trim() }
     : { number, columns, problem: `has no URL or path in its "${urlColumnOf(wanted)}" column` };
+}
+
+/**
+ * Like `toRow`, for a row whose bytes were not all UTF-8. It fails only if the run uses one of the
+ * cells concerned. The others become null, so that garbled text reaches no result or shard.
+ */
+export function toGarbledRow(
+  number: number,
+  record: Columns,
+  wanted: ColumnNames,
+): Row | undefined {
+  const names = Object.keys(record);
+  const unreadable = names.filter((name) => JSON.stringify(record[name]).includes(UNDECODED));
+  const nulls = Object.fromEntries(unreadable.map((name) => [name, null]));
+  const row = toRow(number, { ...record, ...nulls }, wanted);
+  const used = [urlColumnOf(wanted), ...(wanted.usedColumns ?? [])]
+    .map((name) => findColumn(names, name))
+    .find((name) => name !== undefined && unreadable.includes(name));
+  if (used === undefined) return row && { ...row, unreadable };
+  const problem = `has a "${used}" cell that is not UTF-8; ${SAVE_AS_UTF8}`;
+  return { ...row, number, problem };
 }

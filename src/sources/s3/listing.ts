@@ -29,7 +29,7 @@ const familyPrefix = (key: string): string => parentOf(key) + lastPart(key).repl
 /** The sources are an array if one page holds them all, or if there are several inputs. */
 export async function listBucket(
   url: string,
-  options: RuleOptions & ObjectOptions,
+  options: RuleOptions & ObjectOptions & { output: string },
   isOneOfSeveral: boolean,
   signal: AbortSignal,
 ): Promise<Input & { root: string }> {

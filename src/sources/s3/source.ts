@@ -1,6 +1,6 @@
 /** An object as a source: when it is unchanged, and how its bytes reach a renderer. */
 import { randomUUID } from "node:crypto";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { ThumbsError } from "../../basics/errors.ts";
 import { shortHash } from "../../basics/hash.ts";
 import { extensionOf } from "../../basics/paths.ts";
@@ -16,11 +16,11 @@ const MAX_COMPANION_MEGABYTES = 20;
 
 export interface ObjectOptions {
   presets: { decode?: string }[];
-  output: string;
   dryRun: boolean;
   dedupe: boolean;
-  tar?: number;
   queue?: string;
+  /** The sink needs each source as a whole file on this machine, and not as ranges of an object. */
+  needsLocalFile: boolean;
 }
 
 /** The objects whose names agree up to the first dot, in one "folder". */
@@ -100,11 +100,11 @@ export async function acquireObject(
   const validators = { etag, lastModified: new Date(mtime).toUTCString() };
   const stamp = { bytes, mtime, inode, validators };
 
-  const { presets, output, dryRun, dedupe, tar, queue } = options;
+  const { presets, dryRun, dedupe, queue, needsLocalFile } = options;
   const url = `s3://${bucket.name}/${key}`;
   const format = formatByName(key) ?? possibleFormatByName(key);
-  // A digest reads every byte, workers have no credentials, and a pipe's format is read from a file.
-  const needsFile = dedupe || tar || queue || basename(output) === "-";
+  // --dedupe hashes every byte, and a queue's workers have no credentials.
+  const needsFile = needsLocalFile || dedupe || queue;
   if (dryRun && needsFile) return { path: url, stamp: { bytes: 0, mtime: -1 }, release() {} };
   const isReadInParts =
     format?.readsParts ||

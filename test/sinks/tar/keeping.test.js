@@ -94,7 +94,10 @@ test("another list replaces no shard, through a pipe or with a row in common", a
   dir.write("val.csv", toCsv(other));
   const val = { fromList: dir.path("val.csv") };
   await assert.rejects(run({ ...val, prune: true }), { code: "NAME_COLLISION" });
-  assert.match((await run({ ...val, force: true })).errors[0].message, /2 of another input/);
+  assert.match(
+    (await run({ ...val, force: true })).errors[0].message,
+    /2 of another input.*--input-id/,
+  );
   assert.deepEqual(dir.tree("out"), before);
   assert.equal((await run({ ...val, force: true, prune: true })).done, 2);
 });

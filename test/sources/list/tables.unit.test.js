@@ -116,7 +116,7 @@ test("a bad row fails alone, with its number", async () => {
     ["b", '5" x nail'],
     "4 has 3 cells, and the header 2; put quotes round a cell that holds the delimiter",
     '5 has no URL or path in its "url" column',
-    "7 is not UTF-8; save the list as UTF-8",
+    ["d", null],
     ["e", "fine"],
     "9 has a quote that is not closed",
     ["g", "last"],
