@@ -47,13 +47,19 @@ test("every link leads to a file, and to a heading in it", () => {
   }
 });
 
+const SIDECAR = `<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF><rdf:Description xmp:Rating="3"
+  exif:DateTimeOriginal="2027-01-05T09:00:00"/></rdf:RDF></x:xmpmeta>`;
+
 /** For each documented command: its output, the files there, and the size of one of them. */
 const EXPECTED = [
   [/^npm run demo/, "thumb_imgs", 8, "trip/morning_thumb.jpg", 256],
   [/^thumbs \.\/imgs/, "thumb_imgs", 7, "trip/morning_thumb.jpg", 256],
-  [/ previews /, "previews", 8, "trip/morning_thumb.jpg", 800],
-  [/ proofs /, "proofs", 15, "undated/morning_400.jpg", 400],
-  [/ public\/img /, "public/img", 43, "trip/morning_thumb_800x.webp", 800],
+  [/ previews /, "previews", 15, "trip/morning_thumb_400.jpg", 400],
+  [/ selects /, "selects", 3, "trip/morning_thumb_400.jpg", 400],
+  [/ proofs /, "proofs", 15, /^2027-01-05\/morning_400_\w+\.jpg$/, 400],
+  [/ cropped /, "cropped", 7, "trip/morning_thumb.jpg", 1080],
+  [/ padded /, "padded", 7, "trip/morning_thumb.jpg", 1080],
+  [/ public\/img /, "public/img", undefined, /^trip\/morning\D*800.*\.webp$/, 800],
   [/ train /, "train", 7, "trip/morning_thumb.jpg", 224],
   [/^thumbs html /, "site", 9, /^trip\/morning-jpg-\d+-\w+\.webp$/, 1600],
   [/ shop /, "shop", 2, "A-1.jpg", 1000],
@@ -78,6 +84,7 @@ test("the commands in the README and the recipes make what they say", {
     });
     for (const name of ["imgs", "photos", "art", "raw", "site", "fixtures/imgs"])
       cpSync(join(ROOT, "fixtures/imgs"), dir.path(name), { recursive: true });
+    dir.write("photos/trip/morning.xmp", SIDECAR);
     mkdirSync(dir.path("bin"));
     symlinkSync(BIN, dir.path("bin/thumbs"));
     symlinkSync(join(ROOT, "dist"), dir.path("dist"));
@@ -93,13 +100,14 @@ test("the commands in the README and the recipes make what they say", {
     const made = files.find((file) => file === name || name.test?.(file));
     const [picture, source] = [await look(dir.path(output, made)), await look(dir.path("a.jpg"))];
     assert.equal(picture.width, width, command);
-    // A product is centred on white, within its margin.
+    // A padded picture has white at its top.
     assertColour(
       picture.at(0.5, 0.02),
-      output === "shop" ? [255, 255, 255] : source.at(0.5, 0.02),
+      ["shop", "padded"].includes(output) ? [255, 255, 255] : source.at(0.5, 0.02),
       12,
       command,
     );
+    if (width === 1080) assert.equal(picture.height, 1350, command);
     if (output === "shop")
       assert.deepEqual([picture.height, dir.read(`shop/${made}`).length <= 200_000], [1000, true]);
   }

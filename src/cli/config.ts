@@ -74,7 +74,7 @@ async function read(
 function riskOf(settings: Settings): string | undefined {
   if ([settings, ...settings.presets].some(({ metadata }) => metadata === "all"))
     return 'metadata: "all"';
-  return (["force", "prune", "originals"] as const).find((key) => settings[key]);
+  return (["force", "prune", "originals", "inputId"] as const).find((key) => settings[key]);
 }
 
 function withPathsFrom(file: string, options: object): Config {

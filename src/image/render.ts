@@ -30,9 +30,9 @@ export async function render(task: Task): Promise<Attempt> {
   const file = new SourceFile(path, bytes ? bytesOrigin(bytes) : remote);
   try {
     if (task.copyPath && (await needsRealFile(file, task))) await file.copyTo(task.copyPath);
-    return (
-      (task.job.select && (await unlessSelected(file, task))) || (await renderFile(file, task))
-    );
+    const { select, ...job } = task.job;
+    const ending = select && (await unlessSelected(file, task));
+    return ending ?? (await renderFile(file, { ...task, job }));
   } catch (error) {
     return failure(error, file, task);
   } finally {

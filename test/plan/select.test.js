@@ -69,3 +69,20 @@ test("a Fujifilm camera's rating is read from its maker note", async () => {
   const { files } = await dir.run("in", "out", "--min-rating", 4);
   assert.deepEqual([files[0].status, files[0].rating], ["done", 4]);
 });
+
+test("a selected picture that is larger than its header comes out as it does with no filter", async () => {
+  const noise = { type: "gaussian", mean: 128, sigma: 40 };
+  const noisy = sharp({
+    create: { width: 600, height: 400, channels: 3, background: "red", noise },
+  });
+  const sources = {};
+  for (const format of ["jpeg", "png", "webp", "tiff"])
+    sources[`in/${format}.${format}`] = await noisy
+      .clone()
+      .toFormat(format, { quality: 100 })
+      .toBuffer();
+  const dir = folder(sources);
+  await Promise.all([dir.run("in", "plain"), dir.run("in", "chosen", "--min-rating", 0)]);
+  assert.equal(dir.list("plain").length, 4);
+  assert.deepEqual(dir.tree("chosen"), dir.tree("plain"));
+});
