@@ -13,9 +13,11 @@ import { addNote } from "../sinks/sink.ts";
 import { chooseInputs, type Inputs } from "../sources/choose.ts";
 import { Kinds } from "../sources/kinds.ts";
 import type { Input } from "../sources/source.ts";
+import { openSavedPages, type SavedPages } from "../store/saved-pages.ts";
 import { emptySummary } from "./counter.ts";
 import { Dedupe } from "./dedupe.ts";
 import type { RunHooks } from "./hooks.ts";
+import { measure } from "./measure.ts";
 import { openOutput } from "./output.ts";
 import { type Pipeline, pipeline } from "./pipeline.ts";
 import { produce } from "./produce.ts";
@@ -110,7 +112,10 @@ export async function* run(
     yield { ...summary, ...kinds.takeCounts() };
   }
 
+  let savedPages: SavedPages | undefined;
   try {
+    if (settings.savePages && !settings.dryRun)
+      savedPages = await openSavedPages(settings.savePages, { ...settings, measure });
     const inputs = await chooseInputs(
       {
         ...settings,
@@ -119,6 +124,7 @@ export async function* run(
         kinds,
         notify: hooks.onNotice,
         ...sinkNeeds(settings),
+        ...(savedPages && { savedPages }),
       },
       signal,
     );
@@ -131,6 +137,7 @@ export async function* run(
   } finally {
     hooks.signal?.removeEventListener("abort", abort);
     abort();
+    await savedPages?.close();
     if (!lent) await executor?.close();
   }
 }
