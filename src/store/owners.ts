@@ -155,9 +155,11 @@ export class Owners {
     const key = `${rootId} ${mark}`;
     const { inode } = marksOf(join(root, folder), this.output);
     this.folderNotes.set(key, inode);
-    for (const note of facts.takesPlace ? journal.notesOn("folder") : []) {
+    for (const note of journal.notesOn("folder")) {
       const [itsMark, owner] = note.key.split(" ");
-      if (itsMark === mark && this.byOwner.get(note.value ?? "") === root) this.assign(root, owner);
+      if (itsMark !== mark || this.byOwner.get(note.value ?? "") !== root) continue;
+      if (facts.takesPlace) this.assign(root, owner);
+      else if (!this.byOwner.has(owner)) this.predecessors.set(owner, root);
     }
     const isNamed = facts.inputId && idIn(journal.noteOn("input", rootId));
     if (facts.takesPlace || isNamed || inode === journal.noteOn("folder", key)) return;

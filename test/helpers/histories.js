@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { thumbs } from "batch-thumbs";
@@ -115,20 +115,23 @@ function mayGo(item, after, isOwn, world, { prune, force, tar }) {
   return prune && hasNoPlace && (isOwn || force);
 }
 
-function checkResults({ results, summary, error }, items, world, { tar }) {
+function checkResults({ results, summary, error }, items, world, { tar }, rows) {
   const failures = [
     error ?? [],
     summary?.errors ?? [],
     results.flatMap((one) => one.error ?? []),
   ].flat();
   for (const { code, message } of failures)
-    assert.ok(REFUSALS.includes(code) && message, `${code}: ${message}`);
-  if (!error && !summary.errors) assert.equal(results.length, world.input.rows.length);
-  if (world.isPlain && world.dead.size === 0 && !tar && world.kind === "folder")
-    assert.deepEqual(failures, []);
+    assert.ok(
+      (REFUSALS.includes(code) || (world.cited && code === "UNSAFE_OUTPUT")) && message,
+      `${code}: ${message}`,
+    );
+  if (!error && !summary.errors) assert.equal(results.length, rows.length);
+  if (world.isPlain && !tar && world.hasFiles && !world.cited) assert.deepEqual(failures, []);
   for (const { source, columns, outputs } of results.filter((one) => one.outputs)) {
     const row = world.input.rows.find(
-      (one) => one.source === (columns ? Number.parseInt(columns.caption, 10) : source),
+      (one) =>
+        one.source === (world.kind === "list" ? Number.parseInt(columns.caption, 10) : source),
     );
     const place = [outputs[0].path, outputs[0].member ?? []].flat().join(" ");
     const { picture, size, format, caption } = items.find((item) => item.place === place) ?? {};
@@ -142,9 +145,14 @@ function checkResults({ results, summary, error }, items, world, { tar }) {
   return failures.length === 0;
 }
 
+const sometimes = (oneIn) => fc.constantFrom(...Array.from({ length: oneIn }, (_, n) => n === 1));
+
 const HISTORY = fc.record({
-  kind: fc.constantFrom("folder", "list"),
+  kind: fc.constantFrom("folder", "folder", "list", "table"),
   isTar: fc.boolean(),
+  isLinked: fc.boolean(),
+  hasIds: sometimes(3),
+  keepTimes: fc.boolean(),
   steps: fc.array(
     fc.record({
       step: fc.constantFrom(...STEPS),
@@ -156,7 +164,11 @@ const HISTORY = fc.record({
         { weight: 1, arbitrary: fc.integer({ min: 1, max: 12 }) },
       ),
       prune: fc.boolean(),
-      force: fc.nat(4).map((n) => n === 0),
+      force: sometimes(5),
+      // The run is given one file of the folder.
+      isSingle: sometimes(8),
+      // Before the run, an output is restored from a backup, or a photo is converted onto another.
+      aside: fc.constantFrom("none", "none", "none", "restore", "restore", "convert"),
     }),
     { minLength: 2, maxLength: MAX_STEPS, size: "max" },
   ),
@@ -186,15 +198,44 @@ export async function checkHistories(
     if (code === null) counts.killed++;
   }
 
-  async function play({ kind, isTar, steps }) {
-    world = new World(kind, pictures, site);
+  /** `thumbs a.jpg b.jpg --force` must keep another photo, and must replace a thumbnail. */
+  async function convert(from, to) {
+    const [source, other] = [from, to].map((n) => world.row(n));
+    const pathOf = (row) => world.path(`${world.input.place}/${row.source}`);
+    const options = { input: pathOf(source), force: true, serial: true, size: 8 };
+    if (source.picture !== other.picture) await build.thumbs({ ...options, output: pathOf(other) });
+    await build.thumbs({ ...options, output: world.path("one.jpg") });
+    assert.equal(made.get(readFileSync(world.path("one.jpg"), "base64")).picture, source.picture);
+  }
+
+  /** Puts an older version of an output back, with the time that `--keep-times` gave it. Returns its name. */
+  function restore(backup, files) {
+    const isOlder = (name) => files[name] && !files[name].equals(backup[name]);
+    const name = Object.keys(backup).find(isOlder);
+    if (name === undefined) return undefined;
+    writeFileSync(world.path(`out/${name}`), backup[name]);
+    utimesSync(world.path(`out/${name}`), 1e9, 1e9);
+    world.isPlain = false;
+    return name;
+  }
+
+  async function play({ steps, ...traits }) {
+    const { kind } = traits;
+    const isTar = traits.isTar && kind !== "table";
+    const isLocalFolder = output === localOutput && !isTar;
+    const keepTimes = traits.keepTimes && isLocalFolder;
+    world = new World({ ...traits, keepTimes }, pictures, site);
+    /** The first version of each output, and the names of those that were restored from it. */
+    const backup = {};
+    const restored = new Set();
+    let files = {};
     /** The inputs that may count a picture as theirs. */
     const owners = new Map();
     /** The files that a killed run with --force may have begun to replace, with its input. */
     const begun = new Map();
     let before = [];
     const first = { ending: "run", prune: false, force: false };
-    for (const [at, { step, numbers, ending: given, prune, force }] of [
+    for (const [at, { step, numbers, ending: given, prune, force, isSingle, aside }] of [
       first,
       ...steps,
     ].entries()) {
@@ -203,12 +244,24 @@ export async function checkHistories(
       if (ending === "none") continue;
       const { size, format, maxBytes, tar } = world.options;
       if (kind === "list") world.writeList(world.input);
-      const input = world.path(world.input.place);
+      if (aside === "convert" && world.hasFiles) await convert(...numbers);
+      if (aside === "restore" && isLocalFolder) restored.add(restore(backup, files));
+      if (!isLocalFolder || !files[world.cited]) world.cited = undefined;
+      const cited = world.cited && readFileSync(world.path(`out/${world.cited}`));
+      const single =
+        isSingle && kind === "folder" && !isTar
+          ? world.input.rows.find(({ source }) => !source.includes("/"))
+          : undefined;
+      const input = join(world.typedInput(), single?.source ?? "");
+      world.noteRun(ending === "run" && !single && !world.cited);
       const options = {
         ...(kind === "list" ? { fromList: input, maxBytes, retries: 0, rate: 0 } : { input }),
         ...{ output: output.location(world), size, format, force, serial: true },
+        ...(kind === "table" && world.writeTable()),
         ...(isTar && { tar }),
-        prune: prune && (isTar || kind === "folder"),
+        ...(keepTimes && { keepTimes }),
+        ...(world.hasIds && { inputId: world.input.id }),
+        prune: prune && !single && (isTar || kind === "folder"),
       };
       const report =
         ending === "run"
@@ -216,14 +269,18 @@ export async function checkHistories(
           : await runKilled(options, ending);
 
       assert.deepEqual(...world.sources());
-      const files = await output.files(options.output);
+      files = await output.files(options.output);
+      for (const [name, bytes] of Object.entries(files)) backup[name] ??= bytes;
+      if (cited) assert.ok(cited.equals(files[world.cited]), `the source ${world.cited} changed`);
       const items = itemsOf(files, world, made);
       for (const { caption, picture } of items)
         if (caption) assert.equal(Number.parseInt(caption, 10), picture);
       for (const row of world.input.rows)
         owners.set(keyOf(row), new Set(owners.get(keyOf(row))).add(world.input));
       const kept = new Set(items.map(keyOf));
-      for (const item of before.filter((one) => !kept.has(keyOf(one)))) {
+      for (const item of before.filter(
+        (one) => !kept.has(keyOf(one)) && !restored.has(one.place),
+      )) {
         const isOwn = owners.get(keyOf(item)).has(world.input);
         const rights = { ...options, force: force || begun.get(keyOf(item)) === world.input };
         assert.ok(mayGo(item, items, isOwn, world, rights), `step ${at}: ${item.place} was lost`);
@@ -233,7 +290,13 @@ export async function checkHistories(
         for (const item of items.filter(isReplaced)) begun.set(keyOf(item), world.input);
       before = items;
       if (!report) continue;
-      const isClean = checkResults(report, items, world, options);
+      const isClean = checkResults(
+        report,
+        items,
+        world,
+        options,
+        single ? [single] : world.input.rows,
+      );
       counts[isClean ? "clean" : "refused"]++;
       if (!isClean || at < steps.length) continue;
       world.dead.clear();

@@ -1,5 +1,15 @@
-// The things that a random history changes: folders of pictures, lists of links, and the project's place.
-import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+// The things that a random history changes: folders of pictures, tables, lists of links, and the project's place.
+import {
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+} from "node:fs";
+import { basename } from "node:path";
 import { folder } from "./command.js";
 import { toCsv } from "./shards.js";
 
@@ -16,10 +26,19 @@ export class World {
   /** Nothing has happened that could make an input hard to know again. */
   isPlain = true;
   unused = 0;
+  /** The rows that the output is sure to know, and whether the input has been copied since the last run. */
+  settled = [];
+  isCopied = false;
+  releases = 0;
+  tableName = "table.csv";
+  /** An earlier output that the table names as a source, in a row that a filter leaves out. */
+  cited;
 
-  constructor(kind, pictures, site) {
-    Object.assign(this, { kind, pictures, site });
-    this.begin("in");
+  /** `traits` are the history's `kind`, `isLinked`, `hasIds` and `keepTimes`. */
+  constructor(traits, pictures, site) {
+    Object.assign(this, traits, { pictures, site });
+    this.hasFiles = this.kind !== "list";
+    this.begin("in", this.isLinked);
     for (const n of [0, 1, 2, 3]) this.add(n, n);
   }
 
@@ -27,10 +46,10 @@ export class World {
     return this.dir.path(this.project, place);
   }
 
-  begin(place) {
-    this.input = { place, rows: [] };
+  begin(place, isLinked) {
+    this.input = { place, isLinked, rows: [], id: `input ${this.inputs.length}` };
     this.inputs.push(this.input);
-    if (this.kind === "folder") mkdirSync(this.path(place), { recursive: true });
+    if (this.hasFiles) mkdirSync(this.path(place), { recursive: true });
   }
 
   put(name, picture, at = 0) {
@@ -38,8 +57,10 @@ export class World {
     const rows = this.input.rows.filter((row) => row.source !== source);
     rows.splice(at % (rows.length + 1), 0, { source, picture, wording: 0 });
     this.input.rows = rows;
-    if (this.kind === "folder")
-      this.dir.write(`${this.project}/${this.input.place}/${name}`, this.pictures[picture]);
+    if (!this.hasFiles) return;
+    this.dir.write(`${this.project}/${this.input.place}/${name}`, this.pictures[picture]);
+    // An editor may keep a file's time, and then every version of its output has the same one.
+    if (this.keepTimes) utimesSync(this.path(`${this.input.place}/${name}`), 1e9, 1e9);
   }
 
   row(n) {
@@ -69,14 +90,14 @@ export class World {
     const row = this.row(n);
     if (this.input.rows.length === 1) return;
     this.input.rows = this.input.rows.filter((one) => one !== row);
-    if (this.kind === "folder") rmSync(this.path(`${this.input.place}/${row.source}`));
+    if (this.hasFiles) rmSync(this.path(`${this.input.place}/${row.source}`));
   }
 
   /** Another camera card at the same mount point, or another list at the same path. */
   swap(n, at) {
-    const { place } = this.input;
+    const { place, isLinked } = this.input;
     this.putAside(this.input);
-    this.begin(place);
+    this.begin(place, isLinked);
     for (const name of [n, n + 1, at]) this.add(name, 0);
   }
 
@@ -93,7 +114,8 @@ export class World {
   back(n) {
     const input = this.inputs[n % this.inputs.length];
     if (input.home) {
-      this.putAside(this.inputs.find(({ place }) => place === input.home));
+      const occupant = this.inputs.find(({ place }) => place === input.home);
+      if (occupant) this.putAside(occupant);
       renameSync(this.path(input.place), this.path(input.home));
       Object.assign(input, { place: input.home, home: undefined });
     }
@@ -115,7 +137,51 @@ export class World {
     this.project += "0";
     cpSync(from, this.path(""), { recursive: true });
     rmSync(from, { recursive: true });
-    this.isPlain = false;
+    this.isPlain &&= this.hasIds;
+  }
+
+  /** A new release of the same input in another folder. Only a link or an id can show that it is the same. */
+  release() {
+    if (!this.hasFiles || !(this.input.isLinked || this.hasIds)) return;
+    const from = this.path(this.input.place);
+    this.input.place = `release-${this.releases++}`;
+    cpSync(from, this.path(this.input.place), { recursive: true, preserveTimestamps: true });
+    rmSync(from, { recursive: true });
+    this.isCopied = true;
+  }
+
+  renameTable() {
+    this.tableName = `new-${this.tableName}`;
+  }
+
+  cite(n) {
+    if (this.kind === "table") this.cited = this.row(n).source.replace(".jpg", "_thumb.jpg");
+  }
+
+  /** The input's path as the user would type it for the next run. */
+  typedInput() {
+    const { place, isLinked } = this.input;
+    if (!isLinked || !this.hasFiles) return this.path(place);
+    rmSync(this.path("current"), { force: true });
+    symlinkSync(this.path(place), this.path("current"), "junction");
+    return this.path("current");
+  }
+
+  /** Call this before each run. `isWhole` says that the run will reach every row. */
+  noteRun(isWhole) {
+    const unchanged = this.settled.filter((row) => this.input.rows.includes(row));
+    if (this.isCopied && !this.hasIds && unchanged.length === 0) this.isPlain = false;
+    this.settled = isWhole ? [...this.input.rows] : unchanged;
+    if (isWhole) this.isCopied = false;
+  }
+
+  /** Writes a table that names each output in a cell, and returns the options for a run over it. */
+  writeTable() {
+    const lines = this.input.rows.map(({ source }) => `${source},${basename(source, ".jpg")}`);
+    if (this.cited) lines.push(`../out/${this.cited},cited`);
+    this.dir.write(`${this.project}/${this.tableName}`, ["url,sku", ...lines].join("\n"));
+    const name = "{dir}/{column:sku}_thumb.{ext}";
+    return { fromList: this.path(this.tableName), name, exclude: "*_thumb.jpg" };
   }
 
   change(n) {
@@ -142,7 +208,7 @@ export class World {
 
   /** Each folder's files as they are on the disk, and as they should be. */
   sources() {
-    const inputs = this.kind === "folder" ? this.inputs : [];
+    const inputs = this.hasFiles ? this.inputs : [];
     const found = inputs.map(({ place }) =>
       readdirSync(this.path(place), { recursive: true })
         .filter((name) => name.endsWith(".jpg"))
@@ -172,4 +238,7 @@ export const STEPS = [
   "change",
   "expire",
   "signAgain",
+  "release",
+  "renameTable",
+  "cite",
 ];

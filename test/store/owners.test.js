@@ -5,57 +5,19 @@ import {
   mkdirSync,
   readdirSync,
   renameSync,
-  rmSync,
   statSync,
   utimesSync,
 } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { thumbs } from "batch-thumbs";
 import { toLine } from "../../dist/src/store/journal-format.js";
 import { verdict } from "../../dist/src/store/verdict.js";
 import { all, fixture, folder, ROOT } from "../helpers/command.js";
 import { assertCard, CARD, card, jpeg, manyJpegs, png } from "../helpers/pictures.js";
+import { dated, place } from "../helpers/place.js";
 
 const [A, B, C, D] = await Promise.all([600, 500, 450, 420].map((width) => jpeg(width, 400)));
-
-const dated = (DateTimeOriginal, width = 90) =>
-  card(width, 60).withExif({ IFD2: { DateTimeOriginal } }).jpeg().toBuffer();
-
-/** A folder whose `run` calls the library, with paths from there. */
-function place(files) {
-  const dir = folder(files);
-  const run = async (input, options = {}) => {
-    const paths = {
-      input: [input].flat().map((one) => dir.path(one)),
-      output: dir.path(options.output ?? "out"),
-    };
-    const { summary, results } = await thumbs({ ...options, ...paths });
-    const outcomes = Object.fromEntries(
-      results.map(({ source, status, error }) => [source, error?.code ?? status]),
-    );
-    return { ...summary, results, outcomes };
-  };
-  const move = (from, to) => renameSync(dir.path(from), dir.path(to));
-  /** With new inodes, as a checkout has. */
-  const checkOut = (from, to) => {
-    cpSync(dir.path(from), dir.path(to), { recursive: true });
-    rmSync(dir.path(from), { recursive: true });
-  };
-  const journal = () =>
-    readdirSync(dir.path("out/.thumbs"))
-      .map((name) => dir.read(`out/.thumbs/${name}`))
-      .join("");
-  return {
-    ...dir,
-    run,
-    move,
-    checkOut,
-    journal,
-    remove: (path) => rmSync(dir.path(path), { recursive: true }),
-  };
-}
 
 test("the verdict, as a table", () => {
   const [other, inPlace, force] = [
