@@ -2,10 +2,11 @@
  * The manifest and the gallery carry a hash of their own text. So thumbs knows its own unedited
  * work even where the journal is missing, as when the file is checked in and `.thumbs/` is not.
  */
-import { readFileSync, writeFileSync } from "node:fs";
+import { createHash, type Hash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { writeError } from "../basics/errors.ts";
-import { shortHash } from "../basics/hash.ts";
 import { BLANK_SEAL } from "../basics/paths.ts";
 import { withFile } from "./storage.ts";
 import type { Store } from "./store.ts";
@@ -13,37 +14,85 @@ import type { Found } from "./verdict.ts";
 
 const SEAL = /thumbs [0-9a-f]{16}/;
 
-export const seal = (text: string): string => text.replace(BLANK_SEAL, `thumbs ${shortHash(text)}`);
+/** A large report is hashed and written in pieces of about this many characters. */
+const PIECE_LENGTH = 1 << 16;
 
+const sealFrom = (hash: Hash): string => `thumbs ${hash.digest("hex").slice(0, 16)}`;
+
+/** Returns the seal of a text that holds BLANK_SEAL. */
+export const seal = (text: string): string => sealFrom(createHash("sha256").update(text));
+
+/** Returns the seal that a file states, and the one that its text has now. It reads in pieces. */
+async function sealsOf(path: string): Promise<{ stated?: string; actual: string }> {
+  const hash = createHash("sha256");
+  let stated: string | undefined;
+  for await (const piece of createReadStream(path, "latin1")) {
+    // A checkout may have turned the line ends to CRLF. No report holds a CR of its own.
+    const text: string = piece.replaceAll("\r", "");
+    hash.update(stated ? text : text.replace(SEAL, BLANK_SEAL), "latin1");
+    stated ??= SEAL.exec(text)?.[0];
+  }
+  return { stated, actual: sealFrom(hash) };
+}
+
+/** Says what lies under a key. `actual` is the seal of the file's present text, if it has any. */
 export async function inspectSealed(
   store: Store,
   key: string,
-): Promise<{ found: Found; text?: string }> {
-  const kind = store.storage.stat(key)?.kind;
+): Promise<{ found: Found; actual?: string }> {
+  const { kind, bytes } = store.storage.stat(key) ?? {};
   if (kind !== "file") return { found: kind === "other" ? "unknown file" : (kind ?? "nothing") };
-  const read = await withFile(store, key, (path) => readFileSync(path, "utf8"));
-  const text = read.replaceAll("\r\n", "\n");
-  if (!SEAL.test(text)) return { found: text === "" ? "cut-off copy" : "unknown file", text };
-  const isUnedited = seal(text.replace(SEAL, BLANK_SEAL)) === text;
-  return { found: isUnedited ? "our output" : "edited output", text };
+  if (bytes === 0) return { found: "cut-off copy" };
+  const { stated, actual } = await withFile(store, key, sealsOf);
+  if (!stated) return { found: "unknown file", actual };
+  return { found: stated === actual ? "our output" : "edited output", actual };
 }
 
-/** Gives the file's present text, if any. Throws if it is not thumbs' to replace. */
-export async function checkReplaceable(store: Store, key: string): Promise<string | undefined> {
-  const { found, text } = await inspectSealed(store, key);
+async function inspectReplaceable(store: Store, key: string): ReturnType<typeof inspectSealed> {
+  const present = await inspectSealed(store, key);
   const { force } = store.options;
-  await store.guard.mayReplace(key, { found, isAmongOriginals: store.isInPlace, force });
-  return text;
+  await store.guard.mayReplace(key, {
+    found: present.found,
+    isAmongOriginals: store.isInPlace,
+    force,
+  });
+  return present;
 }
 
-/** `text` holds BLANK_SEAL. An unchanged file is left alone, so that watchers stay quiet. */
-export async function writeSealed(store: Store, key: string, text: string): Promise<void> {
-  const sealed = seal(text);
+/** Throws if the file may not be replaced. Returns the seal of its present text, if it has any. */
+export const checkReplaceable = async (store: Store, key: string): Promise<string | undefined> =>
+  (await inspectReplaceable(store, key)).actual;
+
+/** Joins small texts into pieces, so that a report of 40 MB is never one string. */
+function* inPieces(texts: Iterable<string>): Generator<Buffer> {
+  let piece = "";
+  for (const text of texts) {
+    piece += text;
+    if (piece.length < PIECE_LENGTH) continue;
+    yield Buffer.from(piece);
+    piece = "";
+  }
+  yield Buffer.from(piece);
+}
+
+/**
+ * Writes a text, or its parts in order, with its seal in the place of BLANK_SEAL, which the first
+ * part must hold. An unchanged file is left alone, so that programs that watch it stay quiet.
+ */
+export async function writeSealed(
+  store: Store,
+  key: string,
+  text: string | Iterable<string>,
+): Promise<void> {
+  const pieces = [...inPieces(typeof text === "string" ? [text] : text)];
+  const wanted = sealFrom(pieces.reduce((hash, piece) => hash.update(piece), createHash("sha256")));
+  pieces[0].write(wanted, pieces[0].indexOf(BLANK_SEAL));
   try {
     const stored = store.storage.stat(key);
-    if ((await checkReplaceable(store, key)) === sealed) return;
+    const { found, actual } = await inspectReplaceable(store, key);
+    if (found === "our output" && actual === wanted) return;
     const temporary = join(store.scratch, key);
-    writeFileSync(temporary, sealed);
+    await writeFile(temporary, pieces);
     await store.storage.put(key, temporary, stored);
   } catch (error) {
     throw writeError(error, key);
