@@ -4,7 +4,8 @@ import type { ChildReply, ChildRequest } from "../src/executors/child.ts";
 import render from "./render.ts";
 
 new Worker(new URL("./watchdog.js", import.meta.url)).on("error", () => {
-  // Without a thread to spare, the parent's end is noticed between pictures.
+  // If the watchdog thread cannot start, this process still ends with its parent, though only once
+  // its event loop is free.
   process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
 });
 const pieces: Uint8Array[] = [];
@@ -15,6 +16,7 @@ process.on("message", async (request: ChildRequest) => {
   const attempt = await render(task);
   process.send?.({ attempt, memory: process.memoryUsage.rss() } satisfies ChildReply);
 });
-// A service manager signals every process; the parent decides what is finished first.
+// A service manager sends its signal to every process. This one ignores it, so that the parent can
+// finish the running jobs first.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
 process.send?.("ready");

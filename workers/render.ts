@@ -1,4 +1,7 @@
-/** Piscina's entry: a Task in, an Attempt out. */
+/**
+ * The entry of a worker thread. Piscina calls the default export for each task, and the others by
+ * name.
+ */
 export { stopIdleChildren } from "../src/image/decoders/idle-children.ts";
 export { render as default } from "../src/image/render.ts";
 export { warmUp } from "../src/image/warm-up.ts";

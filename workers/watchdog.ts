@@ -1,6 +1,7 @@
 /**
- * Ends a child process and its group when its parent has gone, which closes its standard input.
- * It has a thread of its own, since the child's may be busy in WebAssembly for minutes.
+ * Kills this child process and its group once the parent has gone, which shows as the end of
+ * standard input. It runs on its own thread, because the main one may be busy in WebAssembly for
+ * minutes.
  */
 import { readSync } from "node:fs";
 

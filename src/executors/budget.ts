@@ -1,7 +1,7 @@
 import { awakeTimeout } from "../basics/timer.ts";
 
-/** Shares a fixed amount, such as bytes of memory, among tasks in the order that they ask for it. */
-export class Budget {
+/** Shares a fixed number of bytes of memory among tasks in the order that they ask for it. */
+export class MemoryBudget {
   private free: number;
   private readonly waiting = new Set<{ amount: number; admit: () => void }>();
 

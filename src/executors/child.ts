@@ -1,4 +1,4 @@
-/** One child process, from the parent's side. `workers/isolated.ts` is the other side. */
+/** Starts one child process and sends it tasks. The child itself runs `workers/isolated.ts`. */
 import { type ForkOptions, fork } from "node:child_process";
 import type { Socket } from "node:net";
 import { finished } from "node:stream/promises";
@@ -24,12 +24,15 @@ const PIECE_BYTES = 1 << 20;
 const MAX_LOG_LENGTH = 16 << 10;
 const LOG_WAIT_MS = 500;
 const MAX_WORDS_LENGTH = 300;
-/** What Node and V8 print around an error: the line that threw, stacks, properties and headings. */
+/**
+ * Matches what Node and V8 print around an error message, such as the source line and the stack.
+ */
 const NOISE =
   /^.*:\d+\n.*\n *\^+$|^( +at .*\{\n[\s\S]*?^\}| +at | *\d+: 0x|-----|<---|Node\.js v).*/gm;
 
 export class Child {
-  // Detached, so that Ctrl-C reaches only the parent; without stdout, as decoders print to it.
+  // The child is detached, so that Ctrl-C reaches only the parent. Its stdout is discarded, because
+  // some decoders print to it and would corrupt `--json`.
   private readonly process = fork(entryPath("isolated"), {
     stdio: ["pipe", "ignore", "pipe", "ipc"],
     serialization: "advanced",
@@ -37,9 +40,9 @@ export class Child {
     detached: HAS_GROUPS,
     windowsHide: true,
   } as ForkOptions);
-  /** The end of what it has written to stderr during this task. */
+  /** The last part of what the child wrote to stderr during this task, which explains a crash. */
   private log = "";
-  /** Settles the wait in hand, if the process ends first. */
+  /** Rejects the pending wait for a message. It is called if the child ends first. */
   private onEnd: (cause: Error) => void = () => {};
 
   constructor() {
@@ -49,7 +52,8 @@ export class Child {
       this.log = (this.log + text).slice(-MAX_LOG_LENGTH);
     });
     const logEnded = stderr && finished(stderr, { writable: false }).catch(() => {});
-    // Once it has started, an error is a failed send, and the exit that follows says more.
+    // Only a failure to start, which leaves no pid, is reported here. A later error is a failed
+    // send, and the exit event that follows it gives a better reason.
     this.process.on("error", (error) => this.process.pid ?? this.onEnd(error));
     this.process.once("exit", async (code, signal) => {
       await Promise.race([logEnded, sleep(LOG_WAIT_MS, 0, { ref: false })]);
@@ -63,25 +67,28 @@ export class Child {
     return this.process.connected;
   }
 
+  /** Waits until the child is ready for a task. Returns false if that takes more than `seconds`. */
   async started(seconds: number): Promise<boolean> {
     return (await this.nextMessage(seconds)) !== undefined;
   }
 
-  /** Gives nothing if the job's time runs out, and rejects if the process dies. */
+  /** Returns undefined if the job's timeout passes first, and rejects if the child dies. */
   async render(task: Task): Promise<ChildReply | undefined> {
     this.log = "";
     void this.send(task);
     return (await this.nextMessage(task.job.timeout)) as ChildReply | undefined;
   }
 
-  /** An idle one must not keep the program running. Its watchdog ends it when the program ends. */
+  /** An idle child must not keep the program running. It ends itself when its parent exits. */
   setIdle(isIdle: boolean): void {
-    // Bun's channel has neither method.
+    // In Bun, the IPC channel has no `ref` or `unref`.
     for (const handle of [this.process, this.process.channel])
       handle?.[isIdle ? "unref" : "ref"]?.();
   }
 
-  /** With its group, which holds any ffmpeg that it has started. */
+  /**
+   * Kills the child and its process group, which includes any ffmpeg that the child has started.
+   */
   kill(): Promise<unknown> {
     const { pid } = this.process;
     return new Promise((resolve) => {
@@ -89,7 +96,7 @@ export class Child {
       try {
         if (HAS_GROUPS && pid) process.kill(-pid, "SIGKILL");
       } catch {
-        // They have all ended already.
+        // Every process of the group has already ended.
       }
       if (!this.process.kill("SIGKILL")) resolve(undefined);
     });

@@ -1,12 +1,12 @@
 import type { Rendered } from "../image/job.ts";
 
 const JOBS_PER_ESTIMATE = 8;
-/** Reads come in bursts, so the number that would do on average leaves cores idle. */
+/** Reads come in bursts, so the average need is multiplied by this to keep every core busy. */
 const MARGIN = 3;
 
 /**
- * How many tasks a worker holds. On slow storage that is more, so that `working` of them have their
- * bytes while the others wait (Little's law).
+ * Estimates how many tasks each worker thread should be given at once. On slow storage it needs
+ * more, so that `working` tasks can compute while the rest wait for their reads (Little's law).
  */
 export class Depth {
   tasks: number;

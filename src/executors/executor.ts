@@ -1,6 +1,6 @@
 import type { Attempt, Job, Outcome, Task } from "../image/job.ts";
 
-/** Which queue, and where this machine mounts the storage that its workers share. */
+/** Names the Redis queue, and says where this machine mounts the storage that all workers share. */
 export interface QueueOptions {
   queue?: string;
   queueName: string;
@@ -16,18 +16,21 @@ export interface ExecutorOptions extends QueueOptions {
   dryRun?: boolean;
 }
 
+/** Runs jobs, either on this machine or on the workers of a queue. */
 export interface Executor {
-  /** How many jobs to keep in flight. Any more wait their turn inside it. */
+  /**
+   * How many jobs the caller should keep running at once. Further jobs are queued by the executor.
+   */
   readonly capacity: number;
   /**
-   * Never rejects. `signal` cancels a job only if it has not started. `kill` also ends one that has
-   * a process of its own.
+   * Runs a job, and never rejects: a failure is an outcome. `signal` cancels the job only if it has
+   * not started. `kill` also stops it while it runs in a child process.
    */
   run(job: Job, signal: AbortSignal, kill?: AbortSignal): Promise<Outcome>;
   close(): Promise<void>;
 }
 
-/** Where a job is tried first: on this thread, or in the pool. */
+/** Runs tasks inside this process, on the calling thread or on a pool of worker threads. */
 export interface Threads {
   readonly capacity: number;
   run(task: Task, signal: AbortSignal): Promise<Attempt>;

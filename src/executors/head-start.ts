@@ -1,6 +1,7 @@
 /**
- * A worker takes about as long to start as yargs and fast-glob do to load, so the command starts
- * some before it has parsed its arguments. A wrong guess costs a little time, and changes no result.
+ * A worker thread takes about as long to start as yargs and fast-glob take to load. So the command
+ * guesses from its raw arguments whether it will need workers, and starts some before it parses
+ * them. A wrong guess costs a little time, and changes no result.
  */
 import { existsSync, opendirSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -16,7 +17,7 @@ export function headStart(args: string[]): void {
   const [first = ""] = args;
   const isSubcommand = !first.startsWith("-") && !existsSync(first);
   if (isSubcommand || args.some((arg) => CHOOSES_WORKERS.test(arg))) return;
-  // A rerun may well have nothing to do.
+  // A state folder means that this is a rerun, which often has nothing to render.
   if (args.some((arg) => existsSync(join(arg, STATE_FOLDER)))) return;
   const workers = workerCount(undefined);
   // Only half of the workers start early, which leaves cores free for loading the command itself.
@@ -25,11 +26,11 @@ export function headStart(args: string[]): void {
     const ahead = args.reduce((sum, arg) => sum + countFiles(arg, most - sum), 0);
     if (ahead > 0) started = { pool: workerPool(workers, { ahead }), workers };
   } catch {
-    // If it matters, the run itself meets the same fault and reports it.
+    // The head start is optional. If the error matters, the run will meet it again and report it.
   }
 }
 
-/** Gives the pool that has had a head start if it is of this size, and otherwise ends it. */
+/** Returns the pool that was started early, if it has this many workers. Otherwise closes it. */
 export function takeStartedPool(workers: number): Pool | undefined {
   const taken = started;
   started = undefined;
@@ -38,7 +39,7 @@ export function takeStartedPool(workers: number): Pool | undefined {
   return undefined;
 }
 
-/** Up to `most`, which a folder with folders in it is taken to hold. */
+/** Counts the files at `path`, up to `most`. A folder with subfolders counts as `most`. */
 function countFiles(path: string, most: number): number {
   if (most === 0) return 0;
   if (!existsSync(path)) return path === "-" ? 1 : 0;

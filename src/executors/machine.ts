@@ -1,4 +1,7 @@
-/** What this process may use. Node 20's own figures miss a container's limits, or its parent's. */
+/**
+ * Finds how many cores and how much memory this process may use. It reads the cgroup files itself,
+ * because Node 20's own figures can miss a container's limits or those of a parent cgroup.
+ */
 import { existsSync, readFileSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import { dirname, join } from "node:path";
@@ -7,21 +10,21 @@ const CGROUPS = "/sys/fs/cgroup";
 
 const read = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
-/** This process's cgroup, under version 1 of that controller or else version 2. */
+/** Returns this process's cgroup for a controller. cgroups v1 is tried first, and then v2. */
 function groupOf(controller: string): string {
   const groups = read("/proc/self/cgroup");
   const v1 = new RegExp(`[:,]${controller}[:,][^/\\n]*(/.*)`);
   return (v1.exec(groups) ?? /^0::(\/.*)/m.exec(groups))?.[1] ?? "/";
 }
 
-/** The tightest limit on a cgroup or its ancestors. */
+/** Returns the lowest limit that is set on a cgroup or on any of its ancestors. */
 function tightest(group: string, limitOf: (group: string) => number): number {
   const own = limitOf(group);
   const above = group === "/" ? Number.POSITIVE_INFINITY : tightest(dirname(group), limitOf);
   return own > 0 ? Math.min(own, above) : above;
 }
 
-/** In cores. */
+/** Returns the CPU limit of the cgroup `leaf` in cores, or Infinity if it has none. */
 export const cpuQuota = (mount: string, leaf: string): number =>
   tightest(leaf, (group) => {
     const v1 = (name: string): string => read(join(mount, "cpu", group, `cpu.cfs_${name}_us`));
@@ -30,7 +33,7 @@ export const cpuQuota = (mount: string, leaf: string): number =>
     return quota / period;
   });
 
-/** In bytes. */
+/** Returns the memory limit of the cgroup `leaf` in bytes, or Infinity if it has none. */
 export const memoryLimit = (mount: string, leaf: string): number =>
   tightest(leaf, (group) =>
     Number(
@@ -42,14 +45,17 @@ export const memoryLimit = (mount: string, leaf: string): number =>
 export const usableCores = (): number =>
   Math.min(availableParallelism(), Math.ceil(cpuQuota(CGROUPS, groupOf("cpu"))));
 
-/** Bytes that workers and their pictures may hold at once: half of what there is. */
+/** The bytes that all workers may use together, which is half of the available memory. */
 export const memoryBudget = (): number =>
   Math.min(totalmem(), memoryLimit(CGROUPS, groupOf("memory"))) / 2;
 
-/** What a worker holds with its codecs loaded and a photo in hand. */
+/** The bytes that one worker thread uses, with its codecs loaded, while it renders a photo. */
 const WORKER_MEMORY = 100e6;
 
-/** Workers beyond twice the cores, or beyond what memory allows, would only take memory. */
+/**
+ * Returns how many worker threads to use: one for each core, or as many as `asked`. It is capped at
+ * twice the cores, since more gain no speed, and at what fits in memory.
+ */
 export function workerCount(asked: number | undefined): number {
   const cores = usableCores();
   const affordable = Math.floor(memoryBudget() / 2 / WORKER_MEMORY);

@@ -10,26 +10,31 @@ import type { Threads } from "./executor.ts";
 import { usableCores } from "./machine.ts";
 
 const TIDY_MS = 1000;
-/** For each worker, on top of those that have work to do. */
+/** The most extra tasks that a worker is given when its tasks have to wait for slow storage. */
 const MAX_WAITING_READS = 12;
 
 export interface Pool extends Threads {
-  /** Ends the ffmpeg processes that workers keep between photos, and leaves the workers. */
+  /** Stops the idle ffmpeg processes that workers keep between photos. The workers keep running. */
   tidy(): Promise<void>;
 }
 
 /**
- * But for the `ahead` that start now, workers start as jobs arrive. The next starts when the others
- * are full or, with `startsEagerly`, as soon as each has a task.
+ * Creates a pool of up to `workers` threads. `ahead` of them start at once, and the others start
+ * when the running ones have all the tasks they can take. With `startsEagerly`, another starts as
+ * soon as each running one has a single task.
  */
 export function workerPool(workers: number, { startsEagerly = false, ahead = 0 } = {}): Pool {
   const filename = entryPath("render");
-  // Further tasks keep a worker busy while sharp works on libuv's threads. They can fill other
-  // cores, so they are left out when the user has asked to keep some cores free.
+  // With three tasks at once, a worker stays busy while sharp works on libuv's threads. That can
+  // load more cores than there are workers, so a user who asked for fewer workers gets one task
+  // each.
   const working = workers >= usableCores() ? 3 : 1;
   const depth = new Depth(working, working + MAX_WAITING_READS);
   let pool: Piscina | undefined;
-  /** A warm-up takes no job's place, or that job would start another worker. */
+  /**
+   * The number of warm-ups still running. They do not count as load, or Piscina would start extra
+   * workers.
+   */
   let warming = 0;
   const closing: Promise<void>[] = [];
   const start = (): Piscina => {
@@ -46,14 +51,17 @@ export function workerPool(workers: number, { startsEagerly = false, ahead = 0 }
       },
       idleTimeout: Number.POSITIVE_INFINITY,
       execArgv: [],
-      // A worker always has its next task already, so these would only add to the cost of each.
+      // A worker already has its next task when it finishes one, so Atomics would only add
+      // overhead. Nothing reads the timings.
       atomics: "disabled",
       recordTiming: false,
-      // Pixels live outside the heap, and the default would hold 32 MB of garbage in each worker.
+      // Pixels live outside the JavaScript heap, so V8's default size would only keep 32 MB of
+      // garbage in each worker.
       resourceLimits: { maxYoungGenerationSizeMb: 6 },
     });
-    // When a worker dies early in its life, Piscina starts no other and its queue waits for ever.
-    // So after any death the pool is closed, which rejects that queue, and a new one takes over.
+    // When a worker dies soon after it starts, Piscina does not replace it, and queued tasks wait
+    // for ever. So after any death this pool is closed, which rejects them, and the next task
+    // starts a new pool.
     started.once("workerDestroy", () => {
       if (pool !== started) return;
       pool = undefined;
@@ -75,7 +83,8 @@ export function workerPool(workers: number, { startsEagerly = false, ahead = 0 }
       return workers * depth.tasks;
     },
     async run(task) {
-      // A message would copy the whole ArrayBuffer behind the bytes, twice, and without a pause.
+      // Posting the bytes would copy their whole ArrayBuffer twice, and block the event loop. So
+      // they are copied in steps, and that copy is transferred.
       const bytes = task.job.bytes && (await joinBytes([task.job.bytes]));
       const sent: Task = bytes ? { ...task, job: { ...task.job, bytes } } : task;
       pool ??= start();
@@ -94,12 +103,16 @@ export function workerPool(workers: number, { startsEagerly = false, ahead = 0 }
 }
 
 async function tidy(pool: Piscina | undefined): Promise<void> {
-  // An ffmpeg that outlived its thread would never be reaped. Idle workers get one task each.
+  // An ffmpeg process that outlived its thread would stay a zombie. Piscina gives each idle worker
+  // one of these tasks.
   const tidying = pool?.threads.map(() => pool.run(undefined, { name: "stopIdleChildren" }));
   await Promise.race([Promise.allSettled(tidying ?? []), sleep(TIDY_MS, 0, { ref: false })]);
 }
 
-/** Lends `threads` to at most `capacity` tasks at a time. The rest wait here, where they can be cancelled. */
+/**
+ * Wraps a shared pool so that it runs at most `capacity` tasks at once. The rest wait here, where
+ * they can still be cancelled. Closing the wrapper leaves the workers running.
+ */
 export function limited(threads: Pool, capacity = threads.capacity): Pool {
   const turns = pLimit(capacity);
   return {

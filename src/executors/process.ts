@@ -1,24 +1,24 @@
 /**
- * Child processes for the jobs that a thread must not take: those that may run long or need much
- * memory, and those that have failed once. Unlike a thread in native code, a process can be killed.
+ * Runs jobs in child processes: those that may take very long or need much memory, and those that
+ * have failed once on a thread. A process can be killed, while a thread in native code cannot.
  */
 import { reasonOf, timedOut } from "../basics/errors.ts";
 import type { Attempt, HandedBack, Outcome, Task } from "../image/job.ts";
-import { Budget } from "./budget.ts";
+import { MemoryBudget } from "./budget.ts";
 import { Child } from "./child.ts";
 
-/** What a process holds with its codecs loaded, before any picture. */
+/** The bytes that a child uses with its codecs loaded, before it has read any picture. */
 const OWN_MEMORY = 150e6;
-/** A process keeps the memory that a huge picture took, so one above this is not used again. */
+/** A child does not give back the memory of a huge picture, so one that uses more is not reused. */
 const MAX_IDLE_MEMORY = 400e6;
 const MIN_START_SECONDS = 8;
 const IDLE_MS = 30_000;
 
 export class Processes {
-  /** Each with the timer that ends it. */
+  /** The children that wait for a job, each with the timer that will kill it if none comes. */
   private readonly idle = new Map<Child, NodeJS.Timeout>();
-  private readonly budget: Budget;
-  /** Every job takes at least this, which also bounds the number of processes. */
+  private readonly budget: MemoryBudget;
+  /** The least memory that is reserved for a job. It also limits how many children run at once. */
   private readonly share: number;
 
   /** With `limitsWait`, a job fails if it has to wait longer than its timeout for a process. */
@@ -27,7 +27,7 @@ export class Processes {
     memory: number,
     private readonly limitsWait: boolean,
   ) {
-    this.budget = new Budget(memory);
+    this.budget = new MemoryBudget(memory);
     this.share = Math.max(memory / processes, 2 * OWN_MEMORY);
   }
 

@@ -1,4 +1,7 @@
-/** Where a job runs: through a queue, on the pool, on this thread, or in a process of its own. */
+/**
+ * Chooses where jobs run: through a queue, on worker threads, on this thread, or in child
+ * processes.
+ */
 import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -14,9 +17,13 @@ import type { Processes } from "./process.ts";
 import type { Roots } from "./queue/message.ts";
 import { callingThread } from "./serial.ts";
 
-/** A run of up to this many would not repay workers of its own. */
+/**
+ * A run with no more jobs than this uses the shared pool, since starting its own would take longer.
+ */
 const FEW_JOBS = 4;
-/** Threads keep the memory they have used, so they take only pictures of ordinary size. */
+/**
+ * A thread does not give memory back, so a picture that needs more bytes goes to a child process.
+ */
 const MAX_THREAD_MEMORY = 400e6;
 
 export { workerCount };
@@ -41,7 +48,10 @@ export async function chooseExecutor(
 let sharedThreads: Pool | undefined;
 let shared: Pick<Executor, "run"> | undefined;
 
-/** One pool for all of a program's small calls. It is never closed, and idle it holds no program open. */
+/**
+ * Returns the pool that `thumbnail()` and small runs share. It is never closed, but while it is
+ * idle it does not keep the program running.
+ */
 function warmPool(): Pool {
   sharedThreads ??= limited(workerPool(workerCount(undefined), { startsEagerly: true }));
   return sharedThreads;
@@ -76,7 +86,10 @@ function closedWhenIdle(executor: Executor): Pick<Executor, "run"> {
   };
 }
 
-/** Tries a job on `threads`. One that is handed back goes to one of up to `maxProcesses` children. */
+/**
+ * Returns an executor that tries each job on `threads` first. If the thread hands the job back, as
+ * too risky or too large, it runs in one of up to `maxProcesses` child processes.
+ */
 export function localExecutor(
   threads: Threads,
   maxProcesses: number,
@@ -93,7 +106,8 @@ export function localExecutor(
   ): Promise<Outcome> {
     const memory = Math.min(MAX_THREAD_MEMORY, half / threads.capacity);
     const task = { job, memory, isolated: false, copyPath };
-    // A dead worker takes its other tasks with it. Tried alone, only the culprit fails again.
+    // When a worker dies, all its tasks are lost. Each is tried again in a child process, where
+    // only the one that caused the crash fails.
     const failed: Attempt = { kind: "handed back", reason: "failed" };
     const attempt = job.isSuspect ? failed : await threads.run(task, signal).catch(() => failed);
     if (attempt.kind !== "handed back") return attempt;
@@ -111,7 +125,7 @@ export function localExecutor(
     run(job, signal, kill) {
       if (!job.bytes && !SCHEME.test(job.path)) return route(job, signal, kill);
       const copyPath = join(tmpdir(), `thumbs-${randomUUID()}${extname(job.path)}`);
-      // Only a recursive removal is retried.
+      // `rm` honours `maxRetries` only with `recursive`, so that is set although this is a file.
       const remove = () =>
         rm(copyPath, { force: true, recursive: true, maxRetries: 5 }).catch(() => {});
       return route(job, signal, kill, copyPath).finally(remove);

@@ -8,7 +8,7 @@ type Entry = { default(task: Task): Promise<Attempt>; stopIdleChildren(): Promis
 
 let renderer: Promise<Entry> | undefined;
 
-/** No pool: jobs run on the calling thread, `capacity` at a time. */
+/** Runs tasks on the calling thread, with no pool, up to `capacity` at a time. */
 export function callingThread(capacity: number): Threads {
   // This loads the workers' entry file, so that the package needs only one copy of the decoders.
   const entry = pathToFileURL(entryPath("render")).href;
@@ -16,7 +16,7 @@ export function callingThread(capacity: number): Threads {
   return {
     capacity,
     async run(task) {
-      // Each import() would go through the module loader again.
+      // The promise is kept, because a repeated import() goes through the module loader again.
       renderer ??= import(entry);
       return turns((await renderer).default, task);
     },

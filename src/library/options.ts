@@ -1,4 +1,7 @@
-/** The options of `thumbnail()`: those of the command that bear on one picture. */
+/**
+ * Checks the options of `thumbnail()`, which are those of the command that apply to a single
+ * picture.
+ */
 import { PICTURE_OPTIONS } from "../options/picture.ts";
 import { type Config, flagName, OPTIONS } from "../options/schema.ts";
 import { badOption, checkValues, toSettings, unknownOption } from "../options/settings.ts";
@@ -17,6 +20,7 @@ const OTHERS = [
 type Key =
   Exclude<keyof typeof PICTURE_OPTIONS, (typeof LEFT_OUT)[number]> | (typeof OTHERS)[number];
 
+/** The options of `thumbnail()`. They mean the same as in `thumbs()` and in the config file. */
 export interface ThumbnailOptions extends Pick<Config, Key> {
   /** Aborting it rejects the call at once, with the signal's reason. */
   signal?: AbortSignal;
@@ -26,7 +30,7 @@ const KEYS = [...Object.keys(PICTURE_OPTIONS), ...OTHERS, "signal"].filter(
   (key) => !(LEFT_OUT as readonly string[]).includes(key),
 );
 
-/** For a message. It never shows content, which may be large or private. */
+/** Names a value's type for an error message. It never shows the content, which may be private. */
 export const kindOf = (value: unknown): string =>
   value === "" ? "an empty string" : (value?.constructor?.name ?? (value ? "Object" : `${value}`));
 
@@ -46,13 +50,14 @@ export function checkOptions(options: ThumbnailOptions) {
   const { signal, ...config }: ThumbnailOptions = Object.fromEntries(given);
   if (signal != null && !(signal instanceof AbortSignal))
     throw badOption(`signal: expected an AbortSignal, got ${kindOf(signal)}`);
-  // Here `maxBytes` limits a stream, which is no download.
+  // `toSettings` takes `maxBytes` as a limit on downloads, which do not happen here, so it is
+  // checked separately.
   const { maxBytes } = checkValues(config, (key) => key);
   return { ...toSettings({ ...config, maxBytes: undefined }), maxBytes };
 }
 
 const KEY_OF_FLAG = new Map(KEYS.map((key) => [`--${flagName(key)}`, key]));
 
-/** A renderer's messages name options as flags. */
+/** Turns flags in a message into option names, such as `--max-pixels` into `maxPixels`. */
 export const withOptionNames = (message: string): string =>
   message.replace(/--[a-z-]+/g, (flag) => KEY_OF_FLAG.get(flag) ?? flag);

@@ -1,4 +1,4 @@
-/** What `thumbnail()` reads: each kind of argument becomes a path or bytes. */
+/** Turns each kind of source that `thumbnail()` accepts into a path, bytes or a Node stream. */
 import { open, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
@@ -11,21 +11,24 @@ import { SCHEME } from "../basics/paths.ts";
 import type { Job } from "../image/job.ts";
 import { kindOf } from "./options.ts";
 
-/** Bytes, a Node or web stream of them, or the path of a file. */
+/**
+ * A picture to read: its bytes, a Node or web stream of them, or the path or `file:` URL of a file.
+ */
 export type ThumbnailSource =
   | Uint8Array
   | ArrayBuffer
   | Blob
   | AsyncIterable<Uint8Array>
-  // The DOM's type for a web stream is not always iterable.
+  // This matches a web stream, which the DOM's types do not always declare as iterable.
   | { getReader(): unknown }
   | string
   | URL;
 
+/** A source that is ready to render: either a file, or bytes with an empty path. */
 export type Located = Pick<Job, "path" | "bytes">;
 
 const HEAD_BYTES = 64 << 10;
-/** Linux's limit. Taken for a path, a picture in base64 would be repeated in the message. */
+/** A longer string is no path on Linux. It is probably base64, which an error must not repeat. */
 const MAX_PATH_LENGTH = 4096;
 const CONTENT = /^(data:[^,]*,|\s*<(svg|\?xml)\s)/;
 
@@ -46,7 +49,8 @@ export function toSource(given: ThumbnailSource): Located | Readable {
   if (typeof given === "string" && (given.length > MAX_PATH_LENGTH || CONTENT.test(given)))
     throw badSource("a picture as text; pass its bytes, from Buffer.from()");
   if (typeof given === "string" && given) return { path: resolve(given) };
-  // A stream can fail before its turn comes. The error is found again when it is read.
+  // A stream can fail while the call still waits in line, and an error with no listener would crash
+  // the program. The error is reported when the stream is read.
   return toStream(given).on("error", () => {});
 }
 
@@ -73,7 +77,7 @@ async function* copies(chunks: AsyncIterable<unknown>): AsyncGenerator<unknown> 
   for await (const chunk of chunks) yield isUint8Array(chunk) ? copyOf(chunk) : chunk;
 }
 
-/** Its size, and enough of its start to tell its format. */
+/** Returns the source's size in bytes, and enough of its first bytes to tell its format. */
 export async function peek({ path, bytes }: Located): Promise<{ size: number; head: Buffer }> {
   const head = Buffer.allocUnsafe(HEAD_BYTES);
   if (bytes) {

@@ -1,4 +1,6 @@
-/** Collects a stream: in memory while there is room, and otherwise in a temporary file. */
+/**
+ * Reads a stream to its end, into memory while there is room, and otherwise into a temporary file.
+ */
 import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
@@ -9,7 +11,10 @@ import { kindOf } from "./options.ts";
 import { relay } from "./relay.ts";
 import type { Located } from "./source.ts";
 
-/** For all streams together. Making one wait for room would let a slow sender hold up the rest. */
+/**
+ * The most that all streams together keep in memory. Beyond it a stream goes to a file and does not
+ * wait for room, since one slow sender could then hold up all the others.
+ */
 const MAX_HELD_BYTES = 128 << 20;
 const MAX_OWN_BYTES = 32 << 20;
 const WRITE_BYTES = 1 << 20;
@@ -17,14 +22,17 @@ const WRITE_BYTES = 1 << 20;
 let heldBytes = 0;
 
 export const tooLarge = (maxBytes: number): ThumbsError =>
-  new ThumbsError("TOO_LARGE", `it is over the maxBytes limit of ${maxBytes}`);
+  new ThumbsError("TOO_LARGE", `it is over the maxBytes limit of ${maxBytes} bytes`);
 
 export class Spool {
   private chunks: Uint8Array[] = [];
   private bytes = 0;
   private path?: string;
 
-  /** `folder` is called only if a file is needed, and its owner removes it. */
+  /**
+   * `folder` returns a temporary folder, and is called only if a file is needed. The caller removes
+   * it.
+   */
   constructor(private readonly folder: () => Promise<string>) {}
 
   async collect(stream: Readable, maxBytes: number, signal: AbortSignal): Promise<Located> {
@@ -45,7 +53,10 @@ export class Spool {
     return { path: this.path };
   }
 
-  /** Call it once the source is done with. */
+  /**
+   * Gives back this stream's share of the memory limit. Call it when the bytes are no longer
+   * needed.
+   */
   release(): void {
     heldBytes -= this.bytes;
     this.bytes = 0;

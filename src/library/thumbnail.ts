@@ -1,4 +1,4 @@
-/** One picture in, and its outputs in memory, on the pool that all calls share. */
+/** `thumbnail()` renders one picture into memory, on a pool of threads that all calls share. */
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -20,6 +20,7 @@ import { sidecarBeside } from "./sidecar.ts";
 import { copyOf, type Located, peek, type ThumbnailSource, toSource } from "./source.ts";
 import { Spool, tooLarge } from "./spool.ts";
 
+/** One encoded picture, in one size and one format. */
 export interface ThumbnailOutput extends Dimensions {
   /** The encoded picture. */
   data: Buffer;
@@ -33,22 +34,31 @@ export interface ThumbnailOutput extends Dimensions {
   density?: number;
 }
 
-/** Its `width`, `height` and `bytes` are those of the upright source. */
+/**
+ * The result of `thumbnail()`. `width` and `height` are those of the source, when it is upright.
+ */
 export interface Thumbnail extends Dimensions, Omit<Details, "colour"> {
+  /** The size of the source, in bytes. */
   bytes: number;
   /** Every size in the first format, then in the second, and so on. */
   outputs: ThumbnailOutput[];
+  /** What to show while the picture loads. It is present with the `placeholder` option. */
   placeholder?: Placeholder;
 }
 
 type Checked = ReturnType<typeof checkOptions>;
 
-/** Further calls hold no file and read no stream. Streams wait apart, since they may be slow. */
-const MAX_CALLS_IN_HAND = 128;
-const [streamTurns, otherTurns] = [pLimit(MAX_CALLS_IN_HAND), pLimit(MAX_CALLS_IN_HAND)];
+/**
+ * Calls beyond this many wait, without opening their file or reading their stream. Streams have
+ * their own limit, so that slow uploads cannot hold up other sources.
+ */
+const MAX_ACTIVE_CALLS = 128;
+const [streamTurns, otherTurns] = [pLimit(MAX_ACTIVE_CALLS), pLimit(MAX_ACTIVE_CALLS)];
 
 /**
- * Makes the bytes that the command would, and writes to no folder but the system's temporary one.
+ * Resizes one picture, and returns the outputs in memory. They have the same bytes as the command's
+ * files. A Buffer is copied during the call, so you may reuse it at once.
+ *
  * Rejects with a {@link ThumbsError}, or with the reason of an aborted `signal`.
  *
  * @example
@@ -62,10 +72,11 @@ export async function thumbnail(
   const given = toSource(source);
   const checked = checkOptions(options);
   const isStream = given instanceof Readable;
-  // Only a stream could be endless, so the default limit is for streams alone.
+  // Only a stream can be endless, so the default `maxBytes` applies to streams alone.
   if (!isStream && options.maxBytes == null) checked.maxBytes = Number.POSITIVE_INFINITY;
 
-  // A signal of its own, so that the caller's gets one listener a call.
+  // The work listens to this controller, so that each call adds just one listener to the caller's
+  // signal.
   const stop = new AbortController();
   const { signal } = options;
   const abort = (): void => stop.abort(signal?.reason);
@@ -90,7 +101,7 @@ export async function thumbnail(
   }
 }
 
-/** Collect → choose the recipes → render. */
+/** Reads the source, plans its outputs and renders them. */
 async function make(
   given: Located | Readable,
   checked: Checked,
@@ -139,7 +150,7 @@ async function make(
   }
 }
 
-/** A stream has `timeout` seconds to arrive, as a download has. */
+/** Reads a stream to its end, and fails if that takes longer than `timeout` seconds. */
 async function receive(
   stream: Readable,
   spool: Spool,

@@ -5,6 +5,7 @@ import { urlsUnder } from "./urls.ts";
 
 const VERSION: Manifest["version"] = 1;
 
+/** Builds a source's entry in the manifest. `urlOf` turns an output's path into its URL. */
 export function manifestImage(record: ImageRecord, urlOf: (path: string) => string): ManifestImage {
   const { width, height, placeholder } = record;
   const outputs = record.outputs.map((output) => ({ ...output, url: urlOf(output.path) }));
@@ -23,7 +24,10 @@ export function manifestImage(record: ImageRecord, urlOf: (path: string) => stri
   };
 }
 
-/** One line a source, so that a change to one image is one line of a diff. */
+/**
+ * Writes the text of `manifest.json`. Each source gets one line, so that a change to one picture is
+ * one line of a diff.
+ */
 export function manifestText(sorted: FileResult[], baseUrl?: string): string {
   const urlOf = urlsUnder(baseUrl);
   const lines = sorted.flatMap((result) => {

@@ -1,4 +1,7 @@
-/** Renders what pages import, into a folder that lasts between builds. */
+/**
+ * Renders the pictures that a Vite project refers to, into a cache folder that lasts between
+ * builds.
+ */
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { shortHash } from "../basics/hash.ts";
@@ -13,12 +16,16 @@ export interface Cached {
   results: FileResult[];
 }
 
-/** Vite asks for imports one by one. Those that come within this, or during a run, share the next. */
+/**
+ * Vite asks for imports one by one. Those that arrive within this time, or while a batch is being
+ * rendered, are rendered together in the next batch.
+ */
 const GATHER_MS = 5;
 
 /**
- * Each output lies in a folder named by the hash of its bytes. None ever has to replace another, so
- * checkouts can share a cache. The file's own name is the one that Vite gives the asset.
+ * Runs thumbs into the cache. Each output goes in a folder that is named after its hash, so no
+ * output ever replaces another, and several checkouts can share a cache. Vite names the asset after
+ * the output's file name.
  */
 async function render(options: Options): Promise<FileResult[]> {
   const size = toSettings(options).size.length > 1 ? "_{size}" : "";
@@ -76,7 +83,7 @@ export class Cache {
     throw new Error(`${id}: ${result?.error?.message ?? "not an image that thumbs reads"}`);
   }
 
-  /** One for each set of options, so that a run reads only the journal that concerns it. */
+  /** Each set of options has its own folder, so that a run has only a small journal to read. */
   private folderFor(options: Config): string {
     return join(this.folder, shortHash(JSON.stringify(options)));
   }

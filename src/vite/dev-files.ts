@@ -12,7 +12,9 @@ const PREFIX = "@thumbs/";
 export class DevFiles {
   private readonly byToken = new Map<string, string>();
 
-  /** The URL changes with the file, so that a browser never shows a stale one. */
+  /**
+   * Returns a URL for the file. It changes when the file does, so a browser never shows an old one.
+   */
   urlOf(file: string, base: string): string {
     const token = shortHash(file + statSync(file).mtimeMs);
     this.byToken.set(token, file);
@@ -34,5 +36,8 @@ export class DevFiles {
 export const mediaType = (file: string): string =>
   mimeTypeOf(formatOfExtension(splitName(basename(file)).extension) ?? "svg");
 
-/** Vite does not encode commas, which a `srcset` needs; plain names need no encoding. */
+/**
+ * Replaces the characters of a file name that a URL would have to encode. Vite leaves commas as
+ * they are, which would break a `srcset`.
+ */
 export const assetName = (file: string): string => basename(file).replace(/[^\w.-]/g, "_");

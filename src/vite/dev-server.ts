@@ -4,17 +4,22 @@ import * as vite from "vite";
 import { isWithin } from "../basics/paths.ts";
 import { isPictureName } from "../plan/input-formats.ts";
 
-/** For a file that the project itself names, which `server.fs.allow` does not restrict. */
+/**
+ * Whether the dev server's `server.fs.deny` forbids this file. `server.fs.allow` is ignored, since
+ * this is for files that the project's own code or config names.
+ */
 export function isDenied(config: ResolvedConfig, file: string): boolean {
   const fs = { ...config.server.fs, allow: [file] };
   const widened = { ...config.environments.client, ...config, server: { ...config.server, fs } };
   return config.command === "serve" && !vite.isFileLoadingAllowed(widened, file);
 }
 
-/** Files that outputs depend on, but that Vite's module graph does not know of. */
+/** Watches the files that outputs depend on but that Vite's module graph lacks, such as a logo. */
 export class Dependencies {
   readonly files = new Set<string>();
-  /** When one of these appears, the reload clears Vite's error overlay. */
+  /**
+   * Watched files that do not exist. When one appears, the page is reloaded to clear Vite's error.
+   */
   private readonly missing = new Set<string>();
   private server?: ViteDevServer;
 
@@ -25,7 +30,10 @@ export class Dependencies {
     return file;
   }
 
-  /** Also follows the folder that the module `listingId` lists. */
+  /**
+   * Reloads the page when a watched file changes, or a picture in `folder`. `listingId` is the id
+   * of the virtual module that lists that folder.
+   */
   reloadOnChange(server: ViteDevServer, listingId: string, folder?: string): void {
     this.server = server;
     server.watcher.add([...this.files, ...(folder ? [folder] : [])]).on("all", (event, path) => {
@@ -39,12 +47,12 @@ export class Dependencies {
   }
 
   private isAffectedBy(event: string, file: string): boolean {
-    // A file that was there all along is "added" too, when the watcher first hears of it.
+    // The watcher also reports "add" for an existing file when it starts to watch it.
     if (event === "add") return this.missing.delete(file);
     if (!this.files.has(file)) return false;
     if (event === "unlink") {
       this.missing.add(file);
-      // Outside the root, the watcher forgets a file that is deleted.
+      // The watcher forgets a deleted file that lies outside Vite's root, so it is added again.
       this.server?.watcher.add(file);
     }
     return true;

@@ -1,4 +1,7 @@
-/** The code of a module that exports images, with URLs as each of Vite's modes needs them. */
+/**
+ * Writes the JavaScript module for an imported picture, with URLs that suit the dev server, a build
+ * or a library build.
+ */
 import { readFileSync } from "node:fs";
 import type { ResolvedConfig, Rollup } from "vite";
 import { assetName, type DevFiles, mediaType } from "./dev-files.ts";
@@ -18,16 +21,20 @@ export class ModuleWriter {
     const { command, server, base, build } = this.config;
     if (command === "serve") return this.devFiles.urlOf(file, (server.origin ?? "") + base);
     const source = readFileSync(file);
-    // A library cannot know where its files will be served, so Vite inlines all its assets.
+    // A library cannot know where its files will be served, so they become data URLs, as Vite's own
+    // assets do.
     if (build.lib) {
       const url = `data:${mediaType(file)};base64,${source.toString("base64")}`;
       return `__THUMBS_INLINED_${this.inlined.push(url) - 1}__`;
     }
-    // Vite replaces this with the hashed URL, under its `base`.
+    // Vite replaces this marker with the asset's final URL.
     return `__VITE_ASSET__${this.context.emitFile({ type: "asset", name: assetName(file), source })}__`;
   }
 
-  /** An inlined file is written once, though both its output and a `srcset` hold it. */
+  /**
+   * Returns a module whose default export is `value`. Data URLs go in a table, so that each is
+   * written once although it appears in both `outputs` and `srcset`.
+   */
   exporting(value: unknown): { code: string; map: null; moduleType: "js" } {
     const table =
       this.inlined.length > 0 ? `const inlined = ${JSON.stringify(this.inlined)};\n` : "";

@@ -24,11 +24,18 @@ import {
 
 type Shared = "include" | "exclude" | "presets" | "placeholder" | "jobs" | "timeout" | "maxPixels";
 
+/**
+ * The plugin's options. Those about pictures are defaults, which an import's query can override.
+ * Unlike the command, the plugin defaults to the sizes `400x,800x,1600x` and the formats
+ * `webp,auto`.
+ */
 export interface PluginOptions
   extends Pick<Config, Exclude<keyof typeof PICTURE_OPTIONS, "name"> | Shared> {
-  /** The folder that `virtual:thumbs` lists, from Vite's root. */
+  /**
+   * The folder whose pictures `virtual:thumbs` lists, relative to Vite's root. There is no default.
+   */
   input?: string;
-  /** By default `thumbs` in Vite's cache folder. */
+  /** The folder that keeps outputs between builds. Default: `node_modules/.vite/thumbs`. */
   cacheDir?: string;
 }
 
@@ -41,10 +48,10 @@ const IN_QUERY = /[?&]thumbs\b/;
 
 const FOR_THE_WEB: Config = { size: "400x,800x,1600x", format: "webp,auto" };
 
-function wayFrom(referrer: string, file: string): string {
-  const way = relative(dirname(referrer), file);
-  // No way leads to another drive.
-  return isAbsolute(way) ? normalizePath(file) : `./${normalizePath(way)}`;
+function relativeUrl(referrer: string, file: string): string {
+  const path = relative(dirname(referrer), file);
+  // On Windows there is no relative path to another drive.
+  return isAbsolute(path) ? normalizePath(file) : `./${normalizePath(path)}`;
 }
 
 /**
@@ -100,7 +107,8 @@ export default function thumbsPlugin({
     const images: Record<string, ManifestImage> = Object.create(null);
     for (const result of results.toSorted(bySource)) {
       const { source, status, error, outputs = [] } = result;
-      // The dev server would serve these from the cache folder.
+      // The dev server would serve the outputs of a denied source from the cache, so they are
+      // deleted.
       if (isDenied(config, fromRoot(join(input, source))))
         for (const { path } of outputs) remove(join(folder, path));
       else if (result.outputs)
@@ -132,7 +140,8 @@ export default function thumbsPlugin({
     },
 
     buildStart() {
-      // By now Vite has set up the aliases of imports, so this one applies to style sheets alone.
+      // Vite has already copied the aliases that it uses for imports, so one that is added now
+      // applies only to style sheets.
       const aliases = this.environment.config.resolve.alias;
       if (!aliases.includes(alias)) aliases.unshift(alias);
     },
@@ -168,9 +177,9 @@ export default function thumbsPlugin({
       filter: { code: IN_QUERY },
       async handler(code, id) {
         const rewritten = await rewriteScript(code, async (path, query) => {
-          // The text may be in a comment.
+          // The match may be inside a comment, so a missing file is no error here.
           if (!existsSync(dependencies.watch(fromRoot(join(dirname(id), path))))) return undefined;
-          return wayFrom(id, await renderReference({ path, query, referrer: id }));
+          return relativeUrl(id, await renderReference({ path, query, referrer: id }));
         });
         return rewritten === code ? undefined : { code: rewritten, map: null };
       },
@@ -184,8 +193,8 @@ export default function thumbsPlugin({
           const inPublic = path.startsWith("/") && config.publicDir && join(config.publicDir, path);
           const found = inPublic && existsSync(inPublic) ? inPublic : undefined;
           const output = await renderReference({ path, query, referrer: filename, found });
-          // In either case Vite adds the base.
-          return isDev() ? devFiles.urlOf(output, "/") : wayFrom(filename, output);
+          // Vite adds its `base` to either kind of URL afterwards.
+          return isDev() ? devFiles.urlOf(output, "/") : relativeUrl(filename, output);
         });
       },
     },
@@ -199,7 +208,7 @@ export default function thumbsPlugin({
       handler(_, bundle) {
         for (const path of leftInPublic(bundle, config))
           this.warn(
-            `${path} is not resized: Vite lets no plugin see a url() into the public folder`,
+            `${path} is not resized, because Vite does not pass a url() in the public folder to plugins; move the picture out of that folder`,
           );
       },
     },

@@ -1,16 +1,20 @@
-/** From `a.jpg?size=96&thumbs` to a file and its options. */
+/** Reads the options in a query such as `a.jpg?size=96&thumbs`. */
 import type { Config } from "../index.ts";
 import { PICTURE_OPTIONS } from "../options/picture.ts";
 import { toSettings, unknownOption } from "../options/settings.ts";
 
-/** Gives the path and the query. */
+/** Matches a URL that has `thumbs` in its query. The two groups are the path and the query. */
 export const MARKED = /^([^?]*)\?((?:[^?#]*&)?thumbs(?:[=&][^?#]*)?)$/;
 
-/** What Vite itself puts in a query. */
+/** The keys of a query that are not options: our marker, and those that Vite uses itself. */
 const NOT_OPTIONS = ["thumbs", "url", "import", "inline", "no-inline", "t", "v"];
-/** Anyone who can reach the dev server can write a query, so it names no file, folder or server. */
+/**
+ * The options that a query may set. Anyone who can reach the dev server can send a query, so none
+ * of them may name a file, a folder or a server.
+ */
 const IN_QUERY = [...Object.keys(PICTURE_OPTIONS).filter((key) => key !== "name"), "placeholder"];
 
+/** Merges the plugin's options, the preset that the query names, and the query's own options. */
 export function optionsFor(query: string, { presets = {}, ...base }: Config): Config {
   const pairs = [...new URLSearchParams(query)].filter(([key]) => !NOT_OPTIONS.includes(key));
   const { preset, ...own } = Object.fromEntries(
@@ -36,15 +40,16 @@ export function optionsFor(query: string, { presets = {}, ...base }: Config): Co
   return {
     ...Object.fromEntries(kept),
     ...own,
-    // An import names its file, so no glob may leave it out.
+    // An import asks for this very file, so a preset's globs must not filter it out.
     include: [],
     exclude: [],
   };
 }
 
 /**
- * Where one URL is wanted: the last format, as a `<picture>` falls back to, and only the sizes that
- * may be the largest. How large `original` or `50%` is shows only once it is rendered.
+ * Narrows the options for a reference that needs a single URL. It keeps the last format, the
+ * highest density and the largest size. Sizes such as `original` and `50%` stay too, because their
+ * width is known only after rendering.
  */
 export function forOneOutput(options: Config): Config {
   const { size, format, density } = toSettings(options);

@@ -1,6 +1,6 @@
 /**
- * `?thumbs` outside imports. Vite copies what pages and style sheets refer to without asking any
- * plugin to load it, so the reference is pointed at the rendered file before Vite reads it.
+ * Handles `?thumbs` in HTML, CSS and `new URL()`. Vite copies such files without calling any
+ * plugin's `load` hook, so each reference is pointed at the rendered file before Vite reads it.
  */
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
@@ -10,16 +10,16 @@ import type { Alias, Plugin, ResolvedConfig, Rollup } from "vite";
 import { candidatesOf } from "../sources/web/srcset.ts";
 import { MARKED } from "./query.ts";
 
-/** Gives what to refer to instead, or nothing to leave the reference as it is. */
+/** Returns the URL that replaces a reference, or undefined to leave the reference as it is. */
 export type Replace = (path: string, query: string) => Promise<string | undefined>;
 
-/** Gives the rendered file. */
+/** Renders the picture that a reference names, and returns the path of the output. */
 export type RenderReference = (reference: {
   path: string;
   query: string;
   /** The file that holds the reference. */
   referrer: string;
-  /** The picture, if it need not lie at `path` from the referrer or the root. */
+  /** The picture's file, if the caller has already found it, as through an alias. */
   found?: string;
 }) => Promise<string>;
 
@@ -78,7 +78,7 @@ export async function rewriteHtml(html: string, replace: Replace): Promise<strin
   return edited(html, edits);
 }
 
-/** For `new URL("./a.jpg?thumbs", import.meta.url)`. */
+/** Rewrites each `new URL("./a.jpg?thumbs", import.meta.url)` in a script. */
 export function rewriteScript(code: string, replace: Replace): Promise<string> {
   const edits = [...code.matchAll(NEW_URL)].map(({ 0: url, index: start }) => ({
     start,
@@ -88,7 +88,10 @@ export function rewriteScript(code: string, replace: Replace): Promise<string> {
   return edited(code, edits);
 }
 
-/** An alias is the one hook that sees every `url()`, those of `@import`s and Sass partials too. */
+/**
+ * Returns a Vite alias that renders the pictures in style sheets. An alias is the only hook that
+ * sees every `url()`, including those in `@import`ed files and Sass partials.
+ */
 export function styleAlias(render: RenderReference): Alias {
   const resolveId: Plugin["resolveId"] = async function (id, importer, options) {
     const [, path, query] = MARKED.exec(id) ?? [];
@@ -99,8 +102,9 @@ export function styleAlias(render: RenderReference): Alias {
 }
 
 /**
- * The `url()`s of a finished build that still ask for a thumbnail of a file in the public folder.
- * Other such text is only a name, as the class `bg-[url(/src/a.jpg?thumbs)]` is in Tailwind.
+ * Finds the `url()`s in a finished build that still have `?thumbs` and point into the public
+ * folder. Other matches are ignored, since they are only text, such as the Tailwind class
+ * `bg-[url(/src/a.jpg?thumbs)]`.
  */
 export function leftInPublic(
   bundle: Rollup.OutputBundle,

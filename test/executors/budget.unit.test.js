@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
-import { Budget } from "../../dist/src/executors/budget.js";
+import { MemoryBudget } from "../../dist/src/executors/budget.js";
 import { SEEDED } from "../helpers/command.js";
 
 test("the memory budget is never overspent, and what exceeds it runs alone", async () => {
   const holds = fc.asyncProperty(fc.array(fc.integer({ min: 1, max: 150 })), async (amounts) => {
-    const budget = new Budget(100);
+    const budget = new MemoryBudget(100);
     const running = new Map();
     const spend = (amount, index) =>
       budget.spend(amount, async () => {

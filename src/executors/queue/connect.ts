@@ -8,16 +8,18 @@ import { badOption } from "../../options/settings.ts";
 export interface Connection {
   bullmq: typeof import("bullmq");
   redis: Redis | Cluster;
-  /** What every BullMQ object is made with. */
+  /** The options to pass to every BullMQ constructor. */
   options: { connection: Redis | Cluster; prefix: string };
-  /** For messages: the URL's host and port, never its password. */
+  /** The server's host and port, for use in messages. It never includes the password. */
   address: string;
 }
 
 const RECONNECT_MS = 500;
 const CONNECT_MS = 5000;
 
-/** Runs a step of starting up, and gives up on the connection if that fails or hangs. */
+/**
+ * Runs one step of connecting to Redis. If the step fails or hangs, this disconnects and throws.
+ */
 export async function atStart<T>(
   { redis, address }: Pick<Connection, "redis" | "address">,
   step: () => Promise<T>,
@@ -40,14 +42,17 @@ export async function atStart<T>(
   }
 }
 
-/** Fails if Redis does not answer now. Once it has, a lost connection is retried, and `notify` told. */
+/**
+ * Connects to Redis, and throws if it does not answer. A connection that is lost later is retried,
+ * and `notify` is told of it.
+ */
 export async function connect(
   url: string,
   name: string,
   notify: (message: string) => void,
 ): Promise<Connection> {
   if (name.includes(":"))
-    throw badOption(`queue name: expected a name without a colon, got ${name}`);
+    throw badOption(`--queue-name: expected a name without a colon, got ${name}`);
   checkPeerVersion("bullmq");
   checkPeerVersion("ioredis");
   const bullmq = await import("bullmq").catch(missingPeer("bullmq"));
@@ -56,7 +61,7 @@ export async function connect(
   const isNamed = !isIP(hostname.replace(/^\[|\]$/g, ""));
   const redisOptions: RedisOptions = {
     maxRetriesPerRequest: null,
-    // Node sends no server name unless given one, and hosted services route by it.
+    // Node sends no TLS server name (SNI) unless it is given one, and hosted services route by it.
     ...(protocol === "rediss:" && { tls: isNamed ? { servername: hostname } : {} }),
   };
   // ioredis 5.0 has no export called Redis.
@@ -92,7 +97,8 @@ export async function connect(
     if (isLost) notify(`Redis at ${address} is back`);
     isLost = false;
   });
-  // BullMQ's scripts need a queue's keys in one slot of a cluster, which the braces ask for.
+  // In a cluster, BullMQ's scripts need all of a queue's keys in one hash slot. The braces in the
+  // prefix make Redis put them there.
   const prefix = isCluster ? `bull:{${name}}` : "bull";
   return { bullmq, redis, options: { connection: redis, prefix }, address };
 }

@@ -1,4 +1,6 @@
-/** What travels through the queue, and the checks a worker makes before it trusts any of it. */
+/**
+ * The messages that go through the queue, and the checks that each side makes before it uses one.
+ */
 import { existsSync, realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import * as v from "valibot";
@@ -7,21 +9,24 @@ import { isWithin, staysInside, toPosix } from "../../basics/paths.ts";
 import type { Job, Outcome } from "../../image/job.ts";
 import { RECIPE } from "../../plan/recipe-schema.ts";
 
-/** The folders that a message's paths start from, on one machine. */
+/** The input and output folders on one machine. A message's paths are relative to these. */
 export interface Roots {
   input: string;
   output: string;
 }
 
 export interface Message {
-  /** Its `path` is from `root`, and its `scratch` from the output root. */
+  /**
+   * The job's `path` is relative to the folder that `root` names, and its `scratch` to the output
+   * root.
+   */
   job: Job & { root: keyof Roots };
   renderer: string;
 }
 
 /**
- * Only what a worker's safety rests on is checked, and a job's other fields pass as they are. One
- * that names a file has to be added here, and to the two functions below.
+ * Only the fields that a worker's safety depends on are checked, and the others pass unchecked. A
+ * new field of a job that names a file must be added here, and to `toMessage` and `acceptJob`.
  */
 const MESSAGE = v.object({
   renderer: v.string(),
@@ -36,7 +41,10 @@ const MESSAGE = v.object({
   }),
 });
 
-/** The submitter moves the files that an outcome names, so those must be in its scratch folder. */
+/**
+ * The submitter moves the files that an outcome names, so their names must not lead out of the
+ * job's scratch folder.
+ */
 const OUTCOME = v.variant("kind", [
   v.object({
     kind: v.literal("rendered"),
@@ -47,14 +55,15 @@ const OUTCOME = v.variant("kind", [
 
 export function acceptOutcome(data: unknown): Outcome {
   if (v.is(OUTCOME, data)) return data as Outcome;
-  const message = "a worker's answer is not one that this version of thumbs knows";
+  const message =
+    "a worker's answer could not be understood; install the same version of thumbs on every machine";
   return { kind: "failed", error: { code: "JOB_REFUSED", message } };
 }
 
-/** `shared` are the folders that the workers' roots stand for. */
+/** Makes a job's paths relative to `shared`, the folders that the workers see as their roots. */
 export function toMessage(job: Job, shared: Roots, renderer: string): Message {
   const rebase = (root: keyof Roots, path: string): string => toPosix(relative(shared[root], path));
-  // A download is in the scratch folder.
+  // A downloaded source lies in the scratch folder, which is under the output root.
   const root = isWithin(job.scratch, job.path) ? "output" : "input";
   const paths = { path: rebase(root, job.path), scratch: rebase("output", job.scratch) };
   return { job: { ...job, ...paths, root }, renderer };
@@ -63,10 +72,16 @@ export function toMessage(job: Job, shared: Roots, renderer: string): Message {
 const refusal = (why: string): ThumbsError =>
   new ThumbsError("JOB_REFUSED", `a worker refused it: ${why}`);
 
-/** Gives the job in a message, or throws if this worker must not run it. `roots` are real paths. */
+/**
+ * Returns the job in a message with this machine's paths, or throws if this worker must not run it.
+ * `roots` must have no symbolic links in them.
+ */
 export function acceptJob(data: unknown, roots: Roots, renderer: string): Job {
   const parsed = v.safeParse(MESSAGE, data);
-  if (!parsed.success) throw refusal("it is not a job that this version of thumbs knows");
+  if (!parsed.success)
+    throw refusal(
+      "the job could not be understood; install the same version of thumbs on every machine",
+    );
   const { job, renderer: wanted } = parsed.output;
   if (wanted !== renderer)
     throw refusal(`its renderer is ${renderer}, not ${wanted}; install the same versions`);

@@ -2,12 +2,18 @@ import { reasonOf } from "../../basics/errors.ts";
 
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 16_000;
-/** Longer than it takes a submitter to find its jobs missing and send them again. */
+/**
+ * Refusals count as over after this long without one. That is enough time for a submitter to find
+ * its jobs missing and send them again.
+ */
 const PROOF_MS = 5000;
 
-/** Notes the commands that Redis refuses, says each reason once, and sets the back-off. */
+/**
+ * Tracks the commands that Redis refuses, as it does when it is full or read-only. It reports each
+ * reason once, and doubles the wait before each new try.
+ */
 export class Refusals {
-  /** In Redis's own words. Undefined while nothing is being refused. */
+  /** Redis's reason for the latest refusal. It is undefined while nothing is being refused. */
   reason: string | undefined;
   private readonly said = new Set<string>();
   private waitMs = 0;
@@ -18,17 +24,20 @@ export class Refusals {
     private readonly notify: (message: string) => void,
   ) {}
 
-  /** How long to leave Redis alone. */
+  /** The milliseconds that remain before Redis should be tried again. */
   get restMs(): number {
     return Math.max(0, this.retryAt - performance.now());
   }
 
-  /** Whether there has been time to try again, and no refusal came of it. */
+  /** Whether the refusals have stopped: there has been time for a retry, and it was not refused. */
   get isOver(): boolean {
     return this.reason === undefined || performance.now() - this.retryAt > PROOF_MS;
   }
 
-  /** Gives false for other errors: `connect` reports a lost connection, and lost jobs are sent again. */
+  /**
+   * Records the error and returns true if it is a refusal by Redis. Other errors are ignored here,
+   * because a lost connection is reported elsewhere, and lost jobs are sent again.
+   */
   readonly note = (error: unknown): boolean => {
     // A cluster's client wraps the reply in an error of its own.
     if (!`${error}`.includes("ReplyError")) return false;
@@ -43,7 +52,10 @@ export class Refusals {
     return true;
   };
 
-  /** For when a job has gone through. Those in hand when refusals began prove nothing. */
+  /**
+   * Call this when a job has succeeded. It has no effect during a wait, because such a job may have
+   * started before the refusals did.
+   */
   clear(): void {
     if (this.reason === undefined || this.restMs > 0) return;
     this.reason = undefined;

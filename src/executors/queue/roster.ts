@@ -1,10 +1,16 @@
-/** Which workers are alive. BullMQ would ask `CLIENT LIST`, which hosted services forbid. */
+/**
+ * Tracks which of a queue's workers are alive. BullMQ's own way uses `CLIENT LIST`, which hosted
+ * Redis services forbid.
+ */
 import type { Connection } from "./connect.ts";
 
 export const HEARTBEAT_MS = 1000;
 const SILENT_SECONDS = 10;
 
-/** A sorted set, scored by Redis's own clock, since those of the machines may differ. */
+/**
+ * The workers are kept in a sorted set, scored by the time of their last heartbeat. That time comes
+ * from Redis, because the machines' clocks may differ.
+ */
 export class Roster {
   private readonly redis: Connection["redis"];
   private readonly key: string;
@@ -33,7 +39,7 @@ export class Roster {
     await this.redis.zadd(this.key, 0, "probe");
   }
 
-  /** In seconds. */
+  /** Returns the time on Redis's clock, in seconds since 1970. */
   async now(): Promise<number> {
     return Number((await this.redis.time())[0]);
   }

@@ -14,10 +14,12 @@ import { acceptJob } from "./message.ts";
 import { Refusals } from "./refusals.ts";
 import { HEARTBEAT_MS, Roster } from "./roster.ts";
 
-/** A killed worker's jobs go to another after about this long. A live one renews its locks. */
+/**
+ * A killed worker's jobs go to another worker after about this long. A live one renews its locks.
+ */
 const LOCK_MS = 6000;
 const STALL_CHECK_MS = 2000;
-/** A job that has taken this many workers down with it fails. */
+/** A job fails once more than this many workers have died while they were running it. */
 const MAX_STALLS = 5;
 const PROBE_SECONDS = 30;
 
@@ -27,7 +29,7 @@ function rootOf(flag: string, path: string | undefined): string {
   throw badOption(`${flag}: expected a folder that exists, got ${path ?? "nothing"}`);
 }
 
-/** Serves until the signal aborts, and then finishes the jobs in hand. */
+/** Takes jobs until the signal aborts, and then finishes those that it has started. */
 export async function serveQueue(
   options: QueueOptions & { jobs?: number },
   signal: AbortSignal,
@@ -49,7 +51,8 @@ export async function serveQueue(
   const renderer = rendererVersion();
   const never = new AbortController().signal;
 
-  // Without sharp, this worker would end every run that gave it a job.
+  // An empty job shows whether sharp can be loaded. If it cannot, this worker must not take jobs,
+  // since its first answer would stop the whole run.
   const empty = { path: "", bytes: new Uint8Array(), scratch: "", recipes: [], placeholder: false };
   const probe = await executor.run({ ...empty, maxPixels: 1, timeout: PROBE_SECONDS }, never);
   if (probe.kind === "failed" && probe.error.code === "BAD_INSTALL") {
@@ -78,7 +81,7 @@ export async function serveQueue(
     maxStalledCount: MAX_STALLS,
     runRetryDelay: STALL_CHECK_MS,
   });
-  // BullMQ would repeat a refused command at once, without end.
+  // BullMQ would retry a refused command at once and for ever, so the worker pauses for a while.
   worker.on("error", (error) => refusals.note(error) && worker.pause(true));
   worker.on("completed", () => refusals.clear());
   await atStart(connection, () => worker.waitUntilReady()).catch(async (error) => {

@@ -1,4 +1,4 @@
-/** The submitting side: an executor whose jobs are done by whatever workers serve the queue. */
+/** An executor that puts its jobs on a Redis queue, for `thumbs worker` processes to render. */
 import { randomUUID } from "node:crypto";
 import type { Failure } from "../../basics/errors.ts";
 import { isWithin, realPathOf } from "../../basics/paths.ts";
@@ -11,9 +11,9 @@ import { acceptOutcome, type Message, type Roots, toMessage } from "./message.ts
 import { Refusals } from "./refusals.ts";
 import { Roster } from "./roster.ts";
 
-/** Enough that no worker waits for the submitter, on machines of up to 64 cores. */
+/** This many jobs are kept queued for each worker, which keeps a machine of 64 cores busy. */
 const JOBS_PER_WORKER = 256;
-/** Jobs that come within this go to Redis in one write. */
+/** Jobs that are submitted within this time go to Redis in one write. */
 const GATHER_MS = 10;
 const CHECK_MS = 1000;
 const REMIND_MS = 30_000;
@@ -23,7 +23,10 @@ interface Pending {
   message: Message;
   signal: AbortSignal;
   settle(outcome: Outcome): void;
-  /** It was not in Redis at the last check, though its result may still have been on the way. */
+  /**
+   * The job was not in Redis at the last check. It is sent again only if it is still missing at the
+   * next, because its result may be on the way.
+   */
   wasMissing?: boolean;
 }
 
@@ -33,7 +36,7 @@ export async function queueExecutor(
   notify: (message: string) => void,
   patienceSeconds = PATIENCE_SECONDS,
 ): Promise<Executor> {
-  /** The folders that the workers' roots stand for. */
+  /** This machine's paths for the folders that the workers see as their roots. */
   const shared = {
     input: realPathOf(inputRoot ?? roots.input),
     output: realPathOf(outputRoot ?? roots.output),
@@ -64,7 +67,10 @@ export async function queueExecutor(
   const renderer = rendererVersion();
   const prefix = randomUUID();
   let [sent, workers, isChecking, isListening, hasNews] = [0, 0, false, false, false];
-  /** Checks since Redis last worked. Counting them leaves out time spent suspended. */
+  /**
+   * The number of checks since Redis last worked. Counting checks, and not time, leaves out any
+   * time for which this process was suspended.
+   */
   let badChecks = 0;
   let lastReminder = Number.NEGATIVE_INFINITY;
 
@@ -83,14 +89,18 @@ export async function queueExecutor(
     recover();
     settle(jobId, acceptOutcome(returnvalue));
   });
-  // A job also fails if Redis refuses its result. That one is found missing, and sent again.
+  // BullMQ also reports a job as failed when Redis refuses to store its result. A later check finds
+  // that job missing, and sends it again.
   events.on("failed", ({ jobId, failedReason }) => {
     if (failedReason.includes("stalled"))
       fail(jobId, { code: "CRASHED", message: `its workers died: ${failedReason}` });
     else if (pending.has(jobId)) note(`ReplyError: ${failedReason}`);
   });
 
-  /** BullMQ stops listening at the first refusal. */
+  /**
+   * Starts listening for results. It is called repeatedly, since BullMQ stops when Redis refuses a
+   * command.
+   */
   async function listen(): Promise<void> {
     if (isListening) return;
     isListening = true;
@@ -113,7 +123,10 @@ export async function queueExecutor(
     if (jobs.length > 0 && refusals.restMs === 0) queue.addBulk(jobs).catch(note);
   }
 
-  /** Redis refuses to remove a job that a worker holds, and that one is left to finish. */
+  /**
+   * Removes cancelled jobs from the queue. One that a worker has started cannot be removed, and is
+   * left to finish.
+   */
   async function withdraw(): Promise<void> {
     const unwanted = [...pending].filter(([, { signal }]) => signal.aborted);
     const remove = async ([id]: [string, Pending]): Promise<void> => {
@@ -124,7 +137,7 @@ export async function queueExecutor(
   }
 
   async function resendLost(): Promise<void> {
-    // A full Redis refuses this too, which spares it the jobs.
+    // This small write throws if Redis is full, so that the jobs are not sent to it in vain.
     await roster.probe();
     void listen();
     const waiting = [...pending];
@@ -156,7 +169,8 @@ export async function queueExecutor(
     if (isChecking || refusals.restMs > 0) return;
     isChecking = true;
     try {
-      // While results are coming, a lost job can wait.
+      // Looking for lost jobs takes a request for each, so it is put off while results are
+      // arriving.
       if (!hasNews) await resendLost();
       hasNews = false;
       await countWorkers();
@@ -183,7 +197,7 @@ export async function queueExecutor(
       }),
     async close(): Promise<void> {
       clearInterval(checks);
-      // Not awaited: with ioredis 5, closing never ends if Redis has just gone.
+      // This is not awaited, because with ioredis 5 it never settles if Redis has just gone away.
       void Promise.allSettled([events.close(), queue.close()]);
       redis.disconnect();
     },
