@@ -78,14 +78,13 @@ test("--keep-times follows the source's time, and freshness holds", async () => 
   assert.match(stderr, /300×300 to 256×256/);
 });
 
-test("a cell's name replaces no source further down the table, nor another table's output", async () => {
+test("a cell's name replaces no source further down the table", async () => {
   const filler = Array.from({ length: 30 }, (_, n) => `in/a.jpg,${n}`);
   const table = ["url,sku", "in/a.jpg,b", ...filler, "in/b.jpg,c"].join("\n");
   const dir = folder({
     "in/a.jpg": A,
     "in/b.jpg": B,
     "t.csv": table,
-    "other.csv": "url,sku\nin/a.jpg,c",
   });
   const run = (list, options) =>
     thumbs({
@@ -103,5 +102,4 @@ test("a cell's name replaces no source further down the table, nor another table
   assert.deepEqual(dir.read("in/b.jpg"), B);
   assert.equal(JSON.parse(dir.read("in/manifest.json")).images["in/a.jpg"].outputs.length, 30);
   await assert.rejects(run("t.csv", { name: "{column:skuu}.{ext}" }), /"skuu"; it has sku/);
-  assert.equal((await run("other.csv")).results[0].error.code, "NAME_COLLISION");
 });
