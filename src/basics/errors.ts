@@ -55,6 +55,7 @@ export interface Failure {
 
 /** The error that `thumbs()` and `thumbnail()` reject with. */
 export class ThumbsError extends Error implements Failure {
+  /** Always "ThumbsError". */
   override name = "ThumbsError";
 
   constructor(
