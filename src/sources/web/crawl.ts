@@ -15,7 +15,6 @@ import {
   type Trust,
 } from "./fetcher.ts";
 import type { Found } from "./html.ts";
-import { savePage } from "./save-page.ts";
 import { publicForm, requestForm } from "./secrets.ts";
 import { Site } from "./site.ts";
 import { type DownloadOptions, nameForUrl, urlSource } from "./source.ts";
@@ -28,7 +27,8 @@ export interface CrawlOptions extends DownloadOptions {
   allowHost?: string[];
   depth: number;
   maxPages: number;
-  savePages?: string;
+  /** The folder of `--save-pages`. Its `save` throws rather than replace a file that was edited. */
+  savedPages?: { save(path: string, html: Uint8Array): Promise<void> };
 }
 
 interface Link {
@@ -54,6 +54,8 @@ class Crawl {
   private readonly site: Site;
   private readonly seenPages = new Set<string>();
   private readonly seenImages = new Set<string>();
+  /** Failures to save a page, until the visit that met them ends. */
+  private readonly unsaved: Source[] = [];
   private nextLevel: Link[] = [];
 
   constructor(
@@ -147,7 +149,7 @@ class Crawl {
       read,
     );
 
-    const sources: Source[] = [];
+    const sources = this.unsaved.splice(0);
     const admitted = async (urls: URL[], isFirstSight: (url: URL) => boolean): Promise<URL[]> => {
       const kept: URL[] = [];
       for (const found of urls.map(requestForm).filter(isFirstSight)) {
@@ -175,16 +177,28 @@ class Crawl {
 
   private async read(reply: Reply): Promise<Found> {
     const { url } = reply;
-    const { savePages, dryRun, maxBytes } = this.options;
+    const { maxBytes } = this.options;
     const contentType = headerOf(reply, "content-type")?.toLowerCase() ?? "text/html";
     if (!contentType.includes("html"))
       return { images: contentType.startsWith("image/") ? [url] : [], links: [] };
     const pieces: Buffer[] = [];
     await receiveUpTo(reply, Math.min(MAX_PAGE_BYTES, maxBytes), (piece) => pieces.push(piece));
     const bytes = Buffer.concat(pieces);
-    if (savePages && !dryRun) await savePage(savePages, publicForm(url), bytes);
+    await this.save(publicForm(url), bytes);
     const { scanPage } = await import("./html.ts");
     return scanPage({ url, bytes, contentType }, reply.checkTime);
+  }
+
+  /** A page that cannot be saved is reported as failed, and its pictures and links are still used. */
+  private async save(url: URL, html: Buffer): Promise<void> {
+    const { savedPages } = this.options;
+    if (!savedPages) return;
+    const isHtmlName = (file: string): boolean => /\.html?$/i.test(file);
+    const name = nameForUrl(url, isHtmlName);
+    await savedPages.save(isHtmlName(name) ? name : `${name}.html`, html).catch((error) => {
+      const { code, message } = toFailure(error, "WRITE_FAILED");
+      this.unsaved.push(failed(url, new ThumbsError(code, `cannot save the page: ${message}`)));
+    });
   }
 }
 

@@ -1,6 +1,6 @@
 /** Where a request may go. These are pure decisions, and connect to nothing. */
-import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
+import { literalAddress, matchesHost } from "../../basics/hosts.ts";
 
 /** Not loopback, private, link-local, or an IPv6 form that leads to one. */
 export function isPublicAddress(address: string): boolean {
@@ -11,12 +11,6 @@ export function isPublicAddress(address: string): boolean {
   if (parsed.range() === "rfc6052")
     return isPublicAddress(parsed.toByteArray().slice(12).join("."));
   return parsed.range() === "unicast" && parsed.match(ipaddr.parseCIDR("2000::/3"));
-}
-
-/** The address of a URL that has one in place of a name. */
-export function literalAddress({ hostname }: URL): string | undefined {
-  const bare = hostname.replace(/^\[|\]$/g, "");
-  return isIP(bare) ? bare : undefined;
 }
 
 /**
@@ -40,13 +34,3 @@ export function isAllowedHost(url: URL, start: URL, allowed: string[]): boolean 
   const bare = ({ host }: URL): string => host.replace(/^www\./, "");
   return bare(url) === bare(start) || allowed.some((pattern) => matchesHost(url, pattern));
 }
-
-/** A pattern may start with `*`, and end in a port. */
-export function matchesHost(url: URL, pattern: string): boolean {
-  const subject = /:\d+$/.test(pattern)
-    ? `${url.hostname}:${url.port || defaultPort(url)}`
-    : url.hostname;
-  return pattern.startsWith("*") ? subject.endsWith(pattern.slice(1)) : subject === pattern;
-}
-
-const defaultPort = ({ protocol }: URL): number => (protocol === "https:" ? 443 : 80);

@@ -3,10 +3,11 @@ import dns from "node:dns";
 import { type LookupFunction, Socket } from "node:net";
 import { buildConnector, type Dispatcher, interceptors, Pool, ProxyAgent } from "undici";
 import { ThumbsError } from "../../basics/errors.ts";
+import { literalAddress } from "../../basics/hosts.ts";
+import { proxyChooser } from "../../basics/proxy.ts";
 import type { Exchange, Head } from "./exchange.ts";
-import { addressRefusal, isAllowedHost, isPublicAddress, literalAddress } from "./guard.ts";
+import { addressRefusal, isAllowedHost, isPublicAddress } from "./guard.ts";
 import { Leases } from "./leases.ts";
-import { proxyChooser } from "./proxy.ts";
 
 /** As in Chromium. */
 const MAX_HEADER_BYTES = 256 * 1024;

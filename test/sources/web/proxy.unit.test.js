@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { proxyChooser } from "../../../dist/src/sources/web/proxy.js";
+import { proxyChooser } from "../../../dist/src/basics/proxy.js";
 
 for (const name of Object.keys(process.env)) if (/_proxy$/i.test(name)) delete process.env[name];
 
