@@ -76,7 +76,11 @@ async function measureAll(views) {
       height: 800,
     });
     frame.scrolling = "no";
-    await new Promise((resolve) => document.body.append(Object.assign(frame, { onload: resolve })));
+    await new Promise((resolve) => {
+      document.body.append(Object.assign(frame, { onload: resolve }));
+      // Until a frame is laid out its viewport is empty, and a `vw` in its page would be 0.
+      frame.getBoundingClientRect();
+    });
     const images = [...frame.contentDocument.images];
     while (images.some((img) => !img.complete || !img.currentSrc))
       await new Promise((resolve) => setTimeout(resolve, 10));
