@@ -1,22 +1,23 @@
 /**
- * Walks one site a level at a time, the pages of each level at once. So a page's depth, and what a
- * limit cuts off, never depend on which response came first. Pictures are handed on as found.
+ * Crawls a site breadth first, and fetches the pages of one depth in parallel. That way a page's depth,
+ * and the pages that a limit cuts off, do not depend on which response came first. Each picture is
+ * passed on as soon as it is found.
  */
 import { asCompleted } from "../../basics/as-completed.ts";
 import { reasonOf, ThumbsError, toFailure } from "../../basics/errors.ts";
 import { pathFilter } from "../../plan/filter.ts";
 import { type Input, type Source, unusableSource } from "../source.ts";
+import { CrawlBounds } from "./bounds.ts";
 import {
   Fetcher,
   headerOf,
   MAX_REDIRECTS,
   type Reply,
+  type RequestTrust,
   receiveUpTo,
-  type Trust,
 } from "./fetcher.ts";
-import type { Found } from "./html.ts";
+import type { PageLinks } from "./html.ts";
 import { publicForm, requestForm } from "./secrets.ts";
-import { Site } from "./site.ts";
 import { type DownloadOptions, nameForUrl, urlSource } from "./source.ts";
 
 const MAX_PAGE_BYTES = 20_000_000;
@@ -38,20 +39,20 @@ interface Link {
 
 interface Visit {
   sources: Source[];
-  /** The link in the next level that the page forwards to. */
+  /** The link that the page's `<meta http-equiv="refresh">` forwards to. */
   refresh?: Link;
 }
 
-/** A page that redirects out of bounds, or to one already seen. That is no failure. */
+/** Thrown for a page that redirects outside the crawl, or to a page already seen. It is not reported. */
 class NotFollowed extends ThumbsError {}
 
-/** Pages mix http: and https: for the same thing. */
+/** Identifies a URL without its scheme, because sites link to one page by both http: and https:. */
 const keyOf = ({ host, pathname, search }: URL): string => host + pathname + search;
 
 class Crawl {
   readonly notes: string[] = [];
   readonly fetcher: Fetcher;
-  private readonly site: Site;
+  private readonly bounds: CrawlBounds;
   private readonly seenPages = new Set<string>();
   private readonly seenImages = new Set<string>();
   /** Failures to save a page, until the visit that met them ends. */
@@ -64,20 +65,20 @@ class Crawl {
     private readonly signal: AbortSignal,
   ) {
     this.fetcher = new Fetcher(options, signal);
-    this.site = new Site(start, options.allowHost ?? [], this.fetcher);
+    this.bounds = new CrawlBounds(start, options.allowHost ?? [], this.fetcher);
   }
 
-  /** Throws if the first page cannot be had, since then there is no run. */
+  /** Fetches the first page and returns its pictures. Throws if that fails, as nothing else can be crawled. */
   async begin(): Promise<Source[]> {
-    const url = requestForm(this.site.start);
+    const url = requestForm(this.bounds.start);
     this.seenPages.add(keyOf(url));
     try {
-      const objection = await this.site.objection(url, true);
+      const objection = await this.bounds.objection(url, true);
       if (objection) throw new Error(objection);
-      // The parser loads while the first page is on its way.
+      // Load the HTML parser while the first page downloads, to save start-up time.
       setTimeout(() => import("./html.ts"), 5);
       let { sources, refresh } = await this.visit({ url, mayBePrivate: true });
-      // Where the first page only forwards to another, that one counts as the first.
+      // If the first page forwards to another with a <meta> refresh, that one also has depth 0.
       for (let hops = 0; refresh && hops < MAX_REDIRECTS; hops++) {
         this.nextLevel = this.nextLevel.filter((link) => link !== refresh);
         const next = await this.visitOrFail(refresh);
@@ -115,13 +116,13 @@ class Crawl {
         break;
       }
     }
-    this.notes.push(...this.site.notes());
+    this.notes.push(...this.bounds.notes());
   }
 
-  private trust(mayBePrivate: boolean, isPage: boolean, first: URL): Trust {
+  private trust(mayBePrivate: boolean, isPage: boolean, first: URL): RequestTrust {
     const own = new Set([keyOf(first)]);
     const checkRedirect = async (url: URL, stillMayBePrivate: boolean): Promise<void> => {
-      const objection = await this.site.objection(url, stillMayBePrivate);
+      const objection = await this.bounds.objection(url, stillMayBePrivate);
       if (objection)
         throw new (isPage ? NotFollowed : ThumbsError)("BLOCKED", `it redirects, and ${objection}`);
       if (!isPage || own.has(keyOf(url))) return;
@@ -129,7 +130,7 @@ class Crawl {
         throw new NotFollowed("BLOCKED", "it redirects to a page already seen");
       own.add(keyOf(url));
     };
-    return { named: this.site.start, mayBePrivate, checkRedirect };
+    return { named: this.bounds.start, mayBePrivate, checkRedirect };
   }
 
   private visitOrFail(link: Link): Promise<Visit> {
@@ -139,7 +140,7 @@ class Crawl {
   }
 
   private async visit({ url, mayBePrivate }: Link): Promise<Visit> {
-    const read = async (reply: Reply): Promise<Found & { isPrivate: boolean }> => ({
+    const read = async (reply: Reply): Promise<PageLinks & { isPrivate: boolean }> => ({
       ...(await this.read(reply)),
       isPrivate: mayBePrivate && reply.isPrivate,
     });
@@ -154,7 +155,7 @@ class Crawl {
       const kept: URL[] = [];
       for (const found of urls.map(requestForm).filter(isFirstSight)) {
         try {
-          if (!(await this.site.objection(found, isPrivate))) kept.push(found);
+          if (!(await this.bounds.objection(found, isPrivate))) kept.push(found);
         } catch (error) {
           sources.push(failed(found, error));
         }
@@ -175,7 +176,7 @@ class Crawl {
     return { sources, refresh: forward };
   }
 
-  private async read(reply: Reply): Promise<Found> {
+  private async read(reply: Reply): Promise<PageLinks> {
     const { url } = reply;
     const { maxBytes } = this.options;
     const contentType = headerOf(reply, "content-type")?.toLowerCase() ?? "text/html";
@@ -202,6 +203,7 @@ class Crawl {
   }
 }
 
+/** Adds the URL to `seen`, and returns whether it was missing. */
 function isNew(seen: Set<string>, url: URL): boolean {
   const before = seen.size;
   return seen.add(keyOf(url)).size > before;

@@ -6,7 +6,7 @@ import { headerOf, type Reply, receiveUpTo } from "./fetcher.ts";
 
 export interface Download {
   bytes: number;
-  /** Without a length or chunks a body ends with its connection, and only a decoder sees a cut. */
+  /** True if the response did not state its full length, so it may have been cut short unnoticed. */
   mayBeCut: boolean;
 }
 
@@ -18,7 +18,7 @@ function onDisk<T>(write: () => T): T {
   }
 }
 
-/** Asynchronous writes would wait for libuv's threads, which are busy rendering. */
+/** Writes the body to `path`. It writes synchronously, because libuv's threads are busy with pictures. */
 export async function saveDownload(
   reply: Reply,
   maxBytes: number,

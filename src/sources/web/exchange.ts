@@ -8,8 +8,8 @@ export interface Head {
 }
 
 /**
- * Takes one response from undici. Pieces go straight to their reader: with a stream and an abort
- * signal in between, as in `request()`, a small download takes a third more CPU time.
+ * Receives one HTTP response from undici, and passes each chunk of the body straight to a callback.
+ * undici's `request()` adds a stream and an abort signal, which cost a small download a third more CPU.
  */
 export class Exchange implements Dispatcher.DispatchHandler {
   readonly head: Promise<Head>;
@@ -27,11 +27,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
       this.onHead = resolve;
       this.onFailure = reject;
     });
-    // It may be aborted before anyone waits for it.
+    // The request may be aborted before anyone awaits `head`, which would be an unhandled rejection.
     this.head.catch(() => {});
   }
 
-  /** Hands over the body piece by piece. If `take` throws, so does this. */
+  /** Calls `take` with each chunk of the body, and resolves at its end. It rejects if `take` throws. */
   readonly receive = (take: (piece: Buffer) => void): Promise<void> =>
     new Promise((resolve, reject) => {
       if (this.failure) throw this.failure;
@@ -40,7 +40,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
       if (this.hasEnded) resolve();
     });
 
-  /** Drops the connection, unless the whole response has come. */
+  /** Closes the connection, unless the whole response has already arrived. */
   abort(reason?: Error): void {
     if (this.hasEnded || this.failure) return;
     this.onResponseError(undefined, reason ?? new Error("the rest is not wanted"));

@@ -1,4 +1,4 @@
-/** Why a request failed, and whether it may work another time. */
+/** Turns HTTP and network failures into errors that say whether a retry could succeed. */
 import { STATUS_CODES } from "node:http";
 import { type ErrorCode, reasonOf, systemCode, ThumbsError } from "../../basics/errors.ts";
 
@@ -12,7 +12,7 @@ export class HttpError extends ThumbsError {
 
   constructor(readonly status: number) {
     super("HTTP_STATUS", `the server answered ${status} ${STATUS_CODES[status] ?? ""}`.trim());
-    // A 407 is about the proxy, and says nothing of the URL.
+    // A 407 comes from the proxy, so the URL itself may well be fine.
     this.transient = status >= 500 || [407, 408, 425, 429].includes(status);
   }
 }
@@ -20,10 +20,10 @@ export class HttpError extends ThumbsError {
 export const isTransient = (error: unknown): boolean =>
   (error as { transient?: boolean } | undefined)?.transient === true;
 
-/** No such name, a bad certificate, or an answer that is not HTTP or cannot be decompressed. */
+/** A retry cannot mend these: an unknown host, a bad certificate, or invalid HTTP or compressed data. */
 const PERMANENT_CODES =
   /^(ENOTFOUND|HPE_|Z_|ERR__ERROR|ERR_SSL|UND_ERR_HEADERS_OVERFLOW)|CERT|UNABLE_TO_/;
-/** Z_BUF_ERROR is compressed data that ends early. */
+/** These codes mean that the response was cut short. zlib reports that as Z_BUF_ERROR. */
 const CUT_CODES = /^(ECONNRESET|EPIPE|UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH)|Z_BUF_ERROR)$/;
 const REASONS: Record<string, string> = {
   ECONNREFUSED: "the connection was refused",
@@ -34,11 +34,11 @@ const REASONS: Record<string, string> = {
 export function networkError(error: unknown): ThumbsError {
   if (error instanceof ThumbsError) return error;
   const cause = String(systemCode(error) ?? "");
-  // undici gives its parser's errors no code, and this is its message for chunks that end early.
+  // When a chunked body ends early, undici's error has no code, so it is recognised by its message.
   if (CUT_CODES.test(cause) || reasonOf(error).includes("Invalid EOF state"))
     return new TransientError("NETWORK", "cannot fetch it: the connection was cut");
   const isPermanent = PERMANENT_CODES.test(cause) || (error as Error).name === "HTTPParserError";
-  // A system call's own message holds addresses, which differ from one run to the next.
+  // A system error's message holds IP addresses that vary between runs, so only its code is shown.
   const isBrief = (error as NodeJS.ErrnoException).syscall || error instanceof AggregateError;
   const reason = REASONS[cause] ?? (isBrief ? cause : reasonOf(error));
   const failure: [ErrorCode, string] = ["NETWORK", `cannot fetch it: ${reason}`];

@@ -1,4 +1,4 @@
-/** Requests with every limit applied: connections, rate, retries, redirects, time and size. */
+/** Makes HTTP requests within the run's limits on connections, rate, retries, redirects, time and size. */
 import { unescape as percentDecode } from "node:querystring";
 import { setImmediate } from "node:timers/promises";
 import pRetry from "p-retry";
@@ -28,17 +28,18 @@ export interface FetchOptions extends HostOptions, TransportOptions {
   maxBytes: number;
 }
 
-/** What a request is allowed, which depends on who asked for it. */
-export interface Trust {
-  /** The URL that the user gave. Its origin alone gets `--header` and its password. */
+/** What a request may do. A URL that the user gave is trusted more than one found on a page. */
+export interface RequestTrust {
+  /** The URL that the user gave. `--header` and this URL's password are sent only to its origin. */
   named: URL;
+  /** Whether the request may go to a private or loopback address. */
   mayBePrivate: boolean;
   /** Throws if a redirect to this URL is not to be followed. */
   checkRedirect?(url: URL, mayBePrivate: boolean): Promise<void> | void;
 }
 
 export interface Reply extends HttpResponse {
-  /** After redirects. */
+  /** The URL that answered, after any redirects. */
   url: URL;
   /** Throws if the response's time is up, or the run has been stopped. */
   checkTime(): void;
@@ -47,13 +48,13 @@ export interface Reply extends HttpResponse {
 type Read<T> = (reply: Reply) => Promise<T>;
 type Hop<T> = { value: T } | { location: string; isPrivate: boolean };
 
-/** The first of a header's values. */
+/** Returns a header's value, or the first one if the header was sent several times. */
 export function headerOf({ headers }: HttpResponse, name: string): string | undefined {
   const value = headers[name];
   return Array.isArray(value) ? value[0] : value;
 }
 
-/** Hands the body to `take`, and fails once it passes `maxBytes`. Returns its size. */
+/** Calls `take` with each chunk of the body, and returns the total size. Throws past `maxBytes`. */
 export async function receiveUpTo(
   reply: Reply,
   maxBytes: number,
@@ -81,7 +82,7 @@ export class Fetcher {
   private readonly transport: Transport;
   private readonly userAgent = `${ROBOT_NAME}/${packageVersion()}`;
 
-  /** The signal ends every request, and closes the connections. */
+  /** Aborting `signal` ends every request and closes the connections. */
   constructor(
     private readonly options: FetchOptions,
     private readonly signal: AbortSignal,
@@ -90,15 +91,15 @@ export class Fetcher {
     this.hosts = new Hosts(options, signal);
   }
 
-  /** How many sources to start at once, so that none waits behind those of a throttled host. */
+  /** How many downloads to start at once. Those of throttled hosts are extra, so they block no others. */
   lookahead(): number {
     return this.options.connections + this.hosts.throttledCount;
   }
 
-  /** `read` gets a 2xx or 304 reply, and is called again if the body breaks off. */
+  /** Follows redirects, and calls `read` with the 2xx or 304 reply. A retry calls `read` again. */
   async get<T>(
     first: URL,
-    trust: Trust,
+    trust: RequestTrust,
     read: Read<T>,
     conditionsFor?: (url: URL) => Record<string, string>,
   ): Promise<T> {
@@ -111,10 +112,11 @@ export class Fetcher {
       if (visited.length > 1) await trust.checkRedirect?.(url, mayBePrivate);
       const headers = { ...this.headersFor(url, named), ...conditionsFor?.(url) };
       const hop = await this.retrying({ url, headers, named, mayBePrivate }, read);
-      // undici sends a socket's next request two turns of the event loop later, and that goes first.
+      // undici needs two turns of the event loop to send the next request on this socket. Waiting
+      // for them keeps the network busy while the caller works on this response.
       if ("value" in hop) return setImmediate().then(() => setImmediate(hop.value));
 
-      // A header's bytes arrive as Latin-1, whatever they were meant to be.
+      // undici decodes headers as Latin-1. Percent-encoding the bytes keeps a UTF-8 location intact.
       const location = hop.location.replace(/[\x80-\xff]/g, (byte) =>
         `%${byte.charCodeAt(0).toString(16)}`.toUpperCase(),
       );
@@ -143,7 +145,7 @@ export class Fetcher {
     return { ...general, ...basic, ...Object.fromEntries(this.options.header ?? []) };
   }
 
-  /** undici's own retries would wait inside a slot, and outside the host's rate. */
+  /** undici's own retries are not used: they hold a connection while waiting, and ignore the rate limit. */
   private retrying<T>(request: HttpRequest, read: Read<T>): Promise<Hop<T>> {
     const attempt = (): Promise<Hop<T>> =>
       this.hosts.inTurn(request.url, (pace) => this.attempt(request, pace, read));
@@ -176,7 +178,7 @@ export class Fetcher {
     const exchange = new Exchange();
     let cancelTimer = (): void => {};
     try {
-      // A lookup, or a reader that is parsing, would not notice the abort at once.
+      // The timer rejects directly, since a DNS lookup or a busy `read` would not notice an abort in time.
       return await new Promise((resolve, reject) => {
         cancelTimer = awakeTimeout(() => {
           pace.slowDown();

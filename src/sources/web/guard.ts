@@ -1,21 +1,21 @@
-/** Where a request may go. These are pure decisions, and connect to nothing. */
+/** Decides which URLs and addresses may be fetched, so that a public page cannot reach a private network. */
 import ipaddr from "ipaddr.js";
 import { literalAddress, matchesHost } from "../../basics/hosts.ts";
 
-/** Not loopback, private, link-local, or an IPv6 form that leads to one. */
+/** Returns false for a loopback, private or link-local address, also when it is wrapped in IPv6. */
 export function isPublicAddress(address: string): boolean {
   if (!ipaddr.isValid(address)) return false;
   const parsed = ipaddr.process(address);
   if (parsed.kind() === "ipv4") return parsed.range() === "unicast";
-  // An IPv6-only network reaches IPv4 hosts through this prefix.
+  // A NAT64 address stands for the IPv4 address in its last four bytes, so that one is checked.
   if (parsed.range() === "rfc6052")
     return isPublicAddress(parsed.toByteArray().slice(12).join("."));
   return parsed.range() === "unicast" && parsed.match(ipaddr.parseCIDR("2000::/3"));
 }
 
 /**
- * Why a URL may not be fetched, judged by its text. `mayBePrivate` holds for a URL that the user
- * gave, and for one that came from a private address. Names are judged again once resolved.
+ * Returns the reason why a URL may not be fetched, if its text shows one. A host name is checked later,
+ * when it is resolved. `mayBePrivate` is true if the user gave the URL, or a private host linked to it.
  */
 export function refusalOf(url: URL, mayBePrivate: boolean): string | undefined {
   if (url.protocol !== "http:" && url.protocol !== "https:")

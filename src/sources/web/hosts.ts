@@ -1,12 +1,15 @@
-/** Schedules requests. Each waits for its own host before it takes one of the shared slots. */
+/**
+ * Schedules requests. A request first waits for its host's rate and connection limits, and only then
+ * takes one of the `--connections` slots that all hosts share, so a slow host blocks no others.
+ */
 import pLimit, { type LimitFunction } from "p-limit";
 import { Leases } from "./leases.ts";
 import { Pace } from "./pace.ts";
 
 const DEFAULT_RATE = 20;
-/** A host's pace is forgotten once this many others have been used since. */
+/** The rate limits of at most this many idle hosts are remembered. */
 const MAX_IDLE_HOSTS = 1024;
-/** Each waiting source takes a few kilobytes. */
+/** Bounds the memory of requests that wait for throttled hosts, at a few kilobytes each. */
 const MAX_THROTTLED_REQUESTS = 5000;
 
 export interface HostOptions {
@@ -21,7 +24,7 @@ export interface HostOptions {
 interface Host {
   pace: Pace;
   connections: LimitFunction;
-  /** One at a time waits for a shared slot, so that a queue there cannot end in a burst. */
+  /** Lets only one of the host's requests wait for a shared slot. Several could otherwise start in a burst. */
   admissionLock: LimitFunction;
 }
 
@@ -46,7 +49,7 @@ export class Hosts {
     return Math.min(count, MAX_THROTTLED_REQUESTS);
   }
 
-  /** For robots.txt's Crawl-delay. The host is never released, so it is never forgotten. */
+  /** Applies robots.txt's Crawl-delay. The host is never released, so the limit lasts for the whole run. */
   limitRate(url: URL, perSecond: number): void {
     this.take(url).pace.limitTo(perSecond);
   }

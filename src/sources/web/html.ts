@@ -1,3 +1,4 @@
+/** Finds the pictures and links in a crawled page. */
 import { isUtf8 } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
 import { percentEncodeAfterEncoding } from "@exodus/bytes/whatwg.js";
@@ -7,30 +8,30 @@ import { ThumbsError } from "../../basics/errors.ts";
 import { isPictureName } from "../../plan/input-formats.ts";
 import { candidatesOf } from "./srcset.ts";
 
-export interface Found {
+export interface PageLinks {
   images: URL[];
   links: URL[];
-  /** Where a `<meta http-equiv="refresh">` leads. It is among the images or links as well. */
+  /** The target of a `<meta http-equiv="refresh">`. It is also listed in `images` or `links`. */
   refresh?: URL;
 }
 
-export interface Page {
+export interface FetchedPage {
   url: URL;
   bytes: Buffer;
   contentType?: string;
 }
 
-/** The parser's work on each tag grows with its depth. Browsers stop nesting at 512. */
+/** Deeper pages are refused, because the parser slows down with depth. Browsers stop nesting at 512. */
 const MAX_NESTING = 2000;
-/** Characters parsed between one chance for signals and timers and the next. */
+/** The parser pauses after this many characters, so that timeouts and Ctrl-C can take effect. */
 const YIELD_EVERY = 32_768;
 
-/** Best first. Where a script loads the picture, `src` is only a stand-in. */
+/** These attributes are tried in order, and `src` last, since lazy loaders put a placeholder there. */
 const SET_ATTRIBUTES = ["data-srcset", "data-lazy-srcset", "srcset"];
 const LAZY_ATTRIBUTES = ["data-src", "data-lazy-src", "data-original", "data-lazy"];
 const IMAGE_META = ["og:image", "og:image:url", "og:image:secure_url", "twitter:image"];
 
-/** A delay, then perhaps `url=`, then the URL, perhaps in quotes. */
+/** Matches the content of a `<meta>` refresh, such as `0; url="next.html"`. */
 const REFRESH = /^\s*[\d.]+[\s;,]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))/is;
 
 function largest(srcset = ""): string | undefined {
@@ -51,7 +52,7 @@ function bestImage(attributes: Record<string, string>): string | undefined {
   return choices.find((choice) => choice?.trim() && !choice.trim().startsWith("data:"));
 }
 
-/** A URL's path is always sent as UTF-8, but its query in the encoding of its page. */
+/** Browsers encode a URL's query in the page's own encoding, although its path is always UTF-8. */
 function withQueryIn(encoding: string, reference: string): string {
   if (/^(utf-|replacement)/i.test(encoding)) return reference;
   return reference.replace(/^([^?#]*\?)([^#]*)/, (_, path: string, query: string) => {
@@ -60,8 +61,8 @@ function withQueryIn(encoding: string, reference: string): string {
   });
 }
 
-/** The pictures that a page shows or links to, and the other pages it links to. */
-export async function scanPage(page: Page, checkTime = (): void => {}): Promise<Found> {
+/** Returns the pictures that a page shows or links to, and the other pages that it links to. */
+export async function scanPage(page: FetchedPage, checkTime = (): void => {}): Promise<PageLinks> {
   const images: (string | undefined)[] = [];
   const links: (string | undefined)[] = [];
   let base: string | undefined;
@@ -75,7 +76,7 @@ export async function scanPage(page: Page, checkTime = (): void => {}): Promise<
       if (tag === "base") base ??= href;
       else if (tag === "a" || tag === "area") links.push(href);
       else if (tag === "iframe" || tag === "frame") links.push(src);
-      // A <source> with `src` belongs to a video.
+      // A <source> that has `src` belongs to a <video> or <audio>, and is not a picture.
       else if (tag === "img" || (tag === "source" && !src && !/^(video|audio)/.test(type)))
         images.push(bestImage(attributes));
       else if (tag === "meta" && IMAGE_META.includes((property ?? name)?.toLowerCase()))

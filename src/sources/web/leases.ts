@@ -1,7 +1,7 @@
-/** Values shared by key. Of those not in use, only the most recent are kept. */
+/** A cache that counts each value's users. It keeps every value in use, and the `maxIdle` latest others. */
 export class Leases<Value> {
   private readonly inUse = new Map<string, { value: Value; users: number }>();
-  /** Oldest first. */
+  /** The values that nobody uses, in the order in which they were released. */
   private readonly idle = new Map<string, Value>();
 
   constructor(

@@ -1,10 +1,10 @@
 import { ROBOT_NAME } from "./fetcher.ts";
 
 const OPT_OUTS = ["noai", "noimageai"];
-/** Any other word before a colon names the robot that the rest of the line is for. */
+/** These directives have a colon of their own. Any other word before a colon is a robot's name. */
 const DIRECTIVE_WITH_VALUE = /^(max-[\w-]+|unavailable_after)$/;
 
-/** The directive, among the lines of `X-Robots-Tag`, that asks us not to train on a picture. */
+/** Returns `noai` or `noimageai` if an `X-Robots-Tag` header says that to thumbs or to all robots. */
 export function optOutIn(lines: string | string[] = []): string | undefined {
   for (const line of [lines].flat()) {
     let isForUs = true;

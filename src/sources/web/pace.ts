@@ -1,13 +1,14 @@
 import { Throttle } from "../../basics/throttle.ts";
 import { TransientError } from "./failures.ts";
 
-/** Where an unlimited rate falls to at the first slowdown, and above which it is lifted again. */
+/** In requests a second. A higher rate counts as this one when it is halved, and is restored above it. */
 const FIRST_LIMIT = 200;
-/** Requests that were in flight together are refused together, which counts as one slowdown. */
+/** A busy server refuses many parallel requests at once, so the rate is halved at most this often. */
 const SLOWDOWN_INTERVAL_MS = 500;
+/** Each successful response multiplies a lowered rate by this. */
 const RECOVERY = 1.1;
 
-/** A `Retry-After` that this run will not wait for. */
+/** Thrown when a server's `Retry-After` is longer than `--timeout`. It is not retried. */
 export class LongPause extends TransientError {}
 
 /** One host's request rate: halved when it is overloaded, and raised again as it answers. */
@@ -37,7 +38,7 @@ export class Pace {
     await this.throttle.take(signal);
   }
 
-  /** For robots.txt's Crawl-delay. */
+  /** Lowers the highest rate for good, as robots.txt's Crawl-delay asks. */
   limitTo(perSecond: number): void {
     this.ceiling = Math.min(this.ceiling, perSecond);
     this.throttle.rate = Math.min(this.throttle.rate, this.ceiling);

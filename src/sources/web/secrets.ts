@@ -1,13 +1,14 @@
 /**
- * Keeps passwords, signatures and tokens out of whatever is named, stored or shown. A provider's
- * signature is dropped, since it never chooses the picture. Any other secret may, so its hash stays.
+ * Removes passwords, signatures and tokens from URLs before they go into file names, records or messages.
+ * A storage provider's signature is dropped, since the URL names the same picture without it. Any other
+ * secret might select the picture, so it is replaced by its hash.
  */
 import { createHash } from "node:crypto";
 import { unescape as percentDecode } from "node:querystring";
 
 const anyOf = (names: string): RegExp => new RegExp(`^(${names.replace(/\s+/g, "|")})$`, "i");
 
-/** A query is signed if it has all the parameters on the left. Those on the right go with them. */
+/** If a query has all of a row's required parameters, these are dropped, and so are its optional ones. */
 const SIGNATURES: [required: string, optional?: string][] = [
   // S3 version 4, and Google's, Alibaba's and Volcengine's copies of it
   [
@@ -26,45 +27,45 @@ const SIGNATURES: [required: string, optional?: string][] = [
   ],
   ["temp_url_sig temp_url_expires"],
   ["(__token__|hdnts|hdnea|hdntl)"],
-  // nginx's secure links, whose md5 is 22 letters of base64 where a file's would be 32 hex digits
+  // nginx's secure links. Their md5 is 22 base64 characters, unlike a file's checksum of 32 hex digits.
   [String.raw`md5=[\w-]{22}(=|%3D)* expires`],
   // The content networks of TikTok, Discord and Meta
   ["x-signature x-expires"],
   ["ex is hm"],
   ["oh oe", "_nc_(ohc|oc|gid)"],
 ];
-/** Each pattern is tested against `name=value`. */
+/** `SIGNATURES` as regular expressions, which are tested against a parameter's `name=value`. */
 const PROVIDERS = SIGNATURES.map(([required, optional = ""]) => {
   const patternsOf = (names: string): RegExp[] =>
     names.split(" ").map((name) => new RegExp(`^${name}${name.includes("=") ? "$" : "="}`, "i"));
   return { required: patternsOf(required), all: patternsOf(`${required} ${optional}`.trim()) };
 });
 
-/** Hashing never joins two URLs, so these err towards too many. */
+/** Names of secret parameters. Matching too many does no harm, since hashed URLs stay distinct. */
 const SECRET_NAME =
   /secret|token|passw|passphrase|passcode|credential|signature|authoriz|authentic|jwt|hmac|sess(ion|id)|(key|auth)(id)?$/i;
 const SECRET_WORD = anyOf("keys? o?auth pass pwd? sig sign sid sas otp bearer ticket");
-/** How deep URLs may lie within URLs. One that is deeper is hashed whole. */
+/** A URL's parameter may hold another URL. One that is nested deeper than this is hashed as a whole. */
 const MAX_NESTING = 4;
 
-/** In `subscription-key`, `userPwd` and `auth[0]`, one of the words is enough. */
+/** A name is also secret if any word in it is, as in `subscription-key`, `userPwd` or `auth[0]`. */
 const isSecret = (name: string): boolean =>
   SECRET_NAME.test(name) ||
   name.split(/[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])/).some((word) => SECRET_WORD.test(word));
 
-/** A hash is left as it is, so that cleaning a URL twice changes nothing. */
+/** Hashes a secret. A value that is already such a hash stays, so cleaning a URL twice is harmless. */
 const hashOf = (value: string): string =>
   /^(~[\da-f]{16})?$/.test(value)
     ? value
     : `~${createHash("sha256").update(value).digest("hex").slice(0, 16)}`;
 
-/** For parameters after a semicolon, such as `;jsessionid=…`. */
+/** Hashes the secrets among parameters that follow a semicolon, such as `;jsessionid=…`. */
 const cleanSemicolons = (text: string): string =>
   text.replace(/;([^;=]+)=([^;]*)/g, (all, name, value) =>
     isSecret(name) ? `;${name}=${hashOf(value)}` : all,
   );
 
-/** An image proxy takes another URL, or a path and query, as a parameter or a part of its path. */
+/** Cleans a path segment or a parameter's value. Either may hold a whole URL, as with image proxies. */
 function cleanPart(part: string, depth: number): string {
   if (!/[?#]|%(25)*(3F|23)|(\/|%2F){2}/i.test(part)) return cleanSemicolons(part);
   if (depth >= MAX_NESTING) return hashOf(part);
@@ -73,7 +74,7 @@ function cleanPart(part: string, depth: number): string {
   return cleaned === inner ? part : encodeURIComponent(cleaned);
 }
 
-/** The parameters that stay keep their order and spelling, since names are made from them. */
+/** Cleans a query. The other parameters keep their order and spelling, since output names depend on them. */
 function cleanQuery(query: string, depth: number): string {
   const parameters = query.split("&").map((text) => {
     const [key] = text.split("=", 1);
@@ -102,21 +103,21 @@ function cleanUrl(url: string, depth = 0): string {
   return cleanPath.join("/") + suffix("?", query) + suffix("#", fragment);
 }
 
-/** Any text, with the secrets of each URL in it removed. Every other character stays. */
+/** Removes the secrets from each URL in a text, and leaves the rest of the text unchanged. */
 export const withoutSecrets = (text: string): string =>
-  // A value that is one URL may have spaces in its path, and may lack a scheme or a host.
+  // If the whole text is one URL, it is cleaned even with spaces in its path, or no scheme or host.
   /^(\w+:\/|[\w-]+(\.[\w-]+)+)?\/[^\n?]*\?\S*$/.test(text) &&
   text.lastIndexOf("://", text.indexOf("?")) < text.indexOf("/")
     ? cleanUrl(text)
     : text.replace(/:\/\/[^\s"<>]+/g, (url) => cleanUrl(url));
 
-/** A URL as it is requested: its password travels in a header, and its fragment not at all. */
+/** Returns the URL to request: without its fragment, and without its login, which goes in a header. */
 export function requestForm(url: URL): URL {
   if (!url.username && !url.password && !url.href.includes("#")) return url;
   return Object.assign(new URL(url), { username: "", password: "", hash: "" });
 }
 
-/** A URL as it is named, stored and shown. Signing it again leaves this the same. */
+/** Returns the URL without its secrets, for names and records. A new signature gives the same result. */
 export function publicForm(url: URL): URL {
   const plain = requestForm(url);
   return /[?;%@]/.test(plain.href) ? new URL(cleanUrl(plain.href)) : plain;

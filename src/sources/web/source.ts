@@ -1,3 +1,4 @@
+/** Turns an http(s) URL into a source, which downloads its picture when the picture is needed. */
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
@@ -10,20 +11,26 @@ import { safePart, uniqueName } from "../../plan/naming.ts";
 import type { Acquired, Source } from "../source.ts";
 import { saveDownload } from "./download.ts";
 import { HttpError } from "./failures.ts";
-import { type Fetcher, type FetchOptions, headerOf, type Reply, type Trust } from "./fetcher.ts";
+import {
+  type Fetcher,
+  type FetchOptions,
+  headerOf,
+  type Reply,
+  type RequestTrust,
+} from "./fetcher.ts";
 import { optOutIn } from "./opt-out.ts";
 import { publicForm } from "./secrets.ts";
 
 export interface DownloadOptions extends FetchOptions {
   dryRun: boolean;
   revalidate: boolean;
-  /** A response whose X-Robots-Tag objects to data sets is left out. */
+  /** Whether to skip a picture whose `X-Robots-Tag` header asks not to be used in data sets. */
   honoursOptOut: boolean;
 }
 
 /**
- * A relative path for a URL: its host and its path. Wherever that loses something, such as the
- * query, a hash of the URL keeps it apart from others.
+ * Turns a URL into a relative file path, made of its host and path. If that drops something, such as a
+ * query, a hash of the URL is added so that the name stays unique. `isPlain` accepts a file's extension.
  */
 export function nameForUrl(url: URL, isPlain: (file: string) => boolean = isPictureName): string {
   const parts = url.pathname
@@ -44,12 +51,12 @@ export function nameForUrl(url: URL, isPlain: (file: string) => boolean = isPict
 export function urlSource(
   given: URL,
   fetcher: Fetcher,
-  trust: Trust,
+  trust: RequestTrust,
   options: DownloadOptions,
 ): Source {
   const { dryRun, revalidate, honoursOptOut, maxBytes, header = [] } = options;
   const shown = publicForm(given);
-  /** A hash, since the end of a redirect may hold secrets of kinds that we do not know. */
+  /** Identifies the URL that a redirect led to. Only its hash is stored, since it may hold secrets. */
   const targetOf = (url: URL): string | undefined => {
     const { href } = url === given ? shown : publicForm(url);
     return href === shown.href ? undefined : shortHash(href);
@@ -68,7 +75,7 @@ export function urlSource(
       if (dryRun) return { path, stamp: { bytes: 0, mtime: -1 }, release };
 
       const { etag, lastModified, target } = known?.validators ?? {};
-      // Validators mean something only to the URL that gave them.
+      // An ETag or Last-Modified date is valid only for the URL that sent it, and a redirect may change.
       const conditionsFor = (url: URL): Record<string, string> =>
         (etag || lastModified) && targetOf(url) === target
           ? {
@@ -81,7 +88,7 @@ export function urlSource(
         if (optOut)
           throw new ThumbsError(
             "OPTED_OUT",
-            `its X-Robots-Tag says ${optOut} (see --take-opted-out)`,
+            `its X-Robots-Tag says ${optOut}; pass --take-opted-out to use it anyway`,
           );
         if (reply.status === 304) {
           if (Object.keys(conditionsFor(reply.url)).length === 0) throw new HttpError(304);

@@ -1,7 +1,7 @@
-/** A URL runs to the next space. Unless it ends in a comma, descriptors follow up to one. */
+/** Matches a URL up to the next space, and then its descriptors, such as `2x`, up to the next comma. */
 const CANDIDATE = /([^\t\n\f\r ,][^\t\n\f\r ]*)(?:(?<=,)|([^,]*))/g;
 
-/** Splits a `srcset` as HTML says. */
+/** Splits a `srcset` by HTML's rules, under which a URL may itself contain commas. */
 export const candidatesOf = (srcset: string): { url: string; descriptors: string }[] =>
   [...srcset.matchAll(CANDIDATE)].map(([, url, descriptors = ""]) => ({
     url: url.replace(/(?<!,),+$/, ""),

@@ -1,4 +1,4 @@
-/** One HTTP exchange, directly or through a proxy, with the address guard applied. */
+/** Sends single HTTP requests, directly or through a proxy, and blocks those to forbidden addresses. */
 import dns from "node:dns";
 import { type LookupFunction, Socket } from "node:net";
 import { buildConnector, type Dispatcher, interceptors, Pool, ProxyAgent } from "undici";
@@ -9,9 +9,9 @@ import type { Exchange, Head } from "./exchange.ts";
 import { addressRefusal, isAllowedHost, isPublicAddress } from "./guard.ts";
 import { Leases } from "./leases.ts";
 
-/** As in Chromium. */
+/** The limit on a response's headers, which is the same as Chromium's. */
 const MAX_HEADER_BYTES = 256 * 1024;
-/** Node abandons an address after 250 ms, which is less than a distant server's handshake. */
+/** How long to try one of a host's addresses. Node's default of 250 ms is too short for a distant server. */
 const ADDRESS_ATTEMPT_MS = 3000;
 const MAX_IDLE_ORIGINS = 128;
 const MAX_KEEP_ALIVE_MS = 10_000;
@@ -33,21 +33,21 @@ export interface HttpRequest {
 }
 
 export interface HttpResponse extends Head {
-  /** The body, decompressed. */
+  /** Reads the body, after decompressing it. */
   receive: Exchange["receive"];
-  /** Whether it came from a private address, and so may lead to others. */
+  /** Whether the response came from a private address. If so, it may link to other private addresses. */
   isPrivate: boolean;
 }
 
 /** The kept-alive connections to one origin. */
 interface Connections {
   dispatcher: Dispatcher;
-  /** Whether every one so far has been to a private address. */
+  /** Whether all these connections have gone to private addresses. */
   isPrivate: boolean;
   close(): void;
 }
 
-/** IPv4 goes first: where it is missing it fails at once, while broken IPv6 tends to hang. */
+/** A DNS lookup that refuses private addresses if it must. It prefers IPv4, as broken IPv6 tends to hang. */
 const lookup =
   (mayBePrivate: boolean): LookupFunction =>
   (hostname, options, done) =>
@@ -58,7 +58,7 @@ const lookup =
       done(refusal ? new ThumbsError("BLOCKED", refusal) : null, found, family);
     });
 
-/** undici announces this interceptor as experimental, on the terminal of whoever runs thumbs. */
+/** Creates undici's decompression interceptor without printing its "experimental" warning to the user. */
 function quietDecompression(): Dispatcher.DispatcherComposeInterceptor {
   const { emitWarning } = process;
   process.emitWarning = () => {};
@@ -75,7 +75,7 @@ export class Transport {
   private readonly connectAnywhere: buildConnector.connector;
   private readonly connectPublicly: buildConnector.connector;
 
-  /** The signal closes every connection. */
+  /** Aborting `signal` closes every connection. */
   constructor(
     private readonly options: TransportOptions,
     private readonly signal: AbortSignal,
@@ -88,7 +88,7 @@ export class Transport {
     });
   }
 
-  /** What `read` leaves of the body is dropped. */
+  /** Sends a GET request and calls `read` with the response. Any body that `read` leaves is discarded. */
   async get<T>(
     request: HttpRequest,
     exchange: Exchange,
@@ -107,7 +107,7 @@ export class Transport {
         origin,
         path: url.pathname + url.search,
         headers: proxy ? { host: url.host, ...request.headers } : request.headers,
-        // The caller times the whole exchange.
+        // undici's timeouts are off, because the caller has one timeout for the whole request.
         headersTimeout: 0,
         bodyTimeout: 0,
       };
@@ -122,8 +122,8 @@ export class Transport {
   }
 
   /**
-   * undici leaves a socket that is still connecting, which would keep the process alive. A signal
-   * would end it, but Node 20 never takes a socket's listener off one.
+   * Records the sockets that are still connecting, so that a stop can destroy them. undici leaves them
+   * open, which keeps the process alive. Giving each an abort signal would leak listeners on Node 20.
    */
   private tracked(connector: buildConnector.connector): buildConnector.connector {
     return (target, done) => {
@@ -144,8 +144,9 @@ export class Transport {
   }
 
   /**
-   * A proxy resolves names itself, so they are checked here first. Its own answer could differ:
-   * for https the certificate rules that out, and plain http is sent to the address checked.
+   * Returns the origin to ask the proxy for, after checking here that the host is not private. The proxy
+   * might resolve the name differently. For https the certificate would reveal that; for plain http the
+   * proxy is given the checked address instead of the name.
    */
   private async originBehindProxy({ url, named, mayBePrivate }: HttpRequest): Promise<string> {
     if (mayBePrivate || url.host === named.host || literalAddress(url)) return url.origin;
@@ -186,7 +187,7 @@ export class Transport {
       ? new ProxyAgent({
           uri: proxy,
           proxyTls: this.socketOptions(true),
-          // Most proxies refuse a tunnel to port 80, so there is one only to reach a checked address.
+          // Most proxies refuse CONNECT to port 80, so http is tunnelled only when it must go to a fixed address.
           proxyTunnel: origin !== url.origin,
           factory: pool,
           clientFactory: pool,

@@ -10,11 +10,11 @@ import { isAllowedHost } from "./guard.ts";
 const parseRobots: typeof robotsParser.default = createRequire(import.meta.url)("robots-parser");
 type Robots = ReturnType<typeof parseRobots>;
 
-/** RFC 9309 asks for at least 500 KiB. */
+/** How much of a robots.txt is read. RFC 9309 asks crawlers to read at least 500 KiB. */
 const MAX_ROBOTS_LENGTH = 2_000_000;
 const MAX_HOSTS_NAMED = 20;
 
-/** Reads up to the limit, less the line that it cuts, which could allow what it was to forbid. */
+/** Reads robots.txt up to the limit. A line that the limit cuts is dropped, since half a rule means something else. */
 function readRobots({ receive }: Reply): Promise<string> {
   const decoder = new TextDecoder();
   let text = "";
@@ -28,8 +28,8 @@ function readRobots({ receive }: Reply): Promise<string> {
 }
 
 /**
- * RFC 9309 compares `%7E` as `~`, which robots-parser does not. It also escapes brackets and bars
- * in rules and not in URLs, and a URL escapes `'` in its query.
+ * Gives rules and URLs the same percent-encoding before robots-parser compares them. By itself it treats
+ * `%7E` and `~` as different, against RFC 9309, and it escapes brackets and bars only in the rules.
  */
 const oneSpelling = (text: string): string =>
   text.replace(/%[\da-f]{2}|[[\]|^{}`\\]/gi, (found) => {
@@ -38,7 +38,7 @@ const oneSpelling = (text: string): string =>
     return /[\w.~'-]/.test(character) ? character : found;
   });
 
-export class Site {
+export class CrawlBounds {
   private readonly robots = new Map<string, Promise<Robots>>();
   private readonly hostsLeftOut = new Set<string>();
   private readonly forbidden = new Set<string>();
@@ -49,7 +49,7 @@ export class Site {
     private readonly fetcher: Fetcher,
   ) {}
 
-  /** Why a URL is out of bounds, if it is. Throws if its robots.txt cannot be had. */
+  /** Returns the reason why a URL may not be crawled, if any. Throws if its robots.txt cannot be fetched. */
   async objection(url: URL, mayBePrivate: boolean): Promise<string | undefined> {
     if (!isAllowedHost(url, this.start, this.allowedHosts)) {
       this.hostsLeftOut.add(url.host);
@@ -79,7 +79,7 @@ export class Site {
     const content = await this.fetcher
       .get(url, { named: this.start, mayBePrivate }, readRobots)
       .catch((error) => {
-        // RFC 9309: a file that is not there allows all, and one that cannot be reached allows nothing.
+        // By RFC 9309, a missing robots.txt allows everything, and an unreachable one allows nothing.
         const isAbsent = error instanceof HttpError && !error.transient;
         if (isAbsent || error.code === "TOO_MANY_REDIRECTS") return "";
         throw error instanceof ThumbsError
