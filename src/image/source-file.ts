@@ -51,7 +51,8 @@ export class SourceFile {
     }
     if (this.size === 0) throw new ThumbsError("EMPTY", "the file is empty");
     if (wanted === "whole" && this.fitsInMemory) await this.whole();
-    else this.bytes = await this.readAt(0, Buffer.allocUnsafe(Math.min(this.size, HEAD_BYTES)));
+    else if (this.bytes.length === 0)
+      this.bytes = await this.readAt(0, Buffer.allocUnsafe(Math.min(this.size, HEAD_BYTES)));
   }
 
   /** Gives decoders a real file to read, as `path`. */
