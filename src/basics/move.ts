@@ -1,4 +1,7 @@
-/** Renaming and removing files, which on Windows a viewer, an indexer or a virus scanner may hold open. */
+/**
+ * Renames and removes files. On Windows it retries, because a viewer or a virus scanner may hold a
+ * file open for a moment.
+ */
 import { copyFileSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { systemCode } from "./errors.ts";
@@ -16,17 +19,18 @@ export function retryWhileInUse(change: () => void, waits = WAITS_MS): void {
   }
 }
 
-/** A file, or a folder with all that it holds. One that is missing is no error. */
+/** Removes a file, or a folder with everything in it. A missing path is not an error. */
 export const remove = (path: string): void =>
   retryWhileInUse(() => rmSync(path, { recursive: true, force: true }));
 
-/** Puts a finished file under its final name in one step. */
+/** Moves a file atomically, so that `to` never holds a partial file. */
 export function move(from: string, to: string): void {
   try {
     retryWhileInUse(() => renameSync(from, to));
   } catch (error) {
     if (systemCode(error) !== "EXDEV") throw error;
-    // A subfolder on another disk: copy beside the final name, so that the last step is a rename.
+    // A rename cannot cross disks. The file is copied next to its destination, and then renamed
+    // there.
     const beside = join(dirname(to), `.thumbs-${basename(from)}`);
     try {
       copyFileSync(from, beside);

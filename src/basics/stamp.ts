@@ -1,26 +1,31 @@
-/** Two ways to tell whether a file has changed: a stamp, which is cheap, and its content. */
+/**
+ * Two ways to tell whether a file has changed: its stamp (size, times and inode), which is cheap to
+ * get, and a hash of its content.
+ */
 import { createCipheriv } from "node:crypto";
 import type { Stats } from "node:fs";
 import { open } from "node:fs/promises";
 
-/** What a server said that lets it answer "not modified" next time. */
+/** The response headers that let a later request ask whether the file has changed. */
 export interface Validators {
   etag?: string;
   lastModified?: string;
-  /** A hash of the URL that gave them, if that was at the end of a redirect. */
+  /** After a redirect: a hash of the URL that sent these headers. */
   target?: string;
 }
 
 export interface Stamp {
   bytes: number;
-  /** -1 where the time cannot be trusted, so that content decides. */
+  /**
+   * The modification time, or -1 if it cannot be trusted, in which case the content is compared.
+   */
   mtime: number;
-  /** These two change even when an edit or a rename keeps the size and the mtime. */
+  /** The ctime and the inode reveal an edit or a swap that keeps the size and the mtime. */
   ctime?: number;
   inode?: number;
-  /** Of a download. */
+  /** Set only for a download. */
   validators?: Validators;
-  /** Known only where `--dedupe` has asked for it. */
+  /** Set only if `--dedupe` or `--tar` needs it. */
   sha256?: string;
 }
 
@@ -29,15 +34,15 @@ export type Range = [offset: number, length: number];
 export interface Content {
   /** Empty if the file changed while it was being read. */
   hash: string;
-  /** The parts that the hash covers, where the decoder read no others. */
+  /** The byte ranges that the hash covers. It is missing if the decoder read the whole file. */
   ranges?: Range[];
 }
 
 const GMAC_KEY = Buffer.from("thumbs source id");
 
 /**
- * For telling whether a source has changed: 128 bits of GMAC, which takes a third of SHA-256's
- * time. Its key is public, so it guards against accidents and not against forgery.
+ * Returns a hasher for detecting changes to a source. It uses GMAC, which takes a third of
+ * SHA-256's time. The key is public, so the hash detects accidents but not forgery.
  */
 export function contentHasher(): { update(data: Uint8Array): void; digest(): string } {
   const cipher = createCipheriv("aes-128-gcm", GMAC_KEY, Buffer.alloc(12));
@@ -52,7 +57,7 @@ export function contentHasher(): { update(data: Uint8Array): void; digest(): str
 
 const PIECE_BYTES = 1 << 20;
 
-/** The content hash of these parts of a file, in this order. */
+/** Returns the content hash of these byte ranges of a file, in this order. */
 export async function hashOfParts(path: string, ranges: Range[]): Promise<string> {
   const hasher = contentHasher();
   const longest = ranges.reduce((most, [, length]) => Math.max(most, length), 0);
@@ -76,10 +81,13 @@ type Layout = Pick<Content, "ranges"> & Pick<Stamp, "bytes">;
 
 export const rangesOf = ({ ranges, bytes }: Layout): Range[] => ranges ?? [[0, bytes]];
 
-/** Gives a file's hash over the parts that an earlier hash covered. */
+/** Hashes a file over the same byte ranges as an earlier hash, so that the two can be compared. */
 export type ContentReader = (layout: Layout) => Promise<string>;
 
-/** It reads each set of parts once. */
+/**
+ * Returns a `ContentReader` for a local file. It remembers its answers, so no range is hashed
+ * twice.
+ */
 export function contentReader(path: string): ContentReader {
   const hashes = new Map<string, Promise<string>>();
   return (layout) => {
@@ -91,8 +99,8 @@ export function contentReader(path: string): ContentReader {
 }
 
 /**
- * A file's mtime, or -1 if it was read so soon after that a second write could have fallen in the
- * same tick of the file system's clock. A whole second suggests FAT, which ticks every two.
+ * Returns `mtime`, or -1 if the file was written so recently that a second write could get the same
+ * time. A time in whole seconds suggests FAT, whose clock ticks every two seconds.
  */
 export function trustedTime(mtime: number, readAt: number): number {
   const tick = mtime % 1000 === 0 ? 2000 : 20;

@@ -1,4 +1,7 @@
-/** `--dedupe`. Sources are fetched and rendered in any order, and accepted in their own. */
+/**
+ * Implements `--dedupe`, which keeps the first of several sources with the same bytes. Sources
+ * finish rendering in any order, so their endings are handed to the sink in the input's order.
+ */
 import { join } from "node:path";
 import { Digests } from "../basics/digests.ts";
 import { remove } from "../basics/move.ts";
@@ -12,11 +15,14 @@ const isDuplicate = (ending: Ending): boolean =>
   ending.kind === "failed" && ending.error.code === "DUPLICATE";
 
 export class Dedupe {
-  /** For each SHA-256, the first row that got a picture from it. */
+  /** For each SHA-256, the position of the first source with those bytes that got an output. */
   private readonly firsts = new Digests();
-  /** For each SHA-256, the latest source that is being accepted. */
+  /** For each SHA-256, the sink's work in progress on such a source. The next copy waits for it. */
   private readonly accepting = new Map<string, Promise<unknown>>();
-  /** Sources that have ended before an earlier one, by their turn. They hold up no other work. */
+  /**
+   * Sources that finished before an earlier one, by their position. They wait here without blocking
+   * a worker.
+   */
   private readonly waiting = new Map<number, [Slot, Ending]>();
   private turns = 0;
   private next = 0;
@@ -34,7 +40,10 @@ export class Dedupe {
     return { kind: "failed", error: { code: "DUPLICATE", message }, stamp };
   }
 
-  /** Call it in the sources' order. What it gives accepts every source whose turn has come. */
+  /**
+   * Call this once for each source, in the input's order. The returned function takes that source's
+   * ending, and hands the sink every ending that no longer waits for an earlier one.
+   */
   takeTurn(): Turn {
     const turn = this.turns++;
     return async (slot, ending) => {
@@ -59,7 +68,8 @@ export class Dedupe {
   }
 
   private async accept(slot: Slot, given: Ending): Promise<FileResult[]> {
-    // A row that was left out for the sake of one that has since gone needs a picture after all.
+    // An earlier run skipped this source as a copy, but the first source has since gone, so this
+    // one is rendered after all.
     const isOrphan = isDuplicate(given) && !this.duplicateOf(given.stamp);
     const ending = isOrphan ? await this.produceAgain(slot) : given;
     const duplicate = this.duplicateOf(ending.stamp);

@@ -1,4 +1,6 @@
-/** Chooses a pass's sink, and gives it a scratch folder. */
+/**
+ * Chooses the sink for a pass (a folder, one file, or tar shards), and sets up its scratch folder.
+ */
 import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -31,7 +33,7 @@ export interface OpenOutput {
   suspects?: Suspects;
   /** Remarks from the storage, for the summary. The array grows during the pass. */
   notes: string[];
-  /** Nothing is written before this. */
+  /** Creates the scratch folder. Nothing is written to the disk before this is called. */
   begin(): Promise<void>;
   close(): Promise<void>;
 }
@@ -68,7 +70,7 @@ export async function openOutput(
   return {
     sink,
     scratch,
-    // A dry run has no scratch folder in which to list them.
+    // Suspects are listed in the scratch folder, which a dry run does not create.
     suspects: options.dryRun ? undefined : store?.suspects,
     notes: store?.storage.notes ?? [],
     async begin() {

@@ -1,4 +1,7 @@
-/** One source's way to a picture: recall → acquire → drop the fresh → render. */
+/**
+ * Takes one source to its ending: asks the sink what earlier runs made, fetches the source if it
+ * may have changed, and renders what is stale.
+ */
 import { ThumbsError, toFailure, unreadable } from "../basics/errors.ts";
 import { sha256OfFile } from "../basics/sha256.ts";
 import { contentReader, type Stamp } from "../basics/stamp.ts";
@@ -13,13 +16,13 @@ export interface Producer {
   signal: AbortSignal;
   dryRun: boolean;
   needsDigest: boolean;
-  /** Further tries for a download that proves to be cut. */
+  /** How many more times to download a source whose download turns out to be incomplete. */
   retries: number;
-  /** Tells a copy of an earlier source, which then need not be rendered. */
+  /** With `--dedupe`: returns a skip for a source that has the same bytes as an earlier one. */
   dedupe?: { duplicateOf(stamp: Stamp): Ending | undefined };
 }
 
-/** Never rejects. */
+/** Returns what became of the slot's source. It never rejects, since a failure is an ending too. */
 export async function produce(slot: Slot, producer: Producer, attempt = 0): Promise<Ending> {
   const { source } = slot;
   const { renderer, scratch, signal, dryRun, needsDigest, dedupe } = producer;

@@ -1,4 +1,7 @@
-/** One picture to one file or to standard output. There is no journal, so it is always rendered. */
+/**
+ * The sink for a run that writes one picture to one file or to standard output. It has no journal,
+ * so the picture is always rendered.
+ */
 import { createReadStream } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -19,7 +22,7 @@ import type { RenderedEnding, Sink, Slot } from "./sink.ts";
 import { modifiedAt } from "./times.ts";
 
 export interface FileOptions {
-  /** A path, or `-`. */
+  /** The output file's path, or `-` for standard output. */
   output: string;
   presets: OutputOptions[];
   placeholder: boolean;
@@ -61,7 +64,10 @@ export function fileSink(source: Source, scratch: string, options: FileOptions):
   return { slots: [slot], total: 1, nameOf: () => source.id };
 }
 
-/** What `-f auto` means for a picture that may have no name. */
+/**
+ * Chooses the format for `-f auto` from the source's first bytes, since a piped picture has no
+ * extension.
+ */
 async function formatByContent(path: string): Promise<Format> {
   const head = await buffer(createReadStream(path, { end: 1 << 16 }));
   const name = decoderByContent(head, path)?.name;

@@ -1,4 +1,4 @@
-/** Results, from what was made and from how sources ended. */
+/** Builds the result that a run reports for each source. */
 import { type Failure, isSkip } from "../basics/errors.ts";
 import { showPattern } from "../plan/naming.ts";
 import { formatOf } from "../plan/recipe.ts";
@@ -23,7 +23,7 @@ export function successful(
 ): FileResult {
   const outputs: Output[] = [];
   for (const [index, { path, output }] of files.entries()) {
-    // Sizes beyond the source's own come to one file if the template names them by width.
+    // With {width} in the name, two sizes can give the same file. It is listed once.
     if (outputs.some((other) => other.path === path)) continue;
     const { recipe, preset, density } = targets[index];
     const { width, height, bytes } = output;
@@ -58,7 +58,10 @@ export const unsuccessful = (source: string, error: Failure): FileResult => ({
   error,
 });
 
-/** For an ending that left no picture. A dry run opens none, so it knows names and not sizes. */
+/**
+ * The result of a source that failed, was cancelled, or was only planned. A dry run renders
+ * nothing, so its sizes are 0.
+ */
 export function withoutPicture(source: string, ending: Ending, stale: Target[]): FileResult {
   if (ending.kind === "failed") return unsuccessful(source, ending.error);
   if (ending.kind !== "planned") return cancelled(source);

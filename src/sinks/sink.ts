@@ -1,4 +1,4 @@
-/** Where a pass's pictures go: a folder, one file, or shards. */
+/** The interface of a sink, which is where pictures go: a folder, one file, or tar shards. */
 import type { ContentReader, Stamp } from "../basics/stamp.ts";
 import type { Job, Outcome, Rendered } from "../image/job.ts";
 import type { FileResult, Summary } from "../report/results.ts";
@@ -45,19 +45,22 @@ export interface Slot {
 
 export interface Sink {
   readonly slots: Slot[] | AsyncIterable<Slot>;
-  /** How many results there will be, where that is known. */
+  /** How many results there will be. It is undefined while a list is still being read. */
   readonly total: number | undefined;
-  /** It records the SHA-256 of each source. */
+  /** Whether the sink needs the SHA-256 of each source in its stamp. */
   readonly needsDigest?: boolean;
-  /** What a message calls the source of a row. */
+  /** Returns the name that a message uses for the source at this position in the input. */
   nameOf(row: number): string;
-  /** Is called when the scratch folder exists, before any slot is used. */
+  /** Called once the scratch folder exists, before any slot is used. */
   begin?(): void;
-  /** Is shown each result that is reported. */
+  /** Called with each result that the run reports. */
   note?(result: FileResult): void;
-  /** The results that it has held back, once the last slot has been accepted. */
+  /**
+   * Called after the last slot. Yields the results that the sink has held back. `isComplete` is
+   * false if the run was stopped.
+   */
   flush?(isComplete: boolean): AsyncIterable<FileResult>;
-  /** Prunes and writes reports. It is called only if every source was seen. */
+  /** Prunes, and writes the manifest and the gallery. It is not called if the run was stopped. */
   finish?(summary: Summary): Promise<void>;
 }
 

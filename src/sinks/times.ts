@@ -2,7 +2,10 @@ import { tryStat } from "../basics/files.ts";
 import type { Stamp } from "../basics/stamp.ts";
 import type { Source } from "../sources/source.ts";
 
-/** When a source was last modified, for `--keep-times`. A pipe does not say, nor does every server. */
+/**
+ * Returns a source's modification time for `--keep-times`. It is undefined for a pipe, or a
+ * download with no Last-Modified header.
+ */
 export function modifiedAt({ location }: Source, { validators }: Stamp): number | undefined {
   const time = validators
     ? Date.parse(validators.lastModified ?? "")

@@ -1,4 +1,6 @@
-/** From the inputs that were named to the sources of each pass. */
+/**
+ * Turns what the user gave as input (folders, files, globs, URLs, a list or a crawl) into sources.
+ */
 import { join, resolve } from "node:path";
 import { ThumbsError } from "../basics/errors.ts";
 import { identityOf, tryStat } from "../basics/files.ts";
@@ -24,21 +26,27 @@ export interface SourceOptions extends RuleOptions, ListInputOptions, CrawlOptio
   notify?(message: string): void;
 }
 
-/** Gives nothing if a watched folder has gone meanwhile. */
+/** Lists the sources of one pass. It returns undefined if a watched folder has disappeared. */
 type Lister = () => Promise<Input | undefined>;
 
 export interface Inputs {
-  /** The folders that sources are named from. */
+  /** The real paths of the input folders. A source's id is its path from one of them. */
   roots: string[];
   /** For each local root, the path that the user typed for it. */
   typed?: Map<string, string | undefined>;
-  /** The folder that holds them all. */
+  /** The deepest folder that contains all the roots. */
   root: string;
-  /** What it is known by in a later run: a list's file, or else the roots. A pipe has nothing. */
+  /**
+   * The list's file, or else the roots; empty for a pipe. Earlier releases identified a tar shard's
+   * input by this.
+   */
   identity: string | string[];
-  /** Where there are several inputs: those that are folders, which are named from their parents. */
+  /**
+   * If several inputs were given: those that are folders. Their root is their parent, so their name
+   * is part of each id.
+   */
   folders?: NamedFolder[];
-  /** Each gives one pass's sources when called. Only a watch has more than one. */
+  /** One lister for each pass. Only `--watch` has more than one pass. */
   passes: Iterable<Lister> | AsyncIterable<Lister>;
 }
 
@@ -98,7 +106,8 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
   const byPath = new Map(local.map((one) => [resolveInput(one, isSeveral), kinds.forInput(one)]));
   const kindsOf = (path: InputPath): Kinds => byPath.get(path) ?? kinds;
   const paths = [...byPath.keys()]
-    // `thumbs * out` names the output folder too, from the second run on.
+    // From the second run on, `thumbs * out` also lists the output folder as an input. It is
+    // dropped.
     .filter(({ root, folder }) => !folder || identityOf(join(root, folder)) !== identityOf(output));
   const rulesOf = (path: InputPath): Rules => rulesFor(path, { ...options, kinds: kindsOf(path) });
   const isWanted = pathFilter(options);
@@ -114,7 +123,8 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
         continue;
       }
       if (!isWanted(file)) continue;
-      // A file that is named alone is tried, whatever it is called. The shell's `*` names all kinds.
+      // A single file is tried whatever its extension. Several files may come from a shell's `*`,
+      // so those that are not pictures are passed over.
       if (isSeveral && isPassedOver(file, join(root, file), kindsOf(path))) continue;
       const make = makers.get(root) ?? fileSources(root, options);
       makers.set(root, make);

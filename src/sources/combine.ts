@@ -2,7 +2,10 @@ import { dirname, relative } from "node:path";
 import { commonFolder, SCHEME, toPosix } from "../basics/paths.ts";
 import { type Absence, type Listing, type Source, unusableSource } from "./source.ts";
 
-/** Several inputs as one. Of two different files that have one name, the later fails. */
+/**
+ * Merges the listings of several inputs. If two different files have the same id, the later one
+ * fails.
+ */
 export function combine(listings: Listing[]): Listing {
   if (listings.length === 1) return listings[0];
   const byId = new Map<string, Source>();
@@ -11,7 +14,7 @@ export function combine(listings: Listing[]): Listing {
     const first = byId.get(source.id);
     if (!first) byId.set(source.id, source);
     else if (source.location && source.location !== first.location) {
-      // Results can be published, so they show no more of the two paths than tells them apart.
+      // Results may be published, so the message shows only the parts of the two paths that differ.
       const paths = [source.location, first.location ?? first.id];
       const top = commonFolder(paths.map(dirname));
       const [id, other] = paths.map((one) =>

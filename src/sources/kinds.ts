@@ -1,4 +1,7 @@
-/** Which kinds of file a run takes, and a count of those that it passes over. */
+/**
+ * Knows which kinds of file a run takes (pictures, clips, PDFs), and counts the files that it
+ * passes over.
+ */
 import { readHead } from "../basics/files.ts";
 import { extensionOf } from "../basics/paths.ts";
 import { isClip } from "../image/decoders/table.ts";
@@ -29,7 +32,10 @@ export class Kinds {
     );
   }
 
-  /** An input that names a PDF, or a glob of them, needs no flag. */
+  /**
+   * Returns the kinds for one input. An input that is a PDF, or a glob of PDFs, takes them without
+   * `--pdf`.
+   */
   forInput(input: string): Kinds {
     const isDocument = kindByName(input) === "document";
     return isDocument ? new Kinds({ ...this.options, pdf: true }, this.onPassOver) : this;
@@ -43,7 +49,7 @@ export class Kinds {
       this.byExtension.set(extension, (this.byExtension.get(extension) ?? 0) + 1);
   }
 
-  /** The counts since the last call. */
+  /** Returns the counts of passed-over files, and resets them. */
   takeCounts(): Pick<Summary, "passedOver" | "otherFiles"> {
     const [passedOver, otherFiles] = [{ ...this.counts }, Object.fromEntries(this.byExtension)];
     Object.assign(this.counts, { clips: 0, others: 0 });
@@ -55,7 +61,10 @@ export class Kinds {
   }
 }
 
-/** By its name, or by its first bytes where programs' source files have the same extension. */
+/**
+ * Returns a file's kind from its extension. Some, such as `.ts`, are used by both video and source
+ * code, and then the first bytes decide.
+ */
 export function kindOfFile(name: string, path: string): Kind | undefined {
   const kind = kindByName(name);
   if (kind || !possibleFormatByName(name)) return kind;

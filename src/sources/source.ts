@@ -3,23 +3,32 @@ import type { ContentReader, Stamp } from "../basics/stamp.ts";
 import type { Job } from "../image/job.ts";
 import type { Named } from "../plan/targets.ts";
 
-/** A source's bytes: a file on this machine, or an object that a renderer reads by ranges. */
+/**
+ * Where a source's bytes can be read: a file on this machine, or an object in a bucket that the
+ * worker reads by ranges.
+ */
 export interface Acquired extends Pick<Job, "path" | "object"> {
-  /** For what is not a file. */
+  /**
+   * Hashes the source. Only an object in a bucket has this, since a local file can be hashed by its
+   * path.
+   */
   hashOf?: ContentReader;
   stamp: Stamp;
-  /** It has waited its turn under `--rate` already, as a request. */
+  /** The download already counted towards `--rate`, so the render must not count again. */
   isPaced?: boolean;
-  /** Nothing told where the download should end, so only its decoder can notice a cut. */
+  /** The server gave no length, so only the decoder can notice if the download is incomplete. */
   mayBeCut?: boolean;
   release(): void;
 }
 
-/** A text that lies beside a source: an XMP sidecar, or a caption. */
+/** A text file beside a source: an XMP sidecar, or a `.txt` caption. */
 export interface Companion {
-  /** Changes when the text does. */
+  /** A string that changes whenever the text does. */
   version: string;
-  /** Its source's `version` changes with it too, so an earlier copy can spare a request. */
+  /**
+   * The source's own `version` covers this text, so if that is unchanged, the text need not be
+   * fetched.
+   */
   isInSourceVersion?: boolean;
   text(): Promise<string>;
 }
@@ -27,50 +36,82 @@ export interface Companion {
 export type CompanionKind = "xmp" | "txt";
 
 export interface Source extends Named {
-  /** What results and the journal call it: a path relative to the input, or a URL. */
+  /**
+   * The source's name in results and in the journal: its path from the input folder, or its URL.
+   */
   id: string;
-  /** The input folder that `id` starts from. A URL has none, nor has a file from elsewhere. */
+  /**
+   * The input folder that `id` starts from. It is missing for a URL and for a file outside the
+   * input folder.
+   */
   root?: string;
-  /** Where it is kept, if an output could land there: a real path, or an object's URL. */
+  /**
+   * The source's real path, or its `s3://` URL. It is used to make sure that no output replaces the
+   * source.
+   */
   location?: string;
   /** The device and inode of a source that has no path. */
   identity?: string;
-  /** A hash of the signature and headers that it is fetched with, which its id leaves out. */
+  /**
+   * A hash of the URL's signature and the request headers. `id` leaves them out, because they are
+   * secret.
+   */
   access?: string;
-  /** Why it cannot be worked on, where that is already known. */
+  /** A failure that is known before any work, such as a broken link. */
   problem?: Failure;
   /** For a row of a table: its number as a spreadsheet shows it, counting the header and empty rows. */
   rowNumber?: number;
   /** Returns the source's size in bytes, if finding it takes no request. */
   size?(): number | undefined;
-  /** Changes when the source does, and costs no request. It is undefined if it cannot be trusted. */
+  /**
+   * Returns a string that changes whenever the source does, without a network request. It is
+   * undefined if the file is too new for its time to be trusted.
+   */
   version?(): string | undefined;
-  /** Throws if there is one that cannot be read, since it may hold a notice. */
+  /**
+   * Returns the source's sidecar or caption, if it has one. Throws if that cannot be read, because
+   * it may hold a copyright notice.
+   */
   companion?(kind: CompanionKind): Companion | undefined;
-  /** Gives "unchanged" if it is still as `known` describes. A copy is made in `scratch`. */
+  /**
+   * Makes the bytes available, downloading them to `scratch` if needed. Returns "unchanged" instead
+   * if the source still matches `known`.
+   */
   acquire(known: Stamp | undefined, scratch: string): Promise<Acquired | "unchanged">;
 }
 
-/** Why a listing lacks a source. Behind an unreadable folder, or on a missing disk, it may exist. */
+/**
+ * Why a source of an earlier run is missing from a listing: it was deleted, a filter excludes it,
+ * or it may still exist behind an unreadable folder or on an unmounted disk.
+ */
 export type Absence = "gone" | "left out" | "out of reach";
 
 /** The sources of one pass. */
 export interface Input {
-  /** An array if they are all known, or else as they are found. */
+  /** An array if all the sources are known, or a stream if they are still being found. */
   sources: Source[] | AsyncIterable<Source>;
-  /** Their order is the user's, as in a list, and not that of a listing. */
+  /** The sources come from a list that the user wrote, and not from listing a folder. */
   isList?: boolean;
-  /** How many more sources to have in hand than are being rendered, as they wait on a network. */
+  /**
+   * How many sources to keep in progress beyond those being rendered, so that slow downloads do not
+   * idle the workers.
+   */
   lookahead?(): number;
   /** Files that a list names but a filter leaves out, added as it is read. None may be replaced. */
   leftOut?: Source[];
   /** Once this aborts, a list ends early and without an error. */
   signal?: AbortSignal;
-  /** Only a listing can tell. */
+  /**
+   * Says why a source is missing. Only a folder, a glob or a bucket prefix has this, and `--prune`
+   * needs it.
+   */
   absenceOf?(source: string, root: string): Absence;
-  /** Filled in while the sources are read. */
+  /** Remarks for the summary. They are added while the sources are read. */
   notes?: string[];
-  /** Whether a failure may be no more than a copy in progress, to be tried again later. */
+  /**
+   * With `--watch`: whether a failed source may still be being copied, so that it is tried again
+   * instead of reported.
+   */
   postpones?(source: Source): boolean;
 }
 

@@ -1,4 +1,7 @@
-/** Puts a source's rendered files under their names, where the verdict allows it. */
+/**
+ * Moves a source's rendered files from the scratch folder to their output paths, and records them
+ * in the journal.
+ */
 import { join } from "node:path";
 import { groupBy } from "../basics/collections.ts";
 import { writeError } from "../basics/errors.ts";
@@ -10,10 +13,13 @@ import type { Owned, Owners } from "./owners.ts";
 import type { Stored } from "./storage.ts";
 import { historyOf, type Store } from "./store.ts";
 
-/** Sizes beyond a small source's own all give the same file. */
+/**
+ * The most recipe keys that one entry lists. Every size larger than a small source gives the same
+ * file, so one output can have many.
+ */
 const MAX_KEYS = 32;
 
-/** A rendered file, and what it is to be. */
+/** A rendered file with the path that it is to get. `key` is the hash of its recipe. */
 export interface NewOutput extends Pick<Entry, "path" | "mayBeShared"> {
   file: RenderedFile;
   key: string;
@@ -22,9 +28,9 @@ export interface NewOutput extends Pick<Entry, "path" | "mayBeShared"> {
 interface Decision {
   owner: string;
   stored?: Stored;
-  /** The file that is already there has the same bytes, and stays. */
+  /** The file at the path already has the same bytes, so it is kept and only recorded. */
   isAdopted?: boolean;
-  /** The entry that has this name in another letter case. */
+  /** The entry of the same file under another letter case, on a disk that ignores case. */
   respelled?: Entry;
 }
 
@@ -36,7 +42,10 @@ export class Committer {
     private readonly owners: Owners,
   ) {}
 
-  /** Every output is checked before the first moves, so a refusal leaves the source's set as it was. */
+  /**
+   * Checks every output before it moves the first, so that a refusal leaves all the source's old
+   * outputs as they were.
+   */
   async commit(source: Owned, made: Provenance, outputs: NewOutput[]): Promise<Entry[]> {
     let path = "";
     try {
@@ -48,7 +57,8 @@ export class Committer {
       const entries: Entry[] = [];
       for (const [index, output] of outputs.entries()) {
         path = output.path;
-        // Sizes beyond the source's own can come to one name, and then have the same bytes.
+        // With {width} in the name, two sizes can give the same path and bytes. The file is written
+        // once.
         const isRepeat = entries.some((entry) => entry.path === path);
         const repeat = isRepeat && { stored: this.store.storage.stat(path), isAdopted: true };
         entries.push(await this.place(made, output, { ...decisions[index], ...repeat }));
@@ -81,7 +91,7 @@ export class Committer {
     let entry = this.latestAt(path);
     let found = await guard.inspect(path, historyOf(entry), replacement);
     if (found === "unknown file" || found === "edited output") {
-      // Another run may have made it a moment ago.
+      // A run that shares this output folder may have written the file since the journal was read.
       await journal.refresh();
       entry = this.latestAt(path);
       found = await guard.inspect(path, historyOf(entry), replacement);
@@ -98,7 +108,8 @@ export class Committer {
       force: options.force,
     };
     const isAdopted = (await guard.mayReplace(path, facts, replacement)) === "adopt";
-    // An equal thumbnail of other bytes gives no right to another input's output.
+    // Two different sources can give equal thumbnails. That must not hand the output to another
+    // input.
     const keepsOwner = isOfOtherInput && isAdopted && !mayBeShared && !options.force;
     const owner = (keepsOwner && entry?.owner) || owners.of(source);
     return { owner, stored, isAdopted, respelled: entry?.path === path ? undefined : entry };
@@ -117,7 +128,8 @@ export class Committer {
       before.input.hash === input.hash &&
       before.output.hash === written.hash &&
       before.decoder === decoder;
-    // Recorded first: after a kill between the two, the entry is stale but the file is still ours.
+    // The entry is recorded before the move. If the run is killed in between, the next run still
+    // knows both the old and the new file as its own.
     const entry = journal.record({
       path,
       ...made,
@@ -142,7 +154,7 @@ export class Committer {
     return etag ? journal.record({ ...entry, output: { ...written, etag } }) : entry;
   }
 
-  /** The entry for a name, in whichever spelling the storage takes for the same. */
+  /** Returns the entry for a path, also one in another letter case if the storage ignores case. */
   private latestAt(path: string): Entry | undefined {
     const { journal, storage } = this.store;
     const exact = journal.at(path);

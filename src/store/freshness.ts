@@ -1,4 +1,7 @@
-/** Which outputs need no work. A source's stamp decides; where that differs, its content does. */
+/**
+ * Decides which outputs are up to date. A source is unchanged if its size, times and inode (its
+ * stamp) are. If they differ, a hash of its content decides.
+ */
 import { type ContentReader, isSameStamp, type Stamp } from "../basics/stamp.ts";
 import { CURRENT_DECODERS } from "../plan/input-formats.ts";
 import { hasLateTokens, toPath } from "../plan/naming.ts";
@@ -9,20 +12,26 @@ import { isAsWritten } from "./storage.ts";
 import type { Store } from "./store.ts";
 
 /** What an output depends on, besides its source's bytes and its recipe. */
-export interface Conditions {
-  /** The version of the source's sidecar. */
+export interface OutputConditions {
+  /** The hash of the source's XMP sidecar. */
   sidecar?: string;
   minSize?: number;
 }
 
-/** Whether rendering the entry's source for this target would give the entry's output. */
-export const serves = (entry: Entry, { key }: Target, conditions: Conditions): boolean =>
+/**
+ * Whether the entry has the recipe, decoder version and sidecar that this target would be made with
+ * now.
+ */
+export const serves = (entry: Entry, { key }: Target, conditions: OutputConditions): boolean =>
   entry.keys.includes(key) &&
   CURRENT_DECODERS.has(entry.decoder ?? "") &&
   entry.sidecar === conditions.sidecar &&
   Math.min(entry.input.width, entry.input.height) >= (conditions.minSize ?? 0);
 
-/** Hashes of one file differ where other parts of it were read, as for a larger preview. */
+/**
+ * Whether two entries were made from the same version of a source. The stamps are compared too,
+ * because a hash covers only the parts that were read, and another size may read other parts.
+ */
 export const isSameSourceVersion = ({ input: a }: Entry, { input: b }: Entry): boolean =>
   a === b || (a.hash !== "" && a.hash === b.hash) || isSameStamp(a, b);
 
@@ -39,7 +48,7 @@ export const entryFor = (
   journal: Journal,
   source: string,
   target: Target,
-  conditions: Conditions,
+  conditions: OutputConditions,
 ): Entry | undefined =>
   entriesAt(journal, source, target).find((entry) => serves(entry, target, conditions));
 
@@ -69,7 +78,10 @@ export function ifIntact(
     );
 }
 
-/** Whether an entry was made from a source as it is now. */
+/**
+ * Whether an entry was made from the bytes that the source has now. The source is read only if its
+ * stamp has changed.
+ */
 export const isMadeFrom = async (
   { input }: Entry,
   stamp: Stamp,

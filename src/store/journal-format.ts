@@ -1,4 +1,7 @@
-/** The journal on disk: lines of `<CRC-32 in hex> <JSON>`, a header and then entries and notes. */
+/**
+ * The journal's file format. Each line is `<CRC-32 in hex> <JSON>`. The first line is a header with
+ * the format's version, and each later one is an entry or a note.
+ */
 import { crc32 } from "node:zlib";
 import { ThumbsError } from "../basics/errors.ts";
 import type { Content, Stamp, Validators } from "../basics/stamp.ts";
@@ -11,7 +14,7 @@ const CHECKSUM_LENGTH = 8;
 /** Format 1 did not say which input an output came from, so all of its entries have this owner. */
 export const FORMAT_1_OWNER = "1";
 
-/** A file as thumbs left it. */
+/** The size, times and hash of a file as thumbs wrote it. */
 export interface Written {
   bytes: number;
   mtime: number;
@@ -20,9 +23,9 @@ export interface Written {
    * set by `--keep-times` or by a copy, since another version of the file could have that time too.
    */
   ctime?: number;
-  /** In a bucket, this takes the place of `mtime`. */
+  /** An object in a bucket is compared by its ETag instead of its `mtime`. */
   etag?: string;
-  /** SHA-256 in hex, or its start. */
+  /** The file's SHA-256 in hex, or the first 16 digits of it. */
   hash: string;
 }
 
@@ -66,8 +69,17 @@ export interface Entry extends Provenance {
   mayBeShared?: true;
 }
 
-/** A fact about something other than an output. A note with no value deletes its key. */
+/** A stored fact about something other than one output. A note with no value deletes its key. */
 export interface Note {
+  /**
+   * - `input`: the marks that identify an input folder, by owner id.
+   * - `folder`: the same for one of several input folders.
+   * - `suspect`: a source that was being rendered when a run died.
+   * - `output`: which output folder an early release's state folder served.
+   * - `shard`: what a tar shard was made from.
+   * - `page`: the hash of a page that `--save-pages` wrote.
+   * - `left out`: the rating and date of a photo that a filter skipped.
+   */
   topic: "input" | "folder" | "suspect" | "output" | "shard" | "page" | "left out";
   key: string;
   value?: string;
@@ -85,9 +97,12 @@ function fromFormat1({ validators, ...entry }: Entry & { validators?: Validators
   return { ...entry, owner: FORMAT_1_OWNER, input: { ...entry.input, validators } };
 }
 
-/** Calls `take` with each record, or with nothing for a damaged line. Gives the bytes consumed. */
+/**
+ * Parses the whole lines in `bytes`, and returns how many bytes they took. It calls `take` with
+ * each record, or with undefined for a damaged line.
+ */
 export function readLines(bytes: Buffer, take: (record?: Entry | Note) => void): number {
-  // A crash can leave a run of zeros, which ends a line as a line break does.
+  // A power cut can leave a run of zero bytes in the file. They are treated as a line break.
   const consumed = Math.max(bytes.lastIndexOf("\n"), bytes.lastIndexOf(0)) + 1;
   const text = bytes.toString("utf8", 0, consumed);
   for (const line of text.split(text.includes("\0") ? /\0+|\n/ : "\n").slice(0, -1)) {

@@ -1,35 +1,52 @@
-/** What thumbs has made in one output folder: the merge of every run's segment. */
+/**
+ * The journal records what thumbs has made in one output folder. Each run appends to a file of its
+ * own, called a segment, and this class merges all the segments in memory.
+ */
 import { type Entry, FORMAT_1_OWNER, type Note } from "./journal-format.ts";
 
 export type JournalRecord = Entry | Note;
 
-/** The journal's files. Each run writes segments of its own, so runs need no lock. */
+/**
+ * Reads and writes the journal's files, in a folder or a bucket. No two runs write to the same
+ * file, so they need no lock.
+ */
 export interface Segments {
-  /** Gives `take` each record of other runs that it has not had, and nothing for a damaged line. */
+  /**
+   * Calls `take` with each record that other runs have written since the last call, and with
+   * undefined for a damaged line.
+   */
   readNew(take: (record?: JournalRecord) => void): Promise<void>;
   append(record: JournalRecord): void;
-  /** Resolves when what was appended would survive a kill, where that takes more than appending. */
+  /**
+   * Resolves once the appended records would survive a kill. Only a bucket needs this, since it
+   * buffers them.
+   */
   flush?(): Promise<void>;
-  /** Ends this run's writing, and gives the segments that nothing writes to any more. */
+  /** Stops writing, and returns the names of the segments that no live run is writing to. */
   close(): Promise<string[]>;
-  /** Puts one segment with these records in the place of those. */
+  /** Replaces the `finished` segments with one new segment that holds `records`. */
   replace(finished: string[], records: JournalRecord[], scratch: string): Promise<void>;
 }
 
+/** With more finished segments than this, a run merges them. */
 const MAX_SEGMENTS = 4;
+/** How many hashes of its earlier versions an entry keeps. */
 const MAX_EARLIER = 4;
 
 export class Journal {
   hasFormat1 = false;
   private readonly byPath = new Map<string, Entry>();
-  /** Entries whose output a later source has too, by `sharingKey`. */
+  /**
+   * Copies of one picture share an output that is named by its hash. `byPath` holds the newest of
+   * their entries, and this map holds the others.
+   */
   private readonly sharing = new Map<string, Entry>();
   /** For each source, one entry for each distinct picture made from it. It is built on first use. */
   private bySource?: Map<string, Entry[]>;
   /** Every caption that a line on disk holds, including the lines that newer ones have superseded. */
   private readonly captions = new Set<string>();
   private readonly notes = new Map<string, Note>();
-  /** Lines on disk that no longer count. */
+  /** How many lines on disk are damaged or superseded. */
   private wasted = 0;
 
   constructor(private readonly segments: Segments) {}
@@ -98,7 +115,10 @@ export class Journal {
     this.wasted++;
   }
 
-  /** Rewrites the finished segments as one when they have grown untidy, keeping what `exists`. */
+  /**
+   * Ends this run's writing. If there are many segments or superseded lines, it merges the finished
+   * segments into one, without the entries for which `exists` is false.
+   */
   async close(scratch: string, exists: (entry: Entry) => boolean): Promise<void> {
     const finished = await this.segments.close();
     const isTidy = finished.length <= MAX_SEGMENTS && this.wasted <= this.byPath.size / 4;
@@ -159,5 +179,8 @@ export class Journal {
 const sharingKey = ({ path, source }: Pick<Entry, "path" | "source">): string =>
   `${path}\0${source}`;
 
-/** Clocks differ between machines, and a record has to come after the one it replaces. */
+/**
+ * Returns a time for a record that supersedes `record`. It must be later, even if this machine's
+ * clock is behind.
+ */
 const after = (record?: { at: number }): number => Math.max(Date.now(), (record?.at ?? 0) + 1);

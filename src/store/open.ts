@@ -1,4 +1,7 @@
-/** Chooses the storage for an output, and where its journal is kept. */
+/**
+ * Opens the store for an output: chooses a folder or a bucket as its storage, and reads its
+ * journal.
+ */
 import { existsSync, mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
 import { canonicalPath } from "../basics/files.ts";
@@ -27,16 +30,18 @@ async function localPlaces(output: string, runId: string, stateDir?: string): Pr
   const segmentsOf = (folder: string): LocalSegments =>
     new LocalSegments(folder, runsFolder, runId);
   const top = stateDir === undefined ? runsFolder : canonicalPath(stateDir);
-  // Each output folder has its own journal in a state folder, named by the way between them.
-  const way = shortHash(toPosix(relative(top, storage.root)));
-  const stateFolder = top === runsFolder ? top : join(top, way);
+  // A state folder can serve several output folders. Each gets a subfolder that is named after the
+  // hash of its relative path.
+  const name = shortHash(toPosix(relative(top, storage.root)));
+  const stateFolder = top === runsFolder ? top : join(top, name);
 
-  // A journal from a run without --state-dir, or at the top of one, is read there and then moved.
+  // An existing journal may lie in the output folder, from a run without --state-dir, or at the top
+  // of the state folder, from an early release. It is read there, and moved when the run begins.
   const earlier = top === runsFolder ? [] : [runsFolder];
   if (earlier.length > 0 && !existsSync(stateFolder)) {
     const atTop = new Journal(segmentsOf(top));
     await atTop.refresh();
-    if ((atTop.noteOn("output", "") ?? way) === way) earlier.push(top);
+    if ((atTop.noteOn("output", "") ?? name) === name) earlier.push(top);
   }
   const journal = new Journal(segmentsOf(stateFolder));
   for (const folder of earlier) await journal.refresh(segmentsOf(folder));
@@ -45,7 +50,7 @@ async function localPlaces(output: string, runId: string, stateDir?: string): Pr
   function prepare(): void {
     mkdirSync(stateFolder, { recursive: true });
     for (const folder of earlier)
-      for (const name of segmentsIn(folder)) move(join(folder, name), join(stateFolder, name));
+      for (const file of segmentsIn(folder)) move(join(folder, file), join(stateFolder, file));
   }
   return { storage, journal, runId, runsFolder, stateFolder, prepare };
 }

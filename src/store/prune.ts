@@ -5,10 +5,13 @@ import type { Entry } from "./journal-format.ts";
 import { historyOf, type Store } from "./store.ts";
 import { verdict } from "./verdict.ts";
 
-/** Enough to hide a bucket's delay. */
+/** Removals run in parallel, because each one in a bucket is a slow request. */
 const REMOVALS_AT_ONCE = 32;
 
-/** Removes the outputs that are obsolete, where the verdict allows it. Gives their paths. */
+/**
+ * Removes the obsolete outputs that are unedited, and returns their paths. A dry run only returns
+ * the paths.
+ */
 export async function prune(
   store: Store,
   isObsolete: (entry: Entry) => boolean,
@@ -16,7 +19,7 @@ export async function prune(
   const { storage, journal, guard, options } = store;
   const pause = yielder();
   const candidates = new Map<string, Entry[]>();
-  // Copies of one picture can share an output, which stays while any of them wants it.
+  // Copies of one picture can share an output. It stays as long as any of them needs it.
   const wanted = new Set<string>();
   for (const entry of journal.entries()) {
     await pause();
@@ -46,7 +49,7 @@ export async function prune(
     stop,
   ))
     if (key !== undefined) pruned.push(key);
-  // In place, the folders are the user's.
+  // When outputs lie beside their sources, the folders are the user's, so empty ones stay.
   if (!options.dryRun && !store.isInPlace) storage.removeEmptyFolders?.(pruned);
   return pruned.sort();
 }

@@ -1,4 +1,7 @@
-/** A moved file or a second copy takes the outputs that earlier runs made from the same bytes. */
+/**
+ * Finds outputs that earlier runs made from the same bytes, so that a moved or copied source need
+ * not be rendered again.
+ */
 import { randomUUID } from "node:crypto";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -9,15 +12,18 @@ import { staysInside } from "../basics/paths.ts";
 import type { ContentReader, Stamp } from "../basics/stamp.ts";
 import type { Rendered, RenderedFile } from "../image/job.ts";
 import type { Target } from "../plan/targets.ts";
-import { type Conditions, serves } from "./freshness.ts";
+import { type OutputConditions, serves } from "./freshness.ts";
 import type { Entry } from "./journal-format.ts";
 import { withFile } from "./storage.ts";
 import type { Store } from "./store.ts";
 
-/** Files of one size can each have been hashed by other parts, and every try reads the source. */
+/**
+ * A source's hash covers only the byte ranges that its decoder read. Trying another set of ranges
+ * reads the new source again, so at most this many sets are tried.
+ */
 const MAX_HASHES = 3;
 
-interface Wanted extends Conditions {
+interface Wanted extends OutputConditions {
   targets: Target[];
   placeholder: boolean;
 }
@@ -28,7 +34,10 @@ interface Reusable {
   data: Buffer;
 }
 
-/** A move keeps the mtime, so sources that agree in that too are tried first. */
+/**
+ * The keys under which earlier sources are looked up. A move keeps the mtime, so the key that
+ * includes it comes first.
+ */
 const layoutKeys = (recipe: string, { bytes, mtime }: Stamp): string[] => [
   `${recipe} ${bytes} ${mtime}`,
   `${recipe} ${bytes}`,
@@ -36,10 +45,13 @@ const layoutKeys = (recipe: string, { bytes, mtime }: Stamp): string[] => [
 
 export class EarlierWork {
   private readonly byHash = new Map<string, Entry[]>();
-  /** One source for each set of ranges, by `layoutKeys`. Where there is none, nothing is read. */
+  /**
+   * For each key of `layoutKeys`, one earlier source for each set of hashed byte ranges. A new
+   * source that matches no key is not read at all.
+   */
   private readonly layouts = new Map<string, Entry["input"][]>();
 
-  /** It takes the journal as it is now. */
+  /** Indexes the journal as it is now. Entries that are recorded later are not found. */
   constructor(private readonly store: Store) {
     for (const entry of store.journal.entries()) {
       const { hash, ranges } = entry.input;

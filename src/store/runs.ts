@@ -1,6 +1,7 @@
 /**
- * Runs take no lock. Each has a scratch folder and a journal segment under its own id, and what a
- * dead run left behind is cleared by a later one.
+ * Lets several runs share an output folder without a lock. Each has a scratch folder that is named
+ * after its run id, and touches it regularly as a heartbeat. A later run clears the scratch folders
+ * of runs that have died.
  */
 import { randomBytes } from "node:crypto";
 import {
@@ -24,16 +25,22 @@ import { remove, retryWhileInUse } from "../basics/move.ts";
 import { nearestExisting } from "../basics/paths.ts";
 
 const HEARTBEAT_MS = 10_000;
-/** A run on another machine can be judged only by its heartbeat. */
+/** A run on another machine counts as dead once its heartbeat is this old. */
 const SILENCE_ELSEWHERE_MS = 10 * 60_000;
-/** A process here may be suspended for long; after this, its id is taken to have been reused. */
+/**
+ * A process on this machine may be suspended for days. After this long, a live process with its id
+ * is assumed to be another one.
+ */
 const SILENCE_HERE_MS = 7 * 24 * 3600_000;
 
 const SCRATCH_NAME = /^run-(\w{8})-(\d+)-\w+$/;
 const PID_NAMESPACE = "/proc/self/ns/pid";
 const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 
-/** Process ids mean the same to two runs only if this does. Hosts and containers can share a name. */
+/**
+ * Returns an id that two runs share only if they see the same process ids. The host name is not
+ * enough, since containers can share it.
+ */
 function machineId(): string {
   const marks = existsSync(BOOT_ID)
     ? [readFileSync(BOOT_ID, "latin1"), existsSync(PID_NAMESPACE) && readlinkSync(PID_NAMESPACE)]
@@ -67,7 +74,10 @@ export function isRunning(stateFolder: string, runId: string): boolean {
 }
 
 export interface LiveRun {
-  /** Clears the scratch folders of dead runs, showing each to `salvage` first. */
+  /**
+   * Removes the scratch folders of dead runs. `salvage` is called with each one before it is
+   * removed.
+   */
   clearDead(salvage: (scratch: string) => void): void;
   end(): void;
 }
@@ -75,7 +85,8 @@ export interface LiveRun {
 /** Makes this run's scratch folder, and keeps its heartbeat going. */
 export function beginRun(parent: string, runId: string): LiveRun {
   const scratch = join(parent, scratchName(runId));
-  // A recursive mkdir reports a read-only disk as a missing folder, so the cause is asked for first.
+  // A recursive mkdir reports a read-only disk as a missing folder, so write access is checked
+  // first.
   accessSync(nearestExisting(parent), constants.W_OK);
   mkdirSync(scratch, { recursive: true });
   const beat = (): void => utimes(scratch, new Date(), new Date(), () => {});
@@ -85,19 +96,21 @@ export function beginRun(parent: string, runId: string): LiveRun {
       for (const name of readdirSync(parent)) {
         if (!SCRATCH_NAME.test(name) || isRunning(parent, name.slice("run-".length))) continue;
         try {
-          // Queue workers can still be adding files to it, so it is moved from under them.
+          // Queue workers may still be adding files to the folder, so it is renamed before it is
+          // removed.
           retryWhileInUse(() => renameSync(join(parent, name), join(scratch, name)));
           salvage(join(scratch, name));
           remove(join(scratch, name));
         } catch {
-          // Another run has cleared it, or it is another user's. Neither is a reason not to start.
+          // Another run has cleared the folder, or it belongs to another user. This run can start
+          // anyway.
         }
       }
     },
     end() {
       clearInterval(heartbeat);
       remove(scratch);
-      // With the journal kept elsewhere, nothing of ours stays in the output folder.
+      // With --state-dir, `.thumbs` is now empty, and should not stay in the output folder.
       if (readdirSync(parent).length === 0) retryWhileInUse(() => rmdirSync(parent));
     },
   };

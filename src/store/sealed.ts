@@ -1,6 +1,7 @@
 /**
- * The manifest and the gallery carry a hash of their own text. So thumbs knows its own unedited
- * work even where the journal is missing, as when the file is checked in and `.thumbs/` is not.
+ * The manifest and the gallery carry a hash of their own text, called a seal. It lets thumbs
+ * recognise its own unedited file without the journal, as when the file is checked in and
+ * `.thumbs/` is not.
  */
 import { createHash, type Hash } from "node:crypto";
 import { createReadStream } from "node:fs";
@@ -35,7 +36,10 @@ async function sealsOf(path: string): Promise<{ stated?: string; actual: string 
   return { stated, actual: sealFrom(hash) };
 }
 
-/** Says what lies under a key. `actual` is the seal of the file's present text, if it has any. */
+/**
+ * Classifies the file at `key` by its seal. `actual` is the seal of the file's present text, if it
+ * has any.
+ */
 export async function inspectSealed(
   store: Store,
   key: string,

@@ -1,9 +1,12 @@
-/** Where outputs are kept: a folder, or a prefix in a bucket. A key is a path from there, with `/`. */
+/**
+ * The interface to where outputs are kept: a folder, or a prefix in a bucket. A key is a file's
+ * path from there, with `/`.
+ */
 import { ThumbsError } from "../basics/errors.ts";
 import type { Fold } from "../plan/naming.ts";
 import type { Written } from "./journal-format.ts";
 
-/** What lies under a key. */
+/** The kind, size and times of the file at a key. A symbolic link is of the kind "other". */
 export interface Stored extends Omit<Written, "hash"> {
   kind: "file" | "folder" | "other";
 }
@@ -14,34 +17,52 @@ export interface LocalCopy {
 }
 
 export interface Storage {
-  /** A real path, or a URL. */
+  /** The output folder's real path, or the bucket prefix's URL. */
   readonly root: string;
+  /** Maps paths that name the same file here, such as two letter cases, to the same text. */
   readonly fold: Fold;
-  /** How many more sources to have in hand than are being rendered, as puts wait on a network. */
+  /**
+   * How many sources to keep in progress beyond those being rendered, so that slow uploads do not
+   * idle the workers.
+   */
   readonly lookahead?: number;
   /** Remarks for the run's summary, which the storage adds as it works. */
   readonly notes?: string[];
-  /** The key of a folder or prefix that lies in here, however it is reached. The root's is empty. */
+  /**
+   * Returns the key of a folder that lies inside the storage, through any link or mount. The root's
+   * key is "".
+   */
   keyOf(place: string): string | undefined;
   /** The real path or the URL that a key leads to. */
   locate(key: string): string;
-  /** It waits for nothing, as a rerun asks about every output. A bucket answers from its listing. */
+  /**
+   * This is synchronous because a rerun calls it for every output. A bucket answers from the
+   * listing that it made at the start.
+   */
   stat(key: string): Stored | undefined;
-  /** The content as a file on this machine. If that takes a copy, it is made in `scratch`. */
+  /** Makes the file available on this machine. A bucket downloads it to `scratch`. */
   fetch(key: string, scratch: string): Promise<LocalCopy>;
-  /** Makes the key's folders. Throws if one is a link that leads out, unless `mayLeave`. */
+  /**
+   * Creates the key's parent folders. Throws if one is a link that leads out of the output folder,
+   * unless `mayLeave` is set.
+   */
   prepare?(key: string, mayLeave: boolean): void;
-  /** Moves a file under a key in one step. Throws if what is there is no longer `replaced`. */
+  /**
+   * Moves a local file to `key` atomically. `replaced` is what `stat` gave when the write was
+   * allowed, and the call throws if that has changed.
+   */
   put(key: string, file: string, replaced: Stored | undefined): Promise<Pick<Stored, "etag">>;
   remove(key: string, stored: Stored): Promise<void>;
   removeEmptyFolders?(keys: string[]): void;
   /** Sets a file's modification time, and returns its times as the disk has rounded them. */
   setTime?(key: string, mtime: number): Pick<Stored, "mtime" | "ctime">;
-  /** Where letter case is ignored, gives a file and its folders the key's own. */
+  /**
+   * On a disk that ignores letter case, renames a file and its folders to the case that `key` has.
+   */
   respell?(key: string): void;
 }
 
-/** Whether a file is unchanged, as far as that can be told without reading it. */
+/** Whether a file's size and times (or ETag) are those that were recorded. The file is not read. */
 export const isAsWritten = (stored: Stored, written: Omit<Written, "hash">): boolean =>
   stored.kind === "file" &&
   stored.bytes === written.bytes &&
@@ -55,7 +76,10 @@ export const changedMeanwhile = (key: string, spared: "replaced" | "removed"): T
     `${key} was written by something else during this run, so it was not ${spared}`,
   );
 
-/** Gives `use` the content under a key, as a file that lasts until it returns. */
+/**
+ * Calls `use` with a local path to the file at `key`. The path is valid only until `use` has
+ * finished.
+ */
 export async function withFile<T>(
   { storage, scratch }: { storage: Storage; scratch: string },
   key: string,

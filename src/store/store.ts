@@ -24,28 +24,37 @@ export interface Places {
   runsFolder: string;
   /** The journal's folder, if that is on this machine. */
   stateFolder?: string;
-  /** Is called before anything is recorded. */
+  /** Creates the journal's folder. It is called before anything is recorded. */
   prepare(): void | Promise<void>;
-  /** Undoes what a dead run's scratch folder shows it had begun. It must not reject. */
+  /**
+   * Aborts the uploads that a dead run had begun, as its scratch folder lists them. It must not
+   * reject.
+   */
   salvage?(scratch: string): Promise<unknown>;
-  /** Whether an output may have been made since the storage was listed, by another machine. */
+  /**
+   * Whether another machine may have made this output after the bucket was listed, so that `stat`
+   * cannot know it.
+   */
   isUnlisted?(entry: Entry): boolean;
 }
 
-/** One pass's view of the output and its journal. It writes nothing until `begin`. */
+/**
+ * The output folder or bucket together with its journal, for one pass over the input. Nothing is
+ * written until `begin` is called.
+ */
 export class Store {
   readonly storage: Storage;
   readonly journal: Journal;
   readonly guard: Guard;
   readonly suspects: Suspects;
   readonly scratch: string;
-  /** Outputs are written beside their sources. */
+  /** The output folder is also an input folder, so outputs are written beside their sources. */
   readonly isInPlace: boolean;
   /** The journal lies outside the output, so it is not published with it. */
   readonly isJournalApart: boolean;
-  /** For each input folder that lies in the output, how its sources' keys begin. */
+  /** The key prefix of each input folder that lies inside the output. */
   private readonly prefixes = new Map<string | undefined, string>();
-  /** How the location of anything in the output begins. */
+  /** The output's root with a trailing separator. */
   private readonly top: string;
   private endRun?: () => void;
 
@@ -84,7 +93,7 @@ export class Store {
     });
   }
 
-  /** A source's key, if it lies in the output. */
+  /** Returns a source's path from the output folder, or undefined if it lies outside it. */
   keyOf({
     id,
     root,
@@ -104,7 +113,7 @@ export class Store {
     return [...this.prefixes.values()].some((prefix) => key.startsWith(prefix));
   }
 
-  /** Whether thumbs made what lies under a key, and it is unedited. */
+  /** Whether the file at `key` is an unedited output of thumbs. */
   async isOutput(key: string): Promise<boolean> {
     const entry = this.journal.at(key);
     const stored = entry && this.storage.stat(key);
@@ -113,7 +122,10 @@ export class Store {
     return (await this.guard.inspect(key, historyOf(entry))) === "our output";
   }
 
-  /** Records what has been learnt about an output that stays as it is. */
+  /**
+   * Records changes to an entry whose file stays as it is, and returns the new entry. A dry run
+   * records nothing.
+   */
   amend(entry: Entry, changes: Partial<Entry>): Entry {
     return this.options.dryRun ? entry : this.journal.record({ ...entry, ...changes });
   }
@@ -133,19 +145,23 @@ export class Store {
         this.endRun();
       }
     } catch {
-      // Tidying needs a disk that can be written to. All is whole without it, and a later run does it.
+      // Merging the journal and clearing the scratch folder fail on a full or read-only disk.
+      // Nothing is lost, and a later run does both.
     }
     await flushed;
   }
 }
 
-/** Before a local output is replaced or pruned it is read, since an edit can keep its time. */
+/**
+ * Returns what thumbs has written to an entry's path. Only an ETag is trusted. A local file is read
+ * before it is replaced or pruned, because an edit can keep its size and time.
+ */
 export const historyOf = (entry: Entry | undefined): History => ({
   hashes: entry ? [entry.output.hash, ...(entry.earlier ?? [])] : [],
   trusted: entry?.output.etag ? [entry.output] : [],
 });
 
-/** For the steps whose failure means that the run cannot start. */
+/** Runs a step that the run cannot start without, and turns its failure into a BAD_OUTPUT error. */
 export async function starting<T>(
   output: string,
   { stateDir }: StoreOptions,

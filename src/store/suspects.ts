@@ -1,6 +1,7 @@
 /**
- * A crash in native code on a thread ends the whole process. So a run keeps a list of the sources
- * in hand, and the run that finds it dead has them tried alone, where only the culprit fails.
+ * A crash in native code on a worker thread ends the whole process. So each run keeps a file that
+ * lists the sources being rendered. The next run treats those as suspects and renders each in a
+ * child process, where only the one that crashes fails.
  */
 import { closeSync, existsSync, openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
@@ -10,6 +11,7 @@ import type { Outcome } from "../image/job.ts";
 import type { Journal } from "./journal.ts";
 
 const IN_HAND = "in-hand";
+/** The file has one fixed-width slot for each running job: a hash of 16 digits and a line break. */
 const SLOT_BYTES = 17;
 const EMPTY_SLOT = " ".repeat(SLOT_BYTES);
 
@@ -35,7 +37,10 @@ export class Suspects {
     }
   }
 
-  /** Runs a source's job with the source on the list. It stays a suspect for as long as it crashes. */
+  /**
+   * Runs a source's job, and lists the source in the file meanwhile. A suspect is cleared once its
+   * job ends without a crash.
+   */
   async watch(source: string, run: (isSuspect: boolean) => Promise<Outcome>): Promise<Outcome> {
     const key = shortHash(source);
     const slot = this.freeSlots.pop() ?? this.slots++;

@@ -1,4 +1,7 @@
-/** A file for each output, with a journal that knows them. */
+/**
+ * The sink that writes a file for each output, to a folder or a bucket, and prunes the obsolete
+ * ones.
+ */
 import { ThumbsError, toFailure } from "../../basics/errors.ts";
 import { isInShard } from "../../basics/hash.ts";
 import type { FileResult, Summary } from "../../report/results.ts";
@@ -23,7 +26,7 @@ export type FolderOptions = SlotOptions &
   DetailOptions &
   ReportOptions & { prune: boolean; watch: boolean; inputId?: string; fromList?: unknown };
 
-/** Throws for whatever can be refused before any work is done. */
+/** Plans the pass. Throws if it can tell before any work that the run must be refused. */
 export async function folderSink(
   input: Input,
   { roots, typed, folders = [] }: Pick<Inputs, "roots" | "typed" | "folders">,
@@ -67,9 +70,12 @@ export async function folderSink(
 
   const isGone = (source: string, root: string | undefined): boolean =>
     root !== undefined && input.absenceOf?.(source, root) === "gone";
-  /** Sources whose present outputs are all known. Their other outputs are obsolete. */
+  /**
+   * Sources whose current output paths are all known, so that any other output of theirs is
+   * obsolete.
+   */
   const settled = new Set<string>();
-  /** Left out by `minSize` or `dedupe`, so that they need no output. */
+  /** Sources that a filter or `--dedupe` skipped. All their outputs are obsolete. */
   const skipped = new Set<string>();
   const refusal = options.prune ? await pruneRefusal() : undefined;
   if (refusal && !options.watch) throw refusal;
@@ -98,7 +104,8 @@ export async function folderSink(
 
   function isObsolete(entry: Entry): boolean {
     const { path, source } = entry;
-    // A claimed name is in use, though perhaps in another letter case or by another source.
+    // A path that any source has claimed in this run is still needed, unless that source was
+    // skipped.
     const claimant = names.ownerOf(path);
     if (claimant !== undefined && !(claimant === source && skipped.has(source))) return false;
     const root = owners.rootOf(entry);
@@ -138,7 +145,8 @@ export async function folderSink(
     note(result: FileResult): void {
       reports.note(result);
       if (!options.prune) return;
-      // A dry run cannot tell which of a source's old outputs a name by size or date would replace.
+      // A dry run does not know a path that holds {width}, {height} or {date}, so it cannot tell
+      // which old outputs are obsolete.
       const areNamesKnown = result.outputs?.every(
         ({ width, path }) => width > 0 || !/\{(width|height|date)\}/.test(path),
       );
@@ -152,7 +160,7 @@ export async function folderSink(
       if (folder.outputsListed > 0 && (!store.isInPlace || summary.total === 0))
         addNote(
           summary,
-          `left out ${folder.outputsListed} of the files, which are this output folder's own thumbnails`,
+          `left out ${folder.outputsListed} of the files, because thumbs made them in this output folder`,
         );
       await reports.write(summary);
     },

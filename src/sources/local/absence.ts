@@ -1,4 +1,7 @@
-/** Tells a source that has been deleted from one that a listing only failed to show. */
+/**
+ * Tells a deleted source from one that the listing did not reach, so that `--prune` removes only
+ * the outputs of deleted ones.
+ */
 import { existsSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -7,13 +10,19 @@ import type { Absence } from "../source.ts";
 import type { InputPath } from "./input-path.ts";
 import type { Rules } from "./rules.ts";
 
-/** The matcher inside fast-glob, with its options, since fast-glob can match only what exists. */
+/**
+ * fast-glob can match only files that exist, so this calls its matcher, picomatch, with the same
+ * options.
+ */
 function globTest(globs: string[]): (path: string) => boolean {
   const picomatch: typeof import("picomatch") = createRequire(import.meta.url)("picomatch");
   return picomatch(globs, { dot: true, nocase: true, posix: true });
 }
 
-/** Each folder that has become empty is added to `notes`. */
+/**
+ * Returns the function that says why a source is missing. `unseen` holds the folders and links that
+ * could not be read. A remark about each empty folder is added to `notes`.
+ */
 export function absenceTest(
   input: InputPath,
   rules: Rules,
@@ -24,7 +33,10 @@ export function absenceTest(
   const emptied = new Map<string, boolean>();
   let fitsGlob: ReturnType<typeof globTest> | undefined;
 
-  /** Whether the folder, or the nearest one above it that exists, looks like an unmounted disk. */
+  /**
+   * Whether a folder, or its nearest existing parent, is empty, as the mount point of an unmounted
+   * disk is.
+   */
   function isEmptied([folder, ...above]: string[]): boolean {
     if (folder === undefined) return false;
     if (!emptied.has(folder)) {

@@ -14,10 +14,13 @@ import { FolderReader, MAX_NESTED_VISITS } from "./reader.ts";
 import { isTaken, libraryNotes, type Rules } from "./rules.ts";
 import { LocalSource } from "./source.ts";
 
-/** Enough to hide a network disk's delay. */
+/** Folders are read in parallel, because each read is slow on a network disk. */
 const FOLDERS_AT_ONCE = 8;
 
-/** fast-glob's patterns miss line breaks and rewrite backslashes, so it is shown names without. */
+/**
+ * fast-glob skips names with line breaks and rewrites backslashes. These characters are escaped
+ * before it sees a name, and restored afterwards.
+ */
 const TROUBLESOME = /[\n\r\u2028\u2029\\]/g;
 const disguise = (name: string): string =>
   name.search(TROUBLESOME) < 0
@@ -28,7 +31,10 @@ const undisguise = (path: string): string =>
     ? path.replace(/\0(\d+);/g, (_, code) => String.fromCharCode(Number(code)))
     : path;
 
-/** A glob also matches the other Unicode form of a name, and the "(2024)" in one. */
+/**
+ * Returns variants of a glob that match both Unicode forms of a name, and that treat plain
+ * brackets, as in "Trip (2024)", as text.
+ */
 function spellings(glob: string): string[] {
   const literal = glob.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, "\\($1\\)");
   return [...new Set([glob, literal].flatMap((one) => [one.normalize(), one.normalize("NFD")]))];

@@ -11,7 +11,10 @@ import { type Source, unusableSource } from "../source.ts";
 import { Neighbours } from "./neighbours.ts";
 import { LocalSource } from "./source.ts";
 
-/** Listing the folder again for each new file of a stream would take quadratic time. */
+/**
+ * Finds the pictures and sidecars that share a file's base name, by trying each extension. Listing
+ * the folder again for every new file of a stream would take quadratic time.
+ */
 function namesakes(dir: string, file: string): string[] {
   const { name } = splitName(file);
   const extensions = [...ALL_EXTENSIONS, "xmp"];
@@ -24,8 +27,9 @@ function namesakes(dir: string, file: string): string[] {
 }
 
 /**
- * Makes sources of files that are named one by one. Their outputs get the names that a run over
- * the whole folder would give, so each folder is listed once, unless no neighbour matters.
+ * Returns a function that makes a source from one file's path. Its output must get the same name
+ * and sidecar as in a run over the whole folder, so with `needsNeighbours` each folder is listed
+ * once.
  */
 export function fileSources(
   root: string,
@@ -54,11 +58,11 @@ export function fileSources(
       const realPath = realpathSync.native(absolute);
       const dir =
         realPath === absolute ? dirname(absolute) : realpathSync.native(dirname(absolute));
-      // The root is a real path, and the same folder may be reached through a link.
+      // `root` is a real path, but the file may have been named through a link to it.
       const located = isWithin(root, absolute) ? absolute : join(dir, file);
       const id = toPosix(relative(root, located));
       const isInside = isWithin(root, located);
-      // As tar does, a file from elsewhere is named by its whole path.
+      // A file outside the root is named by its whole path without the leading slash, as tar does.
       const name = isInside ? id : withoutRoot(located);
       return new LocalSource(
         isInside ? root : undefined,
@@ -74,7 +78,10 @@ export function fileSources(
   };
 }
 
-/** `find` and the shell name other things too. Content decides where there is no extension. */
+/**
+ * Whether a listed path is a folder or a kind of file that the run does not take, as `find` and `*`
+ * often list. A file with no extension is tried.
+ */
 export function isPassedOver(name: string, path: string, kinds: Kinds): boolean {
   const kind = kindOfFile(name, path);
   if (isFolder(path)) return true;

@@ -5,21 +5,27 @@ import { canonicalPath, isFolder } from "../../basics/files.ts";
 import { commonFolder, toPosix } from "../../basics/paths.ts";
 import { expandBraces } from "../../plan/filter.ts";
 
-/** What an input argument names: all that is under `root`, or one of these three parts of it. */
+/**
+ * What an input argument names: everything under `root`, or only the `file`, `folder` or `globs` in
+ * it.
+ */
 export interface InputPath {
-  /** A real path. Sources are named from here. */
+  /** The real path of the folder that the sources' ids start from. */
   root: string;
   /** The same folder as the user typed it, before links are followed. */
   typed?: string;
   file?: string;
   folder?: string;
-  /** With their brace lists written out. */
+  /** Globs relative to `root`, with brace lists such as `{a,b}` expanded. */
   globs?: string[];
 }
 
 const WILDCARD = /[*?]|\[.*\]|[+@!]\(/;
 
-/** One of several folders goes under its own name, as with `cp -r`. */
+/**
+ * Resolves an input argument. If it is one of several folders, its parent is the root, so that its
+ * outputs go under its own name, as with `cp -r`.
+ */
 export function resolveInput(input: string, isOneOfSeveral = false): InputPath {
   let stats: Stats;
   try {
@@ -44,7 +50,10 @@ const badInput = (input: string, error: unknown): ThumbsError =>
     `input: expected a folder, a file or a glob, got ${JSON.stringify(input)} (${reasonOf(error)})`,
   );
 
-/** The folders that exist are taken literally, so that `photos [2024]/*.jpg` works. */
+/**
+ * Parses a glob, or returns undefined if it has no wildcard. Leading folders that exist are taken
+ * literally, so that `photos [2024]/*.jpg` works.
+ */
 function asGlob(pattern: string): InputPath | undefined {
   const parts = pattern.split("/");
   const folderOf = (count: number): string => (count ? `${parts.slice(0, count).join("/")}/` : ".");
@@ -60,7 +69,7 @@ function asGlob(pattern: string): InputPath | undefined {
   const hasList = parts[count].includes("{") && globs[0] !== glob;
   if (!hasList && !WILDCARD.test(parts[count])) return undefined;
 
-  // A list can lead elsewhere, as {../a,/b}/*.jpg does.
+  // A brace list can lead out of the starting folder, as {../a,/b}/*.jpg does.
   const start = canonicalPath(folderOf(count));
   const paths = globs.map((one) => resolve(start, one));
   const leaves = globs.some((one) => isAbsolute(one) || one.startsWith("../"));

@@ -5,12 +5,18 @@ import { formatByName, possibleFormatByName } from "../../plan/input-formats.ts"
 import type { CompanionKind } from "../source.ts";
 
 const stemOf = (file: string): string => looseName(splitName(file).name);
-/** What a file's companion may be named after. */
+/**
+ * A sidecar or caption is named after the whole file name (`a.cr2.xmp`) or after its base name
+ * (`a.xmp`).
+ */
 const namesOf = (file: string): string[] => [file, splitName(file).name];
 
-/** The files of one folder that bear on each other: by their names, or as companions. */
+/**
+ * The media files of one folder and their companions, which are XMP sidecars and `.txt` captions.
+ * It finds each file's companions, and the files whose output names could clash.
+ */
 export class Neighbours {
-  /** Pictures, clips and documents. */
+  /** The names of the folder's pictures, clips and documents. */
   readonly media: string[] = [];
   private companions?: Map<string, string[]>;
   private phoneStills?: Set<string>;
@@ -19,7 +25,7 @@ export class Neighbours {
 
   constructor(readonly realPath: string) {}
 
-  /** Gives whether the file is of a kind that matters. */
+  /** Adds a file's name. Returns false if it is neither a media file nor a companion. */
   add(file: string): boolean {
     if (formatByName(file) ?? possibleFormatByName(file)) this.media.push(file);
     else if (!/\.(xmp|txt)$/i.test(file)) return false;
@@ -35,7 +41,11 @@ export class Neighbours {
     return name && this.realPath + sep + name;
   }
 
-  /** Darktable writes `a.cr2.xmp`, and Lightroom `a.xmp`. `A.xmp` will do, unless it is `A.cr2`'s. */
+  /**
+   * Returns the name of a file's companion. darktable writes `a.cr2.xmp`, and Lightroom `a.xmp`.
+   * One in another letter case, such as `A.xmp`, also counts, unless a file such as `A.cr2` matches
+   * it exactly.
+   */
   companionName(path: string, kind: CompanionKind): string | undefined {
     if (!this.companions) return undefined;
     const file = path.slice(path.lastIndexOf("/") + 1);
@@ -49,7 +59,7 @@ export class Neighbours {
     });
   }
 
-  /** Whether a text is named after one of the media. */
+  /** Whether a `.txt` file is named after one of the media files, and so is its caption. */
   isTwin(file: string): boolean {
     this.stems ??= new Set(this.media.flatMap(namesOf).map(looseName));
     return this.stems.has(stemOf(file));

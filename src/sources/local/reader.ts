@@ -1,6 +1,6 @@
 /**
- * Reads folders for fast-glob, and closes the gaps in it: one unreadable folder would fail the whole
- * listing, and a loop of links would multiply it.
+ * Reads folders on fast-glob's behalf. Left to itself, fast-glob fails the whole listing on one
+ * unreadable folder, and lists files many times in a loop of symbolic links.
  */
 import { type Dirent, existsSync, realpathSync, type Stats, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
@@ -12,7 +12,10 @@ import { formatByName } from "../../plan/input-formats.ts";
 import { Neighbours } from "./neighbours.ts";
 import type { Rules } from "./rules.ts";
 
-/** How often one folder is entered by links that lie behind other links. */
+/**
+ * The most times that one folder is entered through links that are themselves behind links. Without
+ * a limit, the paths could multiply exponentially.
+ */
 export const MAX_NESTED_VISITS = 8;
 
 interface Folder {
@@ -21,15 +24,18 @@ interface Folder {
   isBehindLink?: boolean;
 }
 
-/** Paths are from the input's root. */
+/** All the paths that this class takes and stores are relative to the input's root. */
 export class FolderReader {
   readonly folders = new Map<string, Folder>();
-  /** The real paths of files that are links. */
+  /** For each file that is a symbolic link, the real path of its target. */
   readonly linkedFiles = new Map<string, string>();
-  /** Of files, which count only if the glob matches them. */
+  /** Files that cannot be used. Each is reported only if the glob matches it. */
   readonly fileProblems = new Map<string, Failure>();
   readonly folderProblems = new Map<string, Failure>();
-  /** Folders and links behind which anything may still exist. */
+  /**
+   * Folders and links that could not be read or were not followed. Sources behind them may still
+   * exist.
+   */
   readonly unseen = new Set<string>();
   readonly linksLeftOut: string[] = [];
   private readonly nestedVisits = new Map<string, number>();
@@ -42,11 +48,12 @@ export class FolderReader {
   ) {}
 
   /**
-   * The entries that fast-glob is to see, with links as what they lead to. Folders are read at once
-   * but reviewed in turn, so that the same links are followed every time.
+   * Returns the folder's entries that fast-glob should see, with each link shown as its target's
+   * type. Folders are read in parallel but reviewed in order, so that every run follows the same
+   * links.
    */
   async read(path: string): Promise<Dirent[]> {
-    // A glob that names a folder starts there.
+    // For a glob such as `trip/*.jpg`, fast-glob starts in a subfolder that has not been seen yet.
     const folder = this.folders.get(path) ?? {
       files: new Neighbours(realPathOf(join(this.root, path))),
     };
@@ -74,7 +81,7 @@ export class FolderReader {
       this.folderProblems.set(path, { code: "UNREADABLE", message });
       return [];
     }
-    // Two of a list's globs can both lead here.
+    // Two globs can both read this folder, so its file list starts afresh.
     folder.files = new Neighbours(folder.files.realPath);
     this.folders.set(path, folder);
     const pause = yielder();
@@ -140,7 +147,10 @@ export class FolderReader {
   }
 }
 
-/** Whether following a link would come to a folder that is already on the way here. */
+/**
+ * Whether a link's target contains this folder or one of its parents, so that following it would
+ * loop.
+ */
 const leadsBack = (folder: Folder | undefined, target: string): boolean =>
   folder !== undefined &&
   (isWithin(target, folder.files.realPath) || leadsBack(folder.parent, target));

@@ -1,4 +1,4 @@
-/** Which files and folders of an input are looked at. */
+/** Decides which files and folders of an input are listed. */
 import { basename, dirname, join } from "node:path";
 import { remembered } from "../../basics/collections.ts";
 import { identityOf, rawIdentityOf } from "../../basics/files.ts";
@@ -9,7 +9,10 @@ import type { Kinds } from "../kinds.ts";
 import type { InputPath } from "./input-path.ts";
 import type { Neighbours } from "./neighbours.ts";
 
-/** What systems and tools leave in a folder. Hidden names are left out as well. */
+/**
+ * Folders that operating systems and tools create, which are left out. So are names that start with
+ * a dot.
+ */
 const CLUTTER = new Set([
   "@eaDir",
   "#recycle",
@@ -20,32 +23,36 @@ const CLUTTER = new Set([
   "lost+found",
 ]);
 
-/** Apple's Photos keeps several renditions of each picture in one. */
+/**
+ * An Apple Photos library holds several versions of each picture, so it is left out unless it is
+ * asked for.
+ */
 const PHOTOS_LIBRARY = /\.photoslibrary$/i;
 
 export interface RuleOptions {
   include: string[];
   exclude: string[];
   presets: { include: string[] }[];
-  /** An output folder inside the input is not read. */
+  /** The output folder. It is not listed if it lies inside the input. */
   output: string;
   kinds: Kinds;
-  /** A picture's `.txt` twin is read as its caption. */
+  /** Whether a `.txt` file with a picture's name is read as that picture's caption. */
   takesCaptions: boolean;
 }
 
 export interface Rules extends Pick<RuleOptions, "kinds" | "takesCaptions"> {
-  /** Whether to look at an entry of this name at all. */
+  /** False for hidden names and for system folders, unless a glob names them. */
   admitsName(name: string): boolean;
   admitsFolder(path: string, realPath: string): boolean;
-  /** Whether a listing would come to a folder, through all those above it. */
+  /** Whether a listing would enter this folder and all its parents. */
   reaches(path: string): boolean;
   admitsFile(path: string): boolean;
   librariesLeftOut: Set<string>;
 }
 
 export function rulesFor(input: InputPath, options: RuleOptions): Rules {
-  // A glob asks for clutter by naming it. A bare wildcard does not.
+  // A hidden or system name is listed if a part of a glob spells it out. A part that starts with a
+  // wildcard does not count.
   const includes = [options, ...options.presets].flatMap(({ include }) => include);
   const globs = [
     ...includes.flatMap((glob) => expandBraces(withSlashes(glob))),
@@ -74,7 +81,7 @@ export function rulesFor(input: InputPath, options: RuleOptions): Rules {
     reaches: (path) =>
       path.split("/").every((name, at, names) => {
         const folder = names.slice(0, at + 1).join("/");
-        // An object's key can have an empty part.
+        // A key in a bucket can have an empty part, as in `a//b`.
         if (name === "") return true;
         const isAdmitted = folder === input.folder || rules.admitsName(name);
         return isAdmitted && rules.admitsFolder(folder, join(input.root, folder));
@@ -87,7 +94,10 @@ export function rulesFor(input: InputPath, options: RuleOptions): Rules {
   return rules;
 }
 
-/** Whether a file that the rules admit is a source. Any other but a companion is counted. */
+/**
+ * Whether a listed file is a source. If it is neither that nor a sidecar or caption, it is counted
+ * as passed over.
+ */
 export function isTaken(
   id: string,
   kind: Kind | undefined,
@@ -108,12 +118,15 @@ export const libraryNotes = ({ librariesLeftOut }: Rules): string[] =>
     (library) => `left out the Photos library ${library}; name it as the input to read it`,
   );
 
-/** Whether a real path is the output folder or lies under it, through whichever mount. */
+/**
+ * Returns a test of whether a real path is the output folder or lies inside it, even through
+ * another mount.
+ */
 function outputTest(output: string): (folder: string) => boolean {
   const answers = new Map<string, boolean>();
   let identity: string | undefined;
   return function isInOutput(folder: string): boolean {
-    // A watch's first pass makes the output folder.
+    // The output folder may not exist until the first pass of --watch has created it.
     identity ??= identityOf(output);
     if (identity === undefined) return isWithin(output, folder);
     return remembered(

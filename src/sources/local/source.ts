@@ -10,7 +10,7 @@ import type { Neighbours } from "./neighbours.ts";
 
 const MAX_COMPANION_MEGABYTES = 20;
 
-/** A class, since a listing can hold a million. */
+/** A file on this machine. It is a class so that a million sources can share their methods. */
 export class LocalSource implements Source {
   constructor(
     readonly root: string | undefined,

@@ -5,7 +5,7 @@ import { identityFrom } from "../../basics/files.ts";
 import { stampOf } from "../../basics/stamp.ts";
 import type { Source } from "../source.ts";
 
-/** One picture on standard input. */
+/** The source for one picture on standard input. It is copied to a file in the scratch folder. */
 export const stdinSource = (signal: AbortSignal): Source => ({
   id: "-",
   name: "-",

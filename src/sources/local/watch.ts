@@ -8,13 +8,16 @@ import type { Input, Source } from "../source.ts";
 import type { InputPath } from "./input-path.ts";
 import type { Rules } from "./rules.ts";
 
-/** Changes that come within this of the first share a pass. */
+/** Changes within this time of the first one are handled in the same pass. */
 const GATHER_MS = 20;
 /** A file counts as written once its size has held for this long. */
 const STEADY_MS = 60;
-/** A copy can stall for longer than that, so a file this new is not yet reported as broken. */
+/** A copy can stall for a while, so a file that fails is not reported until it is this old. */
 const MAYBE_COPYING_MS = 5000;
-/** A watcher does not survive its folder, so this often it is checked to be the same one. */
+/**
+ * A watcher stops working if its folder is replaced, so the folder's identity is checked this
+ * often.
+ */
 const FOLDER_CHECK_MS = 200;
 
 function watcherOf({ root, file, folder }: InputPath, rules: Rules): FSWatcher {
@@ -24,7 +27,7 @@ function watcherOf({ root, file, folder }: InputPath, rules: Rules): FSWatcher {
   return watch(top, {
     ignoreInitial: true,
     ignorePermissionErrors: true,
-    // It would take every name that ends in ~ for an editor's temporary file.
+    // With `atomic` on, chokidar ignores every name that ends in ~ as an editor's temporary file.
     atomic: false,
     awaitWriteFinish: { stabilityThreshold: STEADY_MS, pollInterval: STEADY_MS / 3 },
     ignored(absolute, stats) {
@@ -37,7 +40,10 @@ function watcherOf({ root, file, folder }: InputPath, rules: Rules): FSWatcher {
   });
 }
 
-/** Gives a pass at once, and another after each change. Changes during a pass share the next. */
+/**
+ * Yields a pass at once, and another after each change. All the changes during one pass are handled
+ * by the next.
+ */
 export async function* watchPasses(
   inputs: InputPath[],
   rulesOf: (input: InputPath) => Rules,
@@ -65,13 +71,14 @@ export async function* watchPasses(
         }, GATHER_MS);
       })
       .on("error", (error) => {
-        // The listing reports what cannot be read. Running out of watches would lose changes in silence.
+        // Unreadable files are reported by the listing. Only running out of watches is fatal,
+        // because changes would then be missed.
         if (!["ENOSPC", "EMFILE"].includes(systemCode(error) ?? "")) return;
         failure = error;
         makeDue();
       });
   const folders = inputs.map(({ root, folder = "" }) => join(root, folder));
-  // A new folder can have the inode of the one before it.
+  // A new folder can reuse the inode of a deleted one, so the birth time is compared too.
   const folderStates = (): string =>
     folders.map((one) => `${rawIdentityOf(one)} ${tryStat(one)?.birthtimeMs}`).join();
   let watched: string | undefined;
@@ -98,7 +105,8 @@ export async function* watchPasses(
 
   const postpones = ({ location }: Source): boolean => {
     const changed = location && tryStat(location)?.ctimeMs;
-    // It has been removed since the listing, and the next pass will show that.
+    // A local file that was deleted since the listing is not reported, since the next pass drops
+    // it.
     if (!changed) return location !== undefined;
     if (Math.abs(Date.now() - changed) > MAYBE_COPYING_MS) return false;
     clearTimeout(retry);

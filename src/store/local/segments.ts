@@ -1,4 +1,7 @@
-/** The journal in a folder: each run appends to one segment. */
+/**
+ * Reads and writes the journal's files in a local folder. Each run appends to one file of its own,
+ * called a segment.
+ */
 import { appendFileSync, closeSync, existsSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { scratchError, systemCode } from "../../basics/errors.ts";
@@ -22,7 +25,7 @@ export function segmentsIn(folder: string): string[] {
 }
 
 export class LocalSegments implements Segments {
-  /** How far each segment has been read. */
+  /** How many bytes of each segment have been read. */
   private readonly offsets = new Map<string, number>();
   private readonly own: string;
   private descriptor?: number;
@@ -30,7 +33,10 @@ export class LocalSegments implements Segments {
 
   constructor(
     private readonly folder: string,
-    /** Where the scratch folders of runs are, which show that they are alive. */
+    /**
+     * The folder that holds each run's scratch folder, whose heartbeat shows whether that run is
+     * alive.
+     */
     private readonly runsFolder: string,
     private readonly runId: string,
   ) {
@@ -38,7 +44,8 @@ export class LocalSegments implements Segments {
   }
 
   async readNew(take: Take): Promise<void> {
-    // A segment that vanishes has been merged into one that the listing may have missed.
+    // If a segment vanishes, another run has merged it into a new one, so the folder is listed
+    // again.
     while (!segmentsIn(this.folder).every((name) => name === this.own || this.read(name, take)));
   }
 
@@ -65,7 +72,7 @@ export class LocalSegments implements Segments {
     appendFileSync(temporary, HEADER);
     for (let at = 0; at < records.length; at += LINES_PER_WRITE) {
       const lines = records.slice(at, at + LINES_PER_WRITE).map(toLine);
-      // The old segments go next, so the new one has to be on the disk first.
+      // The old segments are removed next, so the last write is flushed to the disk.
       appendFileSync(temporary, lines.join(""), { flush: at + LINES_PER_WRITE >= records.length });
     }
     move(temporary, join(this.folder, `journal-${this.runId}.merged.log`));
@@ -88,7 +95,7 @@ export class LocalSegments implements Segments {
         offset += consumed;
         if (consumed > 0) continue;
         if (length < this.buffer.length) return true;
-        // One line is longer than the buffer.
+        // A full buffer held no line break, so the line needs a larger one.
         this.buffer = Buffer.allocUnsafe(2 * length);
       }
     } finally {

@@ -26,14 +26,14 @@ import {
 import type { Fold } from "../../plan/naming.ts";
 import { changedMeanwhile, type LocalCopy, type Storage, type Stored } from "../storage.ts";
 
-/** FAT, exFAT, NTFS and SMB refuse these in a name, each with another error. */
+/** FAT, exFAT, NTFS and SMB refuse these characters in a name, each with a different error code. */
 const NOT_PORTABLE = /[\p{Cc}<>:"\\|?*]/u;
 
 const LONGEST_NAME = 255;
 
 export class LocalStorage implements Storage {
   readonly root: string;
-  /** The real paths of subfolders. */
+  /** The real path of each subfolder that `make` has created or checked. */
   private readonly made = new Map<string, string>();
   private probed?: Fold;
 
@@ -98,7 +98,7 @@ export class LocalStorage implements Storage {
   }
 
   setTime(key: string, mtime: number): Pick<Stored, "mtime" | "ctime"> {
-    // Node takes a negative number for now.
+    // Node treats a negative number as the current time, so a time before 1970 is passed as a Date.
     utimesSync(this.pathOf(key), new Date(), mtime < 0 ? new Date(mtime) : mtime / 1000);
     const { mtimeMs, ctimeMs } = statSync(this.pathOf(key));
     return { mtime: mtimeMs, ctime: ctimeMs };
@@ -113,7 +113,10 @@ export class LocalStorage implements Storage {
     }
   }
 
-  /** Asks the file system, once and only if needed, which names it takes for the same. */
+  /**
+   * Maps names that this disk treats as one file to the same text. The first call tests whether the
+   * disk ignores letter case and Unicode form.
+   */
   readonly fold: Fold = (path) => {
     this.probed ??= this.probe();
     return this.probed(path);
@@ -144,7 +147,7 @@ export class LocalStorage implements Storage {
     if (dir !== "" && !mayLeave && !isWithin(this.root, real))
       throw new ThumbsError(
         "UNSAFE_OUTPUT",
-        `${dir} is a link that leads out of the output folder`,
+        `${dir} is a link that leads out of the output folder; replace it with a folder`,
       );
     return real;
   }
@@ -162,17 +165,22 @@ export class LocalStorage implements Storage {
   }
 }
 
-/** Gives a disk's refusal of a name its cause. */
+/**
+ * Runs `create`. If the disk refuses the name, it throws an error that says what is wrong with it.
+ */
 function naming(key: string, create: () => void): void {
   try {
     create();
   } catch (error) {
-    // Windows calls such a name missing.
+    // Windows reports a name that is too long as ENOENT, so the length is checked here.
     if (key.split("/").some((part) => part.length > LONGEST_NAME))
-      throw new ThumbsError("NAME_TOO_LONG", `cannot write ${key}: name too long`);
+      throw new ThumbsError(
+        "NAME_TOO_LONG",
+        `cannot write ${key}: name too long; shorten the source's name or --name`,
+      );
     const character = NOT_PORTABLE.exec(key)?.[0];
     if (!character || !/^(ENOENT|EINVAL|EPERM|EILSEQ)$/.test(systemCode(error) ?? "")) throw error;
-    const message = `cannot write ${key}: the output's disk allows no ${JSON.stringify(character)} in a name`;
+    const message = `cannot write ${key}: the output's disk allows no ${JSON.stringify(character)} in a name; rename the source or change --name`;
     throw new ThumbsError("BAD_NAME", message);
   }
 }
