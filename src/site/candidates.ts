@@ -3,7 +3,7 @@ import { changesSize, type OriginalFacts } from "../image/original.ts";
 import type { Preset } from "../options/settings.ts";
 import type { ImageRecord, Output } from "../report/results.ts";
 import { worthOffering } from "../report/srcset.ts";
-import { BACKGROUND } from "./presets.ts";
+import { BACKGROUND, backgroundFormatOf, type PictureUse } from "./presets.ts";
 
 export const BROWSER_FORMATS = ["jpeg", "png", "gif", "webp", "avif", "bmp", "ico"];
 
@@ -38,30 +38,33 @@ const looksLikeOriginal = ({
   !(aspect || trim || margin || watermark || watermarkText) &&
   (fit === "inside" || fit === "outside");
 
-/** Uses the first matching preset. An output that is no lighter than the original gives way to it. */
+/** Chooses the files for a picture's `<img>` tags, from the first preset that matched it, and for CSS. */
 export function pictureOf(
   { source, width, height, bytes, outputs }: MadePicture,
   original: Partial<OriginalFacts>,
   presets: Preset[],
-  hasSizes: boolean,
+  { isImage, hasSizes, isBackground }: PictureUse,
 ): SitePicture {
   const picture = { bytes, width, candidates: [], made: outputs.map(({ path }) => path) };
   if (changesSize(original, { width, height }))
     return { ...picture, reason: "its EXIF resolution changes the size that browsers show it at" };
 
-  const background = outputs.find(
-    (one) =>
-      one.preset === BACKGROUND &&
-      one.bytes < bytes &&
-      one.width === width &&
-      one.height === height,
-  );
-  const preset = presets.find((one) => one.preset === outputs[0].preset);
-  if (!preset) return { ...picture, background };
+  const presetOf = (output: Output): Preset =>
+    presets.find(({ preset }) => preset === output.preset) ?? presets[0];
+  // When the background's file is the same as one made for an <img>, the result lists only that one.
+  const suitsCss = (one: Output): boolean =>
+    (one.preset === BACKGROUND || looksLikeOriginal(presetOf(one))) &&
+    one.format === backgroundFormatOf(presets[0]) &&
+    one.width === width &&
+    one.height === height &&
+    one.bytes < bytes;
+  const background = isBackground ? outputs.findLast(suitsCss) : undefined;
+  if (!isImage || outputs[0].preset === BACKGROUND) return { ...picture, background };
 
-  const own = outputs.filter((one) => one.preset === preset.preset);
+  const own = outputs.filter(({ preset }) => preset === outputs[0].preset);
+  // An output that is no lighter than the original gives way to it.
   const mayUseOriginal =
-    looksLikeOriginal(preset) && BROWSER_FORMATS.includes(original.format ?? "");
+    looksLikeOriginal(presetOf(own[0])) && BROWSER_FORMATS.includes(original.format ?? "");
   const all = (hasSizes ? own : widestOf(own)).map((one) =>
     mayUseOriginal && one.bytes >= bytes ? { ...one, path: source, width, height, bytes } : one,
   );

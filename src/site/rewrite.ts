@@ -13,7 +13,7 @@ import { pictureOf, type SitePictures } from "./candidates.ts";
 import { SiteWriter } from "./files.ts";
 import { SiteOriginals } from "./originals.ts";
 import { SitePages } from "./pages.ts";
-import { sitePresets } from "./presets.ts";
+import { type PictureUse, sitePresets } from "./presets.ts";
 import { pruneSite } from "./prune.ts";
 import { BuiltSite } from "./site.ts";
 
@@ -55,8 +55,8 @@ export async function* rewriteSite(
   async function published(result: FileResult): Promise<FileResult> {
     if (!result.outputs) return result;
     const { source } = result;
-    const hasSizes = originals.uses.get(source)?.hasSizes ?? false;
-    const picture = pictureOf(result, originals.factsOf(source), settings.presets, hasSizes);
+    const use = originals.uses.get(source) as PictureUse;
+    const picture = pictureOf(result, originals.factsOf(source), settings.presets, use);
     const used = picture.candidates.concat(picture.background ?? []);
     const outputs = [...new Map(used.map((one) => [one.path, one])).values()];
     try {
