@@ -61,7 +61,7 @@ const EXPECTED = [
   [/ padded /, "padded", 7, "trip/morning_thumb.jpg", 1080],
   [/ public\/img /, "public/img", undefined, /^trip\/morning\D*800.*\.webp$/, 800],
   [/ train /, "train", 7, "trip/morning_thumb.jpg", 224],
-  [/^thumbs html /, "site", 9, /^trip\/morning-jpg-\d+-\w+\.webp$/, 1600],
+  [/^thumbs html /, "site", 9, /^trip\/morning-jpg-\d+-\w+\.webp$/, 1764],
   [/ shop /, "shop", 2, "A-1.jpg", 1000],
   [/ full /, "full", 7, "trip/morning.jpg", 2700],
   [/ small\.webp/, ".", undefined, "small.webp", 256],

@@ -5,13 +5,13 @@
 import { SCHEME } from "../basics/paths.ts";
 import { isBucketUrl } from "../basics/s3-url.ts";
 import { isOneFile } from "./destination.ts";
-import { type Checked, OPTIONS, type PRESET_OPTIONS } from "./schema.ts";
+import { OPTIONS, type PRESET_OPTIONS, type Validated } from "./schema.ts";
 
 export type OptionKey = keyof typeof OPTIONS;
 export type Command = "html" | "crawl" | "bench" | "worker";
 
-type ModeInput = Checked<typeof OPTIONS> & {
-  presets: Checked<typeof PRESET_OPTIONS>[];
+type ModeInput = Validated<typeof OPTIONS> & {
+  presets: Validated<typeof PRESET_OPTIONS>[];
   command?: Command;
 };
 

@@ -3,7 +3,7 @@ import type { Format } from "../plan/formats.ts";
 import { layOut } from "../plan/geometry.ts";
 import { PLAIN_RECIPE, type RecipeOptions, type Size } from "../plan/recipe.ts";
 
-interface Outputs extends RecipeOptions {
+interface PresetOutputs extends RecipeOptions {
   size: Size[];
   format: (Format | "auto")[];
 }
@@ -13,7 +13,7 @@ interface Outputs extends RecipeOptions {
  * that the user wrote.
  */
 export function pictureProblem(
-  preset: Outputs,
+  preset: PresetOutputs,
   spell: (key: string) => string = (key) => key,
 ): string | undefined {
   const isOnly = (wanted: Format): boolean => preset.format.every((format) => format === wanted);
@@ -27,7 +27,7 @@ export function pictureProblem(
   return problem ? `${spell("margin")}: ${problem}` : undefined;
 }
 
-function marginProblem(preset: Outputs, spell: (key: string) => string): string | undefined {
+function marginProblem(preset: PresetOutputs, spell: (key: string) => string): string | undefined {
   const { fit, aspect, margin } = preset;
   if (fit !== "contain" && fit !== "cover")
     return `it needs a box of a fixed size; set ${spell("fit")} to contain or cover`;

@@ -185,7 +185,7 @@ type OptionTable = Record<string, Option>;
 /** A table's options as a user writes them. */
 export type Given<T extends OptionTable> = { [Key in keyof T]?: v.InferInput<T[Key]["schema"]> };
 /** A table's options after validation, with their defaults filled in. */
-export type Checked<T extends OptionTable> = {
+export type Validated<T extends OptionTable> = {
   [Key in keyof T]:
     | v.InferOutput<T[Key]["schema"]>
     | (T[Key] extends { default: unknown } ? never : undefined);

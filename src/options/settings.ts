@@ -8,15 +8,15 @@ import { type Command, misfitsOf, type OptionKey } from "./modes.ts";
 import type { Option } from "./option.ts";
 import { pictureProblem } from "./picture-problem.ts";
 import {
-  type Checked,
   type Config,
   flagName,
   OPTIONS,
   PRESET_OPTIONS,
   type PresetOptions,
+  type Validated,
 } from "./schema.ts";
 
-export interface Preset extends Checked<typeof PRESET_OPTIONS> {
+export interface Preset extends Validated<typeof PRESET_OPTIONS> {
   /** The preset's name. A run without presets has one unnamed preset, made from its own options. */
   preset?: string;
   /** Whether the user chose a size. Without one, `size` holds the default. */
@@ -25,7 +25,7 @@ export interface Preset extends Checked<typeof PRESET_OPTIONS> {
   onlyFor?: ReadonlySet<string>;
 }
 
-export interface Settings extends Checked<typeof OPTIONS> {
+export interface Settings extends Validated<typeof OPTIONS> {
   presets: Preset[];
   /** Whether the user chose a size for any preset. */
   hasSize: boolean;
@@ -49,7 +49,7 @@ function check<T extends Record<string, Option>>(
   table: T,
   given: unknown,
   spell: Spelling,
-): Checked<T> {
+): Validated<T> {
   if (!isPlainObject(given)) {
     throw badOption(`${spell("options")}: expected an object, got ${JSON.stringify(given)}`);
   }

@@ -19,7 +19,7 @@ export interface Layout extends Dimensions {
   margin?: number;
 }
 
-type Geometry = Pick<
+type GeometryFields = Pick<
   Recipe,
   | "width"
   | "height"
@@ -33,7 +33,7 @@ type Geometry = Pick<
   | "format"
 >;
 
-export function layOut(source: Dimensions, recipe: Geometry): Layout {
+export function layOut(source: Dimensions, recipe: GeometryFields): Layout {
   const box = fitted(source, recipe.scale ? atScale(source, recipe, recipe.scale) : recipe);
   const layout = recipe.margin ? withinMargin(source, recipe, box, recipe.margin) : box;
   // The trimmed area is not known before decoding, so the decoder is asked for full resolution.
@@ -45,7 +45,7 @@ export const outputSize = ({ width, height, margin = 0 }: Layout): Dimensions =>
   height: height + 2 * margin,
 });
 
-function atScale(source: Dimensions, recipe: Geometry, wanted: number): Geometry {
+function atScale(source: Dimensions, recipe: GeometryFields, wanted: number): GeometryFields {
   const scale = recipe.enlarge ? wanted : Math.min(wanted, 1);
   const { aspect, fit } = recipe;
   // With `contain`, the box of the wanted shape encloses the source. Otherwise it lies inside the
@@ -58,7 +58,12 @@ function atScale(source: Dimensions, recipe: Geometry, wanted: number): Geometry
   return { ...recipe, width: box.width * scale, height: box.height * scale };
 }
 
-function withinMargin(source: Dimensions, recipe: Geometry, box: Layout, wanted: number): Layout {
+function withinMargin(
+  source: Dimensions,
+  recipe: GeometryFields,
+  box: Layout,
+  wanted: number,
+): Layout {
   const margin = wanted < 1 ? Math.round(wanted * Math.min(box.width, box.height)) : wanted;
   const [width, height] = [box.width - 2 * margin, box.height - 2 * margin];
   if (Math.min(width, height) < 1) {
@@ -68,7 +73,7 @@ function withinMargin(source: Dimensions, recipe: Geometry, box: Layout, wanted:
   return { ...fitted(source, { ...recipe, width, height, aspect: undefined }), margin };
 }
 
-function fitted(source: Dimensions, recipe: Geometry): Layout {
+function fitted(source: Dimensions, recipe: GeometryFields): Layout {
   const { width, height, fit, aspect } = recipe;
   if (aspect) return layOutInShape(source, { ...recipe, aspect: undefined }, aspect);
   if (recipe.area && width && !height) {
@@ -97,7 +102,7 @@ function fitted(source: Dimensions, recipe: Geometry): Layout {
  * Lays out a recipe with `aspect`. The size is applied to the largest part of the source that has
  * that shape.
  */
-function layOutInShape(source: Dimensions, recipe: Geometry, aspect: number): Layout {
+function layOutInShape(source: Dimensions, recipe: GeometryFields, aspect: number): Layout {
   const { fit } = recipe;
   const partWidth = Math.min(source.width, source.height * aspect);
   const part = { width: partWidth, height: partWidth / aspect };

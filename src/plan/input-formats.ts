@@ -27,7 +27,7 @@ export interface InputFormat {
   readsParts?: boolean;
 }
 
-type Row = Omit<InputFormat, "name" | "kind" | "extensions" | "ambiguousExtensions"> & {
+type FormatRow = Omit<InputFormat, "name" | "kind" | "extensions" | "ambiguousExtensions"> & {
   extensions: string;
   ambiguousExtensions?: string;
   kind?: Kind;
@@ -74,12 +74,12 @@ const ROWS = {
     readsParts: true,
   },
   tga: { extensions: "tga", version: `2 ${MAGICK}` },
-} satisfies Record<string, Row>;
+} satisfies Record<string, FormatRow>;
 
 export type InputFormatName = keyof typeof ROWS;
 
 export const INPUT_FORMATS = Object.fromEntries(
-  Object.entries<Row>(ROWS).map(([name, row]) => [
+  Object.entries<FormatRow>(ROWS).map(([name, row]) => [
     name,
     {
       name,
