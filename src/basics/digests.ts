@@ -2,17 +2,15 @@
  * This is a hash table in typed arrays. An entry has five 32-bit words: the first 96 bits of a
  * SHA-256, the row's number, and the number of the next entry in the same bucket.
  */
-const [DIGEST_WORDS, ROW, NEXT, ENTRY_WORDS] = [3, 3, 4, 5];
+const [ROW, NEXT, ENTRY_WORDS] = [3, 4, 5];
 /**
  * Entries are stored in fixed blocks. One array that grew by copying would double the memory used.
  */
 const ENTRIES_PER_BLOCK = 1 << 14;
 const MAX_ENTRIES_PER_BUCKET = 4;
 
-const wordsOf = (digest: string): number[] =>
-  Array.from({ length: DIGEST_WORDS }, (_, at) =>
-    Number.parseInt(digest.slice(8 * at, 8 * at + 8), 16),
-  );
+const wordAt = (digest: string, at: number): number =>
+  Number.parseInt(digest.slice(8 * at, 8 * at + 8), 16);
 
 /**
  * Maps a SHA-256 to the first row that had it, in about 22 bytes a row. A Map of strings takes far
@@ -25,10 +23,11 @@ export class Digests {
   private count = 0;
 
   rowOf(digest: string): number | undefined {
-    const words = wordsOf(digest);
-    for (let number = this.buckets[words[0] % this.buckets.length]; number !== 0; ) {
+    const first = wordAt(digest, 0);
+    for (let number = this.buckets[first % this.buckets.length]; number !== 0; ) {
       const entry = this.entry(number);
-      if (words.every((word, at) => word === entry[at])) return entry[ROW];
+      if (entry[0] === first && entry[1] === wordAt(digest, 1) && entry[2] === wordAt(digest, 2))
+        return entry[ROW];
       number = entry[NEXT];
     }
     return undefined;
@@ -36,7 +35,7 @@ export class Digests {
 
   /** Adds a digest that is not in the table yet. */
   add(digest: string, row: number): void {
-    this.entry(++this.count).set([...wordsOf(digest), row]);
+    this.entry(++this.count).set([wordAt(digest, 0), wordAt(digest, 1), wordAt(digest, 2), row]);
     const isCrowded = this.count > this.buckets.length * MAX_ENTRIES_PER_BUCKET;
     if (isCrowded) this.buckets = new Uint32Array(2 * this.buckets.length);
     for (let number = isCrowded ? 1 : this.count; number <= this.count; number++) {
