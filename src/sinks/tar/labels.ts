@@ -44,9 +44,7 @@ export class Labels {
   }
 
   line(row: Labelled, outcome: RowOutcome): string {
-    const others = Object.entries(row.source.columns ?? {}).filter(
-      ([name]) => name !== this.captionColumn,
-    );
+    const { [this.captionColumn]: _caption, ...others } = row.source.columns ?? {};
     return toLine(this.of(row), outcome, others);
   }
 }

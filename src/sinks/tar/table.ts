@@ -1,5 +1,6 @@
 /** The table beside a shard: a line of JSON for each row. A sample's `key.json` is its line. */
 import type { ErrorCode } from "../../basics/errors.ts";
+import { type Columns, setColumn } from "../../sources/list/row.ts";
 import { withoutSecrets } from "../../sources/web/secrets.ts";
 
 /** What became of a row. Where img2dataset has a name for a field, it is used. */
@@ -28,30 +29,41 @@ export interface RowLabels {
 export type ShardLine = RowLabels & RowOutcome;
 
 const KEY_DIGITS = 9;
-const LABELS = ["key", "source", "url", "caption", "class", "cls"];
-const OUTCOME = [
-  ...["status", "error_code", "error_message", "retry", "width", "height", "bytes"],
-  ...["original_width", "original_height", "original_bytes", "sha256"],
-];
-const OWN_FIELDS = [...LABELS, ...OUTCOME];
 
-/** A column that has the name of one of our fields gets `input_` before it. */
-export function toLine(
-  labels: RowLabels,
-  outcome: RowOutcome,
-  columns: [string, unknown][],
-): string {
-  const free = (name: string): string =>
-    columns.some(([other]) => other === name) ? free(`input_${name}`) : name;
-  const fields = (names: string[], values: object): [string, unknown][] =>
-    names.map((name) => [name, values[name as keyof object]]);
-  return JSON.stringify(
-    Object.fromEntries([
-      ...fields(LABELS, labels),
-      ...fields(OUTCOME, outcome),
-      ...columns.map(([name, value]) => [OWN_FIELDS.includes(name) ? free(name) : name, value]),
-    ]),
-  );
+/** The fields of every kind of outcome, for code that copies them without asking which it has. */
+type AnyOutcome = Partial<Record<KeysOfUnion<RowOutcome>, unknown>>;
+type KeysOfUnion<Union> = Union extends unknown ? keyof Union : never;
+
+/**
+ * Returns a row's line: our own fields in a fixed order, and then the table's other columns. A rerun
+ * calls this for every row, and one object literal is several times quicker than a list of entries.
+ */
+export function toLine(labels: RowLabels, outcome: AnyOutcome, columns: Columns): string {
+  const line = {
+    key: labels.key,
+    source: labels.source,
+    url: labels.url,
+    caption: labels.caption,
+    class: labels.class,
+    cls: labels.cls,
+    status: outcome.status,
+    error_code: outcome.error_code,
+    error_message: outcome.error_message,
+    retry: outcome.retry,
+    width: outcome.width,
+    height: outcome.height,
+    bytes: outcome.bytes,
+    original_width: outcome.original_width,
+    original_height: outcome.original_height,
+    original_bytes: outcome.original_bytes,
+    sha256: outcome.sha256,
+  };
+  // A column that has the name of one of our fields gets `input_` before it.
+  const unused = (name: string): string =>
+    Object.hasOwn(columns, name) ? unused(`input_${name}`) : name;
+  for (const name in columns)
+    setColumn(line, Object.hasOwn(line, name) ? unused(name) : name, columns[name]);
+  return JSON.stringify(line);
 }
 
 /** How a row's line begins, whatever became of it. */

@@ -4,9 +4,11 @@ import { CsvError, type Options, parse } from "csv-parse/sync";
 import { type Blocks, endOfLine, linesIn, peek } from "./bytes.ts";
 import {
   type ColumnNames,
+  type Columns,
   checkColumns,
   findColumn,
   type Row,
+  setColumn,
   toGarbledRow,
   toRow,
   urlColumnOf,
@@ -88,14 +90,10 @@ async function* rowsOf(blocks: Blocks, header: Header, wanted: ColumnNames): Asy
         };
       } else if (!header.cells.every((name, index) => name === (cells[index] ?? "").trim())) {
         // The test above drops the header where it comes again, in files that were joined.
-        const entries = names
-          .map((name, index) => [name, cells[index] ?? ""])
-          .filter(([, cell], index) => header.cells[index] || cell);
-        const row = (isUtf8(bytes) ? toRow : toGarbledRow)(
-          number,
-          Object.fromEntries(entries),
-          wanted,
-        );
+        const record: Columns = {};
+        for (const [index, name] of names.entries())
+          if (header.cells[index] || cells[index]) setColumn(record, name, cells[index] ?? "");
+        const row = (isUtf8(bytes) ? toRow : toGarbledRow)(number, record, wanted);
         if (row) yield row;
       }
     }

@@ -15,7 +15,7 @@ import type { Fetcher } from "../web/fetcher.ts";
 import { withoutSecrets } from "../web/secrets.ts";
 import type { DownloadOptions } from "../web/source.ts";
 import { type ListOptions, readList } from "./read.ts";
-import { isUrl, type Row, SAVE_AS_UTF8 } from "./row.ts";
+import { type Columns, isUrl, type Row, SAVE_AS_UTF8, setColumn } from "./row.ts";
 
 export interface ListInputOptions extends ListOptions, DownloadOptions, ObjectOptions {
   include: string[];
@@ -43,7 +43,7 @@ export async function listInput(
   const rows =
     typeof list === "string" ? await readList(list, root, options, signal) : numbered(list);
   const fileSource = fileSources(root, options);
-  const isWanted = pathFilter(options);
+  const isWanted = options.include.length + options.exclude.length > 0 && pathFilter(options);
   const leftOut: Source[] = [];
   const notes: string[] = [];
   let fetcher: Fetcher | undefined;
@@ -76,6 +76,10 @@ export async function listInput(
     return web.urlSource(url, fetcher, { named: url, mayBePrivate: true }, options);
   }
 
+  /** A plain list may name files that are no pictures. A table's row is always tried, unless it is a clip. */
+  const isOtherFile = ({ name }: Source, path: string, columns?: Columns): boolean =>
+    (!columns || kindByName(name) === "video") && isPassedOver(name, path, options.kinds);
+
   function leaveOut(source: Source): void {
     if (options.protectsLeftOut && source.location) leftOut.push(source);
   }
@@ -97,7 +101,7 @@ export async function listInput(
         continue;
       }
       const source = await toSource(row.location);
-      if (!isWanted(source.name)) {
+      if (isWanted && !isWanted(source.name)) {
         leaveOut(inRow(source));
         continue;
       }
@@ -108,14 +112,7 @@ export async function listInput(
         continue;
       }
       firstRows?.set(source.id, number);
-      // Content decides for a table's row, unless it names a clip.
-      const mayBeOther = !columns || kindByName(source.name) === "video";
-      if (
-        source.location &&
-        mayBeOther &&
-        isPassedOver(source.name, source.location, options.kinds)
-      )
-        leaveOut(inRow(source));
+      if (source.location && isOtherFile(source, source.location, columns)) leaveOut(inRow(source));
       else yield inRow(source);
     }
   }
@@ -137,8 +134,9 @@ function cleaned<Value>(value: Value): Value {
   if (typeof value === "string") return withoutSecrets(value) as Value;
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map(cleaned) as Value;
-  const entries = Object.entries(value).map(([name, one]) => [name, cleaned(one)]);
-  return Object.fromEntries(entries);
+  const copy: Columns = {};
+  for (const name in value) setColumn(copy, name, cleaned(value[name]));
+  return copy as Value;
 }
 
 const loadWeb = async () => ({

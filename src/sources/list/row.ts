@@ -29,6 +29,12 @@ export const urlColumnOf = ({ urlColumn = "url" }: ColumnNames): string => urlCo
 export const captionColumnOf = ({ captionColumn = "caption" }: ColumnNames): string =>
   captionColumn;
 
+/** Adds a cell to a record. A plain assignment would lose a column that is named `__proto__`. */
+export function setColumn(record: Columns, name: string, value: unknown): void {
+  if (name === "__proto__") Object.defineProperty(record, name, { value, enumerable: true });
+  else record[name] = value;
+}
+
 const loose = (name: string): string => name.trim().normalize().toLowerCase();
 
 /** The name as written if it is there, or else in any letter case. */
@@ -66,11 +72,10 @@ export function toRow(number: number, record: Columns, wanted: ColumnNames): Row
   const names = Object.keys(record);
   const url = findColumn(names, urlColumnOf(wanted));
   const caption = findColumn(names, captionColumnOf(wanted));
-  const columns = Object.fromEntries(
-    names
-      .filter((name) => name !== url)
-      .map((name) => [name === caption ? captionColumnOf(wanted) : name, record[name]]),
-  );
+  const columns: Columns = {};
+  for (const name of names)
+    if (name !== url)
+      setColumn(columns, name === caption ? captionColumnOf(wanted) : name, record[name]);
   const location = url === undefined ? null : record[url];
   return typeof location === "string" && !isBlank(location)
     ? { number, columns, location: location.trim() }
