@@ -4,9 +4,9 @@ import type { Attempt, Task } from "../image/job.ts";
 import { entryPath } from "./entries.ts";
 import type { Threads } from "./executor.ts";
 
-type Entry = { default(task: Task): Promise<Attempt>; stopIdleChildren(): Promise<void> };
+type WorkerModule = { default(task: Task): Promise<Attempt>; stopIdleChildren(): Promise<void> };
 
-let renderer: Promise<Entry> | undefined;
+let renderer: Promise<WorkerModule> | undefined;
 
 /** Runs tasks on the calling thread, with no pool, up to `capacity` at a time. */
 export function callingThread(capacity: number): Threads {

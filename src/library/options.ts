@@ -22,7 +22,10 @@ type Key =
 
 /** The options of `thumbnail()`. They mean the same as in `thumbs()` and in the config file. */
 export interface ThumbnailOptions extends Pick<Config, Key> {
-  /** Aborting it rejects the call at once, with the signal's reason. */
+  /**
+   * Aborting it rejects the call at once, with the signal's reason.
+   * @default undefined
+   */
   signal?: AbortSignal;
 }
 

@@ -25,15 +25,18 @@ export function manifestImage(record: ImageRecord, urlOf: (path: string) => stri
 }
 
 /**
- * Writes the text of `manifest.json`. Each source gets one line, so that a change to one picture is
- * one line of a diff.
+ * Yields the text of `manifest.json` in parts, so that a large one is never held whole. Each source
+ * gets one line, so that a change to one picture is one line of a diff.
  */
-export function manifestText(sorted: FileResult[], baseUrl?: string): string {
+export function* manifestText(sorted: FileResult[], baseUrl?: string): Generator<string> {
   const urlOf = urlsUnder(baseUrl);
-  const lines = sorted.flatMap((result) => {
-    if (!result.outputs) return [];
+  yield `{"version":${VERSION},"generator":"${BLANK_SEAL}","images":{`;
+  let comma = "";
+  for (const result of sorted) {
+    if (!result.outputs) continue;
     const image = manifestImage(result, urlOf);
-    return `\n${JSON.stringify(result.source)}:${JSON.stringify(image)}`;
-  });
-  return `{"version":${VERSION},"generator":"${BLANK_SEAL}","images":{${lines.join(",")}\n}}\n`;
+    yield `${comma}\n${JSON.stringify(result.source)}:${JSON.stringify(image)}`;
+    comma = ",";
+  }
+  yield "\n}}\n";
 }

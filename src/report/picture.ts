@@ -95,17 +95,35 @@ export function shownSize(shape: Dimensions, given: Partial<Dimensions>): Dimens
 export interface PictureOptions extends Attributes {
   /** The text that stands in for the picture. Use `""` for one that is only decoration. */
   alt: string;
-  /** How wide the picture is shown, such as `50vw`. Default: the viewport's width, up to `width`. */
+  /**
+   * How wide the picture is shown, such as `50vw`.
+   * @default the viewport's width, up to `width`
+   */
   sizes?: string;
-  /** The width in CSS pixels. Default: that of the largest size, or what follows from `height`. */
+  /**
+   * The width in CSS pixels.
+   * @default that of the largest size, or what follows from `height`
+   */
   width?: number;
-  /** The height in CSS pixels. Default: what follows from `width` and the picture's shape. */
+  /**
+   * The height in CSS pixels.
+   * @default what follows from `width` and the picture's shape
+   */
   height?: number;
-  /** Use `eager` on the first screen. Default: `lazy`, or `eager` if `fetchpriority` is `high`. */
+  /**
+   * Use `eager` on the first screen.
+   * @default `lazy`, or `eager` if `fetchpriority` is `high`
+   */
   loading?: "lazy" | "eager";
-  /** The preset whose outputs are offered. Default: the first that applies to the picture. */
+  /**
+   * The preset whose outputs are offered.
+   * @default the first that applies to the picture
+   */
   preset?: string;
-  /** For a library result: the URL of the output folder. A manifest entry already has its URLs. */
+  /**
+   * For a library result: the URL of the output folder. A manifest entry already has its URLs.
+   * @default ""
+   */
   baseUrl?: string;
 }
 

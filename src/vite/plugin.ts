@@ -32,10 +32,14 @@ type Shared = "include" | "exclude" | "presets" | "placeholder" | "jobs" | "time
 export interface PluginOptions
   extends Pick<Config, Exclude<keyof typeof PICTURE_OPTIONS, "name"> | Shared> {
   /**
-   * The folder whose pictures `virtual:thumbs` lists, relative to Vite's root. There is no default.
+   * The folder whose pictures `virtual:thumbs` lists, relative to Vite's root.
+   * @default undefined
    */
   input?: string;
-  /** The folder that keeps outputs between builds. Default: `node_modules/.vite/thumbs`. */
+  /**
+   * The folder that keeps outputs between builds.
+   * @default "node_modules/.vite/thumbs"
+   */
   cacheDir?: string;
 }
 

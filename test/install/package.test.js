@@ -99,6 +99,7 @@ describe("the package", { concurrency: 3 }, () => {
     await dir.run(yarn, "add", `batch-thumbs@file:${TARBALL}`);
     assert.ok(existsSync(dir.path(".pnp.cjs")) && !existsSync(dir.path("node_modules")));
     await assertWorks(dir, yarn, "thumbs");
+    await dir.run(yarn, "thumbs", "imgs/trip/morning.jpg", "serial.jpg", "--serial");
   });
 
   test("exits with 2 and sharp's advice, once, without sharp's binary", async () => {

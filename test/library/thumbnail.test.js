@@ -239,6 +239,14 @@ test("it takes densities, and refuses to keep an SVG", async () => {
   await fails(thumbnail(PHOTO, { svg: "keep" }), "BAD_OPTION", /may hold a script/);
 });
 
+test("it takes a text watermark and a focal point, as the command does", async () => {
+  const dir = folder({ "a.jpg": PHOTO });
+  const flags = ["-s", 200, "--fit", "cover", "--position", "10%,20%", "--watermark-text", "Proof"];
+  assert.equal((await dir.run("a.jpg", "b.jpg", ...flags)).code, 0);
+  const options = { size: 200, fit: "cover", position: "10%,20%", watermarkText: "Proof" };
+  assert.ok((await thumbnail(PHOTO, options)).outputs[0].data.equals(dir.read("b.jpg")));
+});
+
 test("finished streams give their memory back, so later ones need no temporary file", async (t) => {
   const padded = Buffer.concat([PHOTO, Buffer.alloc(30 << 20)]);
   t.after(() => mkdirSync(temporary));

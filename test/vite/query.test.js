@@ -94,3 +94,15 @@ test("a build copies a kept SVG, from an import, a page and a style sheet", asyn
   for (const path of pictures) assert.equal(`${dir.read(`dist/${path}`)}`, HTML_IN_SVG);
   assert.doesNotMatch(`${dir.read("dist/index.html")}`, /thumbs|a\.svg/);
 });
+
+test("a query's own text replaces the plugin's logo, and watermark=false removes a text", async (t) => {
+  const files = { "a.jpg": await jpeg(600, 400), "logo.png": await card(40, 20).png().toBuffer() };
+  const dir = folder({ "package.json": "{}", ...files });
+  const presets = { proof: { watermark: false, watermarkText: "Proof" } };
+  const plugins = [thumbs({ size: 300, watermark: "logo.png", watermarkOpacity: 1, presets })];
+  const { imported, bytes } = await devServer(t, { root: dir.root, plugins });
+  const output = async (query) => bytes(await imported(`a.jpg?import&${query}&thumbs&url`));
+  const [plain, text] = [await output("watermark=false"), await output("watermarkText=Proof")];
+  assert.ok(!text.equals(plain) && text.equals(await output("preset=proof")));
+  assert.ok(plain.equals(await output("preset=proof&watermark=false")));
+});
