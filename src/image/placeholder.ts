@@ -1,6 +1,8 @@
 import { PLAIN_RECIPE, type Recipe } from "../plan/recipe.ts";
+import { readHeader } from "./decoders/jpeg/header.ts";
+import { decodeReduced, isReadable } from "./decoders/jpeg/reduce.ts";
 import type { Placeholder } from "./job.ts";
-import { toPixels } from "./pixels.ts";
+import { type Pixels, toPixels } from "./pixels.ts";
 import { type Sharp, sharp } from "./sharp.ts";
 
 /** ThumbHash takes at most 100 × 100, and keeps only 7 × 7 frequencies of it. */
@@ -30,18 +32,35 @@ export async function placeholderOf(resized: Sharp): Promise<Placeholder> {
   };
 }
 
-/** From 8 × 8 samples of the smallest output, which costs far less than resizing the source again. */
+/**
+ * Returns one pixel for each 8 × 8 block of a JPEG, or undefined for any other file. This takes a
+ * tenth of the time that sharp needs, which counts when a gallery reads 100,000 outputs.
+ */
+function blockMeans(file: Buffer): Pixels | undefined {
+  if (file[0] !== 0xff) return undefined;
+  const { frame, adobeTransform } = readHeader(file);
+  if (!frame || !isReadable(frame, adobeTransform)) return undefined;
+  const [pixels] = decodeReduced(file, frame, [1], Buffer.allocUnsafe);
+  return typeof pixels !== "string" && pixels.data.length > 0 ? pixels : undefined;
+}
+
+const samplesOf = (file: Buffer): Promise<Pixels> =>
+  toPixels(
+    sharp(file, { ignoreIcc: true, limitInputPixels: false })
+      .resize(8, 8, { fit: "fill", kernel: "nearest" })
+      .flatten({ background: "white" }),
+  );
+
+/** Returns the mean colour of the smallest of these encoded pictures, as `#rrggbb`. */
 export async function meanColour(
   outputs: { data: Buffer; width: number }[],
 ): Promise<string | undefined> {
   const [smallest] = outputs.toSorted((a, b) => a.width - b.width);
   if (!smallest) return undefined;
-  const { data } = await toPixels(
-    sharp(smallest.data, { ignoreIcc: true, limitInputPixels: false })
-      .resize(8, 8, { fit: "fill", kernel: "nearest" })
-      .flatten({ background: "white" }),
-  );
-  const mean = (channel: number): number =>
-    data.reduce((sum, value, at) => (at % 3 === channel ? sum + value : sum), 0) / 64;
-  return toHex([0, 1, 2].map(mean));
+  const { data, width, height, channels } =
+    blockMeans(smallest.data) ?? (await samplesOf(smallest.data));
+  const sums = [0, 0, 0];
+  for (let at = 0; at < data.length; at++) sums[at % channels] += data[at];
+  // A grey picture's one channel stands for all three.
+  return toHex([0, 1, 2].map((channel) => sums[channel % channels] / (width * height)));
 }

@@ -2,18 +2,19 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import sharp from "sharp";
-import { galleryText } from "../../dist/src/report/gallery/page.js";
-import { launch, loaded, openPage } from "../helpers/browser.js";
+import { galleryParts } from "../../dist/src/report/gallery/page.js";
+import { loaded, openPage } from "../helpers/browser.js";
 import { all, folder } from "../helpers/command.js";
 import { assertColour, jpeg, look } from "../helpers/pictures.js";
 import { needs } from "../helpers/platform.js";
+import { browser } from "./gallery-browser.js";
 
-const browser = await launch();
-after(() => browser.close());
 const A = await jpeg(600, 400);
+
+const galleryText = (...args) => [...galleryParts(...args)].join("");
 
 async function open(t, dir, options) {
   const page = await openPage(t, browser, options);
@@ -181,12 +182,12 @@ test("a long gallery draws only what is near, and keeps its place and its filter
   await page.locator(".row a:nth-child(3)").first().waitFor();
   await inSight("2502.jpg");
 
-  await page.fill("input", "7");
+  await page.fill("input", "7.jpg");
   await inSight("7.jpg");
   await page.goto(pathToFileURL(dir.path("out/a.jpg")).href);
   await page.goBack();
-  await page.getByText("1,355 of 5,000 pictures").waitFor();
-  assert.equal(await page.inputValue("input"), "7");
+  await page.getByText("500 of 5,000 pictures").waitFor();
+  assert.equal(await page.inputValue("input"), "7.jpg");
 });
 
 test("the filter finds a day by the words of its heading, in the reader's language", async (t) => {
@@ -226,6 +227,59 @@ test("the filter finds a day by the words of its heading, in the reader's langua
       await page.fill("input", query);
       assert.equal((await texts(page, ".row b")).map(([first]) => first).join(""), initials, query);
     }
+  }
+});
+
+test("a number matches whole, and a date as people and tiles write it", async (t) => {
+  const dir = galleryOf([
+    { source: "2024/May/roll 3/a_0020.jpg", taken: "2024-05-09T20:10:00" },
+    { source: "2024/May/roll 13/b_0009.CR3", taken: "2024-05-19T09:00:00" },
+    { source: "2024/May/roll 04/c_0003.mp4", taken: "2024-05-20T10:00:00", isVideo: true },
+  ]);
+  const page = await open(t, dir, { locale: "en-US" });
+  const found = {
+    "9 May": "a",
+    "20 May": "c",
+    "4 May": "",
+    "9th May": "a",
+    "20th of May": "c",
+    "2024-5-9": "a",
+    "2024-5-1": "",
+    "roll 3": "a",
+    "roll 4": "c",
+    9: "b",
+    video: "c",
+    "video 20 may": "c",
+    "May 9, 2024, 8:10 PM": "a",
+    "May 19, 9:00 AM": "b",
+    "5/9, 20:10": "a",
+  };
+  for (const [query, initials] of Object.entries(found)) {
+    await page.fill("input", query);
+    assert.equal((await texts(page, ".row b")).map(([first]) => first).join(""), initials, query);
+  }
+});
+
+test("after scrolling, Down goes on from what is in sight, below a long title", async (t) => {
+  const dir = galleryOf(
+    Array.from({ length: 200 }, (_, index) => ({ source: `${index}.jpg` })),
+    { title: "The wedding of two people with long names, ".repeat(4) },
+  );
+  const page = await open(t, dir, { width: 390 });
+  const assertClear = async () => {
+    const [header, tile] = await Promise.all(
+      ["header", ":focus"].map((one) => page.locator(one).boundingBox()),
+    );
+    assert.ok(tile.y >= header.y + header.height && tile.y < 800, `the tile is at ${tile.y}`);
+  };
+  await page.keyboard.press("ArrowRight");
+  await page.evaluate(() => scrollTo(0, 5000));
+  await page.keyboard.press("ArrowDown");
+  assert.equal(await page.evaluate(() => scrollY), 5000);
+  await assertClear();
+  for (const key of ["ArrowUp", "Home"]) {
+    await page.keyboard.press(key);
+    await assertClear();
   }
 });
 
@@ -277,13 +331,16 @@ test("on a phone, tiles keep the time, say if it is UTC, and count pages", async
     { source: "3.pdf", taken: "2024-05-09T20:50:00-07:00", pages: 12 },
     { source: "4.mp4", taken: "2024-12-25T10:45:00Z", isVideo: true },
     { source: "5.tif", taken: "2024-12-25T11:45:00", pages: 1 },
+    { source: "6.PDF", taken: "2024-12-25T11:50:00", pages: 1 },
   ].map((result) => ({ ...result, width: 224 }));
   const options = { ...PHONE, locale: "en-GB" };
   const byDay = await open(t, galleryOf(results, { sort: "date" }), options);
-  const times = ["20:10", "20:30", "20:50", "10:45 UTC", "11:45"];
+  const times = ["20:10", "20:30", "20:50", "10:45 UTC", "11:45", "11:50"];
   assert.deepEqual(await texts(byDay, ".row small"), times);
-  assert.deepEqual(await texts(byDay, "h2 small"), ["3", "2"]);
-  assert.deepEqual(await texts(byDay, ".kind"), ["Video", "12 pages", "Video"]);
+  assert.deepEqual(await texts(byDay, "h2 small"), ["3", "3"]);
+  assert.deepEqual(await texts(byDay, ".kind"), ["Video", "12 pages", "Video", "PDF"]);
+  const [badge, pages] = await byDay.locator(".kind").all();
+  assert.equal((await badge.boundingBox()).height, (await pages.boundingBox()).height);
   await byDay.getByText("2.mp4").tap();
   assert.match(await byDay.locator(".legend small").textContent(), /9 May 2024, 20:30 UTC-07:00/);
 

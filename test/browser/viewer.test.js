@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { launch, loaded, openPage } from "../helpers/browser.js";
+import { execFileSync } from "node:child_process";
+import { realpathSync } from "node:fs";
+import { test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { loaded, openPage } from "../helpers/browser.js";
 import { all, folder } from "../helpers/command.js";
+import { FFMPEG, needsFfmpeg } from "../helpers/ffmpeg.js";
 import { assertColour, jpeg, look } from "../helpers/pictures.js";
-
-const browser = await launch();
-after(() => browser.close());
+import { browser } from "./gallery-browser.js";
 
 const [RED, BLUE] = [
   [200, 40, 40],
@@ -162,6 +163,64 @@ test("a double click opens a picture once, whatever its second click lands on", 
     await page.evaluate(() => scrollTo(0, 0));
   }
 });
+
+test("a double tap opens a picture with its controls", async (t) => {
+  const page = await open(t, { width: 390, hasTouch: true, isMobile: true });
+  // The second tap is sent from the page, so that a busy machine cannot delay it.
+  await page.evaluate(() => {
+    addEventListener("click", ({ clientX, clientY }) => {
+      const target = document.querySelector(".pswp__item[aria-hidden=false]");
+      for (const type of ["pointerdown", "pointerup"]) {
+        const event = new PointerEvent(type, {
+          bubbles: true,
+          pointerType: "touch",
+          clientX,
+          clientY,
+        });
+        target.dispatchEvent(
+          Object.defineProperty(event, "timeStamp", { value: window.event.timeStamp + 200 }),
+        );
+      }
+      // PhotoSwipe acts on a tap after 300 ms, and timers fire in order.
+      window.settled = new Promise((resolve) => setTimeout(resolve, 400));
+    });
+  });
+  await tile(page, "1.jpg").click();
+  await page.evaluate(() => window.settled);
+  assert.equal(await page.locator(".pswp--ui-visible").count(), 1);
+});
+
+test(
+  "with --originals, a clip plays from disk, and each picture links to its source",
+  needsFfmpeg,
+  async (t) => {
+    const dir = folder({ [`my photos/${ODD}`]: await flat(RED), "blue.jpg": await flat(BLUE) });
+    for (const [name, codec] of [
+      ["1 #.webm", "libvpx"],
+      ["2.wmv", "wmv2"],
+    ]) {
+      const flags = `-v error -loop 1 -r 5 -t 20 -i blue.jpg -s 300x200 -c:v ${codec}`.split(" ");
+      execFileSync(FFMPEG, [...flags, `my photos/${name}`], { cwd: dir.root });
+    }
+    await dir.run("my photos", "site/out", "--video", "--gallery", "--originals");
+    const page = await openPage(t, browser);
+    await page.goto(pathToFileURL(dir.path("site/out/index.html")).href);
+    await page.locator("#grid a").first().click();
+    await page.waitForFunction(() => document.querySelector("video")?.currentTime > 0);
+    assert.ok(await page.locator("video").isVisible());
+    const video = await page.locator("video").elementHandle();
+
+    // No browser plays Windows Media, so its poster stays.
+    for (const name of ["2.wmv", ODD]) {
+      await page.keyboard.press("ArrowRight");
+      await shows(page, name);
+      await page.locator(SHOWN).waitFor();
+      const href = await page.getByText("Open the original").evaluate((link) => link.href);
+      assert.equal(fileURLToPath(href), realpathSync(dir.path("my photos", name)));
+    }
+    assert.equal(await video.evaluate((one) => one.paused && !one.isConnected), true);
+  },
+);
 
 test("a click zooms, and one too many on Next leaves the last picture open", async (t) => {
   const page = await open(t, { width: 700 });

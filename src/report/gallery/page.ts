@@ -17,6 +17,12 @@ const PHOTOSWIPE = pathToFileURL(createRequire(import.meta.url).resolve("photosw
 const read = (path: string, base: string | URL = import.meta.url): string =>
   readFileSync(new URL(path, base), "utf8");
 
+/** JSON that is safe inside a script element, where a name could otherwise hold `</script>`. */
+const toJson = (value: unknown): string => JSON.stringify(value).replaceAll("<", "\\u003c");
+
+/** The hash that marks the page as unedited is checked with every line end as \n. */
+const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");
+
 const troublesOf = (results: FileResult[]): Trouble[] =>
   results
     .filter((result) => result.error !== undefined)
@@ -53,20 +59,20 @@ function withoutScript(pictures: GalleryPicture[]): string {
   return pictures.slice(0, MAX_WITHOUT_SCRIPT).map(plainLink).join("\n") + rest;
 }
 
-export function galleryText(
+/** Yields the page's text in parts, as the data of 100,000 pictures is too large for one string. */
+export function* galleryParts(
   allResults: GalleryResult[],
   { title, sort = "name" }: { title?: string; sort?: "name" | "date" } = {},
-): string {
+): Generator<string> {
   const results = withoutOuterFolders(allResults);
-  const data: GalleryData = {
+  const pictures = picturesOf(results, sort);
+  const rest: Omit<GalleryData, "pictures"> = {
     groups: sort === "date" ? "day" : "folder",
-    pictures: picturesOf(results, sort),
     // A titled gallery is for a client, and failures are for its owner.
     troubles: title === undefined ? troublesOf(results) : [],
   };
   const heading = escapeHtml(title ?? "Thumbnails");
-  // The seal is checked with every line end as \n.
-  return `<!doctype html>
+  yield withPlainLineEnds(`<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="generator" content="${BLANK_SEAL}">
@@ -77,11 +83,13 @@ export function galleryText(
 <header><h1>${heading}</h1><output></output>
 <input type="search" placeholder="Filter" aria-label="Filter by name, caption or date" aria-keyshortcuts="/"></header>
 <main><p id="notice" role="status"></p><aside></aside><p id="nothing" hidden></p><div id="grid"></div>
-<noscript>${withoutScript(data.pictures)}</noscript></main>
-<script type="application/json" id="data">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>
+<noscript>${withoutScript(pictures)}</noscript></main>
+<script type="application/json" id="data">{"pictures":[`);
+  for (const [index, picture] of pictures.entries()) yield (index > 0 ? "," : "") + toJson(picture);
+  yield withPlainLineEnds(`],${toJson(rest).slice(1)}</script>
 <script>/* PhotoSwipe\n\n${read("../LICENSE", PHOTOSWIPE)}\n*/
 ${read("umd/photoswipe.umd.min.js", PHOTOSWIPE)}</script>
 <script>${read("client.js")}</script>
 </html>
-`.replace(/\r\n?/g, "\n");
+`);
 }

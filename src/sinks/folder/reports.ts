@@ -1,7 +1,6 @@
 /** The manifest and the gallery, which list exactly this pass's sources. */
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import pLimit from "p-limit";
 import { groupBy } from "../../basics/collections.ts";
 import { ThumbsError } from "../../basics/errors.ts";
 import { SCHEME } from "../../basics/paths.ts";
@@ -120,10 +119,10 @@ export class Reports {
       await writeSealed(store, FILES.manifest, manifestText(results, options.baseUrl));
     }
     if (options.gallery) {
-      const { galleryText } = await import("../../report/gallery/page.ts");
+      const { galleryParts } = await import("../../report/gallery/page.ts");
       await this.addColours(results);
       const shown = results.map((result) => this.forGallery(result));
-      await writeSealed(store, FILES.gallery, galleryText(shown, options));
+      await writeSealed(store, FILES.gallery, galleryParts(shown, options));
       addNote(summary, ...this.otherOutputs(), ...this.unlinked(results), ...sizeAdvice(results));
     }
   }
@@ -146,11 +145,17 @@ export class Reports {
     const lacking = entries.filter(({ output }) => output.colour === undefined);
     if (lacking.length === 0) return;
     const { meanColour } = await import("../../image/placeholder.ts");
-    await pLimit(READS_AT_ONCE).map(lacking, async (entry) => {
+    const addColour = async (entry: Entry): Promise<void> => {
       const data = await withFile(store, entry.path, (path) => readFileSync(path));
       const colour = await meanColour([{ data, width: 0 }]);
       store.amend(entry, { output: { ...entry.output, colour } });
-    });
+    };
+    // The readers share one iterator. Queueing a promise for every output would cost memory.
+    const waiting = lacking.values();
+    const reader = async (): Promise<void> => {
+      for (const entry of waiting) await addColour(entry);
+    };
+    await Promise.all(Array.from({ length: READS_AT_ONCE }, reader));
   }
 
   /** With each output's hash, and the mean colour of the smallest. */

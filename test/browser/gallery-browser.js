@@ -1,0 +1,7 @@
+// The one browser that the gallery's tests use: Chromium, or Firefox if TEST_BROWSER says so.
+import { after } from "node:test";
+import { launch, launchFirefox } from "../helpers/browser.js";
+
+export const isFirefox = process.env.TEST_BROWSER === "firefox";
+export const browser = await (isFirefox ? launchFirefox() : launch());
+after(() => browser.close());
