@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { thumbs } from "batch-thumbs";
 import fc from "fast-check";
 import { folder, SEEDED, until } from "../helpers/command.js";
-import { manyJpegs } from "../helpers/pictures.js";
+import { jpeg, manyJpegs } from "../helpers/pictures.js";
 import { bucket, isOfObject, proxy, scratchIn, start } from "../helpers/s3.js";
 
 const COUNT = 10;
@@ -95,6 +95,24 @@ test("four machines that share only the bucket end as one does", async () => {
     const runs = [1, 2, 3, 4].map((n) => start(folder(), {}, ...args, "--shard", `${n}/4`).ended);
     for (const { code, stdout } of await Promise.all(runs)) assert.equal(code, 0, stdout);
     await assertAsUnbroken(prefix, flags);
+  }
+});
+
+test("a second machine, with its checkout at another path, replaces an edited picture's output", async () => {
+  const [small, large] = [await jpeg(90, 90), await jpeg(300, 200)];
+  for (const [round, flags] of [[], ["--tar", 20]].entries()) {
+    const run = (files, prefix, ...more) =>
+      folder(files).run("in", store.url(`${prefix}${round}`), ...flags, ...more);
+    await run(many, "second");
+    const second = await run({ ...many, "in/d0/0.jpg": large }, "second");
+    assert.deepEqual([second.code, second.summary.done], [0, 1], second.stdout);
+
+    // With its only picture replaced, nothing but the id can show that the input is the same.
+    await run({ "in/a.jpg": small }, "single", "--input-id", "site");
+    const unnamed = await run({ "in/a.jpg": large }, "single");
+    assert.match(unnamed.stdout, /--input-id/);
+    const named = await run({ "in/a.jpg": large }, "single", "--input-id", "site");
+    assert.deepEqual(named.outcomes, { "a.jpg": "done" });
   }
 });
 
