@@ -1,4 +1,4 @@
-/** Lists and reads one S3 bucket, and sends the requests of those who write to it. */
+/** Lists and reads the objects of one S3 bucket. Code that writes to the bucket uses `send`. */
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
@@ -9,7 +9,7 @@ import { type S3Service, SILENCE_MS } from "./s3-client.ts";
 
 /** The SDK retries too, but only within a quota that many parallel requests soon use up. */
 export const PATIENT_RETRIES = { retries: 4, minTimeout: 500, randomize: true };
-/** How often in a row a download may be cut without having got any further. */
+/** A download is given up after it has been cut this many times in a row without any progress. */
 const MAX_RESUMES = 3;
 /** AWS reserves these endings for directory buckets and their access points. */
 const DIRECTORY_BUCKET = /--xa?-s3$/;
@@ -20,11 +20,11 @@ export const NO_CREDENTIALS =
 /** This many parallel requests keep the cores busy while each request waits on the network. */
 export const REQUESTS_AT_ONCE = 32;
 
-/** One version of an object. */
+/** An object in a bucket, as a listing or a HEAD request describes it. */
 export interface BucketObject {
   key: string;
   bytes: number;
-  /** Without its quotes. */
+  /** The ETag without its quotes. It changes whenever the object's content does. */
   etag: string;
   mtime: number;
 }
@@ -52,7 +52,8 @@ export class BucketError extends ThumbsError {
     const { name, message, $metadata } = cause as S3ServiceException;
     const status = $metadata?.httpStatusCode;
     const isRefusal = status !== undefined && status >= 300;
-    // The SDK says "Unknown" for whatever a reply leaves out.
+    // The SDK fills in "Unknown" when a reply has no error name or message, which is not worth
+    // showing.
     const words = [name, message].filter((one) => one && !/^(Unknown(Error)?|\d+)$/.test(one));
     const reason = isRefusal ? `${words.join(": ")} (HTTP ${status})`.trim() : reasonOf(cause);
     const advice = isAnonymous && isRefusal && status < 404 ? `; ${NO_CREDENTIALS}` : "";
@@ -108,9 +109,12 @@ export class Bucket {
     }
   }
 
-  /** Pages in the order of their keys. It throws unless the service says that there are no more. */
+  /**
+   * Yields the pages of a listing in key order. It throws if the server does not confirm that the
+   * listing is complete, because `--prune` would take the missing objects for deleted ones.
+   */
   async *list(Prefix: string, Delimiter?: string): AsyncGenerator<ListingPage> {
-    // XML cannot hold every character that a key can.
+    // Keys are requested in URL encoding, because XML cannot hold every character that a key can.
     const query = { Bucket: this.name, Prefix, Delimiter, EncodingType: "url" as const };
     const ask = (ContinuationToken?: string) =>
       this.send((s3, options) => s3.listObjectsV2({ ...query, ContinuationToken }, options));
@@ -144,7 +148,10 @@ export class Bucket {
     }
   }
 
-  /** The bytes from `start` up to `end`, all from that version. A cut download goes on where it was. */
+  /**
+   * Yields the object's bytes from `start` up to `end`, and resumes the download if it is cut. It
+   * throws if the object no longer has the given ETag.
+   */
   async *read({ key, bytes, etag }: ObjectVersion, start = 0, end = bytes): AsyncGenerator<Buffer> {
     const stop = Math.min(end, bytes);
     for (let at = start, cuts = 0; at < stop; ) {
@@ -181,7 +188,10 @@ export class Bucket {
     return Buffer.concat(pieces);
   }
 
-  /** Asynchronous writes would wait for libuv's threads, which are busy rendering. */
+  /**
+   * Saves an object to a new file. The writes are synchronous, because asynchronous ones would
+   * queue for libuv's threads, which are busy rendering.
+   */
   async download(object: ObjectVersion, path: string): Promise<{ path: string; release(): void }> {
     const release = (): void => rmSync(path, { force: true });
     try {

@@ -24,16 +24,18 @@ export interface S3Service {
 }
 
 export async function connect(): Promise<S3Service> {
-  // The warning is about later releases of the SDK, and every thread would print it.
+  // This turns off the SDK's warning that its future releases will drop Node 20, which every worker
+  // thread would print.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   checkPeerVersion("@aws-sdk/client-s3");
   const { S3 } = await import("@aws-sdk/client-s3").catch(missingPeer("@aws-sdk/client-s3"));
   const transport = await transportConfig();
   const { config: found } = new S3(transport);
   const region = await found.region().catch(() => "us-east-1");
-  // Assuming a role takes a region, so the credentials come from a client that has one.
+  // The SDK needs a region to assume a role, so the credentials come from a client that has one.
   const { credentials } = new S3({ ...transport, region }).config;
-  // Credentials that are configured but do not work, such as an expired login, fail each request.
+  // Only the absence of credentials makes a run anonymous. An expired login is reported by the
+  // first request.
   const isAnonymous = await credentials().then(
     () => false,
     (error) => reasonOf(error).includes("from any providers"),
@@ -41,7 +43,8 @@ export async function connect(): Promise<S3Service> {
   const config: S3ClientConfig = {
     ...transport,
     ...(isAnonymous ? UNSIGNED : { credentials }),
-    // A self-hosted server seldom has a host name for each bucket.
+    // With a custom endpoint the bucket's name goes in the path, because a self-hosted server
+    // seldom has a host name for each bucket.
     forcePathStyle: Boolean(await found.serviceConfiguredEndpoint?.()),
     // Many servers refuse the SDK's default checksums. Uploads carry a Content-MD5 instead.
     requestChecksumCalculation: "WHEN_REQUIRED",

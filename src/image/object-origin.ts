@@ -1,4 +1,7 @@
-/** One version of an object in a bucket, read by ranges with this thread's own credentials. */
+/**
+ * Lets a worker thread read parts of an S3 object with range requests, instead of downloading it
+ * all.
+ */
 import { remembered } from "../basics/collections.ts";
 import { Bucket } from "../basics/s3-bucket.ts";
 import { connect } from "../basics/s3-client.ts";
@@ -6,10 +9,15 @@ import { parseBucketUrl } from "../basics/s3-url.ts";
 import type { Job } from "./job.ts";
 import type { Origin } from "./origin.ts";
 
-/** A container's tables lie close together, and a request takes longer than this many bytes do. */
+/**
+ * A small read fetches this many bytes and caches them. A file's headers lie close together, and
+ * the extra bytes take less time than another request.
+ */
 const MIN_READ_BYTES = 64 << 10;
 
-/** These last as long as the thread, so credentials and regions are looked up only once. */
+/**
+ * Buckets are kept for the life of the thread, so credentials and regions are looked up only once.
+ */
 const buckets = new Map<string, Promise<Bucket>>();
 
 export async function objectOrigin(url: string, version: Required<Job>["object"]): Promise<Origin> {

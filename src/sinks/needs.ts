@@ -1,10 +1,13 @@
-/** What each kind of sink needs from its sources. Sources are set up first, so it is stated here. */
+/**
+ * Declares what each kind of output (files or tar shards) needs from its sources. It is separate
+ * from the sinks themselves, because a run sets up its sources before it opens its sink.
+ */
 import { basename } from "node:path";
 import { columnsIn } from "../plan/naming.ts";
 import type { SourceOptions } from "../sources/choose.ts";
 import { captionColumnOf } from "../sources/list/row.ts";
 
-/** `SourceOptions` documents each field. */
+/** The options that a sink sets for the sources. Each field is documented in src/sources/. */
 type SinkNeeds = Pick<
   SourceOptions,
   | "takesCaptions"
@@ -38,7 +41,7 @@ const needsOfFiles = ({ output, presets }: SinkChoice): SinkNeeds => ({
   keepsAbsolutePaths: false,
   honoursOptOut: false,
   protectsLeftOut: true,
-  // Standard output has no extension, so its format is chosen by looking into the source.
+  // Standard output has no file extension, so its format is chosen by reading the source file.
   needsLocalFile: basename(output) === "-",
 });
 
@@ -51,12 +54,13 @@ const needsOfShards = ({
 }: SinkChoice): SinkNeeds => ({
   takesCaptions: true,
   usedColumns: [captionColumnOf({ captionColumn })],
-  // A sample is named by its row, so a listed file's neighbours matter only for its sidecar.
+  // Samples are named by row number, so a listed file's folder is read only to find its XMP
+  // sidecar.
   needsNeighbours: !fromList || presets[0].metadata !== "none" || select !== undefined,
   keepsRepeats: true,
   keepsAbsolutePaths: true,
   honoursOptOut: !takeOptedOut,
-  // A shard never takes the name of a picture.
+  // A shard's name ends in .tar or .jsonl, so it cannot replace a picture that a filter left out.
   protectsLeftOut: false,
   // A shard records the SHA-256 of each source, which takes all of its bytes.
   needsLocalFile: true,

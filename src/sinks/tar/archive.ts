@@ -1,15 +1,18 @@
-/** Tar files in POSIX's ustar format, whose bytes depend on nothing but their members. */
+/**
+ * Writes and reads tar files in the POSIX ustar format. The same members always give the same
+ * bytes.
+ */
 import { createHash } from "node:crypto";
 import { closeSync, createWriteStream, openSync, readSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
 
-export type Member = [name: string, content: Buffer | string];
+export type TarMember = [name: string, content: Buffer | string];
 
 const BLOCK_BYTES = 512;
 const BUFFER_BYTES = 1 << 20;
-/** GNU tar warns of a time of 0. */
+/** Every member gets this fixed time. It is not 0, because GNU tar warns about that. */
 const MTIME = Date.parse("2000-01-01T00:00:00Z") / 1000;
-/** Where each field of a header starts. */
+/** The byte offsets of the fields in a member's header. */
 const AT = { mode: 100, size: 124, checksum: 148, magic: 257, device: 329 };
 
 const octal = (value: number, digits: number): string =>
@@ -20,7 +23,7 @@ function headerOf(name: string, bytes: number): Buffer {
   const header = Buffer.alloc(BLOCK_BYTES);
   header.write(name);
   header.write(`${octal(0o644, 6)}\0${octal(0, 6)}\0${octal(0, 6)}\0`, AT.mode);
-  // The checksum is taken with its own field as spaces.
+  // The format requires the checksum field to hold spaces while the checksum is computed.
   header.write(`${octal(bytes, 11)}${octal(MTIME, 11)}        0`, AT.size);
   header.write("ustar\x0000", AT.magic);
   header.write(`${octal(0, 6)}\0${octal(0, 6)}`, AT.device);
@@ -34,8 +37,11 @@ function headerOf(name: string, bytes: number): Buffer {
   return header;
 }
 
-/** Gives the SHA-256 of what it wrote, which is on the disk by then. */
-export async function writeArchive(path: string, members: AsyncIterable<Member>): Promise<string> {
+/** Writes a tar file, flushes it to the disk, and returns its SHA-256. */
+export async function writeArchive(
+  path: string,
+  members: AsyncIterable<TarMember>,
+): Promise<string> {
   const hash = createHash("sha256");
   const hashed = (piece: Buffer): Buffer => {
     hash.update(piece);
@@ -58,7 +64,10 @@ export async function writeArchive(path: string, members: AsyncIterable<Member>)
   return hash.digest("hex");
 }
 
-/** A tar that thumbs wrote, for reading its members in any order. */
+/**
+ * Reads the members of a tar file in any order. It understands only the tars that `writeArchive`
+ * writes.
+ */
 export class Archive {
   private readonly places = new Map<string, [offset: number, bytes: number]>();
   private readonly descriptor: number;
@@ -89,7 +98,10 @@ export class Archive {
 
   read(name: string): Buffer {
     const place = this.places.get(name);
-    if (!place) throw new Error(`${name} has gone from it`);
+    if (!place)
+      throw new Error(
+        `its sample ${name} is missing, so it was changed during this run; run again`,
+      );
     return this.bytesAt(...place);
   }
 

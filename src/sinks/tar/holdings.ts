@@ -1,4 +1,7 @@
-/** Finds the picture that any stored shard holds for a row, so that rows keep theirs as they move. */
+/**
+ * Finds a source's picture in the shards of earlier runs. When a row is inserted into a list, later
+ * rows move to other shards, and this saves fetching and rendering them again.
+ */
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,28 +13,35 @@ import type { ShardOrigin } from "./origin.ts";
 import { ShardFiles } from "./shard-files.ts";
 import type { ShardLine } from "./table.ts";
 
-/** What a stored shard has for a row. */
-export interface Held {
+/**
+ * What an earlier run stored for a source: its line in the shard's table, and that shard's origin.
+ */
+export interface StoredRow {
   line: ShardLine;
   origin: ShardOrigin;
-  /** Where its picture has been copied to, if that is in another shard than the row now is. */
+  /**
+   * The path of a temporary copy of the picture. It is set only if the picture is in another shard.
+   */
   copy?: string;
 }
 
 export class Holdings {
-  /** The shard of each source that has a picture. It is made when a row is first missed. */
+  /** Maps each source that has a picture to its shard's number. It is built on first use. */
   private index?: Digests;
 
   constructor(
     private readonly store: Store,
     private readonly shards: number[],
-    /** Of the pictures. */
+    /** The file extension of the pictures in the shards. */
     private readonly extension: string,
   ) {}
 
-  /** What other shards than `own` hold for these sources. */
-  async find(sources: string[], own: number): Promise<Map<string, Held>> {
-    const found = new Map<string, Held>();
+  /**
+   * Looks for these sources in every stored shard except number `own`, and copies their pictures
+   * out.
+   */
+  async find(sources: string[], own: number): Promise<Map<string, StoredRow>> {
+    const found = new Map<string, StoredRow>();
     if (sources.length === 0 || this.shards.every((number) => number === own)) return found;
     const index = this.index ?? (await this.makeIndex());
     for (const [number, ids] of groupBy(new Set(sources), (id) => index.rowOf(sha256(id)))) {
@@ -44,7 +54,8 @@ export class Holdings {
         for (const id of ids) {
           const line = contents.table.lineOf(id);
           const [picture, json] = [this.extension, "json"].map((one) => `${line?.key}.${one}`);
-          // The shard may have been written again between the two reads.
+          // Another run may have replaced the shard after its table was read, so the line is
+          // checked against the tar.
           if (
             !line ||
             !archive.has(picture) ||

@@ -20,19 +20,25 @@ import {
 export interface InputMarks {
   /** Hash of the absolute paths of the input folders, or of the list. */
   input: string;
-  /** The marks of the input folders, or of the list. A pipe has none, unless it has an `--input-id`. */
+  /**
+   * Hashes of the inode, paths and `--input-id` of the input folders, or of the list file. A list
+   * from a pipe has none, unless it has an `--input-id`.
+   */
   marks?: string;
-  /** For a list: the marks of the folder that its paths start from. */
+  /** For a list: the same hashes for the folder that its relative paths start from. */
   base?: string;
 }
 
 /** How this run's input relates to the input of one stored shard. */
 export interface InputRelation {
-  /** Equal for all the shards of one earlier input. */
+  /** Identifies the earlier input. All the shards that came from one input have the same key. */
   key: string;
-  /** The relation that holds for the row with this path or URL. */
+  /** Says whether the row with this path or URL belongs to the same input in both runs. */
   of(source: string): Kinship;
-  /** The folder is the same or may be, so a list of URLs may only have been renamed. */
+  /**
+   * True if both runs may have started from one folder, so that another list may be the old one
+   * renamed.
+   */
   mayBeRenamed: boolean;
 }
 
@@ -50,7 +56,8 @@ export class InputIdentity {
     };
     this.input = shortHash(JSON.stringify(identity));
     this.base = isList && roots.length > 0 ? marksAt(roots[0]) : undefined;
-    // Folders that are named one by one may share their parent with any other input.
+    // Folders that are named one by one are identified themselves, since other inputs can share
+    // their parent.
     const named = folders.toSorted((a, b) =>
       join(a.root, a.folder) < join(b.root, b.folder) ? -1 : 1,
     );
@@ -68,7 +75,10 @@ export class InputIdentity {
     };
   }
 
-  /** The marks for a new note. A run without `--input-id` keeps the id of the note that it renews. */
+  /**
+   * Returns the hashes to store with a shard. A run without `--input-id` keeps the id that
+   * `earlier` has.
+   */
   toRecord(earlier?: InputMarks): InputMarks {
     const text = (marks?: Marks, recorded?: string): string | undefined => {
       const kept = marks && kinshipOf(marks, recorded) !== "other" ? idIn(recorded) : undefined;
@@ -78,7 +88,9 @@ export class InputIdentity {
     return { input, marks: text(marks, earlier?.marks), base: text(base, earlier?.base) };
   }
 
-  /** `isFirstFormat` says that the note is of the first release, which recorded only `input`. */
+  /**
+   * Compares this input with a stored shard's. The first format of shard notes had only `input`.
+   */
   relationTo({ input, marks, base }: InputMarks, isFirstFormat: boolean): InputRelation {
     const byPath = this.marks && input === this.input ? "same place" : "other";
     const byMarks = this.marks && marks ? kinshipOf(this.marks, marks) : byPath;
@@ -86,7 +98,8 @@ export class InputIdentity {
     // One list can be used with several folders, so the same list proves nothing about a file.
     const byList = byMarks === "other" ? "other" : "same place";
     const ofListedFiles = byBase === "other" ? byList : byBase;
-    // An absolute path cannot show that a project was copied, so an unchanged source has to.
+    // The first format cannot show that a project was copied, so any folder may be the same input.
+    // "same place" leaves it to an unchanged source to confirm that.
     const ofFiles = ofListedFiles ?? (isFirstFormat ? "same place" : byMarks);
     return {
       key: `${marks ?? input} ${base}`,

@@ -1,7 +1,7 @@
-/** What a sample carries besides its picture: its key, caption, class and columns. */
+/** Works out what a sample holds besides its picture: its key, caption, class and other columns. */
 import { BLANK_SEAL, SCHEME } from "../../basics/paths.ts";
 import type { Source } from "../../sources/source.ts";
-import type { Member } from "./archive.ts";
+import type { TarMember } from "./archive.ts";
 import { keyOf, type RowLabels, type RowOutcome, toLine } from "./table.ts";
 
 export const CLASSES_FILE = "classes.json";
@@ -17,7 +17,10 @@ const classOf = ({ name }: Source): string | undefined => /^([^/]+)\//.exec(name
 export class Labels {
   private readonly classes: Map<string | undefined, number>;
 
-  /** A folder's classes are its subfolders, numbered in the order of their names. */
+  /**
+   * `folder` has all the sources of a folder input. Its top subfolders are the classes, numbered in
+   * name order.
+   */
   constructor(
     folder: Source[],
     private readonly captionColumn = "caption",
@@ -49,14 +52,17 @@ export class Labels {
   }
 }
 
-/** Loaders stop at a sample that lacks a member, so in a shard with captions each gets a file. */
+/**
+ * Returns a sample's .txt, .cls and .json members. WebDataset loaders stop at a sample that lacks a
+ * member, so if any sample in the shard has a caption, all get a .txt.
+ */
 export function labelMembers(
   { key, caption, cls }: RowLabels,
   line: string,
   hasCaptions: boolean,
-): Member[] {
+): TarMember[] {
   const text = typeof caption === "string" ? caption : (JSON.stringify(caption ?? undefined) ?? "");
-  const members: Member[] = hasCaptions ? [[`${key}.txt`, text]] : [];
+  const members: TarMember[] = hasCaptions ? [[`${key}.txt`, text]] : [];
   if (cls !== undefined) members.push([`${key}.cls`, String(cls)]);
   return [...members, [`${key}.json`, line]];
 }

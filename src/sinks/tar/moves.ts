@@ -1,6 +1,7 @@
 /**
- * A shard loses a picture only with `--prune`. One that would give any up, or take any in, waits in the scratch
- * folder until every row has been seen, when it is known whether they have only moved to another.
+ * Makes sure that the shards lose a picture only with `--prune`. A shard that gives up pictures, or
+ * takes some from another shard, waits in the scratch folder until every row has been seen. Only
+ * then is it known whether those pictures are lost or have merely moved.
  */
 import { groupBy } from "../../basics/collections.ts";
 import { type Failure, ThumbsError, toFailure } from "../../basics/errors.ts";
@@ -8,10 +9,10 @@ import { SCHEME } from "../../basics/paths.ts";
 import { cancelled, type FileResult } from "../../report/results.ts";
 import type { Store } from "../../store/store.ts";
 import { unsuccessful } from "../results.ts";
-import { Archive, type Member } from "./archive.ts";
+import { Archive, type TarMember } from "./archive.ts";
 import type { InputRelation } from "./inputs.ts";
 import type { ShardOrigin } from "./origin.ts";
-import { type Packed, ShardFiles } from "./shard-files.ts";
+import { type PackedShard, ShardFiles } from "./shard-files.ts";
 import type { ShardLine } from "./table.ts";
 
 const OF_ANOTHER_INPUT = "of another input";
@@ -21,7 +22,7 @@ export const USE_INPUT_ID =
 export const departuresFrom = (lines: ShardLine[], input: InputRelation): Departure[] =>
   lines.map(({ source, sha256 }) => ({ source, sha256, input }));
 
-/** A picture that is leaving its shard. */
+/** A picture that a stored shard has, and that its new version will not have. */
 export interface Departure {
   source: string;
   sha256?: string;
@@ -29,34 +30,49 @@ export interface Departure {
   input: InputRelation;
 }
 
-export interface Waiting {
+export interface WaitingShard {
   files: ShardFiles;
   origin: ShardOrigin;
-  /** A dry run packs nothing. */
-  packed?: Packed;
+  /** The new shard's temporary files. A dry run has none. */
+  packed?: PackedShard;
   /** The keys of the samples that have come from other shards. */
   arrivals: string[];
-  /** As JSON, which takes a fraction of the memory. */
+  /** The rows' results as JSON text, which takes far less memory than the objects. */
   results: string;
 }
 
 export interface MoveOptions {
   prune: boolean;
   force: boolean;
-  /** Why a source that has no row here may still be wanted. */
+  /**
+   * Returns a reason if a source that is missing from this run's rows may still exist, as on an
+   * unmounted disk.
+   */
   reasonToKeep(source: string): string | undefined;
 }
 
 export class Moves {
-  /** The earlier inputs that have a picture of one of this run's sources, unchanged. */
+  /**
+   * The keys of earlier inputs that are proven to be this one, because they share an unchanged
+   * source with it.
+   */
   readonly confirmed = new Set<string>();
-  /** The source hashes of the new rows in waiting shards. A picture that has one was only renamed. */
+  /**
+   * The SHA-256 of each new source in a waiting shard. A departing picture with such a hash was
+   * only renamed.
+   */
   readonly newRows = new Set<string | undefined>();
-  /** Set if a shard may be another list's. It is thrown only if pictures would then be lost. */
+  /**
+   * Set if the stored shards may belong to another list. It is thrown only if pictures would be
+   * lost.
+   */
   otherList?: ThumbsError;
-  private readonly waiting: Waiting[] = [];
+  private readonly waiting: WaitingShard[] = [];
   private readonly departures: Departure[] = [];
-  /** For the rows that had a picture: the source's hash if they have one again, or else why not. */
+  /**
+   * For each source that had a picture before: its SHA-256 if it has a picture again, or else its
+   * failure.
+   */
   private readonly fates = new Map<string, string | undefined | Failure>();
 
   constructor(
@@ -64,7 +80,7 @@ export class Moves {
     private readonly options: MoveOptions,
   ) {}
 
-  hold(shard: Waiting): void {
+  hold(shard: WaitingShard): void {
     this.waiting.push(shard);
   }
 
@@ -72,12 +88,18 @@ export class Moves {
     for (const departure of departures) this.departures.push(departure);
   }
 
-  /** Call it only when the row's shard is in place, or is waiting. */
+  /**
+   * Records whether a source that had a picture still has one. Call it only after its shard was
+   * passed to `hold`.
+   */
   noteFate(source: string, fate: string | undefined | Failure): void {
     if (typeof this.fates.get(source) !== "string") this.fates.set(source, fate);
   }
 
-  /** Why the waiting shards have to stay as they were, if they do. */
+  /**
+   * Returns the error to report if the waiting shards would lose pictures that the flags do not let
+   * go.
+   */
   refusal(): Failure | undefined {
     const losses = this.departures.flatMap((departure) => this.lossOf(departure) ?? []);
     const { prune, force } = this.options;
@@ -90,18 +112,24 @@ export class Moves {
     const what = losses.length === 1 ? "1 picture" : `${losses.length} pictures`;
     const flags = needsForce ? "--prune with --force" : "--prune";
     const advice = losses.some(({ why }) => why === OF_ANOTHER_INPUT) ? `. ${USE_INPUT_ID}` : "";
-    const message = `the shards would lose ${what} (${reasons.join(", ")}), so the shards concerned were left as they were; ${flags} lets the pictures go${advice}`;
+    const message = `the shards would lose ${what} (${reasons.join(", ")}), so those shards were not changed; pass ${flags} to remove the pictures${advice}`;
     return { code: "PRUNE_REFUSED", message };
   }
 
-  /** The results of the waiting shards, when the run has been stopped. */
+  /**
+   * Yields the results of the waiting shards after a stop. They are never written, so "done"
+   * becomes "cancelled".
+   */
   *abandon(): Generator<FileResult> {
     for (const { results } of this.waiting)
       for (const result of JSON.parse(results) as FileResult[])
         yield result.status === "done" ? cancelled(result.source) : result;
   }
 
-  /** Puts the waiting shards in place, unless there is a `refusal`. `spare` is an unused number. */
+  /**
+   * Writes the waiting shards, unless there is a `refusal`, and yields their results. `spare` is a
+   * shard number that is not in use.
+   */
   async *settle(refusal: Failure | undefined, spare: number): AsyncGenerator<FileResult> {
     let failure = refusal;
     const fail = (error: unknown): undefined => {
@@ -131,7 +159,7 @@ export class Moves {
     input,
   }: Departure): { why: string; needsForce: boolean } | undefined {
     const [fate, kinship] = [this.fates.get(source), input.of(source)];
-    // A URL names its picture in any input.
+    // A picture is this input's if the input is the same, or if this run lists the same URL.
     const isOwn =
       kinship === "same" ||
       (kinship === "same place" && this.confirmed.has(input.key)) ||
@@ -146,14 +174,18 @@ export class Moves {
     return { why: reason ?? "no longer in the input", needsForce: reason !== undefined };
   }
 
-  /** Shards are replaced one by one. Meanwhile a spare one holds the pictures that pass between them. */
-  private async bridge(shards: Waiting[], number: number): Promise<ShardFiles | undefined> {
+  /**
+   * Writes a temporary extra shard with the pictures that move between shards. Shards are replaced
+   * one at a time, so without it a kill could leave a picture in neither its old shard nor its new
+   * one.
+   */
+  private async bridge(shards: WaitingShard[], number: number): Promise<ShardFiles | undefined> {
     const reached = shards.filter(({ arrivals }) => arrivals.length > 0);
     if (this.departures.length === 0 || shards.length < 2 || reached.length === 0) return undefined;
     const lines: string[] = [];
-    async function* members(): AsyncGenerator<Member> {
+    async function* members(): AsyncGenerator<TarMember> {
       for (const { packed, arrivals } of reached) {
-        const archive = new Archive((packed as Packed).tar.path);
+        const archive = new Archive((packed as PackedShard).tar.path);
         const keys = new Set(arrivals);
         for (const name of archive.names.filter((one) => keys.has(one.split(".")[0]))) {
           if (name.endsWith(".json")) lines.push(`${archive.read(name)}`);
@@ -176,5 +208,5 @@ export class Moves {
 
 const keptBack = (name: string): Failure => ({
   code: "OUTPUT_EXISTS",
-  message: `${name} was left as it was, so that no picture is lost`,
+  message: `${name} was not changed, because the shards would have lost pictures; the error at the end of the run says what to pass`,
 });

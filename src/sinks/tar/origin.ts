@@ -94,8 +94,9 @@ export class Origins {
   }
 
   /**
-   * The first release hashed the target's key together with the limits. So each of `keys` is tried
-   * with every mix of this run's limits and that release's defaults.
+   * Tests whether a note of the first release was made with one of these recipe keys. That release
+   * hashed the key together with the limits, so each key is tried with every mix of this run's
+   * limits and that release's defaults.
    */
   private wasMadeWith(keys: string[], earlier: ShardOrigin): boolean {
     const { minSize, maxPixels, maxBytes, video, takeOptedOut } = this.limits;

@@ -1,4 +1,7 @@
-/** One row of a shard: what is held for it already, and what it comes to. */
+/**
+ * One row of a shard. It decides whether the stored picture can be reused, and records the row's
+ * outcome.
+ */
 import { join } from "node:path";
 import { type ErrorCode, type Failure, isSkip } from "../../basics/errors.ts";
 import type { Stamp } from "../../basics/stamp.ts";
@@ -7,11 +10,14 @@ import type { FileResult } from "../../report/results.ts";
 import type { Source } from "../../sources/source.ts";
 import { unsuccessful } from "../results.ts";
 import type { Ending, InHand, Slot, Work } from "../sink.ts";
-import type { Held } from "./holdings.ts";
+import type { StoredRow } from "./holdings.ts";
 import { keyOf, type RowOutcome, type ShardLine } from "./table.ts";
 import type { Reuse } from "./trust.ts";
 
-/** These say nothing of the source, so a rerun tries again. */
+/**
+ * These errors may have nothing to do with the source's content, so the next run tries the row
+ * again.
+ */
 const RETRYABLE_CODES: ErrorCode[] = [
   "TIMEOUT",
   "CRASHED",
@@ -23,29 +29,37 @@ const NOT_YET_KNOWN = { width: 0, height: 0, bytes: 0, original_width: 0, origin
 
 export interface Sample {
   outcome: RowOutcome;
-  /** The picture's file. Without one, it is in the shard's earlier tar, under the key of `outcome`. */
+  /**
+   * The picture's temporary file. If it is missing, the picture is copied from the shard's stored
+   * tar.
+   */
   path?: string;
-  /** For a picture that was made in this pass. */
+  /** Set only if the picture was rendered in this run. */
   rendered?: { decoder: string; ms: number };
-  /** Why the row failed or was skipped. It may still have its earlier picture. */
+  /**
+   * Why the row failed or was skipped. A failed row may still keep its picture from an earlier run.
+   */
   error?: Failure;
 }
 
-/** What the rows of a shard share. */
+/** The settings that all the rows of a shard share. `take` tells the shard that a row has ended. */
 export interface RowContext {
   recipe: Recipe;
   scratch: string;
   dryRun: boolean;
-  take(row: Row, ending: Ending): Promise<FileResult[]>;
+  take(row: ShardRow, ending: Ending): Promise<FileResult[]>;
 }
 
-export class Row implements Slot {
-  held?: Held;
+export class ShardRow implements Slot {
+  held?: StoredRow;
   reuse?: Reuse;
-  /** From a folder: the text of its `.txt` twin. */
+  /** For a folder input: the text of the .txt file that has the picture's name. */
   caption?: string;
   sample?: Sample;
-  /** Its result has been given ahead of its shard's. */
+  /**
+   * True if the row's result was reported before the shard finished, because its error stopped the
+   * run.
+   */
   isReported = false;
 
   constructor(
@@ -99,11 +113,12 @@ export class Row implements Slot {
     };
   }
 
-  private asBefore({ line }: Held): Ending {
+  private asBefore({ line }: StoredRow): Ending {
     const { sha256, original_bytes: bytes = 0 } = line;
     const stamp: Stamp | undefined = sha256 ? { bytes, mtime: -1, sha256 } : undefined;
     if (line.status === "done") return { kind: "fresh", stamp };
-    // If its first has gone, the row is produced again, and must not end the same way.
+    // If the row that this one duplicated has gone, the pipeline runs this row again. The stored
+    // error is forgotten so that it is then rendered.
     if (line.error_code === "DUPLICATE") this.held = this.reuse = undefined;
     return { kind: "failed", error: { code: line.error_code, message: line.error_message }, stamp };
   }

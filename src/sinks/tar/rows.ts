@@ -2,47 +2,54 @@
 import type { Share } from "../../basics/hash.ts";
 import type { Input, Source } from "../../sources/source.ts";
 
-export class Rows {
-  /** Is shown each row that is for another machine. */
+export class ShardCutter {
+  /** Called for each row that `--shard` assigns to another machine. */
   onOthersRow?: (source: Source) => void;
-  /** How many have been read, those of other machines included. */
+  /** The number of rows read so far, including those of other machines. */
   private count = 0;
 
   private constructor(
     private readonly sources: Input["sources"],
-    /** The sources in the order of their names, if the input is not a list. */
+    /** For a folder input: all its sources, sorted by name. It is undefined for a list. */
     readonly folder: Source[] | undefined,
     private readonly size: number,
     private readonly share: Share = { index: 1, count: 1 },
   ) {}
 
-  static async of({ sources, isList }: Input, size: number, share?: Share): Promise<Rows> {
-    if (isList) return new Rows(sources, undefined, size, share);
-    // Systems differ in the order of a listing, and in a name's Unicode form.
+  static async of({ sources, isList }: Input, size: number, share?: Share): Promise<ShardCutter> {
+    if (isList) return new ShardCutter(sources, undefined, size, share);
+    // Sources are sorted by their normalised names, so that every operating system makes the same
+    // shards.
     const named: [string, Source][] = [];
     for await (const source of sources) named.push([source.id.normalize(), source]);
     const folder = named.sort(([a], [b]) => (a < b ? -1 : 1)).map(([, source]) => source);
-    return new Rows(folder, folder, size, share);
+    return new ShardCutter(folder, folder, size, share);
   }
 
-  /** Once all the rows have been read. */
+  /** The number of shards on all machines. It is final only after every row has been read. */
   get shardCount(): number {
     return Math.ceil(this.count / this.size);
   }
 
-  /** Machines take the shards in turn, which needs no total. */
+  /**
+   * Whether this machine makes a shard. Machines take shards in turn, so none has to know the
+   * total.
+   */
   isOurs(shard: number): boolean {
     return shard % this.share.count === this.share.index - 1;
   }
 
-  /** This machine's rows from a shard on, where they are known in advance. */
+  /**
+   * Returns this machine's sources from shard number `shard` on, or undefined if the list is a
+   * stream.
+   */
   listedFrom(shard: number): Source[] | undefined {
     const { sources } = this;
     if (!Array.isArray(sources)) return undefined;
     return sources.filter((_, row) => row >= shard * this.size && this.isOurs(this.shardOf(row)));
   }
 
-  /** This machine's shards. */
+  /** Yields the number and the sources of each shard that this machine makes. */
   async *[Symbol.asyncIterator](): AsyncGenerator<[shard: number, sources: Source[]]> {
     let sources: Source[] = [];
     for await (const source of this.sources) {

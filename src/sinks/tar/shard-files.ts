@@ -1,4 +1,7 @@
-/** A shard in its storage: its tar, its table, and the one journal note that describes the pair. */
+/**
+ * Reads and writes one stored shard: its .tar, its .jsonl table, and the journal note that
+ * describes both.
+ */
 import { randomUUID } from "node:crypto";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,27 +13,35 @@ import type { Written } from "../../store/journal-format.ts";
 import { type Stored, withFile } from "../../store/storage.ts";
 import type { Store } from "../../store/store.ts";
 import { type Found, verdict } from "../../store/verdict.ts";
-import { Archive, type Member, writeArchive } from "./archive.ts";
+import { Archive, type TarMember, writeArchive } from "./archive.ts";
 import type { ShardOrigin } from "./origin.ts";
-import { Table } from "./table.ts";
+import { ShardTable } from "./table.ts";
 
-/** In the order they are put in place: where there is a tar, there is its table. */
+/**
+ * A shard's two files, in the order in which they are written, so that a tar never lacks its table.
+ */
 const PARTS = ["jsonl", "tar"] as const;
-type Part = (typeof PARTS)[number];
-type Version = ShardOrigin & Record<Part, Written>;
+type ShardPart = (typeof PARTS)[number];
+type ShardVersion = ShardOrigin & Record<ShardPart, Written>;
 
-/** A shard in the scratch folder. */
-export type Packed = Record<Part, Replacement>;
+/** The temporary files of a shard that has been packed but not yet moved to the output. */
+export type PackedShard = Record<ShardPart, Replacement>;
 
 /** What a stored shard holds. */
-export interface Contents {
+export interface StoredShard {
   origin: ShardOrigin;
-  table: Table;
-  /** The table beside the tar is its own, and so has the rows without a picture too. */
+  table: ShardTable;
+  /**
+   * True if the stored .jsonl matches the tar. Otherwise `table` comes from the tar and lacks the
+   * failed rows.
+   */
   isWhole: boolean;
 }
 
-/** The latest first. An interrupted run may have left the files of any. */
+/**
+ * The journal remembers this many versions of a shard, because a killed run can leave the files of
+ * an older one.
+ */
 const MAX_VERSIONS = 3;
 const NUMBER_DIGITS = 5;
 
@@ -43,8 +54,8 @@ export const recordedShards = (store: Store): number[] =>
 
 export class ShardFiles {
   readonly name: string;
-  private readonly versions: Version[];
-  /** The files that have been hashed. */
+  private readonly versions: ShardVersion[];
+  /** The stored files that this run has already hashed, so that none is read twice. */
   private readonly seen: Written[] = [];
 
   constructor(
@@ -55,8 +66,11 @@ export class ShardFiles {
     this.versions = JSON.parse(store.journal.noteOn("shard", this.name) ?? "[]");
   }
 
-  /** Nothing, unless the tar is as thumbs left it. Without its table, its own members tell. */
-  async contents(): Promise<Contents | undefined> {
+  /**
+   * Reads the stored shard's table. Returns undefined if the tar is missing or is not one that
+   * thumbs wrote.
+   */
+  async contents(): Promise<StoredShard | undefined> {
     if (this.versions.length === 0) return undefined;
     const [table, tar] = [await this.hashOf("jsonl"), await this.hashOf("tar")];
     const ofTar = this.versions.filter((one) => one.tar.hash === tar);
@@ -64,7 +78,7 @@ export class ShardFiles {
     if (whole)
       return {
         origin: whole,
-        table: new Table((await this.tableText()).split("\n").slice(0, -1)),
+        table: new ShardTable((await this.tableText()).split("\n").slice(0, -1)),
         isWhole: true,
       };
     if (ofTar.length === 0) return undefined;
@@ -73,7 +87,7 @@ export class ShardFiles {
       .filter((name) => name.endsWith(".json"))
       .map((name) => `${archive.read(name)}`);
     archive.close();
-    return { origin: ofTar[0], table: new Table(texts), isWhole: false };
+    return { origin: ofTar[0], table: new ShardTable(texts), isWhole: false };
   }
 
   async openArchive(): Promise<Archive> {
@@ -82,8 +96,9 @@ export class ShardFiles {
   }
 
   /**
-   * Throws before any work if the shard could not be put in place. Files that may yet turn out to
-   * be its own bytes, or the start of them, are judged when it has been made.
+   * Throws before any rendering if the shard's files may not be replaced. A file that may be a copy
+   * of the new shard, or a cut-off one, is judged later, when the new bytes are known. `tableStart`
+   * is the text that the new table will begin with.
    */
   async checkReplaceable(tableStart: string): Promise<void> {
     const [latest] = this.versions;
@@ -99,7 +114,7 @@ export class ShardFiles {
     }
   }
 
-  async pack(lines: string[], members: AsyncIterable<Member>): Promise<Packed> {
+  async pack(lines: string[], members: AsyncIterable<TarMember>): Promise<PackedShard> {
     const [jsonl, tar] = PARTS.map(() => join(this.store.scratch, randomUUID()));
     const packed = (path: string, hash: string): Replacement => ({
       path,
@@ -107,7 +122,7 @@ export class ShardFiles {
       bytes: statSync(path).size,
     });
     try {
-      // `members` may add to `lines`.
+      // The tar is written first, because iterating over `members` can append to `lines`.
       const hash = await writeArchive(tar, members);
       const table = `${lines.join("\n")}\n`;
       writeFileSync(jsonl, table);
@@ -118,26 +133,29 @@ export class ShardFiles {
     }
   }
 
-  /** Gives the parts that differ from what is stored. Throws if one may not be replaced. */
-  async partsToPut(packed: Packed): Promise<Part[]> {
-    const parts: Part[] = [];
+  /**
+   * Returns which of the two files differ from the stored ones. Throws if one may not be replaced.
+   */
+  async partsToPut(packed: PackedShard): Promise<ShardPart[]> {
+    const parts: ShardPart[] = [];
     for (const part of PARTS)
       if ((await this.mayReplace(part, await this.inspect(part, packed[part]))) === "allow")
         parts.push(part);
     return parts;
   }
 
-  async put(origin: ShardOrigin, packed: Packed): Promise<void> {
+  async put(origin: ShardOrigin, packed: PackedShard): Promise<void> {
     try {
       const moving = await this.partsToPut(packed);
-      const written = (part: Part): Written => {
+      const written = (part: ShardPart): Written => {
         const { path, bytes, hash } = packed[part];
         return moving.includes(part)
           ? { bytes, mtime: statSync(path).mtimeMs, hash }
           : this.asStored(part, hash);
       };
       const version = { ...origin, jsonl: written("jsonl"), tar: written("tar") };
-      // Recorded first: after a kill at any point, whatever is under the two names is still ours.
+      // The journal is written first, so that after a kill the next run still knows both files as
+      // its own.
       this.record(version);
       await this.store.journal.flush();
       for (const part of moving)
@@ -153,14 +171,14 @@ export class ShardFiles {
     }
   }
 
-  /** Records what has been learnt about a whole pair that stays as it is. */
+  /** Updates the journal's note on a shard whose files do not change. */
   async amend(origin: ShardOrigin): Promise<void> {
-    const written = async (part: Part): Promise<Written> =>
+    const written = async (part: ShardPart): Promise<Written> =>
       this.asStored(part, await this.hashOf(part));
     this.record({ ...origin, jsonl: await written("jsonl"), tar: await written("tar") });
   }
 
-  /** The names of the files that pruning may remove, the tar first. */
+  /** Returns the names of the files that `--prune` may remove, with the tar first. */
   async prunable(): Promise<string[]> {
     const names: string[] = [];
     for (const part of PARTS)
@@ -175,11 +193,11 @@ export class ShardFiles {
       await storage.remove(name, storage.stat(name) as Stored);
   }
 
-  private nameOf(part: Part): string {
+  private nameOf(part: ShardPart): string {
     return `${String(this.number).padStart(NUMBER_DIGITS, "0")}.${part}`;
   }
 
-  private stat(part: Part): Stored | undefined {
+  private stat(part: ShardPart): Stored | undefined {
     return this.store.storage.stat(this.nameOf(part));
   }
 
@@ -187,12 +205,12 @@ export class ShardFiles {
     return withFile(this.store, this.nameOf("jsonl"), (path) => readFileSync(path, "utf8"));
   }
 
-  private asStored(part: Part, hash: string): Written {
+  private asStored(part: ShardPart, hash: string): Written {
     const { bytes, mtime, etag } = this.stat(part) as Stored;
     return { bytes, mtime, etag, hash };
   }
 
-  private record(version: Version): void {
+  private record(version: ShardVersion): void {
     const others = this.versions.filter(
       ({ tar, jsonl }) => tar.hash !== version.tar.hash || jsonl.hash !== version.jsonl.hash,
     );
@@ -200,22 +218,25 @@ export class ShardFiles {
     this.store.journal.note("shard", this.name, JSON.stringify(this.versions));
   }
 
-  private mayReplace(part: Part, found: Found): Promise<"allow" | "adopt"> {
+  private mayReplace(part: ShardPart, found: Found): Promise<"allow" | "adopt"> {
     const { guard, options, isInPlace: isAmongOriginals } = this.store;
     return guard.mayReplace(this.nameOf(part), { found, force: options.force, isAmongOriginals });
   }
 
-  private historyOf(part: Part): History {
+  private historyOf(part: ShardPart): History {
     const written = this.versions.map((version) => version[part]);
     return { hashes: written.map(({ hash }) => hash), trusted: [...written, ...this.seen] };
   }
 
-  private inspect(part: Part, replacement?: Replacement): Promise<Found> {
+  private inspect(part: ShardPart, replacement?: Replacement): Promise<Found> {
     return this.store.guard.inspect(this.nameOf(part), this.historyOf(part), replacement);
   }
 
-  /** Empty if it is not a file. It is read only if its size and time are new. */
-  private async hashOf(part: Part): Promise<string> {
+  /**
+   * Returns a stored file's hash, or "" if there is none. The file is read only if its size or time
+   * has changed.
+   */
+  private async hashOf(part: ShardPart): Promise<string> {
     const stored = this.stat(part);
     if (!stored) return "";
     const hash = await this.store.guard.hashOf(

@@ -1,4 +1,7 @@
-/** A shard in hand: its rows are made in any order, and packed in theirs. */
+/**
+ * Builds one shard. Its rows finish in any order, and are packed in the list's order when the last
+ * one ends.
+ */
 import { readFileSync } from "node:fs";
 import { remembered } from "../../basics/collections.ts";
 import { endsRun, type Failure, ThumbsError, toFailure } from "../../basics/errors.ts";
@@ -9,25 +12,28 @@ import type { Source } from "../../sources/source.ts";
 import type { Store } from "../../store/store.ts";
 import { unsuccessful, withColumns } from "../results.ts";
 import type { Ending, Slot } from "../sink.ts";
-import type { Archive, Member } from "./archive.ts";
+import type { Archive, TarMember } from "./archive.ts";
 import type { Holdings } from "./holdings.ts";
 import { type Labels, labelMembers } from "./labels.ts";
 import { type Departure, departuresFrom, type Moves, USE_INPUT_ID } from "./moves.ts";
 import type { Origins, ShardOrigin } from "./origin.ts";
-import { Row, type RowContext, type Sample } from "./row.ts";
-import { type Contents, ShardFiles } from "./shard-files.ts";
+import { type RowContext, type Sample, ShardRow } from "./row.ts";
+import { ShardFiles, type StoredShard } from "./shard-files.ts";
 import { keyOf, type ShardLine, startOfLine } from "./table.ts";
 import { type ReuseJudge, reuseJudge } from "./trust.ts";
 
-/** What the shards of a pass share. */
+/** The state that all the shards of a run share. */
 export interface DataSet {
   store: Store;
   options: { tar: number; force: boolean; dryRun: boolean; dedupe: boolean; minSize?: number };
   recipe: Recipe;
-  /** Of the pictures. */
+  /** The file extension of the pictures. */
   extension: string;
   isFolder: boolean;
-  /** Classes are numbered anew, so the shards change together or not at all. */
+  /**
+   * True if the class numbers have changed. All shards must then be replaced together, or they
+   * would disagree.
+   */
   hasNewClasses: boolean;
   labels: Labels;
   origins: Origins;
@@ -37,10 +43,10 @@ export interface DataSet {
 }
 
 export class Shard {
-  readonly rows: Row[];
+  readonly rows: ShardRow[];
   private readonly files: ShardFiles;
   private origin!: ShardOrigin;
-  private earlier?: Contents;
+  private earlier?: StoredShard;
   private unmade: number;
 
   constructor(
@@ -52,13 +58,16 @@ export class Shard {
     const take: RowContext["take"] = (row, ending) => this.take(row, ending);
     const context = { recipe, scratch: store.scratch, dryRun: options.dryRun, take };
     this.rows = sources.map(
-      (source, at) => new Row(context, source, number * options.tar + at, isFolder),
+      (source, at) => new ShardRow(context, source, number * options.tar + at, isFolder),
     );
     this.files = new ShardFiles(store, number);
     this.unmade = sources.length;
   }
 
-  /** Looks at what is stored. Gives why the shard cannot be written; another input's stops the run. */
+  /**
+   * Reads the stored shard and matches its lines to the rows. Returns a failure if the shard's
+   * files may not be replaced, and throws if they belong to another input.
+   */
   async open(): Promise<Failure | undefined> {
     const { files, rows } = this;
     const { labels, holdings, origins, options } = this.set;
@@ -85,7 +94,10 @@ export class Shard {
     return undefined;
   }
 
-  /** One slot that fails all its rows, with no work. */
+  /**
+   * Returns a slot for the pipeline that renders nothing and reports `failure` for every row of the
+   * shard.
+   */
   refusing(failure: Failure): Slot {
     const [{ source, row }] = this.rows;
     const end = async (): Promise<Ending> => ({ kind: "cancelled" });
@@ -96,7 +108,10 @@ export class Shard {
     return { source, row, recall: end, stale: end, accept };
   }
 
-  /** The results of a shard that is not written. */
+  /**
+   * Returns the results for a shard that will not be written: each row has `failure`, or else is
+   * cancelled.
+   */
   abandon(failure?: Failure): FileResult[] {
     return this.rows
       .filter(({ isReported }) => !isReported)
@@ -107,7 +122,8 @@ export class Shard {
 
   /**
    * Stops the run before any work if it would overwrite the samples of another input. A list that
-   * has rows in common with the stored shards may be their own under a new name, so it goes on.
+   * has rows in common with the stored shards may only have been renamed, so it is refused at the
+   * end, and only if pictures would be lost.
    */
   private refuseOtherInput(hasRowsInCommon: boolean): void {
     const { earlier, set } = this;
@@ -127,7 +143,7 @@ export class Shard {
     set.moves.otherList ??= error;
   }
 
-  private async take(row: Row, ending: Ending): Promise<FileResult[]> {
+  private async take(row: ShardRow, ending: Ending): Promise<FileResult[]> {
     if (ending.kind === "cancelled") return [];
     if (ending.kind === "failed" && endsRun(ending.error)) {
       row.isReported = true;
@@ -190,7 +206,7 @@ export class Shard {
     return waits ? [] : results;
   }
 
-  /** The pictures of the stored shard that its rows do not carry over. */
+  /** Returns the stored shard's pictures that the new version will not have. */
   private departures(): Departure[] {
     if (!this.earlier) return [];
     const { table, origin } = this.earlier;
@@ -223,8 +239,10 @@ export class Shard {
     };
   }
 
-  /** Each picture is taken out of the scratch folder, or copied from the earlier tar. */
-  private async *members(lines: string[]): AsyncGenerator<Member> {
+  /**
+   * Yields the tar's members. A picture comes from its temporary file, or else from the stored tar.
+   */
+  private async *members(lines: string[]): AsyncGenerator<TarMember> {
     const { labels, extension } = this.set;
     const hasCaptions = this.rows.some((row) => labels.of(row).caption !== undefined);
     let earlier: Archive | undefined;

@@ -1,4 +1,7 @@
-/** `--tar`: WebDataset shards of consecutive rows. A row is reported when its shard is in place. */
+/**
+ * The sink for `--tar`, which packs rows into WebDataset shards. A row is reported once its shard
+ * is written.
+ */
 import { EventEmitter, once } from "node:events";
 import { Digests } from "../../basics/digests.ts";
 import { ThumbsError } from "../../basics/errors.ts";
@@ -18,12 +21,14 @@ import { InputIdentity } from "./inputs.ts";
 import { CLASSES_FILE, Labels } from "./labels.ts";
 import { departuresFrom, Moves } from "./moves.ts";
 import { Origins, type RowLimits } from "./origin.ts";
-import { Rows } from "./rows.ts";
+import { ShardCutter } from "./rows.ts";
 import { type DataSet, Shard } from "./shard.ts";
 import { recordedShards, ShardFiles } from "./shard-files.ts";
 import { keyOf } from "./table.ts";
 
-/** No shard is begun while these many rows, and two shards, are in hand. It bounds the memory. */
+/**
+ * To limit memory, unfinished shards may hold this many rows in all. Two shards are always allowed.
+ */
 const MAX_ROWS_IN_HAND = 20_000;
 
 export interface TarOptions extends RowLimits {
@@ -46,7 +51,7 @@ export async function tarSink(
 ): Promise<Sink> {
   const target = onlyTarget(options.presets);
   const { extension } = splitName(target.pattern);
-  const rows = await Rows.of(input, options.tar, options.shard);
+  const rows = await ShardCutter.of(input, options.tar, options.shard);
   const labels = new Labels(rows.folder ?? [], options.captionColumn);
   const { classesText } = labels;
   const storedClasses = classesText && (await checkReplaceable(store, CLASSES_FILE));
@@ -58,7 +63,7 @@ export async function tarSink(
     rows.onOthersRow = ({ id }) => elsewhere.rowOf(sha256(id)) ?? elsewhere.add(sha256(id), 0);
   function reasonToKeep(source: string): string | undefined {
     if (elsewhere.rowOf(sha256(source)) !== undefined)
-      return "moving to another machine's shard, which a run without --shard can do";
+      return "moving to another machine's shard, which takes a run without --shard";
     const isOutOfReach = inputs.roots.some(
       (root) => input.absenceOf?.(source, root) === "out of reach",
     );
@@ -79,11 +84,14 @@ export async function tarSink(
     },
   };
   let nextShard = 0;
-  /** Of shards beyond the last row. */
+  /** Shards from an earlier, longer run that this run has no rows for, with their file names. */
   const spare: { files: ShardFiles; names: string[] }[] = [];
   let refusal: ReturnType<Moves["refusal"]>;
 
-  /** Several shards are in hand at once, so that one slow row does not idle the rest. */
+  /**
+   * Yields the rows of each shard. Several shards are open at once, so one slow row does not leave
+   * the workers idle.
+   */
   async function* slots(): AsyncGenerator<Slot> {
     const maxShards = Math.max(2, Math.ceil(MAX_ROWS_IN_HAND / options.tar));
     for await (const [number, sources] of rows) {
@@ -121,7 +129,10 @@ export async function tarSink(
 
   async function finish(summary: Summary): Promise<void> {
     if (options.prune && rows.shardCount === 0 && spare.length > 0)
-      throw new ThumbsError("PRUNE_REFUSED", "the input has no rows, so nothing was pruned");
+      throw new ThumbsError(
+        "PRUNE_REFUSED",
+        "the input has no rows, so nothing was pruned; check the list, or whether its disk is mounted",
+      );
     if (refusal) throw new ThumbsError(refusal.code, refusal.message);
     if (classesText && !options.dryRun) await writeSealed(store, CLASSES_FILE, classesText);
     if (options.prune) {
@@ -130,7 +141,7 @@ export async function tarSink(
     } else if (spare.length > 0)
       addNote(
         summary,
-        `the shards from ${spare[0].names[0]} on are of an earlier run; --prune removes them`,
+        `the shards from ${spare[0].names[0]} onwards are left over from an earlier run; --prune removes them`,
       );
   }
 
@@ -145,7 +156,10 @@ export async function tarSink(
   };
 }
 
-/** Loaders expect one extension throughout, so `auto` means JPEG. */
+/**
+ * Returns the one size and format of all samples. Loaders expect a single extension, so `auto`
+ * means JPEG.
+ */
 function onlyTarget(presets: OutputOptions[]): Target {
   const targets = planner(presets, rendererVersion(), (path) => path)({ name: "sample.jpg" });
   const isFiltered = presets.some(

@@ -1,9 +1,14 @@
-/** The table beside a shard: a line of JSON for each row. A sample's `key.json` is its line. */
+/**
+ * The .jsonl table beside a shard, which has a line of JSON for each row. A sample's .json member
+ * repeats its line.
+ */
 import type { ErrorCode } from "../../basics/errors.ts";
 import { type Columns, setColumn } from "../../sources/list/row.ts";
 import { withoutSecrets } from "../../sources/web/secrets.ts";
 
-/** What became of a row. Where img2dataset has a name for a field, it is used. */
+/**
+ * The result of a row. The fields have the names that the img2dataset tool uses, where it has one.
+ */
 export type RowOutcome = { original_bytes?: number; sha256?: string } & (
   | {
       status: "done";
@@ -19,7 +24,7 @@ export type RowOutcome = { original_bytes?: number; sha256?: string } & (
 export interface RowLabels {
   key: string;
   source: string;
-  /** The same as `source`, for a download. */
+  /** Repeats `source` if that is a URL. */
   url?: string;
   caption?: unknown;
   class?: string;
@@ -66,14 +71,14 @@ export function toLine(labels: RowLabels, outcome: AnyOutcome, columns: Columns)
   return JSON.stringify(line);
 }
 
-/** How a row's line begins, whatever became of it. */
+/** Returns the start of a row's line, which is the same whether the row succeeds or fails. */
 export const startOfLine = ({ key, source }: RowLabels): string =>
   JSON.stringify({ key, source }).slice(0, -1);
 
 export const keyOf = (row: number): string => String(row).padStart(KEY_DIGITS, "0");
 
-/** A stored shard's table. */
-export class Table {
+/** The parsed table of a stored shard. */
+export class ShardTable {
   readonly lines: ShardLine[];
   private readonly bySource = new Map<string, ShardLine>();
   private byLine?: Map<ShardLine, string>;
@@ -81,7 +86,8 @@ export class Table {
   constructor(readonly texts: string[]) {
     this.lines = texts.map((text) => JSON.parse(text));
     for (const line of this.lines) {
-      // An earlier release may have stored a secret that ids no longer show.
+      // An earlier release may have stored a URL with a secret that is now removed. The URL is
+      // cleaned again so that it matches.
       if (line.url?.includes("?")) line.source = withoutSecrets(line.source);
       if (this.bySource.get(line.source)?.status !== "done") this.bySource.set(line.source, line);
     }
@@ -91,7 +97,10 @@ export class Table {
     return this.lines.filter((line) => line.status === "done");
   }
 
-  /** Of the rows that have one source, one that has a picture. */
+  /**
+   * Returns a source's line. If the source is listed more than once, a line with a picture is
+   * preferred.
+   */
   lineOf(source: string): ShardLine | undefined {
     return this.bySource.get(source);
   }

@@ -7,7 +7,7 @@ import type { ShardLine } from "./table.ts";
 export interface Reuse {
   /** If the source has the same bytes, this run would give the stored picture or error again. */
   isCurrent: boolean;
-  /** The source is known to have the same bytes. That is assumed of a URL, to save the request. */
+  /** The source has not changed. A URL is assumed to be unchanged, which saves a request. */
   isUnchanged: boolean;
   /** The stored picture has the right size and format, so the row keeps it if it fails now. */
   isUsable: boolean;
@@ -17,7 +17,10 @@ export interface Reuse {
 
 export type ReuseJudge = (line: ShardLine, source: Source) => Reuse;
 
-/** Compares a stored shard's origin with this run's once, and returns the judge of its rows. */
+/**
+ * Compares a stored shard's options with this run's once, and returns a function that judges each
+ * of its rows.
+ */
 export function reuseJudge(
   earlier: ShardOrigin,
   now: ShardOrigin,
@@ -33,7 +36,9 @@ export function reuseJudge(
     !force && hasSamePictures && earlier.decoders.every((decoder) => CURRENT_DECODERS.has(decoder));
   const outdated = new Set(earlier.outdated);
   const relation = origins.relationTo(earlier);
-  /** The errors that may not recur, because something has changed since. */
+  /**
+   * A stored error with one of these codes is retried if the setting that caused it has changed.
+   */
   const mayHavePassed: Record<string, boolean> = {
     HTTP_STATUS: earlier.access !== now.access,
     DUPLICATE: !dedupe,

@@ -1,10 +1,13 @@
-/** A list's bytes: from a file, a pipe or standard input, unzipped, in blocks of whole lines. */
+/**
+ * Reads a list from a file, a named pipe or standard input, unzips it, and cuts it into blocks of
+ * whole lines.
+ */
 import { constants, createReadStream, openSync, statSync } from "node:fs";
 import { addAbortSignal, pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { ThumbsError } from "../../basics/errors.ts";
 
-export type Blocks = AsyncIterable<Buffer>;
+export type ByteBlocks = AsyncIterable<Buffer>;
 
 const MAX_ROW_BYTES = 4_000_000;
 const GZIP_SIGNATURE = Buffer.of(0x1f, 0x8b);
@@ -13,15 +16,19 @@ const [NUL, LF, CR] = [0, 10, 13];
 export const badList = (reason: string): ThumbsError =>
   new ThumbsError("BAD_INPUT", `cannot read the list: ${reason}`);
 
-export async function openList(file: string, signal: AbortSignal): Promise<Blocks> {
+export async function openList(file: string, signal: AbortSignal): Promise<ByteBlocks> {
   const stream = addAbortSignal(signal, file === "-" ? process.stdin : await openFile(file));
   const [head, blocks] = await peek(stream, ({ length }) => length >= GZIP_SIGNATURE.length);
   const isZipped = head.subarray(0, GZIP_SIGNATURE.length).equals(GZIP_SIGNATURE);
-  // An error destroys the last stream too, and so reaches its reader.
+  // The callback can ignore errors, because `pipeline` also passes them to whoever reads the gunzip
+  // stream.
   return isZipped ? pipeline(blocks, createGunzip(), () => {}) : blocks;
 }
 
-/** Waiting on a named pipe in `open` or `read` would hold a thread that no signal can release. */
+/**
+ * Opens a file without blocking. A blocking read of a named pipe would tie up a thread that Ctrl-C
+ * cannot free.
+ */
 async function openFile(file: string): Promise<Readable> {
   const stats = statSync(file);
   const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
@@ -30,11 +37,14 @@ async function openFile(file: string): Promise<Readable> {
   return isatty(fd) ? new ReadStream(fd) : createReadStream("", { fd });
 }
 
-/** Reads until `isEnough` or the end. Returns what was read, and all the blocks from the start. */
+/**
+ * Reads ahead until `isEnough` returns true. Returns those bytes, and a stream that starts from the
+ * beginning again.
+ */
 export async function peek(
-  blocks: Blocks,
+  blocks: ByteBlocks,
   isEnough: (head: Buffer) => boolean,
-): Promise<[head: Buffer, all: Blocks]> {
+): Promise<[head: Buffer, all: ByteBlocks]> {
   const iterator = blocks[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
   while (head.length <= MAX_ROW_BYTES && !isEnough(head)) {
@@ -49,12 +59,15 @@ export async function peek(
   return [head, all()];
 }
 
-/** Cuts the bytes anew, so that no line spans two blocks. */
-export async function* wholeLines(blocks: Blocks, isNulSeparated: boolean): AsyncGenerator<Buffer> {
+/** Regroups the bytes so that every block ends at the end of a line. */
+export async function* wholeLines(
+  blocks: ByteBlocks,
+  isNulSeparated: boolean,
+): AsyncGenerator<Buffer> {
   let rest = Buffer.alloc(0);
   for await (const block of blocks) {
     const bytes = Buffer.concat([rest, block]);
-    // A CR at the very end may be half of a CRLF.
+    // A CR in the last byte is not taken as a line end, because its LF may be in the next block.
     const last = isNulSeparated
       ? bytes.lastIndexOf(NUL)
       : Math.max(bytes.lastIndexOf(LF), bytes.subarray(0, -1).lastIndexOf(CR));
@@ -65,7 +78,7 @@ export async function* wholeLines(blocks: Blocks, isNulSeparated: boolean): Asyn
   if (rest.length > 0) yield rest;
 }
 
-/** Where the line that holds `start` ends, its line break included. */
+/** Returns the offset just after the line break that follows `start`. */
 export function endOfLine(bytes: Buffer, start: number): number {
   let at = start;
   while (at < bytes.length && bytes[at] !== LF && bytes[at] !== CR) at++;

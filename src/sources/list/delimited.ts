@@ -1,13 +1,16 @@
-/** CSV and TSV. */
+/**
+ * Reads CSV and TSV tables. It finds the header and the delimiter, and lets a malformed row fail
+ * alone.
+ */
 import { isUtf8 } from "node:buffer";
 import { CsvError, type Options, parse } from "csv-parse/sync";
-import { type Blocks, endOfLine, linesIn, peek } from "./bytes.ts";
+import { type ByteBlocks, endOfLine, linesIn, peek } from "./bytes.ts";
 import {
   type ColumnNames,
   type Columns,
   checkColumns,
   findColumn,
-  type Row,
+  type ListRow,
   setColumn,
   toGarbledRow,
   toRow,
@@ -15,33 +18,36 @@ import {
 } from "./row.ts";
 
 const DELIMITERS = ["\t", ",", ";", "|"];
-/** A title or comments may stand above the header. */
+/** The header is looked for in this many lines, since a title or comments may come before it. */
 const MAX_LINES_TO_HEADER = 50;
-/** A quote that is still open after this many bytes is taken for a stray one. */
+/** A quote that is still open after this many bytes is treated as a mistake in its row. */
 const MAX_QUOTED_BYTES = 1_000_000;
 
-interface Header {
+interface HeaderLine {
   cells: string[];
   dialect: Options;
-  /** Its line's number, and where that line ends. */
+  /** The header's row number, from 1. `end` is the byte offset at which the next row starts. */
   number: number;
   end: number;
 }
 
-/** How a quote is written within quotes: doubled, or after a backslash as Spark and MySQL do. */
+/**
+ * The character that escapes a quote inside a quoted cell. It is a second quote, or a backslash in
+ * Spark and MySQL.
+ */
 type Escape = '"' | "\\";
 
-/** One row's bytes, and its cells unless a quote was left open. */
+/** A row's bytes and its cells. `cells` is missing if the row has a quote that is never closed. */
 interface Parsed {
   bytes: Buffer;
   cells?: string[];
 }
 
 export async function delimitedRows(
-  blocks: Blocks,
+  blocks: ByteBlocks,
   wanted: ColumnNames,
-): Promise<AsyncIterable<Row>> {
-  const isHeader = ({ cells }: Header): boolean =>
+): Promise<AsyncIterable<ListRow>> {
+  const isHeader = ({ cells }: HeaderLine): boolean =>
     findColumn(cells, urlColumnOf(wanted)) !== undefined;
   const [head, all] = await peek(blocks, (read) => {
     const headers = possibleHeaders(read);
@@ -55,27 +61,35 @@ export async function delimitedRows(
   return rowsOf(all, { ...header, number: header.number - hiddenLines }, wanted);
 }
 
-/** Each of the first lines under each delimiter, those with the most cells first. */
-function possibleHeaders(head: Buffer): Header[] {
-  const headers: Header[] = [];
+/**
+ * Splits each of the first lines by each delimiter, and returns these candidates with the most
+ * cells first.
+ */
+function possibleHeaders(head: Buffer): HeaderLine[] {
+  const headers: HeaderLine[] = [];
   let [number, end] = [0, 0];
   for (const line of linesIn(head)) {
     if (++number > MAX_LINES_TO_HEADER) break;
     end += line.length;
     const text = line.toString().replace("\ufeff", "");
     for (const delimiter of DELIMITERS) {
-      // Spaces beside the header's delimiters show that those in the rows are padding too.
+      // If the header has a space after its delimiter, the spaces around the cells of every row are
+      // trimmed too.
       const trim = text.includes(`${delimiter} `) && delimiter !== "\t";
       const dialect = { delimiter, trim };
       const cells = looseCells(text, dialect)?.map((cell) => cell.trim()) ?? [];
       headers.push({ cells, dialect, number, end });
     }
   }
-  const width = ({ cells }: Header): number => cells.filter(Boolean).length;
+  const width = ({ cells }: HeaderLine): number => cells.filter(Boolean).length;
   return headers.sort((a, b) => width(b) - width(a) || b.cells.length - a.cells.length);
 }
 
-async function* rowsOf(blocks: Blocks, header: Header, wanted: ColumnNames): AsyncGenerator<Row> {
+async function* rowsOf(
+  blocks: ByteBlocks,
+  header: HeaderLine,
+  wanted: ColumnNames,
+): AsyncGenerator<ListRow> {
   const names = distinctNames(header.cells);
   let { number } = header;
   for await (const records of recordsOf(blocks, header)) {
@@ -89,7 +103,8 @@ async function* rowsOf(blocks: Blocks, header: Header, wanted: ColumnNames): Asy
           problem: `has ${counts}; put quotes round a cell that holds the delimiter`,
         };
       } else if (!header.cells.every((name, index) => name === (cells[index] ?? "").trim())) {
-        // The test above drops the header where it comes again, in files that were joined.
+        // The condition above skips a repeated header, which appears where several files were
+        // joined.
         const record: Columns = {};
         for (const [index, name] of names.entries())
           if (header.cells[index] || cells[index]) setColumn(record, name, cells[index] ?? "");
@@ -109,8 +124,11 @@ function distinctNames(cells: string[]): string[] {
   });
 }
 
-/** A stream parser cannot go back to the line after a stray quote, so each block is parsed alone. */
-async function* recordsOf(blocks: Blocks, header: Header): AsyncGenerator<Parsed[]> {
+/**
+ * Yields the rows of each block. Blocks are parsed one by one, because csv-parse's stream cannot
+ * carry on at the next line after an unclosed quote.
+ */
+async function* recordsOf(blocks: ByteBlocks, header: HeaderLine): AsyncGenerator<Parsed[]> {
   let rest: Buffer | undefined;
   const style: { escape: Escape } = { escape: '"' };
   for await (const block of blocks) {
@@ -123,12 +141,13 @@ async function* recordsOf(blocks: Blocks, header: Header): AsyncGenerator<Parsed
 }
 
 /**
- * Leaves out a last row whose quotes the next block may close. A row that only the other escape
- * can read changes `style`, for the later rows that both can read.
+ * Parses a block of whole lines. A last row with an open quote is left out, since the next block
+ * may close it. If a row parses only with the other escape character, `style` switches to that one
+ * for the rows that follow.
  */
 function parseBlock(
   block: Buffer,
-  { dialect, cells: names }: Header,
+  { dialect, cells: names }: HeaderLine,
   style: { escape: Escape },
   isLast: boolean,
 ): Parsed[] {
@@ -137,7 +156,8 @@ function parseBlock(
   const take = (end: number, cells?: string[]): void => {
     const bytes = block.subarray(done, end);
     done = end;
-    // TSV is often written with no quoting, and two stray quotes must not swallow the rows between.
+    // TSV often has no quoting at all. If a "quoted" cell spans lines that are each a complete row,
+    // they are taken as rows.
     const maySpanRows = dialect.delimiter === "\t" && cells?.some((cell) => /\n.*\t/.test(cell));
     const lines = maySpanRows ? [...linesIn(bytes)] : [];
     const split = lines.map((line) => ({ bytes: line, cells: tabCells(line.toString()) }));
@@ -145,7 +165,7 @@ function parseBlock(
       records.push(...split);
     else records.push({ bytes, cells });
   };
-  /** Takes rows up to the first that it cannot read, and returns that one's error code. */
+  /** Parses rows until one fails, and returns csv-parse's error code for that row. */
   const takeRows = (escapeWith: Escape): string | undefined => {
     const start = done;
     try {
@@ -183,7 +203,10 @@ function parseBlock(
   return records;
 }
 
-/** csv-parse would drop a backslash before any other character, where PHP means it as text. */
+/**
+ * Parses a row that escapes quotes with backslashes and has other backslashes too. csv-parse would
+ * drop those, but PHP writes them as ordinary text.
+ */
 function backslashCells(row: string, dialect: Options): string[] | undefined {
   const doubled = (quoted: string): string =>
     quoted.replace(/\\["\\]/g, (pair) => (pair === '\\"' ? '""' : "\\"));
@@ -192,7 +215,7 @@ function backslashCells(row: string, dialect: Options): string[] | undefined {
 
 const tabCells = (line: string): string[] => line.replace(/[\r\n]+$/, "").split("\t");
 
-/** The cells of one line, in which a quote may be plain text, as in `a 5" nail`. */
+/** Splits one line into cells, and allows a quote inside an unquoted cell, as in `a 5" nail`. */
 function looseCells(line: string, dialect: Options): string[] | undefined {
   try {
     return parse(line, { ...dialect, relax_quotes: true })[0] ?? [];

@@ -1,4 +1,6 @@
-/** Paths and URLs from a list or a table, each handed on as it arrives. */
+/**
+ * Turns the rows of a list or a table into sources. Each is passed on as soon as it has been read.
+ */
 import { isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { attempt } from "../../basics/files.ts";
@@ -15,23 +17,31 @@ import type { Fetcher } from "../web/fetcher.ts";
 import { withoutSecrets } from "../web/secrets.ts";
 import type { DownloadOptions } from "../web/source.ts";
 import { type ListOptions, readList } from "./read.ts";
-import { type Columns, isUrl, type Row, SAVE_AS_UTF8, setColumn } from "./row.ts";
+import { type Columns, isUrl, type ListRow, SAVE_AS_UTF8, setColumn } from "./row.ts";
 
 export interface ListInputOptions extends ListOptions, DownloadOptions, ObjectOptions {
   include: string[];
   exclude: string[];
   kinds: Kinds;
-  /** Whether a file's folder is listed, for its namesakes and its sidecar. */
+  /**
+   * Whether to read a listed file's folder, to find its sidecar and other files of the same name.
+   */
   needsNeighbours: boolean;
-  /** Every row is a source of its own. Nothing is then remembered, so a list can have any length. */
+  /**
+   * Whether a repeated path or URL becomes a source again. If so, no memory is spent on finding
+   * repeats.
+   */
   keepsRepeats: boolean;
-  /** An absolute path is its own id, which then does not depend on the working folder. */
+  /**
+   * Whether an absolute path is used as the source's id, instead of a path relative to the input
+   * folder.
+   */
   keepsAbsolutePaths: boolean;
-  /** The files that a filter leaves out are remembered, so that no output replaces one. */
+  /** Whether to remember the files that a filter leaves out, so that no output replaces one. */
   protectsLeftOut: boolean;
 }
 
-/** Longer than any path or URL: the cell holds something else. */
+/** A cell that is longer than this cannot be a path or a URL. */
 const MAX_LOCATION_LENGTH = 65536;
 
 export async function listInput(
@@ -51,7 +61,8 @@ export async function listInput(
   let web: Awaited<ReturnType<typeof loadWeb>> | undefined;
 
   async function toSource(location: string): Promise<Source> {
-    // With a query, `//host/a.jpg` is a URL that lacks its scheme, and may hold a secret.
+    // `//host/a.jpg?token=…` is not treated as a path. It is a URL without a scheme, and its query
+    // must not be shown.
     if (!isUrl(location) && !/^\/\/[^/?]+\/.*\?/.test(location)) {
       const asWritten = options.keepsAbsolutePaths &&
         isAbsolute(location) && { id: toPosix(resolve(location)) };
@@ -76,7 +87,10 @@ export async function listInput(
     return web.urlSource(url, fetcher, { named: url, mayBePrivate: true }, options);
   }
 
-  /** A plain list may name files that are no pictures. A table's row is always tried, unless it is a clip. */
+  /**
+   * Whether to skip a file that is not a picture, as `find` may list. A table's row is always
+   * tried, unless it names a video.
+   */
   const isOtherFile = ({ name }: Source, path: string, columns?: Columns): boolean =>
     (!columns || kindByName(name) === "video") && isPassedOver(name, path, options.kinds);
 
@@ -97,7 +111,11 @@ export async function listInput(
         inRow(unusableSource(`row ${number}`, { code, message: `row ${number} ${why}` }));
       if (row.problem !== undefined || !mayBeLocation(row.location)) {
         if (row.location && !isUrl(row.location)) leaveOut(fileSource(row.location));
-        yield refused("BAD_ROW", row.problem ?? "holds more than a URL or a path");
+        yield refused(
+          "BAD_ROW",
+          row.problem ??
+            "has a tab, a line break or far too much text where a URL or a path should be",
+        );
         continue;
       }
       const source = await toSource(row.location);
@@ -107,7 +125,8 @@ export async function listInput(
       }
       const first = firstRows?.get(source.id);
       if (first !== undefined) {
-        // Its caption may differ, and must not vanish without a word.
+        // A repeated row of a table is reported, because its other cells may differ from the first
+        // one's.
         if (columns) yield refused("DUPLICATE", `repeats ${source.id} from row ${first}`);
         continue;
       }
@@ -125,11 +144,17 @@ export async function listInput(
   return { ...input, sources: all };
 }
 
-/** A URL parser drops tabs and line breaks, and would join what they separate. */
+/**
+ * Refuses a URL with a tab or a line break in it. The URL parser would drop that character and join
+ * two cells.
+ */
 const mayBeLocation = (text: string): boolean =>
   text.length <= MAX_LOCATION_LENGTH && !(isUrl(text) && /[\t\r\n]/.test(text.trim()));
 
-/** Another column may hold a signed URL too. */
+/**
+ * Removes passwords and signatures from any URLs in a row's other cells, since the cells appear in
+ * results.
+ */
 function cleaned<Value>(value: Value): Value {
   if (typeof value === "string") return withoutSecrets(value) as Value;
   if (typeof value !== "object" || value === null) return value;
@@ -144,7 +169,7 @@ const loadWeb = async () => ({
   ...(await import("../web/source.ts")),
 });
 
-async function* numbered(lines: Iterable<string> | AsyncIterable<string>): AsyncGenerator<Row> {
+async function* numbered(lines: Iterable<string> | AsyncIterable<string>): AsyncGenerator<ListRow> {
   let number = 0;
   for await (const location of lines) yield { number: ++number, location };
 }

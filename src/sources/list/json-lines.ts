@@ -1,20 +1,24 @@
+/** Reads a table in JSON Lines, which has one object on each line. */
 import { isUtf8 } from "node:buffer";
-import { type Blocks, linesIn, peek } from "./bytes.ts";
+import { type ByteBlocks, linesIn, peek } from "./bytes.ts";
 import {
   type ColumnNames,
   type Columns,
   checkColumns,
-  type Row,
+  type ListRow,
   toGarbledRow,
   toRow,
 } from "./row.ts";
 
-/** There is no header, so the columns are those of the first rows. */
+/** JSON Lines has no header, so the wanted columns are looked for in this many rows. */
 const ROWS_FOR_COLUMNS = 100;
-/** A string, a number, or what Python writes for a missing number. */
+/** Matches a JSON string or number, or the NaN and Infinity that Python's json module writes. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?(?:\d[\d.eE+-]*|Infinity)|NaN/g;
 
-export async function jsonRows(blocks: Blocks, wanted: ColumnNames): Promise<AsyncIterable<Row>> {
+export async function jsonRows(
+  blocks: ByteBlocks,
+  wanted: ColumnNames,
+): Promise<AsyncIterable<ListRow>> {
   const recordsIn = (head: Buffer): Columns[] =>
     [...linesIn(head)]
       .map((line) => parseRecord(line.toString().trim()))
@@ -36,7 +40,7 @@ export async function jsonRows(blocks: Blocks, wanted: ColumnNames): Promise<Asy
   return rowsOf(all, wanted);
 }
 
-async function* rowsOf(blocks: Blocks, wanted: ColumnNames): AsyncGenerator<Row> {
+async function* rowsOf(blocks: ByteBlocks, wanted: ColumnNames): AsyncGenerator<ListRow> {
   let number = 0;
   for await (const block of blocks) {
     for (const line of linesIn(block)) {
@@ -61,7 +65,10 @@ function parseRecord(text: string): Columns | undefined {
   }
 }
 
-/** JSON.parse would round a 64-bit id, so it becomes text. */
+/**
+ * Turns an integer that JSON.parse would round, such as a 64-bit id, into a string, and NaN or
+ * Infinity into null.
+ */
 function exactly(token: string): string {
   if (/^-?(NaN|Infinity)$/.test(token)) return "null";
   return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;

@@ -1,17 +1,25 @@
-/** A table in many Parquet files, as Spark, Hive, Arrow and Hugging Face write it. */
+/**
+ * Reads a folder of Parquet files as one table, as Spark, Hive, Arrow and Hugging Face write it.
+ */
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { extname, join } from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { reasonOf } from "../../basics/errors.ts";
 import { openParquet } from "./parquet.ts";
-import { type ColumnNames, type Columns, type Row, toRow } from "./row.ts";
+import { type ColumnNames, type Columns, type ListRow, toRow } from "./row.ts";
 
 const PART_EXTENSIONS = [".parquet", ".parq", ".pq"];
-/** Hive's spelling of null in a folder's name. */
+/** Hive puts this in a folder's name when the partition's value is null. */
 const NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__";
 
-/** Every part's columns are checked first, so that a wrong one does not stop a run halfway. */
-export async function folderRows(folder: string, wanted: ColumnNames): Promise<AsyncIterable<Row>> {
+/**
+ * Returns the rows of all the files in name order. Every file's columns are checked first, so that
+ * a missing column cannot stop a run halfway.
+ */
+export async function folderRows(
+  folder: string,
+  wanted: ColumnNames,
+): Promise<AsyncIterable<ListRow>> {
   if (existsSync(join(folder, "_delta_log")))
     throw new Error("it is a Delta table, whose files hold deleted rows too; export it as Parquet");
   const parts = partsIn(folder).sort();
@@ -37,10 +45,14 @@ export async function folderRows(folder: string, wanted: ColumnNames): Promise<A
   })();
 }
 
-/** Links are followed, since Hugging Face's cache is made of them. */
+/**
+ * Lists the Parquet files under a folder. It follows links, because Hugging Face's cache consists
+ * of them.
+ */
 function partsIn(root: string, prefix = ""): string[] {
   return readdirSync(join(root, prefix)).flatMap((name) => {
-    // Writers mark their own files so: _SUCCESS, _metadata, _temporary/ and .part-0.crc.
+    // Bookkeeping files start with a dot or an underscore: _SUCCESS, _metadata, _temporary/ and
+    // .part-0.crc.
     if (/^(\.|_[^=]*$)/.test(name)) return [];
     const part = prefix + name;
     const stats = statSync(join(root, part), { throwIfNoEntry: false });
@@ -49,7 +61,10 @@ function partsIn(root: string, prefix = ""): string[] {
   });
 }
 
-/** The folder `lang=en/` stands for a column that its files lack. */
+/**
+ * Returns the columns that a file's path implies. A folder named `lang=en` means that `lang` is
+ * "en".
+ */
 function partitionsOf(part: string): Columns {
   const entries = [...part.matchAll(/([^/=]+)=([^/]*)\//g)].map(([, name, value]) => [
     percentDecode(name),

@@ -1,21 +1,30 @@
-/** Parquet's values as JSON, with no digit lost. hyparquet alone rounds decimals and times. */
+/**
+ * Converts Parquet values to JSON without losing digits. hyparquet's own conversion rounds decimals
+ * and times.
+ */
 import { isListLike, isMapLike } from "hyparquet/src/schema.js";
 import type { SchemaElement, SchemaTree } from "hyparquet/src/types.js";
 
 type Convert = (value: unknown) => unknown;
 
-/** A double holds every decimal of this many digits. */
+/**
+ * A JavaScript number holds any decimal of up to this many digits exactly. Longer ones become
+ * strings.
+ */
 const EXACT_DIGITS = 15;
 const DIGITS_OF_UNIT: Record<string, number> = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 
-/** Spark's INT96 timestamps have no annotation to take off, so hyparquet hands them to this. */
+/**
+ * Spark's INT96 timestamps are always decoded by hyparquet, so it is given a parser that keeps the
+ * nanoseconds.
+ */
 export const PARSERS = {
   timestampFromNanoseconds: (ticks: bigint) => timestamp(ticks, DIGITS_OF_UNIT.NANOS, true),
 };
 
 /**
- * Returns the conversion for a column. It takes the annotations off the elements that it converts
- * itself, so that hyparquet then reads their values as stored.
+ * Returns the function that converts a column's values. It also removes the type annotations of
+ * decimals, dates, times and enums from the schema, so that hyparquet returns their raw values.
  */
 export function takeOverConversion(node: SchemaTree): Convert {
   const { element, children } = node;
@@ -32,7 +41,7 @@ export function takeOverConversion(node: SchemaTree): Convert {
 
 function leafConversion(element: SchemaElement): Convert {
   const { converted_type: legacy = "", logical_type: logical } = element;
-  // Older writers give only a name, such as TIME_MILLIS, and their times are in UTC.
+  // Older files have only a legacy type name, such as TIME_MILLIS, and their times are in UTC.
   const [legacyType, legacyUnit] = legacy.split("_");
   const type = logical?.type ?? legacyType;
   const time = logical && "unit" in logical ? logical : { unit: legacyUnit, isAdjustedToUTC: true };
@@ -50,7 +59,7 @@ function leafConversion(element: SchemaElement): Convert {
   return conversions[type];
 }
 
-/** Bytes are big-endian two's complement. */
+/** Parquet stores a long decimal as bytes, in big-endian two's complement. */
 const toBigInt = (stored: unknown): bigint =>
   stored instanceof Uint8Array
     ? BigInt.asIntN(8 * stored.length, BigInt(`0x0${Buffer.from(stored).toString("hex")}`))
@@ -64,7 +73,10 @@ function decimal(unscaled: bigint, scale: number): unknown {
   return digits.replace(/0+$/, "").length <= EXACT_DIGITS ? Number(text) : text;
 }
 
-/** ISO 8601, or the count itself where it is past any date, as DuckDB's infinity is. */
+/**
+ * Formats a timestamp as ISO 8601. One that is outside the range of dates, such as DuckDB's
+ * infinity, stays a count.
+ */
 function timestamp(ticks: bigint, digits: number, isUtc: boolean): string {
   const perSecond = 10n ** BigInt(digits);
   const rest = ((ticks % perSecond) + perSecond) % perSecond;
@@ -75,7 +87,7 @@ function timestamp(ticks: bigint, digits: number, isUtc: boolean): string {
   return fraction ? `${seconds}.${fraction}` : seconds;
 }
 
-/** Applies a conversion to a value, or to each item of lists at any depth. */
+/** Wraps a conversion so that it also applies to the items of a list, at any depth. */
 function eachItem(convert: Convert): Convert {
   const apply: Convert = (value) => {
     if (value === null || value === undefined) return null;
@@ -92,7 +104,10 @@ const mapValues = (object: unknown, conversionOf: (name: string) => Convert): un
     Object.entries(object as object).map(([name, value]) => [name, conversionOf(name)(value)]),
   );
 
-/** An integer that a double would round becomes text, and binary data base64. */
+/**
+ * Makes a value fit for JSON: a very large integer becomes a string, and binary data becomes
+ * base64.
+ */
 const toJson: Convert = eachItem((value) => {
   if (typeof value === "bigint")
     return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);

@@ -1,3 +1,4 @@
+/** Reads the rows of one Parquet file, a limited number at a time. */
 import { statSync } from "node:fs";
 import {
   type AsyncBuffer,
@@ -19,17 +20,23 @@ import {
   captionColumnOf,
   checkColumns,
   findColumn,
-  type Row,
+  type ListRow,
   toRow,
   urlColumnOf,
 } from "./row.ts";
 
 /** A row group can hold millions of rows, so it is decoded a part at a time. */
 const ROWS_AT_ONCE = 10_000;
-/** A page's header can hold its least and greatest values. */
+/**
+ * This many bytes are read to parse a page's header, which can be long because it holds the page's
+ * smallest and largest values.
+ */
 const MAX_HEADER_BYTES = 1 << 18;
 
-export async function parquetRows(path: string, wanted: ColumnNames): Promise<AsyncIterable<Row>> {
+export async function parquetRows(
+  path: string,
+  wanted: ColumnNames,
+): Promise<AsyncIterable<ListRow>> {
   const records = await openParquet(path, wanted);
   return (async function* () {
     let number = 0;
@@ -40,7 +47,10 @@ export async function parquetRows(path: string, wanted: ColumnNames): Promise<As
   })();
 }
 
-/** Checks the columns, then returns the records. `shared` has columns that every record gets. */
+/**
+ * Checks that the file has the wanted columns, and returns its records. The columns in `shared` are
+ * added to each.
+ */
 export async function openParquet(
   path: string,
   wanted: ColumnNames,
@@ -55,7 +65,8 @@ export async function openParquet(
   const columns = parquetSchema(metadata).children.map(({ element }) => element);
   const names = columns.map(({ name }) => name);
   checkColumns([...names, ...Object.keys(shared)], wanted);
-  // Impala and older writers do not mark their text as such.
+  // Impala and older writers store text as plain bytes, so the URL and caption columns are marked
+  // as UTF-8 here.
   const texts = [urlColumnOf(wanted), captionColumnOf(wanted)].map((one) => findColumn(names, one));
   for (const column of columns)
     if (texts.includes(column.name) && column.type === "BYTE_ARRAY")
@@ -87,8 +98,9 @@ async function* recordsOf(
 }
 
 /**
- * Without an index of its pages a column is read whole, and most files have none. So one is made
- * from the pages' headers. A nested column gets none, since its headers count values and not rows.
+ * Builds an index of each column's pages from their headers. Most files have no such index, and
+ * without one hyparquet reads a whole column at once. Nested columns are left out, because their
+ * headers count values and not rows.
  */
 async function pagesByColumn(
   file: AsyncBuffer,

@@ -1,21 +1,34 @@
-/** Tells what kind of list a file is, by its content and then its name, and reads its rows. */
+/** Finds out whether a list is plain text, CSV, JSON Lines or Parquet, and reads its rows. */
 import { isUtf8 } from "node:buffer";
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { reasonOf } from "../../basics/errors.ts";
 import { isPictureName } from "../../plan/input-formats.ts";
-import { type Blocks, badList, linesIn, openList, peek, wholeLines } from "./bytes.ts";
-import { type ColumnNames, findColumn, isUrl, type Row, SAVE_AS_UTF8, urlColumnOf } from "./row.ts";
+import { type ByteBlocks, badList, linesIn, openList, peek, wholeLines } from "./bytes.ts";
+import {
+  type ColumnNames,
+  findColumn,
+  isUrl,
+  type ListRow,
+  SAVE_AS_UTF8,
+  urlColumnOf,
+} from "./row.ts";
 
 export interface ListOptions extends ColumnNames {
-  /** Entries end in NUL, and not in a line break. */
+  /**
+   * Whether entries are separated by NUL bytes, as `find -print0` writes them, instead of line
+   * breaks.
+   */
   null?: boolean;
 }
 
-type Rows = AsyncIterable<Row> | Row[];
+type ListRows = AsyncIterable<ListRow> | ListRow[];
 
 const PARQUET_SIGNATURE = /^PAR1[^\w\s.-]/;
-/** Files that are taken for a table, and are none that can be read. */
+/**
+ * Formats that people mistake for a supported table. Each has a pattern for its first line, and the
+ * advice to give.
+ */
 const REFUSED: [start: RegExp, reason: string][] = [
   [/^PK\p{Cc}{2}/u, "it is a workbook or a zip file; save it as CSV"],
   [/^\s*\[\s*(\{\s*("|$)|$)/, "it is a JSON array; save it as JSON Lines, with one object a line"],
@@ -24,16 +37,22 @@ const REFUSED: [start: RegExp, reason: string][] = [
     "it holds NUL bytes; use -0 if they separate the names, or save it as UTF-8 if it is UTF-16",
   ],
 ];
-/** A URL may hold a comma, but is not followed by one and then words. */
+/**
+ * Matches a line that has a tab, or a URL followed by a comma and words. A comma alone can be part
+ * of a URL.
+ */
 const SEVERAL_CELLS = /\t|^(?=.*[\s"])https?:\/\/[^\s"]+\.[a-z]\w{1,4}"?[,;]/i;
 
-/** Resolves once a table's columns have been checked, so that a wrong one stops the run at once. */
+/**
+ * Opens a list and returns its rows. It resolves only after a table's columns have been checked, so
+ * a missing column stops the run at once.
+ */
 export async function readList(
   file: string,
   root: string,
   options: ListOptions,
   signal: AbortSignal,
-): Promise<Rows> {
+): Promise<ListRows> {
   // The URL is not shown, as it may hold a token.
   if (isUrl(file)) throw badList("it is a URL; download it, or pipe it into --from-list -");
   const explain = (error: unknown): [] => {
@@ -55,7 +74,7 @@ async function rowsByKind(
   root: string,
   options: ListOptions,
   signal: AbortSignal,
-): Promise<Rows> {
+): Promise<ListRows> {
   if (file !== "-" && statSync(file).isDirectory())
     return (await import("./parquet-folder.ts")).folderRows(file, options);
   const bytes = await openList(file, signal);
@@ -85,10 +104,10 @@ function isTable(first: string, file: string, root: string, options: ListOptions
   return isEntry ? isNamedSo && hasDelimiter : isNamedSo || hasDelimiter;
 }
 
-/** Windows' "Copy as path" adds quotes. */
+/** Removes the quotes that Windows' "Copy as path" puts around a path. */
 const unquoted = (line: string): string => line.replace(/^"([^"]*)"$/, "$1");
 
-async function* plainEntries(blocks: Blocks): AsyncGenerator<Row> {
+async function* plainEntries(blocks: ByteBlocks): AsyncGenerator<ListRow> {
   let number = 0;
   for await (const block of blocks) {
     for (const line of linesIn(block)) {
@@ -102,7 +121,7 @@ async function* plainEntries(blocks: Blocks): AsyncGenerator<Row> {
   }
 }
 
-async function* exactEntries(blocks: Blocks): AsyncGenerator<Row> {
+async function* exactEntries(blocks: ByteBlocks): AsyncGenerator<ListRow> {
   let number = 0;
   for await (const block of blocks) {
     for (const location of block.toString().split("\0"))

@@ -1,4 +1,6 @@
-/** What every kind of list is read into, and how a table's columns are found. */
+/**
+ * The row type that every list format is read into, and the functions that find a table's columns.
+ */
 
 export type Columns = Record<string, unknown>;
 
@@ -9,10 +11,10 @@ export interface ColumnNames {
   usedColumns?: string[];
 }
 
-export type Row = {
-  /** From 1, as a spreadsheet counts: the header and empty rows are included. */
+export type ListRow = {
+  /** The row's number as a spreadsheet shows it: from 1, and counting the header and empty rows. */
   number: number;
-  /** In a table: all but the location. */
+  /** For a table: every cell except the one with the path or URL. */
   columns?: Columns;
   /** The columns whose cells were not UTF-8, and were replaced by null. */
   unreadable?: string[];
@@ -37,11 +39,14 @@ export function setColumn(record: Columns, name: string, value: unknown): void {
 
 const loose = (name: string): string => name.trim().normalize().toLowerCase();
 
-/** The name as written if it is there, or else in any letter case. */
+/** Finds a column by its exact name, or else ignoring letter case and surrounding spaces. */
 export const findColumn = (names: string[], wanted: string): string | undefined =>
   names.includes(wanted) ? wanted : names.find((name) => loose(name) === loose(wanted));
 
-/** A table may lack captions, unless their column was asked for. */
+/**
+ * Throws unless the table has the URL column, and the caption column if `--caption-column` named
+ * one.
+ */
 export function checkColumns(found: string[], wanted: ColumnNames): void {
   const required = [
     ["--url-column", urlColumnOf(wanted)],
@@ -54,7 +59,8 @@ export function checkColumns(found: string[], wanted: ColumnNames): void {
     throw new Error(`its header is not UTF-8; ${SAVE_AS_UTF8}`);
   for (const [flag, name] of required) {
     if (name === undefined || findColumn(found, name) !== undefined) continue;
-    // A URL may hold a password or a token.
+    // A first line without a header may hold URLs. They are not shown, since they can contain
+    // secrets.
     const shown = found.map((one) => (one.includes("://") ? "a URL" : JSON.stringify(one)));
     if (shown.length > MAX_COLUMNS_SHOWN) shown.splice(MAX_COLUMNS_SHOWN, shown.length, "…");
     const advice = found.some((one) => /:\/\/|\.(jpe?g|png|webp)$/i.test(one))
@@ -64,8 +70,11 @@ export function checkColumns(found: string[], wanted: ColumnNames): void {
   }
 }
 
-/** Undefined for an empty row. The caption's column takes the spelling that was asked for. */
-export function toRow(number: number, record: Columns, wanted: ColumnNames): Row | undefined {
+/**
+ * Turns a table's record into a row, or returns undefined if it is empty. The caption column is
+ * renamed to the letter case that was asked for.
+ */
+export function toRow(number: number, record: Columns, wanted: ColumnNames): ListRow | undefined {
   const isBlank = (value: unknown): boolean =>
     value === null || (typeof value === "string" && value.trim() === "");
   if (Object.values(record).every(isBlank)) return undefined;
@@ -90,7 +99,7 @@ export function toGarbledRow(
   number: number,
   record: Columns,
   wanted: ColumnNames,
-): Row | undefined {
+): ListRow | undefined {
   const names = Object.keys(record);
   const unreadable = names.filter((name) => JSON.stringify(record[name]).includes(UNDECODED));
   const nulls = Object.fromEntries(unreadable.map((name) => [name, null]));

@@ -1,4 +1,7 @@
-/** A prefix of a bucket, or one object, by the rules of a folder or a file. */
+/**
+ * Lists the sources under a bucket's prefix, with the same filters as a folder. It also handles a
+ * single object.
+ */
 import { addTo, remembered } from "../../basics/collections.ts";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 import { splitName } from "../../basics/paths.ts";
@@ -18,15 +21,24 @@ import { type Absence, type Input, type Source, unusableSource } from "../source
 import { type Family, type ObjectOptions, ObjectSource } from "./source.ts";
 
 const CLIP_HEAD_BYTES = 1024;
-/** In a key these are plain text, but an output's path would mean something else by them. */
+/**
+ * Matches a key with a `.` or `..` part or a NUL. S3 allows those, but an output named so could
+ * leave its folder.
+ */
 const NOT_A_PATH = /(^|\/)\.\.?\/|\0/;
 
 const lastPart = (key: string): string => key.slice(key.lastIndexOf("/") + 1);
 const parentOf = (key: string): string => key.slice(0, key.lastIndexOf("/") + 1);
-/** Up to the first dot of its name. The keys that begin so follow each other in a listing. */
+/**
+ * Returns a key up to the first dot of its file name. `a.jpg`, `a.cr2` and `a.xmp` share it, and
+ * are adjacent in a listing.
+ */
 const familyPrefix = (key: string): string => parentOf(key) + lastPart(key).replace(/\..*/s, ".");
 
-/** The sources are an array if one page holds them all, or if there are several inputs. */
+/**
+ * Lists the input at `url`. A long listing is returned as a stream, so that work can start with its
+ * first page.
+ */
 export async function listBucket(
   url: string,
   options: RuleOptions & ObjectOptions & { output: string },
@@ -53,7 +65,7 @@ export async function listBucket(
     page = await nextOf(pages);
   }
 
-  // One of several folders goes under its own name.
+  // When there are several inputs, a prefix's outputs go in a subfolder named after its last part.
   const folder = isOneOfSeveral && !isObject ? lastPart(prefix.slice(0, -1)) : "";
   const base = isObject || folder ? parentOf(prefix.slice(0, -1)) : prefix;
   const root = prefixUrl(bucket.name, base);
@@ -65,7 +77,8 @@ export async function listBucket(
   async function kindOf(object: BucketObject): Promise<Kind | undefined> {
     if (!possibleFormatByName(object.key) || !rules.kinds.takes("video"))
       return kindByName(object.key);
-    // One that cannot be read is taken, and then fails with the cause.
+    // If the first bytes cannot be read, the object is treated as a video, so that its result
+    // reports the error.
     const head = await bucket.bytes(object, 0, CLIP_HEAD_BYTES).catch(() => {});
     return !head || isClip(head) ? "video" : undefined;
   }
@@ -78,7 +91,8 @@ export async function listBucket(
       if (isObject) {
         if (object.key === named?.key) yield new ObjectSource(family, object, id);
       } else if (NOT_A_PATH.test(id)) {
-        const message = "its key has a part that cannot be a folder's name, such as ..";
+        const message =
+          "its key has a part that cannot be a folder's name, such as '..'; rename the object";
         if (rules.kinds.takes(kindByName(id)))
           yield unusableSource(id, { code: "BAD_NAME", message });
       } else if (isLookedAt(id) && rules.admitsFile(id)) {
@@ -91,7 +105,10 @@ export async function listBucket(
   const seen = new Set<string>();
   const notes: string[] = [];
   let hasEnded = false;
-  /** A family waits for its last member, which may be on the next page. */
+  /**
+   * Yields the sources. Objects that share a name are held back until all have been listed, which
+   * may take the next page.
+   */
   async function* sources(): AsyncGenerator<Source> {
     const open = new Map<string, BucketObject[]>();
     for (; ; page = await nextOf(pages)) {
@@ -117,7 +134,8 @@ export async function listBucket(
   }
 
   const output = parseBucketUrl(options.output);
-  // Sources that lie in the output must all be known before anything is written among them.
+  // If the input lies inside the output, it is listed in full first, so that new outputs are not
+  // taken for sources.
   const isInOutput = output?.bucket === bucket.name && prefix.startsWith(asPrefix(output.key));
   const stream = sources();
   const first: Source[] = [];

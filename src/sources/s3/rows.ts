@@ -1,4 +1,7 @@
-/** Objects that a list names one by one. As with other URLs, each is named in full. */
+/**
+ * Makes sources of the `s3://` URLs in a list. Their outputs are named after the bucket and the
+ * whole key.
+ */
 import { remembered } from "../../basics/collections.ts";
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 import { Bucket, type BucketObject, REQUESTS_AT_ONCE } from "../../basics/s3-bucket.ts";
@@ -9,7 +12,10 @@ import { type Source, unusableSource } from "../source.ts";
 import { withoutSecrets } from "../web/secrets.ts";
 import { acquireObject, type ObjectOptions } from "./source.ts";
 
-/** It bounds what is remembered for a short list of objects in a huge folder. */
+/**
+ * At most this many listed objects are cached, which limits memory when the rows lie in a huge
+ * prefix.
+ */
 const MAX_LISTED = 1e6;
 /** Matches the errors that every row would get, such as wrong credentials. */
 const MEETS_EVERY_ROW = /^\w*(AccessKey|Signature|Token)|credentials|is a directory bucket/;
@@ -19,7 +25,10 @@ export interface ObjectRows {
   lookahead: number;
 }
 
-/** Any key as a path that leads only downwards, and that no other key has. */
+/**
+ * Turns a key into a safe relative path. If that changes the key, a hash is added to keep it
+ * distinct.
+ */
 function nameFor(bucket: string, key: string): string {
   const parts = [bucket, ...key.split("/")];
   const safe = parts.map(safePart);
@@ -38,7 +47,8 @@ export async function objectRows(
     remembered(buckets, name, () => new Bucket(service, name, signal));
   const first = parseBucketUrl(firstUrl);
   try {
-    // A public bucket may let anyone read its objects, and nobody list them.
+    // The first row is tried now, so that wrong credentials stop the run. Anonymous users can often
+    // read but not list.
     if (first && service.isAnonymous) await bucketNamed(first.bucket).head(first.key);
     else if (first) await bucketNamed(first.bucket).list(first.key, "/").next();
   } catch (error) {
@@ -48,13 +58,17 @@ export async function objectRows(
   const folders = new Map<string, ReturnType<Bucket["list"]>>();
   const listed = new Map<string, BucketObject>();
 
-  /** Each row that is not yet listed pays for one more page of its folder, so a rerun asks little. */
+  /**
+   * Finds an object's size and ETag in a listing of its prefix, which is far cheaper than a HEAD
+   * for each row. Every miss fetches one more page.
+   */
   async function lookUp(bucket: Bucket, key: string): Promise<BucketObject | undefined> {
     const path = `${bucket.name}/${key}`;
     if (!listed.has(path) && listed.size < MAX_LISTED) {
       const folder = key.slice(0, key.lastIndexOf("/") + 1);
       const pages = remembered(folders, `${bucket.name}/${folder}`, () => bucket.list(folder, "/"));
-      // The right to read objects need not come with the right to list them.
+      // The user may be allowed to read objects but not to list them. The caller then falls back on
+      // a HEAD.
       const page = await pages.next().catch(() => {});
       for (const one of page?.value?.objects ?? []) listed.set(`${bucket.name}/${one.key}`, one);
     }

@@ -1,4 +1,7 @@
-/** An object as a source: when it is unchanged, and how its bytes reach a renderer. */
+/**
+ * An S3 object as a source. It decides whether the object has changed, and whether to download it
+ * or read it by ranges.
+ */
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { ThumbsError } from "../../basics/errors.ts";
@@ -10,7 +13,10 @@ import { formatByName, possibleFormatByName } from "../../plan/input-formats.ts"
 import type { Neighbours } from "../local/neighbours.ts";
 import type { Acquired, Companion, CompanionKind, Source } from "../source.ts";
 
-/** Larger objects are left to the renderers, so that those which wait take little scratch space. */
+/**
+ * Objects up to this size are downloaded while they wait for a worker. A larger one is fetched by
+ * its worker, to save temporary space.
+ */
 const MAX_AHEAD_BYTES = 64 << 20;
 const MAX_COMPANION_MEGABYTES = 20;
 
@@ -23,7 +29,10 @@ export interface ObjectOptions {
   needsLocalFile: boolean;
 }
 
-/** The objects whose names agree up to the first dot, in one "folder". */
+/**
+ * The objects in one "folder" whose names are equal up to the first dot, such as a photo and its
+ * sidecar.
+ */
 export interface Family {
   bucket: Bucket;
   root: string;
@@ -32,7 +41,7 @@ export interface Family {
   neighbours: Neighbours;
 }
 
-/** A class, since a listing can hold a million. */
+/** This is a class because a listing can have a million sources, and shared methods save memory. */
 export class ObjectSource implements Source {
   readonly name: string;
 
@@ -68,7 +77,10 @@ export class ObjectSource implements Source {
     const text = this.textObject(kind);
     if (!text) return undefined;
     if (text.bytes > MAX_COMPANION_MEGABYTES * 1e6)
-      throw new ThumbsError("UNREADABLE", `${text.key} is over ${MAX_COMPANION_MEGABYTES} MB`);
+      throw new ThumbsError(
+        "UNREADABLE",
+        `${text.key} is over ${MAX_COMPANION_MEGABYTES} MB, which is too large for a sidecar or a caption; rename or remove it`,
+      );
     return {
       version: text.etag,
       isInSourceVersion: kind === "txt",
@@ -95,7 +107,8 @@ export async function acquireObject(
 ): Promise<Acquired | "unchanged"> {
   const { key, bytes, etag, mtime } = object;
   if (known?.bytes === bytes && known.validators?.etag === etag) return "unchanged";
-  // As an inode tells two files of one size and time apart, so does an ETag two objects.
+  // A stamp's inode tells apart two files of the same size and time. A hash of the ETag does that
+  // for objects.
   const inode = Number.parseInt(shortHash(etag).slice(0, 12), 16);
   const validators = { etag, lastModified: new Date(mtime).toUTCString() };
   const stamp = { bytes, mtime, inode, validators };
@@ -111,7 +124,8 @@ export async function acquireObject(
     bytes > MAX_AHEAD_BYTES ||
     presets.some((one) => one.decode === "preview");
   if (needsFile || !(dryRun || isReadInParts)) {
-    // Some formats are told apart by their extension.
+    // The temporary file keeps the extension, because some formats cannot be recognised by content
+    // alone.
     const name = format ? `${randomUUID()}.${extensionOf(key)}` : randomUUID();
     return { ...(await bucket.download(object, join(scratch, name))), stamp };
   }

@@ -54,7 +54,8 @@ export class Conditions {
     } catch (error) {
       if (!REFUSALS.includes(statusOf(error) ?? 0)) throw error;
       await check();
-      // If this fails too, the condition was not the cause, and nothing has been learnt.
+      // If the plain write fails too, the condition was not the cause, so the fallback is not
+      // switched on.
       etag = await write({});
       this.fallBack();
     }

@@ -1,4 +1,7 @@
-/** Opens an output in a bucket: its journal, its listing, and a scratch place on this machine. */
+/**
+ * Opens an output in a bucket: reads its journal, lists its objects, and chooses a local folder for
+ * temporary files.
+ */
 import { lstatSync, mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -47,7 +50,10 @@ export async function bucketPlaces(url: string, runId: string, stateDir?: string
   };
 }
 
-/** It has a fixed name, so that a later run can clear what a killed one left. */
+/**
+ * Returns this user's folder for temporary files. Its name is fixed, so that a later run can clean
+ * up after a killed one.
+ */
 function privateFolder(): string {
   const user = process.getuid?.();
   const folder = join(tmpdir(), `thumbs-runs-${user ?? "user"}`);
@@ -56,6 +62,6 @@ function privateFolder(): string {
   if (stats.isDirectory() && stats.uid === (user ?? stats.uid)) return folder;
   throw new ThumbsError(
     "BAD_OUTPUT",
-    `${folder} is another user's; set TMPDIR, or use --state-dir`,
+    `${folder} belongs to another user, so temporary files cannot go there; set TMPDIR, or use --state-dir`,
   );
 }

@@ -1,4 +1,7 @@
-/** The journal in a bucket. An object cannot grow, so a run writes a new segment every few seconds. */
+/**
+ * Stores the journal in a bucket. An object cannot be appended to, so each flush writes a new
+ * object, called a segment.
+ */
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
@@ -16,31 +19,38 @@ import type { JournalRecord, Segments } from "../journal.ts";
 import { HEADER, readLines, toLine } from "../journal-format.ts";
 import { upload, withChecksum } from "./upload.ts";
 
-/** Records that nobody waits for are written after this long. */
+/** Appended records are written after this delay, unless a flush writes them sooner. */
 const FLUSH_MS = 2000;
 /**
- * Every upload waits for a flush, so a flush first waits for others to share its segment. That wait
- * is a share of the run's time so far, which keeps a short run quick and a long run's segments few.
+ * Every upload waits for a flush of the journal. To keep segments few, a flush first waits for
+ * other callers to join it. The wait is a fraction of the time that the run has taken so far, so
+ * that short runs stay quick.
  */
 const GATHERING = { shareOfRun: 0.02, maxMs: 500, enoughCallers: REQUESTS_AT_ONCE };
 const SEGMENT_NAME = /^journal-[\w.-]+\.log$/;
 const LINES_PER_WRITE = 1000;
 
-type Take = (record?: JournalRecord) => void;
+type RecordTaker = (record?: JournalRecord) => void;
 
-/** Of two waiting records that agree in this, the later says all. */
+/**
+ * Identifies what a record is about. Of two unwritten records with the same subject, only the later
+ * is kept.
+ */
 const subjectOf = (record: JournalRecord): string =>
   "topic" in record
     ? `${record.topic} ${record.key}`
     : `${record.path}\0${record.source}\0${record.output.hash}`;
 
 export class BucketSegments implements Segments {
-  /** Those that this run has read or written. Each says whether it was still there. */
+  /**
+   * The segments that this run has read or written, by key. The promise gives false if the segment
+   * had been deleted.
+   */
   private readonly known = new Map<string, Promise<boolean>>();
   private readonly inTurn = pLimit(REQUESTS_AT_ONCE);
   private waiting = new Map<string, string>();
   private writing: Promise<void> = Promise.resolve();
-  /** Releases each caller of `flush` who is waiting for others to join. */
+  /** Holds the `resolve` function of each flush that is waiting for other callers to join it. */
   private readonly gathered: (() => void)[] = [];
   private readonly startedAt = performance.now();
   private gatherTimer?: NodeJS.Timeout;
@@ -53,7 +63,7 @@ export class BucketSegments implements Segments {
     private readonly runId: string,
   ) {}
 
-  async readNew(take: Take): Promise<void> {
+  async readNew(take: RecordTaker): Promise<void> {
     const reads: Promise<boolean>[] = [];
     const listed: BucketObject[] = [];
     for await (const { objects } of this.bucket.list(this.prefix, "/")) listed.push(...objects);
@@ -63,7 +73,8 @@ export class BucketSegments implements Segments {
       this.known.set(object.key, read);
       reads.push(read);
     }
-    // A segment that vanishes has been merged into one that the listing may have missed.
+    // If a segment has vanished, another run has merged it into a new one, so the listing is
+    // repeated to find that.
     if ((await Promise.all(reads)).includes(false)) await this.readNew(take);
   }
 
@@ -118,7 +129,10 @@ export class BucketSegments implements Segments {
     });
   }
 
-  /** No output can be uploaded without the journal, so a failure here ends the run. */
+  /**
+   * Writes the unwritten records as one segment. A failure ends the run, since no output may be
+   * uploaded without its record.
+   */
   private async write(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
@@ -142,7 +156,7 @@ export class BucketSegments implements Segments {
     }
   }
 
-  private async read(object: BucketObject, take: Take): Promise<boolean> {
+  private async read(object: BucketObject, take: RecordTaker): Promise<boolean> {
     let rest: Buffer = Buffer.alloc(0);
     try {
       for await (const piece of this.bucket.read(object)) {
@@ -151,7 +165,8 @@ export class BucketSegments implements Segments {
       }
       return true;
     } catch (error) {
-      // What has not been read must not be merged away.
+      // The segment is forgotten, so that a later merge does not delete records that were never
+      // read.
       this.known.delete(object.key);
       if (statusOf(error) === 404) return false;
       if ((error as BucketError).kind !== "InvalidObjectState") throw error;

@@ -1,4 +1,7 @@
-/** A prefix in a bucket. It is listed once, and each write is conditional on what that showed. */
+/**
+ * Stores outputs under a prefix in a bucket. The prefix is listed once, and an object is replaced
+ * or removed only if it is still as that listing showed it.
+ */
 import { createHash, randomUUID } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -31,7 +34,10 @@ const OTHER_TYPES: Record<string, string> = {
   tar: "application/x-tar",
 };
 const IMMUTABLE = "max-age=31536000, immutable";
-/** These refusals concern one object's name or bytes, or one request. Others would meet every write. */
+/**
+ * Matches the S3 error names that concern only one object or one request, so that other writes may
+ * still succeed.
+ */
 const OF_ONE_OBJECT =
   /KeyTooLong|ObjectName|InvalidURI|EntityToo|Digest|Mismatch|IncompleteBody|RequestTimeout|Part|NoSuchUpload|Object(IsObject|ExistsAs)/;
 const STATUSES_OF_ONE_OBJECT = [408, 409, 412, 413, 414];
@@ -39,7 +45,10 @@ const STATUSES_OF_ONE_OBJECT = [408, 409, 412, 413, 414];
 export class BucketStorage implements Storage {
   readonly root: string;
   readonly fold: Fold = (path) => path;
-  /** One batch of outputs waits for its journal segment while another is uploaded. */
+  /**
+   * This is twice the usual number, because one batch of outputs waits for the journal while
+   * another is uploaded.
+   */
   readonly lookahead = 2 * REQUESTS_AT_ONCE;
   readonly notes: string[] = [];
   private readonly conditions: Conditions;
@@ -88,10 +97,11 @@ export class BucketStorage implements Storage {
     };
     const request = { key: this.prefix + key, path: file, headers };
     const send = (): Promise<string> =>
-      upload(this.bucket, request, (write, isRepeatable) =>
-        this.conditions.write(request.key, replaced?.etag, write, isRepeatable),
+      upload(this.bucket, request, (write, isPut) =>
+        this.conditions.write(request.key, replaced?.etag, write, isPut),
       );
-    // The journal must name an output before it exists, or after a kill it would pass for a stranger's.
+    // The journal must record an output before it is uploaded. Otherwise, after a kill, it would
+    // look like someone else's file.
     await this.journal.flush();
     let etag: string;
     try {
@@ -143,7 +153,10 @@ const retryConflicts = <T>(write: () => Promise<T>): Promise<T> =>
 const refusal = (error: unknown, url: string, verb = "write"): ThumbsError =>
   new ThumbsError(codeOf(error), `cannot ${verb} ${url}: ${reasonOf(error)}`);
 
-/** WRITE_FAILED fails one source. The other codes stop the run, since every write would fail alike. */
+/**
+ * Chooses the error code for a failed write. WRITE_FAILED fails one source, and the other codes
+ * stop the run.
+ */
 function codeOf(error: unknown): ErrorCode {
   if (!(error instanceof BucketError)) return "WRITE_FAILED";
   const { status = 0, kind, transient } = error;

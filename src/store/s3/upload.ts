@@ -11,7 +11,10 @@ import type { ConditionalWrite } from "./conditions.ts";
 const PART_BYTES = 8 << 20;
 const MAX_PARTS = 10_000;
 const PARTS_AT_ONCE = 4;
-/** Beside a file that is going up in parts, for the run that finds this one dead. */
+/**
+ * A multipart upload's id is saved in a file with this suffix, so that a later run can abort the
+ * upload after a kill.
+ */
 const RECEIPT = ".upload";
 
 export interface Upload {
@@ -27,13 +30,14 @@ export const withChecksum = (Body: Buffer): { Body: Buffer; ContentMD5: string }
 });
 
 /**
- * Returns the object's new ETag. `guard` is given the one request that makes the object appear, and
- * sends it with the right condition. That request can be repeated, unless it joins parts.
+ * Uploads a file and returns the object's ETag. `guard` must add a condition to the request that
+ * makes the object visible, and send it. `isPut` is false if that request completes a multipart
+ * upload.
  */
 export async function upload(
   bucket: Bucket,
   { key, path, headers }: Upload,
-  guard: (write: ConditionalWrite, isRepeatable: boolean) => Promise<string>,
+  guard: (write: ConditionalWrite, isPut: boolean) => Promise<string>,
 ): Promise<string> {
   const place = { Bucket: bucket.name, Key: key };
   const { size } = statSync(path);
@@ -80,7 +84,10 @@ export async function upload(
   }
 }
 
-/** Parts are paid for until they are aborted. A dead run's folder is read before this returns. */
+/**
+ * Aborts the multipart uploads that a killed run left, since their parts are billed until then. It
+ * reads `deadScratch` before it returns, so the caller may delete that folder at once.
+ */
 export function abortUploadsIn(deadScratch: string, bucket: Bucket): Promise<unknown> {
   const receipts = readdirSync(deadScratch).filter((name) => name.endsWith(RECEIPT));
   const abort = async (name: string): Promise<unknown> => {
