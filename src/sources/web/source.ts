@@ -63,7 +63,10 @@ export function urlSource(
   };
   return {
     id: shown.href,
-    name: nameForUrl(shown),
+    // Tar shards never ask for the name, and working it out is a large part of their rerun.
+    get name() {
+      return nameForUrl(shown);
+    },
     access:
       given.href === shown.href && header.length === 0
         ? undefined
