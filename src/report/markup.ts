@@ -1,9 +1,9 @@
 import escapeHtml from "escape-html";
 
-/** `true` is an attribute with no value. `false` and `undefined` leave it out. */
+/** HTML attributes by name. `true` writes the name alone, and `false` or `undefined` writes nothing. */
 export type Attributes = Record<string, string | number | boolean | undefined>;
 
-/** Each with a space before it. */
+/** Returns the attributes as escaped HTML, with a space before each one. */
 export function attributesHtml(attributes: Attributes): string {
   const pairs = Object.entries(attributes).map(([name, value]) => {
     if (!/^[\w:@.-]+$/.test(name)) throw new Error(`"${name}" cannot be an attribute's name`);

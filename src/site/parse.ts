@@ -60,7 +60,7 @@ export function parsePage({ text, encoding }: SiteText): ParsedPage {
 
   function addCss(css: string, offset: number): void {
     if (/url\(|@import/i.test(css))
-      page.cssUrls = page.cssUrls.concat(urlsIn(css, offset, encoding));
+      for (const url of urlsIn(css, offset, encoding)) page.cssUrls.push(url);
   }
 
   function addTag(name: string): void {

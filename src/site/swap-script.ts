@@ -6,7 +6,7 @@
 import { attributesHtml } from "../report/markup.ts";
 import { KEPT, MARK, SRC_MARK, toAscii } from "./tag.ts";
 
-// A srcset without a hash in it was set by the page itself, and stays.
+/** The names of our files hold a hash. A `srcset` without one was set by the page itself, and stays. */
 export const SWAP_SCRIPT = `// Added by thumbs html. When a script changes an image's src, this removes the srcset that would hide the change.
 (() => {
   const check = (img) => {
@@ -15,7 +15,11 @@ export const SWAP_SCRIPT = `// Added by thumbs html. When a script changes an im
     if (img.src === new URL(original, img.baseURI).href) return;
     if (img.matches("picture[${MARK}] > img"))
       for (const source of img.parentNode.querySelectorAll("source")) source.remove();
-    if (/[\\da-f]{10}/.test(img.srcset)) img.removeAttribute("srcset");
+    if (/[\\da-f]{10}/.test(img.srcset)) {
+      // Chromium keeps the scale of a removed srcset, so the scale is first set back to 1.
+      img.srcset = "data:, 1x";
+      img.removeAttribute("srcset");
+    }
     if (img.getAttribute("${MARK}") === "sizes=" + img.sizes) {
       if (img.hasAttribute("${KEPT}sizes")) img.sizes = img.getAttribute("${KEPT}sizes");
       else img.removeAttribute("sizes");

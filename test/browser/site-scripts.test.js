@@ -55,8 +55,9 @@ ${images.map((id) => `<img id="${id}" src="a.jpg">`).join("")}<script src="swaps
 <img src="b.jpg" width="300" height="300" hidden onload="this.hidden = false">`,
 });
 cpSync(dir.path("plain"), dir.path("formats"), { recursive: true });
-await dir.run("html", "plain");
-await dir.run("html", "formats", "-f", "webp,jpeg", "-q", "50", "--sizes", "100vw");
+// The new files are narrower than the originals, so a scale that outlived its srcset would show.
+await dir.run("html", "plain", "-s", "450x");
+await dir.run("html", "formats", "-f", "webp,jpeg", "-s", "450x", "--sizes", "100vw");
 
 const shownIn = (page) =>
   page.evaluate(() =>
@@ -68,7 +69,7 @@ const shownIn = (page) =>
 testInBoth(
   "a script that sets src changes the picture, and nothing else changes",
   async (t, browser) => {
-    const strict = await serve(t, dir.root, { "content-security-policy": "script-src 'self'" });
+    const strict = await serve(t, dir.root, { "content-security-policy": "default-src 'self'" });
     const page = await openPage(t, browser);
     for (const site of ["plain", "formats"]) {
       await page.goto(`${strict.origin}/${site}/index.html`);
@@ -82,9 +83,9 @@ testInBoth(
         "early b.jpg 300",
         "property b.jpg 300",
         "attribute b.jpg 300",
-        "same a-jpg-600.webp 600",
+        "same a-jpg-450.webp 600",
         "both b.jpg 300",
-        "untouched a-jpg-600.webp 600",
+        "untouched a-jpg-450.webp 600",
         "clone b.jpg 300",
       ]);
     }
