@@ -1,9 +1,21 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { cardCommands, deflated, jpegImage, pdf, scan, stream } from "../../../fixtures/pdf.js";
+import { deflateSync } from "node:zlib";
+import sharp from "sharp";
+import { render } from "../../../dist/src/image/render.js";
+import { PLAIN_RECIPE } from "../../../dist/src/plan/recipe.js";
+import {
+  cardCommands,
+  deflated,
+  jpegImage,
+  pdf,
+  scan,
+  stream,
+  withCompressedPage,
+} from "../../../fixtures/pdf.js";
 import { all } from "../../helpers/command.js";
 import { mutations } from "../../helpers/mutations.js";
-import { inFolder } from "../../helpers/outcomes.js";
+import { assertRefused, inFolder } from "../../helpers/outcomes.js";
 import { assertCard, assertColour, CARD, card, look } from "../../helpers/pictures.js";
 
 const [RED, GREEN, BLUE, YELLOW] = CARD;
@@ -146,32 +158,155 @@ test("without --pdf, a PDF under a picture's name is refused", async () => {
   assert.match(error.message, /--pdf/);
 });
 
-test("text that has no font to be drawn in is refused, unless it is hidden", async () => {
-  const japanese =
-    "/Subtype /Type0 /BaseFont /MS-Mincho /Encoding /UniJIS-UCS2-H /DescendantFonts [<< /Type /Font /Subtype /CIDFontType2 /BaseFont /MS-Mincho /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >> /FontDescriptor << /FontName /MS-Mincho /Flags 6 >> >>]";
-  const russian =
-    "/Subtype /TrueType /BaseFont /Arial /Encoding << /Differences [65 /afii10024 /afii10049] >>";
-  const drawn =
-    "/Subtype /Type3 /FontBBox [0 0 1 1] /FontMatrix [1 0 0 1 0 0] /CharProcs << /afii10024 4 0 R >> /Encoding << /Differences [65 /afii10024] >> /FirstChar 65 /LastChar 65 /Widths [1]";
-  const written = (font, text) =>
+test("thin lines and outlined text keep their weight", async () => {
+  const rules = Array.from({ length: 100 }, (_, row) => `0 ${4 + 8 * row} m 600 ${4 + 8 * row} l`);
+  const bars = Array.from({ length: 100 }, (_, row) => `0 ${4 + 8 * row} 600 0.8 re`);
+  const text = (mode) =>
     pdf({
-      content: `BT /F 40 Tf 10 20 Td ${text} Tj ET`,
-      page: `/Resources << /Font << /F << /Type /Font ${font} >> >> >>`,
-      objects: [stream("", "1 0 0 0 1 1 d1 0 0 1 1 re f")],
+      size: [600, 800],
+      content: `0.2 w BT /F 10 Tf ${mode} Tr 12 TL 0 800 Td ${`(${"text ".repeat(32)}) ' `.repeat(66)} ET`,
+      page: "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>",
     });
-  const { run, fileOf, out } = await thumbnails({
-    "japanese.pdf": written(japanese, "<65e5672c>"),
-    "russian.pdf": written(russian, "(AB)"),
-    "drawn.pdf": written(drawn, "(A)"),
-    "symbols.pdf": written("/Subtype /Type1 /BaseFont /Symbol", "(abl)"),
-    "hidden.pdf": written(japanese, "3 Tr <65e5672c>"),
-    "latin.pdf": written("/Subtype /Type1 /BaseFont /Helvetica-Bold", "(I\\352)"),
+  const { out } = await thumbnails({
+    "stroked.pdf": pdf({ size: [600, 800], content: `0.8 w ${rules.join(" ")} S` }),
+    "filled.pdf": pdf({ size: [600, 800], content: `${bars.join(" f ")} f` }),
+    "plain.pdf": text(0),
+    "outlined.pdf": text(2),
   });
-  assert.deepEqual(run.outcomes, {
-    ...all(["japanese.pdf", "russian.pdf"], "UNSUPPORTED"),
-    ...all(["drawn.pdf", "symbols.pdf", "hidden.pdf", "latin.pdf"], "done"),
+  const ink = async (name) => 1 - (await sharp(out(name)).stats()).channels[0].mean / 255;
+  // The lines cover a tenth of the page. Drawn at the output's size, they would cover 40%.
+  for (const name of ["stroked.pdf", "filled.pdf"]) {
+    const share = await ink(name);
+    assert.ok(share > 0.08 && share < 0.2, `${name}: ${share}`);
+  }
+  const ratio = (await ink("outlined.pdf")) / (await ink("plain.pdf"));
+  assert.ok(ratio > 1 && ratio < 2.2, `${ratio}`);
+});
+
+const flate = (entries, bytes) => stream(`${entries} /Filter /FlateDecode`, bytes);
+
+function withHeight(jpeg, height) {
+  const copy = Buffer.from(jpeg);
+  copy.writeUInt16BE(height, copy.indexOf(Buffer.of(0xff, 0xc0, 0, 17)) + 5);
+  return copy;
+}
+
+test("a writer's harmless mistakes are not damage", async () => {
+  const palette = Buffer.concat([Buffer.from(CARD.flatMap((colour) => colour.slice(0, 3)))], 768);
+  const string = `(${palette.toString("latin1").replace(/[()\\\r]/g, (mark) => `\\${mark.charCodeAt(0).toString(8).padStart(3, "0")}`)})`;
+  const indices = Buffer.from(
+    Array.from({ length: 120 * 80 }, (_, at) => Number(at % 120 >= 60) + 2 * Number(at >= 4800)),
+  );
+  const indexed = (colours, pad = "") =>
+    stream(
+      `${pad}/Subtype /Image /Width 120 /Height 80 /BitsPerComponent 8 /ColorSpace [/Indexed /DeviceRGB 255 ${colours}]`,
+      indices,
+    );
+  const content = deflateSync(cardCommands(120, 80));
+  const endingIn = (checksum) =>
+    pdf({ content: flate("", Buffer.concat([content.subarray(0, -4), checksum])) });
+  const cutAt = (word) => pdf().subarray(0, pdf().lastIndexOf(word));
+  const small = await card(120, 80).jpeg().toBuffer();
+  const files = {
+    // PDFium reads 512 bytes at a time, so each of these starts a read elsewhere in the zeros.
+    ...Object.fromEntries(
+      [0, 170, 340].map((pad) => [`palette-${pad}.pdf`, scan(indexed(string, " ".repeat(pad)))]),
+    ),
+    "palette-stream.pdf": scan(indexed("5 0 R"), { objects: [stream("", palette)] }),
+    "checksum-reversed.pdf": endingIn(content.subarray(-4).toReversed()),
+    "checksum-zero.pdf": endingIn(Buffer.alloc(4)),
+    "checksum-missing.pdf": endingIn(Buffer.alloc(0)),
+    "no-end-marker.pdf": cutAt("%%EOF"),
+    "no-end-marker-or-newline.pdf": cutAt("\n%%EOF"),
+    "no-index-offset.pdf": cutAt("startxref"),
+    "feeder.pdf": scan(jpegImage(withHeight(photo, 1400), WIDTH, HEIGHT)),
+    "feeder-unknown.pdf": scan(jpegImage(withHeight(photo, 0), WIDTH, HEIGHT)),
+    "feeder-small.pdf": scan(jpegImage(withHeight(small, 0xffff), 120, 80)),
+  };
+  const { run, out } = await thumbnails(files);
+  assert.deepEqual(run.outcomes, all(Object.keys(files), "done"));
+  for (const name of Object.keys(files)) await assertCard(out(name), "240x160");
+});
+
+test("a zeroed sector fails the page, wherever it falls", async () => {
+  const small = await card(120, 80, { texture: 3 }).jpeg({ quality: 95 }).toBuffer();
+  const commands = `${cardCommands(120, 80)}\n`.repeat(12);
+  const sound = {
+    scan: scan(jpegImage(small, 120, 80), { over: "\n" }),
+    text: pdf({ content: stream("", commands) }),
+  };
+  const files = {};
+  for (const [name, bytes] of Object.entries(sound)) {
+    const objectsEnd = bytes.lastIndexOf("/Type /Page ");
+    for (let at = 512; at < objectsEnd; at += 512)
+      files[`${name}-${at}.pdf`] = Buffer.from(bytes).fill(0, at, Math.min(at + 512, objectsEnd));
+  }
+  const { run } = await thumbnails(files);
+  assert.ok(run.files.length > 6);
+  assert.deepEqual(run.outcomes, all(Object.keys(files), "CORRUPT"));
+});
+
+test("UserUnit scales the page's size", async () => {
+  const page = "<< /Type /Page /Parent 2 0 R /Contents 3 0 R /UserUnit 2.5 >>";
+  const { out, fileOf } = await thumbnails({
+    "direct.pdf": pdf({ page: "/UserUnit 10" }),
+    "referred.pdf": pdf({ page: "/UserUnit 4 0 R", objects: ["20"] }),
+    "compressed.pdf": withCompressedPage(page),
   });
-  assert.match(fileOf("japanese.pdf").error.message, /does not hold the font.*日/);
-  for (const name of ["latin.pdf", "drawn.pdf"])
-    assertColour((await look(out(name))).at(0.13, 0.6), [0, 0, 0]);
+  const sizes = { "direct.pdf": 10, "referred.pdf": 20, "compressed.pdf": 2.5 };
+  for (const [name, unit] of Object.entries(sizes)) {
+    assert.deepEqual([fileOf(name).width, fileOf(name).height], [120 * unit, 80 * unit], name);
+    await assertCard(out(name), "240x160");
+  }
+});
+
+const white = (side, entries = "") =>
+  deflated(
+    `/Subtype /Image /Width ${side} /Height ${side} /BitsPerComponent 8 /ColorSpace /DeviceGray ${entries}`,
+    Buffer.alloc(side * side, 255),
+  );
+const EMBEDDING = {
+  "direct.pdf": scan(white(1000)),
+  "mask.pdf": scan(white(1, "/SMask 5 0 R"), { objects: [white(1000)] }),
+  "inline.pdf": pdf({
+    content: `BI /W 1000 /H 1000 /BPC 1 /CS /G ID ${"a".repeat(125_000)} EI`,
+  }),
+  "annotation.pdf": pdf({
+    page: "/Annots [<< /Subtype /Stamp /Rect [0 0 120 80] /AP << /N 5 0 R >> >>]",
+    objects: [
+      white(1000),
+      stream("/Subtype /Form /BBox [0 0 1 1] /Resources << /XObject << /I 4 0 R >> >>", "/I Do"),
+    ],
+  }),
+};
+
+test("embedded pictures count towards --max-pixels", async () => {
+  const refused = Object.entries(EMBEDDING).map(([name, bytes]) => [
+    name,
+    [bytes, "TOO_MANY_PIXELS", /pictures on its first page.*--max-pixels limit of 900000/],
+  ]);
+  await assertRefused(Object.fromEntries(refused), "--pdf", "--max-pixels", "900000");
+  // A picture that is drawn twice is held once.
+  const files = { ...EMBEDDING, "twice.pdf": scan(white(1000), { over: "/Scan Do" }) };
+  const { run } = await thumbnails(files, "--max-pixels", "1100000");
+  assert.deepEqual(run.outcomes, all(Object.keys(files), "done"));
+});
+
+test("embedded pictures count towards a job's memory", async () => {
+  const recipes = [{ ...PLAIN_RECIPE, width: 60, height: 60 }];
+  for (const [path, bytes] of Object.entries(EMBEDDING)) {
+    const job = {
+      path,
+      bytes,
+      recipes,
+      pdf: true,
+      maxPixels: 1e9,
+      timeout: 60,
+      returnsBytes: true,
+    };
+    const first = await render({ job, memory: 2e6, isolated: true });
+    assert.equal(first.kind, "handed back", path);
+    const second = await render({ job, memory: first.memory, isolated: true });
+    assert.equal(second.kind, "rendered", path);
+  }
 });

@@ -19,6 +19,7 @@ const CONTEXT_BYTES = 64 << 10;
 /** A larger stream is usually a picture. It is inflated again only if it has a run of zeros. */
 const MAX_ALWAYS_CHECKED = 128 << 10;
 const MAX_INFLATED_AT_ONCE = 8 << 20;
+const SECTOR = Buffer.alloc(512);
 const ZLIB_HEADER_BYTES = 2;
 const CHECKSUM_BYTES = 4;
 /** No encoder of these formats writes hundreds of zeros in a row, except as padding at the end. */
@@ -71,14 +72,29 @@ export async function isDamagedStream(
   if (filter === "FlateDecode")
     return (hasZeros || bytes.length <= MAX_ALWAYS_CHECKED) && isDamagedFlate(bytes, hasZeros);
   if (!hasZeros) return false;
-  if (filter === undefined) return isPageContent(bytes);
+  const isRawPicture = filter === undefined && stream.dictionary.includes("/Image");
+  if (!isRawPicture && hasZeroedSector(bytes, stream.offset)) return true;
+  if (filter === undefined) return !isRawPicture && isPageContent(bytes);
   if (filter === "DCTDecode") return [bytes, withTrueHeight(stream, bytes)].every(isDamagedJpeg);
   // A JPEG 2000 can have runs of zeros where it is blank, but not in its first few headers.
   const kept = filter === "JPXDecode" ? bytes.subarray(0, 384) : withoutZeroTail(bytes);
   return (filter === "JPXDecode" || NEVER_ZEROS.test(filter)) && hasZeroRun(kept);
 }
 
-/** Uncompressed pictures and fonts are full of zeros, but a list of drawing commands has none. */
+/** Whether a run of zeros starts and ends just where the disk's sectors do, as sound data will not. */
+function hasZeroedSector(bytes: Buffer, offset: number): boolean {
+  let start: number | undefined;
+  for (let at = -offset & (SECTOR.length - 1); at < bytes.length; at += SECTOR.length) {
+    if (SECTOR.equals(bytes.subarray(at, at + SECTOR.length))) start ??= at;
+    else if (start === undefined) continue;
+    // One byte of the data on either side may be zero by chance.
+    else if ((bytes[start - 1] || bytes[start - 2]) && (bytes[at] || bytes[at + 1])) return true;
+    else start = undefined;
+  }
+  return false;
+}
+
+/** Uncompressed palettes and fonts are full of zeros, but a list of drawing commands has none. */
 function isPageContent(bytes: Buffer): boolean {
   const text = bytes.toString("latin1", 0, MAX_ALWAYS_CHECKED);
   const isBinary = /[^\0\s -~]/.test(text.replace(/\((\\.|[^)])*\)/gs, ""));

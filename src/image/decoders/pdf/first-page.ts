@@ -65,16 +65,16 @@ export class FirstPage {
     });
   }
 
-  /** Draws the page and closes it. Its JPEGs keep at least `zoom` pixels for one of its units. */
-  async draw(size: Dimensions, zoom: number): Promise<Pixels> {
+  /** Draws the page into `pixels`, and closes it. Its JPEGs keep at least `zoom` pixels for one of its units. */
+  async draw(pixels: Pixels<Buffer>, zoom: number): Promise<void> {
     const { pdfium } = this;
-    const drawn = (isLoaded: boolean): Pixels => {
+    const draw = (isLoaded: boolean): void => {
       if (!isLoaded) this.load();
       this.stage = "drawing";
-      return pdfium.draw(size);
+      pdfium.draw(pixels);
     };
     this.copies = await this.jpegCopies(zoom);
-    let pixels = this.run(() => drawn(pdfium.page !== 0 && this.copies.size === 0));
+    this.run(() => draw(pdfium.page !== 0 && this.copies.size === 0));
     if (!this.isChecked) {
       await this.checkForDamage();
       // Without a request, all of the page's fonts are embedded.
@@ -82,12 +82,11 @@ export class FirstPage {
         this.fontRequests.length > 0 ? this.run(() => fontsThatLackGlyphs(pdfium)) : [];
       if (lacking.length > 0) {
         this.chosenFonts = chooseFonts(lacking, this.fontRequests);
-        pixels = this.run(() => drawn(false));
+        this.run(() => draw(false));
       }
       this.isChecked = true;
     }
     this.run(() => pdfium.close());
-    return pixels;
   }
 
   private load(): void {

@@ -31,7 +31,11 @@ export const open: Opener = async (file, { job, memory }) => {
     // A JPEG needs only enough pixels for the output, and some more so that it stays sharp.
     const zoom = (Math.min(factor, 2) * unit) / layout.shrink;
     const jpegZoom = decode === "full" ? Number.POSITIVE_INFINITY : zoom;
-    return { pixels: await page.draw(scaled(wanted, factor), jpegZoom) };
+    const { width, height } = scaled(wanted, factor);
+    const data = file.borrow(3 * width * height);
+    const pixels = { data, width, height, channels: 3 } as const;
+    await page.draw(pixels, jpegZoom);
+    return { pixels };
   }
 
   return {

@@ -128,7 +128,7 @@ export class Pdfium {
     pdf.FPDF_ImportPages(copy, this.document, "1", 0);
     pdf.PDFiumExt_SaveAsCopy(copy, writer);
     const size = pdf.PDFiumExt_GetFileWriterSize(writer);
-    const saved = this.bytesFrom(size, (start) =>
+    const saved = this.copyOut(Buffer.allocUnsafe(size), (start) =>
       pdf.PDFiumExt_GetFileWriterData(writer, start, size),
     );
     pdf.PDFiumExt_CloseFileWriter(writer);
@@ -163,18 +163,17 @@ export class Pdfium {
     );
   }
 
-  /** Draws the first page on white, with its annotations and form fields. */
-  draw({ width, height }: Dimensions): Pixels {
+  /** Draws the first page on white into RGB `pixels`, with its annotations and form fields. */
+  draw(pixels: Pixels<Buffer>): void {
+    const { data, width, height } = pixels;
     const { pdf, page } = this;
-    const length = 3 * width * height;
-    const data = this.bytesFrom(length, (start) => {
+    this.copyOut(data, (start) => {
       const bitmap = pdf.FPDFBitmap_CreateEx(width, height, BITMAP_BGR, start, 3 * width);
-      pdf.pdfium.HEAPU8.fill(255, start, start + length);
+      pdf.pdfium.HEAPU8.fill(255, start, start + data.length);
       pdf.FPDF_RenderPageBitmap(bitmap, page, 0, 0, width, height, 0, WITH_ANNOTATIONS | AS_RGB);
       if (pdf.FPDFPage_GetAnnotCount(page) > 0) this.drawFormFields(bitmap, { width, height });
       pdf.FPDFBitmap_Destroy(bitmap);
     });
-    return { data, width, height, channels: 3 };
   }
 
   fontName(font: number): string {
@@ -238,8 +237,9 @@ export class Pdfium {
     return start;
   }
 
-  /** Lends `write` some of PDFium's memory, and returns a copy of what it has written there. */
-  private bytesFrom(length: number, write: (start: number) => void): Buffer {
+  /** Lends `write` some of PDFium's memory, and copies what it writes there into `bytes`. */
+  private copyOut(bytes: Buffer, write: (start: number) => void): Buffer {
+    const { length } = bytes;
     const { pdfium } = this.pdf;
     const start = length < 2 ** 31 ? pdfium.wasmExports.malloc(length) : 0;
     if (!start)
@@ -248,7 +248,7 @@ export class Pdfium {
         "its page needs over 2 GB to draw; ask for a smaller size",
       );
     write(start);
-    const bytes = Buffer.from(pdfium.HEAPU8.subarray(start, start + length));
+    bytes.set(pdfium.HEAPU8.subarray(start, start + length));
     pdfium.wasmExports.free(start);
     return bytes;
   }
