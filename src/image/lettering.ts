@@ -8,7 +8,9 @@ import { installFault, type Sharp, sharp } from "./sharp.ts";
 const SIZE = 160;
 /** Longer lines are wrapped, at about 50 letters. */
 const MAX_WIDTH = 32 * SIZE;
-const OUTLINE = SIZE / 16;
+/** Much longer text would pass the largest size that Pango can lay out. */
+const MAX_CHARACTERS = 500;
+const OUTLINE = SIZE / 10;
 /** No font has these two code points. Pango's box for one shows four hex digits, and the other six. */
 const NO_SUCH_LETTERS = ["\u0378", "\u{50000}"];
 
@@ -25,6 +27,7 @@ const drawn = (text: string): Sharp =>
 /** Returns white letters with a black outline, which can be read on light and dark photos alike. */
 export async function drawLettering(text: string): Promise<Buffer> {
   if (installFault) throw new ThumbsError(installFault.code, installFault.message);
+  if (text.length > MAX_CHARACTERS) throw new Error(`it is over ${MAX_CHARACTERS} characters long`);
   await checkLetters(text);
   const room = { top: 2 * OUTLINE, right: 2 * OUTLINE, bottom: 2 * OUTLINE, left: 2 * OUTLINE };
   const letters = await toPixels(drawn(text).extend({ ...room, background: "#0000" }));

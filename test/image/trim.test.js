@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { thumbnail } from "batch-thumbs";
 import sharp from "sharp";
 import { thumbOf } from "../helpers/first-output.js";
 import { assertCard, assertColour, card, jpeg, look, png } from "../helpers/pictures.js";
@@ -136,5 +137,67 @@ test("a margin is clear to the pixel, even beside a sharpened or a grey picture"
     assert.ok(
       !isClear(100, 10) && !isClear(100, 89) && !isClear(left, 50) && !isClear(199 - left, 50),
     );
+  }
+});
+
+/** A picture of 600×400 whose backdrop has the level `shade(x, y)`, with x and y from 0 to 1. */
+function shaded(shade, noise = 0) {
+  let seed = 1;
+  const random = () => {
+    seed = (seed * 48271) % 2147483647;
+    return seed / 2147483647 - 0.5;
+  };
+  const data = Buffer.alloc(3 * 600 * 400).map((_, at) => {
+    const [x, y] = [(Math.floor(at / 3) % 600) / 600, Math.floor(at / 1800) / 400];
+    return Math.min(255, shade(x, y) + noise * random() + 0.5);
+  });
+  return sharp(data, { raw: { width: 600, height: 400, channels: 3 } });
+}
+
+test("a backdrop goes although it shades in any direction, and a pale product on it stays", async () => {
+  const shades = {
+    down: (_, y) => 250 - 15 * y,
+    steep: (_, y) => 220 + 30 * y,
+    across: (x) => 40 + 20 * x,
+    diagonal: (x, y) => 252 - 10 * x - 14 * y,
+    sweep: (_, y) => 248 - 18 / (1 + Math.exp(-14 * (y - 0.6))),
+    vignette: (x, y) => 250 - 44 * ((x - 0.5) ** 2 + (y - 0.5) ** 2),
+  };
+  for (const [name, shade] of Object.entries(shades)) {
+    const pale = (x, y) => shade(x, y) - (x >= 0.25 && x < 0.75 && y >= 0.25 && y < 0.75 ? 10 : 0);
+    for (const [kind, source] of [
+      ["floating.jpg", (await onBackdrop(shaded(shade, 8))).jpeg()],
+      ["standing.png", (await onBackdrop(shaded(shade), 203, 200)).png()],
+      ["pale.png", shaded(pale).png()],
+    ]) {
+      const { width, height, size } = await look(await trimmed(kind, await source.toBuffer()));
+      assert.ok(
+        Math.abs(width - 300) <= 3 && Math.abs(height - 200) <= 3,
+        `${name} ${kind}: ${size}`,
+      );
+    }
+  }
+});
+
+test("a still and an animated output of one source are each trimmed to what they show", async () => {
+  const input = await canvas(20, 20, "red").png().toBuffer();
+  const frame = (left) =>
+    canvas(200, 100, "white")
+      .composite([{ input, left, top: 30 }])
+      .png()
+      .toBuffer();
+  const frames = sharp([await frame(40), await frame(100)], { join: { animated: true } });
+  const source = await frames.gif().toBuffer();
+  for (const format of [
+    ["png", "webp"],
+    ["webp", "png"],
+  ]) {
+    const { outputs } = await thumbnail(source, { size: "original", trim: true, format });
+    const shapes = {};
+    for (const { data } of outputs) {
+      const { format, width, height, pages = 1 } = await sharp(data).metadata();
+      shapes[format] = `${width}x${height} in ${pages}`;
+    }
+    assert.deepEqual(shapes, { png: "20x20 in 1", webp: "80x20 in 2" });
   }
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, renameSync } from "node:fs";
 import { test } from "node:test";
+import { thumbnail, thumbs } from "batch-thumbs";
 import sharp from "sharp";
 import { profile, SPACES, toSrgb } from "../../fixtures/icc.js";
 import { withProfile } from "../../fixtures/jpeg-edits.js";
@@ -221,4 +222,70 @@ test("a logo on a plain JPEG is not squeezed into the source's bytes", async () 
   // Padding gives it as many bytes as the output has at a poor quality.
   const padded = Buffer.concat([source], await sizeAt(12));
   assert.equal((await thumbOf("a.jpg", padded, options)).length, await sizeAt(80));
+});
+
+test("a logo goes on the photo, and never on its padding or margin", async () => {
+  const padded = { fit: "contain", lossless: true };
+  for (const [options, box] of [
+    [padded, [157, 127, 40, 20]],
+    [{ ...padded, position: "top" }, [157, 77, 40, 20]],
+    [
+      { ...padded, size: "600x100", position: "right", watermarkPosition: "top-left" },
+      [403, 3, 40, 20],
+    ],
+    [{ ...padded, size: 240, margin: 20 }, [177, 147, 40, 20]],
+    [{ ...padded, size: 600 }, [414, 354, 80, 40]],
+    [{ size: 140, fit: "cover", margin: 20 }, [97, 107, 20, 10]],
+  ])
+    assert.deepEqual((await markIn(await marked(options))).box, box, JSON.stringify(options));
+  const [, top, , height] = (await markIn(await marked({ ...padded, watermarkPosition: "tile" })))
+    .box;
+  assert.ok(top >= 50 && top + height <= 150 && height > 60, `tiles cover rows ${top} + ${height}`);
+});
+
+/** Marks a plain picture with text. Returns the mark's width over its height, and its contrast. */
+async function lettering(watermarkText, level) {
+  const source = await plain(800, 400, [level, level, level]).png().toBuffer();
+  const options = { size: 800, watermarkText, watermarkSize: 0.5, lossless: true };
+  const [{ data }] = (await thumbnail(source, options)).outputs;
+  const { data: ink, info } = await sharp(data).trim().raw().toBuffer({ resolveWithObject: true });
+  const contrast = ink.reduce((most, value) => Math.max(most, Math.abs(value - level)), 0);
+  return { width: info.width, shape: info.width / info.height, contrast };
+}
+
+test("text stands out on white and on black, and markup in it is drawn as it is written", async () => {
+  for (const level of [0, 255]) {
+    const { width, contrast } = await lettering("© Jane", level);
+    assert.ok(width > 340 && width <= 400 && contrast > 150, `${width} px, ${contrast} levels`);
+  }
+  const bare = await lettering("Jane", 0);
+  for (const text of ["<b>Jane</b>", "</span>Jane & <", "&#74;&#97;&#110;e"])
+    assert.ok((await lettering(text, 0)).shape > 2 * bare.shape, text);
+});
+
+test("text that cannot be drawn stops the run at once, and changed text makes outputs again", async () => {
+  const dir = folder({ "in/a.png": backdrop });
+  for (const [args, message] of [
+    // Unicode has not assigned this code point, so no font has it.
+    [["--watermark-text", "Jane \u05ff"], /no installed font has .*U\+05FF/],
+    [["--watermark-text", "\u{40000}"], /no installed font has .*U\+40000/],
+    [["--watermark-text", " "], /no visible letter/],
+    [["--watermark-text", "a".repeat(501)], /over 500 characters/],
+    [["--watermark", "© Jane"], /no such file.*--watermark-text/],
+  ]) {
+    const { code, stderr } = await dir.run("in", "out", ...args);
+    assert.equal(code, 2);
+    assert.match(stderr, message);
+    assert.ok(!existsSync(dir.path("out")));
+  }
+  const statuses = [];
+  for (const watermarkText of ["Jane", "Jane", "John"]) {
+    const { results } = await thumbs({
+      input: dir.path("in"),
+      output: dir.path("out"),
+      watermarkText,
+    });
+    statuses.push(results[0].status);
+  }
+  assert.deepEqual(statuses, ["done", "fresh", "done"]);
 });

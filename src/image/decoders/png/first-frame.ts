@@ -12,25 +12,36 @@ import type { Header } from "../sharp.ts";
 const SEQUENCE_BYTES = 4;
 const CONTROL_BYTES = 26;
 
-/** Whether the file is an animation with no frame control chunk (fcTL) before its pixel data. */
-export function hasFallbackPicture({ others, beforePixels }: Chunks): boolean {
-  const types = others.slice(0, beforePixels).map(({ type }) => type);
-  return types.includes("acTL") && !types.includes("fcTL");
+/** Returns the first frame's control chunk (fcTL), followed by its data chunks (fdAT). */
+function firstFrameChunks({ others }: Chunks): Chunk[] {
+  const [control, next] = others.filter(({ type }) => type === "fcTL");
+  if (!control) return [];
+  const rest = others.slice(others.indexOf(control), next && others.indexOf(next));
+  return [control, ...rest.filter(({ type }) => type === "fdAT")];
+}
+
+/**
+ * Whether the file is an animation whose first frame starts after the ordinary pixel data. A whole
+ * file that has no such frame is shown as a still picture, as the specification asks.
+ */
+export function hasFallbackPicture(chunks: Chunks): boolean {
+  const types = chunks.others.slice(0, chunks.beforePixels).map(({ type }) => type);
+  if (!types.includes("acTL") || types.includes("fcTL")) return false;
+  return firstFrameChunks(chunks).length > 1 || !chunks.hasEnd;
 }
 
 /** Returns the first frame on a transparent canvas, which the frame need not fill. */
-export async function firstFramePixels({ others }: Chunks, canvas: Header): Promise<Pixels> {
-  const [control, next] = others.filter(({ type }) => type === "fcTL");
-  const parts = others
-    .slice(others.indexOf(control), next && others.indexOf(next))
-    .filter(({ type }) => type === "fdAT");
-  if (!control || parts.length === 0) throw truncated();
+export async function firstFramePixels(chunks: Chunks, canvas: Header): Promise<Pixels> {
+  const [control, ...parts] = firstFrameChunks(chunks);
+  if (parts.length === 0) throw truncated();
   if (control.data.length < CONTROL_BYTES) throw corrupt("PNG", "animation");
   const [width, height, left, top] = [4, 8, 12, 16].map((at) => control.data.readUInt32BE(at));
   const [right, bottom] = [canvas.width - width - left, canvas.height - height - top];
   if (right < 0 || bottom < 0) throw corrupt("PNG", "animation");
 
-  const [ihdr, ...colours] = others.filter(({ type }) => ["IHDR", "PLTE", "tRNS"].includes(type));
+  const [ihdr, ...colours] = chunks.others.filter(({ type }) =>
+    ["IHDR", "PLTE", "tRNS"].includes(type),
+  );
   const size = control.data.subarray(SEQUENCE_BYTES, SEQUENCE_BYTES + 8);
   const still = writePng([
     { type: "IHDR", data: Buffer.concat([size, ihdr.data.subarray(8)]) },

@@ -13,8 +13,8 @@ import {
   EmbeddedPixels,
 } from "./embedded.ts";
 import { withoutEmojiFonts } from "./fonts.ts";
-import { localName, SVG_OPTIONS } from "./markup.ts";
-import { withSymbolViewports, withTopBaselines } from "./placement.ts";
+import { localName } from "./markup.ts";
+import { withBrowserPlacement } from "./placement.ts";
 import { isSvg } from "./sniff.ts";
 import { Growth, plainText, tooLarge } from "./text.ts";
 import { withTextLengths } from "./text-length.ts";
@@ -118,7 +118,7 @@ async function prepare(bytes: Buffer, budget: Budget, depth: number): Promise<Bu
     copied = end;
   }
   const checked = [...parts, svg.slice(copied)].join("");
-  const mended = withoutEmojiFonts(withSymbolViewports(withTopBaselines(checked)));
+  const mended = withoutEmojiFonts(withBrowserPlacement(checked));
   return Buffer.from(await withTextLengths(mended, budget.growth));
 }
 
@@ -133,14 +133,10 @@ export const open: Opener = async (file, { job }) => {
   };
   // Given a path, librsvg would embed the files beside it.
   const svg = await prepare(await file.whole(), budget, 0);
-  const header = await readHeader(svg, SVG_OPTIONS);
-  // libvips also enlarges the whole drawing by density / 72, which is taken out of its size here.
-  const inCssPixels = (side: number): number =>
-    Math.max(1, Math.round((side * 72) / SVG_OPTIONS.density));
+  // Every entity has been expanded, so `unlimited` only lifts libxml2's limit of 10 MB on one
+  // attribute, which an embedded photo can pass.
   const picture = sharpPicture(svg, {
-    ...header,
-    width: inCssPixels(header.width),
-    height: inCssPixels(header.height),
+    ...(await readHeader(svg, { unlimited: true })),
     decodesPerSize: true,
     decode: "reduced",
   });

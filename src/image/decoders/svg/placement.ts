@@ -1,7 +1,22 @@
-/** Rewrites two things that librsvg draws in the wrong place. Excalidraw's drawings use both. */
+/** Rewrites the parts of an SVG that librsvg would size or place differently from a browser. */
+import { replaceInMarkup } from "./markup.ts";
 
 const SYMBOL = /<symbol\s[^<>]*>/g;
 const USE = /<use\s[^<>]*(?:\/>|>\s*<\/use>)/g;
+const PHYSICAL_LENGTH = /(?<=[\s"':,(])(-?(?:\d+(?:\.\d+)?|\.\d+))(in|cm|mm|pc|pt)(?=[\s"';,/)}])/g;
+const UNITS_PER_INCH: Record<string, number> = { in: 1, cm: 2.54, mm: 25.4, pc: 6, pt: 72 };
+
+export const withBrowserPlacement = (svg: string): string =>
+  withSymbolViewports(withTopBaselines(inPixels(svg)));
+
+/** Browsers count 96 pixels to an inch, and libvips only 72, which would shrink `12pt` text. */
+const inPixels = (svg: string): string =>
+  replaceInMarkup(svg, (markup) =>
+    markup.replace(
+      PHYSICAL_LENGTH,
+      (_, length, unit) => `${(96 * length) / UNITS_PER_INCH[unit]}px`,
+    ),
+  );
 
 const attribute = (tag: string, name: string): string | undefined =>
   new RegExp(`\\s${name}\\s*=\\s*["']([^"']*)`).exec(tag)?.[1];
@@ -11,7 +26,7 @@ const attribute = (tag: string, name: string): string | undefined =>
  * librsvg takes them as shares of the whole drawing, so only a corner of an embedded photo would
  * show. Wrapping each such `<use>` in an `<svg>` of its own size gives the right result.
  */
-export function withSymbolViewports(svg: string): string {
+function withSymbolViewports(svg: string): string {
   const symbols = svg.match(SYMBOL)?.filter((tag) => !attribute(tag, "viewBox")) ?? [];
   if (symbols.length === 0) return svg;
   const links = new Set(symbols.map((tag) => `#${attribute(tag, "id")}`));
@@ -25,7 +40,7 @@ export function withSymbolViewports(svg: string): string {
 }
 
 /** librsvg sets top-aligned text too high. In common fonts the baseline lies 0.9 em below the top. */
-export const withTopBaselines = (svg: string): string =>
+const withTopBaselines = (svg: string): string =>
   svg.replace(/<text\s[^<>]*>/g, (tag) =>
     attribute(tag, "dy") === undefined
       ? tag.replace('dominant-baseline="text-before-edge"', 'dominant-baseline="auto" dy="0.9em"')

@@ -6,7 +6,7 @@
 import escapeHtml from "escape-html";
 import { Parser } from "htmlparser2";
 import { sharp } from "../../sharp.ts";
-import { localName, STYLE_SHEET, SVG_OPTIONS } from "./markup.ts";
+import { localName, STYLE_SHEET } from "./markup.ts";
 import type { Growth } from "./text.ts";
 
 type Attributes = Record<string, string>;
@@ -33,7 +33,7 @@ interface FittedText extends OpenElement {
 }
 
 /** A text is measured in rows of this size in pixels, scaled so that its `textLength` spans TARGET. */
-const [ROW_WIDTH, ROW_HEIGHT, TARGET, INSET] = [1000, 10, 200, 50];
+const [ROW_WIDTH, ROW_HEIGHT, TARGET, INSET] = [960, 12, 200, 48];
 const TEXTS_PER_DRAWING = 250;
 const AFFECTS_FONT = /^(class|id|style|font.*|xml:(space|lang))$/;
 /** In the copies, this overrides every style that would move, hide or space the text. */
@@ -145,8 +145,7 @@ async function measure(texts: FittedText[], sheets: string): Promise<number[]> {
     }),
   );
   const drawing = `<svg xmlns="http://www.w3.org/2000/svg" width="${ROW_WIDTH}" height="${rows.length * ROW_HEIGHT}">${sheets}<style>.measured *{${PLAIN}}</style>${rows.join("")}</svg>`;
-  const ink = await sharp(Buffer.from(drawing), SVG_OPTIONS)
-    .resize(ROW_WIDTH, rows.length * ROW_HEIGHT, { fit: "fill" })
+  const ink = await sharp(Buffer.from(drawing), { unlimited: true })
     .extractChannel("alpha")
     .raw()
     .toBuffer();
