@@ -4,9 +4,9 @@
  * `.thumbs/` is not.
  */
 import { createHash, type Hash } from "node:crypto";
-import { createReadStream } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { createReadStream, createWriteStream } from "node:fs";
 import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { writeError } from "../basics/errors.ts";
 import { BLANK_SEAL } from "../basics/paths.ts";
 import { withFile } from "./storage.ts";
@@ -96,7 +96,7 @@ export async function writeSealed(
     const { found, actual } = await inspectReplaceable(store, key);
     if (found === "our output" && actual === wanted) return;
     const temporary = join(store.scratch, key);
-    await writeFile(temporary, pieces);
+    await pipeline(pieces, createWriteStream(temporary));
     await store.storage.put(key, temporary, stored);
   } catch (error) {
     throw writeError(error, key);
