@@ -73,6 +73,30 @@ test("letters that a PDF has no font for are drawn in an installed font", { skip
   }
 });
 
+test("a field that holds only its value gets letters that its own font lacks", async () => {
+  const filled = (value) =>
+    pdf({
+      content: "",
+      page: "/Annots [4 0 R]",
+      catalog: `/AcroForm << /Fields [4 0 R] /DR << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >> >> >> >>`,
+      objects: [
+        `<< /Type /Annot /Subtype /Widget /FT /Tx /T (name) /Rect [0 0 120 80] /DA (/F 40 Tf 0 g) /V <feff${hex(value)}> >>`,
+      ],
+    });
+  const files = {
+    "czech.pdf": filled("č"),
+    "russian.pdf": filled("Ж"),
+    "chinese.pdf": filled("日"),
+  };
+  const { run, out } = await thumbnails(files, { "squares.ttf": squaresFont("ačЖ日") });
+  assert.deepEqual(run.outcomes, all(Object.keys(files), "done"));
+  for (const name of Object.keys(files)) {
+    const { at } = await out(name);
+    const row = Array.from({ length: 100 }, (_, x) => at(x / 240, 0.55)[0]);
+    assert.ok(Math.min(...row) < 64, name);
+  }
+});
+
 test("a letter that no font has is refused, but only if it would be seen", { skip }, async () => {
   const font = simple("Arial", RARE);
   const glyph = `uni${hex(RARE).toUpperCase()}`;

@@ -35,11 +35,14 @@ const FAMILIES = {
 const FALLBACK = "helvetica";
 const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Bopomofo}]/u;
 
-/** Simplifies a font's name. PDFium asks for Arial as Helvetica, and for all narrow fonts as one. */
+/**
+ * Simplifies a font's name, so that it matches the name in PDFium's request. PDFium asks for all
+ * narrow fonts as one, and for Helvetica in place of Arial and of its own Chrom Sans.
+ */
 function familyOf(name: string): string {
   if (/narrow|condensed/i.test(name)) return "narrow";
   const [family] = name.toLowerCase().replace(/[ @]/g, "").split(/[-,]/);
-  return family.replace(/^arial/, FALLBACK);
+  return family.replace(/^(arial|chromsans)/, FALLBACK);
 }
 
 const isFor = (request: FontRequest, use: FontUse): boolean =>

@@ -1,5 +1,5 @@
 /** Finds the TrueType and OpenType fonts on this machine, and tells which characters each has. */
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, join } from "node:path";
 import fastGlob from "fast-glob";
@@ -15,8 +15,12 @@ export interface InstalledFont {
   /** 400 is regular and 700 is bold. */
   weight: number;
   isItalic: boolean;
+  /** Where in the file its `cmap` table lies, which maps characters to glyphs. */
+  cmapOffset: number;
   has(character: string): boolean;
 }
+
+const PLATFORM = { unicode: 0, windows: 3, custom: 4 };
 
 /** The usual font folders of Linux, macOS and Windows. Those that do not exist are skipped. */
 function fontFolders(): string[] {
@@ -76,6 +80,7 @@ function readFont(read: ReadBytes, path: string, size: number): InstalledFont | 
   return {
     path,
     size,
+    cmapOffset: cmap[0],
     name: basename(path).toLowerCase(),
     weight: metrics?.readUInt16BE(4) ?? 400,
     isItalic: metrics !== undefined && (metrics.readUInt16BE(62) & 1) === 1,
@@ -86,6 +91,25 @@ function readFont(read: ReadBytes, path: string, size: number): InstalledFont | 
   };
 }
 
+/** Each record is a platform, an encoding and the offset of one map of characters. */
+const recordsOf = (cmap: Buffer): Buffer[] =>
+  Array.from({ length: cmap.readUInt16BE(2) }, (_, at) => cmap.subarray(4 + 8 * at, 12 + 8 * at));
+
+const isUnicode = (record: Buffer): boolean =>
+  record.readUInt16BE(0) === PLATFORM.unicode ||
+  (record.readUInt16BE(0) === PLATFORM.windows && [1, 10].includes(record.readUInt16BE(2)));
+
+/**
+ * Returns the font's file with only its Unicode maps in use. For some PDFs, PDFium would prefer the
+ * font's old Macintosh map to the PDF's own encoding, and so draw "Ä" for "č".
+ */
+export function fontData({ path, size, cmapOffset }: InstalledFont): Buffer {
+  const bytes = readFileSync(path).subarray(0, size);
+  for (const record of recordsOf(bytes.subarray(cmapOffset)))
+    if (!isUnicode(record)) record.writeUInt16BE(PLATFORM.custom);
+  return bytes;
+}
+
 /** Returns one bit for each character up to U+FFFF, set if the font has a glyph for it. */
 function charactersIn(cmap: Buffer): Uint8Array {
   const bits = new Uint8Array(0x10000 / 8);
@@ -93,11 +117,9 @@ function charactersIn(cmap: Buffer): Uint8Array {
     for (let code = first; code <= Math.min(last, 0xfffe); code++)
       if (hasGlyph(code)) bits[code >> 3] |= 1 << (code & 7);
   };
-  for (let record = 4; record < 4 + 8 * cmap.readUInt16BE(2); record += 8) {
-    const [platform, encoding] = [cmap.readUInt16BE(record), cmap.readUInt16BE(record + 2)];
-    const table = cmap.subarray(cmap.readUInt32BE(record + 4));
-    const isUnicode = platform === 0 || (platform === 3 && (encoding === 1 || encoding === 10));
-    const format = isUnicode && table.readUInt16BE(0);
+  for (const record of recordsOf(cmap).filter(isUnicode)) {
+    const table = cmap.subarray(record.readUInt32BE(4));
+    const format = table.readUInt16BE(0);
     if (format === 12) {
       for (let group = 16; group < 16 + 12 * table.readUInt32BE(12); group += 12)
         add(table.readUInt32BE(group), table.readUInt32BE(group + 4));

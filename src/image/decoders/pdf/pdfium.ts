@@ -11,7 +11,7 @@ import type { ReadBytes } from "../../containers/tiff.ts";
 import type { Pixels } from "../../pixels.ts";
 import { corrupt } from "../damage.ts";
 import type { FontChooser } from "./fonts.ts";
-import { installedFonts } from "./installed-fonts.ts";
+import { fontData, installedFonts } from "./installed-fonts.ts";
 
 /** The package's types leave out `HEAPU8`, the view of memory that is replaced when memory grows. */
 type PdfiumModule = WrappedPdfiumModule & { pdfium: { HEAPU8: Uint8Array } };
@@ -24,6 +24,11 @@ const PITCH = { fixed: 0x01, roman: 0x10 };
 const BITMAP_BGR = 2;
 const [WITH_ANNOTATIONS, AS_RGB] = [0x01, 0x10];
 const RESULT_BYTES = 256;
+/**
+ * A form field may hold a value and no drawing of it. PDFium then writes the letters that the field's
+ * font lacks in one of these, but only if it is told that they are installed.
+ */
+const FORM_FONTS = ["Arial", "Batang", "MingLiU", "MS Gothic", "SimSun"];
 
 let loading: Promise<Pdfium> | undefined;
 
@@ -211,10 +216,9 @@ export class Pdfium {
     };
     // Table 0 stands for the whole file. A call without room asks only for the size.
     const getFontData = (...[, handle, table, into, room]: number[]): number => {
-      const { path, size } = installedFonts()[handle - 1];
-      if (table === 0 && room >= size)
-        pdfium.HEAPU8.set(readFileSync(path).subarray(0, size), into);
-      return table === 0 ? size : 0;
+      const font = installedFonts()[handle - 1];
+      if (table === 0 && room >= font.size) pdfium.HEAPU8.set(fontData(font), into);
+      return table === 0 ? font.size : 0;
     };
     // PDFium caches fonts by this name, so each file needs its own.
     const getFaceName = (...[, handle, into, room]: number[]): number => {
@@ -222,11 +226,18 @@ export class Pdfium {
       if (room >= name.length) pdfium.HEAPU8.set(name, into);
       return name.length;
     };
+    const listFonts = (_: number, mapper: number): void => {
+      for (const name of FORM_FONTS) {
+        pdfium.stringToUTF8(name, this.results, RESULT_BYTES);
+        this.pdf.FPDF_AddInstalledFont(mapper, this.results, 0);
+      }
+    };
+    const list = pdfium.addFunction(listFonts, "vii");
     const map = pdfium.addFunction(mapFont, "iiiiiiii");
     const data = pdfium.addFunction(getFontData, "iiiiii");
     const name = pdfium.addFunction(getFaceName, "iiiii");
     // The first field is the struct's version, and the zeros are callbacks that are optional.
-    this.pdf.FPDF_SetSystemFontInfo(this.struct([1, 0, 0, map, 0, data, name, 0, 0]));
+    this.pdf.FPDF_SetSystemFontInfo(this.struct([1, 0, list, map, 0, data, name, 0, 0]));
   }
 
   /** Allocates a C struct of 32-bit fields, which lasts as long as this instance. */
