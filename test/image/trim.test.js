@@ -44,6 +44,13 @@ test("a pale product, a hairline, a blank picture and one with no border all sta
   const expected = [
     [drawn(`<rect x="50" y="60" width="200" height="100" fill="#fafafa"/>${dot}`), "200x100"],
     [drawn(`<rect x="120" y="110" width="180" height="1" fill="#ddd"/>${dot}`), "200x20"],
+    // The grey bar is content, and not the start of a backdrop that shades to white.
+    [
+      drawn(
+        `<rect width="400" height="30" fill="#e0e0e0"/><rect x="9" width="1" height="1"/>${dot}`,
+      ),
+      "400x120",
+    ],
     [drawn(""), "400x300"],
     [canvas(400, 300, "transparent").png(), "400x300"],
     [card(400, 300).png(), "400x300"],

@@ -12,6 +12,8 @@ const [MIN_RANGE, MAX_RANGE] = [4, 48];
 
 /** One channel's levels at evenly spaced points along a side. */
 type Profile = number[];
+/** The left, right, top and bottom profiles. A side that shows no backdrop is undefined. */
+type Sides = (Profile | undefined)[];
 
 /** Returns a copy of the frames without the shading that their sides show, or the frames if none do. */
 export function withoutShading(frames: Frames): Frames {
@@ -24,8 +26,9 @@ export function withoutShading(frames: Frames): Frames {
     profilesOf(frames, (along, inward) => inward * width + along, width),
     profilesOf(frames, (along, inward) => (height - 1 - inward) * width + along, width),
   ];
-  if (sides.filter(Boolean).length < 2) return frames;
-  const grids = [0, 1, 2].map((channel) => backdropGrid(sides.map((side) => side?.[channel])));
+  const byChannel = [0, 1, 2].map((channel) => sides.map((side) => side?.[channel]));
+  if (!byChannel.every(isOneBackdrop)) return frames;
+  const grids = byChannel.map(backdropGrid);
   const range = Math.max(
     ...grids.map((grid) => Math.max(...grid.flat()) - Math.min(...grid.flat())),
   );
@@ -68,12 +71,29 @@ function profilesOf(
   return isOpaque && profiles.every(isSmooth) ? profiles : undefined;
 }
 
+/** Smooth sides can also be unrelated surfaces, such as a screenshot's toolbar and its page. */
+function isOneBackdrop([left, right, top, bottom]: Sides): boolean {
+  const last = POINTS - 1;
+  const gap = (a?: number, b?: number) =>
+    a === undefined || b === undefined ? [] : Math.abs(a - b);
+  const atCorners = [
+    gap(left?.[0], top?.[0]),
+    gap(right?.[0], top?.[last]),
+    gap(left?.[last], bottom?.[0]),
+    gap(right?.[last], bottom?.[last]),
+  ].flat();
+  // Two opposite sides share no corner, so they are compared with each other.
+  const opposite = [gap(left?.[0], right?.[0]), gap(top?.[0], bottom?.[0])].flat();
+  const gaps = atCorners.length > 0 ? atCorners : opposite;
+  return gaps.length > 0 && Math.max(...gaps) <= MIN_RANGE;
+}
+
 /**
  * Estimates the backdrop, row by row, at POINTS × POINTS places. It blends the left side into the
  * right, and then adds what the top and bottom show besides (a Coons patch). A side that the
  * content touches is missing, and the opposite side stands in for it.
  */
-function backdropGrid([left, right, top, bottom]: (Profile | undefined)[]): Profile[] {
+function backdropGrid([left, right, top, bottom]: Sides): Profile[] {
   const shares = Array.from({ length: POINTS }, (_, point) => point / (POINTS - 1));
   const blend = (a: number | undefined, b: number | undefined, share: number): number =>
     interpolate([a ?? b ?? 0, b ?? a ?? 0], share);
