@@ -73,7 +73,7 @@ test("the commands in the README and the recipes make what they say", {
   const commands = ["README.md", "docs/recipes.md"].flatMap((page) =>
     read(page).match(/^(thumbs |npm run demo).*/gm),
   );
-  assert.ok(commands.length >= 7);
+  assert.ok(commands.length >= 12);
   for (const command of commands) {
     const dir = folder({
       "package.json": read("package.json"),
