@@ -5,14 +5,20 @@ import { secondsPerPixel } from "./encode.ts";
 import type { HandedBack, Task } from "./job.ts";
 import type { Resize } from "./resize.ts";
 
-/** A thread's native work cannot be stopped, so a thread takes only jobs that are sure to end soon. */
+/**
+ * Native code cannot be stopped on a worker thread, so a job that may take longer runs in a
+ * process.
+ */
 const MAX_THREAD_SECONDS = 10;
-/** An encoder's frame and working copies. */
+/** The memory that an encoder needs for its frame and its working copies. */
 const BYTES_PER_OUTPUT_PIXEL = 12;
-/** A trim may hold the whole picture, as decoded and upright. */
+/** Trimming may hold the whole picture twice: as it was decoded, and turned upright. */
 const BYTES_PER_TRIMMED_PIXEL = 8;
 
-/** Checks a job before any pixel is decoded. Throws if it is refused; says so if it needs more room. */
+/**
+ * Checks a job against the size limits before any pixel is decoded, and throws if it breaks one. If
+ * the job needs more memory or time than it has here, returns a request to run it elsewhere.
+ */
 export function admit(task: Task, picture: Picture, resizes: Resize[]): HandedBack | undefined {
   const { maxPixels, timeout, minSize = 0 } = task.job;
   if (Math.min(picture.width, picture.height) < minSize && !picture.isVector) {
@@ -43,7 +49,7 @@ export function checkPixels(picture: Picture, { layout, animated }: Resize, limi
   const check = (what: string, { width, height }: Dimensions): void => {
     if (width * height * frames <= limit) return;
     const size = `${width}×${height}${frames > 1 ? ` in ${frames} frames` : ""}`;
-    const message = `${what} is ${size}, over the --max-pixels limit of ${limit}`;
+    const message = `${what} is ${size}, over the --max-pixels limit of ${limit}; raise the limit to allow it`;
     throw new ThumbsError("TOO_MANY_PIXELS", message);
   };
   if (!picture.isVector) check("the picture", picture);

@@ -1,14 +1,19 @@
-/** Where a source's bytes are. Anything that can be read by ranges will do. */
+/**
+ * An `Origin` supplies a source's bytes by ranges, whether they are in a file, memory or a bucket.
+ */
 import { closeSync, constants, fstatSync, openSync, read, type Stats } from "node:fs";
 import { promisify } from "node:util";
 import { ThumbsError } from "../basics/errors.ts";
 
 export interface Origin {
-  /** Gives its size. */
+  /** Opens the source and returns its size in bytes. */
   open(): number | Promise<number>;
-  /** Gives how many bytes it has put in `into`, which is 0 only at the end. */
+  /**
+   * Reads from `position` and returns the number of bytes read, which is 0 only at the source's
+   * end.
+   */
   read(into: Buffer, position: number): Promise<number>;
-  /** Since it was opened. */
+  /** Whether the source has been modified since `open`. */
   hasChanged(): boolean;
   close(): void;
 }

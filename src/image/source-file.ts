@@ -3,16 +3,24 @@ import { ThumbsError, temporaryError, unreadable } from "../basics/errors.ts";
 import { type Content, contentHasher, hashOfParts, type Range } from "../basics/stamp.ts";
 import { FileOrigin, type Origin } from "./origin.ts";
 
-/** A larger file is not loaded unasked, so that sharp can stream it from disk. */
+/**
+ * A larger file is loaded only if its decoder asks for all of it. Otherwise sharp streams it from
+ * disk.
+ */
 const MAX_IN_MEMORY = 64 << 20;
 const HEAD_BYTES = 64 << 10;
 const MAX_REUSED = 16 << 20;
 const COPY_BYTES = 4 << 20;
 
-/** Fresh memory costs page faults and garbage collections, so buffers pass from job to job. */
+/**
+ * Buffers are reused from job to job, because new memory costs page faults and garbage collections.
+ */
 const spareBuffers: Buffer[] = [];
 
-/** The smallest spare that will do. A new one replaces a spare, which bounds their number. */
+/**
+ * Returns the smallest spare buffer that is large enough, or else a new one. In that case the
+ * largest spare is dropped, so that the number of buffers does not grow.
+ */
 function takeBuffer(size: number): Buffer {
   spareBuffers.sort((a, b) => a.length - b.length);
   const index = spareBuffers.findIndex(({ length }) => length >= size);
@@ -21,11 +29,12 @@ function takeBuffer(size: number): Buffer {
 }
 
 /**
- * A source, open for reading. If a decoder takes parts of it through `read`, then those parts and
- * the head are all that its hash covers, since nothing else can have reached the picture.
+ * A source file that is open for reading, and that can hash its content. If a decoder reads only parts
+ * of it through `read`, the hash covers just those parts and the first 64 kB (the head), because no
+ * other bytes can have affected the picture.
  */
 export class SourceFile {
-  /** The whole file, or its head, once it is loaded. Valid until `close`. */
+  /** After `load`, the whole file or its first 64 kB. The memory is reused after `close`. */
   bytes: Buffer = Buffer.alloc(0);
   size = 0;
   private readonly readTimes: number[] = [];
@@ -34,7 +43,9 @@ export class SourceFile {
   private readonly borrowed: Buffer[] = [];
   private readonly parts = new Map<string, { offset: number; bytes: Promise<Buffer> }>();
 
-  /** With an origin that is not a file, `path` is only a name until `copyTo` has been called. */
+  /**
+   * If the bytes come from memory or a bucket, no file exists at `path` until `copyTo` is called.
+   */
   constructor(
     public path: string,
     private readonly origin: Origin = new FileOrigin(path),
@@ -42,7 +53,10 @@ export class SourceFile {
     this.isOnDisk = origin instanceof FileOrigin;
   }
 
-  /** The read leaves the thread free, so that a slow disk holds up no other job. */
+  /**
+   * Opens the file and fills `bytes`. It reads asynchronously, so a slow disk holds up no other
+   * job.
+   */
   async load(wanted: "head" | "whole" = "whole"): Promise<void> {
     try {
       this.size ||= await this.origin.open();
@@ -55,7 +69,9 @@ export class SourceFile {
       this.bytes = await this.readAt(0, Buffer.allocUnsafe(Math.min(this.size, HEAD_BYTES)));
   }
 
-  /** Gives decoders a real file to read, as `path`. */
+  /**
+   * Copies the source to a file on disk, for a decoder that needs one, and sets `this.path` to it.
+   */
   async copyTo(path: string): Promise<void> {
     const piece = this.borrow(Math.min(this.size, COPY_BYTES));
     try {
@@ -75,7 +91,10 @@ export class SourceFile {
     this.isOnDisk = true;
   }
 
-  /** A read also waits for this thread's other jobs, so the quickest shows the storage's own delay. */
+  /**
+   * Estimates the time spent waiting for storage, as the number of reads times the quickest read.
+   * Slower reads include time that this thread spent on other jobs.
+   */
   get readMs(): number {
     return this.readTimes.length * this.readTimes.reduce((a, b) => Math.min(a, b));
   }
@@ -95,14 +114,14 @@ export class SourceFile {
     return this.bytes;
   }
 
-  /** Memory for this job's own use, with anything in it. Valid until `close`. */
+  /** Lends the job an uninitialised buffer, which is taken back at `close`. */
   borrow(size: number): Buffer {
     const buffer = takeBuffer(size);
     this.borrowed.push(buffer);
     return buffer.subarray(0, size);
   }
 
-  /** Gives fewer bytes where the file ends first. They must not be changed. */
+  /** Reads a range, or as much of it as the file has. The result is shared, so do not change it. */
   async read(offset: number, length: number): Promise<Buffer> {
     const end = Math.min(offset + length, this.size);
     if (!(offset >= 0 && end > offset)) return Buffer.alloc(0);
@@ -114,12 +133,14 @@ export class SourceFile {
     return bytes;
   }
 
-  /** Hashes the file while `decoding` reads it, and then looks for a change made meanwhile. */
+  /**
+   * Hashes the file while it is being decoded. The hash is empty if the file changed in that time.
+   */
   async contentDuring(decoding: Promise<unknown>): Promise<Content> {
-    // Which parts count is known only once the decoder has read them.
+    // If only parts are hashed, wait for the decoder, since it decides which parts are read.
     const hasParts = !this.isInMemory && !this.isStreamed;
     const hashing = hasParts ? decoding.then(() => this.hash()) : this.hash();
-    // Both need the file open, even when the other has failed.
+    // The caller closes the file, so wait for both to finish even if one of them fails.
     await Promise.allSettled([decoding, hashing]);
     const content = await hashing.catch((error) => decoding.then(() => Promise.reject(error)));
     return this.origin.hasChanged() ? { hash: "" } : content;
@@ -130,7 +151,7 @@ export class SourceFile {
     spareBuffers.push(...this.borrowed.splice(0).filter(({ length }) => length <= MAX_REUSED));
   }
 
-  /** Its decoder reads it from its path. */
+  /** Whether the file is too large to load, so that its decoder reads it from disk by its path. */
   private get isStreamed(): boolean {
     return this.parts.size === 0 && !this.fitsInMemory && this.isOnDisk;
   }

@@ -1,31 +1,40 @@
-/** The boxes of an ISO base media file (ISO/IEC 14496-12): HEIF, AVIF, CR3, MP4 and MOV. */
+/**
+ * Reads the boxes (typed, nested blocks) of HEIF, AVIF, CR3, MP4 and MOV files: ISO/IEC 14496-12.
+ */
 import { ThumbsError } from "../../basics/errors.ts";
 
-/** Where a box's content lies, after its header. `end` is as declared, so it can be past the data. */
+/**
+ * Where a box's content lies. `end` comes from the box's header, so in a cut file it can be past
+ * the end.
+ */
 export interface BoxRange {
-  /** Four letters; for a `uuid` box, its 32 hexadecimal digits. */
+  /** The box's four-letter type, or for a `uuid` box its UUID in 32 hexadecimal digits. */
   type: string;
   start: number;
   end: number;
 }
 
 export interface Box extends BoxRange {
-  /** Shorter than declared where the data ends first. */
+  /** The box's content. It is shorter than the header says if the file is cut short. */
   body: Buffer;
 }
 
-/** As much of a `SourceFile` as is needed here. */
+/** A file that can be read in ranges. `read` returns fewer bytes if the file ends first. */
 export interface RangeReader {
   size: number;
   read(offset: number, length: number): Promise<Buffer>;
 }
 
-/** A size, a type, a 64-bit size and a UUID. */
+/** The longest box header holds a size, a type, a 64-bit size and a UUID. */
 const MAX_HEADER_BYTES = 32;
-/** Each costs a read. Real files have a handful before the one that is sought. */
+/**
+ * Each box costs one read from the file, so the search gives up here. Real files have only a few.
+ */
 const MAX_BOXES_READ = 256;
 
-/** `header` lies at `offset`, in a parent that ends at `limit`. */
+/**
+ * Parses the header of the box at `offset`. A box of size 0 runs to `limit`, where its parent ends.
+ */
 function rangeOf(header: Buffer, offset: number, limit: number): BoxRange | undefined {
   if (header.length < 8) return undefined;
   let size = header.readUInt32BE(0) || limit - offset;
@@ -43,7 +52,9 @@ function rangeOf(header: Buffer, offset: number, limit: number): BoxRange | unde
   return { type, start: offset + length, end: offset + size };
 }
 
-/** The boxes that follow each other from `from` on, up to the first that makes no sense. */
+/**
+ * Yields consecutive boxes, starting at the offset `from`, and stops at the first invalid header.
+ */
 export function* boxesIn(bytes: Buffer, from = 0): Generator<Box> {
   for (let offset = from; ; ) {
     const range = rangeOf(bytes.subarray(offset, offset + MAX_HEADER_BYTES), offset, bytes.length);
@@ -53,7 +64,9 @@ export function* boxesIn(bytes: Buffer, from = 0): Generator<Box> {
   }
 }
 
-/** The content of the first box at a path of types, such as `"mdia", "minf", "stbl"`. */
+/**
+ * Returns the content of the first nested box at a path of types, such as `"mdia", "minf", "stbl"`.
+ */
 export function findBox(bytes: Buffer | undefined, ...path: string[]): Buffer | undefined {
   if (!bytes || path.length === 0) return bytes;
   for (const { type, body } of boxesIn(bytes))
@@ -104,7 +117,7 @@ export class Fields {
     return this.body.subarray(this.offset - length, this.offset);
   }
 
-  /** Of 0 to 8 bytes. */
+  /** Reads an unsigned integer of 0 to 8 bytes. */
   uint(length: number): number {
     return this.bytes(length).reduce((value, byte) => value * 256 + byte, 0);
   }
@@ -117,7 +130,7 @@ export class Fields {
     return this.bytes(4).toString("latin1");
   }
 
-  /** Text up to a zero byte, or to the end of the box. */
+  /** Reads text up to a zero byte, or to the end of the box. */
   text(): string {
     const zero = this.body.indexOf(0, this.offset);
     return this.bytes(zero < 0 ? this.left : zero + 1 - this.offset)

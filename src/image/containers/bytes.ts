@@ -1,4 +1,6 @@
-/** Joins the parts that are there. Strings are in Latin-1. */
+/**
+ * Joins the parts into one buffer. Undefined parts are skipped, and strings are encoded as Latin-1.
+ */
 export const bytesOf = (...parts: (Buffer | string | undefined)[]): Buffer =>
   Buffer.concat(
     parts.flatMap((part) =>
@@ -14,5 +16,5 @@ export function uintBE(value: number, length: number): Buffer {
 
 export const uintLE = (value: number, length: number): Buffer => uintBE(value, length).reverse();
 
-/** Brings a part to an even length. */
+/** Returns the zero byte, if any, that must follow a buffer to make its length even. */
 export const paddingOf = ({ length }: Buffer): Buffer => Buffer.alloc(length % 2);

@@ -1,14 +1,16 @@
-/** The blocks of a GIF89a file. */
+/** Splits a GIF file into its blocks, without decoding any pixels. */
 
 export const BLOCK = { extension: 0x21, image: 0x2c, trailer: 0x3b };
 const SCREEN_BYTES = 13;
 const IMAGE_BYTES = 10;
-/** Some programs end a block twice. */
+/** Some programs write the zero that ends a block twice, so a few stray zeros are skipped. */
 const MAX_STRAY_ZEROS = 4;
 
 const paletteBytes = (flags: number): number => (flags & 0x80 ? 6 << (flags & 7) : 0);
 
-/** `end` is where the blocks stop. In a whole file the trailer lies there. */
+/**
+ * `end` is the offset after the last block. In a complete file, the trailer byte is at that offset.
+ */
 export function gifBlocks(gif: Buffer): { header: Buffer; blocks: Buffer[]; end: number } {
   const header = gif.subarray(0, SCREEN_BYTES + paletteBytes(gif[10]));
   const blocks: Buffer[] = [];

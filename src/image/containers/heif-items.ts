@@ -1,4 +1,7 @@
-/** The items of a HEIF or AVIF file and their properties (ISO/IEC 23008-12), from its `meta` box. */
+/**
+ * Reads the `meta` box of a HEIF or AVIF file (ISO/IEC 23008-12). That box lists the file's items,
+ * which are its pictures, tiles and blocks of metadata, with their properties and locations.
+ */
 import { ThumbsError } from "../../basics/errors.ts";
 import type { Colour } from "../colour/step.ts";
 import { type Box, boxesIn, Fields, findBox, findBoxInFile, type RangeReader } from "./boxes.ts";
@@ -10,15 +13,23 @@ export interface Extent {
 
 export interface Item {
   id: number;
-  /** Such as `hvc1`, `av01`, `grid`, `Exif` or `mime`. */
+  /** The kind of item, such as `hvc1`, `av01`, `grid`, `Exif` or `mime`. */
   type: string;
-  /** Of a `mime` item. */
+  /** The MIME type of the item's data, if `type` is `mime`. */
   contentType?: string;
-  /** In the order in which they apply. */
+  /**
+   * The item's properties, such as its crop and rotation, in the order in which they are applied.
+   */
   properties: Box[];
-  /** The items that it refers to, by kind: a grid's tiles are `dimg`, a preview's photo is `thmb`. */
+  /**
+   * The items that this one refers to, by type of reference. `dimg` leads from a grid to its tiles,
+   * and `thmb` from a preview to its photo.
+   */
   references: Map<string, Item[]>;
-  /** Where its data lies: in `inline` if that is set, or else in the file. */
+  /**
+   * The byte ranges of the item's data. They are within `inline` if that is set, or else within the
+   * file.
+   */
   extents: Extent[];
   inline?: Buffer;
 }
@@ -28,7 +39,7 @@ export interface Items {
   all: Item[];
 }
 
-/** Code points of ITU-T H.273. */
+/** A colour space, as the numbers that ITU-T H.273 gives to its primaries, curve and matrix. */
 export interface Nclx {
   primaries: number;
   transfer: number;
@@ -42,7 +53,7 @@ const VERSION_AND_FLAGS = 4;
 export const damagedHeader = (what: string): ThumbsError =>
   new ThumbsError("CORRUPT", `its header is damaged: ${what}`);
 
-/** Gives nothing for a file without a primary item, such as a bare image sequence. */
+/** Returns undefined for a file without a primary item, such as a bare image sequence. */
 export async function readItems(file: RangeReader): Promise<Items | undefined> {
   const meta = await findBoxInFile(file, "meta");
   if (!meta) return undefined;
@@ -66,7 +77,10 @@ export async function readItems(file: RangeReader): Promise<Items | undefined> {
 export const propertyOf = (item: Item, type: string): Buffer | undefined =>
   item.properties.find((property) => property.type === type)?.body;
 
-/** An item can have two `colr` properties, one of each kind. */
+/**
+ * Finds the item's colour property of one of these kinds. It can have both an ICC profile and
+ * `nclx`.
+ */
 function colr(item: Item, ...kinds: string[]): Buffer | undefined {
   return item.properties
     .find(({ type, body }) => type === "colr" && kinds.includes(body.toString("latin1", 0, 4)))
@@ -89,7 +103,7 @@ export function nclxOf(item: Item): Nclx | undefined {
   return { primaries, transfer, matrix, isFullRange: fields.uint(1) >= 0x80 };
 }
 
-/** An ICC profile comes before `nclx`, which then only says how to get RGB. */
+/** Returns the item's colour space. If it has both an ICC profile and `nclx`, the profile wins. */
 export function colourOf(item: Item): Colour | undefined {
   const profile = withFirstTile(item)
     .map((one) => colr(one, "prof", "rICC"))
@@ -111,9 +125,9 @@ function listItems(iinf: Buffer | undefined): Map<number, Item> {
     if (boxType !== "infe" || body[0] < 2) continue;
     const { version, fields } = fullBox(body);
     const id = fields.uint(version === 2 ? 2 : 4);
-    fields.uint(2); // protection
+    fields.uint(2); // Skip the protection index.
     const type = fields.fourLetters();
-    fields.text(); // name
+    fields.text(); // Skip the item's name.
     const contentType = type === "mime" ? fields.text() : undefined;
     items.set(id, { id, type, contentType, properties: [], references: new Map(), extents: [] });
   }
@@ -163,7 +177,7 @@ function addProperties(items: Map<number, Item>, iprp: Buffer | undefined): void
     for (let left = fields.uint(4); left > 0; left--) {
       const item = items.get(fields.uint(version === 0 ? 2 : 4));
       for (let count = fields.uint(1); count > 0; count--) {
-        // The top bit says whether it is essential, and they are counted from 1.
+        // The top bit marks an essential property. The other bits are its index, counted from 1.
         const index = flags & 1 ? fields.uint(2) & 0x7fff : fields.uint(1) & 0x7f;
         if (properties[index - 1]) item?.properties.push(properties[index - 1]);
       }

@@ -1,4 +1,4 @@
-/** The marker segments of a JPEG file (ITU-T T.81, annex B). */
+/** Finds the marker segments of a JPEG file (ITU-T T.81, annex B). */
 
 export const MARKER = {
   baseline: 0xc0,
@@ -23,14 +23,17 @@ export const PHOTOSHOP_ID = "Photoshop 3.0\0";
 
 export interface JpegSegment {
   marker: number;
-  /** Of its marker. */
+  /** The offset of the segment's marker. */
   start: number;
-  /** As declared, so it can be past the data. */
+  /** The offset after the segment, by its stated length. In a cut file it can be past the end. */
   end: number;
   body: Buffer;
 }
 
-/** Passes over scan data, restart markers and stray bytes alike. */
+/**
+ * Returns the first segment at or after `from`, skipping pixel data, restart markers and stray
+ * bytes.
+ */
 export function nextSegment(bytes: Buffer, from: number): JpegSegment | undefined {
   for (let at = bytes.indexOf(0xff, from); at >= 0; at = bytes.indexOf(0xff, at + 1)) {
     const marker = bytes[at + 1];

@@ -1,23 +1,31 @@
-/** Lets a parser that cannot wait read a file that is not in memory. */
+/**
+ * Lets a synchronous parser read a file that is not in memory, fetching only the parts that it
+ * needs.
+ */
 import { ThumbsError } from "../../basics/errors.ts";
 import type { RangeReader } from "./boxes.ts";
 import type { ReadBytes } from "./tiff.ts";
 
-/** A directory's values usually lie near it, and one read costs the same up to about here. */
+/**
+ * Reads are rounded up to blocks of this size. That costs no more time, and often covers the next
+ * read.
+ */
 const BLOCK = 16 << 10;
-/** Several times what any real file needs. */
+/** These limits stop a damaged header from causing endless reads. Real files need far less. */
 const [MAX_READS, MAX_BYTES] = [128, 32 << 20];
 const NOTHING = Buffer.alloc(0);
 
-/** As `Promise.all`, but it fails only when every read has ended, so that the file can be closed. */
+/**
+ * Like `Promise.all`, but waits for every read to end before it rejects, so the file can be closed.
+ */
 export async function allReads<T>(reads: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(reads);
   return Promise.all(reads);
 }
 
 /**
- * Runs `parse`, fetches the ranges that it asked for and lacked, and runs it again until it lacks
- * none. `parse` must take missing bytes as it takes the end of a file, without throwing.
+ * Runs `parse`, fetches the ranges that it asked for but that were not loaded yet, and repeats until
+ * none is missing. `parse` gets an empty buffer for such a range, and must not throw because of that.
  */
 export async function parseInParts<Parsed>(
   file: RangeReader & { bytes: Buffer },

@@ -2,22 +2,26 @@
 import { paddingOf, uintBE, uintLE } from "./bytes.ts";
 import { type Directory, TYPE } from "./tiff.ts";
 
-type Values = { type: number; count: number; bytes: Buffer };
-/** A field with its values, or the fields of the directory that it points to. */
-export type Entry = Values | number | string | Entries;
-/** By tag. A number is written as a SHORT, and a string in UTF-8. */
-export type Entries = Map<number, Entry>;
+type RawField = { type: number; count: number; bytes: Buffer };
+/** A field's value: raw bytes, a number, a text, or the fields of a directory that it points to. */
+export type TiffValue = RawField | number | string | Entries;
+export type { TiffValue as Entry };
+/** A directory's fields by their tags. A number is written as a SHORT, and a string in UTF-8. */
+export type Entries = Map<number, TiffValue>;
 
-/** No more fits into a JPEG's segment, and the limit keeps a damaged count from costing memory. */
+/**
+ * EXIF must fit into one JPEG segment of 64 kB. This also limits the memory that a damaged field
+ * costs.
+ */
 const MAX_COPIED_BYTES = 64_000;
 const FIELD_BYTES = 12;
 
-/** The fields that `keeps` chooses, in the byte order of their directory. */
+/** Copies the fields whose tags `keeps` accepts. Their bytes stay in the directory's byte order. */
 export function entriesOf(
   directory: Directory,
   keeps: (tag: number) => boolean,
-): Map<number, Values> {
-  const entries = new Map<number, Values>();
+): Map<number, RawField> {
+  const entries = new Map<number, RawField>();
   let room = MAX_COPIED_BYTES;
   for (const [tag, { type, count }] of directory.fields) {
     const bytes = keeps(tag) && directory.bytes(tag, room);
@@ -28,7 +32,7 @@ export function entriesOf(
   return entries;
 }
 
-/** A directory without fields is left out. */
+/** Serialises the fields as a TIFF. A nested directory that has no fields is left out. */
 export function writeTiff(entries: Entries, isLittleEndian = true): Buffer {
   const uint = isLittleEndian ? uintLE : uintBE;
 
@@ -45,7 +49,7 @@ export function writeTiff(entries: Entries, isLittleEndian = true): Buffer {
       end += bytes.length + (bytes.length % 2);
       return uint(offset, 4);
     };
-    const fieldOf = (entry: Entry): Values => {
+    const fieldOf = (entry: TiffValue): RawField => {
       if (typeof entry === "number") return { type: TYPE.short, count: 1, bytes: uint(entry, 2) };
       if (entry instanceof Map)
         return { type: TYPE.long, count: 1, bytes: append(directoryAt(end, entry)) };

@@ -1,4 +1,4 @@
-/** Reads the directories of a TIFF or BigTIFF: of a picture, of a RAW file or of an EXIF block. */
+/** Reads TIFF and BigTIFF directories (lists of tagged fields), as in TIFF, RAW and EXIF data. */
 
 export const TAG = {
   subfileType: 254,
@@ -65,7 +65,10 @@ const ratio =
   (view, at, little) =>
     part(view, at, little) / part(view, at + 4, little);
 
-/** By a field's type. 13 and 18 point to directories, and 129 is EXIF 3's UTF-8. */
+/**
+ * The size of one value and the function that reads it, for each field type. Types 13 and 18 are
+ * offsets of directories, and 129 is the UTF-8 text of EXIF 3.
+ */
 const VALUES: Partial<Record<number, [bytes: number, read: ReadValue]>> = {
   1: [1, uint8],
   2: [1, uint8],
@@ -90,7 +93,7 @@ const MAX_FIELDS = 1000;
 const MAX_LINKED = 16;
 export const EXIF_ID = "Exif\0\0";
 
-/** Offsets count from the TIFF header. It gives fewer bytes where it has no more. */
+/** Returns a range of bytes, or fewer if the data ends first. In a TIFF, offset 0 is its header. */
 export type ReadBytes = (offset: number, length: number) => Buffer;
 
 export const readerOf =
@@ -98,13 +101,13 @@ export const readerOf =
   (offset, length) =>
     bytes.subarray(offset, offset + length);
 
-/** For a TIFF inside another file. */
+/** Returns a reader whose offsets count from `base`, for a TIFF that lies inside another file. */
 export const readerFrom =
   (read: ReadBytes, base: number): ReadBytes =>
   (offset, length) =>
     read(base + offset, length);
 
-/** `offset` and `length` are those of the values, in bytes. */
+/** One field of a directory. `offset` and `length` give the byte range of its `count` values. */
 export interface Field {
   type: number;
   count: number;
@@ -115,7 +118,10 @@ export interface Field {
 const viewOf = (bytes: Buffer): DataView =>
   new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
-/** Values are read when asked for. What is damaged or missing is left out; nothing throws. */
+/**
+ * One TIFF directory. Values are read on demand, and a damaged one counts as absent: nothing
+ * throws.
+ */
 export class Directory {
   readonly fields = new Map<number, Field>();
   private nextOffset = 0;
@@ -151,7 +157,7 @@ export class Directory {
     return this.fields.has(tag);
   }
 
-  /** Nothing unless they are all there, and at most `limit`. */
+  /** Returns a field's raw bytes, or undefined if they are cut short or are more than `limit`. */
   bytes(tag: number, limit = Number.POSITIVE_INFINITY): Buffer | undefined {
     const field = this.fields.get(tag);
     if (!field || field.length > limit) return undefined;
@@ -159,14 +165,14 @@ export class Directory {
     return bytes.length === field.length ? bytes : undefined;
   }
 
-  /** Up to the first zero byte, as Latin-1. */
+  /** Returns a field as Latin-1 text, up to its first zero byte. */
   text(tag: number): string | undefined {
     return this.bytes(tag, 1 << 16)
       ?.toString("latin1")
       .split("\0")[0];
   }
 
-  /** The first `limit` values, of whatever type. */
+  /** Returns the first `limit` values of a field as numbers, whatever type they are stored in. */
   numbers(tag: number, limit = 1 << 16): number[] {
     const field = this.fields.get(tag);
     const format = field && VALUES[field.type];
@@ -182,7 +188,7 @@ export class Directory {
     return this.numbers(tag, 1)[0];
   }
 
-  /** The directories that a field points to. */
+  /** Returns the directories that a field points to. */
   children(tag: number): Directory[] {
     return this.numbers(tag, MAX_LINKED).flatMap((offset) => this.at(offset) ?? []);
   }
@@ -195,7 +201,9 @@ export class Directory {
     return this.at(this.nextOffset);
   }
 
-  /** This one and those that follow it. The limit also ends a loop. */
+  /**
+   * Returns this directory and those linked after it. `limit` also stops links that form a loop.
+   */
   chain(limit = MAX_LINKED): Directory[] {
     const chain: Directory[] = [];
     for (let one: Directory | undefined = this; one && chain.length < limit; one = one.next)
@@ -203,7 +211,7 @@ export class Directory {
     return chain;
   }
 
-  /** Another directory of the same file. */
+  /** Opens the directory at `offset` in the same file. */
   at(offset: number | undefined): Directory | undefined {
     return offset && offset > 0 && Number.isSafeInteger(offset)
       ? new Directory(this.read, this.isLittleEndian, offset, this.isBig)
@@ -211,7 +219,10 @@ export class Directory {
   }
 }
 
-/** An EXIF block may start with `Exif\0\0`. Any magic number will do, as RAW files have their own. */
+/**
+ * Opens the first directory of a TIFF, or of an EXIF block that may start with `Exif\0\0`. The
+ * header's magic number is not checked, because some RAW formats use their own.
+ */
 export function firstDirectory(tiff: Buffer | ReadBytes | undefined): Directory | undefined {
   if (!tiff) return undefined;
   const read =

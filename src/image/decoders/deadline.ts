@@ -1,7 +1,10 @@
 import { ThumbsError, timedOut } from "../../basics/errors.ts";
 import { awakeTimeout } from "../../basics/timer.ts";
 
-/** For work on a thread that can stop itself. The signal's reason is the `TIMEOUT` error. */
+/**
+ * Runs `work` with a signal that aborts after `seconds`, with a `TIMEOUT` error as its reason.
+ * Nothing is stopped by force, so `work` must watch the signal.
+ */
 export async function withinTimeout<T>(
   seconds: number,
   work: (signal: AbortSignal) => Promise<T>,

@@ -81,7 +81,9 @@ export async function isDamagedStream(
   return (filter === "JPXDecode" || NEVER_ZEROS.test(filter)) && hasZeroRun(kept);
 }
 
-/** Whether a run of zeros starts and ends just where the disk's sectors do, as sound data will not. */
+/**
+ * Whether a run of zeros starts and ends just where the disk's sectors do, as sound data will not.
+ */
 function hasZeroedSector(bytes: Buffer, offset: number): boolean {
   let start: number | undefined;
   for (let at = -offset & (SECTOR.length - 1); at < bytes.length; at += SECTOR.length) {

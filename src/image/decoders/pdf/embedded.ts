@@ -23,7 +23,9 @@ export class PagePictures {
     this.add(entryOf(stream, "Width") * entryOf(stream, "Height"), BYTES_PER_PIXEL[kind]);
   }
 
-  /** Counts what PDFium lists beyond the streams so far, such as pictures inside the page's text. */
+  /**
+   * Counts what PDFium lists beyond the streams so far, such as pictures inside the page's text.
+   */
   addListed(images: PlacedImage[]): void {
     const distinct = new Map(images.map((image) => [`${image.width} ${image.bytes}`, image]));
     const pixels = [...distinct.values()].reduce(
@@ -44,7 +46,7 @@ export class PagePictures {
     if (this.pixels <= this.maxPixels) return;
     throw new ThumbsError(
       "TOO_MANY_PIXELS",
-      `the pictures on its first page have at least ${this.pixels} pixels, over the --max-pixels limit of ${this.maxPixels}`,
+      `the pictures on its first page have at least ${this.pixels} pixels, over the --max-pixels limit of ${this.maxPixels}; raise the limit to allow it`,
     );
   }
 }

@@ -1,4 +1,6 @@
-/** The first page of one PDF. It watches what PDFium reads, to limit it and to check it for damage. */
+/**
+ * The first page of one PDF. It watches what PDFium reads, to limit it and to check it for damage.
+ */
 import { constants, inflateSync } from "node:zlib";
 import { ThumbsError } from "../../../basics/errors.ts";
 import type { Dimensions } from "../../../plan/geometry.ts";
@@ -27,7 +29,9 @@ export class FirstPage {
   readonly pictures: PagePictures;
   private stage: "document" | "page" | "drawing" = "document";
   private images: PlacedImage[] = [];
-  /** Every stream that PDFium has read, by its offset. `isForPage` is false for one it only passed. */
+  /**
+   * Every stream that PDFium has read, by its offset. `isForPage` is false for one it only passed.
+   */
   private readonly streams = new Map<number, PdfStream & { isForPage: boolean }>();
   /** The offsets of other reads that began with a zero, and whether each was for the page. */
   private readonly zeros = new Map<number, boolean>();
@@ -55,7 +59,10 @@ export class FirstPage {
       } catch (error) {
         const isCorrupt = error instanceof ThumbsError && error.code === "CORRUPT";
         if (!isCorrupt || !lacksEnd(read, source.size)) throw error;
-        throw new ThumbsError("TRUNCATED", "the file is truncated: its end is missing");
+        throw new ThumbsError(
+          "TRUNCATED",
+          "the file is truncated: its end is missing; download or copy it again",
+        );
       }
       this.images = pdfium.images();
       this.pictures.addListed(this.images);
@@ -65,7 +72,10 @@ export class FirstPage {
     });
   }
 
-  /** Draws the page into `pixels`, and closes it. Its JPEGs keep at least `zoom` pixels for one of its units. */
+  /**
+   * Draws the page into `pixels`, and closes it. Its JPEGs keep at least `zoom` pixels for one of
+   * its units.
+   */
   async draw(pixels: Pixels<Buffer>, zoom: number): Promise<void> {
     const { pdfium } = this;
     const draw = (isLoaded: boolean): void => {

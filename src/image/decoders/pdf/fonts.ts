@@ -24,7 +24,9 @@ export interface FontUse {
 
 export type FontChooser = (request: FontRequest) => InstalledFont | undefined;
 
-/** File names for each style: first the families with the widths of PDF's standard fonts, then any. */
+/**
+ * File names for each style: first the families with the widths of PDF's standard fonts, then any.
+ */
 const FAMILIES = {
   sans: [/^(arial|helvetica|liberationsans)(?!n)/, /sans(?!mono)|gothic/],
   serif: [/^(times|liberationserif)/, /serif|mincho|song/],

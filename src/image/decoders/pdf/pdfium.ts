@@ -13,7 +13,9 @@ import { corrupt } from "../damage.ts";
 import type { FontChooser } from "./fonts.ts";
 import { fontData, installedFonts } from "./installed-fonts.ts";
 
-/** The package's types leave out `HEAPU8`, the view of memory that is replaced when memory grows. */
+/**
+ * The package's types leave out `HEAPU8`, the view of memory that is replaced when memory grows.
+ */
 type PdfiumModule = WrappedPdfiumModule & { pdfium: { HEAPU8: Uint8Array } };
 
 const WASM = createRequire(import.meta.url).resolve("@embedpdf/pdfium/pdfium.wasm");
@@ -264,7 +266,9 @@ export class Pdfium {
     return bytes;
   }
 
-  /** Font names can be in any encoding. They are only compared, so each byte becomes a character. */
+  /**
+   * Font names can be in any encoding. They are only compared, so each byte becomes a character.
+   */
   private textAt(start: number): string {
     const heap = this.pdf.pdfium.HEAPU8;
     return Buffer.from(heap.subarray(start, heap.indexOf(0, start))).toString("latin1");

@@ -1,22 +1,38 @@
-/** Which preview stands for the photo at a size. All sizes here are as stored, before turning. */
+/**
+ * Chooses which of a RAW file's embedded previews to make an output from. All sizes here are as
+ * stored, before the EXIF orientation is applied.
+ */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import type { Request } from "../picture.ts";
 
-/** A preview that is shrunk by less still shows its JPEG blocks and its sharpening. */
+/**
+ * A preview should be this many times the output's size, or its JPEG blocks and sharpening still
+ * show.
+ */
 const ROOM_TO_SPARE = 1.5;
-/** A sensor has a margin of a few pixels that the photo leaves out. */
+/**
+ * A photo leaves out a margin of the sensor, so it can be smaller than the sensor by this share.
+ */
 export const MAX_MARGIN = 0.03;
-/** Rounding to whole blocks changes a shape by less, and black bars by more. */
+/**
+ * Aspect ratios within this share count as equal. Rounding stays within it, and black bars do not.
+ */
 const SHAPE_TOLERANCE = 0.02;
-/** Smaller previews can have black bars. A larger one of another shape shows a crop. */
+/**
+ * If a preview's aspect ratio is not the photo's, a small one may be padded with black bars. From
+ * this size on, it is taken to show a crop that was chosen in the camera.
+ */
 const MIN_UNPADDED_SIDE = 1000;
 
 export interface Choice<Preview> {
-  /** The photo's size, in the shape of its previews. */
+  /** The photo's size, cropped to the aspect ratio of its previews. */
   size: Dimensions;
-  /** They have been turned upright, unlike the sensor data. */
+  /**
+   * Whether the camera has already rotated the previews, so that the orientation must not be
+   * applied.
+   */
   areUpright: boolean;
-  /** Nothing if none is large enough. */
+  /** Returns the preview to use for an output, or undefined if none is large enough. */
   previewFor(request: Pick<Request, "layout" | "decode">): Preview | undefined;
 }
 
@@ -31,7 +47,9 @@ function croppedTo(shape: Dimensions, { width, height }: Dimensions): Dimensions
   };
 }
 
-/** `stated` is the photo's size by its container. Gives nothing if no preview shows the photo. */
+/**
+ * `stated` is the photo's size from the file's header. Returns undefined if no preview is usable.
+ */
 export function choiceAmong<Preview extends Dimensions>(
   previews: Preview[],
   stated: Dimensions | undefined,
@@ -56,7 +74,8 @@ export function choiceAmong<Preview extends Dimensions>(
     size: { width, height },
     areUpright,
     previewFor({ layout, decode }) {
-      // Where the photo's size is unknown, it may be that only the preview's held the output back.
+      // If the photo's size is unknown, it may be larger than this preview and allow a larger
+      // output.
       if (!framed && layout.shrink <= 1) return undefined;
       const withRoom = (room: number): Preview | undefined =>
         alike.find((preview) => preview.width + 1 >= (room * width) / layout.shrink);

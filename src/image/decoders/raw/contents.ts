@@ -2,26 +2,28 @@ import type { Dimensions } from "../../../plan/geometry.ts";
 import type { Colour } from "../../colour/step.ts";
 import type { Picture } from "../picture.ts";
 
-/** Bytes that may be a preview. */
+/** A byte range of a RAW file that may hold a preview picture. */
 export interface Candidate {
   offset: number;
   length: number;
-  /** Where it has one of its own. */
+  /** The preview's colour space, if the file states one for this preview alone. */
   colour?: Colour;
   isJpegXl?: boolean;
 }
 
-/** What a RAW file's container says. What it leaves open is taken from its previews' own EXIF. */
+/**
+ * The facts in a RAW file's header. Those that are missing are later taken from a preview's EXIF.
+ */
 export interface Contents extends Pick<Picture, "exif" | "xmp" | "iptc"> {
   candidates: Candidate[];
-  /** Of the photo, before it is turned. */
+  /** The photo's size, before its orientation is applied. */
   size?: Dimensions;
   orientation?: number;
-  /** Of its previews. */
+  /** The colour space of the previews. */
   colour?: Colour;
-  /** A shorter file is truncated. */
+  /** The offset at which the file's data should end. A file that is shorter is truncated. */
   end: number;
-  /** It is a TIFF picture from a camera or a scanner, with no sensor data. */
+  /** The file turned out to be an ordinary TIFF from a camera or a scanner, with no sensor data. */
   isPlainTiff?: boolean;
 }
 
@@ -30,6 +32,6 @@ export const sizeOf = (width = 0, height = 0): Dimensions | undefined =>
     ? { width: Math.round(width), height: Math.round(height) }
     : undefined;
 
-/** Zero where the bytes end first. */
+/** Reads an unsigned integer, or returns 0 if the buffer is too short. */
 export const uintAt = (bytes: Buffer, at: number, length: number, order: "BE" | "LE"): number =>
   at + length <= bytes.length ? bytes[`readUInt${order}`](at, length) : 0;

@@ -1,4 +1,7 @@
-/** Canon's CR3: boxes, with the EXIF as four TIFFs and the large pictures as tracks. */
+/**
+ * Reads Canon's CR3, which is built like an MP4. Its EXIF is in four boxes, and its pictures are
+ * tracks.
+ */
 import { ADOBE_RGB } from "../../colour/step.ts";
 import { boxesInFile, findBox, type RangeReader } from "../../containers/boxes.ts";
 import { firstDirectory, orientationOf, TAG } from "../../containers/tiff.ts";
@@ -13,11 +16,11 @@ const UUID = {
   preview: "eaf42b5e1c984b88b9fbb7dc406e4d16",
   xmp: XMP_UUID,
 };
-/** Eight bytes, the header of a PRVW box, and the preview's own size and length. */
+/** In the preview box, the JPEG follows eight bytes, a PRVW box header, and its size and length. */
 const BEFORE_PREVIEW = 32;
 const MAX_BOX_BYTES = 4 << 20;
 
-/** A track's first sample. That of the first track is a JPEG of full size. */
+/** Returns where a track's first sample lies. In a CR3's first track, that is a full-size JPEG. */
 function firstSample(track: Buffer): Candidate[] {
   const [sizes, offsets] = ["stsz", "co64"].map((type) =>
     findBox(track, "mdia", "minf", "stbl", type),

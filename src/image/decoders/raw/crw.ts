@@ -1,4 +1,7 @@
-/** Canon's CRW: nested heaps (CIFF), each of which ends with the offset of its table of records. */
+/**
+ * Reads Canon's CRW (the CIFF format). It consists of nested blocks called heaps, and the last four
+ * bytes of each heap give the offset of its table of records.
+ */
 import { ADOBE_RGB } from "../../colour/step.ts";
 import { type ReadBytes, TAG } from "../../containers/tiff.ts";
 import { type Entries, writeTiff } from "../../containers/tiff-writer.ts";
@@ -16,7 +19,10 @@ const RECORD = {
 };
 const HEADER_BYTES = 26;
 const RECORD_BYTES = 10;
-/** A record's eight bytes are then its value, not a length and an offset. */
+/**
+ * If this bit of a record's type is set, the record holds its value instead of a length and an
+ * offset.
+ */
 const IS_INLINE = 0x4000;
 const HEAP_KINDS = [0x2800, 0x3000];
 const [MAX_HEAPS, MAX_RECORDS] = [32, 128];
@@ -28,7 +34,8 @@ function recordsOf(read: ReadBytes, fileSize: number): Map<number, Candidate> {
   const heaps = [{ offset: HEADER_BYTES, length: fileSize - HEADER_BYTES }];
   for (const heap of heaps) {
     const end = heap.offset + heap.length - 4;
-    // Zero also stands for bytes that have yet to be read.
+    // `read` returns nothing for bytes that are not loaded yet. That gives 0 here, and the heap is
+    // skipped.
     const table = heap.offset + (uint(end, 4) || heap.length);
     const count = table < end ? uint(table, 2) : 0;
     if (count > MAX_RECORDS) continue;
@@ -67,7 +74,7 @@ export function readCrw(read: ReadBytes, fileSize: number): Contents {
     colour,
     size: sizeOf(uintAt(picture, 0, 4, "LE"), uintAt(picture, 4, 4, "LE")),
     orientation: ORIENTATIONS[(degrees + 360) % 360] ?? 1,
-    // A file that is cut short has lost its table.
+    // The table of records is at the file's end, so a file without a sensor record is truncated.
     end: sensor ? sensor.offset + sensor.length : Number.POSITIVE_INFINITY,
     exif: writeTiff(exif),
   };

@@ -1,4 +1,7 @@
-/** What LibRaw leaves undone: the exposure, a DNG's lens shading, and sRGB's curve in place of BT.709's. */
+/**
+ * Finishes a picture that LibRaw has developed: applies the exposure, corrects a DNG's dark corners
+ * (lens shading), and converts from BT.709's transfer curve to sRGB's.
+ */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import {
   type Curve,
@@ -19,12 +22,18 @@ const DNG_TAG = { matrix1: 0xc621, matrix2: 0xc622, illuminant1: 0xc65a };
 const D65 = 21;
 const SRGB_TO_XYZ = [0.4124, 0.3576, 0.1805, 0.2126, 0.7152, 0.0722, 0.0193, 0.1192, 0.9505];
 const STEPS = 1 << 14;
-/** Gains are smooth, so one serves a block of pixels. With so many across, no step reaches a level. */
+/**
+ * Lens shading changes slowly, so its gain is computed once for each block of pixels. With this
+ * many blocks across, neighbouring blocks differ by less than one 8-bit level.
+ */
 const MAX_BLOCKS = 512;
 
 const LIGHT = Float32Array.from({ length: STEPS }, (_, step) => lightOf(step / (STEPS - 1)));
 
-/** Undoes LibRaw's conversion from the camera's white-balanced colours. */
+/**
+ * Returns the matrix from sRGB back to the camera's white-balanced colours, in which shading is
+ * stated.
+ */
 function toCameraOf(first: Directory): Matrix {
   const isFirst = first.number(DNG_TAG.illuminant1) === D65 || !first.has(DNG_TAG.matrix2);
   const fromXyz = first.numbers(isFirst ? DNG_TAG.matrix1 : DNG_TAG.matrix2, 9);
@@ -35,7 +44,10 @@ function toCameraOf(first: Directory): Matrix {
   return invert(balanced).every(Number.isFinite) ? balanced : IDENTITY;
 }
 
-/** The pixels show `crop` of the `sensor`, at any size. */
+/**
+ * Returns the finished 8-bit picture. The given pixels show the area `crop` of the sensor, at any
+ * scale.
+ */
 export function finished(
   { data, width, height }: Pixels<Uint16Array>,
   file: Buffer,

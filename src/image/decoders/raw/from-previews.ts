@@ -1,4 +1,4 @@
-/** A RAW file's picture, as the camera's own JPEGs show it. */
+/** Makes a RAW file's picture from the JPEG previews that the camera has embedded in it. */
 import { layOut, upright } from "../../../plan/geometry.ts";
 import type { Recipe } from "../../../plan/recipe.ts";
 import type { Decoded, Picture, Request } from "../picture.ts";
@@ -7,12 +7,18 @@ import type { Contents } from "./contents.ts";
 import type { Preview } from "./previews.ts";
 
 const SECONDS_PER_PIXEL = 15e-9;
-/** As for a progressive JPEG, which a few previews are. */
+/**
+ * The memory that a progressive JPEG needs. Few previews are progressive, so this is the worst
+ * case.
+ */
 const BYTES_PER_PIXEL = 6;
 
-type Opened = Awaited<ReturnType<Preview["open"]>>;
+type OpenPreview = Awaited<ReturnType<Preview["open"]>>;
 
-/** Gives nothing unless they serve every recipe: a developed picture would not match the others. */
+/**
+ * Returns undefined unless the previews are large enough for every output. An output developed from
+ * sensor data looks different, so one photo's outputs must not mix the two.
+ */
 export function fromPreviews(
   previews: Preview[],
   contents: Contents & { orientation: number },
@@ -28,13 +34,14 @@ export function fromPreviews(
   );
   if (!needed.every((preview) => typeof preview === "object")) return undefined;
 
-  // A placeholder has no recipe in the job, and any preview will do for it.
+  // The blurred placeholder is not among `recipes`, so it may get no preview above. Any will do for
+  // it.
   const previewFor = (request: Request): Preview =>
     choice.previewFor(request) ?? needed[0] ?? previews[0];
   const pixelsIn = (requests: Request[]): number =>
     [...new Set(requests.map(previewFor))].reduce((sum, one) => sum + one.width * one.height, 0);
 
-  const picture = (opened: Map<Preview, Opened>): Picture => ({
+  const picture = (opened: Map<Preview, OpenPreview>): Picture => ({
     ...size,
     frames: 1,
     hasAlpha: false,

@@ -1,4 +1,4 @@
-/** The RAW files whose header simply says where things are: RAF, MRW and X3F. */
+/** Reads the RAW formats that have a simple header of offsets: RAF, MRW and X3F. */
 import {
   firstDirectory,
   orientationOf,
@@ -11,20 +11,23 @@ import { type Contents, sizeOf, uintAt } from "./contents.ts";
 const MAX_RECORDS = 64;
 const RAF_CROPPED_SIZE = 0x111;
 
-/** Fujifilm. The header has an offset and a length for the preview, the records and the sensor data. */
+/**
+ * Reads Fujifilm's RAF, whose header locates the preview, a table of records and the sensor data.
+ */
 export function readRaf(read: ReadBytes): Contents {
   const header = read(84, 24);
   const [preview, records, sensor] = [0, 8, 16].map((at) => ({
     offset: uintAt(header, at, 4, "BE"),
     length: uintAt(header, at + 4, 4, "BE"),
   }));
-  // After their count, each record has a tag, a length and a value.
+  // The table starts with a count of four bytes. Each record then has a tag, a length and a value.
   const table = read(records.offset, Math.min(records.length, 4096));
   const uint16 = (at: number): number => uintAt(table, at, 2, "BE");
   let at = 4;
   while (at < table.length && uint16(at) !== RAF_CROPPED_SIZE) at += 4 + uint16(at + 2);
   const [height, width] = [uint16(at + 4), uint16(at + 6)];
-  // However it is compressed, a pixel takes more than one bit.
+  // Even compressed sensor data takes over one bit a pixel, so a complete file has at least this
+  // much.
   const leastBytes = Math.max(sensor.length, (width * height) >>> 3);
   return {
     candidates: [preview],
@@ -33,7 +36,10 @@ export function readRaf(read: ReadBytes): Contents {
   };
 }
 
-/** Minolta. Blocks precede the sensor data. The preview lacks its first byte, which LibRaw mends. */
+/**
+ * Reads Minolta's MRW, in which named blocks come before the sensor data. Its preview is a JPEG
+ * that lacks its first byte, so it is not listed here. LibRaw can repair and return it.
+ */
 export function readMrw(read: ReadBytes): Contents {
   const uint = (at: number, length: number): number => uintAt(read(at, length), 0, length, "BE");
   const blocks = new Map<string, number>();
@@ -44,7 +50,8 @@ export function readMrw(read: ReadBytes): Contents {
   }
   const [sizes = sensorOffset, tiff = sensorOffset] = [blocks.get("PRD"), blocks.get("TTW")];
   const first = firstDirectory(readerFrom(read, tiff));
-  // A version comes first, then the sensor's height and width, the photo's, and the bits of a value.
+  // The PRD block holds a version, the sensor's height and width, the photo's, and the bits per
+  // pixel.
   const sensorBits = uint(sizes + 8, 2) * uint(sizes + 10, 2) * uint(sizes + 16, 1);
   return {
     candidates: [],
@@ -57,7 +64,9 @@ export function readMrw(read: ReadBytes): Contents {
 
 const X3F_PICTURE_HEADER_BYTES = 28;
 
-/** Sigma. The last four bytes point to a list of sections, some of which are pictures. */
+/**
+ * Reads Sigma's X3F. Its last four bytes point to a list of sections, some of which are pictures.
+ */
 export function readX3f(read: ReadBytes, fileSize: number): Contents {
   const uint = (at: number): number => uintAt(read(at, 4), 0, 4, "LE");
   const list = uint(fileSize - 4);

@@ -1,4 +1,7 @@
-/** LibRaw, inside ImageMagick: it knows more cameras' previews, and develops sensor data. */
+/**
+ * Calls LibRaw, which is built into ImageMagick, to develop a RAW file's sensor data or to find a
+ * preview that our own readers have missed.
+ */
 import {
   type IMagickImage,
   ImageMagick,
@@ -19,19 +22,24 @@ import { exposureOf } from "./exposure.ts";
 import { finished } from "./finish.ts";
 import { type Preview, previewAt } from "./previews.ts";
 
-/** Measured: LibRaw's planes, ImageMagick's copy and ours. */
+/** The measured memory for one sensor pixel, which LibRaw, ImageMagick and this file each hold. */
 const BYTES_PER_PIXEL = 32;
 const BYTES_PER_FINISHED_PIXEL = 9;
-/** From here on each output pixel averages a whole Bayer cell, so careful demosaicing adds nothing. */
+/**
+ * If the output is at most half the size, each of its pixels averages a whole 2×2 Bayer cell. Quick
+ * bilinear demosaicing then looks as good as the slow kind.
+ */
 const MIN_SHRINK_FOR_BILINEAR = 2;
 
-/** Of `LibRaw_exceptions`: a decoder that it lacks, or was built without. */
+/**
+ * The value in the enum `LibRaw_exceptions` that LibRaw throws when it has no decoder for a file.
+ */
 const UNSUPPORTED_FORMAT = 12;
 
 function isUnsupported(error: unknown): boolean {
   const { excPtr } = error as { excPtr?: number };
   if (!excPtr) return /unsupported|not implemented/i.test(reasonOf(error));
-  // magick-wasm has no public way to its memory. A test holds it to this one.
+  // magick-wasm has no public access to its memory. A test fails if this private field changes.
   const { _api } = ImageMagick as unknown as { _api: { HEAPU8: Uint8Array } };
   return _api.HEAPU8[excPtr] === UNSUPPORTED_FORMAT;
 }
@@ -57,15 +65,18 @@ async function withLibRaw<Result>(
     throw isUnsupported(error)
       ? new ThumbsError(
           "UNSUPPORTED",
-          "it has no preview for this size, and LibRaw cannot develop this kind of sensor data",
+          "it has no preview for this size, and LibRaw cannot develop this kind of sensor data; ask for a smaller size, or export it as JPEG or TIFF",
         )
-      : new ThumbsError("CORRUPT", "cannot develop it: its sensor data is damaged");
+      : new ThumbsError(
+          "CORRUPT",
+          "cannot develop it: its sensor data is damaged; copy it again from the card or a backup",
+        );
   } finally {
     image.dispose();
   }
 }
 
-/** A JPEG, or 8-bit RGB samples. */
+/** Returns the preview that LibRaw has found, which is either a JPEG or raw 8-bit RGB pixels. */
 async function previewIn(header: IMagickImage): Promise<Preview | undefined> {
   const profile = header.getProfile("dng:thumbnail");
   if (!profile) return undefined;
@@ -94,7 +105,10 @@ export const readHeader = (bytes: Buffer): Promise<{ size: Dimensions; preview?:
     preview: await previewIn(header),
   }));
 
-/** `sensor` is the size that LibRaw gives, which takes in the margin around the photo. */
+/**
+ * Returns the picture developed from sensor data. `sensor` is its size with the margin around the
+ * photo.
+ */
 export function developed(
   bytes: Buffer,
   sensor: Dimensions,
@@ -145,7 +159,7 @@ export function developed(
       const decoded: Decoded[] = [];
       for (const request of requests) {
         const small = upright(scaledSize(shown, request), orientation);
-        // LibRaw's shadows are coarse in 8 bits, so their averages are kept in 16.
+        // Resize in 16 bits. The shadows are brightened afterwards, and would show banding in 8.
         const image = rawInput(pixels).pipelineColourspace("rgb16").extract(crop);
         const deep = await toDeepPixels(image.resize(small.width, small.height, { fit: "fill" }));
         decoded.push({ pixels: finished(deep, bytes, pixels, crop, expose), orientation });

@@ -1,4 +1,7 @@
-/** The previews, colour space and crop that some cameras state only in their maker note. */
+/**
+ * Reads the previews, colour space and crop that some cameras state only in the maker note, which
+ * is the part of EXIF whose layout each manufacturer defines.
+ */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import { Directory, firstDirectory, readerFrom, TAG, TYPE } from "../../containers/tiff.ts";
 import { type Candidate, sizeOf } from "./contents.ts";
@@ -6,11 +9,14 @@ import { type Candidate, sizeOf } from "./contents.ts";
 export interface MakerNote {
   candidates: Candidate[];
   isAdobeRgb: boolean;
-  /** The photo's size within the sensor's. */
+  /** The size of the part of the sensor that the photo uses. */
   crop?: Dimensions;
 }
 
-/** The preview that two of a directory's fields point to, where its offsets count from `base`. */
+/**
+ * Returns the preview whose offset and length are in the two given tags. The offset counts from
+ * `base`.
+ */
 export function pointedTo(
   directory: Directory | undefined,
   [offsetTag, lengthTag]: number[],
@@ -38,7 +44,8 @@ const pentax = (note: Directory, base: number): MakerNote => ({
 });
 
 function olympus(note: Directory, base: number): MakerNote {
-  // Older bodies hold these directories in their fields, and newer ones point to them.
+  // Older cameras store each of these directories as the field's value. Newer ones store its
+  // offset.
   const [settings, processing] = [0x2020, 0x2040].map((tag) => {
     const field = note.fields.get(tag);
     return field?.type === TYPE.undefined ? note.at(field.offset) : note.child(tag);
@@ -50,7 +57,10 @@ function olympus(note: Directory, base: number): MakerNote {
   };
 }
 
-/** A note's signature, where its directory starts, and whether offsets count from the note. */
+/**
+ * For each kind of maker note: the text that it starts with, where its directory starts, and
+ * whether its offsets count from the start of the note instead of the file.
+ */
 const LAYOUTS = [
   { signature: "OLYMPUS\0", start: 12, isRelative: true, parse: olympus },
   { signature: "OM SYSTEM\0", start: 16, isRelative: true, parse: olympus },
@@ -58,7 +68,9 @@ const LAYOUTS = [
   { signature: "PENTAX \0", start: 10, isRelative: true, parse: pentax },
   { signature: "AOC\0", start: 6, isRelative: false, parse: pentax },
 ];
-/** A TIFF of its own follows. */
+/**
+ * A Nikon maker note has a header of this length, followed by a complete TIFF with its own offsets.
+ */
 const NIKON_HEADER_BYTES = 10;
 
 export function readMakerNote(first: Directory): MakerNote | undefined {

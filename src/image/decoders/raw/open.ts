@@ -1,4 +1,7 @@
-/** Camera RAW: the camera's own JPEG where one is large enough, or else the sensor data. */
+/**
+ * Opens a camera RAW file. It uses an embedded preview if one is large enough, or else the sensor
+ * data.
+ */
 import { ThumbsError } from "../../../basics/errors.ts";
 import { firstDirectory } from "../../containers/tiff.ts";
 import { exifColour } from "../../metadata/colour-marks.ts";
@@ -9,14 +12,16 @@ import type { Contents } from "./contents.ts";
 import { fromPreviews } from "./from-previews.ts";
 import { findPreviews, jpegXlPreviewAt } from "./previews.ts";
 
-/** Cameras pad their data by less, and no sensor is free of noise for so long. */
+/**
+ * Sensor data that ends in this many zeros is damaged. Padding is shorter, and real data has noise.
+ */
 const ZEROS = Buffer.alloc(64 << 10);
 
 export const open: Opener = async (file, options) => {
   const { recipes } = options.job;
   const stated = await readContainer(file);
   if (stated.isPlainTiff) {
-    // Otherwise the hash would cover only the parts that have been read.
+    // Load the whole file, or its content hash would cover only the header parts read so far.
     await file.whole();
     return (await import("../tiff/open.ts")).open(file, { ...options, format: "tiff" });
   }
@@ -55,10 +60,13 @@ export const open: Opener = async (file, options) => {
 /** LibRaw would develop missing data as black or as stripes, with no error. */
 async function checkIsWhole(file: SourceFile, { end, candidates }: Contents): Promise<void> {
   const lacking = (why: string): ThumbsError =>
-    new ThumbsError("TRUNCATED", `the file is truncated: ${why}`);
+    new ThumbsError(
+      "TRUNCATED",
+      `the file is truncated: ${why}; copy it again from the card or a backup`,
+    );
   const isCut =
     end > file.size || candidates.some(({ offset, length }) => offset + length > file.size);
-  if (isCut) throw lacking("its sensor data ends early, and no preview in it can stand in");
+  if (isCut) throw lacking("its sensor data ends early, and it has no preview for this size");
   if (ZEROS.equals(await file.read(end - ZEROS.length, ZEROS.length)))
     throw lacking("its sensor data ends in zeros, as after a failed copy");
 }

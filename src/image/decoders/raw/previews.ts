@@ -1,4 +1,4 @@
-/** Finds which of a RAW file's candidates are whole pictures. */
+/** Checks which of the byte ranges that a RAW file's header points to hold usable previews. */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import type { RangeReader } from "../../containers/boxes.ts";
 import { allReads } from "../../containers/parts.ts";
@@ -8,16 +8,22 @@ import { openJpeg } from "../jpeg/open.ts";
 import type { Picture } from "../picture.ts";
 import type { Candidate } from "./contents.ts";
 
-/** Its size is as stored, and taken from its own header, since containers get that wrong. */
+/**
+ * An embedded picture. Its size, before rotation, is from its own header, as RAW headers can be
+ * wrong.
+ */
 export interface Preview extends Dimensions, Pick<Picture, "isGrey" | "exif" | "xmp" | "iptc"> {
-  /** What its own EXIF says. */
+  /** The orientation in the preview's own EXIF, which may differ from the RAW file's. */
   orientation: number;
   open(container: Overrides): Promise<Pick<Picture, "decode" | "recover">>;
 }
 
 const MAX_CANDIDATES = 16;
 const MAX_PREVIEW_BYTES = 128 << 20;
-/** Enough for a JPEG without metadata, for one with EXIF, and for one with much of everything. */
+/**
+ * These lengths are tried in turn to read a JPEG's header, which is longer the more metadata it
+ * has.
+ */
 const HEADER_LENGTHS = [2 << 10, 128 << 10, 2 << 20];
 
 export async function previewAt(
@@ -32,7 +38,7 @@ export async function previewAt(
     const header = readHeader(head);
     if (header.ending === "eof") continue;
     const { frame, exif, xmp, iptc, icc } = header;
-    // Sensor data is often a lossless JPEG, and the largest in the file.
+    // Skip a lossless JPEG, because that is how many cameras store their sensor data.
     if (!frame || frame.coding === "other") return undefined;
     return {
       width: frame.width,
@@ -53,7 +59,10 @@ export async function previewAt(
   return undefined;
 }
 
-/** Its decoder is safe only in a process of its own. Nothing if it is damaged. */
+/**
+ * Opens a JPEG XL preview, or returns undefined if it is damaged. Call this only in a child
+ * process, because ImageMagick decodes it and cannot be stopped on a thread.
+ */
 export async function jpegXlPreviewAt(
   file: RangeReader,
   { offset, length, colour }: Candidate,

@@ -1,32 +1,43 @@
-/** The gains by which a DNG's opcodes undo its lens's dark corners (DNG 1.7, chapter 7). LibRaw skips them. */
+/**
+ * Reads the gains that correct a lens's dark corners. A DNG stores them as processing steps called
+ * opcodes (DNG 1.7, chapter 7), which LibRaw ignores.
+ */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import { type Directory, TAG } from "../../containers/tiff.ts";
 import { corrupt } from "../damage.ts";
 
-/** `x` and `y` are shares of the sensor's width and height. */
-type Gain = (x: number, y: number) => number;
-/** For the camera's red, green and blue. */
+/** Returns the gain at a point. `x` and `y` run from 0 to 1 over the sensor's width and height. */
+type GainAt = (x: number, y: number) => number;
+/** Returns the gains for the camera's red, green and blue at a point of the sensor. */
 export type Shading = (x: number, y: number) => number[];
 
-/** A place in the colour filter's pattern, or a plane. */
+/**
+ * The samples that a gain applies to: one position in the colour filter's pattern, or one colour
+ * plane.
+ */
 interface Site {
   row: number;
   column: number;
   plane: number;
 }
 
-/** For the sensor's own values, and for those after demosaicing. */
+/** The tags of the two lists of opcodes: one applies before demosaicing, and the other after it. */
 const OPCODE_LISTS = { mosaic: 0xc741, planes: 0xc74e };
 const [FIX_VIGNETTE_RADIAL, GAIN_MAP] = [3, 9];
 const [OPCODE_HEADER_BYTES, RADIAL_BYTES, MAP_HEADER_BYTES] = [16, 56, 76];
-/** A phone has a map for each of a Bayer cell's four sites. */
+/**
+ * Later opcodes are ignored. Phones write four gain maps, one for each pixel of a 2×2 Bayer cell.
+ */
 const MAX_OPCODES = 16;
 
 const damaged = (): Error => corrupt("DNG", "lens shading");
 const clamp = (value: number, most: number): number => Math.max(0, Math.min(value, most));
 
-/** Nothing if the map is for other sites. */
-function gainMap(data: Buffer, site: Site, sensor: Dimensions): Gain | undefined {
+/**
+ * Reads a GainMap opcode, which is a grid of gains. Returns undefined if it does not apply to
+ * `site`.
+ */
+function gainMap(data: Buffer, site: Site, sensor: Dimensions): GainAt | undefined {
   if (data.length < MAP_HEADER_BYTES) throw damaged();
   const [top, left, bottom, right, plane, planes, rowPitch, columnPitch, rows, columns] =
     Array.from({ length: 10 }, (_, index) => data.readUInt32BE(4 * index));
@@ -66,12 +77,15 @@ function gainMap(data: Buffer, site: Site, sensor: Dimensions): Gain | undefined
   };
 }
 
-/** A polynomial in the square of the distance from a centre, which is 1 at the farthest corner. */
-function radialGain(data: Buffer, { width, height }: Dimensions): Gain {
+/**
+ * Reads a FixVignetteRadial opcode. Its gain is a polynomial in the squared distance from a centre,
+ * where the distance to the farthest corner counts as 1.
+ */
+function radialGain(data: Buffer, { width, height }: Dimensions): GainAt {
   if (data.length < RADIAL_BYTES) throw damaged();
   const terms = Array.from({ length: 7 }, (_, index) => data.readDoubleBE(8 * index));
   const [centreX, centreY] = terms.splice(5);
-  const squared: Gain = (x, y) => ((x - centreX) * width) ** 2 + ((y - centreY) * height) ** 2;
+  const squared: GainAt = (x, y) => ((x - centreX) * width) ** 2 + ((y - centreY) * height) ** 2;
   const farthest = squared(Math.round(1 - centreX), Math.round(1 - centreY));
   return (x, y) => {
     const radius = squared(x, y) / farthest;
@@ -79,9 +93,12 @@ function radialGain(data: Buffer, { width, height }: Dimensions): Gain {
   };
 }
 
-/** A list is big-endian in any file: a count, and for each an id, a version, flags and a length. */
-function gainsIn(list: Buffer | undefined, site: Site, sensor: Dimensions): Gain[] {
-  const gains: (Gain | undefined)[] = [];
+/**
+ * Returns the gains in a list of opcodes. The list is always big-endian: first a count, and then
+ * for each opcode an id, a version, flags, a length and the data.
+ */
+function gainsIn(list: Buffer | undefined, site: Site, sensor: Dimensions): GainAt[] {
+  const gains: (GainAt | undefined)[] = [];
   let left = list && list.length >= 4 ? Math.min(list.readUInt32BE(), MAX_OPCODES) : 0;
   for (let at = 4; list && left > 0 && at + OPCODE_HEADER_BYTES <= list.length; left--) {
     const [id, start] = [list.readUInt32BE(at), at + OPCODE_HEADER_BYTES];
@@ -92,12 +109,12 @@ function gainsIn(list: Buffer | undefined, site: Site, sensor: Dimensions): Gain
   return gains.filter((gain) => gain !== undefined);
 }
 
-/** Nothing for a file without such opcodes. */
+/** Returns the lens shading correction of a DNG's sensor directory, or undefined if it has none. */
 export function shadingOf(directory: Directory, sensor: Dimensions): Shading | undefined {
   const [ofMosaic, ofPlanes] = Object.values(OPCODE_LISTS).map((tag) => directory.bytes(tag));
   const pattern = directory.numbers(TAG.cfaPattern, 36);
   const [, columns = 2] = directory.numbers(TAG.cfaSize, 2);
-  // The gains at each site of each colour.
+  // For red, green and blue, collect the gains of each position that the colour has in the pattern.
   const colours = [0, 1, 2].map((colour) => {
     const plane = { row: 0, column: 0, plane: colour };
     const sites = pattern.flatMap((one, at) =>

@@ -12,9 +12,15 @@ export const isX3f = startsWith("FOVb");
 export const isCr2 = (head: Buffer): boolean => head.toString("latin1", 8, 11) === "CR\x02";
 const isTiff = startsWith("II*\0", "MM\0*");
 
-/** A colour filter array, and DNG's linear values. */
+/**
+ * The values of TIFF's photometric tag that mean sensor data: a colour filter array, and linear
+ * DNG.
+ */
 const SENSOR_PHOTOMETRICS = [32803, 34892];
-/** Sony's, Samsung's, Nikon's, Kodak's and Pentax's. */
+/**
+ * The values of TIFF's compression tag that Sony, Samsung, Nikon, Kodak and Pentax use for sensor
+ * data.
+ */
 const SENSOR_COMPRESSIONS = [32766, 32767, 32769, 32770, 32771, 32772, 34713, 65000, 65535];
 
 export const isSensorData = (directory: Directory): boolean =>
@@ -30,8 +36,9 @@ const hasPixels = (directory: Directory): boolean =>
 export const isReduced = (directory: Directory): boolean => directory.number(TAG.subfileType) === 1;
 
 /**
- * The directories of sensor data, the widest first. Some say nothing of their kind, as Sony's YCbCr,
- * but a TIFF picture would have pixels in its first directory.
+ * Returns the TIFF directories that hold sensor data, the widest first. Some are not marked as such,
+ * like Sony's YCbCr data. So if none is marked and the first directory has no pixels, as an ordinary
+ * TIFF's would, every full-size directory counts.
  */
 export function sensorsOf(first: Directory): Directory[] {
   const width = (directory: Directory): number => directory.number(TAG.width) ?? 0;
@@ -44,14 +51,18 @@ export function sensorsOf(first: Directory): Directory[] {
   return sensors.sort((a, b) => width(b) - width(a));
 }
 
-/** Most RAW files are TIFFs whose first picture is a preview, which libvips would take for the photo. */
+/**
+ * Whether a file is camera RAW. Most RAW files are also valid TIFFs whose first picture is a small
+ * preview, so they must be recognised before the TIFF decoder takes that preview for the photo.
+ */
 export function isRaw(head: Buffer, extension: string): boolean {
   if ([isCr3, isCrw, isRaf, isRw2, isOrf, isMrw, isX3f].some((test) => test(head))) return true;
   if (!isTiff(head)) return false;
   if (INPUT_FORMATS.raw.extensions.includes(extension) || isCr2(head)) return true;
   const first = firstDirectory(head);
   if (!first) return false;
-  // The sensor's directory can lie beyond the head. The decoder passes on a TIFF that has none.
+  // The sensor's directory may lie beyond `head`, so accept likely files. If one has no sensor data
+  // after all, the RAW decoder hands it to the TIFF decoder.
   const mayHideSensor =
     first.has(TAG.make) && first.has(TAG.subIfds) && (isReduced(first) || !hasPixels(first));
   return mayHideSensor || first.has(TAG.dngVersion) || directoriesOf(first).some(isSensorData);

@@ -1,4 +1,7 @@
-/** The RAW files that are TIFFs: CR2, NEF, NRW, ARW, DNG, ORF, PEF, SRW, RW2 and others. */
+/**
+ * Reads the RAW formats that are built on TIFF: CR2, NEF, NRW, ARW, DNG, ORF, PEF, SRW, RW2 and
+ * others.
+ */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import { ADOBE_RGB, type Colour } from "../../colour/step.ts";
 import {
@@ -24,7 +27,10 @@ const DNG_PREVIEW_COLOURS: Partial<Record<number, Colour>> = { 3: ADOBE_RGB, 4: 
 const JPEG_COMPRESSIONS = [6, 7];
 const TILE_SIZE = [322, 323];
 const JPEG_XL = 52546;
-/** A size that no sensor's directory backs may be a preview's. Those are at most this wide. */
+/**
+ * Without a sensor directory to check it against, an EXIF width up to this is taken to be a
+ * preview's.
+ */
 const MAX_THUMBNAIL_WIDTH = 640;
 
 const sizeIn = (directory: Directory): Dimensions | undefined =>
@@ -38,14 +44,17 @@ function stripsOf(directory: Directory): Candidate[] {
     .map((offset, index) => ({ offset, length: lengths[index] ?? 0 }));
 }
 
-/** A DNG's masks and depth maps, which can be JPEGs too, have other subfile types. */
+/**
+ * Returns a directory's possible previews. In a DNG only a directory marked as reduced counts,
+ * because masks and depth maps can be JPEGs too.
+ */
 function previewsIn(directory: Directory, isDng: boolean): Candidate[] {
   const isPicture = !isSensorData(directory) && (!isDng || isReduced(directory));
   const compression = directory.number(TAG.compression) ?? 0;
   const isJpegXl = compression === JPEG_XL;
   const isOnePiece =
     (directory.fields.get(TAG.tileOffsets) ?? directory.fields.get(TAG.stripOffsets))?.count === 1;
-  // A tile may be larger than its picture.
+  // Skip a tile that is larger than its picture, because its padding would show.
   const isUnpadded = [TAG.width, TAG.height].every(
     (tag, axis) =>
       (directory.number(TILE_SIZE[axis]) ?? directory.number(tag)) === directory.number(tag),
@@ -82,7 +91,7 @@ export function readTiff(read: ReadBytes, fileSize: number): Contents {
   const [sensor] = isOrf(head) ? [first] : sensorsOf(first);
   const isDng = first.has(TAG.dngVersion);
 
-  // A DNG's previews are the converter's, so the camera's settings say nothing about them.
+  // A DNG's previews were made by the converter, so the camera's maker note does not describe them.
   const note = isDng ? undefined : readMakerNote(first);
   const colour = isDng ? undefined : note?.isAdobeRgb ? ADOBE_RGB : exifColour(first);
   const candidates = directories.flatMap((directory) => previewsIn(directory, isDng));
@@ -114,7 +123,7 @@ const RW2_TAG = { width: 2, height: 3, top: 4, left: 5, bottom: 6, right: 7, for
 const RW2_JPEGS = [0x2e, 0x127];
 const RW2_SENSOR_OFFSET = 0x118;
 
-/** Panasonic's fields have meanings of their own, and the photo's EXIF is in its preview. */
+/** Reads Panasonic's RW2. Its tags differ from TIFF's, and the photo's EXIF is in its preview. */
 export function readRw2(read: ReadBytes): Contents {
   const first = firstDirectory(read);
   if (!first) return { candidates: [], end: Number.POSITIVE_INFINITY };
@@ -122,7 +131,9 @@ export function readRw2(read: ReadBytes): Contents {
     (tag) => first.number(tag) ?? 0,
   );
   const candidates = RW2_JPEGS.flatMap((tag) => first.fields.get(tag) ?? []);
-  // No field has the data's true length. Up to format 7 a pixel takes over 9 bits; then it varies.
+  // No field gives the length of the sensor data, so use a lower bound. Up to format 7 a pixel
+  // takes
+  // over 9 bits. Later formats compress by varying amounts.
   const leastBytes = width * height * (format < 8 ? 9 / 8 : 1 / 4);
   return {
     candidates,
