@@ -205,6 +205,9 @@ test("a writer's harmless mistakes are not damage", async () => {
   const content = deflateSync(cardCommands(120, 80));
   const endingIn = (checksum) =>
     pdf({ content: flate("", Buffer.concat([content.subarray(0, -4), checksum])) });
+  const flat = deflateSync(Buffer.alloc(1e6, 200));
+  flat[flat.length - 1] ^= 1;
+  assert.ok(flat.includes(Buffer.alloc(256)));
   const cutAt = (word) => pdf().subarray(0, pdf().lastIndexOf(word));
   const small = await card(120, 80).jpeg().toBuffer();
   const files = {
@@ -216,6 +219,13 @@ test("a writer's harmless mistakes are not damage", async () => {
     "checksum-reversed.pdf": endingIn(content.subarray(-4).toReversed()),
     "checksum-zero.pdf": endingIn(Buffer.alloc(4)),
     "checksum-missing.pdf": endingIn(Buffer.alloc(0)),
+    "checksum-flat-picture.pdf": scan(
+      flate(
+        "/Subtype /Image /Width 1000 /Height 1000 /BitsPerComponent 8 /ColorSpace /DeviceGray",
+        flat,
+      ),
+      { over: cardCommands(120, 80) },
+    ),
     "no-end-marker.pdf": cutAt("%%EOF"),
     "no-end-marker-or-newline.pdf": cutAt("\n%%EOF"),
     "no-index-offset.pdf": cutAt("startxref"),

@@ -10,7 +10,7 @@ import { hasZeroRun, withoutZeroTail } from "../damage.ts";
 import { readHeader } from "../jpeg/header.ts";
 import { findFault } from "../jpeg/scans.ts";
 import { withTrueHeight } from "./photos.ts";
-import { filterOf, type PdfStream, textBefore } from "./streams.ts";
+import { entryOf, filterOf, type PdfStream, textBefore } from "./streams.ts";
 
 /** Mailers and servers append fewer bytes than this to a file. */
 const TAIL_BYTES = 1 << 20;
@@ -19,6 +19,8 @@ const CONTEXT_BYTES = 64 << 10;
 /** A larger stream is usually a picture. It is inflated again only if it has a run of zeros. */
 const MAX_ALWAYS_CHECKED = 128 << 10;
 const MAX_INFLATED_AT_ONCE = 8 << 20;
+/** A picture that is compressed this well is not one of noise, which Flate stores byte for byte. */
+const FLAT_RATIO = 8;
 const SECTOR = Buffer.alloc(512);
 const ZLIB_HEADER_BYTES = 2;
 const CHECKSUM_BYTES = 4;
@@ -67,10 +69,10 @@ export async function isDamagedStream(
 ): Promise<boolean> {
   const filter = filterOf(stream);
   const hasZeros = hasZeroRun(bytes);
-  // Encrypted data looks random, so it never has a run of zeros.
-  if (isEncrypted) return hasZeros;
+  // Encrypted data cannot be checked. It looks random, so if it has zeros, it fails the tests below.
+  if (isEncrypted && !hasZeros) return false;
   if (filter === "FlateDecode")
-    return (hasZeros || bytes.length <= MAX_ALWAYS_CHECKED) && isDamagedFlate(bytes, hasZeros);
+    return (hasZeros || bytes.length <= MAX_ALWAYS_CHECKED) && isDamagedFlate(stream, bytes);
   if (!hasZeros) return false;
   const isRawPicture = filter === undefined && stream.dictionary.includes("/Image");
   if (!isRawPicture && hasZeroedSector(bytes, stream.offset)) return true;
@@ -111,19 +113,27 @@ function isDamagedJpeg(bytes: Buffer): boolean {
   return fault === "corrupt" || fault === "truncated";
 }
 
-async function isDamagedFlate(bytes: Buffer, hasZeros: boolean): Promise<boolean> {
+async function isDamagedFlate(stream: PdfStream, bytes: Buffer): Promise<boolean> {
+  const hasZeros = hasZeroRun(bytes);
   const hasHeader = bytes.length > 2 && (bytes[0] & 0x8f) === 8 && bytes.readUInt16BE(0) % 31 === 0;
   if (!hasHeader) return hasZeros;
   if (await hasRightChecksum(bytes)) return false;
   const data = bytes.subarray(ZLIB_HEADER_BYTES);
   const inflater = createInflateRaw({ chunkSize: 1 << 20 });
+  let inflated = 0;
+  inflater.on("data", ({ length }) => {
+    inflated += length;
+  });
   const fault = await drain(inflater, data);
   // Some writers leave a stream unfinished, which loses nothing.
   if (fault) return hasZeros || fault !== "Z_BUF_ERROR";
   // Others get only the checksum wrong. Garbled data can also reach an end, but mostly too early.
   const rest = withoutZeroTail(data.subarray(inflater.bytesWritten));
   const endsEarly = rest.toString("latin1", CHECKSUM_BYTES).trim() !== "";
-  return endsEarly || (hasZeros && rest.length > 0);
+  // A flat picture compresses to runs of zeros. Damage would not leave it with whole rows.
+  const isFlatPicture =
+    inflated % entryOf(stream, "Height") === 0 && inflated > FLAT_RATIO * bytes.length;
+  return endsEarly || (hasZeros && rest.length > 0 && !isFlatPicture);
 }
 
 async function hasRightChecksum(bytes: Buffer): Promise<boolean> {
