@@ -185,7 +185,7 @@ test("a long gallery draws only what is near, and keeps its place and its filter
   await page.fill("input", "7.jpg");
   await inSight("7.jpg");
   await page.goto(pathToFileURL(dir.path("out/a.jpg")).href);
-  await page.goBack();
+  await page.evaluate(() => void setTimeout(() => history.back()));
   await page.getByText("500 of 5,000 pictures").waitFor();
   assert.equal(await page.inputValue("input"), "7.jpg");
 });

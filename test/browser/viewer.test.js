@@ -39,7 +39,7 @@ const shows = (page, name) => page.locator(".legend b").getByText(name, { exact:
 
 async function closedOn(page, name) {
   await page.locator(".pswp").waitFor({ state: "detached" });
-  await page.waitForURL(GALLERY);
+  await page.waitForFunction((url) => location.href === url, GALLERY);
   // A browser restores its own scroll position a moment after the address has changed.
   await page.waitForFunction(() => history.scrollRestoration === "auto");
   assert.equal(await page.evaluate(() => document.activeElement.title), `trip/${name}`);

@@ -1,6 +1,7 @@
 /** The manifest and the gallery, which list exactly this pass's sources. */
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { groupBy } from "../../basics/collections.ts";
 import { ThumbsError } from "../../basics/errors.ts";
 import { SCHEME } from "../../basics/paths.ts";
@@ -31,6 +32,13 @@ export interface ReportOptions {
   shard?: unknown;
   dryRun: boolean;
 }
+
+/**
+ * The same as `{ ...object, ...more }`. With that syntax, Node 20 gives every copy a hidden class of
+ * its own, which costs hundreds of megabytes for 100,000 results.
+ */
+const extended = <Base extends object, More>(object: Base, more: More): Base & More =>
+  Object.assign({}, object, more);
 
 /** The rows of a table that share a picture are one source, with all their outputs. */
 function merged(results: FileResult[]): FileResult {
@@ -148,7 +156,9 @@ export class Reports {
     const addColour = async (entry: Entry): Promise<void> => {
       const data = await withFile(store, entry.path, (path) => readFileSync(path));
       const colour = await meanColour([{ data, width: 0 }]);
-      store.amend(entry, { output: { ...entry.output, colour } });
+      store.amend(entry, { output: extended(entry.output, { colour }) });
+      // A local JPEG waits for nothing, so give signals and timers their turn.
+      await setImmediate();
     };
     // The readers share one iterator. Queueing a promise for every output would cost memory.
     const waiting = lacking.values();
@@ -161,9 +171,11 @@ export class Reports {
   /** With each output's hash, and the mean colour of the smallest. */
   private forGallery(result: FileResult): GalleryResult {
     if (!result.outputs) return result;
-    const outputs = result.outputs.map((one) => ({ ...one, hash: this.entryAt(one).output.hash }));
+    const outputs = result.outputs.map((one) =>
+      extended(one, { hash: this.entryAt(one).output.hash }),
+    );
     const { colour } = this.smallestOf(outputs).output;
-    return { ...result, outputs, colour, original: this.originals.get(result.source) };
+    return extended(result, { outputs, colour, original: this.originals.get(result.source) });
   }
 
   private unlinked(results: FileResult[]): string[] {

@@ -7,8 +7,8 @@ import { counted, sourceOf } from "./picture.ts";
 import { troubleList } from "./troubles.ts";
 import { Viewer } from "./viewer.ts";
 
-/** In CSS pixels, as in style.css. */
-const HEADER_PADDING = 12;
+/** The gap between the title and the filter in style.css, in CSS pixels. */
+const HEADER_GAP = 8;
 
 const data: GalleryData = JSON.parse(part("#data").textContent);
 const filter = part<HTMLInputElement>("input");
@@ -112,9 +112,9 @@ filter.addEventListener("input", () => {
 // A long title scrolls away, and the filter stays. A tile that gets the focus must lie below it.
 const header = part("header");
 new ResizeObserver(() => {
-  const titleHeight = Math.max(0, filter.offsetTop - HEADER_PADDING);
+  const titleHeight = filter.offsetTop - HEADER_GAP;
   header.style.top = `${-titleHeight}px`;
-  document.documentElement.style.scrollPaddingTop = `${header.offsetHeight - titleHeight + HEADER_PADDING}px`;
+  document.documentElement.style.scrollPaddingTop = `${header.offsetHeight - titleHeight + HEADER_GAP}px`;
 }).observe(header);
 
 addEventListener("popstate", followAddress);
