@@ -10,7 +10,7 @@ import { loaded, openPage } from "../helpers/browser.js";
 import { all, folder } from "../helpers/command.js";
 import { assertColour, jpeg, look } from "../helpers/pictures.js";
 import { needs } from "../helpers/platform.js";
-import { browser } from "./gallery-browser.js";
+import { browser, notInFirefox } from "./gallery-browser.js";
 
 const A = await jpeg(600, 400);
 
@@ -61,9 +61,11 @@ async function assertNamesAreText(t, [first, folderName, bad]) {
   assert.deepEqual(await texts(page, ".row b, li b"), [bad]);
   assert.ok(await page.getByText("No picture matches “bad”.").isVisible());
 
-  const plain = await open(t, dir, { javaScriptEnabled: false });
-  assert.equal(await plain.locator("a img").first().getAttribute("alt"), names[0]);
-  assert.equal(await plain.locator("a img").count(), 8);
+  await t.test("without scripts", notInFirefox("switch for scripts"), async (t) => {
+    const plain = await open(t, dir, { javaScriptEnabled: false });
+    assert.equal(await plain.locator("a img").first().getAttribute("alt"), names[0]);
+    assert.equal(await plain.locator("a img").count(), 8);
+  });
 }
 
 test("names are text in natural order, and the filter covers the failures", (t) =>
@@ -158,7 +160,9 @@ test("tiles load the small file, and dark artwork shows in dark mode", async (t)
   assert.equal(await fileOf(await open(t, dir, { width: 390, deviceScaleFactor: 3 })), "256.jpg");
   const { at } = await look(await page.locator(".frame.checked").screenshot());
   assert.ok(at(0.75, 0.5)[0] - at(0.25, 0.5)[0] > 150);
-  assert.ok((await look(await page.screenshot())).at(0.5, 0.9)[0] < 40);
+  await t.test("the page is dark", notInFirefox("dark mode"), async () => {
+    assert.ok((await look(await page.screenshot())).at(0.5, 0.9)[0] < 40);
+  });
 
   await dir.run("in", "out", "--gallery", "-s", "256,512,1600");
   assert.equal(await fileOf(await open(t, dir, { deviceScaleFactor: 2 })), "512.jpg");
@@ -184,10 +188,12 @@ test("a long gallery draws only what is near, and keeps its place and its filter
 
   await page.fill("input", "7.jpg");
   await inSight("7.jpg");
-  await page.goto(pathToFileURL(dir.path("out/a.jpg")).href);
-  await page.evaluate(() => void setTimeout(() => history.back()));
-  await page.getByText("500 of 5,000 pictures").waitFor();
-  assert.equal(await page.inputValue("input"), "7.jpg");
+  await t.test("after Back", notInFirefox("return to a cached page"), async () => {
+    await page.goto(pathToFileURL(dir.path("out/a.jpg")).href);
+    await page.goBack();
+    await page.getByText("500 of 5,000 pictures").waitFor();
+    assert.equal(await page.inputValue("input"), "7.jpg");
+  });
 });
 
 test("the filter finds a day by the words of its heading, in the reader's language", async (t) => {
@@ -341,7 +347,7 @@ test("on a phone, tiles keep the time, say if it is UTC, and count pages", async
   assert.deepEqual(await texts(byDay, ".kind"), ["Video", "12 pages", "Video", "PDF"]);
   const [badge, pages] = await byDay.locator(".kind").all();
   assert.equal((await badge.boundingBox()).height, (await pages.boundingBox()).height);
-  await byDay.getByText("2.mp4").tap();
+  await byDay.getByText("2.mp4").click();
   assert.match(await byDay.locator(".legend small").textContent(), /9 May 2024, 20:30 UTC-07:00/);
 
   const byName = await open(t, galleryOf(results), options);

@@ -7,7 +7,7 @@ import { loaded, openPage } from "../helpers/browser.js";
 import { all, folder } from "../helpers/command.js";
 import { FFMPEG, needsFfmpeg } from "../helpers/ffmpeg.js";
 import { assertColour, jpeg, look } from "../helpers/pictures.js";
-import { browser } from "./gallery-browser.js";
+import { browser, notInFirefox } from "./gallery-browser.js";
 
 const [RED, BLUE] = [
   [200, 40, 40],
@@ -67,55 +67,62 @@ test("by mouse: arrows, a counter, the folder, and a page that stays still behin
 });
 
 test("by keyboard: Escape and Back both return to the picture that was shown last", async (t) => {
-  for (const close of [(page) => page.keyboard.press("Escape"), (page) => page.goBack()]) {
+  for (const close of [
+    (page) => page.keyboard.press("Escape"),
+    (page) => page.evaluate(() => history.back()),
+  ]) {
     const page = await open(t, { width: 500 });
     for (const key of ["ArrowRight", "Enter", ...Array(19).fill("ArrowRight")])
       await page.keyboard.press(key);
     await shows(page, "20.jpg");
     await close(page);
     await closedOn(page, "20.jpg");
-    await page.goForward();
+    await page.evaluate(() => history.forward());
     await shows(page, "20.jpg");
   }
 });
 
-test("by touch: a tap does not close it, a swipe moves on, and a pinch zooms", async (t) => {
-  const page = await open(t, { width: 390, hasTouch: true, isMobile: true });
-  const device = await page.context().newCDPSession(page);
-  /** Each finger goes from one x to another, along the middle of the screen. */
-  async function drag(...fingers) {
-    for (let step = 0; step <= 8; step++) {
-      await device.send("Input.dispatchTouchEvent", {
-        type: step === 0 ? "touchStart" : "touchMove",
-        touchPoints: fingers.map(([from, to], id) => ({
-          id,
-          x: from + ((to - from) * step) / 8,
-          y: 380,
-        })),
-      });
-      await page.evaluate(() => new Promise(requestAnimationFrame));
+test(
+  "by touch: a tap does not close it, a swipe moves on, and a pinch zooms",
+  notInFirefox("touch screen"),
+  async (t) => {
+    const page = await open(t, { width: 390, hasTouch: true, isMobile: true });
+    const device = await page.context().newCDPSession(page);
+    /** Each finger goes from one x to another, along the middle of the screen. */
+    async function drag(...fingers) {
+      for (let step = 0; step <= 8; step++) {
+        await device.send("Input.dispatchTouchEvent", {
+          type: step === 0 ? "touchStart" : "touchMove",
+          touchPoints: fingers.map(([from, to], id) => ({
+            id,
+            x: from + ((to - from) * step) / 8,
+            y: 380,
+          })),
+        });
+        await page.evaluate(() => new Promise(requestAnimationFrame));
+      }
+      await device.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
     }
-    await device.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
-  }
 
-  await tile(page, "1.jpg").tap();
-  for (const controls of [":not(.pswp--ui-visible)", ".pswp--ui-visible"]) {
-    await page.touchscreen.tap(195, 380);
-    await page.locator(`.pswp${controls}`).waitFor();
-  }
-  await page.getByTitle("Next").tap();
-  await shows(page, "2.jpg");
-  await drag([385, 5]);
-  await shows(page, ODD);
-  await page.waitForFunction(
-    (shown) => document.querySelector(shown)?.getBoundingClientRect().x === 0,
-    SHOWN,
-  );
-  await drag([160, 110], [230, 280]);
-  assert.ok((await page.locator(SHOWN).boundingBox()).width > 600);
-  await page.goBack();
-  await closedOn(page, ODD);
-});
+    await tile(page, "1.jpg").tap();
+    for (const controls of [":not(.pswp--ui-visible)", ".pswp--ui-visible"]) {
+      await page.touchscreen.tap(195, 380);
+      await page.locator(`.pswp${controls}`).waitFor();
+    }
+    await page.getByTitle("Next").tap();
+    await shows(page, "2.jpg");
+    await drag([385, 5]);
+    await shows(page, ODD);
+    await page.waitForFunction(
+      (shown) => document.querySelector(shown)?.getBoundingClientRect().x === 0,
+      SHOWN,
+    );
+    await drag([160, 110], [230, 280]);
+    assert.ok((await page.locator(SHOWN).boundingBox()).width > 600);
+    await page.goBack();
+    await closedOn(page, ODD);
+  },
+);
 
 test("each picture has a link of its own, and closing it stays in the gallery", async (t) => {
   const first = await open(t);
@@ -142,27 +149,31 @@ test("on a slow connection, a picture's colour stands in and never the one befor
   assertColour((await look(await page.screenshot())).at(0.5, 0.5), BLUE, 10);
 });
 
-test("a double click opens a picture once, whatever its second click lands on", async (t) => {
-  const page = await open(t);
-  // The picture, the space beside it, and the arrows.
-  for (const [x, y] of [
-    [600, 360],
-    [160, 160],
-    [1230, 360],
-    [50, 360],
-  ]) {
-    const title = await page.evaluate(
-      (point) => document.elementFromPoint(...point).closest("a").title,
-      [x, y],
-    );
-    await page.mouse.dblclick(x, y);
-    assert.equal(`trip/${await page.locator(".legend b").textContent()}`, title);
-    assert.equal(await page.locator(".pswp--zoomed-in").count(), 0);
-    await page.mouse.dblclick(150, 150);
-    await closedOn(page, title.slice("trip/".length));
-    await page.evaluate(() => scrollTo(0, 0));
-  }
-});
+test(
+  "a double click opens a picture once, whatever its second click lands on",
+  notInFirefox("click count"),
+  async (t) => {
+    const page = await open(t);
+    // The picture, the space beside it, and the arrows.
+    for (const [x, y] of [
+      [600, 360],
+      [160, 160],
+      [1230, 360],
+      [50, 360],
+    ]) {
+      const title = await page.evaluate(
+        (point) => document.elementFromPoint(...point).closest("a").title,
+        [x, y],
+      );
+      await page.mouse.dblclick(x, y);
+      assert.equal(`trip/${await page.locator(".legend b").textContent()}`, title);
+      assert.equal(await page.locator(".pswp--zoomed-in").count(), 0);
+      await page.mouse.dblclick(150, 150);
+      await closedOn(page, title.slice("trip/".length));
+      await page.evaluate(() => scrollTo(0, 0));
+    }
+  },
+);
 
 test("a double tap opens a picture with its controls", async (t) => {
   const page = await open(t, { width: 390, hasTouch: true, isMobile: true });

@@ -1,7 +1,7 @@
 /** The manifest and the gallery, which list exactly this pass's sources. */
-import { readFileSync } from "node:fs";
+import { readFile } from "node:fs";
 import { resolve } from "node:path";
-import { setImmediate } from "node:timers/promises";
+import { promisify } from "node:util";
 import { groupBy } from "../../basics/collections.ts";
 import { ThumbsError } from "../../basics/errors.ts";
 import { SCHEME } from "../../basics/paths.ts";
@@ -21,6 +21,9 @@ const KINDS = ["manifest", "gallery"] as const;
 const READS_AT_ONCE = 32;
 /** The default size. An output that is no larger looks lost in the gallery's full-screen viewer. */
 const SMALL_SIDE = 256;
+
+/** For small files, this takes less CPU time than the `readFile` of `node:fs/promises`. */
+const readBytes = promisify(readFile);
 
 export interface ReportOptions {
   manifest: boolean;
@@ -154,11 +157,9 @@ export class Reports {
     if (lacking.length === 0) return;
     const { meanColour } = await import("../../image/placeholder.ts");
     const addColour = async (entry: Entry): Promise<void> => {
-      const data = await withFile(store, entry.path, (path) => readFileSync(path));
+      const data = await withFile(store, entry.path, (path) => readBytes(path));
       const colour = await meanColour([{ data, width: 0 }]);
       store.amend(entry, { output: extended(entry.output, { colour }) });
-      // A local JPEG waits for nothing, so give signals and timers their turn.
-      await setImmediate();
     };
     // The readers share one iterator. Queueing a promise for every output would cost memory.
     const waiting = lacking.values();
