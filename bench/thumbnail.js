@@ -59,6 +59,8 @@ const svg = Buffer.from(
 );
 const inChild = () => thumbnail(svg, { size: 2000, lossless: true });
 const [{ bytes }] = (await inChild()).outputs;
+// The first turn starts the child processes.
+await measure(inChild, CALLS_IN_CHILD);
 const { stall } = await measure(inChild, CALLS_IN_CHILD);
 const megabytes = (count) => `${(count / 1e6).toFixed(1)} MB`;
 console.log(
