@@ -5,10 +5,16 @@ import type { Placeholder } from "./job.ts";
 import { type Pixels, toPixels } from "./pixels.ts";
 import { type Sharp, sharp } from "./sharp.ts";
 
-/** ThumbHash takes at most 100 × 100, and keeps only 7 × 7 frequencies of it. */
+/**
+ * The small picture that a placeholder is computed from. ThumbHash accepts at most 100 × 100 pixels
+ * and keeps only 7 × 7 frequencies, so 48 pixels are plenty.
+ */
 export const PLACEHOLDER_RECIPE: Recipe = { ...PLAIN_RECIPE, width: 48, height: 48 };
 
-/** The centre of the fullest of 16³ bins, over white. sharp's stats() gives the same, far slower. */
+/**
+ * Returns the most common colour, with transparency laid on white. Each channel is cut into 16
+ * bins, and the middle of the fullest bin wins. sharp's `stats()` gives the same, far more slowly.
+ */
 function dominantColour(rgba: Uint8Array): number[] {
   const counts = new Uint16Array(16 ** 3);
   let fullest = 0;
@@ -33,8 +39,8 @@ export async function placeholderOf(resized: Sharp): Promise<Placeholder> {
 }
 
 /**
- * Returns one pixel for each 8 × 8 block of a JPEG, or undefined for any other file. This takes a
- * tenth of the time that sharp needs, which counts when a gallery reads 100,000 outputs.
+ * Returns one pixel for each 8 × 8 block of a JPEG, or undefined for any other file. This is many
+ * times quicker than sharp, which counts when a gallery reads 100,000 outputs.
  */
 function blockMeans(file: Buffer): Pixels | undefined {
   if (file[0] !== 0xff) return undefined;

@@ -5,9 +5,9 @@ import type { Socket } from "node:net";
 import { finished } from "node:stream/promises";
 
 /**
- * A parent that gets SIGKILL can clean up nothing, but its pipes close. So a shell starts ffmpeg,
- * waits for the end of descriptor 3, and then kills it and whatever a wrapper script has started.
- * Windows ends a child with its parent by itself.
+ * A shell script that starts ffmpeg, and kills it when our end of file descriptor 3 closes. That
+ * happens even if this process gets SIGKILL. The script then kills its whole process group, in case
+ * ffmpeg is a wrapper script. Windows needs none of this, as it ends a child with its parent.
  */
 const WATCHDOG = `exec 4<&0
 "$0" "$@" <&4 3<&- 4<&- &
@@ -29,7 +29,8 @@ export class Ffmpeg {
 
   constructor(path: string, flags: string[]) {
     const args = ["-hide_banner", "-nostdin", "-nostats", ...flags];
-    // FFREPORT would have it write a file. A group of its own keeps Ctrl-C from reaching it.
+    // FFREPORT would make ffmpeg write a log file. `detached` gives it a process group of its own,
+    // so that Ctrl-C does not reach it.
     const env = { ...process.env, FFREPORT: undefined, AV_LOG_FORCE_NOCOLOR: "1" };
     this.child = HAS_SHELL
       ? spawn("/bin/sh", ["-c", WATCHDOG, path, ...args], {
@@ -39,7 +40,7 @@ export class Ffmpeg {
         })
       : spawn(path, args, { env, windowsHide: true });
     this.exited = new Promise((resolve) => this.child.on("exit", resolve).on("error", resolve));
-    // Whatever goes wrong with a pipe shows as output that ends early.
+    // Pipe errors are ignored, because callers notice that the output ends early.
     this.pipes = (this.child.stdio as unknown as Socket[]).map((pipe) =>
       pipe.on("error", () => {}),
     );
@@ -56,7 +57,7 @@ export class Ffmpeg {
     return this.pipes[0];
   }
 
-  /** All of its output, and what it printed. */
+  /** Waits for ffmpeg to end, and returns its standard output and its log. */
   async toEnd(): Promise<{ output: Buffer; log: string }> {
     const chunks: Buffer[] = [];
     for (let chunk = await this.next; chunk; chunk = await this.pull()) chunks.push(chunk);
@@ -64,7 +65,7 @@ export class Ffmpeg {
     return { output: Buffer.concat(chunks), log: this.log };
   }
 
-  /** Fills `into` from its output, and says whether there was enough. */
+  /** Fills `into` from ffmpeg's standard output. Returns false if the output ends first. */
   async read(into: Buffer): Promise<boolean> {
     for (let filled = 0; filled < into.length; ) {
       const chunk = await this.next;
@@ -76,7 +77,7 @@ export class Ffmpeg {
     return true;
   }
 
-  /** A short line of its output, without the line's end. */
+  /** Reads one short line from ffmpeg's standard output, without its line break. */
   async readLine(): Promise<string> {
     const byte = Buffer.alloc(1);
     let line = "";
@@ -84,7 +85,9 @@ export class Ffmpeg {
     return line;
   }
 
-  /** An idle one must not keep the program running. Not all of Bun's pipes have these methods. */
+  /**
+   * An idle process must not keep Node from exiting. Some of Bun's pipes lack `ref` and `unref`.
+   */
   setIdle(isIdle: boolean): void {
     for (const handle of [this.child, ...this.pipes]) handle[isIdle ? "unref" : "ref"]?.();
   }

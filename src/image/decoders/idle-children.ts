@@ -1,17 +1,24 @@
-/** The ffmpeg processes that this thread keeps between photos. This file loads nothing. */
+/**
+ * Keeps this thread's idle ffmpeg processes, so that the next HEIC photo need not start one. It
+ * imports no decoder, so code that only stops them loads quickly.
+ */
 import type { Ffmpeg } from "./ffmpeg.ts";
 
-/** Enough for the photos of a household's phones to come in any order. Each holds about 15 MB. */
+/**
+ * Each picture format needs a process of its own, of about 15 MB. Four cover a folder that mixes
+ * the photos of several phones.
+ */
 const MAX_IDLE = 4;
 const IDLE_MS = 5000;
 
 interface Idle {
+  /** Identifies the flags and the picture format that the process was started for. */
   kind: string;
   ffmpeg: Ffmpeg;
   timer: NodeJS.Timeout;
 }
 
-/** The longest idle comes first. */
+/** The idle processes, oldest first. */
 const idle = new Set<Idle>();
 
 function remove(one: Idle): Ffmpeg {
@@ -39,7 +46,10 @@ export const idleChildren = {
   },
 };
 
-/** They would end with the thread anyway, but nobody would collect their exit status. */
+/**
+ * Stops the idle processes and waits for them. They would end with the thread anyway, but would
+ * stay behind as zombies.
+ */
 export async function stopIdleChildren(): Promise<void> {
   await Promise.all([...idle].map((one) => remove(one).stop()));
 }

@@ -1,19 +1,23 @@
-/** What the page's script is given, as JSON. */
+/** The data that the gallery page holds as JSON, for its script to show. */
 
-/** One output. Its URL is encoded, and relative to the page. */
-export type Rendition = [url: string, width: number, height: number];
+/** One output file of a picture. Its URL is encoded, and relative to the page. */
+export type GalleryFile = [url: string, width: number, height: number];
 
 export interface GalleryPicture {
   source: string;
-  /** Of one shape, smallest first. */
-  renditions: Rendition[];
-  /** The source's own size. */
+  /** The outputs to choose from, smallest first. All have the same aspect ratio. */
+  renditions: GalleryFile[];
+  /** The size of the source itself, in pixels. */
   size: [width: number, height: number];
-  /** The camera's local time, with no offset. */
+  /** The capture time in ISO 8601, by the camera's local clock and with no offset. */
   taken?: string;
-  /** Where only UTC was recorded, the zone that `taken` is in: `UTC`, or such as `UTC-07:00`. */
+  /**
+   * Set if the source recorded only UTC. It names the zone of `taken`: `UTC`, or such as
+   * `UTC-07:00`.
+   */
   zone?: string;
   caption?: string;
+  /** The picture's mean colour as `#rrggbb`, which is shown while it loads. */
   colour?: string;
   isVideo?: true;
   pages?: number;
@@ -22,6 +26,7 @@ export interface GalleryPicture {
   original?: string;
 }
 
+/** A source that has no picture, with the reason. */
 export interface Trouble {
   source: string;
   status: "failed" | "skipped";
@@ -29,7 +34,9 @@ export interface Trouble {
 }
 
 export interface GalleryData {
-  /** What the pictures are grouped by. They come in order, with each group's together. */
+  /**
+   * What the pictures are grouped by. They are sorted so that each group's pictures are adjacent.
+   */
   groups: "folder" | "day";
   pictures: GalleryPicture[];
   troubles: Trouble[];

@@ -1,4 +1,7 @@
-/** Cameras record local times, often with no offset. Many clips record only UTC, and end in `Z`. */
+/**
+ * Turns capture times into local times, so that photos and clips sort together. Photos record local
+ * time, often with no offset. Many clips record only UTC, and borrow an offset from photos.
+ */
 import type { GalleryPicture } from "./data.ts";
 
 const ZONE = /(?<=T.*)(Z|[+-].*)$/;
@@ -9,7 +12,10 @@ interface StatedOffset {
   offset: string;
 }
 
-/** The offset of the pictures on both sides, if they agree, or else of the nearer within a day. */
+/**
+ * Returns the UTC offset at an instant: that of the photos before and after it if they agree, or
+ * else that of the nearer photo if it is within a day.
+ */
 function offsetAt(instant: number, sorted: StatedOffset[]): string | undefined {
   let [low, high] = [0, sorted.length];
   while (low < high) {
@@ -24,7 +30,9 @@ function offsetAt(instant: number, sorted: StatedOffset[]): string | undefined {
   return distance(nearer) <= DAY_MS ? nearer.offset : undefined;
 }
 
-/** Gives a function that turns any of these times into the one that the gallery shows. */
+/**
+ * Takes all the gallery's capture times, and returns a function that makes any one of them local.
+ */
 export function localTimes(
   all: string[],
 ): (taken?: string) => Pick<GalleryPicture, "taken" | "zone"> {
@@ -37,7 +45,7 @@ export function localTimes(
     const instant = Date.parse(taken);
     const offset = Number.isNaN(instant) ? undefined : offsetAt(instant, stated);
     if (!offset) return { taken: taken.slice(0, -1), zone: "UTC" };
-    // Midnight of 1970 in that zone lies as far before the epoch as the zone is ahead.
+    // Parsing the epoch's midnight with this offset gives minus the offset, in milliseconds.
     const local = new Date(instant - Date.parse(`1970-01-01T00:00${offset}`));
     return { taken: local.toISOString().slice(0, 19), zone: `UTC${offset}` };
   };

@@ -1,4 +1,6 @@
-/** The gallery: one file that holds its data, script and styles, and so opens with no network. */
+/**
+ * Builds the gallery page: one HTML file with its data, script and styles, which needs no network.
+ */
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { posix } from "node:path";
@@ -9,7 +11,7 @@ import { bySource, type FileResult } from "../results.ts";
 import type { GalleryData, GalleryPicture, Trouble } from "./data.ts";
 import { type GalleryResult, picturesOf } from "./pictures.ts";
 
-/** Previews of mail attachments run no script. They get this many pictures, as plain links. */
+/** Where scripts do not run, as in a mail preview, this many pictures are shown as plain links. */
 const MAX_WITHOUT_SCRIPT = 500;
 
 const PHOTOSWIPE = pathToFileURL(createRequire(import.meta.url).resolve("photoswipe"));
@@ -59,7 +61,9 @@ function withoutScript(pictures: GalleryPicture[]): string {
   return pictures.slice(0, MAX_WITHOUT_SCRIPT).map(plainLink).join("\n") + rest;
 }
 
-/** Yields the page's text in parts, as the data of 100,000 pictures is too large for one string. */
+/**
+ * Yields the page's text in parts, so that a page of 100,000 pictures is never one large string.
+ */
 export function* galleryParts(
   allResults: GalleryResult[],
   { title, sort = "name" }: { title?: string; sort?: "name" | "date" } = {},
@@ -68,7 +72,7 @@ export function* galleryParts(
   const pictures = picturesOf(results, sort);
   const rest: Omit<GalleryData, "pictures"> = {
     groups: sort === "date" ? "day" : "folder",
-    // A titled gallery is for a client, and failures are for its owner.
+    // A gallery with a title is meant for a client, who should not see the failures.
     troubles: title === undefined ? troublesOf(results) : [],
   };
   const heading = escapeHtml(title ?? "Thumbnails");

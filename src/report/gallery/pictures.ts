@@ -1,52 +1,59 @@
-/** From a run's results to the gallery's pictures, in order. */
+/** Turns a run's results into the sorted list of pictures that the gallery shows. */
 import { splitName } from "../../basics/paths.ts";
 import type { FileResult, ImageRecord, Output } from "../results.ts";
 import { encodePath } from "../urls.ts";
-import type { GalleryPicture, Rendition } from "./data.ts";
+import type { GalleryFile, GalleryPicture } from "./data.ts";
 import { localTimes } from "./local-time.ts";
 
 interface HashedOutput extends Output {
-  /** Of the file's bytes. */
+  /** The hash of the output file's bytes. */
   hash?: string;
 }
 
-interface Made extends ImageRecord {
+interface GalleryRecord extends ImageRecord {
   source: string;
   outputs: HashedOutput[];
   /** The relative path from the output folder to the source. */
   original?: string;
 }
 
-export type GalleryResult = FileResult | (FileResult & Made);
+export type GalleryResult = FileResult | (FileResult & GalleryRecord);
 
 /** An SVG is sharp at any size, so a small one is shown as if its long side had this many pixels. */
 const SVG_SIDE = 800;
 
-/** A fixed locale, so that every machine gives the same page. */
+/**
+ * Sorts `IMG_2` before `IMG_10`. The locale is fixed, so that every machine gives the same page.
+ */
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
-/** The lightest output of each width, leaving out crops that differ from the largest. */
+/**
+ * Returns the lightest output of each width, leaving out those of another shape than the largest.
+ */
 function renditionsOf(outputs: HashedOutput[]): HashedOutput[] {
   const area = ({ width, height }: Output): number => width * height;
   const sorted = outputs.toSorted((a, b) => area(a) - area(b) || a.bytes - b.bytes);
   const largest = sorted[sorted.length - 1];
-  // Either side may have been rounded by a pixel.
+  // Compare aspect ratios, allowing for either side to have been rounded by a pixel.
   const hasItsShape = ({ width, height }: Output): boolean =>
     Math.abs(width * largest.height - height * largest.width) <= largest.width + largest.height;
   return sorted.filter(hasItsShape).filter(({ width }, at, all) => width !== all[at - 1]?.width);
 }
 
-/** A host ignores the query, and a browser that has cached an earlier file fetches this one. */
+/** The URL ends in the file's hash, so that a browser does not show a cached, older picture. */
 const urlOf = ({ path, hash }: HashedOutput): string =>
   encodePath(path) + (hash ? `?v=${hash.slice(0, 8)}` : "");
 
-function renditionOf(output: HashedOutput): Rendition {
+function renditionOf(output: HashedOutput): GalleryFile {
   const { format, width, height } = output;
   const scale = format === "svg" ? Math.max(1, SVG_SIDE / Math.max(width, height)) : 1;
   return [urlOf(output), Math.round(width * scale), Math.round(height * scale)];
 }
 
-function pictureOf(result: Made, localTime: ReturnType<typeof localTimes>): GalleryPicture {
+function pictureOf(
+  result: GalleryRecord,
+  localTime: ReturnType<typeof localTimes>,
+): GalleryPicture {
   const outputs = renditionsOf(result.outputs);
   return {
     source: result.source,
@@ -62,7 +69,9 @@ function pictureOf(result: Made, localTime: ReturnType<typeof localTimes>): Gall
   };
 }
 
-/** Part by part, so that a folder's subfolders follow it. */
+/**
+ * Compares folders one path segment at a time, so that a folder's subfolders come right after it.
+ */
 function byFolder(a: string, b: string): number {
   const [left, right] = [a.split("/"), b.split("/")];
   const at = left.findIndex((part, index) => part !== right[index]);
@@ -86,7 +95,7 @@ function byName(pictures: GalleryPicture[]): GalleryPicture[] {
     );
 }
 
-/** Those with no date come last. Shots within one second keep the order of their names. */
+/** Pictures with no date come last. Pictures of the same second keep their order by name. */
 const byDate = ({ taken: a = "~" }: GalleryPicture, { taken: b = "~" }: GalleryPicture): number =>
   Number(a > b) - Number(a < b);
 

@@ -1,11 +1,12 @@
-/** The manifest and the gallery, which list exactly this pass's sources. */
+/**
+ * Writes the manifest and the gallery. Both list exactly the sources of the run that writes them.
+ */
 import { readFile } from "node:fs";
 import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { groupBy } from "../../basics/collections.ts";
 import { ThumbsError } from "../../basics/errors.ts";
 import { SCHEME } from "../../basics/paths.ts";
-import type { Dimensions } from "../../plan/geometry.ts";
 import { pathToOriginal } from "../../report/gallery/originals.ts";
 import type { GalleryResult } from "../../report/gallery/pictures.ts";
 import { bySource, type FileResult, type Output, type Summary } from "../../report/results.ts";
@@ -17,10 +18,10 @@ import { addNote, type Sink, type Slot } from "../sink.ts";
 
 const FILES = { manifest: "manifest.json", gallery: "index.html" };
 const KINDS = ["manifest", "gallery"] as const;
-/** Enough to fill the cores, and to hide the delay of a bucket. */
+/**
+ * How many outputs are read at once for their colours. This hides the delay of a disk or a bucket.
+ */
 const READS_AT_ONCE = 32;
-/** The default size. An output that is no larger looks lost in the gallery's full-screen viewer. */
-const SMALL_SIDE = 256;
 
 /** For small files, this takes less CPU time than the `readFile` of `node:fs/promises`. */
 const readBytes = promisify(readFile);
@@ -43,22 +44,14 @@ export interface ReportOptions {
 const extended = <Base extends object, More>(object: Base, more: More): Base & More =>
   Object.assign({}, object, more);
 
-/** The rows of a table that share a picture are one source, with all their outputs. */
+/**
+ * Merges the results of one source into one. A source has several if it is in several table rows.
+ */
 function merged(results: FileResult[]): FileResult {
   const [first, ...others] = results.filter((result) => result.outputs !== undefined);
   if (others.length === 0) return first ?? results[0];
   const outputs = [first, ...others].flatMap((result) => result.outputs);
   return { ...first, outputs: outputs.sort((a, b) => (a.path < b.path ? -1 : 1)) };
-}
-
-/** Suggests a second size if every output is small, although a source has more to show. */
-function sizeAdvice(results: FileResult[]): string[] {
-  const isSmall = ({ width, height }: Dimensions): boolean => Math.max(width, height) <= SMALL_SIDE;
-  const made = results.filter((result) => result.outputs !== undefined);
-  if (made.every(isSmall) || !made.every(({ outputs }) => outputs.every(isSmall))) return [];
-  return [
-    `the gallery's viewer shows pictures of at most ${SMALL_SIDE} px; add a second size to fill the screen, as in -s 400,1600`,
-  ];
 }
 
 export class Reports {
@@ -71,7 +64,7 @@ export class Reports {
     private readonly options: ReportOptions,
   ) {}
 
-  /** Throws before any work if one could not be written. */
+  /** Throws, before any work is done, if a wanted report would replace a file that is not ours. */
   async check(): Promise<void> {
     for (const kind of KINDS)
       if (this.options[kind]) await checkReplaceable(this.store, FILES[kind]);
@@ -134,7 +127,7 @@ export class Reports {
       await this.addColours(results);
       const shown = results.map((result) => this.forGallery(result));
       await writeSealed(store, FILES.gallery, galleryParts(shown, options));
-      addNote(summary, ...this.otherOutputs(), ...this.unlinked(results), ...sizeAdvice(results));
+      addNote(summary, ...this.otherOutputs(), ...this.unlinked(results));
     }
   }
 
@@ -146,7 +139,10 @@ export class Reports {
     return this.entryAt(outputs.reduce((a, b) => (b.width < a.width ? b : a)));
   }
 
-  /** Outputs that were made without a gallery are read once, and their entries keep the colour. */
+  /**
+   * Finds the mean colour of outputs that were made without `--gallery`. The journal keeps it, so
+   * each output is read only once.
+   */
   private async addColours(results: FileResult[]): Promise<void> {
     const { store } = this;
     // A kept SVG gets no colour, because drawing one is safe only in a process of its own.
@@ -169,7 +165,9 @@ export class Reports {
     await Promise.all(Array.from({ length: READS_AT_ONCE }, reader));
   }
 
-  /** With each output's hash, and the mean colour of the smallest. */
+  /**
+   * Adds what the page needs to a result: its outputs' hashes, its colour and its original's path.
+   */
   private forGallery(result: FileResult): GalleryResult {
     if (!result.outputs) return result;
     const outputs = result.outputs.map((one) =>
@@ -188,7 +186,10 @@ export class Reports {
     ];
   }
 
-  /** Whoever sends the folder to a client sends these too. */
+  /**
+   * Returns a note if the folder holds outputs that the gallery does not show. A user who sends the
+   * folder to a client would send those too.
+   */
   private otherOutputs(): string[] {
     const { journal, storage } = this.store;
     const shown = new Set(

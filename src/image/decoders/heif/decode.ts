@@ -1,4 +1,4 @@
-/** Decodes a HEIF picture once, for all the sizes that are asked of it. */
+/** Decodes a HEIF picture to RGB. One pass over its tiles serves all the requested sizes. */
 import { isDeepStrictEqual } from "node:util";
 import { isMainThread } from "node:worker_threads";
 import pLimit from "p-limit";
@@ -9,12 +9,12 @@ import { colourOf, type Item, nclxOf } from "../../containers/heif-items.ts";
 import { corrupt } from "../damage.ts";
 import type { Cost, Decoded, Request } from "../picture.ts";
 import { blockFor, Canvas } from "../planes/canvas.ts";
-import { isUnpainted, type Plane, type Signal } from "../planes/frame.ts";
+import { type FramePlane, isUnpainted, type Signal } from "../planes/frame.ts";
 import { colourOfSignal, scaledSize, toRgb, unpremultiply } from "../planes/shrink.ts";
 import { decodeHevc } from "./hevc.ts";
 import { type Coded, codedBytes, codedPixels, readFrames, type Tiling } from "./tiles.ts";
 
-/** The photo, or one of its previews. */
+/** The main photo of a HEIF file, or one of its embedded previews, with its alpha mask if any. */
 export interface Rendition extends Tiling {
   alpha?: Tiling;
 }
@@ -23,24 +23,32 @@ export interface Context {
   file: RangeReader;
   photo: Rendition;
   timeout: number;
+  /** Receives a hint for the user about what would make decoding faster. */
   advise(advice: string | undefined): void;
 }
 
-/** What MIAF says a picture is that says nothing: sRGB, through JPEG's matrix. */
+/** The colours of a picture that states none, by ISO/IEC 23000-22: sRGB, with JPEG's matrix. */
 const DEFAULT_SIGNAL: Signal = { primaries: 1, transfer: 13, matrix: 6, isFullRange: true };
 const SECONDS_PER_PIXEL = 100e-9;
 /**
- * HEVC's smoothing filters take up to a quarter of the time. At the rates that phones use, a picture
- * without them is within 55 dB even at full size. Below this rate, blocks would begin to show.
+ * At this bit rate or above, HEVC's smoothing filters are skipped, which saves up to a quarter of
+ * the time. Phone photos then stay within 55 dB of the exact picture. At lower rates, the edges of
+ * blocks would begin to show.
  */
 const MIN_BITS_PER_PIXEL = 0.3;
-/** On the pool each thread has a core to itself, so a second photo at once would only add memory. */
+/**
+ * A worker thread decodes one photo at a time. It has one core, so a second would only add memory.
+ */
 const turns = pLimit(isMainThread ? Number.POSITIVE_INFINITY : 1);
 
-/** sharp weights colour by alpha as it resizes, which it can do only once they are together. */
+/**
+ * Whether to decode at full size. A transparent picture must be, because colour has to be weighted
+ * by alpha as it shrinks, and sharp can do that only once both are in one image.
+ */
 const isFullSize = ({ alpha }: Rendition, { decode }: Request): boolean =>
   decode === "full" || alpha !== undefined;
 
+/** Returns the size to decode for a request, and the side of the pixel blocks to average first. */
 function planOf(
   rendition: Rendition,
   photo: Dimensions,
@@ -52,6 +60,7 @@ function planOf(
   return { size, block: blockFor(upright(size, rendition.orientation), crop, tiles[0].place) };
 }
 
+/** Estimates the memory and the time that decoding these requests will take. */
 export function costOf(
   rendition: Rendition,
   photo: Dimensions,
@@ -61,33 +70,34 @@ export function costOf(
   const { crop, tiles, alpha } = rendition;
   const plans = requests.map((request) => planOf(rendition, photo, request));
   const tilePixels = tiles[0].place.width * tiles[0].place.height;
-  // Three planes at most. A decoder holds a tile about three times over.
+  // A tile has at most three planes, and the HEVC decoder holds about three copies of it.
   let samples = 3 * 3 * tilePixels;
   for (const block of new Set(plans.map(({ block }) => block)))
     samples += (3 * crop.width * crop.height) / block ** 2;
   for (const { size } of plans) samples += (3 + 4) * size.width * size.height;
   if (alpha) samples += 4 * codedPixels(alpha);
-  // Decoding can stop after any tile, so a thread is bound to no more than one.
+  // A timeout can stop the decoding between tiles, so only one tile's time is counted.
   return { memory: samples * (depth > 8 ? 2 : 1), seconds: tilePixels * SECONDS_PER_PIXEL };
 }
 
-/** Decodes onto a canvas for each size of block. */
+/** Decodes the tiles once, and draws them on one canvas for each block size in `blocks`. */
 async function paint(
   { tiling, ...stream }: Coded,
   { blocks, isExact, isMask }: { blocks: number[]; isExact: boolean; isMask?: boolean },
   { photo, timeout, advise }: Context,
 ): Promise<Canvas[]> {
   const canvases = blocks.map((block) => new Canvas(stream.format, tiling.crop, block));
-  // A tile without a mask is opaque.
+  // Start with an opaque mask, because some tiles may have no alpha of their own.
   if (isMask) canvases[0].layers[0].data.fill(stream.format.depth > 8 ? 0xffff : 0xff);
-  const onFrame = (planes: Plane[], index: number): void => {
+  const onFrame = (planes: FramePlane[], index: number): void => {
     const { crop } = tiling;
     const { place } = tiling.tiles[index];
-    // Its padding may be zeros by right, so this looks at the last pixel that shows.
+    // A tile whose data ends early has zeros at its end. Its padding may rightly be zeros too, so
+    // check the last visible pixel.
     const x = Math.min(place.width, crop.left + crop.width - place.left) - 1;
     const y = Math.min(place.height, crop.top + crop.height - place.top) - 1;
     const { format } = stream;
-    // So may a mask, and the colour where it hides it.
+    // Skip the check for a transparent photo, whose mask and hidden colours may rightly be zero.
     if (!photo.alpha && isUnpainted(planes, format, nclxOf(tiling.item) ?? format.signal, x, y))
       throw corrupt("HEVC");
     for (const canvas of canvases) canvas.draw(planes, place);
@@ -98,14 +108,17 @@ async function paint(
   return canvases;
 }
 
-/** A profile comes first, then `nclx`, and last what the HEVC stream says. */
+/** Returns the picture's colour space: from its ICC profile, else its `nclx` box, else `signal`. */
 function colourOfItem(item: Item, photo: Item, signal: Signal): Colour {
   const stated = colourOf(item) ?? colourOf(photo);
   if (stated?.kind === "icc") return stated;
   return colourOfSignal({ ...signal, ...stated });
 }
 
-/** Either all of the requests are for a `full` decode, or none is. */
+/**
+ * Returns one decoded picture for each request. The requests must not mix `decode: "full"` with
+ * other modes, because only a full decode always applies the smoothing filters.
+ */
 export async function decodeRendition(
   rendition: Rendition,
   requests: Request[],
@@ -116,7 +129,8 @@ export async function decodeRendition(
   const coded = await readFrames(rendition, file);
   const codedAlpha = rendition.alpha && (await readFrames(rendition.alpha, file));
   const stated = nclxOf(item) ?? coded.format.signal ?? DEFAULT_SIGNAL;
-  // Some Sony bodies mark full-range pictures as limited in `nclx`. No encoder says "full" by default.
+  // Some Sony cameras mark full-range pictures as limited in the `nclx` box. Believe an HEVC stream
+  // that says full range, since no encoder writes that by default.
   const signal = coded.format.signal?.isFullRange ? { ...stated, isFullRange: true } : stated;
   const colour = colourOfItem(item, photo.item, signal);
   const plans = requests.map((request) => planOf(rendition, photo, request));

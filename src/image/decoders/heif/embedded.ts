@@ -1,20 +1,22 @@
-/** HEVC through libde265, as libheif-js builds it to WebAssembly. */
+/** Decodes HEVC with libde265, which the libheif-js package ships as WebAssembly. */
 import { createRequire } from "node:module";
 import { setImmediate } from "node:timers/promises";
 import type { MainModule } from "libheif-js/libheif-wasm/libheif.js";
 import { ThumbsError } from "../../../basics/errors.ts";
 import { corrupt } from "../damage.ts";
-import { type Plane, samplesAt, subsampling } from "../planes/frame.ts";
+import { type FramePlane, samplesAt, subsampling } from "../planes/frame.ts";
 import type { CodedFrame, Stream } from "./units.ts";
 
 type Library = MainModule & { HEAPU8: Uint8Array; HEAP32: Int32Array };
 
+/** The numbers of these decoder parameters in libde265's de265.h. */
 const [SUPPRESS_FAULTY_PICTURES, DISABLE_DEBLOCKING, DISABLE_SAO] = [6, 7, 8];
 let loaded: Library | undefined;
 
 function load(): Library {
   const create = createRequire(import.meta.url)("libheif-js/libheif-wasm/libheif.js");
-  // It prints about damaged files, and standard output may be carrying JSON or a picture.
+  // Silence the library's messages about damaged files. Standard output may carry JSON or a
+  // picture.
   return create({ print() {}, printErr() {} });
 }
 
@@ -31,11 +33,12 @@ export async function decodeEmbedded(stream: Stream, signal: AbortSignal): Promi
       stream.onFrame(decodeFrame(library, decoder, frame, stream), index);
       library._de265_release_next_picture(decoder);
     } catch (error) {
-      // Its memory may be in any state now, so the next photo gets a new instance.
+      // After an error the WebAssembly memory may be corrupt, so the next photo gets a new
+      // instance.
       loaded = undefined;
       throw error instanceof ThumbsError ? error : corrupt("HEVC");
     }
-    // The thread's other jobs are waiting to hand sharp their next step.
+    // Yield between tiles, so that this thread's other jobs can give sharp their next step.
     await setImmediate();
   }
   library._de265_free_decoder(decoder);
@@ -46,7 +49,7 @@ function decodeFrame(
   decoder: number,
   frame: CodedFrame,
   { format }: Stream,
-): Plane[] {
+): FramePlane[] {
   const scratch = library._malloc(Math.max(4, ...frame.units.map(({ length }) => length)));
   const result = (): number => library.HEAP32[scratch >>> 2];
   for (const unit of frame.units) {

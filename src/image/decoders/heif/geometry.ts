@@ -1,19 +1,25 @@
-/** Which part of an item is shown, and which way up: its `clap`, `irot`, `imir` and `pasp`. */
+/**
+ * Works out how a HEIF picture is shown, from its crop (`clap`), rotation (`irot`), mirroring
+ * (`imir`) and pixel shape (`pasp`) properties.
+ */
 import { type Dimensions, upright } from "../../../plan/geometry.ts";
 import { Fields } from "../../containers/boxes.ts";
 import { damagedHeader, type Item, propertyOf } from "../../containers/heif-items.ts";
 import type { Rectangle } from "../planes/frame.ts";
 import { shapeOf } from "../shape.ts";
 
-/** Its size is the one shown: upright, and with square pixels. */
+/** `width` and `height` are the picture's size as shown: upright, and with square pixels. */
 export interface Geometry extends Dimensions {
-  /** In the stored picture. */
+  /** The visible part, in the coordinates of the stored picture. */
   crop: Rectangle;
-  /** As EXIF numbers them. */
+  /** The EXIF orientation, from 1 to 8, that turns the stored picture upright. */
   orientation: number;
 }
 
-/** Each orientation as three bits: mirror the stored x, mirror the stored y, then swap the two. */
+/**
+ * Any orientation is a combination of three steps, kept as bits: mirror the stored x axis, mirror
+ * the stored y axis, then swap the axes. ORIENTATIONS maps the bits to EXIF's numbers.
+ */
 const [MIRROR_X, MIRROR_Y, SWAP] = [1, 2, 4];
 const ORIENTATIONS = [1, 2, 4, 3, 5, 8, 6, 7];
 
@@ -23,7 +29,10 @@ export function storedSize(item: Item): Dimensions {
   return { width: fields.uint(4), height: fields.uint(4) };
 }
 
-/** The start and length of a clean aperture along each axis. Its offsets are from the centre. */
+/**
+ * Reads a `clap` box, and returns the crop's start and length along x and then y. The box gives the
+ * crop's offset from the picture's centre.
+ */
 function readAperture(clap: Buffer, shown: Dimensions): [start: number, length: number][] {
   const fields = new Fields(clap);
   const [width, height, x, y] = [0, 1, 2, 3].map(() => fields.int32() / fields.uint(4));
@@ -43,7 +52,7 @@ export function geometryOf(item: Item, stored: Dimensions): Geometry {
   for (const { type, body } of item.properties) {
     if (type === "imir") mirror((body[0] & 1) === 1);
     for (let quarter = 0; type === "irot" && quarter < (body[0] & 3); quarter++) {
-      // Anticlockwise.
+      // A mirror and a swap make one quarter turn anticlockwise.
       mirror(true);
       turn ^= SWAP;
     }

@@ -1,4 +1,7 @@
-/** Chooses the HEVC decoder. The standard fixes every sample, so both give the same picture. */
+/**
+ * Chooses between ffmpeg, which is faster, and the embedded HEVC decoder. The standard fixes every
+ * sample, so both give the same picture.
+ */
 
 import { findFfmpeg, HOW_TO_INSTALL, isFfmpegOff } from "../../../basics/ffmpeg-path.ts";
 import { withinTimeout } from "../deadline.ts";
@@ -6,18 +9,19 @@ import { decodeEmbedded } from "./embedded.ts";
 import { decodePiped } from "./piped.ts";
 import type { Stream } from "./units.ts";
 
-/** An ffmpeg that fails on so many sound photos in a row is not tried again. */
+/** An ffmpeg program that fails on this many undamaged photos in a row is not tried again. */
 const MAX_FAILURES = 2;
 const failures = new Map<string, number>();
 
 function suitsFfmpeg({ format, frames, skipsFilters }: Stream): boolean {
-  // Planes of G, B and R have no place in the format that ffmpeg sends them in.
+  // Matrix 0 means RGB planes, which the YUV4MPEG format of ffmpeg's output cannot carry.
   if (format.signal?.matrix === 0) return false;
-  // The two decoders filter the edge between slices differently, by a level.
+  // The two decoders smooth the edge between slices slightly differently, and a picture's bytes
+  // must not depend on whether ffmpeg is installed.
   return skipsFilters || frames.every(({ slices }) => slices === 1);
 }
 
-/** Gives advice, if something would have made it quicker. */
+/** Decodes a stream's frames. Returns a hint for the user if a working ffmpeg would be faster. */
 export const decodeHevc = (stream: Stream): Promise<string | undefined> =>
   withinTimeout(stream.timeout, (signal) => decodeByEither(stream, signal));
 
@@ -32,7 +36,7 @@ async function decodeByEither(stream: Stream, signal: AbortSignal): Promise<stri
     if (isFfmpegOff()) return undefined;
     return `Installing ffmpeg makes HEIC about twice as quick: ${HOW_TO_INSTALL}`;
   }
-  // Whether a photo is damaged is for the embedded decoder to say.
+  // If ffmpeg fails, the embedded decoder tries too, and only its failure means a damaged photo.
   const isTrusted = (failures.get(path) ?? 0) < MAX_FAILURES;
   if (isTrusted && (await decodePiped(path, stream, signal).catch(() => false))) {
     failures.delete(path);
@@ -40,5 +44,5 @@ async function decodeByEither(stream: Stream, signal: AbortSignal): Promise<stri
   }
   await decodeEmbedded(stream, signal);
   failures.set(path, (failures.get(path) ?? 0) + 1);
-  return `${path} failed to decode HEIC. Installing a current ffmpeg makes it about twice as quick`;
+  return `${path} failed to decode HEIC, so the slower built-in decoder was used. A current ffmpeg is about twice as quick`;
 }

@@ -1,4 +1,4 @@
-/** HEIC: the primary item of a HEIF file, or under `--decode preview` one of its previews. */
+/** Opens a HEIC file. It decodes the main photo, or with `--decode preview` an embedded preview. */
 import { isDeepStrictEqual } from "node:util";
 import type { Dimensions } from "../../../plan/geometry.ts";
 import type { RangeReader } from "../../containers/boxes.ts";
@@ -11,10 +11,11 @@ import { storedSize } from "./geometry.ts";
 import { openRareKind, openSequence } from "./rare.ts";
 import { codedItems, isHevc, isPresent, readItem, tilingOf } from "./tiles.ts";
 
+/** Matches the `auxC` property of an item that is an alpha mask. */
 const ALPHA = /^.{4}urn:mpeg:(hevc:2015:auxid:1|mpegB:cicp:systems:auxiliary:alpha)(\0|$)/s;
-/** Where `hvcC` gives the chroma format, and the luma's bits beyond 8. */
+/** Byte offsets in the `hvcC` box: of the chroma format, and of the luma bit depth minus 8. */
 const [CHROMA_AT, DEPTH_AT] = [16, 17];
-/** Rounding a preview's sides to even numbers changes its shape by less than this. */
+/** How far a preview's aspect ratio may differ from the photo's, as its sides are rounded. */
 const SHAPE_TOLERANCE = 0.01;
 
 export const open: Opener = async (file, options) => {
@@ -75,11 +76,13 @@ export const open: Opener = async (file, options) => {
   return picture;
 };
 
-/** The items that refer to `target` in this way. */
+/**
+ * Returns the items that have a reference of this kind to `target`, such as `thmb` for previews.
+ */
 const attached = ({ all }: Items, kind: string, target: Item): Item[] =>
   all.filter(({ references }) => references.get(kind)?.includes(target));
 
-/** The mask of each item that has one. */
+/** Maps each item that has transparency to the item that holds its alpha mask. */
 function masksIn({ all }: Items): Map<Item, Item> {
   const masks = all.filter((item) =>
     ALPHA.test(propertyOf(item, "auxC")?.toString("latin1") ?? ""),
@@ -91,7 +94,9 @@ function masksIn({ all }: Items): Map<Item, Item> {
   );
 }
 
-/** A grid has one mask, or its tiles have one each. */
+/**
+ * Reads an item's tiles and its alpha. A grid has either one mask for all, or a mask for each tile.
+ */
 async function renditionOf(item: Item, items: Items, file: RangeReader): Promise<Rendition> {
   const masks = masksIn(items);
   const tiling = await tilingOf(item, file);
@@ -111,7 +116,10 @@ async function renditionOf(item: Item, items: Items, file: RangeReader): Promise
     : tiling;
 }
 
-/** Those that show what the photo does, the smallest first. A damaged one costs only time. */
+/**
+ * Returns the previews that have the photo's shape, orientation and transparency, smallest first. A
+ * damaged preview is left out, since the photo itself can still be decoded.
+ */
 async function previewsOf(photo: Rendition, items: Items, file: RangeReader): Promise<Rendition[]> {
   const found: Rendition[] = [];
   for (const item of attached(items, "thmb", photo.item).filter(isHevc)) {
@@ -124,7 +132,10 @@ async function previewsOf(photo: Rendition, items: Items, file: RangeReader): Pr
   return found.sort((a, b) => a.width - b.width);
 }
 
-/** Groups the requests that one decode can serve, so that no output depends on which others there are. */
+/**
+ * Groups the requests by the decode that serves them: the exact photo, a preview, or the reduced
+ * photo. Each request's group depends only on itself, so adding a size changes no other output.
+ */
 function passesFor(
   requests: Request[],
   photo: Rendition,
@@ -148,7 +159,8 @@ function serves(preview: Dimensions, photo: Dimensions, request: Request): boole
 }
 
 async function metadataOf(items: Items, file: RangeReader): Promise<Pick<Picture, "exif" | "xmp">> {
-  // Gain maps and mattes have XMP of their own. Some programs attach the photo's to nothing.
+  // Take only metadata that describes the main photo, since gain maps and mattes have XMP of their
+  // own. Some programs link the photo's metadata to no item at all, so that is taken too.
   const own = items.all.filter(
     (item) =>
       (item.references.get("cdsc")?.includes(items.primary) ?? true) && isPresent(item, file),
@@ -157,7 +169,7 @@ async function metadataOf(items: Items, file: RangeReader): Promise<Pick<Picture
   const exif = await read(own.find(({ type }) => type === "Exif"));
   const xmp = await read(own.find(({ contentType }) => contentType === "application/rdf+xml"));
   return {
-    // It begins with the distance to the TIFF header.
+    // The Exif item starts with four bytes that give the offset of its TIFF header.
     exif: exif && exif.length > 4 ? exif.subarray(4 + exif.readUInt32BE(0)) : undefined,
     xmp: xmp?.length ? xmp : undefined,
   };

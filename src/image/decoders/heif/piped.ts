@@ -1,4 +1,7 @@
-/** HEVC through ffmpeg. It takes a third as long to start as to decode a photo, so it is kept. */
+/**
+ * Decodes HEVC tiles by piping them through ffmpeg. Starting ffmpeg takes a third as long as
+ * decoding a photo, so the process is kept for the next photo.
+ */
 import { awakeTimeout } from "../../../basics/timer.ts";
 import type { Dimensions } from "../../../plan/geometry.ts";
 import { Ffmpeg } from "../ffmpeg.ts";
@@ -8,13 +11,14 @@ import type { Stream } from "./units.ts";
 
 const INPUT_FLAGS = [
   "-v error -xerror -err_detect explode -threads 1 -flags +unaligned",
-  // This does nothing, but stops versions before 4.0, which would skip only one of the filters.
+  // This flag has no effect, but ffmpeg before 4.0 rejects it. Those versions must not be used,
+  // because -skip_loop_filter skips only one of the two smoothing filters there.
   "-extra_hw_frames 0",
-  // Otherwise later photos would be converted to the range and matrix of the first.
+  // Without this flag, later photos would be converted to the first photo's range and matrix.
   "-reinit_filter 0",
-  // The streams' own timing means nothing, and differs from photo to photo.
+  // Force one frame rate, since the rate that a photo states is meaningless and varies.
   "-r 25",
-  // Probing would wait for frames that come only with the next photo.
+  // Turn off probing, which would wait for more frames than one photo has.
   "-protocol_whitelist pipe -f hevc -probesize 32 -analyzeduration 0 -fpsprobesize 0 -i pipe:0",
 ].join(" ");
 /** YUV4MPEG marks each frame, so that stray output cannot pass for pixels. */
@@ -22,17 +26,18 @@ const OUTPUT_FLAGS =
   "-threads 1 -filter_threads 1 -flush_packets 1 -strict -1 -f yuv4mpegpipe pipe:1";
 
 /**
- * Without this option ffmpeg may repeat a frame to keep a steady rate, and one photo's tile would be
- * taken for the next one's. It was renamed in version 5.1.
+ * The new and the old (before 5.1) name of the option that stops ffmpeg from repeating frames to
+ * keep a steady rate. A repeated tile would be taken for a tile of the next photo.
  */
 const SYNC_OPTIONS = ["-fps_mode", "-vsync"];
-/** The one that each program has accepted. */
+/** Which of those names works, by the path of the ffmpeg program. */
 const syncOptions = new Map<string, string>();
 
 const START_CODE = Buffer.from([0, 0, 0, 1]);
 /**
- * A grey picture of 16×16 that is marked as not for output. The change of size makes ffmpeg take
- * zeroed memory for the next tile, so one that stops short shows it, and shows no earlier photo.
+ * A tiny HEVC picture that is sent after each tile, and is marked as not for output. The change of
+ * size makes ffmpeg allocate zeroed memory for the next tile. A truncated tile then ends in zeros,
+ * which can be detected, and not in pixels of an earlier photo.
  */
 const SPACER = [
   "40010c01ffff0408000003009fa800000300001eba0240", // video parameters
@@ -40,17 +45,20 @@ const SPACER = [
   "4401d1718112", // picture parameters, with output_flag_present_flag
   "2801ac7cd536df", // an IDR slice, without pic_output_flag
 ].map((unit) => Buffer.from(unit, "hex"));
-/** An access unit delimiter: the parser passes a picture on only when the next has begun. */
+/** An HEVC access unit delimiter. ffmpeg holds back a picture until it sees the next one begin. */
 const DELIMITER = Buffer.from([0, 0, 0, 1, 35 << 1, 1, 0x10, 0, 0, 0]);
 
-/** A line comes before each frame, and one more before a process's first. */
+/**
+ * Reads the "FRAME" line that precedes each frame, and before it the header of a new process's
+ * output. Returns false if ffmpeg wrote anything else.
+ */
 async function readFrameMark(ffmpeg: Ffmpeg, { width, height }: Dimensions): Promise<boolean> {
   const line = await ffmpeg.readLine();
   const isHeader = line.startsWith(`YUV4MPEG2 W${width} H${height} `);
   return (isHeader ? await ffmpeg.readLine() : line) === "FRAME";
 }
 
-/** Says whether ffmpeg gave every frame. */
+/** Decodes a stream with the ffmpeg program at `path`. Returns whether it gave every frame. */
 export async function decodePiped(
   path: string,
   stream: Stream,
@@ -76,7 +84,7 @@ async function decodeWith(
   const { width, height, chroma, depth, reorders } = format;
   const kind = [path, flags, width, height, chroma, depth, reorders].join();
   const ffmpeg = idleChildren.take(kind) ?? new Ffmpeg(path, flags);
-  // A stuck one has to leave the embedded decoder time for the job.
+  // Give up on a stuck ffmpeg early enough for the embedded decoder to finish within the timeout.
   const patience = Math.min(5000 + (width * height) / 1000, (stream.timeout * 1000) / 4);
   const watch = () => awakeTimeout(() => ffmpeg.stop(), patience);
   let unwatch = watch();
@@ -87,7 +95,7 @@ async function decodeWith(
       DELIMITER,
     ]);
     ffmpeg.input.write(Buffer.concat(units));
-    // Only the end of the input is sure to bring out frames that it holds back.
+    // If the stream may reorder frames, ffmpeg releases the last ones only when its input ends.
     if (reorders) ffmpeg.input.end();
     const bytes = Buffer.allocUnsafe(frameBytes(format));
     const planes = planesIn(bytes, format);

@@ -1,4 +1,4 @@
-/** HEIF files that no phone or camera writes. The libheif within ImageMagick reads many of them. */
+/** Hands unusual HEIF files, which no phone or camera writes, to ImageMagick's libheif. */
 import { endsWithinBox, findBoxInFile } from "../../containers/boxes.ts";
 import { colourOf, damagedHeader, type Item } from "../../containers/heif-items.ts";
 import { truncated } from "../damage.ts";
@@ -6,20 +6,20 @@ import { fallBack } from "../fallback.ts";
 import type { Opener } from "../picture.ts";
 import { codedItems, isHevc, readFrames, tilingOf } from "./tiles.ts";
 
-/** For a file that lists no items. */
+/** Opens a HEIF file that lists no still pictures. It is either an image sequence or damaged. */
 export const openSequence: Opener = async (file, options) => {
   if (await endsWithinBox(file)) throw truncated();
   if (!(await findBoxInFile(file, "moov"))) throw damagedHeader("it lists no picture");
   return fallBack(file, options, "a HEIF sequence with no still picture");
 };
 
-/** An overlay, a picture derived from another, or one that is not in HEVC. */
+/** Opens a HEIF whose main item is an overlay, is derived from another item, or is not HEVC. */
 export async function openRareKind(
   primary: Item,
   ...[file, options]: Parameters<Opener>
 ): ReturnType<Opener> {
   const parts = codedItems(primary);
-  // libheif would paint over what is missing.
+  // Check the HEVC parts for damage first, because libheif fills in missing data with no error.
   for (const part of new Set(parts.filter(isHevc)))
     await readFrames(await tilingOf(part, file), file);
   const types = new Set([primary, ...parts].map(({ type }) => type.replace(/\W/g, "?")));

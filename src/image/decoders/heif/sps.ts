@@ -1,15 +1,18 @@
-/** The sequence parameter set of HEVC (ITU-T H.265, 7.3.2.2), as far as its colour description. */
+/**
+ * Reads the size, sample format and colours of an HEVC picture from its sequence parameter set
+ * (ITU-T H.265, 7.3.2.2). The fields in between are skipped.
+ */
 import { corrupt, unsupported } from "../damage.ts";
 import type { FrameFormat, Signal } from "../planes/frame.ts";
 
 export interface Sequence extends FrameFormat {
-  /** Absent where the stream says nothing of its range or colour. */
+  /** The range and colours, if the stream states them. */
   signal?: Signal;
-  /** A decoder may hold a picture back until it has seen later ones. */
+  /** Whether a decoder may hold a picture back until it has seen later ones. */
   reorders: boolean;
 }
 
-/** The longest side that any level allows. */
+/** The longest side, in pixels, that any level of the HEVC standard allows. */
 const MAX_SIDE = 16888;
 const CHROMA = ["none", "420", "422", "444"] as const;
 const UNSPECIFIED = 2;
@@ -32,7 +35,9 @@ class Bits {
     return value;
   }
 
-  /** An Exp-Golomb number. A signed one is of the same length. */
+  /**
+   * Reads an unsigned Exp-Golomb number. It can also skip a signed one, which has the same length.
+   */
   golomb(): number {
     let zeros = 0;
     while (!this.flag()) if (++zeros > 31) throw damaged();
@@ -128,7 +133,7 @@ function skipReferences(bits: Bits, orderBits: number): void {
   if (hasLongTerm) bits.uint(bits.golomb() * (orderBits + 1));
 }
 
-/** The start of the video usability information (E.2.1). */
+/** Reads the range and colours from the video usability information (H.265, E.2.1). */
 function readSignal(bits: Bits): Signal | undefined {
   const hasCustomAspect = bits.flag() && bits.uint(8) === 255;
   if (hasCustomAspect) bits.uint(32);

@@ -1,4 +1,4 @@
-/** Reads a coded picture: one HEVC item, or a grid of them. */
+/** Reads the compressed data of a HEIF picture, which is one HEVC item or a grid of HEVC tiles. */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import { Fields, type RangeReader } from "../../containers/boxes.ts";
 import { damagedHeader, type Item, propertyOf } from "../../containers/heif-items.ts";
@@ -8,29 +8,31 @@ import { type Geometry, geometryOf, storedSize } from "./geometry.ts";
 import { readSequence, type Sequence } from "./sps.ts";
 import { type CodedFrame, codedFrame } from "./units.ts";
 
+/** A picture's geometry, and the tiles that it is made of. A picture with no grid is one tile. */
 export interface Tiling extends Geometry {
   item: Item;
-  /** Those that show, all of one size. */
+  /** The tiles that are at least partly inside the crop. All have the same size. */
   tiles: { item: Item; place: Rectangle }[];
 }
 
 export interface Coded {
   tiling: Tiling;
   format: Sequence;
-  /** One for each tile. */
+  /** The compressed data of each tile in `tiling.tiles`. */
   frames: CodedFrame[];
 }
 
-/** Even lossless noise takes less. */
+/** An upper bound on real HEVC data: even losslessly coded noise takes fewer bytes. */
 const MAX_BYTES_PER_PIXEL = 8;
 
-/** The items that hold its pixels. */
+/** Returns the items that hold a picture's pixels: a grid's tiles, or else the item itself. */
 export const codedItems = (item: Item): Item[] => item.references.get("dimg") ?? [item];
 
 export const isHevc = (item: Item): boolean =>
   item.type === "hvc1" ||
   (item.type === "grid" && codedItems(item).every(({ type }) => type === "hvc1"));
 
+/** Whether all of an item's data lies within the file, which it does not in a truncated one. */
 export const isPresent = ({ extents, inline }: Item, file: RangeReader): boolean =>
   extents.every(({ offset, length }) => offset + length <= (inline?.length ?? file.size));
 
@@ -80,14 +82,16 @@ export async function tilingOf(item: Item, file: RangeReader): Promise<Tiling> {
   return { ...geometry, item, tiles };
 }
 
-/** The pixels that decoding will go through. */
+/** Counts the pixels that must be decoded, including the parts of tiles outside the crop. */
 export const codedPixels = ({ tiles }: Tiling): number =>
   tiles.length * tiles[0].place.width * tiles[0].place.height;
 
 export const codedBytes = ({ tiles }: Tiling): number =>
   tiles.reduce((sum, { item }) => sum + lengthOf(item), 0);
 
-/** Encoders round a picture's sides up, to 64 at most. */
+/**
+ * Encoders pad a picture's sides to a whole number of blocks, which adds at most this many pixels.
+ */
 const MAX_PADDING = 64;
 
 export async function readFrames(tiling: Tiling, file: RangeReader): Promise<Coded> {

@@ -1,40 +1,50 @@
-/** Splits an item's data into HEVC's NAL units, and checks what can be checked without decoding. */
+/** Splits a HEIF item's data into HEVC packets (NAL units), and checks them for damage. */
 
 import { Fields } from "../../containers/boxes.ts";
 import { corrupt, unsupported } from "../damage.ts";
-import type { Plane } from "../planes/frame.ts";
+import type { FramePlane } from "../planes/frame.ts";
 import type { Sequence } from "./sps.ts";
 
-/** One picture that needs no other: a tile, or a whole photo or preview. */
+/** A compressed picture that can be decoded by itself: a tile, or a whole photo or preview. */
 export interface CodedFrame {
-  /** Its parameter sets and slices. */
+  /** The picture's NAL units: its parameter sets, then its slices. */
   units: Buffer[];
-  /** The sequence parameter set among them. */
+  /** The unit in `units` that is the sequence parameter set. */
   sps: Buffer;
   slices: number;
 }
 
-/** Frames of one format, and what to do with them. */
+/** A decoder's task: compressed frames of one format, and the callback that takes the results. */
 export interface Stream {
   format: Sequence;
   frames: CodedFrame[];
-  /** The planes are valid only during the call. A frame may come a second time. */
-  onFrame(planes: Plane[], index: number): void;
-  /** Whether to leave out deblocking and sample adaptive offsets. */
+  /**
+   * Receives each decoded frame. The planes are valid only during the call. If ffmpeg fails part of
+   * the way, the embedded decoder delivers the earlier frames again.
+   */
+  onFrame(planes: FramePlane[], index: number): void;
+  /** Whether to skip HEVC's two smoothing filters (deblocking and sample adaptive offset). */
   skipsFilters: boolean;
-  /** Seconds. */
+  /** The time limit for decoding all the frames, in seconds. */
   timeout: number;
 }
 
+/** NAL unit types: the range for self-contained pictures, then the three kinds of parameter set. */
 const [FIRST_INTRA, LAST_INTRA, VPS, SPS, PPS] = [16, 21, 32, 33, 34];
-/** Where `hvcC` says how long the length before each unit is. Its lists of units follow. */
+/**
+ * The offset of the `hvcC` byte that gives the size of each unit's length prefix. The box's lists
+ * of parameter sets follow that byte.
+ */
 const LENGTH_SIZE_AT = 21;
 const TWO_ZEROS = Buffer.alloc(2);
 
 const typeOf = (unit: Buffer): number => unit[0] >> 1;
 const isBaseLayer = (unit: Buffer): boolean => (unit[0] & 1) === 0 && unit[1] >> 3 === 0;
 
-/** An encoder follows two zeros with 3 or more, so anything less is a hole left by a failed copy. */
+/**
+ * Whether a unit has zeros left by a failed copy. In valid HEVC, two zero bytes are always followed
+ * by a byte of 3 or more.
+ */
 function hasHole(unit: Buffer): boolean {
   for (let at = unit.indexOf(TWO_ZEROS); at >= 0; at = unit.indexOf(TWO_ZEROS, at + 2)) {
     if (!(unit[at + 2] >= 3)) return true;
@@ -60,7 +70,10 @@ function split(hvcC: Buffer, data: Buffer): Buffer[] {
   return units;
 }
 
-/** Leaves out what does not decide the samples, so that no decoder acts on what another ignores. */
+/**
+ * Returns a picture's parameter sets and slices. All other units are dropped, because one of the
+ * two HEVC decoders might act on a unit that the other ignores.
+ */
 export function codedFrame(hvcC: Buffer, data: Buffer): CodedFrame {
   const units = split(hvcC, data).filter((unit) => isBaseLayer(unit) && typeOf(unit) <= PPS);
   const slices = units.filter((unit) => typeOf(unit) < VPS);
@@ -69,7 +82,8 @@ export function codedFrame(hvcC: Buffer, data: Buffer): CodedFrame {
   if (!sps || slices.length === 0 || !isOnePicture || slices.some(hasHole)) throw corrupt("HEVC");
   if (slices.some((slice) => typeOf(slice) < FIRST_INTRA || typeOf(slice) > LAST_INTRA))
     throw unsupported("an HEVC picture that is predicted from another");
-  // With one sequence, and it before the slices, a frame is sure to be of the size that we expect.
+  // Keep only the last sequence parameter set and put it before the slices, so that the decoder
+  // uses the size that the caller reads from it.
   const ofType = (type: number): Buffer[] => units.filter((unit) => typeOf(unit) === type);
   return { sps, slices: slices.length, units: [...ofType(VPS), sps, ...ofType(PPS), ...slices] };
 }

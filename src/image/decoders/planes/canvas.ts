@@ -1,23 +1,29 @@
-/** Gathers tiles into planes, averaging blocks on the way, so that a huge photo is never held whole. */
+/**
+ * Assembles decoded tiles into one set of planes. Square blocks of pixels are averaged as each tile
+ * is drawn, so that a huge photo is never in memory at full size.
+ */
 import type { Dimensions } from "../../../plan/geometry.ts";
 import {
   bytesOfPlanes,
   type FrameFormat,
+  type FramePlane,
   layPlanes,
-  type Plane,
+  type PlaneSamples,
   type Rectangle,
-  type Samples,
   subsampling,
 } from "./frame.ts";
 
-/** Averaging blocks is a crude filter, so Lanczos is left at least this much of the shrinking. */
+/** Averaging blocks is a crude filter, so at least this factor is left for the final resize. */
 const MIN_SHRINK_LEFT = 2;
 const MAX_BLOCK = 16;
 
-/** To keep planes under this size, edges that fill no block may go, if that is under 1/8 of an output pixel. */
+/**
+ * Edge pixels that do not fill a whole block are lost. That is allowed only if the planes would
+ * otherwise exceed MAX_EXACT_PIXELS, and only up to MAX_TRIM of one output pixel.
+ */
 const [MAX_EXACT_PIXELS, MAX_TRIM] = [24e6, 1 / 8];
 
-/** The part of a crop that whole blocks cover. */
+/** Returns the largest part of a crop whose edges lie on block boundaries. */
 function trimmed(crop: Rectangle, block: number): Rectangle {
   const [left, top] = [crop.left, crop.top].map((start) => Math.ceil(start / block) * block);
   const width = Math.floor((crop.left + crop.width - left) / block) * block;
@@ -25,7 +31,10 @@ function trimmed(crop: Rectangle, block: number): Rectangle {
   return { left, top, width, height };
 }
 
-/** The side of the blocks to average on the way to `size`. None may lie across two tiles. */
+/**
+ * Returns the side, a power of two, of the blocks to average when `crop` is shrunk to `size`. It
+ * divides the tile's sides, so that no block lies across two tiles.
+ */
 export function blockFor(size: Dimensions, crop: Rectangle, tile: Dimensions = crop): number {
   const shrink = Math.min(crop.width / size.width, crop.height / size.height);
   const seams =
@@ -45,19 +54,22 @@ export function blockFor(size: Dimensions, crop: Rectangle, tile: Dimensions = c
   return block;
 }
 
-/** A plane of the canvas. Its place is counted in its own samples. */
+/** One plane of the canvas. Its rectangle is measured in its own samples, not in picture pixels. */
 export interface Layer extends Rectangle {
-  /** Of 8 bits, or shifted up to 16. */
-  data: Samples;
-  /** Pixels of the picture to one of its samples. */
+  /** 8-bit samples, or deeper ones scaled up to 16 bits. */
+  data: PlaneSamples;
+  /** How many picture pixels one sample covers, across (`stepX`) and down (`stepY`). */
   stepX: number;
   stepY: number;
-  /** The side of the blocks of a tile's samples that it averages. */
+  /** One sample is the average of `block` × `block` samples of a tile's plane. */
   block: number;
 }
 
 const MAX_SPARE_BYTES = 48 << 20;
-/** Left to the garbage collector, several photos' planes would be held at once. */
+/**
+ * The memory of the last released canvas, for reuse. If it were left to the garbage collector, the
+ * planes of several photos would be held at once.
+ */
 let spare: ArrayBuffer | undefined;
 
 function takeMemory(bytes: number): ArrayBuffer {
@@ -67,7 +79,10 @@ function takeMemory(bytes: number): ArrayBuffer {
   return memory;
 }
 
-/** It starts out with what an earlier one held, so tiles have to cover all of it. */
+/**
+ * The planes that tiles are drawn on. Their memory is reused and not cleared, so the tiles must
+ * cover all of it.
+ */
 export class Canvas {
   readonly layers: Layer[];
   readonly crop: Rectangle;
@@ -93,14 +108,17 @@ export class Canvas {
     this.layers = shapes.map((shape, index) => ({ ...shape, data: planes[index].data }));
   }
 
-  /** Passes its memory on to the next one. */
+  /** Offers this canvas's memory to the next canvas. This one must not be used afterwards. */
   release(): void {
     const bytes = this.memory.byteLength;
     if (bytes <= MAX_SPARE_BYTES && bytes > (spare?.byteLength ?? 0)) spare = this.memory;
   }
 
-  /** Takes the part of a tile that lies within the crop. */
-  draw(planes: Plane[], place: Rectangle): void {
+  /**
+   * Draws the part of a tile that lies within the crop. `place` is the tile's position in the
+   * picture.
+   */
+  draw(planes: FramePlane[], place: Rectangle): void {
     for (const [index, layer] of this.layers.entries()) {
       const { stepX, stepY, block } = layer;
       const { data, stride } = planes[index];
@@ -121,8 +139,9 @@ export class Canvas {
   }
 }
 
+/** Fills `row` with the means of consecutive blocks of `data`, scaled from `depth` bits to 16. */
 function averageDeep(
-  data: Samples,
+  data: PlaneSamples,
   from: number,
   stride: number,
   block: number,
@@ -139,11 +158,20 @@ function averageDeep(
   }
 }
 
-/** Of a word's four bytes, two, each in a 16-bit lane that can hold the sum of a whole block. */
+/** Selects two of a 32-bit word's four bytes, each in a 16-bit half that can hold a block's sum. */
 const LANES = 0x00ff00ff;
 
-/** The same for 8 bits, four samples at a time. Halves round up and down in turn. */
-function average(data: Samples, from: number, stride: number, block: number, row: Samples): void {
+/**
+ * Fills `row` with the means of consecutive blocks of 8-bit `data`, reading four samples at a time.
+ * Exact halves round up and down in turn, so that the picture gets no brighter.
+ */
+function average(
+  data: PlaneSamples,
+  from: number,
+  stride: number,
+  block: number,
+  row: PlaneSamples,
+): void {
   const view = new DataView(data.buffer, data.byteOffset, data.length);
   const count = row.length | 0;
   if (block === 2) {

@@ -1,12 +1,12 @@
 /** Pictures as video decoders give them: a plane of luma, and two of chroma that may be smaller. */
 import type { Dimensions } from "../../../plan/geometry.ts";
 
-/** `Uint16Array` for more than 8 bits. */
-export type Samples = Uint8Array | Uint16Array;
+/** A plane's values: a `Uint16Array` if they have more than 8 bits. */
+export type PlaneSamples = Uint8Array | Uint16Array;
 
-export interface Plane extends Dimensions {
-  data: Samples;
-  /** Samples from one row to the next. */
+export interface FramePlane extends Dimensions {
+  data: PlaneSamples;
+  /** The distance, in samples, from the start of one row to the start of the next. */
   stride: number;
 }
 
@@ -15,7 +15,7 @@ export interface Rectangle extends Dimensions {
   top: number;
 }
 
-/** Code points of ITU-T H.273. */
+/** How a frame's values map to colours. The numbers are those of ITU-T H.273. */
 export interface Signal {
   primaries: number;
   transfer: number;
@@ -28,7 +28,7 @@ export interface FrameFormat extends Dimensions {
   depth: number;
 }
 
-/** For each plane, the pixels to a sample across and down. */
+/** Returns, for each plane, how many pixels one of its samples covers across and down. */
 export function subsampling({ chroma }: FrameFormat): [x: number, y: number][] {
   if (chroma === "none") return [[1, 1]];
   const step: [number, number] = [chroma === "444" ? 1 : 2, chroma === "420" ? 2 : 1];
@@ -49,11 +49,11 @@ export const samplesAt = (
   offset: number,
   count: number,
   depth: number,
-): Samples =>
+): PlaneSamples =>
   depth > 8 ? new Uint16Array(memory, offset, count) : new Uint8Array(memory, offset, count);
 
-/** Planes that lie in `bytes` one after another. */
-export function layPlanes(bytes: Buffer, sizes: Dimensions[], depth: number): Plane[] {
+/** Returns views of planes of these sizes that are stored one after another in `bytes`. */
+export function layPlanes(bytes: Buffer, sizes: Dimensions[], depth: number): FramePlane[] {
   let offset = bytes.byteOffset;
   return sizes.map(({ width, height }) => {
     const data = samplesAt(bytes.buffer, offset, width * height, depth);
@@ -63,11 +63,12 @@ export function layPlanes(bytes: Buffer, sizes: Dimensions[], depth: number): Pl
 }
 
 /**
- * A decoder whose data ends early says nothing, and leaves zeros. In all three planes they are a
- * green that no picture has. Grey and RGB cannot be told so, as their zeros are black.
+ * Whether the pixel at (x, y) was never decoded. A decoder whose data ends early reports no error,
+ * and leaves zeros. Zero in all three planes is a green that no real picture has. Grey and RGB
+ * pictures cannot be checked this way, because their zeros are black.
  */
 export function isUnpainted(
-  planes: Plane[],
+  planes: FramePlane[],
   format: FrameFormat,
   signal: Signal | undefined,
   x: number,
@@ -80,9 +81,9 @@ export function isUnpainted(
   });
 }
 
-/** The length of one frame of ffmpeg's raw output. */
+/** Returns the bytes that one frame takes in ffmpeg's raw output. */
 export const frameBytes = (format: FrameFormat): number =>
   bytesOfPlanes(planeSizes(format), format.depth);
 
-export const planesIn = (frame: Buffer, format: FrameFormat): Plane[] =>
+export const planesIn = (frame: Buffer, format: FrameFormat): FramePlane[] =>
   layPlanes(frame, planeSizes(format), format.depth);

@@ -1,8 +1,11 @@
-/** Luma and chroma to R, G and B, by the matrices of ITU-T H.273. Their colour space is left alone. */
+/**
+ * Converts luma and chroma planes to RGB with the matrices of ITU-T H.273. The result keeps the
+ * source's primaries and transfer curve.
+ */
 import { unsupported } from "../damage.ts";
-import type { Samples, Signal } from "./frame.ts";
+import type { PlaneSamples, Signal } from "./frame.ts";
 
-/** For R, G and B in turn, the weights of the three planes. */
+/** One row each for R, G and B, holding the weights of the three planes. */
 type Matrix = number[][];
 
 function fromLumaWeights(red: number, blue: number): Matrix {
@@ -28,7 +31,7 @@ const MATRICES: Record<number, Matrix | undefined> = {
   8: [[1, -1, 1], [1, 1, 0], [1, -1, -1]], // YCgCo
   9: fromLumaWeights(0.2627, 0.0593), // BT.2020
 };
-/** This number says to derive the weights from the primaries. */
+/** The matrix number that means "derive the weights from the colour primaries". */
 const FROM_PRIMARIES = 12;
 const BY_PRIMARIES: Record<number, Matrix | undefined> = {
   1: MATRICES[1],
@@ -42,7 +45,9 @@ function matrixOf({ matrix, primaries }: Signal): Matrix {
   throw unsupported(`colour matrix ${matrix} of ITU-T H.273`);
 }
 
-/** Where a plane's black or neutral value lies, and how far above it white or full chroma is. */
+/**
+ * Returns a plane's zero level (black, or neutral for chroma) and the span of its nominal range.
+ */
 function rangeOf(isChroma: boolean, isFullRange: boolean, depth: number): [number, number] {
   const unit = depth > 8 ? 256 : 1;
   const whole = depth > 8 ? 65536 - 2 ** (16 - depth) : 255;
@@ -50,20 +55,20 @@ function rangeOf(isChroma: boolean, isFullRange: boolean, depth: number): [numbe
   return isFullRange ? [0, whole] : [16 * unit, 219 * unit];
 }
 
-/** Pixels to fill in. */
-export interface Target {
+/** The interleaved pixels that a conversion writes into. */
+export interface PixelTarget {
   data: Uint8ClampedArray | Uint16Array;
   channels: number;
 }
 
-const maxOf = ({ data }: Target): number => (data instanceof Uint16Array ? 65535 : 255);
+const maxOf = ({ data }: PixelTarget): number => (data instanceof Uint16Array ? 65535 : 255);
 
-/** Writes one plane, of grey or alpha, into a channel. */
+/** Writes a grey or alpha plane into one channel of `target`, stretched to the full range. */
 export function writeChannel(
-  plane: Samples,
+  plane: PlaneSamples,
   depth: number,
   isFullRange: boolean,
-  target: Target,
+  target: PixelTarget,
   channel: number,
 ): void {
   const { data, channels } = target;
@@ -74,8 +79,13 @@ export function writeChannel(
   }
 }
 
-/** The planes are of one size. */
-export function writeRgb(planes: Samples[], depth: number, signal: Signal, target: Target): void {
+/** Converts three planes of equal size to RGB, in the first three channels of `target`. */
+export function writeRgb(
+  planes: PlaneSamples[],
+  depth: number,
+  signal: Signal,
+  target: PixelTarget,
+): void {
   const ranges = [0, 1, 2].map((plane) =>
     rangeOf(plane > 0 && signal.matrix !== IDENTITY, signal.isFullRange, depth),
   );
@@ -88,7 +98,11 @@ export function writeRgb(planes: Samples[], depth: number, signal: Signal, targe
   else multiply(planes, rows.flat(), target);
 }
 
-function multiplyDeep([luma, blue, red]: Samples[], weights: number[], target: Target): void {
+function multiplyDeep(
+  [luma, blue, red]: PlaneSamples[],
+  weights: number[],
+  target: PixelTarget,
+): void {
   const { data, channels } = target;
   for (let channel = 0; channel < 3; channel++) {
     const [forLuma, forBlue, forRed, offset] = weights.slice(4 * channel);
@@ -99,8 +113,8 @@ function multiplyDeep([luma, blue, red]: Samples[], weights: number[], target: T
   }
 }
 
-/** The same for 8 bits, in fixed point. */
-function multiply([luma, blue, red]: Samples[], weights: number[], target: Target): void {
+/** Applies the colour matrix to 8-bit planes, in fixed-point arithmetic for speed. */
+function multiply([luma, blue, red]: PlaneSamples[], weights: number[], target: PixelTarget): void {
   const { data, channels } = target;
   const fixed = Int32Array.from(weights, (weight) => Math.round(weight * 65536));
   const [ry, rb, rr, r0, gy, gb, gr, g0, by, bb, br, b0] = fixed;

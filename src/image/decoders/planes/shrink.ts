@@ -1,14 +1,21 @@
-/** Shrinks planes first and makes RGB of them after, when there are few pixels left to convert. */
+/**
+ * Resizes luma and chroma planes, and only then converts them to RGB, so that few pixels need
+ * converting.
+ */
 import { type Dimensions, upright } from "../../../plan/geometry.ts";
 import type { Colour } from "../../colour/step.ts";
 import { type Pixels, rawInput } from "../../pixels.ts";
 import type { Request } from "../picture.ts";
 import type { Canvas, Layer } from "./canvas.ts";
-import { type Samples, type Signal, samplesAt } from "./frame.ts";
-import { type Target, writeChannel, writeRgb } from "./rgb.ts";
+import { type PlaneSamples, type Signal, samplesAt } from "./frame.ts";
+import { type PixelTarget, writeChannel, writeRgb } from "./rgb.ts";
 
+/** Transfer curve 16 is PQ, and 18 is HLG. */
 const isHdr = ({ transfer }: Signal): boolean => transfer === 16 || transfer === 18;
-/** BT.709, unspecified, and BT.601's two, which phones write only because they use its matrix. */
+/**
+ * Primaries that are treated as sRGB's: BT.709, unspecified, and the two of BT.601. Phones state
+ * BT.601's only because they use its matrix.
+ */
 const ORDINARY_PRIMARIES = [0, 1, 2, 5, 6];
 
 export function colourOfSignal(signal: Signal): Colour {
@@ -16,7 +23,7 @@ export function colourOfSignal(signal: Signal): Colour {
   return { kind: "cicp", primaries, transfer: signal.transfer };
 }
 
-/** The size at which a picture needs no more resizing, and at most cropping or padding. */
+/** Returns the size to decode a picture at, so that the request needs only cropping or padding. */
 export function scaledSize(picture: Dimensions, { layout }: Request): Dimensions {
   if (layout.shrink <= 1) return { width: picture.width, height: picture.height };
   if (layout.mode === "fill") return { width: layout.width, height: layout.height };
@@ -24,7 +31,11 @@ export function scaledSize(picture: Dimensions, { layout }: Request): Dimensions
   return { width: side(picture.width), height: side(picture.height) };
 }
 
-async function resizeLayer(layer: Layer, { crop }: Canvas, size: Dimensions): Promise<Samples> {
+async function resizeLayer(
+  layer: Layer,
+  { crop }: Canvas,
+  size: Dimensions,
+): Promise<PlaneSamples> {
   const { data, width, height, stepX, stepY } = layer;
   const isFullSize = size.width === crop.width && size.height === crop.height;
   if (isFullSize && stepX * stepY === 1) return data;
@@ -32,7 +43,8 @@ async function resizeLayer(layer: Layer, { crop }: Canvas, size: Dimensions): Pr
   const space = isDeep ? "grey16" : "b-w";
   const samples = isDeep ? data : Buffer.from(data.buffer, data.byteOffset, data.length);
   const image = rawInput({ data: samples, width, height, channels: 1 }).pipelineColourspace(space);
-  // A chroma sample can lie half outside an odd crop, which would show only at full size.
+  // If the crop starts at an odd pixel, half a chroma sample lies outside it. That shift would be
+  // visible only at full size, so only there is it cut off.
   if (isFullSize) {
     const [left, top] = [crop.left % stepX, crop.top % stepY];
     image.resize(width * stepX, height * stepY, { fit: "fill", kernel: "linear" });
@@ -50,7 +62,10 @@ interface Layers {
   signal: Signal;
 }
 
-/** `size` is the upright one; the pixels lie as they were stored. */
+/**
+ * Resizes a canvas and converts it to RGB, with alpha if a mask is given. `uprightSize` is the size
+ * after `orientation` is applied, but the returned pixels are not turned yet.
+ */
 export async function toRgb(
   { canvas, signal }: Layers,
   uprightSize: Dimensions,
@@ -58,14 +73,14 @@ export async function toRgb(
   alpha?: Layers,
 ): Promise<Pixels> {
   const size = upright(uprightSize, orientation);
-  const planes: Samples[] = [];
+  const planes: PlaneSamples[] = [];
   for (const layer of canvas.layers) planes.push(await resizeLayer(layer, canvas, size));
 
   const channels = (planes.length + (alpha ? 1 : 0)) as Pixels["channels"];
   const count = size.width * size.height * channels;
   const { depth } = canvas.format;
   const data = depth > 8 || isHdr(signal) ? new Uint16Array(count) : new Uint8ClampedArray(count);
-  const target: Target = { data, channels };
+  const target: PixelTarget = { data, channels };
   if (planes.length === 1) writeChannel(planes[0], depth, signal.isFullRange, target, 0);
   else writeRgb(planes, depth, signal, target);
   if (alpha) {
@@ -75,7 +90,7 @@ export async function toRgb(
   return { ...size, channels, data: data instanceof Uint16Array ? data : Buffer.from(data.buffer) };
 }
 
-/** For colour that was stored multiplied by its alpha. */
+/** Divides colours by their alpha, in place, for a file that stores them premultiplied. */
 export function unpremultiply({ data, channels }: Pixels): void {
   const max = data instanceof Uint16Array ? 65535 : 255;
   for (let last = channels - 1; last < data.length; last += channels) {

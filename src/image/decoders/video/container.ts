@@ -1,24 +1,30 @@
-/** What ffmpeg does not say of a clip's file. */
+/** Reads from a clip's file what ffmpeg does not report: its XMP, a date box, and truncation. */
 import { type BoxRange, boxesInFile, endsWithinBox } from "../../containers/boxes.ts";
 import type { SourceFile } from "../../source-file.ts";
 import type { Demuxer } from "./sniff.ts";
 
-/** By part 3 of the XMP specification: a `uuid` box in MP4, and `moov/udta/XMP_` in QuickTime. */
+/**
+ * The boxes that hold XMP, by part 3 of its specification: a `uuid` box with this id in MP4, and
+ * `moov/udta/XMP_` in QuickTime.
+ */
 const XMP_BOXES = ["be7acfcb97a942e89c71999491e3afac", "XMP_"];
 const PARENT_BOXES = ["moov", "udta"];
 const MAX_XMP_BYTES = 4 << 20;
 const MAX_DATE_BYTES = 64;
-/** An AVI file has a handful at its top level. */
+/**
+ * The most top-level chunks of an AVI file that are searched for XMP. Real files have a handful.
+ */
 const MAX_CHUNKS = 32;
 
-type Range = Pick<BoxRange, "start" | "end">;
+type BoxSpan = Pick<BoxRange, "start" | "end">;
 
+/** Finds the first box of one of these types, at the top level, in `moov` or in `moov/udta`. */
 async function boxOf(
   file: SourceFile,
   types: string[],
   depth = 0,
-  parent?: Range,
-): Promise<Range | undefined> {
+  parent?: BoxSpan,
+): Promise<BoxSpan | undefined> {
   for await (const box of boxesInFile(file, parent?.start, parent?.end)) {
     if (types.includes(box.type)) return box;
     const inner = box.type === PARENT_BOXES[depth] && (await boxOf(file, types, depth + 1, box));
@@ -27,7 +33,7 @@ async function boxOf(
   return undefined;
 }
 
-async function xmpChunk(file: SourceFile): Promise<Range | undefined> {
+async function xmpChunk(file: SourceFile): Promise<BoxSpan | undefined> {
   for (let offset = 12, count = 0; count < MAX_CHUNKS; count++) {
     const header = await file.read(offset, 8);
     if (header.length < 8) break;
@@ -38,7 +44,7 @@ async function xmpChunk(file: SourceFile): Promise<Range | undefined> {
   return undefined;
 }
 
-const contentOf = (file: SourceFile, range: Range | undefined, most: number) =>
+const contentOf = (file: SourceFile, range: BoxSpan | undefined, most: number) =>
   range && file.read(range.start, Math.min(range.end - range.start, most));
 
 export async function xmpOf(file: SourceFile, demuxer: Demuxer): Promise<Buffer | undefined> {
@@ -48,10 +54,11 @@ export async function xmpOf(file: SourceFile, demuxer: Demuxer): Promise<Buffer 
     : undefined;
 }
 
-/** The text of `moov/udta/date`, which ExifTool calls DateTimeOriginal. */
+/** Returns the text of the `moov/udta/date` box, which ExifTool calls DateTimeOriginal. */
 export const dateBoxOf = async (file: SourceFile): Promise<string | undefined> =>
   (await contentOf(file, await boxOf(file, ["date"]), MAX_DATE_BYTES))?.toString("latin1");
 
+/** Whether an AVI, MP4 or QuickTime file is shorter than its own headers say. */
 export const isCutShort = async (file: SourceFile, demuxer: Demuxer): Promise<boolean> =>
   demuxer === "avi"
     ? 8 + file.bytes.readUInt32LE(4) > file.size

@@ -1,16 +1,16 @@
-/** What is measured of a clip's frame, and what is mended in it. */
-import { frameBytes, isUnpainted, type Plane, planesIn } from "../planes/frame.ts";
+/** A decoded frame of a clip: checking it, measuring whether it is blank, and deinterlacing it. */
+import { type FramePlane, frameBytes, isUnpainted, planesIn } from "../planes/frame.ts";
 import type { FrameInfo } from "./log.ts";
 
-export interface Frame extends FrameInfo {
+export interface ClipFrame extends FrameInfo {
   /** The three colour planes. */
-  planes: Plane[];
+  planes: FramePlane[];
   /** The plane of alpha, if any pixel is less than opaque. */
-  alpha?: Plane;
+  alpha?: FramePlane;
 }
 
 /** Splits ffmpeg's raw output into planes. Returns undefined if the frame is incomplete. */
-export function frameIn(bytes: Buffer, info: FrameInfo): Frame | undefined {
+export function frameIn(bytes: Buffer, info: FrameInfo): ClipFrame | undefined {
   const mask = { ...info, chroma: "none" } as const;
   const colourBytes = frameBytes(info);
   if (bytes.length !== colourBytes + (info.hasAlpha ? frameBytes(mask) : 0)) return undefined;
@@ -31,7 +31,7 @@ export function frameIn(bytes: Buffer, info: FrameInfo): Frame | undefined {
   };
 }
 
-/** Both are shares of the range from black to white. */
+/** How much a frame shows. Both values are fractions of the range from black to white. */
 export interface Look {
   /** The mean luma. */
   brightness: number;
@@ -43,14 +43,20 @@ export interface Look {
 export const [MIN_BRIGHTNESS, MIN_CONTRAST] = [0.1, 0.02];
 
 const SAMPLES_PER_SIDE = 64;
+/** The fractions of a frame that black bars may take at each side. */
 const [USUAL_BAR, WIDE_BAR] = [1 / 7, 3 / 8];
-/** A bar is no brighter than this share of the range. */
+/** A pixel counts as part of a black bar up to this fraction of the range from black to white. */
 const BAR_LEVEL = 0.02;
-/** Where to look for bars that are wider than usual. */
+/**
+ * The points that are sampled to find wide bars, as fractions of the frame across and along them.
+ */
 const WITHIN_BARS = [0.01, USUAL_BAR, 1 - USUAL_BAR, 0.99];
 const ALONG_BARS = [0.1, 0.3, 0.5, 0.7, 0.9];
 
-function statisticsOf({ data, width, height, stride }: Plane): { mean: number; deviation: number } {
+function statisticsOf({ data, width, height, stride }: FramePlane): {
+  mean: number;
+  deviation: number;
+} {
   const at = (step: number, length: number): number =>
     Math.floor(((step + 0.5) * length) / SAMPLES_PER_SIDE);
   let [sum, squares] = [0, 0];
@@ -65,8 +71,11 @@ function statisticsOf({ data, width, height, stride }: Plane): { mean: number; d
   return { mean, deviation: Math.sqrt(squares / SAMPLES_PER_SIDE ** 2 - mean ** 2) };
 }
 
-/** It judges the middle, since black bars beside a white frame do not make a picture. */
-export function lookOf({ planes, alpha, depth, signal }: Frame): Look {
+/**
+ * Measures a frame. Contrast is measured only in the middle, because black bars beside a blank
+ * white frame would otherwise count as detail.
+ */
+export function lookOf({ planes, alpha, depth, signal }: ClipFrame): Look {
   const outline = alpha ? statisticsOf(alpha).deviation / 2 ** depth : 0;
   // A cut-out shows by its outline, however dark or flat its colour is.
   if (outline >= MIN_CONTRAST) return { brightness: 1, contrast: outline };
@@ -84,13 +93,14 @@ export function lookOf({ planes, alpha, depth, signal }: Frame): Look {
 }
 
 /**
- * The share of the width, and of the height, that is left out at each side. Bars for 4:3 in 16:9, or
- * for a cinema's shape, take an eighth; those beside an upright phone's clip take a third.
+ * Returns the fractions of the width and of the height to ignore at each side. The usual bars, as
+ * for 4:3 in 16:9, take about an eighth. Those beside an upright phone clip take a third.
  */
-function barsOf({ data, width, height, stride }: Plane, level: number): number[] {
+function barsOf({ data, width, height, stride }: FramePlane, level: number): number[] {
   const isBlack = (x: number, y: number): boolean =>
     data[Math.floor(y * height) * stride + Math.floor(x * width)] <= level;
-  // A picture spans the frame between its bars, as a light in the night does not.
+  // Bars count as wide only if the middle is lit along its whole length. That tells them from a
+  // night scene with one light.
   const barBy = (isDark: typeof isBlack): number =>
     ALONG_BARS.every(
       (along) => !isDark(0.5, along) && WITHIN_BARS.every((across) => isDark(across, along)),
@@ -100,7 +110,7 @@ function barsOf({ data, width, height, stride }: Plane, level: number): number[]
   return [barBy(isBlack), barBy((y, x) => isBlack(x, y))];
 }
 
-function middleOf({ data, width, height, stride }: Plane, bars: number[]): Plane {
+function middleOf({ data, width, height, stride }: FramePlane, bars: number[]): FramePlane {
   const [left, top] = [Math.floor(width * bars[0]), Math.floor(height * bars[1])];
   return {
     data: data.subarray(top * stride + left),
@@ -111,11 +121,11 @@ function middleOf({ data, width, height, stride }: Plane, bars: number[]): Plane
 }
 
 /**
- * The odd lines of an interlaced frame show a later or earlier moment. Each sample of them is held
- * between its two neighbours in the other field, which removes what moved and keeps most detail of
- * what did not. In a frame that was turned on its side, the lines are columns.
+ * Deinterlaces a frame in place. Its odd lines show another moment than its even ones, so each of
+ * their samples is clamped between the samples above and below it. That removes the comb from
+ * moving things and keeps most detail of still ones. In a turned frame, the lines are columns.
  */
-export function deinterlace({ planes, alpha }: Frame, isOnItsSide: boolean): void {
+export function deinterlace({ planes, alpha }: ClipFrame, isOnItsSide: boolean): void {
   for (const { data, width, height, stride } of planes.concat(alpha ?? [])) {
     const [lines, lineStep] = isOnItsSide ? [width, 1] : [height, stride];
     const [length, step] = isOnItsSide ? [height, stride] : [width, 1];

@@ -1,11 +1,13 @@
-/** What ffmpeg's log says of a clip, and of the frame that its `showinfo` filter saw first. */
+/**
+ * Parses ffmpeg's log for a clip's tracks, the format of the decoded frame, and causes of failure.
+ */
 import { ThumbsError } from "../../../basics/errors.ts";
 import { corrupt } from "../damage.ts";
 import type { FrameFormat, Signal } from "../planes/frame.ts";
 
 export interface FrameInfo extends FrameFormat {
   signal: Signal;
-  /** A pixel's width over its height. */
+  /** A pixel's width divided by its height. */
   pixelAspect: number;
   /** The frame's odd and even lines were shot at different moments. */
   isInterlaced: boolean;
@@ -41,7 +43,7 @@ export function alphaDecoderFor({ codec, text }: VideoTrack): string | undefined
   return { vp8: "libvpx", vp9: "libvpx-vp9" }[codec];
 }
 
-/** ffmpeg converts any other to the nearest of these. */
+/** The pixel formats that we read. ffmpeg converts any other format to the nearest of these. */
 export const PIXEL_FORMATS = ["420", "422", "444"]
   .flatMap((chroma) => [`yuv${chroma}p`, `yuva${chroma}p`])
   .concat("gbrp", "gbrap")
@@ -49,7 +51,8 @@ export const PIXEL_FORMATS = ["420", "422", "444"]
   .concat("yuvj420p", "yuvj422p", "yuvj444p");
 
 type Codes = Record<string, number | undefined>;
-// ffmpeg's names for the code points of ITU-T H.273. The ones left out are shown as sRGB.
+// These tables map ffmpeg's colour names to the numbers of ITU-T H.273. Primaries and transfer
+// curves that are not listed are treated as sRGB's.
 const PRIMARIES: Codes = { bt470m: 4, film: 8, bt2020: 9, smpte431: 11, smpte432: 12 };
 const TRANSFERS: Codes = { linear: 8, smpte2084: 16, "arib-std-b67": 18 };
 // biome-ignore format: a table
@@ -58,7 +61,10 @@ const MATRICES: Codes = {
   "chroma-derived-nc": 12, ictcp: 14,
 };
 
-/** MPEG's codecs mark each frame. For others, often only the container knows of the fields. */
+/**
+ * Matches a track that its container marks as interlaced. The MPEG codecs are left out, because
+ * they mark each frame, which is more reliable.
+ */
 const STREAM_OF_FIELDS = /^.*: Video: (?!h264|hevc|mpeg).*\b(top|bottom) (coded )?first/;
 /** No video standard has narrower pixels, so a field that claims them is already stretched. */
 const MIN_FRAME_PIXEL_ASPECT = 0.8;
@@ -70,6 +76,9 @@ function pixelAspectOfField(stated: number, isTurned: boolean): number {
   return isTurned ? stated * 2 : stated / 2;
 }
 
+/**
+ * Returns the format of the first frame that ffmpeg's `showinfo` filter logged, if there is one.
+ */
 export function frameInfoIn(log: string, track: VideoTrack): FrameInfo | undefined {
   const line =
     /\[Parsed_showinfo.*\] n: *0 .* fmt:(\w+) .*sar:(\d+)\/(\d+) s:(\d+)x(\d+) (?:i:(\w))?/.exec(
@@ -87,7 +96,7 @@ export function frameInfoIn(log: string, track: VideoTrack): FrameInfo | undefin
   // HEVC codes each field as a picture of its own, and ffmpeg does not weave them into frames.
   const isOneField = hasFields && track.codec === "hevc";
   const pixelAspect = sarX / sarY || 1;
-  // Players take a clip that says nothing for BT.709 if it is HD, and for BT.601 if not.
+  // If a clip states no colour matrix, players assume BT.709 for HD and BT.601 for smaller sizes.
   const usual = Math.min(width, height) > 576 || Math.max(width, height) >= 1280 ? 1 : 6;
   return {
     width,
@@ -106,17 +115,19 @@ export function frameInfoIn(log: string, track: VideoTrack): FrameInfo | undefin
   };
 }
 
-/** In seconds. A recording that was streamed to disk has none. */
+/**
+ * Returns the clip's stated length in seconds. A recording that was streamed to disk states none.
+ */
 export function durationIn(log: string): number | undefined {
   const parts = /^ {2}Duration: (\d+):(\d+):([\d.]+)/m.exec(log)?.slice(1);
   return parts?.reduce((sum, part) => 60 * sum + Number(part), 0);
 }
 
-/** Whether ffmpeg has turned its frames by a quarter. */
+/** Whether the track is marked as rotated by 90 degrees, which ffmpeg applies to its frames. */
 export const isOnItsSide = ({ text }: VideoTrack): boolean =>
   /rotation of -?90\.00 degrees/.test(text);
 
-/** Its base layer is not in any of H.273's colour spaces, and would come out purple and green. */
+/** Dolby Vision profile 5 uses a colour space of its own, and would come out purple and green. */
 export const isDolbyVisionOnly = ({ text }: VideoTrack): boolean =>
   /^ +DOVI configuration record: .* profile: 5,/m.test(text);
 
@@ -129,14 +140,14 @@ export const lacksAlphaDecoder = (log: string): boolean => /Unknown decoder 'lib
 export const exceedsMaxPixels = (log: string): boolean =>
   /exceeds specified max pixel count/.test(log);
 
-/** Why a run gave no frame. */
+/** Returns the error that explains why a run of ffmpeg gave no frame. */
 export function failureIn(log: string, track?: VideoTrack): ThumbsError {
   if (/matches no streams/.test(log))
     return new ThumbsError("NOT_AN_IMAGE", "not an image: it has no video track");
   if (/moov atom not found|partial file|File ended prematurely/.test(log))
     return new ThumbsError(
       "TRUNCATED",
-      "the file is truncated: its index or its frames are missing",
+      "the file is truncated: its index or its frames are missing; copy or download it again",
     );
   if (lacksAlphaDecoder(log))
     return new ThumbsError(
@@ -145,7 +156,10 @@ export function failureIn(log: string, track?: VideoTrack): ThumbsError {
     );
   if (/Decoder \(codec .*\) not found|no decoder found/.test(log)) {
     const codec = /: Video: ([^,]+)/.exec(track?.text ?? log)?.[1] ?? "unknown";
-    return new ThumbsError("UNSUPPORTED", `ffmpeg has no decoder for its video, which is ${codec}`);
+    return new ThumbsError(
+      "UNSUPPORTED",
+      `ffmpeg has no decoder for its video, which is ${codec}; install a newer or fuller build of ffmpeg`,
+    );
   }
   if (track && frameInfoIn(log, track)) return corrupt("video");
   const complaint = /^.*(error|invalid|corrupt|unrecognized|not found|denied).*$/im.exec(
@@ -158,6 +172,12 @@ export function failureIn(log: string, track?: VideoTrack): ThumbsError {
   const detail = reason ? `: ${reason}` : "";
   const hasReadIt = /^Input #0|Invalid data|^\[(mov|matroska|avi|asf|flv|mpeg)/m.test(log);
   return hasReadIt
-    ? new ThumbsError("CORRUPT", `ffmpeg gave no frame of it${detail}`)
-    : new ThumbsError("UNSUPPORTED", `ffmpeg is too old or does not run${detail}`);
+    ? new ThumbsError(
+        "CORRUPT",
+        `the clip is damaged, and ffmpeg could not decode any frame${detail}`,
+      )
+    : new ThumbsError(
+        "UNSUPPORTED",
+        `ffmpeg is too old or does not run${detail}; install version 4.3 or later`,
+      );
 }

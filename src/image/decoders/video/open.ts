@@ -1,21 +1,27 @@
-/** A clip, as the picture of its poster frame. ffmpeg turns it upright, and the rest is done here. */
+/**
+ * Opens a clip as the picture of its poster frame. ffmpeg decodes the frame and turns it upright.
+ * Resizing and colour conversion are done here.
+ */
 import { ThumbsError } from "../../../basics/errors.ts";
 import { requireFfmpeg } from "../../../basics/ffmpeg-path.ts";
 import { truncated, unsupported } from "../damage.ts";
 import { withinTimeout } from "../deadline.ts";
 import type { Decoded, Opener, Picture } from "../picture.ts";
 import { blockFor, Canvas } from "../planes/canvas.ts";
-import { type FrameFormat, frameBytes, type Plane } from "../planes/frame.ts";
+import { type FrameFormat, type FramePlane, frameBytes } from "../planes/frame.ts";
 import { colourOfSignal, scaledSize, toRgb } from "../planes/shrink.ts";
 import { shapeOf } from "../shape.ts";
 import { dateBoxOf, isCutShort, xmpOf } from "./container.ts";
-import type { Frame } from "./frame.ts";
+import type { ClipFrame } from "./frame.ts";
 import { exceedsMaxPixels, failureIn, isDolbyVisionOnly } from "./log.ts";
 import { posterOf } from "./poster.ts";
 import { type Demuxer, demuxerOf } from "./sniff.ts";
 import { takenIn } from "./taken.ts";
 
-/** A frame is decoded before its size is known. One that is over 8K is left to a process. */
+/**
+ * A frame's size is not known until it is decoded. A worker thread accepts frames up to 8K, and a
+ * larger clip is tried again in a process of its own.
+ */
 const MAX_THREAD_PIXELS = 36e6;
 
 export const open: Opener = async (file, { job, isolated }) => {
@@ -39,17 +45,17 @@ export const open: Opener = async (file, { job, isolated }) => {
   if (maxPixels < job.maxPixels) return undefined;
   throw new ThumbsError(
     "TOO_MANY_PIXELS",
-    `its frames are over the --max-pixels limit of ${maxPixels}`,
+    `its frames are over the --max-pixels limit of ${maxPixels}; raise it to make this poster`,
   );
 };
 
-function pictureOf(frame: Frame): Picture {
+function pictureOf(frame: ClipFrame): Picture {
   const { planes, signal } = frame;
   const whole = { left: 0, top: 0, width: frame.width, height: frame.height };
   const shown = shapeOf(frame).size;
-  // Screen recorders leave the fourth byte of a pixel at zero. No frame of theirs would be visible.
+  // An alpha of zero everywhere is ignored. Some screen recorders write that and mean opaque.
   const alpha = frame.alpha?.data.some((level) => level > 0) ? frame.alpha : undefined;
-  const canvasOf = (format: FrameFormat, own: Plane[], block: number): Canvas => {
+  const canvasOf = (format: FrameFormat, own: FramePlane[], block: number): Canvas => {
     const canvas = new Canvas(format, whole, block);
     canvas.draw(own, whole);
     return canvas;

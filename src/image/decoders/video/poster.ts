@@ -2,8 +2,8 @@
 import { resolve } from "node:path";
 import { Ffmpeg } from "../ffmpeg.ts";
 import {
+  type ClipFrame,
   deinterlace,
-  type Frame,
   frameIn,
   type Look,
   lookOf,
@@ -40,10 +40,12 @@ export interface Clip {
 interface Grab {
   log: string;
   track?: VideoTrack;
-  frame?: Frame & Look;
+  frame?: ClipFrame & Look;
 }
 
-/** Which frame to take: ffmpeg's flags for its input, and a condition for its `select` filter. */
+/**
+ * Which frame to take: flags that go before ffmpeg's `-i`, and a condition for its `select` filter.
+ */
 interface FrameChoice {
   input?: string;
   select?: string;
@@ -58,9 +60,9 @@ const LATER_SHARES = [0.5, 0.7, 0.9, 0.2];
 /** Of a clip with no stated duration, only this many seconds are searched for a poster. */
 const MAX_MEASURED_SECONDS = 30;
 
-/** These have no index, so they can begin, and a seek can land, between two key frames. */
+/** MPEG streams have no index, so a seek in one can land between two key frames. */
 const hasNoIndex = (demuxer: Demuxer): boolean => demuxer.startsWith("mpeg");
-/** The others name their streams only as the packets come. */
+/** These containers list their tracks in a header. In the others, ffmpeg must probe the packets. */
 const LISTS_ITS_STREAMS: Demuxer[] = ["mov", "matroska", "avi", "asf"];
 
 /**
@@ -72,7 +74,7 @@ const STANDS_ALONE = "key+not(eq(pict_type,P)+eq(pict_type,B))";
 
 /** Microsoft's codecs take a stretch of zeros for valid codes, and draw noise with no error. */
 const DECODES_ZEROS = /^(wmv|msmpeg4|vc1)/;
-/** Half a disk sector. Their sound frames hold no more than a few zero bytes in a row. */
+/** Half a disk sector of zeros. Undamaged frames of those codecs have only a few zeros in a row. */
 const ZERO_RUN = Buffer.alloc(256);
 
 const flags = (text = ""): string[] => text.split(" ").filter(Boolean);
@@ -82,10 +84,11 @@ async function run(clip: Clip, input: string[], output: string[]): ReturnType<Ff
   const { path, demuxer, maxPixels, track, decoder, signal } = clip;
   const ffmpeg = new Ffmpeg(clip.ffmpeg, [
     ...flags(`-v info -xerror -threads 1 -max_pixels ${Math.min(maxPixels, 2 ** 31 - 1)}`),
-    // Left to choose, ffmpeg would follow a playlist, whatever it is called, to any file or URL.
+    // Fix the container format. If ffmpeg guessed it, a playlist that is named like a clip could
+    // make it read any other file or URL.
     ...flags(`-protocol_whitelist file -format_whitelist ${demuxer} -f ${demuxer}`),
     ...(demuxer === "mov" ? flags("-enable_drefs 0") : []),
-    // Probing would decode the first frames, and then they would be decoded again.
+    // Skip probing where possible, because it decodes the first frames a second time.
     ...(LISTS_ITS_STREAMS.includes(demuxer) ? flags("-probesize 32") : []),
     ...(decoder ? [`-c:${track?.index}`, decoder] : []),
     ...input,
@@ -113,6 +116,7 @@ async function isZeroed(clip: Clip, { input, mayBePredicted }: FrameChoice): Pro
   return output.includes(ZERO_RUN) || Boolean(mayBePredicted && hasLostPackets(log));
 }
 
+/** Decodes and measures one frame. The result has no `frame` if that is missing or damaged. */
 async function grab(clip: Clip, choice: FrameChoice): Promise<Grab> {
   const { input, select } = choice;
   const filters = [
@@ -145,11 +149,14 @@ async function measuredLength(clip: Clip): Promise<number> {
   return Number(microseconds) / 1e6 || MAX_MEASURED_SECONDS;
 }
 
+/**
+ * Returns a frame at or after this time. `isDamaged` says that the clip's first frame was damaged.
+ */
 async function frameFrom(clip: Clip, seconds: number, isDamaged: boolean): Promise<Grab["frame"]> {
   const time = seconds.toFixed(3);
-  // The next key frame needs no others decoded, but a short clip may have only its first.
+  // Try the next key frame first, which is quick. A short clip may have none after its start.
   const { frame } = await grab(clip, { input: `-ss ${time} -skip_frame nokey` });
-  // Any other frame could inherit the damage.
+  // In a damaged clip only a key frame is safe, because other frames can inherit the damage.
   if (frame || isDamaged) return frame;
   const exactly = hasNoIndex(clip.demuxer)
     ? { select: `gte(t,${time})` }
@@ -157,7 +164,7 @@ async function frameFrom(clip: Clip, seconds: number, isDamaged: boolean): Promi
   return (await grab(clip, { ...exactly, mayBePredicted: true })).frame;
 }
 
-/** From 0 to 3. A night scene is a better poster than a flash of white. */
+/** Grades a frame from 0 to 3. Contrast counts double, so a night scene beats a flash of white. */
 const gradeOf = ({ brightness, contrast }: Look): number =>
   2 * Number(contrast >= MIN_CONTRAST) + Number(brightness >= MIN_BRIGHTNESS);
 
@@ -175,7 +182,7 @@ async function bestFrame(clip: Clip, first: Grab): Promise<Grab> {
   for (const share of LATER_SHARES) {
     const frame = await frameFrom(clip, share * duration, !first.frame);
     if (frame && (!best || isBetter(frame, best))) best = frame;
-    // A fade is over once the contrast has stopped rising.
+    // Stop at a good frame once the contrast no longer rises, which means that any fade is over.
     else if (best && !isBlank(best)) break;
   }
   return { log, track, frame: best };

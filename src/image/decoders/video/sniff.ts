@@ -1,16 +1,22 @@
 import { brandsOf, startsWith } from "../signatures.ts";
 
-/** QuickTime files from before `ftyp` begin with one of these boxes. */
+/** Old QuickTime files have no `ftyp` box, and begin with one of these instead. */
 const OLD_QUICKTIME = ["moov", "mdat", "wide", "free", "skip", "pnot"];
 const SYNC_BYTE = 0x47;
-/** Plain, after a camcorder's time code, and with a broadcast's error correction. */
+/**
+ * The packet sizes of a transport stream: plain, with a camcorder's time code, and with a
+ * broadcast's error correction.
+ */
 const PACKET_SIZES = [188, 192, 204];
 const PACKETS_CHECKED = [0, 1, 2, 3, 4];
 
-/** MPEG transport streams have no signature, only a short header on each packet (ISO/IEC 13818-1). */
+/**
+ * Whether transport stream packets begin at `start`. The format has no signature, only a short
+ * header on each packet (ISO/IEC 13818-1).
+ */
 const hasPacketsAt = (head: Buffer, start: number): boolean =>
   head[start] === SYNC_BYTE &&
-  // A stream's tables hold zeros and small numbers, which text does not.
+  // Rule out text files, which have no control bytes. A real stream's first packets have many.
   head.subarray(0, 1024).some((byte) => byte < 9) &&
   PACKET_SIZES.some((size) =>
     PACKETS_CHECKED.every((index) => {
@@ -20,7 +26,7 @@ const hasPacketsAt = (head: Buffer, start: number): boolean =>
     }),
   );
 
-/** A recording can begin within a packet. It needs the first 1 kB. */
+/** Recognises a transport stream, even one that begins within a packet, from its first 1 kB. */
 const isTransportStream = (head: Buffer): boolean =>
   head.subarray(0, Math.max(...PACKET_SIZES)).some((_, start) => hasPacketsAt(head, start));
 
@@ -45,7 +51,7 @@ function isCutProgramStream(head: Buffer): boolean {
 const matches = (signature: RegExp) => (head: Buffer) =>
   signature.test(head.toString("latin1", 0, 12));
 
-/** By the name of ffmpeg's demuxer, which is never left to ffmpeg's own guess. */
+/** The test for each container's signature, by the name of the ffmpeg demuxer that reads it. */
 const CONTAINERS = {
   mov: (head: Buffer) =>
     brandsOf(head) !== "" || OLD_QUICKTIME.includes(head.toString("latin1", 4, 8)),
@@ -61,7 +67,10 @@ const CONTAINERS = {
 
 export type Demuxer = keyof typeof CONTAINERS;
 
-/** A bitmap's pixels can look like packets, so those are searched for only under a clip's name. */
+/**
+ * Returns the ffmpeg demuxer for a file that starts with `head`. Streams that begin within a packet
+ * are recognised only if the file is named like a clip, since pixels can look like packets.
+ */
 export function demuxerOf(head: Buffer, hasClipName = true): Demuxer | undefined {
   const found = (Object.keys(CONTAINERS) as Demuxer[]).find((name) => CONTAINERS[name](head));
   if (found || !hasClipName) return found;
@@ -69,8 +78,8 @@ export function demuxerOf(head: Buffer, hasClipName = true): Demuxer | undefined
   return isCutProgramStream(head) ? "mpeg" : undefined;
 }
 
-/** For a file with one of the `ambiguousExtensions`. It needs the first 1 kB. */
+/** Whether a `.ts`, `.mts` or `.mod` file is a clip and not source code, from its first 1 kB. */
 export function isClip(head: Buffer): boolean {
-  // Source code can have a word such as "free" where QuickTime names a box, but no zero before it.
+  // Source code could have a word such as "free" where QuickTime names a box, but has no zero byte.
   return head.subarray(0, 1024).includes(0) && demuxerOf(head) !== undefined;
 }

@@ -1,4 +1,6 @@
-/** What the viewer adds to PhotoSwipe's controls, and changes in them. */
+/**
+ * Adds a "Copy link" button to the PhotoSwipe viewer, and guards it against double clicks and taps.
+ */
 import type { default as PhotoSwipe, Point } from "photoswipe";
 
 const COPY = "Copy link";
@@ -9,7 +11,7 @@ export function addCopyButton(viewer: PhotoSwipe): void {
   viewer.ui?.registerElement({
     name: "copy",
     isButton: true,
-    // Before the zoom button.
+    // PhotoSwipe's zoom button has order 10, so this one comes just before it.
     order: 9,
     onInit(button) {
       button.ariaLive = "polite";
@@ -28,8 +30,9 @@ export function addCopyButton(viewer: PhotoSwipe): void {
 }
 
 /**
- * The rest of a double click that opened the viewer does nothing, and no second click closes or
- * zooms. PhotoSwipe acts when the button is released, but only the click that follows has a count.
+ * Makes the second click of a double click do nothing, so that it cannot close or zoom a viewer
+ * that has just opened. PhotoSwipe acts on pointer-up, which has no click count, so its action is
+ * held until the click event arrives.
  */
 export function ignoreRepeatedClicks(viewer: PhotoSwipe): void {
   let isOpening = true;

@@ -1,4 +1,4 @@
-/** Strings among the children become text, never markup. */
+/** Creates an element. Strings among its children become text, never markup. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   properties: Partial<HTMLElementTagNameMap[Tag]>,
@@ -9,10 +9,10 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return made;
 }
 
-/** For the parts that page.ts always writes. */
+/** Finds an element that the page's HTML is known to have. */
 export const part = <Type extends HTMLElement>(selector: string): Type =>
   document.querySelector(selector) as Type;
 
-/** With these held, a click or a key belongs to the browser. */
+/** Whether a modifier key is held. Such a click or key press is left to the browser. */
 export const hasModifier = (event: MouseEvent | KeyboardEvent): boolean =>
   event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.type === "click");

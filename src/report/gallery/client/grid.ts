@@ -1,18 +1,26 @@
 /** The rows of tiles. In a long gallery, only those near the screen exist as elements. */
 import type { GalleryData, GalleryPicture } from "../data.ts";
 import { element, part } from "./dom.ts";
-import { type Heading, isRow, layOut, type Row, ratioOf, type Space, spaceFor } from "./layout.ts";
+import {
+  type Heading,
+  isRow,
+  layOut,
+  type RowSpace,
+  ratioOf,
+  spaceFor,
+  type TileRow,
+} from "./layout.ts";
 import { tile } from "./tile.ts";
 
-/** Up to this many are all in the page, where the browser's own search and printing find them. */
+/** Up to this many pictures are all kept in the page, so that printing and Ctrl-F find them. */
 const MAX_DRAWN_WHOLE = 500;
 
-export class Grid {
-  /** Those that pass the filter. */
+export class TileGrid {
+  /** The pictures that pass the filter. */
   pictures: GalleryPicture[] = [];
-  private bands: (Heading | Row)[] = [];
-  private space: Space;
-  private readonly drawn = new Map<Heading | Row, HTMLElement>();
+  private bands: (Heading | TileRow)[] = [];
+  private space: RowSpace;
+  private readonly drawn = new Map<Heading | TileRow, HTMLElement>();
 
   constructor(
     private readonly root: HTMLElement,
@@ -64,7 +72,7 @@ export class Grid {
     return (rows.find((row) => row.top >= top) ?? rows.at(-1))?.start ?? 0;
   }
 
-  /** The picture straight above (-1) or below (1), in whatever group that is. */
+  /** Returns the index of the picture straight above (-1) or below (1), even in another group. */
   neighbour(index: number, direction: 1 | -1): number {
     const row = this.rowOf(index);
     const next = row && this.rowOf(direction > 0 ? row.end : row.start - 1);
@@ -74,7 +82,7 @@ export class Grid {
     return next.start + distances.indexOf(Math.min(...distances));
   }
 
-  private centres({ start, end, pictureHeight }: Row): number[] {
+  private centres({ start, end, pictureHeight }: TileRow): number[] {
     let left = 0;
     return this.pictures.slice(start, end).map((picture) => {
       const width = ratioOf(picture) * pictureHeight;
@@ -83,11 +91,11 @@ export class Grid {
     });
   }
 
-  private rowOf(index: number): Row | undefined {
+  private rowOf(index: number): TileRow | undefined {
     return this.bands.filter(isRow).find(({ start, end }) => start <= index && index < end);
   }
 
-  /** How far the top of the screen is into the grid. */
+  /** How many pixels of the grid lie above the top of the screen. */
   private scrolled(): number {
     return -this.root.getBoundingClientRect().top;
   }
@@ -97,7 +105,9 @@ export class Grid {
     return this.scrolled() + part("header").getBoundingClientRect().bottom;
   }
 
-  /** A new width makes new rows. The picture that was at the top of the screen stays there. */
+  /**
+   * Lays out the rows again for a new width, and keeps the same picture at the top of the screen.
+   */
   private resize(): void {
     if (this.root.clientWidth !== this.space.width) {
       const [anchor, focused] = [this.firstInSight(), this.indexOf(document.activeElement)];
@@ -114,7 +124,7 @@ export class Grid {
   private draw(): void {
     const reach = this.pictures.length > MAX_DRAWN_WHOLE ? innerHeight : Number.POSITIVE_INFINITY;
     const [from, to] = [this.scrolled() - reach, this.scrolled() + innerHeight + reach];
-    const isNear = ({ top, height }: Heading | Row): boolean => top + height > from && top < to;
+    const isNear = ({ top, height }: Heading | TileRow): boolean => top + height > from && top < to;
     for (const [band, node] of this.drawn) {
       if (isNear(band) || node.contains(document.activeElement)) continue;
       node.remove();
@@ -123,13 +133,13 @@ export class Grid {
     for (const band of this.bands) if (isNear(band)) this.drawBand(band);
   }
 
-  private drawBand(band: Heading | Row): HTMLElement {
+  private drawBand(band: Heading | TileRow): HTMLElement {
     const known = this.drawn.get(band);
     if (known) return known;
     const node = isRow(band) ? this.rowElement(band) : headingElement(band);
     node.style.top = `${band.top}px`;
     node.style.height = `${band.height}px`;
-    // In the order of the page, which Tab and screen readers follow.
+    // Insert it in visual order, since Tab and screen readers follow the order of the elements.
     const [next] = [...this.drawn]
       .filter(([{ top }]) => top > band.top)
       .sort(([a], [b]) => a.top - b.top);
@@ -138,7 +148,7 @@ export class Grid {
     return node;
   }
 
-  private rowElement({ start, end, pictureHeight }: Row): HTMLElement {
+  private rowElement({ start, end, pictureHeight }: TileRow): HTMLElement {
     const tiles = this.pictures
       .slice(start, end)
       .map((picture) => tile(picture, pictureHeight, this.data.groups));

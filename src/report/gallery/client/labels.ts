@@ -3,12 +3,12 @@ import type { GalleryData, GalleryPicture } from "../data.ts";
 import { element } from "./dom.ts";
 import { nameOf, sizeText, takenTexts } from "./picture.ts";
 
-/** Enough for a frame number and an extension. */
+/** A shortened name keeps this many letters at its end, enough for a number and an extension. */
 const KEPT_END = 10;
 
 const graphemes = new Intl.Segmenter();
 
-/** Measures texts in the font that style.css gives under this name. */
+/** Returns a function that measures a text's width in the font that this CSS variable holds. */
 function measurer(font: string): (text: string) => number {
   const context = element("canvas", {}).getContext("2d") as CanvasRenderingContext2D;
   context.font = getComputedStyle(document.documentElement).getPropertyValue(font);
@@ -18,8 +18,8 @@ function measurer(font: string): (text: string) => number {
 const [nameWidth, detailWidth] = [measurer("--name-font"), measurer("--detail-font")];
 
 /**
- * A long name loses whole letters from its middle, since its end tells it from its neighbours. They
- * stay in the page, at no size, for screen readers and the browser's search.
+ * Returns a tile's name, shortened in the middle to fit, since names usually differ at the end. The
+ * cut letters stay in the page at font size 0, for screen readers and the browser's search.
  */
 export function nameLabel(picture: GalleryPicture, width: number): HTMLElement {
   const name = nameOf(picture);
@@ -35,7 +35,10 @@ export function nameLabel(picture: GalleryPicture, width: number): HTMLElement {
   }
 }
 
-/** The caption; or as much of the date as fits, and none of it under a heading that has it. */
+/**
+ * Returns the line under a tile's name: the caption, or else the longest form of the capture time
+ * that fits, or else the size. Under a heading that names the day, only the time is shown.
+ */
 export function detailLabel(
   picture: GalleryPicture,
   width: number,

@@ -1,48 +1,53 @@
-/** Fits pictures into rows that fill the page's width. It touches no element. */
+/** Computes how pictures fit into rows that fill the page's width. It does not touch the DOM. */
 import type { GalleryData, GalleryPicture } from "../data.ts";
 import { dayOf, dayText, folderOf, largestOf } from "./picture.ts";
 
-/** Heights in CSS pixels, which style.css fills. */
+/** The room for a group's heading and for the text under a tile, in CSS pixels. */
 const HEADING_HEIGHT = 60;
 const LABEL_HEIGHT = 52;
 
-/** A strip or a tower keeps a tile that can be seen and can hold its name. */
+/**
+ * Limits on a tile's width over its height, so that a very tall or wide picture gets a usable tile.
+ */
 const MIN_RATIO = 0.56;
 const MAX_RATIO = 4;
 
-interface Band {
+interface GridBand {
   top: number;
   height: number;
 }
 
-export interface Heading extends Band {
+export interface Heading extends GridBand {
   title: string;
   count: number;
 }
 
-/** The pictures from `start` up to `end`. */
-export interface Row extends Band {
+/** One row of tiles: the pictures from index `start` up to, but not including, `end`. */
+export interface TileRow extends GridBand {
   start: number;
   end: number;
   pictureHeight: number;
 }
 
-export interface Space {
+export interface RowSpace {
   width: number;
   gap: number;
-  /** Rows come as near to this as their pictures' shapes allow. */
+  /** The picture height that each row aims for. */
   idealHeight: number;
 }
 
-export const isRow = (band: Heading | Row): band is Row => "start" in band;
+export const isRow = (band: Heading | TileRow): band is TileRow => "start" in band;
 
 export function ratioOf(picture: GalleryPicture): number {
   const [, width, height] = largestOf(picture);
   return Math.min(MAX_RATIO, Math.max(MIN_RATIO, width / height));
 }
 
-/** Small thumbnails get low rows, so that they stay sharp. A phone gets two or three to a row. */
-export function spaceFor(width: number, pictures: GalleryPicture[]): Space {
+/**
+ * Chooses the gap and the row height for a page width. Small thumbnails get low rows, so that they
+ * are not enlarged, and a phone gets two or three pictures in a row.
+ */
+export function spaceFor(width: number, pictures: GalleryPicture[]): RowSpace {
   const sample = pictures.filter((_, index) => index % Math.ceil(pictures.length / 100) === 0);
   const heights = sample.map(({ renditions }) => renditions[0][2]).sort((a, b) => a - b);
   const usual = Math.min(230, Math.max(160, heights[heights.length >> 1] ?? 0));
@@ -57,8 +62,8 @@ const GROUPS = {
   },
 };
 
-/** Takes pictures for as long as that brings the row's height nearer to the ideal. */
-function fillRow(pictures: GalleryPicture[], start: number, limit: number, space: Space) {
+/** Adds pictures to a row for as long as that brings its height nearer to the ideal. */
+function fillRow(pictures: GalleryPicture[], start: number, limit: number, space: RowSpace) {
   const { width, gap, idealHeight } = space;
   let [end, ratios, height] = [start, 0, Number.POSITIVE_INFINITY];
   while (end < limit && height > idealHeight) {
@@ -68,7 +73,8 @@ function fillRow(pictures: GalleryPicture[], start: number, limit: number, space
     height = lower;
     end++;
   }
-  // A group's last few are not blown up to fill their row.
+  // A group's last row may have too few pictures. It is left short, and not enlarged to fill the
+  // width.
   const isShort = end === limit && height > idealHeight * 1.25;
   return { start, end, pictureHeight: isShort ? idealHeight : height };
 }
@@ -76,10 +82,10 @@ function fillRow(pictures: GalleryPicture[], start: number, limit: number, space
 export function layOut(
   pictures: GalleryPicture[],
   groups: GalleryData["groups"],
-  space: Space,
-): (Heading | Row)[] {
+  space: RowSpace,
+): (Heading | TileRow)[] {
   const { keyOf, titleOf } = GROUPS[groups];
-  const bands: (Heading | Row)[] = [];
+  const bands: (Heading | TileRow)[] = [];
   let top = 0;
   for (let start = 0, limit = 0; start < pictures.length; ) {
     const key = keyOf(pictures[start]);

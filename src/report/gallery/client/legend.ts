@@ -1,4 +1,4 @@
-/** What the viewer says under a picture. */
+/** The text under a picture in the viewer: its caption, name, details and link to the original. */
 import type { GalleryPicture } from "../data.ts";
 import { element } from "./dom.ts";
 import { folderOf, kindText, nameOf, sizeText, takenText } from "./picture.ts";
@@ -6,7 +6,7 @@ import { folderOf, kindText, nameOf, sizeText, takenText } from "./picture.ts";
 export function legendParts(picture: GalleryPicture): HTMLElement[] {
   const facts = [kindText(picture), folderOf(picture), takenText(picture), sizeText(picture)];
   const caption = element("p", { dir: "auto" }, picture.caption ?? "");
-  // A long one scrolls, and PhotoSwipe would take the wheel for itself.
+  // A long caption scrolls, so keep wheel events from PhotoSwipe, which would cancel them.
   caption.onwheel = (event) => event.stopPropagation();
   const link = picture.original
     ? [element("a", { href: picture.original, target: "_blank" }, "Open the original")]
@@ -19,7 +19,7 @@ export function legendParts(picture: GalleryPicture): HTMLElement[] {
   ];
 }
 
-/** PhotoSwipe asks for a picture's room at every frame of a pinch. */
+/** Caches the measured heights, because PhotoSwipe asks for one at every frame of a pinch. */
 const heights = new Map<string, number>();
 
 export function legendHeight(picture: GalleryPicture): number {

@@ -1,8 +1,10 @@
-/** The page's script: joins the filter, the grid, the viewer, the keys and the history. */
+/**
+ * The gallery page's script. It connects the filter, grid, viewer, keyboard and browser history.
+ */
 import type { GalleryData } from "../data.ts";
 import { hasModifier, part } from "./dom.ts";
 import { pictureSearcher, troubleSearcher } from "./filter.ts";
-import { Grid } from "./grid.ts";
+import { TileGrid } from "./grid.ts";
 import { counted, sourceOf } from "./picture.ts";
 import { troubleList } from "./troubles.ts";
 import { Viewer } from "./viewer.ts";
@@ -12,7 +14,7 @@ const HEADER_GAP = 8;
 
 const data: GalleryData = JSON.parse(part("#data").textContent);
 const filter = part<HTMLInputElement>("input");
-const grid = new Grid(part("#grid"), data);
+const grid = new TileGrid(part("#grid"), data);
 const viewer = new Viewer((picture) => grid.focus(grid.pictures.indexOf(picture)));
 const findPictures = pictureSearcher(data.pictures);
 const findTroubles = troubleSearcher(data.troubles);
@@ -38,11 +40,11 @@ function applyFilter(): void {
 function sayMissing(source: string): void {
   notice.textContent = `“${source}” is not in this gallery.`;
   scrollTo(0, 0);
-  // Otherwise closing another picture would come back to it.
+  // Remove the missing name from the address, or closing the next picture would return to it.
   history.replaceState(null, "", location.pathname + location.search);
 }
 
-/** Shows the picture that the address names, or else the grid. */
+/** Opens the picture that the URL's fragment names, or shows the grid if it names none. */
 function followAddress(): void {
   const source = sourceOf(location.hash);
   const picture = data.pictures.find((one) => one.source === source);
@@ -59,7 +61,7 @@ function followAddress(): void {
   viewer.open(grid.pictures, grid.pictures.indexOf(picture));
 }
 
-/** The picture that a key leads to from the focused one, which is -1 if there is none. */
+/** Returns the picture that a key moves the focus to. `index` is the focused picture, or -1. */
 function indexAfter(key: string, index: number): number | undefined {
   if (index < 0) return key === "ArrowRight" ? grid.firstInSight() : undefined;
   // The reader has scrolled away from the focused tile, so the arrows start from what is in sight.
@@ -75,7 +77,8 @@ function indexAfter(key: string, index: number): number | undefined {
   return moves[key]?.();
 }
 
-// Captured, so that the key which closes the viewer is seen while it is still open.
+// Listen in the capture phase, so that a key that closes the viewer is not also handled by the
+// grid.
 addEventListener(
   "keydown",
   (event) => {
@@ -99,7 +102,7 @@ part("#grid").addEventListener("click", (event) => {
   const index = grid.indexOf(event.target);
   if (index < 0 || hasModifier(event)) return;
   event.preventDefault();
-  // The first click of a double one may have closed the viewer.
+  // Ignore the second click of a double click, whose first may have just closed the viewer.
   if (event.detail > 1) return;
   viewer.enter(grid.pictures, index, event);
 });
@@ -118,7 +121,7 @@ new ResizeObserver(() => {
 }).observe(header);
 
 addEventListener("popstate", followAddress);
-// After Back, a browser puts the filter's text back with no event, once the page has loaded.
+// After Back, the browser restores the filter's text once the page has loaded, with no input event.
 addEventListener("pageshow", () => setTimeout(applyFilter));
 applyFilter();
 followAddress();

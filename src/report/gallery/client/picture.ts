@@ -1,5 +1,5 @@
-/** What the grid and the viewer both say and show of a picture. */
-import type { GalleryPicture, Rendition } from "../data.ts";
+/** A picture's names, links and date texts, which both the grid and the viewer use. */
+import type { GalleryFile, GalleryPicture } from "../data.ts";
 
 export const nameOf = ({ source }: GalleryPicture): string =>
   source.slice(source.lastIndexOf("/") + 1);
@@ -7,24 +7,27 @@ export const nameOf = ({ source }: GalleryPicture): string =>
 export const folderOf = ({ source }: GalleryPicture): string =>
   source.slice(0, Math.max(0, source.lastIndexOf("/")));
 
-export const largestOf = ({ renditions }: GalleryPicture): Rendition =>
+export const largestOf = ({ renditions }: GalleryPicture): GalleryFile =>
   renditions[renditions.length - 1];
 
 export const srcsetOf = ({ renditions }: GalleryPicture): string =>
   renditions.map(([url, width]) => `${url} ${width}w`).join(", ");
 
-/** The fragment of the picture's own link. */
+/** Returns the URL fragment that opens this picture in the viewer. */
 export const hashOf = ({ source }: GalleryPicture): string =>
   `#${encodeURIComponent(source).replaceAll("%2F", "/")}`;
 
-/** Undoes `hashOf`, however a mail program has encoded the link since. A stray % is no error. */
+/**
+ * Returns the source that a URL fragment names. Unlike decodeURIComponent, this accepts a stray %,
+ * which a mail program may leave when it re-encodes a link.
+ */
 export const sourceOf = (hash: string): string | null =>
   new URLSearchParams(`=${hash.slice(1).replace(/[+&]/g, encodeURIComponent)}`).get("");
 
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Read and written as UTC, so that the reader's own time zone shifts nothing. */
+/** Returns a date formatter. It works in UTC, so that the reader's time zone shifts nothing. */
 function dateFormat(options: Intl.DateTimeFormatOptions): (taken: string) => string {
   const { format } = new Intl.DateTimeFormat(undefined, { ...options, timeZone: "UTC" });
   return (taken) => {
@@ -38,7 +41,7 @@ export const dayText = dateFormat({ dateStyle: "full" });
 export const shortDayText = dateFormat({ dateStyle: "medium" });
 const dateAndTime = dateFormat({ dateStyle: "medium", timeStyle: "short" });
 
-/** Each is shorter than the one before. */
+/** The formats for a tile's time, and below for its date and time, from longest to shortest. */
 const TIMES = [
   dateFormat({ timeStyle: "short" }),
   dateFormat({ timeStyle: "short", hourCycle: "h23" }),
@@ -56,7 +59,7 @@ const DATES_AND_TIMES = [
   ...TIMES,
 ];
 
-/** Ways to say when a picture was taken, longest first. A time that is not local says so. */
+/** Returns the texts for a picture's capture time, longest first. A time in UTC is marked so. */
 export function takenTexts(
   { taken, zone }: GalleryPicture,
   wanted: "time" | "date and time",
@@ -71,7 +74,9 @@ export function takenText({ taken, zone }: GalleryPicture): string | undefined {
   return zone ? `${text} ${zone}` : text;
 }
 
-/** Says that there is more to the source than this one picture. */
+/**
+ * Returns the badge for a source that is more than its picture: a clip, a PDF, or several pages.
+ */
 export function kindText({ source, isVideo, pages = 1 }: GalleryPicture): string | undefined {
   if (isVideo) return "Video";
   if (pages > 1) return counted(pages, "page");

@@ -4,10 +4,13 @@ import { detailLabel, nameLabel } from "./labels.ts";
 import { ratioOf } from "./layout.ts";
 import { hashOf, kindText, largestOf, srcsetOf, takenText } from "./picture.ts";
 
-/** A file more than this many times as wide as the screen can show is not worth its bytes. */
+/** A tile does not load a file that has over this many times the pixels that it can show across. */
 const MAX_EXCESS = 2;
 
-/** A browser always rounds up: given 256 and 1600, it would fetch 1600 for a tile of 260. */
+/**
+ * Returns the `sizes` attribute for a tile. A browser always picks the next larger file, which
+ * could be 1600 px for a tile of 260, so the value is capped at the width of a file that suits.
+ */
 function sizesFor({ renditions }: GalleryPicture, width: number): string {
   const [, widest] =
     renditions.findLast(([, own]) => own <= width * devicePixelRatio * MAX_EXCESS) ?? renditions[0];
@@ -21,7 +24,7 @@ export function tile(
 ): HTMLAnchorElement {
   const { caption, colour, isVideo, mayBeTransparent, renditions, source } = picture;
   const width = ratioOf(picture) * height;
-  // A browser starts to fetch as soon as it has a source, so that is set last.
+  // `src` is set last, because the browser starts to fetch as soon as it has one.
   const image = element("img", {
     alt: "",
     loading: "lazy",
@@ -29,7 +32,7 @@ export function tile(
     srcset: srcsetOf(picture),
     src: renditions[0][0],
   });
-  // An icon is not blown up to fill its tile.
+  // Enlarge a small picture, such as an icon, to at most twice its size.
   const [, mostWidth, mostHeight] = largestOf(picture);
   image.style.maxWidth = `${mostWidth * 2}px`;
   image.style.maxHeight = `${mostHeight * 2}px`;

@@ -2,10 +2,10 @@ import type { Trouble } from "../data.ts";
 import { element } from "./dom.ts";
 import { counted } from "./picture.ts";
 
-/** More than this would push the pictures off the screen. */
+/** The list of failures starts open if it has at most this many. More would hide the pictures. */
 const MAX_OPEN = 5;
 
-/** The files that failed or were skipped, with the reasons. */
+/** Returns a collapsible list of the files that have this status, with their reasons. */
 export function troubleList(troubles: Trouble[], status: Trouble["status"]): HTMLElement[] {
   const own = troubles.filter((trouble) => trouble.status === status);
   if (own.length === 0) return [];
@@ -13,7 +13,7 @@ export function troubleList(troubles: Trouble[], status: Trouble["status"]): HTM
   const summary = element("summary", {}, `${counted(own.length, "file")} ${status}`);
   const open = status === "failed" && own.length <= MAX_OPEN;
   const details = element("details", { className: status, open }, summary, list);
-  // There may be tens of thousands, so they wait until they are asked for.
+  // There may be tens of thousands, so the list is filled only when it is opened.
   const fill = (): void => {
     if (list.hasChildNodes()) return;
     for (const { source, message } of own)

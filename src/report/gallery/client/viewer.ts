@@ -1,4 +1,6 @@
-/** One picture at a time, in PhotoSwipe. The address names the picture, so Back closes it. */
+/**
+ * The full-screen viewer, built on PhotoSwipe. The URL names the open picture, so Back closes it.
+ */
 import PhotoSwipe, { type SlideData } from "photoswipe";
 import type { GalleryPicture } from "../data.ts";
 import { addCopyButton, ignoreRepeatedClicks, ignoreSecondTap } from "./controls.ts";
@@ -7,7 +9,7 @@ import { legendHeight, legendParts } from "./legend.ts";
 import { hashOf, largestOf, nameOf, srcsetOf } from "./picture.ts";
 import { playClips } from "./player.ts";
 
-/** The history state of an entry that has the grid behind it. */
+/** Marks a history entry that was opened from the grid, so that going back leads to the grid. */
 const FROM_GRID = "from the grid";
 
 function slideOf(picture: GalleryPicture): SlideData {
@@ -19,16 +21,17 @@ function slideOf(picture: GalleryPicture): SlideData {
 export class Viewer {
   private current?: PhotoSwipe;
 
-  /** `onClose` is given the picture that was shown last. */
+  /** `onClose` is called with the picture that was shown last. */
   constructor(private readonly onClose: (picture: GalleryPicture) => void) {}
 
   get isOpen(): boolean {
     return this.current !== undefined;
   }
 
-  /** Opens as a new entry in the history. */
+  /** Opens a picture after a click on its tile, and adds an entry to the browser's history. */
   enter(pictures: GalleryPicture[], index: number, click: MouseEvent): void {
-    // Back is to show the picture that was viewed last, and not the place that was left.
+    // After Back, the grid should show the picture that was viewed last, so stop the browser from
+    // restoring the old scroll position.
     history.scrollRestoration = "manual";
     const restore = (): void => {
       history.scrollRestoration = "auto";
@@ -38,7 +41,7 @@ export class Viewer {
     this.open(pictures, index, click);
   }
 
-  /** Opens on the picture that the address names already. */
+  /** Opens a picture that the URL already names, without adding to the history. */
   open(pictures: GalleryPicture[], index: number, opening?: MouseEvent): void {
     this.close();
     const viewer = new PhotoSwipe({
@@ -46,12 +49,12 @@ export class Viewer {
       loop: false,
       bgOpacity: 1,
       returnFocus: false,
-      // During an animation it would ignore keys, and Back.
+      // PhotoSwipe ignores keys and Back during its opening animation, so there is none.
       showHideAnimationType: "none",
       preloaderDelay: 300,
       paddingFn: ({ y }, _, at) => ({
         top: y > 500 ? 60 : 0,
-        // A caption of one line does not move the picture.
+        // Always leave room for one line of caption, so that pictures with and without one line up.
         bottom: Math.max(y > 500 ? 96 : 0, legendHeight(pictures[at])),
         left: 0,
         right: 0,
@@ -60,7 +63,7 @@ export class Viewer {
     this.current = viewer;
     viewer.addFilter("numItems", () => pictures.length);
     viewer.addFilter("itemData", (_, at) => slideOf(pictures[at]));
-    // While a picture loads, its own smallest file stands in, over its own colour.
+    // While a picture loads, show its smallest file, and behind that its mean colour.
     viewer.addFilter("placeholderSrc", (_, content) => pictures[content.index].renditions[0][0]);
     viewer.on("afterSetContent", ({ slide }) => {
       Object.assign(slide.getPlaceholderElement()?.style ?? {}, {
@@ -79,14 +82,15 @@ export class Viewer {
       legend.replaceChildren(...legendParts(picture));
       history.replaceState(history.state, "", hashOf(picture));
     });
-    // It is still the current one only if the reader closed it, and not the history.
+    // If the reader closed the viewer, update the history. If the history closed it, `current` has
+    // already been cleared.
     viewer.on("close", () => {
       if (this.current !== viewer) return;
       if (history.state === FROM_GRID) history.back();
       else history.replaceState(null, "", location.pathname + location.search);
       this.close();
     });
-    // Until then it holds on to the focus.
+    // Wait for "destroy", since PhotoSwipe keeps the keyboard focus until then.
     viewer.on("destroy", () => this.onClose(pictures[viewer.currIndex]));
     viewer.on("uiRegister", () => addCopyButton(viewer));
     playClips(viewer, pictures);
