@@ -57,7 +57,7 @@ test("a photo that a filter leaves out is not named in the page", async () => {
 
 test("a gallery of small outputs suggests a second size", async () => {
   const dir = folder({ "in/a.jpg": A });
-  const notes = async (...flags) => `${(await dir.run("in", ...flags, "--gallery")).summary.notes}`;
+  const notes = async (...flags) => `${(await dir.run("in", ...flags, "--gallery")).stderr}`;
   assert.match(await notes("small"), /second size/);
   assert.doesNotMatch(await notes("large", "-s", "256,600"), /second size/);
 });
