@@ -132,7 +132,7 @@ function sizeAdvice(
   only: FileResult | undefined,
   { hasSize, gallery, output = "" }: ReporterOptions,
 ): string | undefined {
-  if (hasSize || summary.done === 0) return undefined;
+  if (hasSize || summary.bytesOut === 0) return undefined;
   if (gallery)
     return "The gallery's viewer has only 256 px pictures to show. Add a second size, as in -s 256,1600.";
   const isShrunk = only?.outputs?.some(({ width }) => width < only.width);

@@ -5,7 +5,7 @@
 import type { Dimensions } from "../../plan/geometry.ts";
 import { bytesOf, uintBE, uintLE } from "../containers/bytes.ts";
 import { type Directory, TAG, TYPE } from "../containers/tiff.ts";
-import { type Entries, type Entry, entriesOf } from "../containers/tiff-writer.ts";
+import { type Entries, entriesOf, type TiffValue } from "../containers/tiff-writer.ts";
 
 const from = (first: number, last: number): number[] =>
   Array.from({ length: last - first + 1 }, (_, index) => first + index);
@@ -59,7 +59,7 @@ const DENOMINATOR = 10_000;
  * Encodes numbers as an entry of the given EXIF type. Returns undefined if that type cannot hold
  * them.
  */
-function numbersAs(type: number, values: number[], isLittleEndian: boolean): Entry | undefined {
+function numbersAs(type: number, values: number[], isLittleEndian: boolean): TiffValue | undefined {
   const isRatio = type === TYPE.ratio || type === TYPE.signedRatio;
   const size = type === TYPE.byte ? 1 : type === TYPE.short ? 2 : 4;
   const words = values.flatMap((one) =>
@@ -105,7 +105,7 @@ const [VERSION, COMPONENTS, FLASHPIX, CHROMA_SITING, GPS_VERSION] = [
 const EXIF_3_TAGS = from(0xa436, 0xa43c);
 const COLOUR_SPACE = { srgb: 1, uncalibrated: 0xffff };
 
-const fourBytes = (text: string, type = TYPE.undefined): Entry => ({
+const fourBytes = (text: string, type = TYPE.undefined): TiffValue => ({
   type,
   count: 4,
   bytes: bytesOf(text),
@@ -121,7 +121,7 @@ export function completed(
   isLittleEndian: boolean,
 ): Entries {
   const numbers = (type: number, value: number) =>
-    numbersAs(type, [value], isLittleEndian) as Entry;
+    numbersAs(type, [value], isLittleEndian) as TiffValue;
   // The output's pixels are square, whatever the source's were.
   const resolution = entries.get(TAG.xResolution) ?? numbers(TYPE.ratio, 72);
   const first: Entries = new Map([[TAG.resolutionUnit, 2], ...entries]);
