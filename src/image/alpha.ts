@@ -10,7 +10,9 @@ export function isOpaque({ data, channels }: Pixels): boolean {
   return true;
 }
 
-/** Packs RGBA to RGB, in place, if no pixel is transparent. sharp resizes RGB three times as fast. */
+/**
+ * Packs RGBA to RGB, in place, if no pixel is transparent. sharp resizes RGB three times as fast.
+ */
 export function withoutOpaqueAlpha(pixels: Pixels<Buffer>): Pixels<Buffer> {
   const { data, channels } = pixels;
   if (channels !== 4 || !isOpaque(pixels)) return pixels;

@@ -1,4 +1,7 @@
-/** The crops that sharp cannot place: at a focal point, or on the subject of an animation or cut-out. */
+/**
+ * The crops that sharp cannot place: at a focal point, or on the subject of an animation or
+ * cut-out.
+ */
 import type { Dimensions } from "../plan/geometry.ts";
 import { type Frames, frameHeight, framesInput } from "./frames.ts";
 import { rawInput, toPixels } from "./pixels.ts";
@@ -27,7 +30,7 @@ export async function cropAt(frames: Frames, size: Dimensions, position: string)
   return framesInput(frames).extract({ left, top, width, height });
 }
 
-/** Content that fits in the crop is kept whole. Otherwise libvips searches the first frame. */
+/** Returns the middle of the content if all of it fits, or else what libvips finds in frame one. */
 async function findSubject(frames: Frames, crop: Dimensions, position: string): Promise<Centre> {
   const content = contentArea(frames, 0);
   if (content.width <= crop.width && content.height <= crop.height)

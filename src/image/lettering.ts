@@ -11,7 +11,9 @@ const MAX_WIDTH = 32 * SIZE;
 /** Much longer text would pass the largest size that Pango can lay out. */
 const MAX_CHARACTERS = 500;
 const OUTLINE = SIZE / 10;
-/** No font has these two code points. Pango's box for one shows four hex digits, and the other six. */
+/**
+ * No font has these two code points. Pango's box for one shows four hex digits, and the other six.
+ */
 const NO_SUCH_LETTERS = ["\u0378", "\u{50000}"];
 
 /** sharp reads text as Pango markup, so it is escaped. */
@@ -27,7 +29,8 @@ const drawn = (text: string): Sharp =>
 /** Returns white letters with a black outline, which can be read on light and dark photos alike. */
 export async function drawLettering(text: string): Promise<Buffer> {
   if (installFault) throw new ThumbsError(installFault.code, installFault.message);
-  if (text.length > MAX_CHARACTERS) throw new Error(`it is over ${MAX_CHARACTERS} characters long`);
+  if (text.length > MAX_CHARACTERS)
+    throw new Error(`it is over ${MAX_CHARACTERS} characters long; shorten it`);
   await checkLetters(text);
   const room = { top: 2 * OUTLINE, right: 2 * OUTLINE, bottom: 2 * OUTLINE, left: 2 * OUTLINE };
   const letters = await toPixels(drawn(text).extend({ ...room, background: "#0000" }));
@@ -38,7 +41,9 @@ export async function drawLettering(text: string): Promise<Buffer> {
   return rawInput(outline).composite([{ input, raw }]).png({ compressionLevel: 1 }).toBuffer();
 }
 
-/** Pango reports no error for a letter that no font has. It draws a box, which is recognised here. */
+/**
+ * Pango reports no error for a letter that no font has. It draws a box, which is recognised here.
+ */
 async function checkLetters(text: string): Promise<void> {
   const letters = [...new Set(text.replace(/[\s\p{Default_Ignorable_Code_Point}]/gu, ""))];
   if (letters.length === 0) throw new Error("it has no visible letter");

@@ -1,4 +1,7 @@
-/** A watermark's logo, at the sizes that outputs need. Each worker keeps those it has made. */
+/**
+ * Scales a watermark's logo to the sizes that outputs need. Each worker caches the sizes that it
+ * has made.
+ */
 import { join } from "node:path";
 import { ThumbsError } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
@@ -10,14 +13,20 @@ import { planResizes, resized } from "./resize.ts";
 import { SourceFile } from "./source-file.ts";
 
 const MAX_CACHED_BYTES = 32 << 20;
-/** A logo is drawn in a square of this side, or of twice, four times… and resized from there. */
+/**
+ * A logo is first drawn as a master copy, whose long side is a power of two in this range. Each
+ * output's logo is resized from the nearest master.
+ */
 const MIN_MASTER_SIDE = 256;
 const MAX_MASTER_SIDE = 8192;
 
 const cache = new Map<string, Pixels<Buffer>>();
 let cachedBytes = 0;
 
-/** Failures are not kept: a queue worker outlives the run whose scratch folder it read. */
+/**
+ * Only successes are cached. A queue worker serves many runs, and a logo that was missing for one
+ * may be there for the next.
+ */
 async function cached(key: string, make: () => Promise<Pixels<Buffer>>): Promise<Pixels<Buffer>> {
   const known = cache.get(key);
   if (known) return known;
@@ -31,7 +40,10 @@ async function cached(key: string, make: () => Promise<Pixels<Buffer>>): Promise
   return pixels;
 }
 
-/** In RGBA, as large as fits the box. */
+/**
+ * Returns the logo with this hash as RGBA, scaled to fit the box. Its file is read from the
+ * `scratch` folder.
+ */
 export function scaledLogo(
   scratch: string,
   hash: string,
@@ -54,25 +66,27 @@ export function scaledLogo(
   });
 }
 
-/** Upright and in sRGB, like any source. */
+/** Decodes a logo like any other source, so that it comes out upright and in sRGB. */
 async function drawLogo(path: string, hash: string, side: number): Promise<Pixels<Buffer>> {
   const recipes = [{ ...PLAIN_RECIPE, width: side, height: side }];
   const unlimited = Number.POSITIVE_INFINITY;
   const job = { path, scratch: "", recipes, placeholder: false };
   const file = new SourceFile(path);
   try {
-    // The run has drawn this logo once, within limits, so even an SVG needs no process of its own.
+    // The logo was drawn once, within limits, before the run began. So no limits apply here, and
+    // even an SVG needs no child process.
     const { picture } = await openPicture(file, {
       job: { ...job, maxPixels: unlimited, timeout: unlimited },
       memory: unlimited,
       isolated: true,
     });
-    if (!picture || shortHash(await file.whole()) !== hash) throw new Error("its copy has changed");
+    if (!picture || shortHash(await file.whole()) !== hash)
+      throw new Error("its copy in the scratch folder has changed; run again");
     const [resize] = planResizes(picture, recipes);
     const [decoded] = await picture.decode([resize]);
     const logo = await toPixels((await resized(decoded, resize, picture)).image.ensureAlpha());
     if (logo.data.some((value, at) => at % 4 === 3 && value > 0)) return logo;
-    throw new Error("it is wholly transparent");
+    throw new Error("it is wholly transparent; choose a logo that can be seen");
   } finally {
     file.close();
   }

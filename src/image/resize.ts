@@ -1,4 +1,7 @@
-/** Plans the resizes that a job's recipes need. Recipes that differ only in encoding share one. */
+/**
+ * Plans and carries out the resizes that a job's recipes need. Recipes that differ only in their
+ * encoding share one resize.
+ */
 import { type Dimensions, type Layout, layOut, upright } from "../plan/geometry.ts";
 import type { Edits, Recipe, Rgba, Watermark } from "../plan/recipe.ts";
 import { filteredWithAlpha, isOpaque } from "./alpha.ts";
@@ -29,7 +32,7 @@ export interface Resize
     Pick<Recipe, "position" | "background"> {
   watermark: PlacedWatermark | undefined;
   flattens: boolean;
-  /** A wide-gamut source comes out in Display P3. */
+  /** Whether a wide-gamut source is converted to Display P3 instead of sRGB. */
   keepsWide: boolean;
   recipes: Recipe[];
 }
@@ -38,7 +41,8 @@ export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
   const resizes = new Map<string, Resize>();
   for (const [index, recipe] of recipes.entries()) {
     const step = planResize(picture, recipe);
-    // `resized` treats a GIF's transparency differently, and a trimmed picture's layout is not known yet.
+    // Two kinds of recipe share no resize. An animated GIF's edges are resized differently, and a
+    // trimmed picture's layout is not known yet.
     const isAlone = recipe.format === "gif" || recipe.trim;
     const background = usesBackground(step) && step.background;
     const key = isAlone ? `${index}` : JSON.stringify({ ...step, background, recipes: undefined });
@@ -60,7 +64,7 @@ export function planResize(picture: Picture, recipe: Recipe): Resize {
     position,
     watermark: watermark && { ...watermark, photo: photoArea(picture, layout, position) },
     flattens: picture.hasAlpha && format === "jpeg",
-    // sharp takes no profile with an animation's raw frames.
+    // An animation stays sRGB, because sharp cannot attach a profile to its raw frames.
     keepsWide: recipe.gamut === "p3" && !animated,
     recipes: [recipe],
   };
@@ -83,7 +87,10 @@ function photoArea(picture: Dimensions, layout: Layout, position: string): Area 
 const usesBackground = ({ flattens, layout }: Resize): boolean =>
   flattens || layout.mode === "contain" || Boolean(layout.margin);
 
-/** The scaling of each layout, without its crop or padding. */
+/**
+ * For each layout mode, the `fit` that makes sharp scale the picture without cropping or padding
+ * it.
+ */
 const SCALING = { fill: "fill", cover: "outside", contain: "inside" } as const;
 
 function scale(image: Sharp, layout: Layout, { orientation = 1, squared }: Decoded): Sharp {
@@ -154,7 +161,8 @@ function place(image: Sharp, resize: Resize, [r, g, b, alpha]: Rgba, isGrey: boo
   const { margin } = layout;
   const background = { r, g, b, alpha };
   const pads = layout.mode === "contain";
-  // On a grey picture sharp would turn the background grey as well.
+  // sharp would turn a coloured background grey on a grey picture, so the picture is made RGB
+  // first.
   if (isGrey && usesBackground(resize) && (r !== g || g !== b)) image.pipelineColourspace("srgb");
   if (flattens) image.flatten({ background: { r, g, b } });
   image.resize(layout.width, layout.height, {

@@ -1,6 +1,6 @@
 /**
- * Puts a logo on resized pixels. sharp's `composite` gives the whole picture an alpha channel before
- * it resizes, which doubles the time and changes pixels far from the logo.
+ * Blends a logo into resized pixels. sharp's `composite` is not used, because it adds an alpha
+ * channel before the resize, which doubles the time and changes pixels far from the logo.
  */
 import type { Dimensions } from "../plan/geometry.ts";
 import { inP3 } from "./colour/step.ts";
@@ -12,12 +12,12 @@ import type { Area } from "./trim/border.ts";
 
 type Point = [left: number, top: number];
 
-/** A share of the output's short side. */
+/** The logo's distance from the edge, as a share of the photo's short side. */
 const MARGIN = 0.03;
-/** Between tiles, as a share of the logo's long side. */
+/** The gap between tiled logos, as a share of the logo's long side. */
 const TILE_GAP = 0.4;
 
-/** Changes the frames in place. */
+/** Draws the logo on every frame, in place. */
 export async function addWatermark(
   frames: Frames,
   { logo: hash, position, size, opacity, photo }: PlacedWatermark,
@@ -49,7 +49,10 @@ function place(frame: Dimensions, logo: Dimensions, position: string): Point {
   ];
 }
 
-/** Laid like bricks from the centre, and past the edges, so that no crop is free of them. */
+/**
+ * Returns where tiled logos go. They are staggered like bricks and run past the edges, so that no
+ * large part of the photo is free of them.
+ */
 function tiles(frame: Dimensions, logo: Dimensions): Point[] {
   const gap = Math.ceil(TILE_GAP * Math.max(logo.width, logo.height));
   const [across, down] = [logo.width + gap, logo.height + gap];
@@ -62,7 +65,10 @@ function tiles(frame: Dimensions, logo: Dimensions): Point[] {
   return points;
 }
 
-/** Porter and Duff's "over", on RGB or RGBA that is not premultiplied. */
+/**
+ * Lays the logo over the frame, at a point within `photo` and clipped to it. Neither picture is
+ * premultiplied.
+ */
 function blend(
   frame: Pixels<Buffer>,
   photo: Area,

@@ -1,4 +1,7 @@
-/** The watermarks' logos: read and checked before any work, and put where every worker finds them. */
+/**
+ * Reads and checks each watermark before any work starts, and copies it to the scratch folder,
+ * where the workers find it.
+ */
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { endsRun, reasonOf, scratchError, ThumbsError } from "../basics/errors.ts";
@@ -10,30 +13,39 @@ import { badOption } from "../options/settings.ts";
 import { logoName } from "../plan/recipe.ts";
 
 interface Marked {
-  /** The path of its logo. */
+  /** The path of the preset's logo. */
   watermark?: string | false;
   watermarkText?: string | false;
 }
 
 export interface Logos<Preset> {
-  /** Each with the hash of its logo. */
+  /** The presets that were passed in. Each that has a watermark now has its hash, as `logo`. */
   presets: (Preset & { logo?: string })[];
-  /** Call it once the state folder and its scratch folder exist, and before the first job. */
+  /**
+   * Writes the logos into the scratch folder. Call it after that folder and the state folder exist,
+   * and before the first job.
+   */
   copyTo(scratch: string): void;
 }
 
 const FORMATS = /^(png|webp|svg|jpeg|gif|avif) /;
 const MAX_MEGABYTES = 50;
 const LIMITS = { maxPixels: 100e6, timeout: 30 };
-/** The hashes that the last pass checked. Checking loads sharp, which an idle rerun can spare. */
+/**
+ * The file in the state folder that lists the logos which the last run checked. Skipping the check
+ * saves a rerun from loading sharp.
+ */
 const CHECKED = "checked-logos";
-/** Those that this process has checked, or is checking. */
+/** The checks that this process has started, by the logo's hash. */
 const checks = new Map<string, Promise<void>>();
 /** Recently drawn texts, since a server passes the same one to `thumbnail()` many times. */
 const drawings = new Map<string, Buffer>();
 const MAX_DRAWINGS = 32;
 
-/** A logo that is new is drawn once: by `executor`, or else on this thread. */
+/**
+ * Reads each preset's logo, or draws its text. A logo that is new is test-drawn once, by `executor`
+ * if one is given, and otherwise on this thread.
+ */
 export async function readLogos<Preset extends Marked>(
   presets: Preset[],
   stateFolder?: string,
@@ -90,8 +102,9 @@ function readLogo(path: string): Buffer {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats)
     throw new Error("no such file; to write these words on the pictures, use --watermark-text");
-  if (!stats.isFile()) throw new Error("not a regular file");
-  if (stats.size > MAX_MEGABYTES * 1e6) throw new Error(`it is over ${MAX_MEGABYTES} MB`);
+  if (!stats.isFile()) throw new Error("not a regular file; give the path of a picture");
+  if (stats.size > MAX_MEGABYTES * 1e6)
+    throw new Error(`it is over ${MAX_MEGABYTES} MB; save a smaller copy`);
   return readFileSync(path);
 }
 
@@ -102,7 +115,10 @@ function checkOnce(hash: string, bytes: Buffer, executor?: Pick<Executor, "run">
   return check;
 }
 
-/** A job for a placeholder alone draws the whole picture, within limits, and writes no file. */
+/**
+ * Test-draws a logo. A job that asks only for a placeholder decodes the whole picture, within
+ * limits, and writes no file.
+ */
 async function checkLogo(bytes: Buffer, executor?: Pick<Executor, "run">): Promise<void> {
   if (!executor) {
     const own = localExecutor(callingThread(1), 1);
@@ -112,5 +128,5 @@ async function checkLogo(bytes: Buffer, executor?: Pick<Executor, "run">): Promi
   const outcome = await executor.run(job, new AbortController().signal);
   if (outcome.kind === "failed") throw new ThumbsError(outcome.error.code, outcome.error.message);
   if (outcome.kind === "rendered" && !FORMATS.test(outcome.decoder))
-    throw new Error("expected a PNG, WebP or SVG");
+    throw new Error("expected a PNG, WebP or SVG (a JPEG, GIF or AVIF works too); convert it");
 }

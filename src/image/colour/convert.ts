@@ -1,26 +1,41 @@
-/** Converts pixels to 8-bit sRGB: curves, a matrix, a tone map if need be, and sRGB's curve. */
+/**
+ * Converts pixels to 8-bit sRGB. Each value is made linear, mixed by a matrix, tone-mapped if it is
+ * HDR, and encoded with sRGB's curve.
+ */
 import type { Pixels } from "../pixels.ts";
-import { type Curve, type Matrix, type Space, srgbValue } from "./space.ts";
+import { type Curve, type Matrix, type RgbSpace, srgbValue } from "./space.ts";
 import { toneMap } from "./tone-map.ts";
 
-/** Linear light in this many steps is within a fifth of a level of sRGB, even in the shadows. */
+/**
+ * Linear light is counted in steps from 0 to this. That keeps the error under a fifth of an sRGB
+ * level, even in the shadows.
+ */
 const WHITE = 16383;
-/** That is as fine as the top 14 bits of a 16-bit value. */
+/**
+ * A 16-bit value loses this many low bits before its table look-up, which leaves the same precision
+ * as WHITE.
+ */
 const DEEP_SHIFT = 2;
 
-/** Where black lies in `levels`, which leaves room on both sides for colours outside sRGB's gamut. */
+/**
+ * The index of black in `levels`. There is room below black and above white for colours outside
+ * sRGB's gamut.
+ */
 const BLACK = 24576;
 
-// The tables are constants of the module, as V8 then reads them twice as fast.
+// The two tables are module constants, because V8 then reads them twice as fast.
 /** The sRGB level for each step of light. */
 const levels = new Uint8Array(65536);
-/** What each level of red, green and blue adds: to red and green in one word, and to blue in the next. */
+/**
+ * How much light each input level of red, green and blue adds to the output. An entry is two words:
+ * the first packs the output's red and green, and the second holds its blue.
+ */
 const shares = new Int32Array(3 * 256 * 2);
 
-/** Takes RGB or RGBA. 8-bit pixels are converted in place. */
+/** Converts RGB or RGBA pixels. 8-bit pixels are changed in place. */
 export type Converter = (pixels: Pixels) => Pixels<Buffer>;
 
-export function converterFor(space: Space): Converter {
+export function converterFor(space: RgbSpace): Converter {
   if (levels[BLACK + WHITE] === 0) {
     for (let step = 0; step < WHITE; step++)
       levels[BLACK + step] = 255 * srgbValue(step / WHITE) + 0.5;
@@ -42,7 +57,9 @@ export function converterFor(space: Space): Converter {
   };
 }
 
-/** One table, a channel after another. */
+/**
+ * Samples each channel's curve at `size` points, and returns the three tables joined end to end.
+ */
 function tabulate(curves: Curve[], size: number): Float32Array {
   const table = new Float32Array(3 * size);
   for (let at = 0; at < table.length; at++)
@@ -50,7 +67,10 @@ function tabulate(curves: Curve[], size: number): Float32Array {
   return table;
 }
 
-/** Gives nothing for a gamut so wide that a sum could fall outside `levels`. ProPhoto's fits. */
+/**
+ * Builds the contents of `shares` for one colour space. Returns undefined if the gamut is so wide
+ * that a sum could fall outside `levels`. ProPhoto RGB still fits.
+ */
 function sharesOf(light: Float32Array, matrix: Matrix): Int32Array | undefined {
   const table = new Int32Array(shares.length);
   const share = (row: number, at: number): number =>
@@ -70,7 +90,10 @@ function sharesOf(light: Float32Array, matrix: Matrix): Int32Array | undefined {
   return fits ? table : undefined;
 }
 
-/** The common case, at a third of the cost of floats. */
+/**
+ * Converts 8-bit SDR pixels with integer look-ups alone, which is three times as fast as
+ * `convertInFloats`.
+ */
 function addShares(data: Buffer, channels: number): void {
   const view = new DataView(data.buffer, data.byteOffset, data.length);
   const end = data.length | 0;
@@ -91,7 +114,7 @@ const levelOf = (step: number): number =>
 
 function convertInFloats(
   pixels: Pixels,
-  { toSrgb, hdr }: Space,
+  { toSrgb, hdr }: RgbSpace,
   light: Float32Array,
 ): Pixels<Buffer> {
   const { data, channels } = pixels;
@@ -118,8 +141,11 @@ function convertInFloats(
   return { ...pixels, data: out };
 }
 
-/** Takes 16 bits. `xyz` is `RELATIVE_XYZ`, on its way to the output's primaries. */
-export function labConverter(xyz: Space): Converter {
+/**
+ * Returns a converter for 16-bit CIELAB pixels. It turns them into XYZ, which the colour space
+ * `xyz` then takes to sRGB or Display P3.
+ */
+export function labConverter(xyz: RgbSpace): Converter {
   const fromXyz = converterFor(xyz);
   const share = (root: number): number => {
     const light = root > 6 / 29 ? root * root * root : (108 / 841) * (root - 4 / 29);

@@ -1,26 +1,30 @@
 /**
- * libvips builds a transform anew for every image, at 3 to 6 ms, and none for 16-bit grey. Nearly
- * all profiles are just curves and a matrix, which are read here. The rest are left to libvips.
+ * Reads ICC profiles that consist of curves and a matrix, as nearly all do. Other profiles are left
+ * to libvips. It could read these too, but it spends 3 to 6 ms on every image to build a transform,
+ * and it ignores the profile of a 16-bit grey picture.
  */
 import {
   type Curve,
   IDENTITY,
   power,
-  type Space,
+  type RgbSpace,
   spaceOfCicp,
   thenToSrgb,
   transpose,
 } from "./space.ts";
 
 const HEADER_BYTES = 128;
-/** How many numbers each type of parametric curve has. */
+/** How many parameters each of the five types of parametric curve has. */
 const PARAMETERS = [1, 3, 4, 5, 7];
 
 const text = (bytes: Buffer, at: number): string => bytes.toString("latin1", at, at + 4);
 const fixedPoint = (bytes: Buffer, start: number, length: number): number[] =>
   Array.from({ length }, (_, index) => bytes.readInt32BE(start + 4 * index) / 65536);
 
-/** A profile for another kind of picture says nothing about this one. */
+/**
+ * Whether the profile is for the picture's colour model, grey or RGB. If it is not, it must be
+ * ignored.
+ */
 export const describes = (profile: Buffer, isGrey: boolean): boolean =>
   text(profile, 16) === (isGrey ? "GRAY" : "RGB ");
 
@@ -46,7 +50,10 @@ function sampledCurve(tag: Buffer): Curve {
   };
 }
 
-/** The letters are those of the ICC's parametricCurveType. */
+/**
+ * Reads a parametricCurveType tag. The variables have the names that the ICC specification gives
+ * them.
+ */
 function parametricCurve(tag: Buffer): Curve {
   const type = tag.readUInt16BE(8);
   if (type >= PARAMETERS.length) throw new RangeError("the curve is of no known type");
@@ -56,11 +63,12 @@ function parametricCurve(tag: Buffer): Curve {
   return (value) => (value >= d ? raised(value) + e : c * value + f);
 }
 
-function readSpace(profile: Buffer): Space | undefined {
+function readSpace(profile: Buffer): RgbSpace | undefined {
   const tags = tagsOf(profile);
   const cicp = tags.get("cicp");
   const stated = cicp && spaceOfCicp(cicp[8], cicp[9]);
-  // The rest of an HDR profile is only a stand-in, for programs that cannot tone-map.
+  // In an HDR profile only the cicp tag is exact. The other tags are a fallback for programs that
+  // cannot tone-map.
   if (stated?.hdr) return stated;
   if (text(profile, 36) !== "acsp" || text(profile, 20) !== "XYZ " || tags.has("A2B0")) return;
 
@@ -72,10 +80,13 @@ function readSpace(profile: Buffer): Space | undefined {
   return { curves: ["rTRC", "gTRC", "bTRC"].map(curve), toSrgb: thenToSrgb(transpose(primaries)) };
 }
 
-/** Gives nothing for a profile of look-up tables, or a broken one. */
-export function spaceOfProfile(profile: Buffer): Space | undefined {
+/**
+ * Returns the profile's colour space, or undefined if the profile is damaged or is made of look-up
+ * tables.
+ */
+export function spaceOfProfile(profile: Buffer): RgbSpace | undefined {
   try {
-    // The curves outlive the buffer that the file was read into.
+    // The profile is copied, because the curves are cached and the source's buffer is reused.
     return readSpace(Buffer.from(profile));
   } catch (error) {
     if (error instanceof RangeError) return undefined;

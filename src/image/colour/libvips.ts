@@ -1,11 +1,17 @@
-/** Hands libvips a profile: one that only it can read, or one to write into an output. */
+/**
+ * Attaches an ICC profile to raw pixels, so that libvips can convert them by it or write it into an
+ * output.
+ */
 import { type Pixels, toDeepPixels, toPixels } from "../pixels.ts";
 import { type Sharp, sharp } from "../sharp.ts";
 
 const [SHORT, LONG, UNDEFINED] = [3, 4, 7];
 const HEADER_BYTES = 256;
 
-/** sharp's raw input takes no profile, and an uncompressed TIFF is the cheapest thing that does. */
+/**
+ * Wraps pixels in an uncompressed TIFF. sharp's raw input cannot carry a profile, and this is the
+ * cheapest format that can.
+ */
 function wrapInTiff({ data, width, height, channels }: Pixels, profile: Buffer): Buffer {
   const entries = [
     [256, LONG, 1, width],
@@ -46,14 +52,15 @@ export async function convertByLibvips(
 ): Promise<Pixels<Buffer>> {
   const image = profiledInput(pixels, profile);
   if (!isP3) return toPixels(image);
-  // In 16 bits sharp works in P3. In 8 it would clip to sRGB on the way.
+  // sharp converts a 16-bit picture to Display P3. It would convert an 8-bit one to sRGB, which
+  // clips wide colours.
   const deep = await toDeepPixels(image.pipelineColourspace("rgb16"));
   return { ...deep, data: Buffer.from(deep.data.map((value) => value >> 8)) };
 }
 
 let p3: Promise<Buffer> | undefined;
 
-/** libvips' own, of 480 bytes. */
+/** Returns libvips' built-in Display P3 profile, which takes 480 bytes. */
 export function p3Profile(): Promise<Buffer> {
   p3 ??= sharp({ create: { width: 1, height: 1, channels: 3, background: "white" } })
     .withIccProfile("p3")

@@ -1,30 +1,38 @@
-/** What RGB values mean, as a curve for each channel and a matrix to sRGB's primaries. */
+/**
+ * Describes RGB colour spaces, each as a curve for every channel and a matrix to sRGB's primaries.
+ */
 
-/** From a value between 0 and 1 to linear light. */
+/** Maps a stored value between 0 and 1 to linear light. */
 export type Curve = (value: number) => number;
-/** Three rows of three. */
+/** A 3×3 matrix, row by row. */
 export type Matrix = number[];
 
-export interface Space {
+export interface RgbSpace {
   curves: Curve[];
   toSrgb: Matrix;
-  /** The curves then give nits (`pq`), or the scene's light from 0 to 1 (`hlg`). */
+  /**
+   * Set for an HDR space. With `pq` the curves return nits, and with `hlg` the scene's light from 0
+   * to 1.
+   */
   hdr?: "pq" | "hlg";
 }
 
 const D65 = [0.3127, 0.329];
 const ILLUMINANT_C = [0.31, 0.316];
-/** The white of ICC profiles, as XYZ. */
+/** The white point that all ICC profiles use, as XYZ. */
 const D50 = [0.9642, 1, 0.8249];
 const BRADFORD = [0.8951, 0.2664, -0.1614, -0.7502, 1.7135, 0.0367, 0.0389, -0.0685, 1.0296];
 export const IDENTITY = [1, 0, 0, 0, 1, 0, 0, 0, 1];
 
-/** The x and y of red, green, blue and white. */
+/** The chromaticities of sRGB and HDTV: the x and y of red, green, blue and white. */
 export const BT709 = [0.64, 0.33, 0.3, 0.6, 0.15, 0.06, ...D65];
 const BT601_525 = [0.63, 0.34, 0.31, 0.595, 0.155, 0.07, ...D65];
 const P3 = [0.68, 0.32, 0.265, 0.69, 0.15, 0.06];
 
-/** ITU-T H.273, table 2. Any other code is taken as BT.709, whose primaries sRGB shares. */
+/**
+ * Chromaticities by their code in ITU-T H.273, table 2. Any other code is taken as BT.709, which
+ * has sRGB's primaries.
+ */
 const PRIMARIES: Record<number, number[]> = {
   4: [0.67, 0.33, 0.21, 0.71, 0.14, 0.08, ...ILLUMINANT_C],
   5: [0.64, 0.33, 0.29, 0.6, 0.15, 0.06, ...D65],
@@ -47,7 +55,7 @@ const srgbCurve: Curve = (value) =>
 export const srgbValue = (light: number): number =>
   light <= 0.0031308 ? 12.92 * light : 1.055 * light ** (1 / 2.4) - 0.055;
 
-/** The constants of PQ and HLG are those of ITU-R BT.2100. */
+/** The constants of the HDR transfer curves, PQ and HLG, come from ITU-R BT.2100. */
 const [M1, M2, C1, C2, C3] = [2610 / 16384, 2523 / 32, 107 / 128, 2413 / 128, 2392 / 128];
 export const pqCurve: Curve = (value) => {
   const root = value ** (1 / M2);
@@ -65,7 +73,10 @@ const logarithmic =
   (value) =>
     value && 10 ** (decades * (value - 1));
 
-/** H.273, table 3. The rest are sRGB's or a video camera's, which browsers show as sRGB's. */
+/**
+ * Transfer curves by their code in ITU-T H.273, table 3. The other codes mean sRGB's curve or a
+ * video camera's, which browsers also show as sRGB's.
+ */
 const TRANSFERS: Record<number, Curve> = {
   4: power(2.2),
   5: power(2.8),
@@ -76,7 +87,7 @@ const TRANSFERS: Record<number, Curve> = {
   17: (value) => (52.37 / 48) * value ** 2.6,
   18: hlgCurve,
 };
-const HDR_TRANSFERS: Record<number, Space["hdr"]> = { 16: "pq", 18: "hlg" };
+const HDR_TRANSFERS: Record<number, RgbSpace["hdr"]> = { 16: "pq", 18: "hlg" };
 
 export const apply = (m: Matrix, [x, y, z]: number[]): number[] =>
   [0, 3, 6].map((row) => m[row] * x + m[row + 1] * y + m[row + 2] * z);
@@ -98,7 +109,10 @@ export function invert(m: Matrix): Matrix {
   return transpose(cofactors).map((value) => value / determinant);
 }
 
-/** To the XYZ of ICC profiles, with the white adapted to theirs. */
+/**
+ * Returns the matrix from linear RGB to XYZ, with the white point adapted to D50 by the Bradford
+ * method.
+ */
 function toXyz(chromaticities: number[]): Matrix {
   const [red, green, blue, white] = [0, 2, 4, 6].map((at) => {
     const [x, y] = chromaticities.slice(at);
@@ -115,7 +129,7 @@ function toXyz(chromaticities: number[]): Matrix {
 const XYZ_TO_SRGB = invert(toXyz(BT709));
 export const thenToSrgb = (rgbToXyz: Matrix): Matrix => multiply(XYZ_TO_SRGB, rgbToXyz);
 
-export function spaceOfPrimaries(chromaticities = BT709, curve = srgbCurve): Space {
+export function spaceOfPrimaries(chromaticities = BT709, curve = srgbCurve): RgbSpace {
   const toSrgb = thenToSrgb(toXyz(chromaticities));
   return {
     curves: [curve, curve, curve],
@@ -123,7 +137,7 @@ export function spaceOfPrimaries(chromaticities = BT709, curve = srgbCurve): Spa
   };
 }
 
-export function spaceOfCicp(primaries: number, transfer: number, isLimitedRange = false): Space {
+export function spaceOfCicp(primaries: number, transfer: number, isLimitedRange = false): RgbSpace {
   const curve = TRANSFERS[transfer] ?? srgbCurve;
   const widened: Curve = (value) => curve(Math.max(0, Math.min((255 * value - 16) / 219, 1)));
   const space = spaceOfPrimaries(PRIMARIES[primaries], isLimitedRange ? widened : curve);
@@ -132,23 +146,32 @@ export function spaceOfCicp(primaries: number, transfer: number, isLimitedRange 
 
 const SRGB_TO_P3 = invert(spaceOfPrimaries(PRIMARIES[12]).toSrgb);
 
-/** The same space, with a matrix that leads to Display P3, which has sRGB's curve. */
-export const towardsP3 = (space: Space): Space => ({
+/**
+ * Returns a space whose `toSrgb` matrix leads to Display P3 instead. P3 has sRGB's curve, so the
+ * same converter serves both.
+ */
+export const towardsP3 = (space: RgbSpace): RgbSpace => ({
   ...space,
   toSrgb: multiply(SRGB_TO_P3, space.toSrgb),
 });
 
-/** A primary lies well outside sRGB. Those of PAL and NTSC video come to -0.06, and P3's to -0.22. */
-export const isWide = ({ toSrgb }: Space): boolean => Math.min(...toSrgb) < -0.1;
+/**
+ * Whether a space's gamut is clearly wider than sRGB's, which shows as a negative entry in its
+ * matrix. The lowest entry is -0.06 for PAL and NTSC video, and -0.22 for P3.
+ */
+export const isWide = ({ toSrgb }: RgbSpace): boolean => Math.min(...toSrgb) < -0.1;
 
-/** X, Y and Z, each as a share of D50's. */
-export const RELATIVE_XYZ: Space = {
+/** A linear space whose three channels are X, Y and Z, each divided by its value for D50 white. */
+export const RELATIVE_XYZ: RgbSpace = {
   curves: Array(3).fill(power(1)),
   toSrgb: thenToSrgb(scaleColumns(IDENTITY, D50)),
 };
 
-/** sRGB's many profiles differ by rounding, and converting by one would only add more. */
-export function isLikeSrgb({ curves, toSrgb }: Space): boolean {
+/**
+ * Whether a space is sRGB apart from rounding. Converting from such a space would only add more
+ * rounding errors.
+ */
+export function isLikeSrgb({ curves, toSrgb }: RgbSpace): boolean {
   const levels = [2, 8, 16, 32, 64, 96, 128, 192, 255];
   const keeps = (curve: Curve): boolean =>
     levels.every((level) => Math.abs(255 * srgbValue(curve(level / 255)) - level) < 1);

@@ -1,4 +1,7 @@
-/** The one step that turns any decoder's values into sRGB, or into Display P3. */
+/**
+ * Chooses how to convert a decoder's pixels to sRGB or Display P3. Every format goes through this
+ * step.
+ */
 import { shortHash } from "../../basics/hash.ts";
 import { type Pixels, toDeepPixels, toPixels } from "../pixels.ts";
 import type { Sharp } from "../sharp.ts";
@@ -10,21 +13,27 @@ import {
   isWide,
   power,
   RELATIVE_XYZ,
-  type Space,
+  type RgbSpace,
   spaceOfCicp,
   spaceOfPrimaries,
   srgbValue,
   towardsP3,
 } from "./space.ts";
 
-/** What a decoder says its RGB or grey values are. */
+/** The colour space of a decoder's RGB or grey values, as the source file states it. */
 export type Colour =
   | { kind: "icc"; profile: Buffer }
-  /** Code points of ITU-T H.273. */
+  /** Primaries and a transfer curve, by their codes in ITU-T H.273. */
   | { kind: "cicp"; primaries: number; transfer: number; isLimitedRange?: boolean }
-  /** CIELAB under D50, in place of RGB: L from 0 to 100, and a and b from -128 to 127. */
+  /**
+   * The channels are CIELAB under D50 and not RGB. L runs from 0 to 100, and a and b from -128 to
+   * 127.
+   */
   | { kind: "lab" }
-  /** The x and y of red, green, blue and white, and the exponent that makes values linear. */
+  /**
+   * `chromaticities` holds the x and y of red, green, blue and white. Raising a value to `gamma`
+   * makes it linear.
+   */
   | { kind: "primaries"; chromaticities?: number[]; gamma?: number };
 
 export const ADOBE_RGB: Colour = {
@@ -39,20 +48,23 @@ export const iccColour = (profile: Buffer | undefined): Colour | undefined =>
 export const DISPLAY_P3: Colour = { kind: "cicp", primaries: 12, transfer: 13 };
 
 export interface Conversion {
-  /** The values end in Display P3, and not in sRGB. */
+  /** Whether the converted pixels are Display P3. Otherwise they are sRGB. */
   isP3?: boolean;
-  /** Its steps are so coarse in 8 bits that resizing needs 16. */
+  /**
+   * Whether the picture must be resized in 16 bits, because 8 bits of its colour space would show
+   * bands.
+   */
   needsDepth?: boolean;
-  /** It takes one grey channel, not three equal ones. */
+  /** Whether the source has a grey profile that libvips applies. Such pixels are read in 8 bits. */
   takesGrey?: boolean;
-  /** Missing where the values are right as they are. */
+  /** Undefined if the pixels need no conversion. */
   convert?(pixels: Pixels): Pixels<Buffer> | Promise<Pixels<Buffer>>;
 }
 
 const MAX_CONVERSIONS = 16;
 const conversions = new Map<string, Conversion>();
 
-function fromSpace(source: Space, mayBeP3: boolean): Conversion {
+function fromSpace(source: RgbSpace, mayBeP3: boolean): Conversion {
   const isP3 = mayBeP3 && isWide(source);
   const space = isP3 ? towardsP3(source) : source;
   if (isLikeSrgb(space)) return { isP3 };
@@ -85,7 +97,10 @@ function newConversion(colour: Colour, mayBeP3: boolean): Conversion {
   };
 }
 
-/** With `keepsWide`, a source that has colours beyond sRGB's goes to Display P3. */
+/**
+ * Returns the conversion for a source's colour space. With `keepsWide`, a source whose gamut is
+ * wider than sRGB's is converted to Display P3.
+ */
 export function conversionOf(
   colour: Colour | undefined,
   isGrey: boolean,
@@ -102,7 +117,10 @@ export function conversionOf(
   return conversion;
 }
 
-/** Reads an image's pixels at the depth that its conversion needs. With no conversion, that is 8 bits. */
+/**
+ * Reads an image's pixels at the depth that its conversion needs. With no conversion, that is 8
+ * bits.
+ */
 export function pixelsToConvert(
   image: Sharp,
   { needsDepth, takesGrey, convert }: Conversion,
@@ -114,13 +132,18 @@ export function pixelsToConvert(
 
 let srgbToP3: Converter | undefined;
 
-/** A copy of sRGB pixels, such as a logo's, that looks the same in a Display P3 picture. */
+/**
+ * Returns a copy of sRGB pixels, such as a logo's, converted so that they look the same in a
+ * Display P3 picture.
+ */
 export function inP3(pixels: Pixels<Buffer>): Pixels<Buffer> {
   srgbToP3 ??= converterFor(towardsP3(spaceOfPrimaries()));
   return srgbToP3({ ...pixels, data: Buffer.from(pixels.data) });
 }
 
-/** sharp's raw output would drop the alpha of a grey picture. */
+/**
+ * Reduces RGB or RGBA with equal channels to grey. sharp's own grey output would drop the alpha.
+ */
 function toGrey({ data, width, height, channels }: Pixels): Pixels {
   const kept = channels === 4 ? 2 : 1;
   const grey = Buffer.alloc(width * height * kept).map(

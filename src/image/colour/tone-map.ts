@@ -1,7 +1,10 @@
 /** Fits the light of an HDR picture into sRGB's range. */
 import { pqCurve, pqValue } from "./space.ts";
 
-/** The reference display of ITU-R BT.2100 and BT.2408, on which diffuse white is 203 nits. */
+/**
+ * The peak of the reference display in ITU-R BT.2100 and BT.2408. Diffuse white is 203 nits on that
+ * display.
+ */
 const PEAK_NITS = 1000;
 /**
  * The light that becomes sRGB's white. Diffuse white then lands at level 212, which leaves skies
@@ -10,12 +13,18 @@ const PEAK_NITS = 1000;
 const WHITE_NITS = 300;
 const STEPS = 2048;
 
-/** Spaced by square root, which gives the shadows their share of the steps. */
+/**
+ * Tabulates a gain for light from 0 to `limit`. The steps are spaced by square root, so the shadows
+ * get more of them.
+ */
 const tabulate = (limit: number, gain: (light: number) => number): Float32Array =>
   Float32Array.from({ length: STEPS + 1 }, (_, step) => gain(limit * ((step + 0.5) / STEPS) ** 2));
 const stepOf = (share: number): number => (Math.sqrt(share) * STEPS) | 0;
 
-/** BT.2390's EETF: unchanged up to a knee, then a spline that takes the peak to white. */
+/**
+ * Compresses highlights by the curve of ITU-R BT.2390. Light below a knee is unchanged, and a
+ * spline brings the peak down to WHITE_NITS.
+ */
 function rollOff(nits: number): number {
   const [peak, white, value] = [PEAK_NITS, WHITE_NITS, Math.min(nits, PEAK_NITS)].map(pqValue);
   const knee = 1.5 * white - 0.5 * peak;
@@ -28,17 +37,21 @@ function rollOff(nits: number): number {
 let rollOffGains: Float32Array | undefined;
 let hlgGains: Float32Array | undefined;
 
-/** One factor for all three linear sRGB channels of a pixel, so that hue and saturation stay. */
-export type Gain = (red: number, green: number, blue: number) => number;
+/**
+ * Returns the factor by which to multiply a pixel's linear red, green and blue. Using one factor
+ * keeps its hue and saturation.
+ */
+export type ToneGain = (red: number, green: number, blue: number) => number;
 
-export function toneMap(hdr: "pq" | "hlg"): Gain {
+export function toneMap(hdr: "pq" | "hlg"): ToneGain {
   rollOffGains ??= tabulate(PEAK_NITS, (nits) => rollOff(nits) / nits / WHITE_NITS);
   const gains = rollOffGains;
   const fromNits = (brightest: number): number =>
     brightest >= PEAK_NITS ? 1 / brightest : gains[stepOf(brightest / PEAK_NITS)];
   if (hdr === "pq") return (red, green, blue) => fromNits(Math.max(red, green, blue));
 
-  // HLG holds the scene's light, which the display raises by its system gamma of 1.2.
+  // HLG stores the scene's light. A display raises its luminance to the power of 1.2, which this
+  // table imitates.
   hlgGains ??= tabulate(1, (luminance) => PEAK_NITS * luminance ** 0.2);
   const display = hlgGains;
   return (red, green, blue) => {

@@ -1,10 +1,10 @@
-/** A PNG's chunks, checked for an end that is missing. */
+/** Reads and writes a PNG's chunks, and detects a file that was cut short. */
 import { crc32 } from "node:zlib";
 import { corrupt, truncated } from "../decoders/damage.ts";
 import type { ReadBytes } from "./tiff.ts";
 
 const SIGNATURE = Buffer.from("\x89PNG\r\n\x1a\n", "latin1");
-/** A length and a type before the data, and a checksum after it. */
+/** The bytes around a chunk's data: a length and a type before it, and a checksum after it. */
 const FRAME_BYTES = 12;
 const IDAT = 0x49444154;
 
@@ -14,7 +14,7 @@ export interface Chunk {
 }
 
 export interface Chunks {
-  /** All but the pixel data. */
+  /** Every chunk except IDAT, which holds the pixel data, and IEND. */
   others: Chunk[];
   /** The start and length of each IDAT's data. */
   pixelData: [number, number][];
@@ -23,7 +23,10 @@ export interface Chunks {
   hasEnd: boolean;
 }
 
-/** What follows the pixel data may be lost or damaged, and the picture still be whole. */
+/**
+ * Throws if the pixel data is cut off or damaged. Damage after the pixel data is tolerated, since
+ * the picture is still whole.
+ */
 export function readChunks(read: ReadBytes, size: number): Chunks {
   const chunks: Chunks = { others: [], pixelData: [], beforePixels: 0, hasEnd: false };
   let isPastPixels = false;
@@ -61,7 +64,10 @@ export const writePng = (chunks: Chunk[]): Buffer =>
     pngChunk("IEND"),
   ]);
 
-/** libpng refuses a whole picture if what follows it is cut off. */
+/**
+ * Returns the file with an IEND chunk right after its pixel data, if its own end is lost. libpng
+ * would refuse it otherwise.
+ */
 export function withEnd(file: Buffer, { pixelData, hasEnd }: Chunks): Buffer {
   if (hasEnd) return file;
   const [start, length] = pixelData[pixelData.length - 1];

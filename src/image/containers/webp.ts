@@ -3,7 +3,7 @@ import type { Dimensions } from "../../plan/geometry.ts";
 import { bytesOf, paddingOf, uintLE } from "./bytes.ts";
 
 const RIFF_BYTES = 12;
-/** Bits of the VP8X chunk's first byte. */
+/** The feature flags in the first byte of the VP8X chunk. */
 export const FLAG = { animation: 2, xmp: 4, exif: 8, alpha: 16 };
 
 export interface WebpChunk {
@@ -11,7 +11,10 @@ export interface WebpChunk {
   data: Buffer;
 }
 
-/** They stop at the first that has no name. `from` is for those inside a frame. */
+/**
+ * Lists the chunks, up to the first whose name is zeroed. `isWhole` says whether they reach the
+ * end. Pass `from` to list the chunks inside an animation frame.
+ */
 export function webpChunks(
   bytes: Buffer,
   from = RIFF_BYTES,
@@ -27,7 +30,7 @@ export function webpChunks(
   return { chunks, isWhole: at + 8 > length };
 }
 
-/** By a file's first chunk. */
+/** Returns the picture's size, given the file's first chunk. */
 export function sizeOf({ type, data }: WebpChunk): Dimensions {
   if (type === "VP8X")
     return { width: data.readUIntLE(4, 3) + 1, height: data.readUIntLE(7, 3) + 1 };
@@ -37,14 +40,20 @@ export function sizeOf({ type, data }: WebpChunk): Dimensions {
   return { width: (bits & 0x3fff) + 1, height: ((bits >> 14) & 0x3fff) + 1 };
 }
 
-/** Lossless data has its own flag. */
+/**
+ * Whether a chunk is a lossless picture with alpha. Such a chunk has a flag of its own, so the file
+ * needs no VP8X chunk.
+ */
 export const isLosslessWithAlpha = ({ type, data }: WebpChunk): boolean =>
   type === "VP8L" && (data[4] & FLAG.alpha) > 0;
 
 const framed = ({ type, data }: WebpChunk): Buffer =>
   bytesOf(type, uintLE(data.length, 4), data, paddingOf(data));
 
-/** `setFlags` changes those of the VP8X chunk, if there is one. */
+/**
+ * Joins chunks into a WebP file. If the first chunk is VP8X, `setFlags` may change its feature
+ * flags.
+ */
 export function writeWebp(chunks: WebpChunk[], setFlags = (flags: number) => flags): Buffer {
   const webp = framed({ type: "RIFF", data: bytesOf("WEBP", Buffer.concat(chunks.map(framed))) });
   if (chunks[0].type === "VP8X") webp[RIFF_BYTES + 8] = setFlags(chunks[0].data[0]);

@@ -1,4 +1,7 @@
-/** AVIF. libheif applies its rotation, mirroring and crop, and leaves its colour, pixel shape and premultiplied alpha. */
+/**
+ * Opens an AVIF. sharp applies its rotation, mirroring and crop. Its colour space, pixel aspect
+ * ratio and premultiplied alpha are handled here.
+ */
 import { Fields } from "../containers/boxes.ts";
 import { colourOf, type Item, propertyOf, readItems } from "../containers/heif-items.ts";
 import { toDeepPixels, unpremultiplied } from "../pixels.ts";
@@ -19,7 +22,10 @@ function pixelAspectOf(item: Item): number | undefined {
   return isSideways ? down / across : across / down;
 }
 
-/** libvips goes by the brand, and so refuses a sequence although its first frame is also a still. */
+/**
+ * Relabels an animated AVIF as a still one. libvips refuses the brand of a sequence, even when the
+ * file also holds a still picture.
+ */
 function asStill(bytes: Buffer): Buffer {
   if (bytes.toString("latin1", MAJOR_BRAND, MAJOR_BRAND + 4) === "avif") return bytes;
   return Buffer.from(bytes).fill("avif", MAJOR_BRAND, MAJOR_BRAND + 4);

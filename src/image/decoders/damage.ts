@@ -1,8 +1,11 @@
-/** Says what is wrong with a file that cannot be drawn. */
+/** The errors for a file that cannot be drawn, and helpers that detect damage. */
 import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 import type { Picture } from "./picture.ts";
 
-/** Their structure has been checked, and their decoders use the same words for missing and bad data. */
+/**
+ * Files of these formats are checked for truncation before decoding. Their decoders' messages
+ * cannot tell missing data from bad data, so `diagnose` never calls them truncated.
+ */
 const KNOWN_WHOLE = ["png", "webp", "gif", "avif", "svg"];
 const ENDS_EARLY =
   /premature end|truncat|unexpected ?end|end.?of.?(file|stream)|insufficient|not enough data|read error|bad seek|inconsistent with stream length/i;
@@ -22,15 +25,27 @@ export function withoutZeroTail(bytes: Buffer): Buffer {
 export const endsEarly = (error: unknown): boolean => ENDS_EARLY.test(reasonOf(error));
 
 export const truncated = (): ThumbsError =>
-  new ThumbsError("TRUNCATED", "the file is truncated: its pixel data ends early");
+  new ThumbsError(
+    "TRUNCATED",
+    "the file is truncated: its pixel data ends early; copy or download it again",
+  );
 
 export const corrupt = (format: string, part = "pixel data"): ThumbsError =>
-  new ThumbsError("CORRUPT", `its ${format} ${part} is damaged`);
+  new ThumbsError(
+    "CORRUPT",
+    `its ${format} ${part} is damaged; restore the file from another copy`,
+  );
 
 export const unsupported = (feature: string): ThumbsError =>
-  new ThumbsError("UNSUPPORTED", `it uses ${feature}, which thumbs cannot draw`);
+  new ThumbsError(
+    "UNSUPPORTED",
+    `it uses ${feature}, which thumbs cannot draw; export it as a PNG or JPEG from a program that can`,
+  );
 
-/** For a check that can cost as much as decoding, and so must wait until the limits are checked. */
+/**
+ * Returns a picture that runs `check` just before it decodes. Use it for a costly check, which must
+ * wait until the picture has passed the size limits.
+ */
 export const checkedFirst = (picture: Picture, check: () => void | Promise<void>): Picture => ({
   ...picture,
   async decode(requests) {
@@ -39,7 +54,7 @@ export const checkedFirst = (picture: Picture, check: () => void | Promise<void>
   },
 });
 
-/** For a decoder's own error. */
+/** Turns an error from sharp or ImageMagick into one with a code and a one-line reason. */
 export function diagnose(error: unknown, format: string): ThumbsError {
   if (!KNOWN_WHOLE.includes(format) && endsEarly(error)) return truncated();
   const [line] = reasonOf(error)
@@ -49,6 +64,6 @@ export function diagnose(error: unknown, format: string): ThumbsError {
   const reason = line.replace(/ `.*/, "") || "damaged header";
   return new ThumbsError(
     LACKS_FEATURE.test(reason) ? "UNSUPPORTED" : "CORRUPT",
-    `cannot decode it: ${reason}`,
+    `cannot decode it: ${reason}; if another program opens the file, save a new copy from there`,
   );
 }

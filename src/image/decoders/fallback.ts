@@ -3,7 +3,10 @@ import type { SourceFile } from "../source-file.ts";
 import { endsEarly, truncated, unsupported } from "./damage.ts";
 import type { Picture } from "./picture.ts";
 
-/** For a sound file with a `feature` that sharp lacks. ImageMagick may have it. */
+/**
+ * Opens a valid file with ImageMagick, because it uses a `feature` that sharp lacks. Returns
+ * undefined outside a child process, so that the job is retried in one.
+ */
 export async function fallBack(
   file: SourceFile,
   { format, isolated, page }: { format: string; isolated: boolean; page?: number },

@@ -1,4 +1,4 @@
-/** The formats that sharp cannot decode, through ImageMagick's WebAssembly build. */
+/** Decodes the formats that sharp cannot, with ImageMagick's WebAssembly build. */
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import {
@@ -20,7 +20,10 @@ import { psdHasAlpha } from "./magick/psd.ts";
 import type { Decoded, Opener, Picture } from "./picture.ts";
 import { shapeOf } from "./shape.ts";
 
-/** The decoder's own frame, ImageMagick's copy, and ours. */
+/**
+ * The picture is in memory three times: in the codec, in ImageMagick, and in the copy that this
+ * file returns.
+ */
 const BYTES_PER_PIXEL = 24;
 
 const WASM = createRequire(import.meta.url).resolve("@imagemagick/magick-wasm/magick.wasm");
@@ -41,7 +44,7 @@ function largestIcon(bytes: Buffer, format: MagickFormat): number {
   const icons = MagickImageCollection.create();
   try {
     icons.ping(bytes, new MagickReadSettings({ format }));
-    // An icon lists its pictures of one size by rising colour depth.
+    // Among an icon's pictures of one size, the last has the most colours.
     const areas = Array.from(icons, ({ width, height }) => width * height);
     return areas.lastIndexOf(Math.max(...areas));
   } finally {
@@ -62,7 +65,8 @@ export async function openWithMagick(bytes: Buffer, kind: string, page = 0): Pro
   const format = kind.toUpperCase() as MagickFormat;
   const frameIndex = kind === "ico" ? largestIcon(bytes, format) : page;
   const settings = new MagickReadSettings({ format, frameIndex, frameCount: 1 });
-  // Programs fill in this field of a BMP carelessly, and missing pixels are an error anyway.
+  // Many programs write a wrong file size into a BMP's header. Missing pixels are still reported as
+  // an error.
   settings.setDefine("bmp:ignore-filesize", "true");
   CHECKS[kind]?.(bytes);
   const hasAlpha = kind !== "psd" || psdHasAlpha(bytes);
@@ -104,7 +108,10 @@ export async function openWithMagick(bytes: Buffer, kind: string, page = 0): Pro
   }
 }
 
-/** ImageMagick only warns of some damage, and fills in what is missing. */
+/**
+ * Reads the picture, and throws if it is damaged. For some damage ImageMagick only warns, and fills
+ * in the missing pixels.
+ */
 function read(image: IMagickImage, bytes: Buffer, settings: MagickReadSettings): void {
   let damage: Error | undefined;
   image.onWarning = ({ error }) => {
@@ -124,13 +131,16 @@ function colourOf(image: IMagickImage): Colour | undefined {
   if (colorSpace === ColorSpace.Lab) return { kind: "lab" };
   const icc = profile(image, "icc");
   const isLinear = colorSpace === ColorSpace.RGB || colorSpace === ColorSpace.LinearGray;
-  // A lossy JPEG XL with a profile comes as linear sRGB, yet with that profile. One that libjxl has
-  // made from the file's own encoding does describe the pixels.
+  // A lossy JPEG XL decodes to linear sRGB but keeps its original profile, which no longer
+  // describes the pixels. Only a profile that libjxl generated, marked "jxl ", can be trusted.
   const isStale = format === MagickFormat.Jxl && icc?.toString("latin1", 4, 8) !== "jxl ";
   return isLinear && (!icc || isStale) ? { kind: "primaries", gamma: 1 } : iccColour(icc);
 }
 
-/** The colour step takes RGB, grey and Lab. Anything else is CMYK or a kind of YCbCr. */
+/**
+ * Copies an image's pixels out of ImageMagick. RGB, grey and Lab are converted later, but CMYK and
+ * YCbCr are converted to sRGB here.
+ */
 export async function asPixels(image: IMagickImage): Promise<Decoded> {
   const { width, height, colorSpace } = image;
   const isCmyk = colorSpace === ColorSpace.CMYK;
@@ -140,7 +150,8 @@ export async function asPixels(image: IMagickImage): Promise<Decoded> {
   if (!taken.includes(colorSpace) && !isGrey(image)) image.colorSpace = ColorSpace.sRGB;
   const { hasAlpha } = image;
   const map = hasAlpha ? "RGBA" : "RGB";
-  // Copying ImageMagick's own memory takes a ninth as long as having it rearranged.
+  // If ImageMagick already holds the channels in the wanted order, a plain copy is nine times as
+  // fast as an export.
   const isLaidOut = image.channelCount === map.length && !isGrey(image);
   const samples = image.getPixels((area) =>
     isLaidOut

@@ -6,28 +6,41 @@ import type { Opener, Picture } from "./picture.ts";
 import { isHtml } from "./signatures.ts";
 import { type Decoder, decoderByContent } from "./table.ts";
 
-/** Each import() would go through the module loader again. */
+/**
+ * The decoders that are already loaded. This saves a pass through the module loader for each job.
+ */
 const openers = new Map<Decoder, Opener>();
 
-/** Reads a source's header. Gives no picture where even that is safe only in a process of its own. */
+/**
+ * Reads a source's header. Returns no picture if the file may only be opened in a child process,
+ * and this is not one.
+ */
 export async function openPicture(
   file: SourceFile,
   { job, isolated, memory }: Task,
 ): Promise<{ decoder: Decoder; picture?: Picture }> {
   const wantsPreview = job.recipes.some(({ decode }) => decode === "preview");
   const named = formatByName(file.path) ?? possibleFormatByName(file.path);
-  // The decoder reads the rest when it needs it, so a photo that `select` leaves out costs little.
+  // The decoder reads the rest when it needs it, so a photo that a filter skips costs little.
   await file.load(wantsPreview || job.select || named?.readsParts ? "head" : "whole");
   const decoder = decoderByContent(file.bytes, file.path);
   if (!decoder) {
-    const found = isHtml(file.bytes) ? "it is a page of HTML" : "its content is of no known format";
+    const found = isHtml(file.bytes)
+      ? "it is a page of HTML, such as a failed download leaves"
+      : "its content is in no format that thumbs can read";
     throw new ThumbsError("NOT_AN_IMAGE", `not an image: ${found}`);
   }
   const { kind } = INPUT_FORMATS[decoder.name];
   if (kind === "video" && !job.video)
-    throw new ThumbsError("NOT_AN_IMAGE", "not an image: it is a video, which needs --video");
+    throw new ThumbsError(
+      "NOT_AN_IMAGE",
+      "not an image: this is a video; turn on the --video option to make its poster",
+    );
   if (kind === "document" && !job.pdf)
-    throw new ThumbsError("NOT_AN_IMAGE", "not an image: it is a PDF, which needs --pdf");
+    throw new ThumbsError(
+      "NOT_AN_IMAGE",
+      "not an image: this is a PDF; turn on the --pdf option to draw its first page",
+    );
   if (decoder.needsProcess && !isolated) return { decoder };
   const open = openers.get(decoder) ?? (await decoder.load()).open;
   openers.set(decoder, open);

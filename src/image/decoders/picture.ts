@@ -7,7 +7,7 @@ import type { Animation, Pixels } from "../pixels.ts";
 import type { Sharp } from "../sharp.ts";
 import type { SourceFile } from "../source-file.ts";
 
-/** What an output asks of the decoder. Outputs that ask the same share one resize. */
+/** What one output needs from the decoder. A decoder may use it to decode at a reduced size. */
 export interface Request {
   layout: Layout;
   animated: boolean;
@@ -15,60 +15,80 @@ export interface Request {
 }
 
 export interface Cost {
-  /** Bytes. */
+  /** The memory that decoding needs, in bytes. */
   memory: number;
-  /** A high guess; infinite where the header sets no bound. */
+  /**
+   * A generous estimate of the decoding time. It is infinite if the header says too little to bound
+   * it.
+   */
   seconds: number;
 }
 
-/** A picture at its full size or reduced, and what its values mean. */
+/** A decoded picture, at its full size or reduced, with what is needed to show it correctly. */
 export type Decoded = {
-  /** Without it they are sRGB. An `image` that has it must be opened with `ignoreIcc`. */
+  /**
+   * The colour space of the pixels; sRGB if undefined. If it is set, `image` must be opened with
+   * `ignoreIcc`, or the colours are converted twice.
+   */
   colour?: Colour;
   /** The EXIF orientation that has yet to be applied. */
   orientation?: number;
   /** The picture's upright size, if its pixels are not square and have to be stretched to that. */
   squared?: Dimensions;
-  /** For an `image` of several frames. */
+  /** The timing of the frames, if `image` holds several. */
   animation?: Animation;
 } & (
   | {
       image: Sharp;
       /** Whether the image has more than 8 bits a sample. */
       isDeep?: boolean;
-      /** Whether the image may have transparent pixels. An animation is judged by its first frame. */
+      /**
+       * Whether the image may have transparent pixels. An animation is judged by its first frame.
+       */
       isTransparent?: boolean;
     }
-  /** They are left as they are, so they may serve several requests. */
+  /** Later steps never change these pixels, so several requests may share them. */
   | { pixels: Pixels }
 );
 
-/** A source whose header has been read. Its size is the upright one. */
+/**
+ * A source whose header has been read. Its width and height are those after the EXIF orientation is
+ * applied.
+ */
 export interface Picture extends Dimensions {
   frames: number;
   hasAlpha: boolean;
   isGrey: boolean;
-  /** It can be drawn at any size. */
+  /** Whether the picture is a drawing, which is sharp at any size. */
   isVector?: boolean;
-  /** Another program reads the file, so no hash can vouch for the picture: only its stamp can. */
+  /**
+   * Set if another program, such as ffmpeg, reads the file. The bytes that it used cannot be
+   * hashed, so only the file's size and time show a change.
+   */
   isUnhashed?: boolean;
   exif?: Buffer;
   xmp?: Buffer;
   iptc?: Buffer;
-  /** What the container says outside those three, as a clip does its date. */
+  /** Details that the file holds outside its EXIF, XMP and IPTC, such as a clip's date. */
   details?: Details;
-  /** What would make decoding quicker. It is read after `decode`. */
+  /** A hint for the user on how to make decoding faster. It is read after `decode` has run. */
   advice?: string;
   /** Set if the animation can be read one frame at a time, which is quicker than `decode`. */
   painted?: PaintedAnimation;
   cost(requests: Request[]): Cost;
-  /** One for each request. */
+  /** Returns one result for each request, in the same order. */
   decode(requests: Request[]): Promise<Decoded[]>;
-  /** After sharp has failed: the same picture read more leniently, if that is known to be safe. */
+  /**
+   * Called after decoding has failed. Returns the same picture with a more lenient decoder, where
+   * that is known to be safe.
+   */
   recover?(): Picture;
 }
 
-/** Reads a header. Gives nothing if that needs a process of its own, and this is not one. */
+/**
+ * Reads a file's header. Returns undefined if the file may only be opened in a child process and
+ * `isolated` is false.
+ */
 export type Opener = (
   file: SourceFile,
   options: {

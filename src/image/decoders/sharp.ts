@@ -1,4 +1,4 @@
-/** Pictures that sharp decodes. */
+/** Builds a `Picture` for the formats that sharp decodes. */
 import { closeSync, openSync, readSync } from "node:fs";
 import { isOpaque, withoutOpaqueAlpha } from "../alpha.ts";
 import { type Colour, iccColour } from "../colour/step.ts";
@@ -7,23 +7,26 @@ import { type Animation, type Pixels, toPixels } from "../pixels.ts";
 import { type Sharp, type SharpOptions, sharp } from "../sharp.ts";
 import type { SourceFile } from "../source-file.ts";
 import type { Decoded, Picture, Request } from "./picture.ts";
-import { type Stored, shapeOf } from "./shape.ts";
+import { type StoredShape, shapeOf } from "./shape.ts";
 
-/** Above this, holding the whole frame for several sizes costs more than decoding it again. */
+/**
+ * A larger picture is decoded again for each output size, because holding all its pixels would cost
+ * more.
+ */
 const MAX_SHARED_PIXELS = 40e6;
 const SECONDS_PER_PIXEL = 50e-9;
 
-/** What a format's header says, and how sharp reads that format. */
+/** What a file's header says about its picture, and how sharp should read the file. */
 export interface Header
-  extends Stored,
+  extends StoredShape,
     Pick<Picture, "hasAlpha" | "isGrey" | "exif" | "xmp" | "iptc"> {
-  /** It has more than 8 bits. */
+  /** Whether the picture has more than 8 bits a sample. */
   isDeep?: boolean;
   colour?: Colour;
   animation?: Animation;
-  /** Only some rows are in memory at a time. */
+  /** Whether sharp holds only a few rows in memory at a time. */
   streams?: boolean;
-  /** Sizes cannot share a frame, as when it is decoded smaller for a small output. */
+  /** Whether each output size is decoded separately, as when sharp can decode at a reduced size. */
   decodesPerSize?: boolean;
   /** Overrides `--decode`, for a file that is drawn correctly in only one way. */
   decode?: Request["decode"];
@@ -31,18 +34,24 @@ export interface Header
 }
 
 export function sharpInput(input: Buffer | string, request: Request, options: SharpOptions): Sharp {
-  // The pixel limit has been checked by now, with a message of our own.
+  // sharp's pixel limit is off, because `--max-pixels` has already been checked.
   const { animated, decode } = request;
   const image = sharp(input, { autoOrient: true, limitInputPixels: false, animated, ...options });
-  // sharp has no switch for shrink-on-load, but any gamma turns it off, and 1 changes no pixel.
+  // sharp has no option to turn off decoding at a reduced size. Setting a gamma does that, and a
+  // gamma of 1 changes no pixel.
   return decode === "full" ? image.gamma(1) : image;
 }
 
-/** A file that is too large to hold is streamed from its path. */
+/**
+ * Returns the file's bytes, or its path if it is so large that sharp should stream it from disk.
+ */
 export const inputOf = async (file: SourceFile): Promise<Buffer | string> =>
   file.fitsInMemory ? file.whole() : file.path;
 
-/** Lets `look` read any part of an input, until it returns. */
+/**
+ * Calls `look` with a function that reads any part of the input. That function is valid only during
+ * the call.
+ */
 export function inspect<T>(input: Buffer | string, size: number, look: (read: ReadBytes) => T): T {
   if (typeof input !== "string") return look(readerOf(input));
   const descriptor = openSync(input, "r");
@@ -58,7 +67,10 @@ export function inspect<T>(input: Buffer | string, size: number, look: (read: Re
   }
 }
 
-/** This costs a fiftieth of a small job, so the commonest formats read their own headers. */
+/**
+ * Asks sharp for a file's header. That takes 2% of a small job, so JPEG, PNG and WebP parse their
+ * own headers instead.
+ */
 export async function readHeader(
   input: Buffer | string,
   options: SharpOptions = {},
@@ -96,7 +108,8 @@ export function sharpPicture(input: Buffer | string, header: Header): Picture {
     autoOrient: false,
   } as const;
 
-  // Resizing these from their raw pixels gives the same bytes as resizing them from the file.
+  // One decode can serve several sizes only for 8-bit colour, where resizing the raw pixels gives
+  // the same bytes as resizing the file.
   const canShare =
     !header.decodesPerSize && !isDeep && !isGrey && width * height <= MAX_SHARED_PIXELS;
   const sharing = (requests: Request[]): Request[] => {
@@ -139,7 +152,10 @@ export function sharpPicture(input: Buffer | string, header: Header): Picture {
   };
 }
 
-/** For a picture whose whole frame has to be put right before it is resized. */
+/**
+ * Builds a `Picture` whose pixels come from `read`, for a file that needs correcting at full size
+ * before the resize.
+ */
 export function pixelsPicture(
   header: Header,
   bytesPerPixel: number,

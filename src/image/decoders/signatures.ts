@@ -1,12 +1,18 @@
-/** Tests of a file's first bytes, for the decoder table. */
+/** Functions that recognise a file's format from its first bytes. */
 
-/** Each signature is in Latin-1. */
+/**
+ * Returns a test for whether a file starts with one of the signatures. Each character stands for
+ * one byte.
+ */
 export const startsWith =
   (...signatures: string[]) =>
   (head: Buffer): boolean =>
     signatures.some((signature) => head.toString("latin1", 0, signature.length) === signature);
 
-/** The brands of an ISO base media file, run together. Empty for any other file. */
+/**
+ * Returns the brands in the ftyp box of an MP4, HEIF or AVIF file as one string. For any other file
+ * it is empty.
+ */
 export const brandsOf = (head: Buffer): string =>
   head.toString("latin1", 4, 8) === "ftyp"
     ? head.toString("latin1", 8, Math.min(64, head.readUInt32BE(0)))

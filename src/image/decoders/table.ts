@@ -1,4 +1,7 @@
-/** The decoder of each input format. This file loads no codec, so the main thread may use it. */
+/**
+ * Maps each input format to its decoder. This file loads no codec, so the main thread may import
+ * it.
+ */
 import { extensionOf } from "../../basics/paths.ts";
 import { INPUT_FORMATS, type InputFormatName } from "../../plan/input-formats.ts";
 import type { Opener } from "./picture.ts";
@@ -11,10 +14,16 @@ export { isClip } from "./video/sniff.ts";
 
 export interface Decoder {
   name: InputFormatName;
-  /** `head` is at least the first 64 kB. The extension is in lower case. */
+  /**
+   * Whether a file has this format. `head` holds at least its first 64 kB, and `extension` is in
+   * lower case.
+   */
   sniff(head: Buffer, extension: string): boolean;
   load(): Promise<{ open: Opener }>;
-  /** Not even the header is safe to read on a thread. */
+  /**
+   * Whether the file may only be opened in a child process, because even reading its header can
+   * hang or crash.
+   */
   needsProcess?: boolean;
 }
 
@@ -25,7 +34,10 @@ const CLIP_EXTENSIONS = [
 
 const byMagick = { load: () => import("./magick.ts"), needsProcess: true };
 
-/** The first row that knows a file's content reads it. An MPO begins with a plain JPEG. */
+/**
+ * A file is read by the first row whose `sniff` matches it. MPO has no row, because such a file
+ * begins with a plain JPEG.
+ */
 const ROWS: Record<Exclude<InputFormatName, "mpo">, Omit<Decoder, "name">> = {
   jpeg: { sniff: startsWith("\xff\xd8\xff"), load: () => import("./jpeg/open.ts") },
   png: { sniff: startsWith("\x89PNG"), load: () => import("./png/open.ts") },
@@ -56,7 +68,8 @@ const ROWS: Record<Exclude<InputFormatName, "mpo">, Omit<Decoder, "name">> = {
   ico: { sniff: (head) => startsWith("\0\0\x01\0")(head) && head[4] > 0, ...byMagick },
   svg: { sniff: isSvg, load: () => import("./svg/open.ts"), needsProcess: true },
   pdf: {
-    // Viewers allow a mailer's or a printer's lines before it.
+    // PDF viewers accept other text before the signature, which mail programs and printers
+    // sometimes add.
     sniff: (head) => head.subarray(0, 1024).includes("%PDF-"),
     load: () => import("./pdf/open.ts"),
     needsProcess: true,
@@ -66,6 +79,6 @@ const ROWS: Record<Exclude<InputFormatName, "mpo">, Omit<Decoder, "name">> = {
 
 const DECODERS = Object.entries(ROWS).map(([name, row]) => ({ name, ...row }) as Decoder);
 
-/** What a file holds, whatever it is called. */
+/** Returns the decoder for a file's content, even if its extension is wrong. */
 export const decoderByContent = (head: Buffer, path: string): Decoder | undefined =>
   DECODERS.find(({ sniff }) => sniff(head, extensionOf(path)));

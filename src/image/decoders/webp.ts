@@ -1,4 +1,7 @@
-/** WebP, by its container's specification (RFC 9649). */
+/**
+ * Opens a WebP, and checks it for damage that libwebp would not report. RFC 9649 describes the
+ * container.
+ */
 
 import { iccColour } from "../colour/step.ts";
 import { orientationOf } from "../containers/tiff.ts";
@@ -16,14 +19,15 @@ import type { Opener } from "./picture.ts";
 import { sharpPicture } from "./sharp.ts";
 
 const FRAME_HEADER_BYTES = 16;
-/** An encoder leaves fewer bytes than this after the last that a decoder needs. */
+/** A sound bitstream has fewer than this many unused bytes at its end. */
 const SLACK = 12;
 
 const isBitstream = ({ type }: WebpChunk): boolean => type === "VP8 " || type === "VP8L";
 
 /**
- * Zeros decode without an error, and a flat picture has runs of them. But a sound bitstream needs
- * all its bytes, while a zeroed one gets out of step and ends with some to spare.
+ * Throws if a run of zeros in a bitstream is damage. libwebp decodes zeros without an error, and a
+ * flat picture has such runs too. So the last bytes are cut off as a test: a sound bitstream then
+ * fails to decode, but a zeroed one does not need them.
  */
 async function checkBitstream({ type, data }: WebpChunk): Promise<void> {
   const endsInZeros = withoutZeroTail(data).length + SLACK < data.length;
@@ -46,7 +50,7 @@ export const open: Opener = async (file) => {
 
   const flags = find("VP8X")?.[0] ?? 0;
   const exif = find("EXIF");
-  // Frames may be lost, or the orientation.
+  // A damaged end is refused only if it may have held frames, or the EXIF with the orientation.
   if (!isWhole && (flags & FLAG.animation || (flags & FLAG.exif && !exif)))
     throw bytes[length - 2] === 0 ? truncated() : corrupt("WebP");
   const frames = chunks.filter(
@@ -64,7 +68,8 @@ export const open: Opener = async (file) => {
 
   const picture = sharpPicture(bytes, {
     ...sizeOf(first),
-    // An animation's frames need not cover the canvas.
+    // An animation may be transparent without the alpha flag, since its frames need not cover the
+    // canvas.
     hasAlpha: isTransparent || Boolean(flags & (FLAG.alpha | FLAG.animation)),
     isGrey: false,
     decodesPerSize: !isTransparent,

@@ -1,6 +1,7 @@
 /**
- * Finds a plain or transparent border. sharp's own trim needs the picture at full size, takes no
- * animation, and has one threshold for a pale product and for a noisy backdrop.
+ * Finds a picture's plain or transparent border. sharp's own trim is not used, because it needs the
+ * picture at full size, cannot handle an animation, and cannot tell a pale product from a noisy
+ * backdrop.
  */
 import type { Dimensions } from "../../plan/geometry.ts";
 import { type Frames, frameHeight } from "../frames.ts";
@@ -10,25 +11,37 @@ export interface Area extends Dimensions {
   top: number;
 }
 
-/** Red, green and blue, each multiplied by alpha, and alpha. */
-type Colour = number[];
-/** A row or a column of one frame, in bytes. */
+/** A colour as [red, green, blue, alpha], with the first three multiplied by alpha. */
+type Premultiplied = number[];
+/** A row or a column of one frame. `start` and `step` are in bytes, and `length` is in pixels. */
 type Line = { start: number; step: number; length: number };
-/** Levels from a colour: of the furthest sample, and of the furthest mean of a run of pixels. */
+/**
+ * How far a line is from a colour, in levels. `peak` is the largest difference of one sample, and
+ * `drift` the largest mean difference over RUN pixels.
+ */
 type Deviation = { peak: number; drift: number };
 
 const RUN = 16;
-/** A side is plain within these: noise averages out, and a backdrop's lighting is never even. */
+/**
+ * A side of the picture counts as plain if it stays this close to its own mean. That allows for
+ * noise and for slightly uneven lighting.
+ */
 const PLAIN: Deviation = { peak: 32, drift: 10 };
-/** Content differs from the border by this much, and by a multiple of the border's own noise. */
+/**
+ * A line is content if it differs from the border by more than this, plus NOISE_FACTOR times the
+ * border's own noise.
+ */
 const VISIBLE: Deviation = { peak: 5, drift: 2.5 };
 const NOISE_FACTOR = 1.6;
-/** Ringing is at most this many levels, and this share of the edge that causes it. */
+/**
+ * JPEG and resizing leave faint ripples (ringing) beside an edge. They are ignored up to this many
+ * levels, and up to this share of the edge's contrast.
+ */
 const RINGING = { peak: 48, share: 0.25 };
 
 /**
- * What any frame shows inside the border; the whole picture if it has none, or is blank. `ringing`
- * is how many pixels a lossy codec's ripples can reach from an edge.
+ * Returns the smallest area that holds every frame's content. That is the whole picture if it is
+ * blank or has no border. `ringing` is how many pixels the ripples beside an edge can reach.
  */
 export function contentArea(frames: Frames, ringing: number): Area {
   const { width, channels } = frames;
@@ -43,7 +56,7 @@ export function contentArea(frames: Frames, ringing: number): Area {
   const border = borderOf(frames, [row(0), column(0), column(width - 1), row(height - 1)]);
   if (!border) return whole;
 
-  /** How many of the lines, from the first, are border. */
+  /** Counts how many lines, starting from the first, belong to the border. */
   const depth = (count: number, lineAt: (index: number) => Line): number => {
     const measure = (index: number): Deviation => deviation(frames, lineAt(index), border.colour);
     let index = 0;
@@ -58,14 +71,21 @@ export function contentArea(frames: Frames, ringing: number): Area {
   if (top === height) return whole;
   const rows = Math.max(1, height - top - depth(height - top, (index) => row(height - 1 - index)));
   const left = depth(width, (index) => column(index, top, rows));
-  // A faint line shows along its length, and not across it.
+  // A faint horizontal line can pass the test for rows and fail it for every column. The full width
+  // is kept then.
   if (left === width) return { ...whole, top, height: rows };
   const right = depth(width - left, (index) => column(width - 1 - index, top, rows));
   return { left, top, width: Math.max(1, width - left - right), height: rows };
 }
 
-/** The colour of the first plain side, or of a transparent one: the content may touch the others. */
-function borderOf(frames: Frames, sides: Line[]): { colour: Colour; limit: Deviation } | undefined {
+/**
+ * Returns the border's colour, and how far a line may differ from it. The colour comes from a
+ * transparent side, or else from the first plain side, since the content may touch the others.
+ */
+function borderOf(
+  frames: Frames,
+  sides: Line[],
+): { colour: Premultiplied; limit: Deviation } | undefined {
   const plain = sides
     .map((side) => ({ side, colour: meanOf(frames, side) }))
     .filter(({ side, colour }) => isWithin(deviation(frames, side, colour), PLAIN));
@@ -74,7 +94,8 @@ function borderOf(frames: Frames, sides: Line[]): { colour: Colour; limit: Devia
   const alike = sides
     .map((side) => deviation(frames, side, colour))
     .filter((one) => isWithin(one, PLAIN));
-  // The noisiest side may be one that pale content touches.
+  // The second noisiest side sets the limit, because the noisiest may be one that pale content
+  // touches.
   const limitOf = (key: keyof Deviation): number => {
     const [highest, second = highest] = alike.map((one) => one[key]).sort((a, b) => b - a);
     return VISIBLE[key] + NOISE_FACTOR * second;
@@ -85,7 +106,7 @@ function borderOf(frames: Frames, sides: Line[]): { colour: Colour; limit: Devia
 const isWithin = ({ peak, drift }: Deviation, limit: Deviation): boolean =>
   peak <= limit.peak && drift <= limit.drift;
 
-function meanOf({ data, channels }: Frames, { start, step, length }: Line): Colour {
+function meanOf({ data, channels }: Frames, { start, step, length }: Line): Premultiplied {
   const sums = [0, 0, 0, 0];
   for (let at = start; at < start + length * step; at += step) {
     const alpha = channels === 4 ? data[at + 3] : 255;
@@ -96,8 +117,12 @@ function meanOf({ data, channels }: Frames, { start, step, length }: Line): Colo
   return sums.map((sum) => Math.round(sum / length));
 }
 
-/** Of the same line in every frame. */
-function deviation(frames: Frames, { start, step, length }: Line, colour: Colour): Deviation {
+/** Measures how far a line is from `colour`, in whichever frame it differs most. */
+function deviation(
+  frames: Frames,
+  { start, step, length }: Line,
+  colour: Premultiplied,
+): Deviation {
   const { data, channels } = frames;
   const [red, green, blue, opacity] = colour;
   const frameBytes = frames.width * frameHeight(frames) * channels;

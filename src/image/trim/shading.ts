@@ -7,7 +7,7 @@ const POINTS = 17;
 const THICKNESS = 4;
 /** A larger step between two points, in levels, is the edge of an object and not lighting. */
 const MAX_STEP = 7;
-/** Less shading than this passes as plain anyway. More is taken to be part of the picture. */
+/** Shading is removed if it spans this many levels. Less is harmless, and more is content. */
 const [MIN_RANGE, MAX_RANGE] = [4, 48];
 
 /** One channel's levels at evenly spaced points along a side. */
@@ -15,7 +15,9 @@ type Profile = number[];
 /** The left, right, top and bottom profiles. A side that shows no backdrop is undefined. */
 type Sides = (Profile | undefined)[];
 
-/** Returns a copy of the frames without the shading that their sides show, or the frames if none do. */
+/**
+ * Returns a copy of the frames without the shading that their sides show, or the frames if none do.
+ */
 export function withoutShading(frames: Frames): Frames {
   const { data, width, channels } = frames;
   const height = frameHeight(frames);
@@ -47,7 +49,10 @@ export function withoutShading(frames: Frames): Frames {
   return { ...frames, data: Buffer.from(level.buffer) };
 }
 
-/** Returns a side's red, green and blue profiles, or undefined if it is not a smooth, opaque backdrop. */
+/**
+ * Returns a side's red, green and blue profiles, or undefined if it is not a smooth, opaque
+ * backdrop.
+ */
 function profilesOf(
   { data, channels }: Frames,
   pixelAt: (along: number, inward: number) => number,

@@ -1,4 +1,8 @@
-/** Cuts away a picture's border, from pixels with no less detail than the output will show. */
+/**
+ * Cuts away a picture's border. The picture is decoded at a reduced size first, and again in more
+ * detail if the content turns out too small to fill the output. A `shrink` here is the number of
+ * source pixels for each decoded pixel.
+ */
 import { type Dimensions, upright } from "../../plan/geometry.ts";
 import { isOpaque } from "../alpha.ts";
 import { DISPLAY_P3 } from "../colour/step.ts";
@@ -9,31 +13,45 @@ import { planResize, type Resize, resized } from "../resize.ts";
 import { type Area, contentArea } from "./border.ts";
 import { withoutShading } from "./shading.ts";
 
-/** The first decode serves any content that spans this share of the picture. */
+/** The first decode has enough detail if the content spans at least this share of the picture. */
 const EXPECTED_SHARE = 0.5;
-/** A resize by less than this blurs what has been reduced once already. */
+/**
+ * Reduced pixels must be at least this much larger than the output, or resizing them again would
+ * blur it.
+ */
 const MIN_ROOM = 1.25;
-/** A later decode asks for more, since the area can shrink a little when it is seen better. */
+/**
+ * A repeated decode asks for this much more than the output needs, since the content can measure a
+ * little smaller in finer pixels.
+ */
 const ASKED_ROOM = 1.4;
-/** Under this, no decoder is quicker for reducing. */
+/** No decoder saves time by reducing less than this, so the picture is then decoded in full. */
 const MIN_SHRINK = 1.6;
-/** A drawing is enlarged no further to find a small figure in it. */
+/** An SVG or PDF is drawn with at most this many pixels, however small its content is. */
 const MAX_DRAWN_PIXELS = 32e6;
-/** A JPEG's ringing stays inside the block of its edge. */
+/**
+ * A JPEG's ripples beside an edge stay within one block, which is at most this many pixels wide.
+ */
 const JPEG_BLOCK = 16;
-/** A resize's ringing reaches as far as its filter does. */
+/** The ripples that a resize leaves reach as many pixels as its Lanczos filter has lobes. */
 const LANCZOS_LOBES = 3;
 
-/** The whole picture, upright and in its output's colours, and where its content lies. */
+/** One decode of the whole picture, upright and colour-converted, and the area of its content. */
 interface View {
   frames: Frames;
   area: Area;
 }
 
-/** Takes a resize of one recipe, and gives the trimmed picture with its real layout. */
+/**
+ * Takes the planned resize of one recipe. Returns the trimmed picture, and the resize with the
+ * layout that the trimmed size leads to.
+ */
 export type Trimmer = (planned: Resize) => Promise<{ resize: Resize; picture: Resized }>;
 
-/** One source's outputs share the views that they have in common. */
+/**
+ * Returns the trimmer for one source. It caches each decoded view, so that outputs which need the
+ * same one share it.
+ */
 export function trimmer(picture: Picture, format: string, maxPixels: number): Trimmer {
   const views = new Map<string, View>();
 
@@ -88,7 +106,7 @@ async function viewOf(
   const side = (length: number): number => Math.max(1, Math.round(length / shrink));
   const request = whole({ width: side(picture.width), height: side(picture.height) });
   const [decoded] = await picture.decode([request]);
-  // Pixels are taken at the size that their decoder chose, to spare them a resize.
+  // Raw pixels are kept at the size that the decoder chose, so that they are not resized twice.
   const asDecoded =
     "pixels" in decoded && !decoded.squared && upright(decoded.pixels, decoded.orientation ?? 1);
   const frames = await toFrames(

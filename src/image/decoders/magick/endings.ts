@@ -1,9 +1,11 @@
-/** Finds the cut or zeroed ends that ImageMagick would draw. */
+/** Detects files whose end is cut off or zeroed, which ImageMagick would draw without an error. */
 import { findBox } from "../../containers/boxes.ts";
 import { truncated, withoutZeroTail } from "../damage.ts";
 import { checkPsd } from "./psd.ts";
 
-/** Fewer can be the padding of a file that only lacks its end marker. */
+/**
+ * A shorter run of zeros at the end may be mere padding, in a file that lacks only its end marker.
+ */
 const MIN_LOST_BYTES = 16;
 
 const endsWith =
@@ -28,7 +30,8 @@ export const CHECKS: Partial<Record<string, (bytes: Buffer) => void>> = {
     if (codestream) checkCodestream(codestream);
   },
   bmp(bytes) {
-    // The oldest header has no field for compression.
+    // Byte 30 is the compression, where 1 and 2 mean run lengths. A header of under 40 bytes lacks
+    // that field.
     if (bytes[14] >= 40 && (bytes[30] === 1 || bytes[30] === 2)) checkRunLengths(bytes);
   },
 };

@@ -1,9 +1,15 @@
-/** What ImageMagick overlooks in a PSD or PSB: where its flattened picture ends, and its channels. */
+/**
+ * Reads two things in a Photoshop file that ImageMagick gets wrong: whether the flattened picture
+ * is whole, and whether it has alpha.
+ */
 import { corrupt, hasZeroRun, truncated } from "../damage.ts";
 
 const HEADER_BYTES = 26;
 const RUN_LENGTHS = 1;
-/** A deep file keeps its layers in one of these blocks. */
+/**
+ * A file of 16 or 32 bits keeps its layers in one of these tagged blocks, and not in the usual
+ * section.
+ */
 const DEEP_LAYERS = ["8BIMLr16", "8BIMLr32"];
 
 function sectionsOf(bytes: Buffer): { layers: Buffer; merged: Buffer; lengthBytes: number } {
@@ -38,7 +44,10 @@ export function checkPsd(bytes: Buffer): void {
   if (hasZeroRun(merged.subarray(2, end))) throw corrupt("PSD");
 }
 
-/** A negative count of layers says that the first extra channel is alpha, not a saved selection. */
+/**
+ * Whether the first extra channel is alpha and not a saved selection. Photoshop marks that with a
+ * negative layer count.
+ */
 export function psdHasAlpha(bytes: Buffer): boolean {
   const { layers, lengthBytes } = sectionsOf(bytes);
   const isNegative = (at: number): boolean => layers[at + lengthBytes] >= 0x80;

@@ -1,4 +1,7 @@
-/** The PNGs inside iOS apps: their data is bare deflate, and their pixels are premultiplied BGRA. */
+/**
+ * Decodes the PNG variant inside iOS apps (CgBI). Its data has no zlib header, and its pixels are
+ * premultiplied BGRA.
+ */
 import { deflateSync, inflateRawSync } from "node:zlib";
 import { type Chunks, writePng } from "../../containers/png.ts";
 import { type Pixels, toPixels, unpremultiplied } from "../../pixels.ts";
@@ -7,7 +10,8 @@ import type { Header } from "../sharp.ts";
 
 export async function applePixels(file: Buffer, chunks: Chunks, header: Header): Promise<Pixels> {
   const deflated = chunks.pixelData.map(([start, length]) => file.subarray(start, start + length));
-  // Interlacing adds a filter byte to each row of each pass.
+  // The limit allows 8 extra bytes a row, because each pass of an interlaced picture adds a filter
+  // byte to its rows.
   const maxOutputLength = (4 * header.width + 8) * header.height;
   const rows = inflateRawSync(Buffer.concat(deflated), { maxOutputLength });
   const standard = writePng([

@@ -1,6 +1,7 @@
 /**
  * An animated PNG may hold a fallback picture for programs that cannot play it. That picture is no
- * part of the animation, yet it is the one that sharp decodes. This file finds the real first frame.
+ * part of the animation, yet it is the one that sharp decodes. This file finds the real first
+ * frame.
  */
 import { type Chunk, type Chunks, writePng } from "../../containers/png.ts";
 import { type Pixels, toPixels } from "../../pixels.ts";

@@ -1,4 +1,7 @@
-/** What a PNG's chunks say about its picture (PNG, third edition). */
+/**
+ * Reads a PNG's size, colour space and metadata from its chunks, by the third edition of the PNG
+ * specification.
+ */
 import { inflateSync } from "node:zlib";
 import { describes } from "../../colour/icc.ts";
 import { BT709 } from "../../colour/space.ts";
@@ -10,11 +13,13 @@ import { corrupt } from "../damage.ts";
 import type { Header } from "../sharp.ts";
 
 const MAX_INFLATED_BYTES = 16 << 20;
-/** Bits of the colour type. */
+/** Flags in the colour type of the IHDR chunk. */
 const [HAS_COLOUR, HAS_ALPHA] = [2, 4];
 const UNSPECIFIED = 2;
 
-/** Damaged metadata is no reason to lose the picture. */
+/**
+ * Returns undefined if the data is damaged, since bad metadata should not make the picture fail.
+ */
 function inflated(bytes: Buffer): Buffer | undefined {
   try {
     return inflateSync(bytes, { maxOutputLength: MAX_INFLATED_BYTES });
@@ -26,7 +31,10 @@ function inflated(bytes: Buffer): Buffer | undefined {
 const find = (chunks: Chunk[], type: string, minLength = 0): Buffer | undefined =>
   chunks.find((chunk) => chunk.type === type && chunk.data.length >= minLength)?.data;
 
-/** In the order of precedence: cICP, iCCP, sRGB, and then cHRM and gAMA. */
+/**
+ * Returns the colour space from the first of these chunks that states one: cICP, iCCP, sRGB, and
+ * then cHRM with gAMA.
+ */
 function colourOf(chunks: Chunk[], isGrey: boolean): Colour | undefined {
   const cicp = find(chunks, "cICP", 4);
   if (cicp && (cicp[0] !== UNSPECIFIED || cicp[1] !== UNSPECIFIED))
@@ -37,12 +45,12 @@ function colourOf(chunks: Chunk[], isGrey: boolean): Colour | undefined {
   if (find(chunks, "sRGB")) return undefined;
 
   const chrm = find(chunks, "cHRM", 32);
-  // The chunk has white first.
+  // cHRM lists the white point first, and `Colour` lists it last.
   const stated = chrm && [8, 12, 16, 20, 24, 28, 0, 4].map((at) => chrm.readUInt32BE(at) / 1e5);
   const isOwn = stated?.some((value, at) => Math.abs(value - BT709[at]) > 0.005);
   const gamma = 1e5 / (find(chunks, "gAMA", 4)?.readUInt32BE() ?? 0);
   const hasGamma = gamma > 0.1 && gamma < 10;
-  // A gamma of 2.2 with sRGB's primaries is how programs say sRGB in these chunks.
+  // Programs write a gamma of 2.2 and sRGB's primaries when they mean sRGB itself.
   if (!isOwn && (!hasGamma || Math.abs(gamma - 2.2) < 0.05)) return undefined;
   return {
     kind: "primaries",
@@ -59,18 +67,21 @@ function textOf(chunks: Chunk[], keyword: string): Buffer | undefined {
   if (!chunk || chunk.type === "tEXt") return chunk?.data.subarray(start);
   const { type, data } = chunk;
   if (type === "zTXt") return inflated(data.subarray(start + 1));
-  // An iTXt has two flags, a language and a translated keyword first.
+  // In an iTXt chunk, the text follows two flag bytes, a language tag and a translated keyword.
   const text = data.subarray(data.indexOf(0, data.indexOf(0, start + 2) + 1) + 1);
   return data[start] ? inflated(text) : text;
 }
 
-/** ImageMagick, GIMP and ExifTool keep metadata as text: its name, its length, then hexadecimal. */
+/**
+ * Reads EXIF, XMP or IPTC that ImageMagick, GIMP or ExifTool stored in a text chunk, as a name, a
+ * length and hexadecimal bytes.
+ */
 function rawProfile(chunks: Chunk[], name: string): Buffer | undefined {
   const text = textOf(chunks, `Raw profile type ${name}`)?.toString("latin1");
   return text ? Buffer.from(text.trim().split(/\s+/).slice(2).join(""), "hex") : undefined;
 }
 
-/** Windows keeps its "Date taken" here. */
+/** Returns the "Creation Time" text, which is where Windows keeps a PNG's "Date taken". */
 export const creationTime = (chunks: Chunk[]): string | undefined =>
   toIso(textOf(chunks, "Creation Time")?.toString("latin1", 0, 64));
 

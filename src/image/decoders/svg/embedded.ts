@@ -1,13 +1,19 @@
-/** The pictures in an SVG's data URLs. librsvg holds each whole, and draws only PNG and JPEG. */
+/**
+ * Checks and converts the pictures that an SVG embeds as data URLs. librsvg decodes each one whole,
+ * and draws only PNG and JPEG.
+ */
 import { ThumbsError } from "../../../basics/errors.ts";
 import { sharp } from "../../sharp.ts";
 import { unsupported } from "../damage.ts";
 
-/** librsvg takes about 10 bytes for each. */
+/** librsvg needs about 10 bytes for each embedded pixel, so this limit keeps it to 1 GB. */
 const MAX_EMBEDDED_PIXELS = 100e6;
 export const BYTES_PER_EMBEDDED_PIXEL = 10;
 
-/** How many pixels a drawing embeds, with those of the drawings within it. */
+/**
+ * Counts the pixels of a drawing's embedded pictures, including those in nested drawings, and
+ * throws once there are too many.
+ */
 export class EmbeddedPixels {
   count = 0;
 
@@ -24,13 +30,16 @@ export class EmbeddedPixels {
       this.count > width * height
         ? `pictures of ${this.count} pixels or more`
         : `a picture of ${width}×${height}`;
-    throw new ThumbsError("TOO_MANY_PIXELS", `it embeds ${what}, over ${limit}`);
+    throw new ThumbsError(
+      "TOO_MANY_PIXELS",
+      `it embeds ${what}, over ${limit}; embed smaller pictures`,
+    );
   }
 }
 
-/** Gives nothing for any other URL. */
+/** Returns the bytes in a data URL, or undefined for any other kind of URL. */
 export function bytesOfDataUrl(url: string): Buffer | undefined {
-  // URL parsers drop these, wherever they are.
+  // URL parsers ignore tabs and line breaks anywhere in a URL.
   const plain = url.replace(/[\t\r\n]/g, "").trim();
   if (!/^data:/i.test(plain)) return undefined;
   const comma = plain.indexOf(",");
@@ -43,7 +52,10 @@ export function bytesOfDataUrl(url: string): Buffer | undefined {
 export const dataUrl = (type: string, bytes: Buffer): string =>
   `data:image/${type};base64,${bytes.toString("base64")}`;
 
-/** A data URL that librsvg draws, whatever type the file gave it. */
+/**
+ * Returns a PNG or JPEG data URL for an embedded picture. The picture's content decides its format,
+ * not the type that the SVG gave it.
+ */
 export async function drawable(bytes: Buffer, pixels: EmbeddedPixels): Promise<string> {
   const image = sharp(bytes, { limitInputPixels: false, failOn: "truncated" });
   const { width, height, format, compression } = await image.metadata().catch(() => {
@@ -53,7 +65,7 @@ export async function drawable(bytes: Buffer, pixels: EmbeddedPixels): Promise<s
   pixels.add(width, height);
   if (format !== "png" && format !== "jpeg")
     return dataUrl("png", await image.png({ compressionLevel: 1 }).toBuffer());
-  // librsvg would leave out one that it cannot decode.
+  // Decode the picture once to find any damage, since librsvg would silently leave it out.
   await image.resize(8, 8, { fit: "fill" }).raw().toBuffer();
   return dataUrl(format, bytes);
 }

@@ -1,4 +1,7 @@
-/** SVG. Its text is checked and rewritten for librsvg, which has no limits and skips what it lacks. */
+/**
+ * Opens an SVG. Its source is checked and rewritten first, because librsvg sets no memory limits
+ * and silently skips what it does not support.
+ */
 import { Parser } from "htmlparser2";
 
 import { ThumbsError } from "../../../basics/errors.ts";
@@ -21,12 +24,13 @@ import { withTextLengths } from "./text-length.ts";
 import { withoutVariables } from "./variables.ts";
 
 /**
- * librsvg takes about 3 kB for an element and 45 bytes for a character of a path. Real drawings do
- * not compress so well as to pass these, which keep its memory in proportion to the file.
+ * librsvg needs about 3 kB for an element and 45 bytes for each character of a path. These two
+ * limits keep its memory in proportion to the file's size. Real drawings stay under them, even when
+ * compressed.
  */
 const maxElements = (fileBytes: number): number => Math.min(1e6, 1e5 + (fileBytes >> 1));
 const maxMarkup = (fileBytes: number): number => 8e6 + 50 * fileBytes;
-/** That of libxml2. */
+/** The deepest nesting of elements that libxml2, librsvg's parser, accepts. */
 const MAX_DEPTH = 2048;
 const MAX_NESTING = 4;
 const LINKING_ELEMENTS = ["image", "feImage", "use", "include"];
@@ -36,22 +40,22 @@ interface Budget {
   pixels: EmbeddedPixels;
   fileBytes: number;
   elements: number;
-  /** Characters outside data URLs. */
+  /** The number of characters so far, not counting data URLs. */
   markup: number;
-  /** Whether every output is a copy of the file. What librsvg cannot draw is then no fault. */
+  /** Whether every output is a copy of the file. Features that librsvg lacks are then allowed. */
   isCopied: boolean;
 }
 
 /** An attribute that holds a data URL, and where it lies in the text. */
-interface Link {
+interface EmbeddedLink {
   name: string;
   bytes: Buffer;
   start: number;
   end: number;
 }
 
-function linksIn(svg: string, budget: Budget): Link[] {
-  const links: Link[] = [];
+function linksIn(svg: string, budget: Budget): EmbeddedLink[] {
+  const links: EmbeddedLink[] = [];
   const open = { all: 0, switch: 0, foreignObject: 0 };
   const limit = maxElements(budget.fileBytes);
   let element = "";
@@ -75,7 +79,7 @@ function linksIn(svg: string, budget: Budget): Link[] {
           links.push({ name, bytes, start: parser.startIndex, end: parser.endIndex });
       },
       ontext(text) {
-        // Within a switch, there is a fallback to draw.
+        // HTML inside a <switch> is harmless, because librsvg draws the switch's fallback instead.
         if (open.foreignObject > 0 && open.switch === 0 && text.trim() && !budget.isCopied)
           throw unsupported("HTML inside SVG (foreignObject)");
       },
@@ -86,7 +90,10 @@ function linksIn(svg: string, budget: Budget): Link[] {
   return links;
 }
 
-/** Runs a step that may refuse the drawing as unsupported. A file that is only copied gets `instead`. */
+/**
+ * Runs a step that may refuse the drawing as unsupported. A file that is only copied gets
+ * `instead`.
+ */
 async function orIfCopied(
   instead: string,
   { isCopied }: Budget,
@@ -131,7 +138,8 @@ export const open: Opener = async (file, { job }) => {
     markup: 0,
     isCopied: job.recipes.length > 0 && job.recipes.every(({ copiesSvg }) => copiesSvg),
   };
-  // Given a path, librsvg would embed the files beside it.
+  // sharp gets bytes and never a path, because with a path librsvg would embed other files from
+  // that folder.
   const svg = await prepare(await file.whole(), budget, 0);
   // Every entity has been expanded, so `unlimited` only lifts libxml2's limit of 10 MB on one
   // attribute, which an embedded photo can pass.

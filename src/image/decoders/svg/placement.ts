@@ -39,7 +39,9 @@ function withSymbolViewports(svg: string): string {
   });
 }
 
-/** librsvg sets top-aligned text too high. In common fonts the baseline lies 0.9 em below the top. */
+/**
+ * librsvg sets top-aligned text too high. In common fonts the baseline lies 0.9 em below the top.
+ */
 const withTopBaselines = (svg: string): string =>
   svg.replace(/<text\s[^<>]*>/g, (tag) =>
     attribute(tag, "dy") === undefined

@@ -3,12 +3,15 @@ import { isHtml, startsWith } from "../signatures.ts";
 /** An SVG's root element can follow a long licence comment. */
 const SVG_HEAD_BYTES = 65536;
 
-/** After any byte order mark and blank space comes something other than `<`. */
+/** Matches a file whose first character, after any byte order mark and blank space, is not `<`. */
 const NOT_XML = /^[\s\0\xef\xbb\xbf\xfe\xff]*[^<\s\0\xef\xbb\xbf\xfe\xff]/;
 
 export const isGzip = startsWith("\x1f\x8b");
 
-/** By its byte order mark, its first character or its declaration, as XML has it. */
+/**
+ * Returns an XML file's text encoding, from its byte order mark, its first character or its
+ * declaration.
+ */
 export function encodingOf(bytes: Buffer): string {
   if (startsWith("\xff\xfe", "<\0")(bytes)) return "utf-16le";
   if (startsWith("\xfe\xff", "\0<")(bytes)) return "utf-16be";

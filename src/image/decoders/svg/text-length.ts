@@ -9,30 +9,32 @@ import { sharp } from "../../sharp.ts";
 import { localName, STYLE_SHEET } from "./markup.ts";
 import type { Growth } from "./text.ts";
 
-type Attributes = Record<string, string>;
+type SvgAttributes = Record<string, string>;
 
 interface OpenElement {
   name: string;
-  attributes: Attributes;
-  /** Where its opening tag starts and ends in the source. */
+  attributes: SvgAttributes;
+  /** Where the element's opening tag starts and ends in the source. */
   tag: [number, number];
-  /** Its name in the copies that are measured. Anything that is not text becomes a group. */
+  /** The tag name to use when the element is copied for measuring. All but text becomes <g>. */
   kind: "text" | "tspan" | "g";
-  /** Its content so far, as plain text and as markup for a copy. */
+  /** The element's content so far, as plain text and as markup for the copy. */
   text: string;
   markup: string;
 }
 
 interface FittedText extends OpenElement {
-  /** Its `textLength`, in user units. */
+  /** The `textLength` attribute, in the SVG's own units. */
   length: number;
-  /** The number of letters that it draws. */
+  /** The number of letters that the element draws. */
   letters: number;
-  /** A copy of it within copies of its ancestors. */
+  /** Markup for measuring: the element inside its ancestors, whose fonts it inherits. */
   copy: string;
 }
 
-/** A text is measured in rows of this size in pixels, scaled so that its `textLength` spans TARGET. */
+/**
+ * A text is measured in rows of this size in pixels, scaled so that its `textLength` spans TARGET.
+ */
 const [ROW_WIDTH, ROW_HEIGHT, TARGET, INSET] = [960, 12, 200, 48];
 const TEXTS_PER_DRAWING = 250;
 const AFFECTS_FONT = /^(class|id|style|font.*|xml:(space|lang))$/;
@@ -63,7 +65,7 @@ export async function withTextLengths(svg: string, growth: Growth): Promise<stri
 }
 
 /** Returns the attributes that bring a text from its natural `width` to its `textLength`. */
-function fitting({ kind, attributes, length, letters }: FittedText, width: number): Attributes {
+function fitting({ kind, attributes, length, letters }: FittedText, width: number): SvgAttributes {
   const { lengthAdjust, style = "", transform = "", x = "0" } = attributes;
   const origin = Number(x.replace("px", ""));
   // A <tspan> cannot be transformed, so it is always fitted by its spacing.
@@ -139,7 +141,7 @@ async function measure(texts: FittedText[], sheets: string): Promise<number[]> {
   const rows = texts.flatMap(({ copy, length, letters }, index) =>
     ["start", "end"].map((anchor, second) => {
       const [x, y] = [second ? ROW_WIDTH - INSET : INSET, (2 * index + second) * ROW_HEIGHT];
-      // The height is scaled apart from the width, so that letters are about as high as the row.
+      // The vertical scale is separate, and makes the letters about as high as the row.
       const matrix = `${TARGET / length} 0 0 ${(0.5 * ROW_HEIGHT * letters) / length} ${x} ${0.8 * ROW_HEIGHT}`;
       return `<svg y="${y}" width="${ROW_WIDTH}" height="${ROW_HEIGHT}" style="overflow:hidden"><a class="measured" style="text-anchor:${anchor}" transform="matrix(${matrix})">${copy}</a></svg>`;
     }),

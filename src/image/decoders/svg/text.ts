@@ -1,4 +1,4 @@
-/** An SVG as plain text, in which nothing is compressed or hidden behind an entity. */
+/** Turns an SVG file into plain text, by decompressing it and expanding its XML entities. */
 import { gunzipSync } from "node:zlib";
 import { systemCode, ThumbsError } from "../../../basics/errors.ts";
 import { corrupt, truncated, unsupported } from "../damage.ts";
@@ -8,9 +8,14 @@ const MAX_GROWTH_MB = 64;
 const MAX_ENTITY_DEPTH = 8;
 
 export const tooLarge = (what: string): ThumbsError =>
-  new ThumbsError("TOO_LARGE", `${what}, the limit for this SVG`);
+  new ThumbsError(
+    "TOO_LARGE",
+    `${what}, the limit for this SVG; simplify the drawing, or export it as a PNG`,
+  );
 
-/** What a drawing and those within it may still grow by, through compression and entities. */
+/**
+ * Limits how much a drawing and its nested drawings may grow, in all, as their text is expanded.
+ */
 export class Growth {
   left = MAX_GROWTH_MB << 20;
 
@@ -48,14 +53,20 @@ const withCharacters = (text: string): string =>
     String.fromCodePoint(Number(`0${code}`)),
   );
 
-/** Where the root element starts. Before it, `<` is followed by `?` or `!`, or is quoted. */
+/**
+ * Returns the offset of the root element. Any `<` before it is followed by `?` or `!`, or lies in a
+ * comment or in quotes.
+ */
 function rootOffset(text: string): number {
   const token = /<!--[\s\S]*?(?:-->|$)|<\?[\s\S]*?(?:\?>|$)|"[^"]*"|'[^']*'|(<[^!?])/g;
   for (const match of text.matchAll(token)) if (match[1]) return match.index;
   return 0;
 }
 
-/** Gives the root element. Illustrator, for one, declares entities of its own. */
+/**
+ * Returns the source from the root element on, with its entities expanded. Illustrator's files
+ * declare entities of their own.
+ */
 export function plainText(bytes: Buffer, growth: Growth): string {
   const text = decode(isGzip(bytes) ? inflate(bytes, growth) : bytes);
   const root = rootOffset(text);
@@ -68,7 +79,7 @@ export function plainText(bytes: Buffer, growth: Growth): string {
       withCharacters(double ?? single),
     ]),
   );
-  // An entity is expanded once, and each use of it is then counted in full.
+  // Each entity's expansion is cached, but every use of it counts towards the limit.
   const expanded = new Map<string, string>();
   const expand = (part: string, depth: number): string =>
     part.replace(/&([\w.:-]+);/g, (reference, name) => {

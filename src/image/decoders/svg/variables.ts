@@ -1,15 +1,24 @@
-/** CSS variables, which librsvg draws as black. */
+/**
+ * Replaces CSS variables with their values. librsvg does not support them, and draws such colours
+ * as black.
+ */
 import { unsupported } from "../damage.ts";
 import { replaceInMarkup, STYLE_SHEET } from "./markup.ts";
 import type { Growth } from "./text.ts";
 
 const STYLE_ATTRIBUTE = /\sstyle\s*=\s*(?:"([^"]*)"|'([^']*)')/g;
 const DEFINITION = /(?<![\w-])(--[\w-]+)\s*:([^;}]*)/g;
-/** One with no other inside it. Its fallback may call a function, such as rgb(). */
+/**
+ * Matches a var() that has no other var() inside it. Its fallback may call a function, such as
+ * rgb().
+ */
 const USE = /var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|(?<!var)\([^()]{0,200}\)){0,200}))?\)/g;
 const MAX_DEPTH = 16;
 
-/** Rules for a dark theme or for print do not apply. */
+/**
+ * Removes the @media blocks from a style sheet, since rules for a dark theme or for print do not
+ * apply to a thumbnail.
+ */
 function withoutMediaRules(sheet: string): string {
   let [kept, depth, isInside] = ["", 0, false];
   for (const token of sheet.replace(/\/\*[\s\S]*?(\*\/|$)/g, "").split(/(@media|[{}])/)) {
@@ -21,7 +30,10 @@ function withoutMediaRules(sheet: string): string {
   return kept;
 }
 
-/** A variable that has one value is replaced by it. Several would need the whole cascade. */
+/**
+ * Replaces each variable that has a single value. One with several values is refused, since
+ * choosing among them would need the whole CSS cascade.
+ */
 export function withoutVariables(svg: string, growth: Growth): string {
   if (!svg.includes("var(")) return svg;
   const styles = [
@@ -30,7 +42,7 @@ export function withoutVariables(svg: string, growth: Growth): string {
   ];
   const values = new Map<string, Set<string>>();
   for (const [, name, value] of styles.join(";").matchAll(DEFINITION)) {
-    // Single quotes can stand in an attribute as well as in a style sheet.
+    // The value may end up inside a double-quoted attribute, so its own quotes become single ones.
     const plain = value.replace("!important", "").replaceAll('"', "'").trim();
     values.set(name, (values.get(name) ?? new Set()).add(plain));
   }

@@ -1,4 +1,4 @@
-/** TIFF: finds its main picture, and who can draw that. */
+/** Opens a TIFF: finds its main picture, and chooses between sharp and ImageMagick to decode it. */
 import { iccColour } from "../../colour/step.ts";
 import { type Directory, firstDirectory, orientationOf, TAG } from "../../containers/tiff.ts";
 import { metadataOfTiff } from "../../metadata/exif.ts";
@@ -7,17 +7,23 @@ import { checkedFirst, truncated, unsupported } from "../damage.ts";
 import { fallBack } from "../fallback.ts";
 import type { Opener } from "../picture.ts";
 import { type Header, inputOf, inspect, pixelsPicture, sharpPicture } from "../sharp.ts";
-import { readSamples, type Samples } from "./samples.ts";
+import { readSamples, type TiffSamples } from "./samples.ts";
 import { checkStrips, stripsOf } from "./strips.ts";
 
-/** Bits of NewSubfileType: a reduced copy, or a mask. */
+/** The bits of the NewSubfileType tag that mark a reduced copy or a mask. */
 const IS_AUXILIARY = 1 | 4;
-/** The most that PageNumber can hold. */
+/** The largest number that TIFF's PageNumber tag can hold. */
 const MAX_PAGES = 65535;
-/** Photoshop's resources, and GeoTIFF's keys. */
+/**
+ * These tags mark a file from Photoshop or a GeoTIFF writer. Both label their extra channels
+ * correctly.
+ */
 const TAGS_OF_EXACT_WRITERS = [TAG.photoshop, 34735];
 
-/** None, the fax codings, LZW, JPEG, Deflate, PackBits and WebP. */
+/**
+ * The compressions that sharp reads: none, the three fax codings, LZW, JPEG, Deflate, PackBits and
+ * WebP.
+ */
 const SHARP_COMPRESSIONS = [1, 2, 3, 4, 5, 7, 8, 32773, 32946, 50001];
 const COMPRESSIONS: Record<number, string> = {
   6: "old-style JPEG",
@@ -33,8 +39,11 @@ const COMPRESSIONS: Record<number, string> = {
   50002: "JPEG XL",
   52546: "JPEG XL",
 };
-/** By PhotometricInterpretation. A palette, YCbCr and LogLuv are loaded as RGB. */
-const MODELS: Partial<Record<number, Samples["model"]>> = {
+/**
+ * The colour model for each value of the PhotometricInterpretation tag. sharp loads a palette,
+ * YCbCr and LogLuv as RGB.
+ */
+const MODELS: Partial<Record<number, TiffSamples["model"]>> = {
   0: "grey",
   1: "grey",
   2: "rgb",
@@ -51,7 +60,10 @@ const COLOUR_CHANNELS = { grey: 1, rgb: 3, lab: 3, cmyk: 4 };
 
 const isMain = (page: Directory): boolean => !((page.number(TAG.subfileType) ?? 0) & IS_AUXILIARY);
 
-/** Previews and masks are no pages. A directory is known by where its width lies, which ends a loop. */
+/**
+ * Counts the pages, leaving out previews and masks. The offset of each directory's width field is
+ * recorded, to stop if the directories form a loop.
+ */
 function countPages(first: Directory): number {
   const seen = new Set<number>();
   let pages = 0;
@@ -64,7 +76,10 @@ function countPages(first: Directory): number {
   return Math.max(1, pages);
 }
 
-/** Some programs put a preview first, with the picture after it or under it. */
+/**
+ * Finds the full-size picture. Some programs put a preview first, and the picture in a later
+ * directory or a sub-directory.
+ */
 function mainPage(first: Directory): { page: Directory; options: SharpOptions } {
   if (isMain(first)) return { page: first, options: {} };
   const candidates = [
@@ -75,8 +90,9 @@ function mainPage(first: Directory): { page: Directory; options: SharpOptions } 
 }
 
 /**
- * Other extra channels are masks, spot colours or infrared. A lone one that is called nothing is
- * taken for alpha, as careless programs write that, unless the program is known to be exact.
+ * Returns the index of the alpha among the extra channels, which can also be masks, spot colours or
+ * infrared. A single unlabelled channel is taken as alpha, as many programs mean it, unless the
+ * file's writer is known to label channels correctly.
  */
 function alphaAmong(page: Directory, extras: number): number | undefined {
   const index = page
@@ -87,7 +103,9 @@ function alphaAmong(page: Directory, extras: number): number | undefined {
   return extras === 1 && !isExact ? 0 : undefined;
 }
 
-/** What sharp lacks to read it, if anything. */
+/**
+ * Names the feature of this page that sharp cannot read, or returns undefined if sharp can read it.
+ */
 function missingFeature(page: Directory, photometric: number, bits: number): string | undefined {
   const compression = page.number(TAG.compression) ?? 1;
   if (!SHARP_COMPRESSIONS.includes(compression))
@@ -102,11 +120,12 @@ function describe(
   first: Directory,
   page: Directory,
   options: SharpOptions,
-): { header: Header; samples: Samples; channels: number; isPlain: boolean; missing?: string } {
+): { header: Header; samples: TiffSamples; channels: number; isPlain: boolean; missing?: string } {
   const channels = page.number(TAG.samplesPerPixel) ?? 1;
   const photometric = page.number(TAG.photometric) ?? (channels < 3 ? 1 : 2);
   const model = MODELS[photometric];
-  // ImageMagick would draw these, and 24-bit floats, in the wrong colours.
+  // Other colour models, and 24-bit floats below, are refused because ImageMagick too would draw
+  // them in the wrong colours.
   if (!model) throw unsupported(`TIFF colour model ${photometric}, not RGB, grey, CMYK or CIELAB`);
   const bits = page.number(TAG.bitsPerSample) ?? 1;
   const extras = Math.max(0, channels - (photometric === PALETTE ? 1 : COLOUR_CHANNELS[model]));
@@ -146,7 +165,7 @@ export const open: Opener = async (file, opening) => {
     file.size,
     (read) => {
       const first = firstDirectory(read);
-      // Most programs write the directory last.
+      // Most programs write the directory last, so a missing one means that the file was cut short.
       if (!first?.number(TAG.width)) throw truncated();
       const { page, options } = mainPage(first);
       const details = { pages: countPages(first) };

@@ -1,42 +1,57 @@
-/** TIFFs that sharp loads but would draw wrongly: extra channels, Lab, floats and odd integers. */
+/**
+ * Reads the samples of TIFFs that sharp loads but would draw wrongly: those with extra channels,
+ * Lab, floats, or signed or 32-bit integers.
+ */
 import type { Colour } from "../../colour/step.ts";
 import type { Pixels } from "../../pixels.ts";
 import { type Sharp, type SharpOptions, sharp } from "../../sharp.ts";
 
-export interface Samples {
+export interface TiffSamples {
   bits: number;
   format: "unsigned" | "signed" | "float";
   model: "grey" | "rgb" | "lab" | "cmyk";
-  /** Zero is white. libvips puts that right only for integers. */
+  /** Whether zero means white. libvips corrects that for integers, but not for floats. */
   isInverted: boolean;
   /** Which of the extra channels is alpha, if any. */
   alpha?: number;
 }
 
-type Values = Uint8Array | Uint16Array | Float32Array;
-/** One channel, among others. */
-interface Band {
-  values: Values;
+type SampleArray = Uint8Array | Uint16Array | Float32Array;
+/** One channel of interleaved samples. Its values are at `first`, `first + stride`, and so on. */
+interface SampleBand {
+  values: SampleArray;
   first: number;
   stride: number;
 }
 /** The values that stand for black and white. */
-type Range = [number, number];
+type SampleRange = [number, number];
 
 const ARRAYS = { uchar: Uint8Array, ushort: Uint16Array, float: Float32Array };
-/** libvips holds Lab with L up to 32767, and a and b in 256ths. */
-const LAB_RANGES: Range[] = [
+/**
+ * The ranges of L, a and b as libvips stores them: L goes up to 32767, and a and b are multiplied
+ * by 256.
+ */
+const LAB_RANGES: SampleRange[] = [
   [0, 32767],
   [-128 * 256, 127 * 256],
   [-128 * 256, 127 * 256],
 ];
-/** An HDR picture has values above 1, but its mean stays under this. */
+/**
+ * Floats with a larger mean are measurements and not light. An HDR picture has values above 1, but
+ * its mean stays under this.
+ */
 const MAX_MEAN_FLOAT = 4;
-/** Floats beyond this mark missing data. */
+/** Scientific files use floats larger than this to mark missing data. */
 const NO_DATA = 1e30;
 
-/** Instruments store measurements in any unit, and their range is then stretched to be seen. */
-function measuredRange(bands: Band[], { bits, format }: Samples): Range | undefined {
+/**
+ * Returns the range to stretch from black to white if the samples are measurements in some
+ * arbitrary unit. Returns undefined for an ordinary picture.
+ */
+function measuredRange(
+  bands: SampleBand[],
+  { bits, format }: TiffSamples,
+): SampleRange | undefined {
   if (format === "unsigned" && bits <= 16) return undefined;
   let [min, max, sum, count] = [NO_DATA, -NO_DATA, 0, 0];
   for (const { values, first, stride } of bands) {
@@ -58,7 +73,7 @@ function measuredRange(bands: Band[], { bits, format }: Samples): Range | undefi
 export async function readSamples(
   input: Buffer | string,
   options: SharpOptions,
-  samples: Samples,
+  samples: TiffSamples,
   stated: Colour | undefined,
 ): Promise<{ pixels: Pixels; colour?: Colour }> {
   const { model, format, alpha } = samples;
@@ -70,12 +85,13 @@ export async function readSamples(
       ...options,
     });
   const { width, height, space } = await open().metadata();
-  // Only libvips converts CMYK, and it widens fewer than 8 bits.
+  // libvips delivers 8 bits for CMYK, which it converts to RGB, and for samples of fewer than 8
+  // bits.
   const bits = model === "cmyk" ? 8 : Math.max(8, samples.bits);
   const isWhole = format === "unsigned" && model !== "lab" && bits <= 16;
   const depth = isWhole ? (bits === 8 ? "uchar" : "ushort") : "float";
 
-  const read = async (image: Sharp): Promise<(first: number) => Band> => {
+  const read = async (image: Sharp): Promise<(first: number) => SampleBand> => {
     image.toColourspace({ lab: "labs", cmyk: "srgb", grey: space, rgb: space }[model]);
     const { data, info } = await image.raw({ depth }).toBuffer({ resolveWithObject: true });
     const values = new ARRAYS[depth](
@@ -88,13 +104,13 @@ export async function readSamples(
   const band = await read(open());
   const colours = model === "grey" ? [band(0)] : [0, 1, 2].map(band);
   const bands = [...colours];
-  // sharp's raw output of a grey picture holds one channel.
+  // sharp's raw output leaves out a grey picture's alpha, so that is read separately.
   if (alpha !== undefined)
     bands.push(
       model === "grey" ? (await read(open().extractChannel((1 + alpha) as 1)))(0) : band(3 + alpha),
     );
 
-  const nominal: Range = [
+  const nominal: SampleRange = [
     0,
     format === "float" ? 1 : 2 ** (bits - Number(format === "signed")) - 1,
   ];
@@ -113,14 +129,16 @@ export async function readSamples(
         ? [range[1], range[0]]
         : range;
     const gain = top / (white - black);
-    // libvips reads the alpha of Lab as signed.
+    // libvips reads a Lab picture's alpha as signed, so its upper half comes out negative and has
+    // to be wrapped round.
     const wrap = isAlpha && model === "lab" ? 2 ** bits : 0;
     for (let from = first, to = channel; to < data.length; from += stride, to += bands.length) {
       const value = values[from] < 0 ? values[from] + wrap : values[from];
       data[to] = Math.max(0, Math.min((value - black) * gain + 0.5, top));
     }
   }
-  // Floats of RGB that state no colour are linear light, as renderers and HDR programs write them.
+  // RGB floats with no profile are taken as linear light, which is what 3D renderers and HDR
+  // programs write.
   const isLinear = format === "float" && model === "rgb" && !measured;
   return {
     pixels: { data, width, height, channels: bands.length as Pixels["channels"] },

@@ -1,4 +1,4 @@
-/** Finds the damage in a TIFF's strips or tiles that libtiff would draw. */
+/** Detects cut or zeroed strips and tiles in a TIFF, which libtiff would draw without an error. */
 import { inflateSync } from "node:zlib";
 import { systemCode } from "../../../basics/errors.ts";
 import { type Directory, TAG } from "../../containers/tiff.ts";
@@ -8,7 +8,10 @@ const [LZW, OLD_JPEG, JPEG, PACKBITS] = [5, 6, 7, 32773];
 const FAX = [2, 3, 4];
 const DEFLATE = [8, 32946];
 const JPEG_TABLES = 347;
-/** Shared JPEG tables this long hold the standard Huffman codes, in which flat areas are not zeros. */
+/**
+ * A JPEGTables tag longer than this holds the standard Huffman codes. With those, sound data never
+ * has a long run of zeros, even for a flat area.
+ */
 const MIN_HUFFMAN_TABLES = 280;
 const MAX_STRIPS = 1 << 20;
 const MAX_INFLATED_BYTES = 256 << 20;
@@ -20,13 +23,14 @@ export interface Strips {
   hasStandardCodes: boolean;
 }
 
-/** Throws if some lie past the file's end. */
+/** Lists a page's strips or tiles. Throws if any of them lies past the end of the file. */
 export function stripsOf(page: Directory, size: number): Strips {
   const isTiled = page.has(TAG.tileOffsets);
   const offsets = page.numbers(isTiled ? TAG.tileOffsets : TAG.stripOffsets, MAX_STRIPS);
   const lengths = page.numbers(isTiled ? TAG.tileByteCounts : TAG.stripByteCounts, MAX_STRIPS);
   const compression = page.number(TAG.compression) ?? 1;
-  // Writers often overstate the last one's length, so libtiff is left to find whether that is whole.
+  // Programs often overstate the last strip's length, so only its start is checked here. libtiff
+  // checks the rest.
   const isCut = (offset: number, index: number): boolean =>
     offset + (index < offsets.length - 1 ? lengths[index] : 0) > size;
   if (offsets.length === 0 ? compression !== OLD_JPEG : offsets.some(isCut)) throw truncated();
@@ -34,7 +38,10 @@ export function stripsOf(page: Directory, size: number): Strips {
   return { offsets, lengths, compression, hasStandardCodes };
 }
 
-/** libtiff stops once it has enough samples, which can be short of the checksum. */
+/**
+ * Checks a Deflate strip's checksum. libtiff stops once it has enough samples, and so may never
+ * reach the checksum.
+ */
 function failsChecksum(strip: Buffer): boolean {
   try {
     inflateSync(strip, { maxOutputLength: MAX_INFLATED_BYTES });
@@ -44,18 +51,21 @@ function failsChecksum(strip: Buffer): boolean {
   }
 }
 
-/** For a strip with a run of zeros. Zeros after its end can be padding. */
+/**
+ * Whether the run of zeros in a strip is damage. Zeros at the end of a strip may be mere padding.
+ */
 function isZeroed(strip: Buffer, { compression, hasStandardCodes }: Strips): boolean {
   if (DEFLATE.includes(compression)) return failsChecksum(strip);
   const data = withoutZeroTail(strip);
   if (compression === JPEG) return data.at(-1) !== 0xd9 || (hasStandardCodes && hasZeroRun(data));
-  // These codings never write such a run.
+  // PackBits, LZW and the fax codings never write a long run of zeros.
   return compression === PACKBITS || ([LZW, ...FAX].includes(compression) && hasZeroRun(data));
 }
 
 export function checkStrips(strips: Strips, bytes: Buffer): void {
   if (strips.compression === 1 || !hasZeroRun(bytes)) return;
-  // Strips can overlap, so a small file could otherwise ask for a long search.
+  // The work is capped, because a small file with many overlapping strips could otherwise take very
+  // long to check.
   let budget = 2 * bytes.length;
   for (const [index, offset] of strips.offsets.entries()) {
     const strip = bytes.subarray(offset, offset + strips.lengths[index]);
