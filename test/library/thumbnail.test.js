@@ -97,7 +97,7 @@ test("a clip in memory gets a real file, which is removed", needsFfmpeg, async (
     "color=red:64x48:d=1",
     dir.path("a.mp4"),
   ]);
-  await fails(thumbnail(dir.read("a.mp4")), "NOT_AN_IMAGE", /needs video/);
+  await fails(thumbnail(dir.read("a.mp4")), "NOT_AN_IMAGE", /turn on the video option/);
   const { outputs, isVideo } = await thumbnail(dir.read("a.mp4"), { video: true });
   assert.equal(isVideo, true);
   assertColour((await look(outputs[0].data)).at(0.5, 0.5), [255, 0, 0], 12);
