@@ -23,7 +23,7 @@ function withUrls(outputs: Output[], tag: PageTag, site: BuiltSite): (Output & {
   return outputs.map((one) => ({ ...one, url: urlOf(one.path) }));
 }
 
-/** Keeps a tag as an earlier run left it. Tags from before the swap script lack what it reads. */
+/** Keeps a tag as an earlier run left it, but adds the `SRC_MARK` that older releases did not write. */
 function asFound({ found, reference }: PageTag): string {
   const srcMark = toAscii(attributesHtml({ [SRC_MARK]: reference }));
   return found.includes(SRC_MARK) ? found : found.replace(` ${MARK}=`, (mark) => srcMark + mark);

@@ -29,7 +29,7 @@ const firstRewritten = (edits: SpanEdit[]): PageTag | undefined =>
 
 export class SitePages {
   readonly paths: string[];
-  /** By the page's path. A page that could not be read has none. */
+  /** What was found in each page, by the page's path. A page that could not be read is missing. */
   readonly scans = new Map<string, PageScan>();
   /** What `write` decided for each page, including the spans that stay as they are. */
   readonly edits = new Map<string, SpanEdit[]>();
@@ -60,10 +60,8 @@ export class SitePages {
       try {
         this.readPage(page);
       } catch (error) {
-        this.errors.push({
-          code: "UNREADABLE",
-          message: `cannot read ${page}: ${reasonOf(error)}`,
-        });
+        const message = `cannot read ${page}: ${reasonOf(error)}`;
+        this.errors.push({ code: "UNREADABLE", message });
       }
     });
     for (const scan of this.scans.values()) this.styles.add(scan);
@@ -80,11 +78,8 @@ export class SitePages {
     if (!options.prune) return;
     const { images, preloads, sheetLinks, cssUrls, scriptPlace } = scan;
     const spans = [images, preloads, sheetLinks, cssUrls, scriptPlace].flat();
-    const authorsText = withEdits(
-      content.text,
-      spans.map((span) => [span, span.html]),
-    );
-    for (const hash of hashesIn(authorsText)) this.mentioned.add(hash);
+    const undoing = spans.map((span): SpanEdit => [span, span.html]);
+    for (const hash of hashesIn(withEdits(content.text, undoing))) this.mentioned.add(hash);
   }
 
   /**
@@ -111,7 +106,7 @@ export class SitePages {
     for (const [page, scan] of scans)
       edits.set(page, [...pictureEdits(scan, pictures, site), ...styles.edits(scan, pictures)]);
 
-    // A page with scripts gets ours even if it has no pictures, since it may load another page's HTML.
+    // A page with scripts gets the swap script even if it has no pictures, since it may load more HTML.
     const anyRewritten = [...edits.values()].map(firstRewritten).find(Boolean);
     const isNeeded = anyRewritten && [...scans.values()].some(({ needsScript }) => needsScript);
     const script =

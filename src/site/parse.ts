@@ -9,7 +9,7 @@ export interface ParsedTag extends AuthorsTag {
   start: number;
   /** The tag as it is in the page now, with the `<picture>` that an earlier run put around it. */
   found: string;
-  /** Those of its ancestors' names that are in `TRACKED`. */
+  /** The names of the elements that it lies in, as far as `TRACKED` lists them. */
   parents: string[];
 }
 
@@ -28,6 +28,7 @@ export interface ParsedPage {
   isAmp: boolean;
 }
 
+/** The elements that change the meaning of what is inside them. */
 const TRACKED = ["picture", "template", "noscript", "script", "style", "title", "svg", "math"];
 const IN_HEAD = "html head meta title link base style script noscript template".split(" ");
 const BYTE_ORDER_MARK = /^(\ufeff|\xef\xbb\xbf)?/;
@@ -52,7 +53,8 @@ export function parsePage({ text, encoding }: SiteText): ParsedPage {
   let [isInHead, isMetadata, styleAt] = [true, false, 0];
   let pictureStart: number | undefined;
 
-  // React refuses to hydrate a head with a strange element in the middle, so the script goes last.
+  // Moves the script's place past the tag that just ended. The script goes last in the head, because
+  // React fails to hydrate a head that has an unexpected element in the middle.
   function extendHead(): void {
     if (isInHead && !page.scriptPlace.found && parents().length === 0)
       page.scriptPlace.start = text.indexOf(">", parser.endIndex) + 1 || page.scriptPlace.start;

@@ -5,7 +5,7 @@ import type { Config } from "../options/schema.ts";
 import { asFlag, badOption, checkValues, type Preset } from "../options/settings.ts";
 import type { Size } from "../plan/recipe.ts";
 
-/** With one format no `<picture>` is needed, so selectors such as `p > img` keep matching. */
+/** The defaults of `thumbs html`. One format needs no `<picture>`, so selectors like `p > img` still match. */
 export const SITE_DEFAULTS: Config = {
   format: "webp",
   name: "{dir}/{name}-{srcext}-{width}-{hash}.{ext}",
@@ -30,7 +30,7 @@ export interface PictureUse {
   isBackground: boolean;
 }
 
-/** `chosen` is the user's `--size`. Without `sizes` in the page, only the widest file is of any use. */
+/** Lists the sizes to make. `chosen` is the user's `--size`. A tag without `sizes` needs only the widest. */
 function sizesFor(
   chosen: Size[] | undefined,
   { isGraphic, hasSizes }: Partial<PictureUse>,
@@ -53,7 +53,7 @@ function backgroundPreset(model: Preset): Preset {
   return { ...plain, name, quality, lossless, effort, gamut, metadata, preset: BACKGROUND };
 }
 
-/** Each preset is limited to the pictures that need it. The one for backgrounds comes last. */
+/** Returns the run's presets, each limited to the pictures that need it, with the backgrounds' last. */
 export function sitePresets(presets: Preset[], uses: Map<string, PictureUse>): Preset[] {
   const sourcesWhere = (test: (use: PictureUse) => boolean): Set<string> =>
     new Set([...uses].filter(([, use]) => test(use)).map(([source]) => source));

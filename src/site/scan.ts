@@ -25,7 +25,7 @@ export interface PageScan {
   needsScript: boolean;
 }
 
-/** A file with no extension passes, since only its content can tell. */
+/** Judges by the name whether a file is a raster picture. One with no extension may be, so it passes. */
 export function mayBeRaster(path: string): boolean {
   const { name, extension } = splitName(path);
   return extension ? isPictureName(path) && formatByName(path)?.name !== "svg" : name !== "";
@@ -78,29 +78,19 @@ export function scanPage(
     ? ofPage
     : "the page's Content-Security-Policy would block changed CSS";
 
-  const located = (
-    reference: string,
-    reason?: string,
-  ): Omit<FileReference, keyof Omit<Span, "base">> => ({
-    page,
-    base,
-    reference,
-    reason,
-    source: site.pathOf(reference, base),
-  });
+  function located<T>(span: T, reference: string, reason?: string) {
+    return { ...span, page, base, reference, reason, source: site.pathOf(reference, base) };
+  }
   function pageTag(tag: ParsedTag, reason?: string): PageTag {
     const { name, attributes } = tag;
     const isOff = attributes["data-thumbs"]?.toLowerCase() === "off";
     const reference = attributes[name === "img" ? "src" : "href"] ?? "";
-    return { ...tag, ...located(reference, isOff ? "marked off" : reason) };
+    return located(tag, reference, isOff ? "marked off" : reason);
   }
   function pictureTag(parsedTag: ParsedTag): PageTag {
     const tag = pageTag(parsedTag, ofPage);
-    return {
-      ...tag,
-      sizes: tag.attributes.sizes ?? sizes,
-      reason: tag.reason ?? reasonToLeave(tag),
-    };
+    tag.reason ??= reasonToLeave(tag);
+    return { ...tag, sizes: tag.attributes.sizes ?? sizes };
   }
 
   // A slice of a string keeps the whole page in memory, and a copy does not.
@@ -111,7 +101,7 @@ export function scanPage(
       .filter((tag) => !isPreloadOf(tag, "image"))
       .filter((tag) => isLink(tag, /\bstylesheet\b/i) || isPreloadOf(tag, "style"))
       .map((tag) => pageTag(tag, ofCss)),
-    cssUrls: parsed.cssUrls.map((one) => ({ ...one, ...located(one.reference, ofCss) })),
+    cssUrls: parsed.cssUrls.map((one) => located(one, one.reference, ofCss)),
     scriptPlace: { ...parsed.scriptPlace, html: "", base },
     needsScript: parsed.hasScript && !ofPage,
   });

@@ -13,6 +13,7 @@ import { type BuiltSite, filesIn } from "./site.ts";
 import { type FileReference, type SpanEdit, withEdits } from "./span.ts";
 import { withAttributes } from "./tag.ts";
 
+/** Matches the name of a style sheet or picture, without its folder. */
 const FILE_NAME = /(?<![\w.~@%-])[\w.~@%-]*\.(?:css|jpe?g|png|gif|webp|avif|bmp)\b/gi;
 
 interface Sheet {
@@ -30,7 +31,7 @@ export class SiteStyles {
   readonly backgrounds: CssUrl[] = [];
   /** The paths of the files that the copies use, and of the copies themselves. */
   readonly inUse = new Set<string>();
-  /** The value is undefined for a sheet that cannot be read. */
+  /** Style sheets by their path. The value is undefined for one that is unreadable or has no URLs. */
   private readonly sheets = new Map<string | undefined, Sheet | undefined>();
   private readonly namesInCode = new Set<string>();
   private hasReadScripts = false;
@@ -123,10 +124,8 @@ export class SiteStyles {
       if (edits.length === 0) return;
       const bytes = sheet.content.bytesOf(withEdits(sheet.content.text, edits));
       try {
-        sheet.copy = {
-          path: await writer.publishHashed(path.replace(/\.css$/i, ""), "css", bytes),
-          bytes,
-        };
+        const stem = path.replace(/\.css$/i, "");
+        sheet.copy = { path: await writer.publishHashed(stem, "css", bytes), bytes };
       } catch (error) {
         onError(error);
         for (const url of sheet.urls)
@@ -139,7 +138,7 @@ export class SiteStyles {
 
   private linkText(link: PageTag, pictures: SitePictures): string {
     const sheet = this.sheets.get(link.source);
-    // The page may link to a copy that its author has edited.
+    // A copy is not written if its author has edited it, and then the page keeps its link to it.
     if (sheet?.hasFailed && !link.reason) return link.found;
     const href = this.newUrl(link, pictures);
     if (!href || !sheet?.copy) return link.html;
