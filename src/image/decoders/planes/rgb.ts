@@ -6,9 +6,9 @@ import { unsupported } from "../damage.ts";
 import type { PlaneSamples, Signal } from "./frame.ts";
 
 /** One row each for R, G and B, holding the weights of the three planes. */
-type Matrix = number[][];
+type YuvMatrix = number[][];
 
-function fromLumaWeights(red: number, blue: number): Matrix {
+function fromLumaWeights(red: number, blue: number): YuvMatrix {
   const green = 1 - red - blue;
   return [
     [1, 0, 2 * (1 - red)],
@@ -20,7 +20,7 @@ function fromLumaWeights(red: number, blue: number): Matrix {
 const IDENTITY = 0;
 const BT601 = fromLumaWeights(0.299, 0.114);
 // biome-ignore format: a table
-const MATRICES: Record<number, Matrix | undefined> = {
+const MATRICES: Record<number, YuvMatrix | undefined> = {
   [IDENTITY]: [[0, 0, 1], [1, 0, 0], [0, 1, 0]], // the planes are G, B and R
   1: fromLumaWeights(0.2126, 0.0722), // BT.709
   2: BT601, // unspecified
@@ -33,13 +33,13 @@ const MATRICES: Record<number, Matrix | undefined> = {
 };
 /** The matrix number that means "derive the weights from the colour primaries". */
 const FROM_PRIMARIES = 12;
-const BY_PRIMARIES: Record<number, Matrix | undefined> = {
+const BY_PRIMARIES: Record<number, YuvMatrix | undefined> = {
   1: MATRICES[1],
   9: MATRICES[9],
   12: fromLumaWeights(0.229, 0.0793), // Display P3
 };
 
-function matrixOf({ matrix, primaries }: Signal): Matrix {
+function matrixOf({ matrix, primaries }: Signal): YuvMatrix {
   const found = matrix === FROM_PRIMARIES ? BY_PRIMARIES[primaries] : MATRICES[matrix];
   if (found) return found;
   throw unsupported(`colour matrix ${matrix} of ITU-T H.273`);
