@@ -5,7 +5,6 @@ import { type Directory, TYPE } from "./tiff.ts";
 type RawField = { type: number; count: number; bytes: Buffer };
 /** A field's value: raw bytes, a number, a text, or the fields of a directory that it points to. */
 export type TiffValue = RawField | number | string | Entries;
-export type { TiffValue as Entry };
 /** A directory's fields by their tags. A number is written as a SHORT, and a string in UTF-8. */
 export type Entries = Map<number, TiffValue>;
 
