@@ -33,9 +33,9 @@ export async function produce(slot: Slot, producer: Producer, attempt = 0): Prom
     const sidecar = source.companion?.("xmp");
     const recalled = await slot.recall(sidecar?.version);
     if (recalled && !recalled.ifUnchanged) return recalled;
-    const known = needsDigest && !recalled?.ifUnchanged?.sha256 ? undefined : recalled?.ifUnchanged;
+    const known = needsDigest && !recalled?.stamp?.sha256 ? undefined : recalled?.stamp;
     const acquired = await source.acquire(known, scratch);
-    if (acquired === "unchanged") return { ...(recalled as Ending), stamp: known as Stamp };
+    if (acquired === "unchanged") return recalled as Ending;
 
     file = acquired;
     const { path, hashOf = contentReader(path) } = file;

@@ -15,8 +15,8 @@ export type Ending =
   | RenderedEnding
   | ((Exclude<Outcome, Rendered> | { kind: "fresh" } | { kind: "planned" }) & { stamp?: Stamp });
 
-/** An ending known from earlier runs. With `ifUnchanged`, it holds only if the source has that stamp. */
-export type Recalled = Ending & { ifUnchanged?: Stamp };
+/** An ending known from earlier runs. With `ifUnchanged`, it holds only if the source still has `stamp`. */
+export type Recalled = Ending & { ifUnchanged?: true };
 
 /** What a worker has to render. It has no `kind`, which tells it from an `Ending`. */
 export type Work = Pick<Job, "recipes" | "placeholder"> & { kind?: undefined };

@@ -24,7 +24,7 @@ export function withoutCaption(record: Described): Described {
 
 /** Removes every caption from the journal's entries, except those in `published`. */
 export function withholdCaptions(store: Store, published: Set<string>, shard?: Share): void {
-  if (store.isJournalApart) return;
+  if (store.isJournalApart || store.journal.captions.size === 0) return;
   for (const entry of store.journal.entries()) {
     const caption = entry.details?.caption;
     if (caption !== undefined && !published.has(caption) && isInShard(entry.source, shard))

@@ -35,22 +35,20 @@ export const serves = (entry: Entry, { key }: Target, conditions: OutputConditio
 export const isSameSourceVersion = ({ input: a }: Entry, { input: b }: Entry): boolean =>
   a === b || (a.hash !== "" && a.hash === b.hash) || isSameStamp(a, b);
 
-/** Returns the entries of a source that lie at a target's path, newest first. */
-export function entriesAt(journal: Journal, source: string, { pattern }: Target): Entry[] {
-  if (hasLateTokens(pattern))
-    return journal.matching(source, ({ output, details }) => toPath(pattern, output, details));
-  const entry = journal.at(pattern);
-  return entry?.source === source ? [entry] : [];
-}
-
-/** Returns the entry whose output is what rendering the source for this target would give. */
-export const entryFor = (
+/** Returns the newest entry of a source that lies at a target's path and passes `test`. */
+export function entryFor(
   journal: Journal,
   source: string,
-  target: Target,
-  conditions: OutputConditions,
-): Entry | undefined =>
-  entriesAt(journal, source, target).find((entry) => serves(entry, target, conditions));
+  { pattern }: Target,
+  test: (entry: Entry) => boolean,
+): Entry | undefined {
+  if (hasLateTokens(pattern))
+    return journal
+      .matching(source, ({ output, details }) => toPath(pattern, output, details))
+      .find(test);
+  const entry = journal.at(pattern);
+  return entry?.source === source && test(entry) ? entry : undefined;
+}
 
 /**
  * Returns the entry if its output is still as thumbs left it. The file is read only if its times

@@ -44,7 +44,7 @@ export class Journal {
   /** For each source, one entry for each distinct picture made from it. It is built on first use. */
   private bySource?: Map<string, Entry[]>;
   /** Every caption that a line on disk holds, including the lines that newer ones have superseded. */
-  private readonly captions = new Set<string>();
+  readonly captions = new Set<string>();
   private readonly notes = new Map<string, Note>();
   /** How many lines on disk are damaged or superseded. */
   private wasted = 0;

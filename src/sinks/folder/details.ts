@@ -3,6 +3,7 @@
  * when its header has to be read again. It also applies the rating and date filters to stored details.
  */
 import { SCHEME } from "../../basics/paths.ts";
+import type { Stamp } from "../../basics/stamp.ts";
 import type { Details } from "../../image/job.ts";
 import { type Selection, whyLeftOut } from "../../plan/select.ts";
 import type { Target } from "../../plan/targets.ts";
@@ -47,17 +48,16 @@ export class DetailRules {
     return Boolean(this.options.dryRun && this.options.select && location);
   }
 
-  /** Returns the ending of a source with these details if the filters leave it out. */
-  skipFor(details: Details | undefined): Ending | undefined {
+  /** Returns a skip if the filters leave out a source that had these details when it had `stamp`. */
+  skipFor(details: Details | undefined, stamp: Stamp): Recalled | undefined {
     const error = this.options.select && whyLeftOut(details, this.options.select);
-    return error && { kind: "failed", error, details };
+    return error && { kind: "failed", error, details, stamp, ifUnchanged: true };
   }
 
   /** Returns a skip if an earlier run left the source out, and this run's filters do so too. */
   recallSkip({ id }: Source, sidecar: string | undefined): Recalled | undefined {
     const photo = this.options.select && leftOutPhoto(this.store.journal, id);
-    const skip = photo && photo.sidecar === sidecar ? this.skipFor(photo) : undefined;
-    return skip && { ...skip, ifUnchanged: photo?.stamp };
+    return photo && photo.sidecar === sidecar ? this.skipFor(photo, photo.stamp) : undefined;
   }
 
   /** Remembers a source that the filters left out, so that the next run need not read it. */

@@ -1,9 +1,9 @@
 /** Tracks which source has claimed each output name in a pass, so that two never write the same file. */
 import { type Failure, ThumbsError } from "../../basics/errors.ts";
 import { looseName, STATE_FOLDER, splitName, staysInside } from "../../basics/paths.ts";
-import { Claims, hasLateTokens, hasToken, showPattern } from "../../plan/naming.ts";
+import { Claims, hasLateTokens, hasToken, showPattern, toPath } from "../../plan/naming.ts";
 import type { Target } from "../../plan/targets.ts";
-import { entriesAt } from "../../store/freshness.ts";
+import type { Entry } from "../../store/journal-format.ts";
 import type { Store } from "../../store/store.ts";
 
 const IN_STATE_FOLDER = new RegExp(`^\\${STATE_FOLDER}/`, "i");
@@ -31,8 +31,7 @@ export class OutputNames {
 
   /** Claims a source's names as far as they are known before rendering. Returns a failure on a clash. */
   reserve(source: string, claimant: string, targets: Target[]): Failure | undefined {
-    for (const [index, target] of targets.entries()) {
-      const { pattern } = target;
+    for (const [index, { pattern }] of targets.entries()) {
       if (!staysInside(pattern) || IN_STATE_FOLDER.test(pattern)) {
         const message = `its output would be ${showPattern(pattern)}, which lies outside the output folder or in ${STATE_FOLDER}; rename it or change --name`;
         return { code: "BAD_NAME", message };
@@ -45,7 +44,8 @@ export class OutputNames {
       if (isLate && hasToken(pattern, "hash")) continue;
       if (isLate && hasToken(pattern, "date")) {
         // Photos of the same name clash only if taken on one day. The one that had the name keeps it.
-        for (const { path } of entriesAt(this.store.journal, source, target))
+        const pathOf = ({ output, details }: Entry): string => toPath(pattern, output, details);
+        for (const { path } of this.store.journal.matching(source, pathOf))
           this.paths.claim(path, claimant);
         continue;
       }

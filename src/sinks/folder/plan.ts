@@ -6,7 +6,7 @@ import { rendererVersion } from "../../basics/version.ts";
 import { columnsIn, hasToken } from "../../plan/naming.ts";
 import { type OutputOptions, planner } from "../../plan/targets.ts";
 import type { Input, Source } from "../../sources/source.ts";
-import { entriesAt } from "../../store/freshness.ts";
+import { entryFor } from "../../store/freshness.ts";
 import { type FolderContext, FolderSlot } from "./slot.ts";
 
 /** With more new files than this, asking for each one's size would delay the start more than it gains. */
@@ -160,12 +160,10 @@ function readableAhead<Item>(stream: AsyncGenerator<Item>): {
 function largestFirst(slots: FolderSlot[], { store, options }: FolderContext): FolderSlot[] {
   const sizes = new Map<FolderSlot, number>();
   for (const slot of slots) {
-    const [target] = slot.targets;
+    const target = slot.targets.at(0);
     const isRecorded =
       !target ||
-      entriesAt(store.journal, slot.source.id, target).some(({ keys }) =>
-        keys.includes(target.key),
-      );
+      entryFor(store.journal, slot.source.id, target, ({ keys }) => keys.includes(target.key));
     if (isRecorded && !options.rendersAll) continue;
     // A name with {date} goes to the first source that finishes, so the order must stay.
     const mayBeContested = slot.targets.some(({ pattern }) => hasToken(pattern, "date"));

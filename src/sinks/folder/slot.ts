@@ -9,7 +9,13 @@ import type { FileResult } from "../../report/results.ts";
 import type { Source } from "../../sources/source.ts";
 import type { Committer } from "../../store/commit.ts";
 import { described } from "../../store/details.ts";
-import { entryFor, ifIntact, isMadeFrom, isSameSourceVersion } from "../../store/freshness.ts";
+import {
+  entryFor,
+  ifIntact,
+  isMadeFrom,
+  isSameSourceVersion,
+  serves,
+} from "../../store/freshness.ts";
 import type { Described, Entry } from "../../store/journal-format.ts";
 import type { Owners } from "../../store/owners.ts";
 import type { EarlierWork } from "../../store/reuse.ts";
@@ -73,7 +79,7 @@ export class FolderSlot implements Slot {
     for (const target of this.targets) {
       const entry = options.rendersAll
         ? undefined
-        : entryFor(store.journal, this.source.id, target, conditions);
+        : entryFor(store.journal, this.source.id, target, (one) => serves(one, target, conditions));
       const intact = entry && ifIntact(store, entry, options.keepTimes);
       // Awaiting only real promises keeps a rerun of many fresh files quick.
       entries.push(intact instanceof Promise ? await intact : intact);
@@ -84,7 +90,8 @@ export class FolderSlot implements Slot {
     const [first] = entries;
     if (!entries.every((one) => isSameSourceVersion(one, first))) return undefined;
     if (details.areLacking(first, this.source)) return undefined;
-    return { ...(details.skipFor(first.details) ?? { kind: "fresh" }), ifUnchanged: first.input };
+    const stamp = first.input;
+    return details.skipFor(first.details, stamp) ?? { kind: "fresh", stamp, ifUnchanged: true };
   }
 
   async stale(file: InHand): Promise<Ending | Work> {
@@ -106,7 +113,7 @@ export class FolderSlot implements Slot {
       if (header.kind !== "rendered") return header;
       this.described = described(header.details);
     } else if (known) {
-      const skip = details.skipFor(known.details);
+      const skip = details.skipFor(known.details, stamp);
       if (skip) return skip;
       const { isRatingKnown, isCaptionWithheld } = known;
       this.described = { details: known.details, isRatingKnown, isCaptionWithheld };
