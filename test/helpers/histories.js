@@ -233,6 +233,10 @@ export async function checkHistories(
     const owners = new Map();
     /** The files that a killed run with --force may have begun to replace, with its input. */
     const begun = new Map();
+    /** Replacements that a killed run had the right to begin. Any input with the new picture may finish one. */
+    const unfinished = new Set();
+    const replacementOf = (item) =>
+      `${keyOf(item)} ${world.input.rows.find(({ source }) => source === item.source)?.picture}`;
     let before = [];
     const first = { ending: "run", prune: false, force: false };
     for (const [at, { step, numbers, ending: given, prune, force, isSingle, aside }] of [
@@ -281,6 +285,7 @@ export async function checkHistories(
       for (const item of before.filter(
         (one) => !kept.has(keyOf(one)) && !restored.has(one.place),
       )) {
+        if (unfinished.has(replacementOf(item))) continue;
         const isOwn = owners.get(keyOf(item)).has(world.input);
         const rights = { ...options, force: force || begun.get(keyOf(item)) === world.input };
         assert.ok(mayGo(item, items, isOwn, world, rights), `step ${at}: ${item.place} was lost`);
@@ -288,6 +293,9 @@ export async function checkHistories(
       const isReplaced = (item) => mayGo(item, items, false, world, { force });
       if (!report && !isTar)
         for (const item of items.filter(isReplaced)) begun.set(keyOf(item), world.input);
+      for (const item of report || isTar ? [] : items)
+        if (mayGo(item, items, owners.get(keyOf(item)).has(world.input), world, { force }))
+          unfinished.add(replacementOf(item));
       before = items;
       if (!report) continue;
       const isClean = checkResults(
