@@ -99,7 +99,7 @@ test("four machines that share only the bucket end as one does", async () => {
 });
 
 test("a second machine, with its checkout at another path, replaces an edited picture's output", async () => {
-  const [small, large] = [await jpeg(90, 90), await jpeg(300, 200)];
+  const [small, large] = [await jpeg(90, 90), await jpeg(200, 300)];
   for (const [round, flags] of [[], ["--tar", 20]].entries()) {
     const run = (files, prefix, ...more) =>
       folder(files).run("in", store.url(`${prefix}${round}`), ...flags, ...more);

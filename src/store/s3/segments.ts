@@ -2,8 +2,9 @@
  * Stores the journal in a bucket. An object cannot be appended to, so each flush writes a new
  * object, called a segment.
  */
-import { writeFile } from "node:fs/promises";
+import { createWriteStream } from "node:fs";
 import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import pRetry from "p-retry";
 import { type Failure, reasonOf, ThumbsError } from "../../basics/errors.ts";
@@ -107,7 +108,7 @@ export class BucketSegments implements Segments {
           .map(toLine)
           .join("");
     }
-    await writeFile(path, text());
+    await pipeline(text(), createWriteStream(path));
     const key = `${this.prefix}journal-${this.runId}.merged.log`;
     // No other run uses this key, so the write needs no condition.
     await upload(bucket, { key, path }, (write) => write({}));
