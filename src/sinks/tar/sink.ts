@@ -141,7 +141,7 @@ export async function tarSink(
     } else if (spare.length > 0)
       addNote(
         summary,
-        `the shards from ${spare[0].names[0]} onwards are left over from an earlier run; --prune removes them`,
+        `the shards from ${spare[0].names[0]} on are left over from an earlier run; --prune removes them`,
       );
   }
 
