@@ -20,6 +20,8 @@ export interface Frames extends Pixels<Buffer> {
 /** One frame of an animation at the source's size. The next is painted onto the same `canvas`. */
 export interface PaintedFrame {
   canvas: Pixels<Buffer>;
+  /** The same pixels, as encoders/colours.ts packs them. */
+  colours: Int32Array;
   /** Undefined if the frame repeats the one before. The first frame changes the whole canvas. */
   changed?: Region;
 }

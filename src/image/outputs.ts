@@ -1,16 +1,19 @@
 /** A picture's steps: decode → trim → colour and resize → watermark → encode → fit its bytes → tag. */
+import { remembered } from "../basics/collections.ts";
 import { ThumbsError } from "../basics/errors.ts";
 import { type Dimensions, outputSize } from "../plan/geometry.ts";
-import type { Recipe } from "../plan/recipe.ts";
+import { editsPixels, type Recipe } from "../plan/recipe.ts";
 import type { Picture } from "./decoders/picture.ts";
-import { encode, looksAtPixels } from "./encode.ts";
-import { encodePlain } from "./encoders/plain.ts";
+import { encode, goesByChanges, looksAtPixels, type SourceKind } from "./encode.ts";
+import { encodeAnimation, encodePlain, isLossyWebp } from "./encoders/plain.ts";
+import type { Oversized } from "./encoders/smaller.ts";
 import { copyOfSource } from "./encoders/source-copy.ts";
 import { type Frames, framesInput, type Resized, toFrames } from "./frames.ts";
 import type { Job, Placeholder } from "./job.ts";
 import { PLACEHOLDER_RECIPE, placeholderOf } from "./placeholder.ts";
 import { type Resize, resized } from "./resize.ts";
 import type { SourceFile } from "./source-file.ts";
+import type { Trimmer } from "./trim/trim.ts";
 import { addWatermark } from "./watermark.ts";
 
 export interface Opened {
@@ -30,84 +33,164 @@ export interface Outputs {
   placeholder?: Placeholder;
 }
 
-export async function makeOutputs(source: Opened, resizes: Resize[]): Promise<Outputs> {
-  const { job, format, picture } = source;
-  const outputs: Outputs = { encoded: new Map() };
-  const whole = resizes.filter(({ trim }) => !trim);
-  const decoded = whole.length > 0 ? await picture.decode(whole) : [];
-  for (const [index, resize] of whole.entries())
-    await addOutputs(outputs, source, resize, await resized(decoded[index], resize, picture));
-  if (whole.length === resizes.length) return outputs;
+/** A resized picture, ready to be encoded any number of times. */
+type Encoder = Pick<Oversized, "encode" | "getFrames">;
 
-  const trimmed = (await import("./trim/trim.ts")).trimmer(picture, format, job.maxPixels);
-  for (const planned of resizes.filter(({ trim }) => trim)) {
-    const { resize, picture } = await trimmed(planned);
-    await addOutputs(outputs, source, resize, picture);
-  }
+/**
+ * A worker takes several jobs at once, so that it has something to do while sharp works. A large
+ * PNG keeps a core busy by itself, and three at once would hold three times the memory.
+ */
+const LARGE_PIXELS = 1e6;
+let largePngs: Promise<unknown> = Promise.resolve();
+
+export function makeOutputs(source: Opened, resizes: Resize[]): Promise<Outputs> {
+  const { format, picture } = source;
+  if (format !== "png" || picture.width * picture.height < LARGE_PIXELS)
+    return makeAll(source, resizes);
+  const outputs = largePngs.then(() => makeAll(source, resizes));
+  largePngs = outputs.then(
+    () => {},
+    () => {},
+  );
   return outputs;
 }
 
-async function addOutputs(outputs: Outputs, source: Opened, resize: Resize, picture: Resized) {
-  const { watermark, recipes } = resize;
-  const size = outputSize(resize.layout);
-  const frames = needsFrames(resize, picture, source.format) ? await toFrames(picture) : undefined;
-  if (frames && watermark) await addWatermark(frames, watermark, source.job.scratch);
+async function makeAll(source: Opened, planned: Resize[]): Promise<Outputs> {
+  const { job, format, picture } = source;
+  const outputs: Outputs = { encoded: new Map() };
+  const { resizes, twins } = withoutTwins(planned);
+  const whole = resizes.filter((resize) => !resize.trim && !goesByChanges(picture, resize));
+  const decoded = whole.length > 0 ? await picture.decode(whole) : [];
+  const changing = resizes.filter((resize) => goesByChanges(picture, resize));
+  const firstFiles = await byChanges(picture, changing);
+  let trimmer: Trimmer | undefined;
+  for (const resize of resizes) {
+    if (changing.includes(resize)) {
+      await addOutputs(outputs, source, resize, changesEncoder(picture, resize, firstFiles));
+    } else if (resize.trim) {
+      trimmer ??= (await import("./trim/trim.ts")).trimmer(picture, format, job.maxPixels);
+      const { resize: trimmed, picture: image } = await trimmer(resize);
+      await addOutputs(outputs, source, trimmed, await encoderOf(source, trimmed, image));
+    } else {
+      const image = await resized(decoded[whole.indexOf(resize)], resize, picture);
+      await addOutputs(outputs, source, resize, await encoderOf(source, resize, image));
+    }
+  }
+  for (const [twin, first] of twins)
+    outputs.encoded.set(twin, outputs.encoded.get(first) as Encoded);
+  return outputs;
+}
 
-  for (const recipe of recipes) {
+/**
+ * A source that is smaller than two of the sizes gives the same output for both. This takes such
+ * recipes out, and maps each to the one that is encoded in its place.
+ */
+function withoutTwins(planned: Resize[]): { resizes: Resize[]; twins: Map<Recipe, Recipe> } {
+  const firsts = new Map<string, Recipe>();
+  const twins = new Map<Recipe, Recipe>();
+  const resizes = planned.map(({ recipes, ...resize }) => ({
+    ...resize,
+    recipes: recipes.filter((recipe) => {
+      // Until a picture has been trimmed, its layout does not say what size it will have.
+      if (recipe.trim || recipe === PLACEHOLDER_RECIPE) return true;
+      const key = JSON.stringify([resize, { ...recipe, width: 0, height: 0, scale: 0 }]);
+      const first = remembered(firsts, key, () => recipe);
+      if (first !== recipe) twins.set(recipe, first);
+      return first === recipe;
+    }),
+  }));
+  return { resizes: resizes.filter(({ recipes }) => recipes.length > 0), twins };
+}
+
+/** Encodes an animation for all the recipes of these resizes in one pass over its frames. */
+async function byChanges({ painted }: Picture, resizes: Resize[]): Promise<Map<Recipe, Buffer>> {
+  const wanted = resizes.flatMap(({ layout, recipes }) =>
+    recipes.map((recipe) => ({ size: layout, recipe })),
+  );
+  if (!painted || wanted.length === 0) return new Map();
+  const files = await (await import("./encoders/changes.ts")).encodeChanges(painted, wanted);
+  return new Map(wanted.map(({ recipe }, index) => [recipe, files[index]]));
+}
+
+const changesEncoder = (picture: Picture, resize: Resize, made: Map<Recipe, Buffer>): Encoder => ({
+  encode: async (recipe) =>
+    made.get(recipe) ??
+    ((await byChanges(picture, [{ ...resize, recipes: [recipe] }])).get(recipe) as Buffer),
+  getFrames: async () =>
+    toFrames(await resized((await picture.decode([resize]))[0], resize, picture)),
+});
+
+async function addOutputs(outputs: Outputs, source: Opened, resize: Resize, encoder: Encoder) {
+  const size = outputSize(resize.layout);
+  for (const recipe of resize.recipes) {
     if (recipe === PLACEHOLDER_RECIPE) {
-      outputs.placeholder = await placeholderOf(frames ? framesInput(frames) : picture.image);
+      outputs.placeholder = await placeholderOf(framesInput(await encoder.getFrames()));
       continue;
     }
-    const file = await (frames
-      ? encode(frames, recipe, source.format)
-      : encodePlain(picture.image, recipe, size));
-    let inHand = frames;
-    const getFrames = async (): Promise<Frames> => {
-      inHand ??= await toFrames(picture);
-      return inHand;
-    };
-    const data = await withinLimits(file, recipe, size, source, getFrames);
+    const file = await encoder.encode(recipe);
+    const data = await withinLimits({ ...encoder, file, recipe }, size, source);
     outputs.encoded.set(recipe, { ...size, data });
   }
 }
 
-/** Where nothing needs its pixels, a picture goes from decoder to encoder in one call to sharp. */
-function needsFrames({ watermark, animated, recipes }: Resize, { isP3 }: Resized, format: string) {
-  const [recipe] = recipes;
-  // A GIF would lose its palette, which is worth a second decode where it has to be made smaller.
-  const mayEncodeAgain = recipe.maxOutput !== undefined && recipe.format !== "gif";
-  const isShared = recipes.length > 1 || mayEncodeAgain;
-  return isShared || isP3 || watermark !== undefined || looksAtPixels(recipe, animated, format);
+/** Fetches the pixels only if they are needed. Otherwise one call to sharp decodes and encodes. */
+async function encoderOf(source: Opened, resize: Resize, picture: Resized): Promise<Encoder> {
+  const { watermark, animated, recipes, layout } = resize;
+  let frames: Frames | undefined;
+  const getFrames = async (): Promise<Frames> => {
+    frames ??= await toFrames(picture);
+    return frames;
+  };
+  // An animation's frames can take gigabytes, so it is decoded again for each encoding.
+  const isShared = !animated && (recipes.length > 1 || recipes[0].maxOutput !== undefined);
+  if (isShared || picture.isP3 || looksAtPixels(recipes[0], animated, source.format))
+    await getFrames();
+  if (watermark) await addWatermark(await getFrames(), watermark, source.job.scratch);
+  const kind = await kindOf(source);
+  return {
+    getFrames,
+    encode(recipe) {
+      if (frames) return encode(frames, recipe, kind);
+      if (animated) return encodeAnimation(picture.image, recipe);
+      return encodePlain(picture.image, recipe, outputSize(layout));
+    },
+  };
+}
+
+const LOSSY_SOURCES = ["jpeg", "avif", "heic", "raw", "video"];
+
+async function kindOf({ format, file }: Opened): Promise<SourceKind> {
+  const isLossy =
+    format === "webp" ? isLossyWebp(await file.whole()) : LOSSY_SOURCES.includes(format);
+  return { format, isLossy };
 }
 
 const smaller = () => import("./encoders/smaller.ts");
 
-/** Gives the file with its metadata, in no more bytes than its source or `maxOutput` allow. */
-async function withinLimits(
-  encoded: Buffer,
-  recipe: Recipe,
-  size: Dimensions,
-  source: Opened,
-  getFrames: () => Promise<Frames>,
-): Promise<Buffer> {
+/** Returns the file with its metadata, in no more bytes than its source or `maxOutput` allow. */
+async function withinLimits(output: Oversized, size: Dimensions, source: Opened): Promise<Buffer> {
+  const { file: encoded, recipe, getFrames } = output;
   const tagged = await tag(encoded, recipe, source);
   const metadataBytes = tagged.length - encoded.length;
   const { maxOutput = Number.POSITIVE_INFINITY } = recipe;
   const cap = maxOutput - metadataBytes;
   let file = encoded;
-  const oversized = async () => ({
-    ...{ file: encoded, recipe, sourceFormat: source.format },
-    frames: await getFrames(),
-  });
 
-  if (isLikeSource(source, recipe, size)) {
+  if (isHeldToSource(source, recipe, size)) {
+    const { format, picture } = source;
     const room = source.file.size - metadataBytes;
-    const bytes = await source.file.whole();
-    file = (await copyOfSource(bytes, encoded, room, recipe, getFrames)) ?? encoded;
-    if (file.length > room && room <= cap)
-      file = await (await smaller()).underSource(await oversized(), room);
+    const isUnscaled = size.width === picture.width && size.height === picture.height;
+    const isSame = isUnscaled && recipe.format === format;
+    if (isSame)
+      file = (await copyOfSource(await source.file.whole(), file, room, recipe, getFrames)) ?? file;
+    if (file.length > room && room <= cap) {
+      const { underSameSource, underSource } = await smaller();
+      file = await (isSame
+        ? underSameSource(output, room)
+        : underSource(output, room, isUnscaled && format === "gif"));
+    }
   }
-  if (file.length > cap) file = await (await smaller()).underCap(await oversized(), cap);
+  if (file.length > cap) file = await (await smaller()).underCap(output, cap);
 
   const data = file === encoded ? tagged : await tag(file, recipe, source);
   if (data.length <= maxOutput) return data;
@@ -118,13 +201,17 @@ async function withinLimits(
   );
 }
 
-/** If so, the output may take no more bytes than its source. An edited picture may need more. */
-const isLikeSource = ({ format, picture }: Opened, recipe: Recipe, size: Dimensions): boolean =>
+/**
+ * Whether the output should take no more bytes than its source. An edited or enlarged picture may
+ * need more, and so may another format, unless it is WebP, which people choose to save bytes.
+ */
+const isHeldToSource = ({ format, picture }: Opened, recipe: Recipe, size: Dimensions): boolean =>
   !recipe.isQualityAsked &&
-  !(recipe.trim || recipe.margin || recipe.sharpen) &&
-  recipe.format === format &&
-  size.width === picture.width &&
-  size.height === picture.height;
+  // A watermark adds little, so it does not count as an edit here.
+  !editsPixels({ ...recipe, watermark: undefined }) &&
+  (recipe.format === format || (recipe.format === "webp" && !picture.isVector)) &&
+  size.width <= picture.width &&
+  size.height <= picture.height;
 
 /** Most runs keep no metadata, and so never load the code for it. */
 let metadata: Promise<typeof import("./metadata/keep.ts")> | undefined;

@@ -1,4 +1,5 @@
 /** Channels that a picture has and does not use. */
+import { isOpaque } from "../alpha.ts";
 import { type Frames, framesInput } from "../frames.ts";
 import type { Pixels } from "../pixels.ts";
 import type { Sharp } from "../sharp.ts";
@@ -6,13 +7,6 @@ import type { Sharp } from "../sharp.ts";
 export function isGrey({ data, channels }: Pixels<Buffer>): boolean {
   for (let at = 0; at < data.length; at += channels) {
     if (data[at] !== data[at + 1] || data[at] !== data[at + 2]) return false;
-  }
-  return true;
-}
-
-function isOpaque({ data, channels }: Pixels<Buffer>): boolean {
-  for (let at = 3; channels === 4 && at < data.length; at += 4) {
-    if (data[at] !== 255) return false;
   }
   return true;
 }

@@ -1,5 +1,6 @@
 /** Tells graphics (screenshots, charts, logos, scans) from photos, by a sample of small blocks. */
 import type { Pixels } from "../pixels.ts";
+import { colourAt, distance } from "./colours.ts";
 
 const BLOCK = 8;
 const MAX_BLOCKS_ACROSS = 16;
@@ -17,8 +18,9 @@ const MAX_TEXTURED = { likely: 0.55, unlikely: 0.25 };
 const CAMERA_FORMATS = ["jpeg", "heic", "raw", "video"];
 
 export function isGraphic(pixels: Pixels<Buffer>, sourceFormat: string): boolean {
+  const { data, channels, width } = pixels;
   const blocks = blockStarts(pixels);
-  const corners = blocks.map((start) => colourAt(pixels, start));
+  const corners = blocks.map((start) => colourAt(data, channels, start));
   const paper = commonest(corners);
   // A photo of the night sky, of snow or in black and white can look drawn, and needs a clearer case.
   const isLikely =
@@ -29,7 +31,7 @@ export function isGraphic(pixels: Pixels<Buffer>, sourceFormat: string): boolean
 
   const counts = { plain: 0, drawn: 0, textured: 0 };
   for (const start of blocks) {
-    counts[kindOf(pixels, start, paper)]++;
+    counts[kindOf(data, channels, width, start, paper)]++;
     if (counts.textured > limit * blocks.length) return false;
   }
   return counts.drawn > 0 && counts.textured <= limit * (counts.textured + counts.drawn);
@@ -45,21 +47,6 @@ function blockStarts({ width, height }: Pixels): number[] {
   return spread(height).flatMap((top) => lefts.map((left) => top * width + left));
 }
 
-/** As one word, which is 0 for whatever is invisible. */
-export function colourAt({ data, channels }: Pixels<Buffer>, index: number): number {
-  const at = index * channels;
-  const alpha = channels === 4 ? data[at + 3] : 255;
-  return alpha && (alpha << 24) | (data[at] << 16) | (data[at + 1] << 8) | data[at + 2];
-}
-
-const distance = (a: number, b: number): number =>
-  Math.max(
-    Math.abs((a >>> 24) - (b >>> 24)),
-    Math.abs(((a >> 16) & 255) - ((b >> 16) & 255)),
-    Math.abs(((a >> 8) & 255) - ((b >> 8) & 255)),
-    Math.abs((a & 255) - (b & 255)),
-  );
-
 function commonest(colours: number[]): number {
   const counts = new Map<number, number>();
   let best = 0;
@@ -72,16 +59,15 @@ function commonest(colours: number[]): number {
 }
 
 /** `plain` blocks, which are blank or smooth, turn up in both kinds of picture. */
-function kindOf(pixels: Pixels<Buffer>, start: number, paper: number) {
-  const { width } = pixels;
+function kindOf(data: Buffer, channels: number, width: number, start: number, paper: number) {
   let repeats = 0;
   let papers = 0;
   let steepest = 0;
   for (let row = start; row < start + BLOCK * width; row += width) {
-    let left = colourAt(pixels, row - 1);
+    let left = colourAt(data, channels, row - 1);
     for (let index = row; index < row + BLOCK; index++) {
-      const colour = colourAt(pixels, index);
-      const above = colourAt(pixels, index - width);
+      const colour = colourAt(data, channels, index);
+      const above = colourAt(data, channels, index - width);
       if (colour === left || colour === above) repeats++;
       if (distance(colour, paper) <= PAPER_NOISE) papers++;
       steepest = Math.max(steepest, distance(colour, left), distance(colour, above));

@@ -1,38 +1,90 @@
-/** Screenshots, charts, logos and scans. No one way is best for all, so a few are tried. */
+/** Encodes graphics (screenshots, charts, logos and scans), which usually fit in a palette. */
+import { deflateSync } from "node:zlib";
 import type { Recipe } from "../../plan/recipe.ts";
+import { bytesOf, uintBE } from "../containers/bytes.ts";
+import { writePng } from "../containers/png.ts";
 import { type Frames, framesInput } from "../frames.ts";
 import { inFewestChannels, isGrey } from "./channels.ts";
-import { withPalette } from "./palette.ts";
-import { encodePlain, LEVELS, smallest, toPng } from "./plain.ts";
+import { coloursOf, rgbaOf } from "./colours.ts";
+import { type Paletted, paletteApplied, paletteBytes, withPalette } from "./palette.ts";
+import { LEVELS, losslessWebpOptions, smallest, toPng } from "./plain.ts";
 
-/** How many times a lossy WebP's bytes are worth spending on crisp edges. */
-const MAX_CRISP_COST = 2.5;
 /** In a file this small, the palette itself can take more bytes than it saves. */
-const TINY_BYTES = 4000;
+const TINY_BYTES = 1500;
+const PNG_PALETTE_TYPE = 3;
+/** Up to this many bits a pixel, a lossless WebP is kept without trying a lossy one. */
+const CHEAP_BITS = 1;
+/** Sharp edges are worth this many times the bytes of a lossy WebP. */
+const MAX_CRISP_COST = 1.5;
 
 export async function graphicPng(pixels: Frames, recipe: Recipe): Promise<Buffer> {
-  const paletted = await withPalette(pixels, recipe);
-  if (paletted && paletted.png.length > TINY_BYTES && recipe.effort !== "best") return paletted.png;
-  // Text is smaller unfiltered, and gradients filtered.
   const compressionLevel = recipe.effort === "best" ? 9 : 6;
-  const files: Buffer[] = [];
+  const paletted = withPalette(coloursOf(pixels), pixels.width, recipe);
+  // A palette has one entry for all invisible pixels, whatever colours they hide.
+  const dropsHidden = (one: Paletted): boolean =>
+    recipe.lossless && pixels.channels === 4 && !rgbaOf(paletteApplied(one)).equals(pixels.data);
+  const files =
+    paletted && !dropsHidden(paletted) ? [palettePng(paletted, pixels, compressionLevel)] : [];
+  if (files[0]?.length > TINY_BYTES && recipe.effort !== "best") return files[0];
+  // Text is smaller unfiltered, and gradients filtered.
   for (const adaptiveFiltering of [false, true])
     files.push(await toPng(inFewestChannels(pixels), { adaptiveFiltering, compressionLevel }));
-  return smallest(paletted ? [...files, paletted.png] : files);
+  return smallest(files);
 }
 
-/** Lossy WebP holds colour at half the resolution, which smears coloured text at any quality. */
-export async function graphicWebp(pixels: Frames, recipe: Recipe): Promise<Buffer> {
-  if (recipe.lossless || isGrey(pixels)) return encodePlain(framesInput(pixels), recipe, pixels);
-  const effort = LEVELS.webp[recipe.effort];
-  const lossy = (smartSubsample: boolean): Promise<Buffer> =>
-    framesInput(pixels).webp({ quality: recipe.quality, effort, smartSubsample }).toBuffer();
-  if (recipe.isQualityAsked) return lossy(true);
+/** sharp cannot be given a palette, so the file is put together here. */
+function palettePng(paletted: Paletted, { width, height, profile }: Frames, level: number): Buffer {
+  const { palette, indices } = paletted;
+  const bits = [1, 2, 4].find((depth) => palette.length <= 2 ** depth) ?? 8;
+  const alphas = [...palette].map((colour) => colour >>> 24);
+  const layout = Buffer.of(bits, PNG_PALETTE_TYPE, 0, 0, 0);
+  const chunks = {
+    IHDR: bytesOf(uintBE(width, 4), uintBE(height, 4), layout),
+    iCCP: profile && bytesOf("icc\0\0", deflateSync(profile)),
+    PLTE: paletteBytes(paletted),
+    tRNS: Buffer.from(alphas.slice(0, alphas.findLastIndex((alpha) => alpha < 255) + 1)),
+    IDAT: deflateSync(packedRows(indices, width, bits), { level }),
+  };
+  return writePng(
+    Object.entries(chunks).flatMap(([type, data]) => (data?.length ? { type, data } : [])),
+  );
+}
 
-  const paletted = await withPalette(pixels, recipe);
-  const crisp = await framesInput(paletted?.pixels ?? pixels)
-    // For near-lossless, the quality is how little a sample may move: 20 is the most.
-    .webp({ effort, ...(paletted ? { lossless: true } : { nearLossless: true, quality: 20 }) })
+function packedRows(indices: Uint8Array, width: number, bits: number): Buffer {
+  // Each row starts with a byte that names its filter, which stays 0 for none.
+  const rowBytes = 1 + Math.ceil((width * bits) / 8);
+  const rows = Buffer.alloc((indices.length / width) * rowBytes);
+  for (let from = 0, row = 1; from < indices.length; row += rowBytes) {
+    for (let bit = 0; bit < width * bits; bit += bits)
+      rows[row + (bit >> 3)] |= indices[from++] << (8 - bits - (bit & 7));
+  }
+  return rows;
+}
+
+/**
+ * Lossy WebP holds colour at half the resolution, which smears coloured text at any quality. So a
+ * graphic is stored losslessly in a palette's colours, unless that takes far more bytes.
+ */
+export async function graphicWebp(pixels: Frames, recipe: Recipe): Promise<Buffer> {
+  const crisp = await paletteWebp(pixels, recipe);
+  if (!crisp) return lossyGraphicWebp(pixels, recipe);
+  if (8 * crisp.length <= CHEAP_BITS * pixels.width * pixels.height) return crisp;
+  const lossy = await lossyGraphicWebp(pixels, recipe);
+  return crisp.length <= MAX_CRISP_COST * lossy.length ? crisp : lossy;
+}
+
+export function lossyGraphicWebp(pixels: Frames, { quality, effort }: Recipe): Promise<Buffer> {
+  const smartSubsample = !isGrey(pixels);
+  const options = { quality, effort: LEVELS.quickWebp[effort], smartSubsample };
+  return framesInput(pixels).webp(options).toBuffer();
+}
+
+/** Returns undefined if no palette suits the picture. */
+export async function paletteWebp(pixels: Frames, recipe: Recipe): Promise<Buffer | undefined> {
+  const paletted = withPalette(coloursOf(pixels), pixels.width, recipe);
+  if (!paletted) return undefined;
+  const data = rgbaOf(paletteApplied(paletted));
+  return framesInput({ ...pixels, channels: 4, data })
+    .webp(losslessWebpOptions(recipe))
     .toBuffer();
-  return crisp.length <= MAX_CRISP_COST * (await lossy(false)).length ? crisp : lossy(true);
 }

@@ -1,66 +1,193 @@
-/** A graphic in 256 colours or fewer, where that does not show. */
-import type { Effort } from "../../plan/formats.ts";
+/**
+ * Chooses a palette by splitting: all colours start in one group, and the group with the largest
+ * error is halved until the picture is close enough. sharp's quantiser takes longer, and cannot be
+ * told to keep gradients smooth or to stop at a given error.
+ */
 import type { Recipe } from "../../plan/recipe.ts";
-import { type Frames, framesInput } from "../frames.ts";
-import type { Pixels } from "../pixels.ts";
-import { colourAt } from "./classify.ts";
-import { decodeLike, psnr } from "./compare.ts";
-import { toPng } from "./plain.ts";
+import { distance } from "./colours.ts";
+import { histogramOf, SMOOTH_STEP } from "./histogram.ts";
 
+/** A picture in which each pixel is a position in a palette. */
 export interface Paletted {
-  png: Buffer;
-  pixels: Frames;
+  /** Colours as colours.ts packs them. If the picture has invisible pixels, theirs is the first. */
+  palette: Int32Array;
+  indices: Uint8Array;
 }
 
-const MIN_PSNR = 44;
-/** No later try makes up for more decibels than this, once a palette is full. */
-const MAX_GAIN = 6;
-/** libimagequant's settings, to be tried in turn. Under a quality of 90, gradients show bands. */
-const TRIES: Record<Effort, { quality: number; effort: number }[]> = {
-  fast: [{ quality: 90, effort: 3 }],
-  normal: [
-    { quality: 90, effort: 4 },
-    { quality: 100, effort: 7 },
-  ],
-  best: [
-    { quality: 90, effort: 10 },
-    { quality: 100, effort: 10 },
-  ],
-};
+/** The PSNR in decibels at which no more colours are added: 49 at quality 100, and 44 at 80. */
+const wantedPsnr = (quality: number): number => 24 + quality / 4;
+/** A full palette is still accepted if it misses that PSNR by this many decibels. */
+const PSNR_SLACK = 5;
+/** A step that runs for fewer pixels than this does not show as a line. */
+const MIN_BAND_LENGTH = 32;
+const PALETTE_SIZE = 256;
 /** So few colours were chosen one by one, as in pixel art or a mask, and none may change. */
 const MAX_CHOSEN_COLOURS = 64;
 
-/** Stops counting once there are too many for a palette. */
-export function countColours(pixels: Pixels<Buffer>): number {
-  const seen = new Set<number>();
-  let previous: number | undefined;
-  for (let index = 0; index < pixels.width * pixels.height && seen.size <= 256; index++) {
-    const colour = colourAt(pixels, index);
-    if (colour !== previous) seen.add(colour);
-    previous = colour;
-  }
-  return seen.size;
+/** Colours that share one palette entry. */
+interface Group {
+  ids: Uint16Array;
+  colour: number;
+  /** The weighted sum of squared errors. */
+  error: number;
+  /** The channel in which the colours differ most, and their mean in that channel. */
+  axis: number;
+  middle: number;
 }
 
-export async function withPalette(
-  source: Frames,
-  { lossless, effort }: Pick<Recipe, "lossless" | "effort">,
-): Promise<Paletted | undefined> {
-  const count = countColours(source);
-  if (lossless && count > 256) return undefined;
-  const isExact = lossless || count <= MAX_CHOSEN_COLOURS;
-  // sharp rounds the number of colours down to a bit depth.
-  const colours = [2, 4, 16].find((most) => count <= most) ?? 256;
-  const compressionLevel = effort === "best" ? 9 : 6;
-  for (const settings of isExact ? [{ quality: 100, effort: 10 }] : TRIES[effort]) {
-    // Dithering is noise: it would double the bytes and lower the PSNR.
-    const options = { ...settings, palette: true, dither: 0, colours, compressionLevel };
-    const png = await toPng(framesInput(source), options);
-    const pixels = { ...source, ...(await decodeLike(png, source)) };
-    if (lossless) return pixels.data.equals(source.data) ? { png, pixels } : undefined;
-    const score = psnr(source, pixels);
-    if (score >= MIN_PSNR) return { png, pixels };
-    if (score < MIN_PSNR - MAX_GAIN) break;
+/** Returns undefined if a full palette is not faithful enough, or cuts a gradient into bands. */
+export function withPalette(
+  pixels: Int32Array,
+  width: number,
+  { quality, lossless }: Pick<Recipe, "quality" | "lossless">,
+  keepsFewColours = true,
+): Paletted | undefined {
+  const histogram = histogramOf(pixels, width, lossless ? PALETTE_SIZE : undefined);
+  if (!histogram) return undefined;
+  const { colours, counts, weights, ids, borders } = histogram;
+  const points = pointsOf(colours);
+  const invisible = colours.indexOf(0);
+  const peak = 3 * 255 ** 2 * (pixels.length - (invisible < 0 ? 0 : counts[invisible]));
+  const errorAt = (psnr: number): number => peak / 10 ** (psnr / 10);
+  const isExact = lossless || (keepsFewColours && colours.length <= MAX_CHOSEN_COLOURS);
+  const allowedError = isExact ? 0 : errorAt(wantedPsnr(quality));
+
+  const groups: Group[] = [];
+  const indexOf = new Uint8Array(colours.length);
+  const place = (members: Uint16Array, index: number): void => {
+    if (members.length > 0) groups[index] = groupOf(members, points, colours, weights);
+    for (let at = 0; at < members.length; at++) indexOf[members[at]] = index;
+  };
+  const split = (members: Uint16Array, index: number, axis: number, middle: number): void => {
+    const lowCount = partition(members, points, axis, middle);
+    place(members.subarray(0, lowCount), index);
+    place(members.subarray(lowCount), groups.length);
+  };
+
+  // The first split sets the invisible colour apart, by its alpha of 0.
+  split(
+    new Uint16Array(colours.length).map((_, id) => id),
+    0,
+    3,
+    0.5,
+  );
+  while (groups.length < PALETTE_SIZE) {
+    if (groups.reduce((sum, { error }) => sum + error, 0) <= allowedError) break;
+    const worst = groups.reduce((a, b) => (b.error > a.error ? b : a));
+    split(worst.ids, groups.indexOf(worst), worst.axis, worst.middle);
   }
-  return undefined;
+  for (;;) {
+    const banded = bandedGroups(groups, indexOf, borders);
+    if (banded.length === 0) break;
+    if (groups.length + banded.length > PALETTE_SIZE) return undefined;
+    for (const group of banded) split(group.ids, groups.indexOf(group), group.axis, group.middle);
+  }
+
+  const palette = Int32Array.from(groups, ({ colour }) => colour);
+  const error = squaredError(points, counts, pointsOf(palette), indexOf);
+  if (error > errorAt(wantedPsnr(quality) - PSNR_SLACK)) return undefined;
+  return { palette, indices: indicesOf(ids, indexOf) };
 }
+
+/** The groups along whose border a smooth gradient now has a step that shows as a line. */
+function bandedGroups(groups: Group[], indexOf: Uint8Array, borders: Map<number, number>): Group[] {
+  const lengths = new Map<Group, number>();
+  for (const [pair, length] of borders) {
+    const [a, b] = [groups[indexOf[pair >>> 16]], groups[indexOf[pair & 0xffff]]];
+    if (distance(a.colour, b.colour) <= SMOOTH_STEP) continue;
+    const coarser = a.error > b.error ? a : b;
+    lengths.set(coarser, (lengths.get(coarser) ?? 0) + length);
+  }
+  return groups.filter((group) => (lengths.get(group) ?? 0) >= MIN_BAND_LENGTH);
+}
+
+/** Four numbers for each colour: its red, green and blue as they show over mid-grey, and its alpha. */
+function pointsOf(colours: Int32Array): Float32Array {
+  const points = new Float32Array(4 * colours.length);
+  for (let at = 0; at < points.length; at++) {
+    const alpha = colours[at >> 2] >>> 24;
+    const level = (colours[at >> 2] >> (8 * (at & 3))) & 255;
+    points[at] = (at & 3) === 3 ? alpha : ((level - 127.5) * alpha) / 255;
+  }
+  return points;
+}
+
+/** Moves the ids that lie below `middle` in one channel to the front, and returns their number. */
+function partition(ids: Uint16Array, points: Float32Array, axis: number, middle: number): number {
+  let count = 0;
+  for (let at = 0; at < ids.length; at++) {
+    const id = ids[at];
+    if (points[4 * id + axis] >= middle) continue;
+    ids[at] = ids[count];
+    ids[count++] = id;
+  }
+  return count;
+}
+
+function groupOf(
+  ids: Uint16Array,
+  points: Float32Array,
+  colours: Int32Array,
+  weights: Float64Array,
+): Group {
+  let total = 0;
+  let heaviest = ids[0];
+  for (let at = 0; at < ids.length; at++) {
+    total += weights[ids[at]];
+    if (weights[ids[at]] > weights[heaviest]) heaviest = ids[at];
+  }
+  const group = { ids, colour: 0, error: 0, axis: 0, middle: 0 };
+  // Alpha comes first, because the other channels are divided by it.
+  for (let axis = 3, alpha = 0, widest = 0; axis >= 0; axis--) {
+    // Measuring from one of the colours makes the error exactly 0 in a channel where all agree.
+    const origin = points[4 * heaviest + axis];
+    let sum = 0;
+    let squares = 0;
+    for (let at = 0; at < ids.length; at++) {
+      const value = points[4 * ids[at] + axis] - origin;
+      sum += weights[ids[at]] * value;
+      squares += weights[ids[at]] * value * value;
+    }
+    const mean = origin + sum / total;
+    const error = squares - (sum * sum) / total;
+    if (axis === 3) alpha = mean;
+    group.colour |= Math.round(axis === 3 ? alpha : (mean * 255) / alpha + 127.5) << (8 * axis);
+    group.error += error;
+    if (error <= widest) continue;
+    widest = error;
+    group.axis = axis;
+    group.middle = mean;
+  }
+  // A background or a fill outweighs the rest of its group, and so keeps its exact colour.
+  if (2 * weights[heaviest] > total) group.colour = colours[heaviest];
+  return group;
+}
+
+function squaredError(
+  points: Float32Array,
+  counts: Float64Array,
+  chosen: Float32Array,
+  indexOf: Uint8Array,
+): number {
+  let error = 0;
+  for (let at = 0; at < points.length; at++)
+    error += counts[at >> 2] * (points[at] - chosen[4 * indexOf[at >> 2] + (at & 3)]) ** 2;
+  return error;
+}
+
+function indicesOf(ids: Uint16Array, indexOf: Uint8Array): Uint8Array {
+  const indices = new Uint8Array(ids.length);
+  for (let at = 0; at < ids.length; at++) indices[at] = indexOf[ids[at]];
+  return indices;
+}
+
+/** Each pixel's colour, for an encoder that takes no palette. */
+export function paletteApplied({ palette, indices }: Paletted): Int32Array {
+  const colours = new Int32Array(indices.length);
+  for (let at = 0; at < indices.length; at++) colours[at] = palette[indices[at]];
+  return colours;
+}
+
+/** The palette as the bytes of red, green and blue that PNG and GIF store. */
+export const paletteBytes = ({ palette }: Paletted): Buffer =>
+  Buffer.from([...palette].flatMap((colour) => [colour, colour >> 8, colour >> 16]));

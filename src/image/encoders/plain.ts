@@ -1,7 +1,8 @@
 /** Each format's encoder, with the settings that suit a photo. */
-import type { Effort, Format } from "../../plan/formats.ts";
+import type { Effort } from "../../plan/formats.ts";
 import type { Dimensions } from "../../plan/geometry.ts";
 import type { Recipe } from "../../plan/recipe.ts";
+import { webpChunks } from "../containers/webp.ts";
 import type { Sharp } from "../sharp.ts";
 
 /** Each codec's own scale. docs/pictures.md has what they cost and save. */
@@ -11,7 +12,11 @@ export const LEVELS = {
   // Effort 4 takes 4.5 times as long as 3, for the same bytes and 0.26 dB.
   avif: { fast: 2, normal: 3, best: 6 },
   gif: { fast: 1, normal: 7, best: 10 },
-} satisfies Partial<Record<Format, Record<Effort, number>>>;
+  // For graphics and animations, effort 2 halves the time of effort 4, for 3% more bytes.
+  quickWebp: { fast: 2, normal: 2, best: 6 },
+  losslessWebp: { fast: 1, normal: 1, best: 5 },
+  animatedGif: { fast: 1, normal: 1, best: 10 },
+} satisfies Record<string, Record<Effort, number>>;
 
 /** A progressive JPEG is 3% smaller and takes twice as long to encode. */
 const MAX_BASELINE_PIXELS = 1920 * 1080;
@@ -24,9 +29,31 @@ export function encodePlain(image: Sharp, recipe: Recipe, size: Dimensions): Pro
 
   if (format === "webp") image.webp({ quality, lossless, effort: LEVELS.webp[effort] });
   else if (format === "avif") image.avif({ quality, lossless, effort: LEVELS.avif[effort] });
-  else if (format === "gif") image.gif({ keepDuplicateFrames: true, effort: LEVELS.gif[effort] });
+  else if (format === "gif") image.gif({ reuse: false, effort: LEVELS.gif[effort] });
   else image.jpeg(jpegOptions(recipe, size));
   return image.toBuffer();
+}
+
+/** In a lossless WebP, the quality says how long to search for repeats. */
+export const losslessWebpOptions = ({ effort }: Recipe) => ({
+  ...{ lossless: true, quality: 25 },
+  effort: LEVELS.losslessWebp[effort],
+});
+
+/** The levels by which a pixel may differ from the frame before and not be stored again. */
+export const frameTolerance = ({ quality }: Recipe): number =>
+  Math.min(6, Math.max(2, (100 - quality) / 5));
+
+/** Encodes every frame in full. This is for the animations that changes.ts does not take. */
+export function encodeAnimation(image: Sharp, recipe: Recipe): Promise<Buffer> {
+  const { format, quality, lossless, effort } = recipe;
+  if (format === "webp" && lossless) return image.webp(losslessWebpOptions(recipe)).toBuffer();
+  if (format === "webp")
+    return image.webp({ quality, lossless, effort: LEVELS.quickWebp[effort] }).toBuffer();
+  // The source's own palette lacks the colours that resizing mixes, so it is not reused.
+  const options = { keepDuplicateFrames: true, reuse: false, effort: LEVELS.animatedGif[effort] };
+  const interFrameMaxError = 2 * frameTolerance(recipe);
+  return image.gif({ ...options, interFrameMaxError, dither: quality < 100 ? 0 : 0.5 }).toBuffer();
 }
 
 function jpegOptions(recipe: Recipe, { width, height }: Dimensions): Parameters<Sharp["jpeg"]>[0] {
@@ -49,3 +76,7 @@ export async function toPng(image: Sharp, options: Parameters<Sharp["png"]>[0]):
 /** The first of them, where several tie. */
 export const smallest = (files: Buffer[]): Buffer =>
   files.reduce((best, file) => (file.length < best.length ? file : best));
+
+/** Whether the file is a still WebP with lossy compression. */
+export const isLossyWebp = (file: Buffer): boolean =>
+  webpChunks(file).chunks.some(({ type }) => type === "VP8 ");

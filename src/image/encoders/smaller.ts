@@ -1,14 +1,13 @@
 /** Encodes a picture again to fit in so many bytes: those of its source, or `maxOutput`. */
 import { type Format, FULL_CHROMA_QUALITY } from "../../plan/formats.ts";
 import type { Recipe } from "../../plan/recipe.ts";
-import { webpChunks } from "../containers/webp.ts";
-import { encode } from "../encode.ts";
 import { type Frames, framesInput } from "../frames.ts";
 import { rawInput } from "../pixels.ts";
+import { coloursOf } from "./colours.ts";
 import { decodeLike } from "./compare.ts";
 import { graphicPng } from "./graphics.ts";
-import { countColours } from "./palette.ts";
-import { LEVELS, smallest, toPng } from "./plain.ts";
+import { histogramOf } from "./histogram.ts";
+import { isLossyWebp, LEVELS, smallest, toPng } from "./plain.ts";
 import { highestThatFits } from "./search.ts";
 
 /** Under these, blocks, smears or bands are plain to see. For PNG and GIF it is a palette's. */
@@ -21,35 +20,77 @@ const MAX_ROUNDING_GAIN = 0.6;
 /** At the lowest quality, the levels by which a GIF's pixel may differ and keep the last frame's. */
 const MAX_FRAME_ERROR = 16;
 
+/** Qualities that are tried in turn to get under a source's bytes. The loss hardly shows at these. */
+const SAFE_QUALITIES: Record<Format, number[]> = {
+  jpeg: [70, 60],
+  webp: [70, 60],
+  avif: [40],
+  png: [80, 65],
+  gif: [55, 20],
+};
+/** Those qualities never save more than this share of a file, except in a PNG. */
+const MAX_SAFE_GAIN: Record<Format, number> = {
+  jpeg: 0.4,
+  webp: 0.5,
+  avif: 0.4,
+  png: 1,
+  gif: 0.75,
+};
+
 export interface Oversized {
-  /** As first encoded. */
+  /** The output as it was first encoded. */
   file: Buffer;
-  frames: Frames;
   recipe: Recipe;
-  sourceFormat: string;
+  /** Encodes the same picture with other settings. */
+  encode(recipe: Recipe): Promise<Buffer>;
+  getFrames(): Promise<Frames>;
 }
 
-/** A source's bytes are worth no visible loss: what cannot fit without it stays larger. */
-export async function underSource(output: Oversized, room: number): Promise<Buffer> {
-  const { file, frames, recipe } = output;
-  if (recipe.format === "png") return smallest([file, await smallerPng(frames, recipe, room)]);
+/** For a resized or converted picture. What cannot fit in `room` bytes without visible loss stays larger. */
+export async function underSource(
+  output: Oversized,
+  room: number,
+  isUnscaledGif: boolean,
+): Promise<Buffer> {
+  const { file, recipe } = output;
+  const { format } = recipe;
+  if (recipe.lossless) return file;
+  const isInReach = room >= file.length * (1 - MAX_SAFE_GAIN[format]);
+  const tries = isInReach ? SAFE_QUALITIES[format].map((quality) => ({ ...recipe, quality })) : [];
+  // A GIF's own pixels nearly always take fewer bytes as a lossless WebP than they did in the GIF.
+  if (isUnscaledGif) tries.push({ ...recipe, lossless: true });
+  const files: Buffer[] = [];
+  for (const settings of tries) {
+    // A PNG that outweighs its source needs a palette, even if it looks like a photo.
+    const next = await (format === "png"
+      ? graphicPng(await output.getFrames(), settings)
+      : output.encode(settings));
+    if (next.length <= room) return next;
+    files.push(next);
+  }
+  // If nothing fits, only a large saving is worth the lower quality.
+  return files.find((one) => one.length < file.length / 2) ?? file;
+}
+
+/** For a picture in its source's size and format, which the source shows to fit in `room` bytes. */
+export async function underSameSource(output: Oversized, room: number): Promise<Buffer> {
+  const { file, recipe } = output;
+  if (recipe.format === "png")
+    return smallest([file, await smallerPng(await output.getFrames(), recipe, room)]);
   if (recipe.lossless || recipe.format === "gif") return file;
   // A source that is so small had a low quality itself, unless it is a logo that takes the bytes.
-  const lower = await atLowerQuality(
-    output,
-    room,
-    recipe.watermark ? LOWEST_DECENT[recipe.format] : 1,
-  );
+  const lowest = recipe.watermark ? LOWEST_DECENT[recipe.format] : 1;
+  const lower = await atLowerQuality(output, room, lowest);
   return lower.length <= room ? lower : file;
 }
 
 /** Where nothing decent fits, it gives the smallest file that was reached. */
 export async function underCap(output: Oversized, room: number): Promise<Buffer> {
-  const { frames, recipe } = output;
+  const { recipe } = output;
   const { format, lossless } = recipe;
   let { file } = output;
   if (format === "png" && (lossless || room > file.length * (1 - MAX_ROUNDING_GAIN)))
-    file = smallest([file, await smallerPng(frames, recipe, room)]);
+    file = smallest([file, await smallerPng(await output.getFrames(), recipe, room)]);
   if (lossless || file.length <= room) return file;
   const lowest = Math.min(LOWEST_DECENT[format], recipe.quality);
   const search = format === "png" || format === "gif" ? withFewerColours : atLowerQuality;
@@ -57,23 +98,24 @@ export async function underCap(output: Oversized, room: number): Promise<Buffer>
 }
 
 function atLowerQuality(output: Oversized, room: number, lowest: number): Promise<Buffer> {
-  const { file, frames, recipe, sourceFormat } = output;
+  const { file, recipe } = output;
   const { format, quality: highest } = recipe;
   // A graphic's first WebP can be lossless, which says nothing of its size at any quality.
-  const isCrisp = format === "webp" && webpChunks(file).chunks.some(({ type }) => type === "VP8L");
+  const isCrisp = format === "webp" && !isLossyWebp(file);
   return highestThatFits({
     ...{ format, room, lowest, highest },
     first: isCrisp ? undefined : file,
     encode(quality) {
       const fullChroma = quality >= FULL_CHROMA_QUALITY ? recipe.fullChroma : undefined;
-      return encode(frames, { ...recipe, quality, fullChroma, isQualityAsked: true }, sourceFormat);
+      return output.encode({ ...recipe, quality, fullChroma, isQualityAsked: true });
     },
   });
 }
 
 /** sharp cannot set a number of colours between 16 and 256, but its PNG palette takes a quality. */
 async function withFewerColours(output: Oversized, room: number, lowest: number): Promise<Buffer> {
-  const { frames, recipe } = output;
+  const { recipe } = output;
+  const frames = await output.getFrames();
   const { format } = recipe;
   const isPng = format === "png";
   // A GIF compresses dithering poorly, and cannot carry it from one frame to the next.
@@ -85,7 +127,7 @@ async function withFewerColours(output: Oversized, room: number, lowest: number)
   const fileOf = async (png: Buffer, quality: number): Promise<Buffer> => {
     if (isPng) return png;
     const interFrameMaxError = MAX_FRAME_ERROR * (1 - quality / 100);
-    const effort = LEVELS.gif[recipe.effort];
+    const effort = LEVELS[frames.animation ? "animatedGif" : "gif"][recipe.effort];
     return framesInput({ ...frames, ...(await decodeLike(png, frames)) })
       .gif({ keepDuplicateFrames: true, effort, dither: 0, interFrameMaxError })
       .toBuffer();
@@ -98,7 +140,8 @@ async function withFewerColours(output: Oversized, room: number, lowest: number)
   for (const quality of LAST_PALETTES) {
     if (file.length <= room) break;
     const png = await paletted(quality);
-    if (countColours(await decodeLike(png, frames)) < FEWEST_COLOURS[isPng ? "png" : "gif"]) break;
+    const fewest = FEWEST_COLOURS[isPng ? "png" : "gif"];
+    if (histogramOf(coloursOf(await decodeLike(png, frames)), frames.width, fewest - 1)) break;
     file = smallest([file, await fileOf(png, quality)]);
   }
   return file;

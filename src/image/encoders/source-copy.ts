@@ -1,5 +1,5 @@
 /** A source's own pixel data, which loses nothing, for an output of the same size and format. */
-import type { Recipe } from "../../plan/recipe.ts";
+import { editsPixels, type Recipe } from "../../plan/recipe.ts";
 import type { Frames } from "../frames.ts";
 import { decodeLike } from "./compare.ts";
 import { stripped } from "./strip.ts";
@@ -16,13 +16,13 @@ export async function copyOfSource(
   recipe: Recipe,
   getFrames: () => Promise<Frames>,
 ): Promise<Buffer | undefined> {
-  const { format, watermark, sharpen, margin, trim } = recipe;
-  if (watermark || sharpen || margin) return undefined;
+  const { format } = recipe;
+  if (editsPixels(recipe)) return undefined;
   const bare = stripped(source, format);
   if (!bare || bare.length > Math.min(encoded.length, room)) return undefined;
   const isSame =
     format === "gif"
-      ? !trim && isSameGif(bare, encoded)
+      ? isSameGif(bare, encoded)
       : await showsTheSame(bare, await getFrames(), recipe);
   return isSame ? bare : undefined;
 }

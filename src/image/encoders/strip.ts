@@ -1,6 +1,6 @@
 /** A file with only the parts that hold its pixels. Whatever is not listed here is dropped. */
 import type { Format } from "../../plan/formats.ts";
-import { BLOCK, gifBlocks, isImage, isLoopCount } from "../containers/gif.ts";
+import { BLOCK, gifBlocks, isGraphicControl, isImage, isLoopCount } from "../containers/gif.ts";
 import { MARKER, nextSegment } from "../containers/jpeg.ts";
 import { readChunks, writePng } from "../containers/png.ts";
 import { readerOf } from "../containers/tiff.ts";
@@ -46,14 +46,10 @@ const stripWebp = (file: Buffer): Buffer =>
     (flags) => flags & (FLAG.alpha | FLAG.animation),
   );
 
-const GRAPHIC_CONTROL = 0xf9;
-
 function stripGif(file: Buffer): Buffer | undefined {
   const { header, blocks, end } = gifBlocks(file);
   if (file[end] !== BLOCK.trailer) return undefined;
-  const kept = blocks.filter(
-    (one) => isImage(one) || isLoopCount(one) || one[1] === GRAPHIC_CONTROL,
-  );
+  const kept = blocks.filter((one) => isImage(one) || isLoopCount(one) || isGraphicControl(one));
   return Buffer.concat([header, ...kept, Buffer.of(BLOCK.trailer)]);
 }
 

@@ -4,7 +4,7 @@ import { type Directory, firstDirectory, orientationOf, TAG } from "../../contai
 import { exifColour } from "../../metadata/colour-marks.ts";
 import type { SourceFile } from "../../source-file.ts";
 import { truncated } from "../damage.ts";
-import { Segments } from "./segments.ts";
+import { JpegSegments } from "./segments.ts";
 
 /** How the stored samples are to be shown. A container's word replaces the JPEG's own. */
 export interface Overrides {
@@ -16,14 +16,14 @@ export interface Overrides {
 }
 
 /** Has no `frame` if the header is malformed. */
-export function readHeader(bytes: Buffer): Segments {
-  const header = new Segments(bytes);
+export function readHeader(bytes: Buffer): JpegSegments {
+  const header = new JpegSegments(bytes);
   if (!header.nextScan()) header.frame = undefined;
   return header;
 }
 
 /** Reads no more of a file than it takes. */
-export async function readFileHeader(file: SourceFile): Promise<Segments> {
+export async function readFileHeader(file: SourceFile): Promise<JpegSegments> {
   let { bytes } = file;
   for (;;) {
     const header = readHeader(bytes);
@@ -41,7 +41,10 @@ function pixelAspectOf(jfif: Buffer | undefined, exif: Directory | undefined): n
   return jfif && jfif.length >= 7 ? jfif.readUInt16BE(5) / jfif.readUInt16BE(3) : 1;
 }
 
-export function appearanceOf({ exif, icc, jfif, frame }: Segments, given: Overrides): Overrides {
+export function appearanceOf(
+  { exif, icc, jfif, frame }: JpegSegments,
+  given: Overrides,
+): Overrides {
   const tags = firstDirectory(exif);
   const ownColour = (): Colour | undefined =>
     iccColour(icc) ?? (frame?.components.length === 3 ? exifColour(tags) : undefined);

@@ -9,7 +9,7 @@ import { appearanceOf, type Overrides } from "./header.ts";
 import { decodeReduced, type Eighths, reducedScale } from "./reduce.ts";
 import type { Fault } from "./scan.ts";
 import { findFault, MAX_SCANS } from "./scans.ts";
-import { type Frame, Segments } from "./segments.ts";
+import { type Frame, JpegSegments } from "./segments.ts";
 
 const END_MARKER = Buffer.from([0xff, 0xd9]);
 /** A picture that fits the processor's cache is quicker decoded whole than streamed. */
@@ -19,7 +19,7 @@ const SECONDS_PER_PIXEL = 15e-9;
 
 /** A file is not read whole until its pixels are needed. */
 export function jpegPicture(
-  header: Segments,
+  header: JpegSegments,
   frame: Frame,
   source: Buffer | SourceFile,
   overrides: Overrides = {},
@@ -106,7 +106,7 @@ function prepareForSharp(
 }
 
 function checkScans(bytes: Buffer, frame: Frame): void {
-  const file = new Segments(bytes);
+  const file = new JpegSegments(bytes);
   let start = 0;
   for (let scans = 1; file.nextScan(); scans++) {
     // libjpeg would make a pass over the whole picture for each, with no way to stop it.

@@ -6,7 +6,7 @@ import type { SourceFile } from "../../source-file.ts";
 import type { Decoded, Picture, Request } from "../picture.ts";
 import { appearanceOf, readHeader } from "./header.ts";
 import { jpegPicture } from "./picture.ts";
-import type { Segments } from "./segments.ts";
+import type { JpegSegments } from "./segments.ts";
 
 /** CIPA DC-007: the list of pictures, and the class of those that are previews of the first. */
 const MP_ENTRIES = 0xb002;
@@ -17,7 +17,7 @@ const MAX_PREVIEWS = 4;
 const MAX_SHAPE_ERROR = 0.005;
 
 /** Gives the photo's pixels from a preview wherever one will do. */
-export function withPreviews(photo: Picture, header: Segments, file: SourceFile): Picture {
+export function withPreviews(photo: Picture, header: JpegSegments, file: SourceFile): Picture {
   const candidates = previewsIn(header, file);
   const opened: (Picture | undefined)[] = [];
 
@@ -54,7 +54,7 @@ export function withPreviews(photo: Picture, header: Segments, file: SourceFile)
 }
 
 /** A reader for each, from the smallest. */
-function previewsIn({ exif, mpf }: Segments, file: SourceFile): (() => Promise<Buffer>)[] {
+function previewsIn({ exif, mpf }: JpegSegments, file: SourceFile): (() => Promise<Buffer>)[] {
   const readers: (() => Promise<Buffer>)[] = [];
   const first = firstDirectory(exif);
   const second = first?.next;
@@ -87,7 +87,7 @@ function previewsIn({ exif, mpf }: Segments, file: SourceFile): (() => Promise<B
 }
 
 /** A preview is stored the same way up as its photo, and in the same colours. */
-function openPreview(bytes: Buffer, photo: Segments): Picture | undefined {
+function openPreview(bytes: Buffer, photo: JpegSegments): Picture | undefined {
   if (bytes[0] !== 0xff || bytes[1] !== 0xd8) return undefined;
   const header = readHeader(bytes);
   const { frame } = header;

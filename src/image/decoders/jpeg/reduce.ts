@@ -5,7 +5,7 @@ import { zigzagIndex } from "./coefficients.ts";
 import { type Allocate, assemble } from "./planes.ts";
 import type { Fault } from "./scan.ts";
 import { readCoefficients } from "./scans.ts";
-import type { Frame, Segments } from "./segments.ts";
+import type { Frame, JpegSegments } from "./segments.ts";
 
 export type Eighths = 1 | 2 | 3 | 4 | 5 | 6;
 
@@ -40,7 +40,7 @@ export function isReadable({ components, coding }: Frame, adobeTransform = 1): b
 }
 
 /** The smallest scale that serves, if this is a kind of JPEG that the decoder reads. */
-export function reducedScale(header: Segments, shrink: number): Eighths | undefined {
+export function reducedScale(header: JpegSegments, shrink: number): Eighths | undefined {
   const { frame } = header;
   if (!frame || !isReadable(frame, header.adobeTransform)) return undefined;
   const isSmall = frame.width * frame.height < MAX_SMALL_PIXELS;

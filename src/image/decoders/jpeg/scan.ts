@@ -5,7 +5,7 @@ import { loadTable } from "./huffman.ts";
 import { firstZerosFrom, isDamageLeft, zerosAreFlat } from "./leftovers.ts";
 import { passAcRefinement, readAcFirst, readDcFirst, readDcRefinement } from "./progressive.ts";
 import type { BlockSlot, McuReader, ScanState } from "./reader.ts";
-import { type Frame, RST0, type Scan, type Segments } from "./segments.ts";
+import { type Frame, type JpegSegments, RST0, type Scan } from "./segments.ts";
 import { sequentialReader } from "./sequential.ts";
 
 /** What is wrong with a file's pixel data. `unknown` is a file that this decoder cannot judge. */
@@ -55,7 +55,7 @@ function blockSlots(frame: Frame, scan: Scan, grids: Grid[]): BlockSlot[] {
 }
 
 export function readScan(
-  file: Segments,
+  file: JpegSegments,
   frame: Frame,
   scan: Scan,
   grids: Grid[],

@@ -2,7 +2,7 @@
 import { holdsZeroRun } from "./bitstream.ts";
 import { clearCoefficients, type Grid, MAX_COEFFICIENTS } from "./coefficients.ts";
 import { type Fault, mcuGrid, readScan } from "./scan.ts";
-import { Segments } from "./segments.ts";
+import { JpegSegments } from "./segments.ts";
 
 /** Real encoders write about ten. Each costs a pass over the whole picture. */
 export const MAX_SCANS = 100;
@@ -19,7 +19,7 @@ export function findFault(bytes: Buffer): Fault | undefined {
  * `checkAll` also walks the scans that hold none of them. They stand until the next file is read.
  */
 export function readCoefficients(bytes: Buffer, keep: number[], checkAll = false): Grid[] | Fault {
-  const file = new Segments(bytes);
+  const file = new JpegSegments(bytes);
   let scan = file.nextScan();
   const { frame } = file;
   if (!scan || !frame) return file.ending === "eof" ? "truncated" : "unknown";

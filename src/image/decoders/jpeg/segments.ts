@@ -42,7 +42,7 @@ function unsupportedIn(marker: number, bits: number): string | undefined {
 }
 
 /** Walks a file from scan to scan, keeping the tables that are in force. */
-export class Segments {
+export class JpegSegments {
   frame?: Frame;
   exif?: Buffer;
   xmp?: Buffer;

@@ -1,0 +1,71 @@
+/** Joins patches, each encoded as a still WebP, into an animation (RFC 9649). */
+import type { Dimensions } from "../../plan/geometry.ts";
+import type { Recipe } from "../../plan/recipe.ts";
+import { isOpaque } from "../alpha.ts";
+import { bytesOf, uintLE } from "../containers/bytes.ts";
+import { FLAG, webpChunks, writeWebp } from "../containers/webp.ts";
+import { type Pixels, rawInput } from "../pixels.ts";
+import { paletteWebp } from "./graphics.ts";
+import { type PatchWriter, pixelsOfPatch } from "./patch.ts";
+import { encodeAnimation } from "./plain.ts";
+
+const DURATION_AT = 12;
+const MAX_DURATION = 2 ** 24 - 1;
+const NO_BLENDING = 2;
+const RIFF_BYTES = 12;
+const SAMPLE_EVERY = 12;
+/** In a moving picture, sharp edges are worth only this many times the bytes of a lossy patch. */
+const MAX_CRISP_COST = 1.1;
+/** Browsers show a GIF's frame for 100 ms if it asks for 10 or less. */
+const shownFor = (delay: number): number => (delay <= 10 ? 100 : delay);
+const fields = (...values: number[]): Buffer => bytesOf(...values.map((value) => uintLE(value, 3)));
+
+export function webpWriter(size: Dimensions, recipe: Recipe, loop: number): PatchWriter {
+  const encode = patchEncoder(recipe);
+  const frames: Buffer[] = [];
+  let flags = FLAG.animation;
+  return {
+    async add(patch, milliseconds) {
+      if (patch) {
+        const { left, top, width, height, replaces } = patch;
+        const pixels = pixelsOfPatch(patch);
+        const { chunks } = webpChunks(await encode(pixels));
+        const still = writeWebp(chunks.filter(({ type }) => type !== "VP8X")).subarray(RIFF_BYTES);
+        const place = fields(left / 2, top / 2, width - 1, height - 1, 0);
+        frames.push(bytesOf(place, Buffer.of(replaces ? NO_BLENDING : 0), still));
+        if (!isOpaque(pixels)) flags |= FLAG.alpha;
+      }
+      // A frame that changes nothing adds its time to the one before.
+      const last = frames[frames.length - 1];
+      const duration = last.readUIntLE(DURATION_AT, 3) + shownFor(milliseconds);
+      last.writeUIntLE(Math.min(duration, MAX_DURATION), DURATION_AT, 3);
+    },
+    finish: () =>
+      writeWebp([
+        { type: "VP8X", data: bytesOf(uintLE(flags, 4), fields(size.width - 1, size.height - 1)) },
+        { type: "ANIM", data: bytesOf(uintLE(0, 4), uintLE(Math.min(loop, 0xffff), 2)) },
+        ...frames.map((data) => ({ type: "ANMF", data })),
+      ]),
+  };
+}
+
+/**
+ * Clean text is smallest in a palette, and film or noise as lossy WebP. Encoding each patch both
+ * ways would double the time, so only a sample is compared, and decides for the rest.
+ */
+function patchEncoder(recipe: Recipe): (pixels: Pixels<Buffer>) => Promise<Buffer> {
+  const plain = (pixels: Pixels): Promise<Buffer> => encodeAnimation(rawInput(pixels), recipe);
+  if (recipe.lossless || recipe.isQualityAsked) return plain;
+  let [count, crispBytes, lossyBytes] = [0, 0, 0];
+  return async (pixels) => {
+    const isSample = count++ % SAMPLE_EVERY === 0;
+    const prefersCrisp = crispBytes <= MAX_CRISP_COST * lossyBytes;
+    const crisp = isSample || prefersCrisp ? await paletteWebp(pixels, recipe) : undefined;
+    if (crisp && !isSample) return crisp;
+    const lossy = await plain(pixels);
+    if (!isSample) return lossy;
+    crispBytes += crisp?.length ?? 2 * lossy.length;
+    lossyBytes += lossy.length;
+    return crisp && crisp.length <= MAX_CRISP_COST * lossy.length ? crisp : lossy;
+  };
+}

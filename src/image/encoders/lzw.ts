@@ -1,0 +1,55 @@
+/** GIF's variant of LZW compression (GIF89a, appendix F). */
+
+const MAX_CODES = 4096;
+const MAX_BLOCK_BYTES = 255;
+/** At `code * 256 + index`: the code of the string that is `code` followed by `index`, or 0. */
+const longer = new Uint16Array(MAX_CODES * 256);
+
+/** Returns a frame's image data: the index size, the codes in blocks, and an empty block. */
+export function lzwBlocks(indices: Uint8Array, indexBits: number): Buffer {
+  const [clear, end] = [1 << indexBits, (1 << indexBits) + 1];
+  const bytes = Buffer.allocUnsafe(2 * indices.length + 8);
+  const keys: number[] = [];
+  let [length, pending, pendingBits] = [0, 0, 0];
+  const write = (code: number): void => {
+    pending |= code << pendingBits;
+    // A code is as wide as the highest code so far.
+    for (pendingBits += 32 - Math.clz32(end + keys.length); pendingBits >= 8; pendingBits -= 8) {
+      bytes[length++] = pending;
+      pending >>= 8;
+    }
+  };
+  const forget = (): void => {
+    for (const key of keys.splice(0)) longer[key] = 0;
+  };
+
+  write(clear);
+  let code = indices[0];
+  for (let at = 1; at < indices.length; at++) {
+    const key = code * 256 + indices[at];
+    if (longer[key]) {
+      code = longer[key];
+      continue;
+    }
+    write(code);
+    code = indices[at];
+    if (end + keys.length < MAX_CODES - 2) longer[key] = end + keys.push(key);
+    else {
+      write(clear);
+      forget();
+    }
+  }
+  write(code);
+  // A decoder adds one more code after the last string, which can widen the end code.
+  keys.push(0);
+  write(end);
+  forget();
+  if (pendingBits > 0) bytes[length++] = pending;
+
+  const blocks = [Buffer.of(indexBits)];
+  for (let at = 0; at < length; at += MAX_BLOCK_BYTES) {
+    const block = bytes.subarray(at, Math.min(length, at + MAX_BLOCK_BYTES));
+    blocks.push(Buffer.of(block.length), block);
+  }
+  return Buffer.concat([...blocks, Buffer.of(0)]);
+}

@@ -1,0 +1,117 @@
+/** Compares a frame with what an animation already shows, and keeps only the difference. */
+import type { Pixels } from "../pixels.ts";
+import type { Region } from "../sharp.ts";
+import { distance, OPAQUE, rgbaOf } from "./colours.ts";
+
+/** What one frame paints over the frame before. Its invisible pixels leave that frame as it was. */
+export interface Patch extends Region {
+  colours: Int32Array;
+  /** If set, its transparent pixels are the picture's own, and it replaces what lies under it. */
+  replaces: boolean;
+}
+
+export const pixelsOfPatch = ({ colours, width, height }: Patch): Pixels<Buffer> => ({
+  ...{ width, height, channels: 4 },
+  data: rgbaOf(colours),
+});
+
+/** Builds an animated file. A frame that changes nothing has no patch. */
+export interface PatchWriter {
+  add(patch: Patch | undefined, milliseconds: number): Promise<void>;
+  finish(): Buffer;
+}
+
+/** What the patches so far have put on the screen, and how new frames are compared with it. */
+export interface Screen {
+  shown: Int32Array;
+  width: number;
+  /** The side of the squares that are kept or left out as one. A region starts at a square's corner. */
+  tile: number;
+  /** The levels by which a pixel may differ and still count as unchanged. */
+  tolerance: number;
+}
+
+/** Takes a region's new colours, `stride` to a row. Keeps the tiles that changed, and shows them. */
+export function patchOf(
+  colours: Int32Array,
+  stride: number,
+  region: Region,
+  { shown, width: screenWidth, tile, tolerance }: Screen,
+): Patch | undefined {
+  const columns = Math.ceil(region.width / tile);
+  const isChanged = new Uint8Array(columns * Math.ceil(region.height / tile));
+  /** Row `y` of the region from column `x` on: its new colours, those shown, and its tiles. */
+  const rowAt = (x: number, y: number): [Int32Array, Int32Array, Uint8Array] => [
+    colours.subarray(y * stride + x, y * stride + region.width),
+    shown.subarray((region.top + y) * screenWidth + region.left + x),
+    isChanged.subarray(Math.floor(y / tile) * columns + x / tile),
+  ];
+  let [left, top, right, bottom] = [region.width, region.height, 0, 0];
+  for (let y = 0; y < region.height; y++) {
+    const row = rowAt(0, y);
+    if (!markChanges(...row, tile, tolerance)) continue;
+    left = Math.min(left, tile * row[2].indexOf(1));
+    right = Math.max(right, tile * (row[2].lastIndexOf(1, columns - 1) + 1));
+    top = Math.min(top, y - (y % tile));
+    bottom = y - (y % tile) + tile;
+  }
+  if (right === 0) return undefined;
+
+  const width = Math.min(right, region.width) - left;
+  const height = Math.min(bottom, region.height) - top;
+  const patch = new Int32Array(width * height);
+  const patchRow = (y: number): Int32Array => patch.subarray(y * width, (y + 1) * width);
+  let replaces = false;
+  for (let y = 0; y < height && !replaces; y++)
+    replaces = !copyChanges(...rowAt(left, top + y), tile, tolerance, patchRow(y));
+  for (let y = 0; y < height && replaces; y++) {
+    const [row, shownRow] = rowAt(left, top + y);
+    patchRow(y).set(row.subarray(0, width));
+    shownRow.set(patchRow(y));
+  }
+  const place = { left: region.left + left, top: region.top + top, width, height };
+  return { ...place, colours: patch, replaces };
+}
+
+/** Changing a translucent pixel costs a whole patch, and shows less, so it gets more tolerance. */
+const isClose = (colour: number, shown: number, tolerance: number): boolean =>
+  distance(colour, shown) <= (colour >>> 24 === 255 ? 1 : 8) * tolerance;
+
+/** Marks the changed tiles of one row, and returns whether there were any. */
+function markChanges(
+  row: Int32Array,
+  shown: Int32Array,
+  tiles: Uint8Array,
+  tile: number,
+  tolerance: number,
+): boolean {
+  let hasChanges = false;
+  for (let x = 0; x < row.length; x++) {
+    if (row[x] === shown[x] || isClose(row[x], shown[x], tolerance)) continue;
+    tiles[(x / tile) | 0] = 1;
+    hasChanges = true;
+  }
+  return hasChanges;
+}
+
+/**
+ * Copies the changed tiles of one row. Returns false if a translucent pixel has changed, because
+ * painting that over the old one would mix the two.
+ */
+function copyChanges(
+  row: Int32Array,
+  shown: Int32Array,
+  tiles: Uint8Array,
+  tile: number,
+  tolerance: number,
+  patch: Int32Array,
+): boolean {
+  for (let x = 0; x < patch.length; x++) {
+    const isChanged = tiles[(x / tile) | 0] === 1;
+    if (isChanged && row[x] >>> 24 === 255) patch[x] = shown[x] = row[x];
+    else if (isChanged && !isClose(row[x], shown[x], tolerance)) return false;
+    // An invisible pixel keeps its colour, or a lossy encoder would see an edge against black.
+    else patch[x] = row[x] & ~OPAQUE;
+  }
+  return true;
+}
