@@ -1,7 +1,7 @@
 import { ThumbsError } from "../basics/errors.ts";
 import { type Dimensions, outputSize } from "../plan/geometry.ts";
 import type { Picture } from "./decoders/picture.ts";
-import { secondsPerPixel } from "./encode.ts";
+import { encodingCost, goesByChanges } from "./encode.ts";
 import type { HandedBack, Task } from "./job.ts";
 import type { Resize } from "./resize.ts";
 
@@ -10,8 +10,6 @@ import type { Resize } from "./resize.ts";
  * process.
  */
 const MAX_THREAD_SECONDS = 10;
-/** The memory that an encoder needs for its frame and its working copies. */
-const BYTES_PER_OUTPUT_PIXEL = 12;
 /** Trimming may hold the whole picture twice: as it was decoded, and turned upright. */
 const BYTES_PER_TRIMMED_PIXEL = 8;
 
@@ -25,15 +23,15 @@ export function admit(task: Task, picture: Picture, resizes: Resize[]): HandedBa
     const size = `${picture.width}×${picture.height}`;
     throw new ThumbsError("TOO_SMALL", `it is ${size}, under the --min-size of ${minSize}`);
   }
-  let { memory, seconds } = picture.cost(resizes);
+  // An animation that is read one frame at a time is counted by `encodingCost`.
+  let { memory, seconds } = picture.cost(resizes.filter((one) => !goesByChanges(picture, one)));
   let trimmedFrames = 0;
   for (const resize of resizes) {
     checkPixels(picture, resize, maxPixels);
     const frames = resize.animated ? picture.frames : 1;
-    const { width, height } = outputSize(resize.layout);
-    const pixels = width * height * frames;
-    memory += pixels * BYTES_PER_OUTPUT_PIXEL;
-    for (const recipe of resize.recipes) seconds += pixels * secondsPerPixel(recipe);
+    const encoding = encodingCost(picture, resize);
+    memory += encoding.memory;
+    seconds += encoding.seconds;
     if (resize.trim) trimmedFrames = Math.max(trimmedFrames, frames);
   }
   if (!picture.isVector)
