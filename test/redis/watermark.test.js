@@ -34,10 +34,10 @@ test("a worker draws a logo that lies outside its roots, and takes up a changed 
     assertColour(thumb.at(0.9, 0.88), colour, 0);
   }
 
-  await dir.run("in", "out/queued", "--queue", url, "--watermark-text", "© Jane");
+  await dir.run("in", "out", "--queue", url, "--watermark-text", "© Jane");
   await dir.run("in", "local", "--watermark-text", "© Jane");
   await dir.run("in", "bare");
-  const [queued, local, bare] = ["out/queued", "local", "bare"].map((out) =>
+  const [queued, local, bare] = ["out", "local", "bare"].map((out) =>
     dir.read(`${out}/a_thumb.png`),
   );
   assert.ok(queued.equals(local) && !queued.equals(bare));
