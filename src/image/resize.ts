@@ -41,10 +41,10 @@ export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
   const resizes = new Map<string, Resize>();
   for (const [index, recipe] of recipes.entries()) {
     const step = planResize(picture, recipe);
-    // Two kinds of recipe share no resize. An animated GIF's edges are resized differently, and a
-    // trimmed picture's layout is not known yet.
-    const isAlone = recipe.format === "gif" || recipe.trim;
     const background = usesBackground(step) && step.background;
+    // Two kinds of recipe share no resize. A GIF's bytes must not depend on whether it came through
+    // raw pixels, and a trimmed picture's layout is not known yet.
+    const isAlone = recipe.format === "gif" || recipe.trim;
     const key = isAlone ? `${index}` : JSON.stringify({ ...step, background, recipes: undefined });
     const shared = resizes.get(key);
     if (shared) shared.recipes.push(recipe);
@@ -120,10 +120,8 @@ export async function resized(
   const conversion = conversionOf(colour, isGrey, resize.keepsWide);
   const { isP3, convert } = conversion;
   const isTransparent = "image" in decoded ? decoded.isTransparent : !isOpaque(decoded.pixels);
-  // An animated GIF keeps its faint rim, since removing it would hold every frame in memory.
-  const isAnimatedGif = animation && resize.recipes[0].format === "gif";
   const isResampled = !isVector && (layout.shrink !== 1 || squared);
-  const mayGetRim = isTransparent && isResampled && !resize.flattens && !isAnimatedGif;
+  const mayGetRim = isTransparent && isResampled && !resize.flattens;
   const needsOwnCrop =
     isFocalPoint(position) || (isSearch(position) && (animation || isTransparent));
 

@@ -51,6 +51,7 @@ test("a shape of one colour gets no rim, however it is stored or scaled", async 
     ["sharpened.png", blue, icon(blue).png(), { sharpen: true }],
     ["trimmed.png", blue, icon(blue).png(), { trim: true }],
     ["moving.webp", blue, moving.webp({ lossless: true }), { format: "webp" }],
+    ["moving.gif", blue, moving.clone().gif(), { format: "gif" }],
   ]) {
     const wanted = { size: 150, format: "png", lossless: true, ...options };
     await assertVanishesOn(await thumbOf(name, await source.toBuffer(), wanted), colour, 5, name);
