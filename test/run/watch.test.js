@@ -13,7 +13,7 @@ test("a watch with --force renders everything once, and then only what changes",
   const run = dir.start(["in", "out", "--watch", "--force", "--json"]);
   await until(() => run.stderr.includes("Watching"));
   dir.write("in/old~/c.jpg", await jpeg(300, 300));
-  await until(() => run.summary.total === 3);
+  await until(() => run.summary?.total === 3);
   run.child.kill();
   assert.deepEqual((await run.ended).files.map(({ source }) => source).sort(), [
     "a.jpg",

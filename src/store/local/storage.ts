@@ -11,7 +11,6 @@ import {
   utimesSync,
 } from "node:fs";
 import { basename, dirname, join, posix, relative, sep } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { systemCode, ThumbsError } from "../../basics/errors.ts";
 import { canonicalPath, identityOf, spelledAsOnDisk, tryLstat } from "../../basics/files.ts";
 import { move, remove, retryWhileInUse } from "../../basics/move.ts";
@@ -125,7 +124,9 @@ export class LocalStorage implements Storage {
   /** Whether `key` now holds a file other than `expected`. A deleted file has nothing to lose. */
   private hasChanged(key: string, expected: Stored | undefined): boolean {
     const present = this.stat(key);
-    return present !== undefined && !isDeepStrictEqual(present, expected);
+    if (!present) return false;
+    // The ctime is not compared, because `respell` or a desktop search indexer changes it too.
+    return present.bytes !== expected?.bytes || present.mtime !== expected.mtime;
   }
 
   private pathOf(key: string): string {
