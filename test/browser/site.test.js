@@ -112,12 +112,12 @@ test(
     ]) {
       const page = await openPage(t, browser, { width, deviceScaleFactor });
       await page.goto(pathToFileURL(join(root, "public/index.html")).href);
-      const selector = 'img[alt="morning.jpg"]';
+      const selector = 'img[alt="trip/morning.jpg"]';
       await page.locator(selector).scrollIntoViewIfNeeded();
       await loaded(page, selector);
       assert.match(
         await page.locator(selector).evaluate((img) => img.currentSrc),
-        new RegExp(`morning_thumb_${expected}x\\.webp$`),
+        new RegExp(`morning-jpg-${expected}-\\w{10}\\.webp$`),
       );
     }
   },
