@@ -143,7 +143,7 @@ async function measure(texts: FittedText[], sheets: string): Promise<number[]> {
       const [x, y] = [second ? ROW_WIDTH - INSET : INSET, (2 * index + second) * ROW_HEIGHT];
       // The vertical scale is separate, and makes the letters about as high as the row.
       const matrix = `${TARGET / length} 0 0 ${(0.5 * ROW_HEIGHT * letters) / length} ${x} ${0.8 * ROW_HEIGHT}`;
-      return `<svg y="${y}" width="${ROW_WIDTH}" height="${ROW_HEIGHT}" style="overflow:hidden"><a class="measured" style="text-anchor:${anchor}" transform="matrix(${matrix})">${copy}</a></svg>`;
+      return `<svg y="${y}" width="${ROW_WIDTH}" height="${ROW_HEIGHT}" style="overflow:hidden"><g class="measured" style="text-anchor:${anchor}" transform="matrix(${matrix})">${copy}</g></svg>`;
     }),
   );
   const drawing = `<svg xmlns="http://www.w3.org/2000/svg" width="${ROW_WIDTH}" height="${rows.length * ROW_HEIGHT}">${sheets}<style>.measured *{${PLAIN}}</style>${rows.join("")}</svg>`;
