@@ -76,7 +76,10 @@ export interface SourceKind {
 export function encode(frames: Frames, recipe: Recipe, source: SourceKind): Promise<Buffer> {
   const { format, isQualityAsked } = recipe;
   if (frames.animation) return encodeAnimation(framesInput(frames), recipe);
-  if (!looksAtPixels(recipe, false, source.format) || !isGraphic(frames, source.format)) {
+  // A grey JPEG is encoded in the same way, whatever it shows.
+  const looks =
+    looksAtPixels(recipe, false, source.format) && !(format === "jpeg" && isGrey(frames));
+  if (!looks || !isGraphic(frames, source.format)) {
     const image = format === "png" ? inFewestChannels(frames) : framesInput(frames);
     return encodePlain(image, recipe, frames);
   }
@@ -84,6 +87,5 @@ export function encode(frames: Frames, recipe: Recipe, source: SourceKind): Prom
   if (format === "webp")
     return (isQualityAsked || source.isLossy ? lossyGraphicWebp : graphicWebp)(frames, recipe);
   // Colour at half the resolution dulls coloured text.
-  const fullChroma = !isGrey(frames) || undefined;
-  return encodePlain(framesInput(frames), { ...recipe, fullChroma }, frames);
+  return encodePlain(framesInput(frames), { ...recipe, fullChroma: true }, frames);
 }

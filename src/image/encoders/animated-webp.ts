@@ -58,14 +58,16 @@ function patchEncoder(recipe: Recipe): (pixels: Pixels<Buffer>) => Promise<Buffe
   if (recipe.lossless || recipe.isQualityAsked) return plain;
   let [count, crispBytes, lossyBytes] = [0, 0, 0];
   return async (pixels) => {
-    const isSample = count++ % SAMPLE_EVERY === 0;
+    const isSample = count < 3 || count % SAMPLE_EVERY === 0;
+    count++;
     const prefersCrisp = crispBytes <= MAX_CRISP_COST * lossyBytes;
     const crisp = isSample || prefersCrisp ? await paletteWebp(pixels, recipe) : undefined;
     if (crisp && !isSample) return crisp;
     const lossy = await plain(pixels);
     if (!isSample) return lossy;
-    crispBytes += crisp?.length ?? 2 * lossy.length;
-    lossyBytes += lossy.length;
+    // Older samples count for less, since a recording can change its subject.
+    crispBytes = crispBytes / 2 + (crisp?.length ?? 2 * lossy.length);
+    lossyBytes = lossyBytes / 2 + lossy.length;
     return crisp && crisp.length <= MAX_CRISP_COST * lossy.length ? crisp : lossy;
   };
 }

@@ -7,7 +7,7 @@ import { type Frames, framesInput } from "../frames.ts";
 import { inFewestChannels, isGrey } from "./channels.ts";
 import { coloursOf, rgbaOf } from "./colours.ts";
 import { type Paletted, paletteApplied, paletteBytes, withPalette } from "./palette.ts";
-import { LEVELS, losslessWebpOptions, smallest, toPng } from "./plain.ts";
+import { losslessWebpOptions, quickWebpOptions, smallest, toPng } from "./plain.ts";
 
 /** In a file this small, the palette itself can take more bytes than it saves. */
 const TINY_BYTES = 1500;
@@ -73,9 +73,8 @@ export async function graphicWebp(pixels: Frames, recipe: Recipe): Promise<Buffe
   return crisp.length <= MAX_CRISP_COST * lossy.length ? crisp : lossy;
 }
 
-export function lossyGraphicWebp(pixels: Frames, { quality, effort }: Recipe): Promise<Buffer> {
-  const smartSubsample = !isGrey(pixels);
-  const options = { quality, effort: LEVELS.quickWebp[effort], smartSubsample };
+export function lossyGraphicWebp(pixels: Frames, recipe: Recipe): Promise<Buffer> {
+  const options = { ...quickWebpOptions(recipe), smartSubsample: !isGrey(pixels) };
   return framesInput(pixels).webp(options).toBuffer();
 }
 

@@ -34,6 +34,12 @@ export function encodePlain(image: Sharp, recipe: Recipe, size: Dimensions): Pro
   return image.toBuffer();
 }
 
+/** Two points of quality, which cost 0.3 dB, win back the bytes that the lower effort adds. */
+export const quickWebpOptions = ({ quality, isQualityAsked, effort }: Recipe) => ({
+  quality: isQualityAsked ? quality : quality - 2,
+  effort: LEVELS.quickWebp[effort],
+});
+
 /** In a lossless WebP, the quality says how long to search for repeats. */
 export const losslessWebpOptions = ({ effort }: Recipe) => ({
   ...{ lossless: true, quality: 25 },
@@ -48,8 +54,7 @@ export const frameTolerance = ({ quality }: Recipe): number =>
 export function encodeAnimation(image: Sharp, recipe: Recipe): Promise<Buffer> {
   const { format, quality, lossless, effort } = recipe;
   if (format === "webp" && lossless) return image.webp(losslessWebpOptions(recipe)).toBuffer();
-  if (format === "webp")
-    return image.webp({ quality, lossless, effort: LEVELS.quickWebp[effort] }).toBuffer();
+  if (format === "webp") return image.webp(quickWebpOptions(recipe)).toBuffer();
   // The source's own palette lacks the colours that resizing mixes, so it is not reused.
   const options = { keepDuplicateFrames: true, reuse: false, effort: LEVELS.animatedGif[effort] };
   const interFrameMaxError = 2 * frameTolerance(recipe);

@@ -160,19 +160,22 @@ test("an output has the same bytes alone as beside others, and equal outputs are
 test("a recording's thumbnail and its WebP are no heavier than the GIF", async () => {
   const letter = (step) => (x, y) =>
     (x * x * 7 + y * y * 13 + x * y + step * 5) % 31 < 11 ? 1 + (step % 5) : BLACK;
-  for (const disposal of [1, 3]) {
-    const typed = Array.from({ length: 20 }, (_, step) => ({
-      ...{ box: [10 + (step % 4) * 70, 10 + (step >> 2) * 40, 60, 36], disposal },
-      ink: letter(step),
-    }));
-    const source = gifOf(340, 255, [{ ink: () => BLACK }, ...typed]);
-    const cases = [{ size: 800, format: "webp" }, ...(disposal === 1 ? [{ size: 128 }] : [])];
-    for (const options of cases) {
-      const { length } = await made(source, options);
-      assert.ok(
-        length <= source.length,
-        `${JSON.stringify(options)}: ${length} > ${source.length}`,
-      );
-    }
+  const typed = Array.from({ length: 20 }, (_, step) => ({
+    box: [10 + (step % 4) * 70, 10 + (step >> 2) * 40, 60, 36],
+    ink: letter(step),
+  }));
+  const painted = gifOf(340, 255, [{ ink: () => BLACK }, ...typed]);
+  const wiped = gifOf(
+    80,
+    60,
+    typed.map(({ ink }) => ({ ink, disposal: 2 })),
+  );
+  for (const [source, options] of [
+    [painted, { size: 128 }],
+    [painted, { size: 800, format: "webp" }],
+    [wiped, { size: 800, format: "webp" }],
+  ]) {
+    const { length } = await made(source, options);
+    assert.ok(length <= source.length, `${JSON.stringify(options)}: ${length} > ${source.length}`);
   }
 });
