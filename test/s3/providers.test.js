@@ -10,9 +10,9 @@ import { test } from "node:test";
 import { createServer as createTlsServer } from "node:tls";
 import sharp from "sharp";
 import { RAW_FILES } from "../../fixtures/make-raw.js";
-import { all, folder } from "../helpers/command.js";
+import { all, folder, until } from "../helpers/command.js";
 import { assertCard, jpeg, manyJpegs } from "../helpers/pictures.js";
-import { bucket, isOfObject, port, proxy, refuse, s3, start } from "../helpers/s3.js";
+import { bucket, isOfObject, port, proxy, refuse, s3, scratchIn, start } from "../helpers/s3.js";
 import { certificate } from "../helpers/web-server.js";
 
 const photo = await jpeg(600, 400);
@@ -271,6 +271,21 @@ test("a fault that would meet every write stops the run, and one object's does n
   );
   const { summary } = await start(dir, env, "in/d0", store.url("one")).ended;
   assert.deepEqual([summary.failed, summary.done], [1, summary.total - 1]);
+});
+
+test("outputs that wait for the journal together share one write of it", async () => {
+  const COUNT = 20;
+  const [dir, store] = [folder(await manyJpegs(COUNT)), await bucket()];
+  const isSegment = ({ method, key }) => method === "PUT" && /-\d+\.log$/.test(key);
+  const isRendered = () =>
+    scratchIn(dir).filter((path) => !path.endsWith("in-hand")).length >= COUNT;
+  let first;
+  const { env, requests } = await proxy((request) => {
+    if (isSegment(request)) first ??= until(isRendered);
+    return first;
+  });
+  assert.equal((await start(dir, env, "in", store.url("out")).ended).summary.done, COUNT);
+  assert.ok(requests.filter(isSegment).length < COUNT / 2);
 });
 
 test("an archived journal is named as such", async () => {

@@ -5,6 +5,7 @@
 import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import pRetry from "p-retry";
 import { type Failure, reasonOf, ThumbsError } from "../../basics/errors.ts";
@@ -51,10 +52,9 @@ export class BucketSegments implements Segments {
   private readonly inTurn = pLimit(REQUESTS_AT_ONCE);
   private waiting = new Map<string, string>();
   private writing: Promise<void> = Promise.resolve();
-  /** Holds the `resolve` function of each flush that is waiting for other callers to join it. */
-  private readonly gathered: (() => void)[] = [];
+  /** The next write, while callers of `flush` can still join it. `start` ends its wait early. */
+  private next?: { callers: number; start(): void };
   private readonly startedAt = performance.now();
-  private gatherTimer?: NodeJS.Timeout;
   private timer?: NodeJS.Timeout;
   private count = 0;
 
@@ -85,11 +85,10 @@ export class BucketSegments implements Segments {
     this.timer ??= setTimeout(() => this.flush().catch(() => {}), FLUSH_MS).unref();
   }
 
-  async flush(): Promise<void> {
-    if (this.waiting.size > 0) await this.gather();
-    // Writes take turns. The first of a group takes all the lines, and the rest find none left.
-    const write = (): Promise<void> => this.write();
-    this.writing = this.writing.then(write);
+  flush(): Promise<void> {
+    if (this.waiting.size === 0) return this.writing;
+    this.next ??= { callers: 0, start: this.scheduleWrite() };
+    if (++this.next.callers === GATHERING.enoughCallers) this.next.start();
     return this.writing;
   }
 
@@ -117,17 +116,13 @@ export class BucketSegments implements Segments {
     );
   }
 
-  private gather(): Promise<void> {
-    const releaseAll = (): void => {
-      clearTimeout(this.gatherTimer);
-      for (const release of this.gathered.splice(0)) release();
-    };
-    return new Promise((release) => {
-      const callers = this.gathered.push(release);
-      const ms = (performance.now() - this.startedAt) * GATHERING.shareOfRun;
-      if (callers === 1) this.gatherTimer = setTimeout(releaseAll, Math.min(ms, GATHERING.maxMs));
-      if (callers === GATHERING.enoughCallers) releaseAll();
-    });
+  /** Queues a write behind the one in progress, and returns a function that ends its wait. */
+  private scheduleWrite(): () => void {
+    const early = new AbortController();
+    const ms = (performance.now() - this.startedAt) * GATHERING.shareOfRun;
+    const wait = sleep(Math.min(ms, GATHERING.maxMs), undefined, early).catch(() => {});
+    this.writing = Promise.all([wait, this.writing]).then(() => this.write());
+    return () => early.abort();
   }
 
   /**
@@ -136,9 +131,8 @@ export class BucketSegments implements Segments {
    */
   private async write(): Promise<void> {
     clearTimeout(this.timer);
-    this.timer = undefined;
+    this.timer = this.next = undefined;
     const lines = this.waiting;
-    if (lines.size === 0) return;
     this.waiting = new Map();
     const { bucket } = this;
     const Key = `${this.prefix}journal-${this.runId}-${this.count++}.log`;
