@@ -1,9 +1,12 @@
 // Two rows of PDFs. `pdf` makes its own: typed letters, and the same scanned at 300 dpi with a
 // photo on the page. `realPdf` takes those in the folder `pdf` under --media.
 import { execFileSync, spawnSync } from "node:child_process";
-import { copyFileSync, existsSync, readdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join, parse } from "node:path";
 import sharp from "sharp";
+import { open } from "../../dist/src/image/decoders/pdf/open.js";
+import { SourceFile } from "../../dist/src/image/source-file.js";
+import { layOut } from "../../dist/src/plan/geometry.js";
 import { jpegImage, pdf, scan } from "../../fixtures/pdf.js";
 import { inspect } from "../outputs.js";
 import { shares } from "../tools.js";
@@ -13,8 +16,6 @@ const WORDS = "the quick brown fox jumps over a lazy dog and runs far away into 
   " ",
 );
 const DISTINCT_SCANS = 5;
-/** thumbs draws a page this large and shrinks it to 256 px, so pdftoppm draws it this large too. */
-const DRAWN_SIZE = "1024";
 
 function letter(number) {
   const line = (row) =>
@@ -76,28 +77,56 @@ function copyReal({ count, media, folder }) {
   });
 }
 
+/** The long side at which thumbs draws each file before it shrinks it to 256 px. */
+const drawnSides = new Map();
+
+async function noteDrawnSides(paths) {
+  for (const path of paths) {
+    const file = new SourceFile(path);
+    await file.load();
+    const page = await open(file, { job: { maxPixels: Infinity }, memory: Infinity });
+    const box = { width: 256, height: 256, fit: "inside", enlarge: true, format: "jpeg" };
+    const [{ pixels }] = await page.decode([{ layout: layOut(page, box) }]);
+    drawnSides.set(path, Math.max(pixels.width, pixels.height));
+    file.close();
+  }
+  return paths;
+}
+
 /** pdftoppm takes one file in each process, so each core gets a loop of its own. */
 const pdftoppm = {
   isInstalled: () => spawnSync("pdftoppm", ["-v"]).status === 0,
   commands: ({ files, output }) =>
     shares(files).map((share) => ({
       argv: [
-        ...["xargs", "-0", "-n", "2", "pdftoppm", "-q", "-singlefile", "-cropbox"],
-        ...["-scale-to", DRAWN_SIZE, "-jpeg", "-jpegopt", "quality=80"],
+        ...["xargs", "-0", "-n", "3", "pdftoppm", "-q", "-singlefile", "-cropbox"],
+        ...["-jpeg", "-jpegopt", "quality=80", "-scale-to"],
       ],
-      stdin: share.flatMap((file) => [file, join(output, parse(file).name)]).join("\0"),
+      stdin: share
+        .flatMap((file) => [drawnSides.get(file), file, join(output, parse(file).name)])
+        .join("\0"),
     })),
 };
 
-const againstPdftoppm = {
+/** pdftoppm's outputs differ in size, so only their presence is checked. */
+function inspectEither(tool, job) {
+  if (tool !== "pdftoppm") return inspect(tool, job);
+  const sizeOf = (file) => statSync(join(job.output, `${parse(file).name}.jpg`)).size;
+  return { bytes: job.files.reduce((sum, file) => sum + sizeOf(file), 0) };
+}
+
+const row = (title, count, write) => ({
+  title,
+  count,
   formats: "jpg",
   flags: ["--pdf"],
   needs: "pdftoppm",
+  build: async (options) => noteDrawnSides(await write(options)),
   tools: { pdftoppm },
-  inspect: (tool, job) => inspect(tool, tool === "pdftoppm" ? { ...job, size: DRAWN_SIZE } : job),
-};
+  inspect: inspectEither,
+});
 
 export const WORKLOADS = {
-  pdf: { title: "200 PDFs, half text and half scans → 256", count: 200, build, ...againstPdftoppm },
-  realPdf: { title: "real PDFs → 256", count: 0, build: copyReal, ...againstPdftoppm },
+  pdf: row("200 PDFs, half text and half scans → 256", 200, build),
+  realPdf: row("real PDFs → 256", 0, copyReal),
 };

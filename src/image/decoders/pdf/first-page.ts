@@ -50,7 +50,7 @@ export class FirstPage {
   }
 
   /** Opens the page, and returns its size in points. It stays open for the first call of `draw`. */
-  open(): Dimensions & { pages: number; unit: number } {
+  open(): Dimensions & { pages: number; unit: number; isScan: boolean } {
     const { pdfium, source } = this;
     return this.run((read) => {
       try {
@@ -64,11 +64,12 @@ export class FirstPage {
           "the file is truncated: its end is missing; download or copy it again",
         );
       }
-      this.images = pdfium.images();
+      const { images, isScan } = pdfium.contents();
+      this.images = images;
       this.pictures.addListed(this.images);
       const unit = this.mayHaveUserUnit(read) ? this.readUserUnit() : 1;
       const { width, height } = pdfium.pageSize;
-      return { width: width * unit, height: height * unit, unit, pages: pdfium.pageCount };
+      return { width: width * unit, height: height * unit, unit, isScan, pages: pdfium.pageCount };
     });
   }
 

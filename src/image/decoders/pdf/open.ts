@@ -22,12 +22,13 @@ export const open: Opener = async (file, { job, memory }) => {
     );
   const source = { input: await inputOf(file), size: file.size, maxPixels: job.maxPixels, memory };
   const page = new FirstPage(await loadPdfium(), source);
-  const { pages, unit, ...points } = page.open();
+  const { pages, unit, isScan, ...points } = page.open();
   const size = scaled(points, 1);
 
   async function draw({ layout, decode }: Request): Promise<Decoded> {
     const wanted = layout.mode === "fill" ? layout : scaled(size, 1 / layout.shrink);
-    const factor = Math.ceil(MIN_DRAWN_SIDE / Math.max(wanted.width, wanted.height));
+    // A scan has no lines for PDFium to thicken, and is quicker to draw at the output's size.
+    const factor = isScan ? 1 : Math.ceil(MIN_DRAWN_SIDE / Math.max(wanted.width, wanted.height));
     // A JPEG needs only enough pixels for the output, and some more so that it stays sharp.
     const zoom = (Math.min(factor, 2) * unit) / layout.shrink;
     const jpegZoom = decode === "full" ? Number.POSITIVE_INFINITY : zoom;

@@ -23,6 +23,7 @@ const WASM = createRequire(import.meta.url).resolve("@embedpdf/pdfium/pdfium.was
 const ERROR = { password: 4, security: 5 };
 const OBJECT = { image: 3, form: 5 };
 const PITCH = { fixed: 0x01, roman: 0x10 };
+export const INVISIBLE_TEXT = 3;
 const BITMAP_BGR = 2;
 const [WITH_ANNOTATIONS, AS_RGB] = [0x01, 0x10];
 const RESULT_BYTES = 256;
@@ -148,12 +149,19 @@ export class Pdfium {
     return Number.parseFloat(isReference ? after(`\n${value} 0 obj`) : value) || 1;
   }
 
-  /** Lists the pictures in the page's content. Masks, patterns and annotations are not included. */
-  images(): PlacedImage[] {
+  /**
+   * Lists the pictures in the page's content, but not masks or those in patterns and annotations.
+   * The page is a scan if it shows one picture and nothing else; OCR's invisible text is allowed.
+   */
+  contents(): { images: PlacedImage[]; isScan: boolean } {
     const { pdf, page, results } = this;
+    let showsMore = pdf.FPDFPage_GetAnnotCount(page) > 0;
     const imagesIn = (object: number, scale: number): PlacedImage[] => {
       const type = pdf.FPDFPageObj_GetType(object);
-      if (type !== OBJECT.image && type !== OBJECT.form) return [];
+      if (type !== OBJECT.image && type !== OBJECT.form) {
+        showsMore ||= pdf.FPDFTextObj_GetTextRenderMode(object) !== INVISIBLE_TEXT;
+        return [];
+      }
       pdf.FPDFPageObj_GetMatrix(object, results);
       const [a, b, c, d] = this.floats(4);
       const covers = { width: scale * Math.hypot(a, b), height: scale * Math.hypot(c, d) };
@@ -165,9 +173,10 @@ export class Pdfium {
       const [width, height] = [0, 4].map((at) => pdf.pdfium.getValue(results + at, "i32"));
       return [{ width, height, covers, bytes: pdf.FPDFImageObj_GetImageDataRaw(object, 0, 0) }];
     };
-    return indices(pdf.FPDFPage_CountObjects(page)).flatMap((index) =>
+    const images = indices(pdf.FPDFPage_CountObjects(page)).flatMap((index) =>
       imagesIn(pdf.FPDFPage_GetObject(page, index), 1),
     );
+    return { images, isScan: images.length === 1 && !showsMore };
   }
 
   /** Draws the first page on white into RGB `pixels`, with its annotations and form fields. */

@@ -1,12 +1,11 @@
 /** Looks through a page's text for characters that PDFium has no glyph for, and so leaves blank. */
 import type { FontUse } from "./fonts.ts";
-import type { Pdfium } from "./pdfium.ts";
+import { INVISIBLE_TEXT, type Pdfium } from "./pdfium.ts";
 
 /** PDFium's built-in fonts have all of Latin-1. */
 const LAST_OF_LATIN_1 = 0xff;
 const VISIBLE = /[\p{L}\p{M}\p{N}\p{P}\p{S}]/u;
-// From fpdf_edit.h and fpdf_annot.h.
-const INVISIBLE_TEXT = 3;
+/** The type of annotation that is a link, from fpdf_annot.h. */
 const LINK = 2;
 
 /** Returns the fonts that lack a character. This changes the page, so call it after drawing. */
