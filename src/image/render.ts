@@ -87,7 +87,8 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
   for (const recipe of job.recipes.filter(({ copiesSvg }) => copiesSvg))
     encoded.set(recipe, await copyOfSvg(source, recipe));
   const outputs = job.recipes.map((recipe) => encoded.get(recipe) as Encoded);
-  const colour = job.colour && (await meanColour(outputs));
+  // sharp may not draw a kept SVG, whose text has not been made safe for it.
+  const colour = job.colour && drawn.length === outputs.length && (await meanColour(outputs));
   const [smallest] = outputs.toSorted((a, b) => a.width - b.width);
   const toFile = (output: Encoded): RenderedFile => ({
     ...save(job.scratch, output),
