@@ -28,7 +28,7 @@ export interface PaintedFrame {
 
 /** An sRGB animation in which each frame only paints opaque pixels over the frame before. */
 export interface PaintedAnimation extends Animation {
-  frames(): AsyncIterable<PaintedFrame>;
+  frames(): Iterable<PaintedFrame>;
 }
 
 export async function toFrames({ image, animation, isP3 }: Resized): Promise<Frames> {

@@ -1,16 +1,18 @@
 /** GIF. Its decoder keeps quiet about frames that are cut off or zeroed, so its blocks are walked. */
 import type { Dimensions } from "../../plan/geometry.ts";
 import { withoutOpaqueAlpha } from "../alpha.ts";
-import { bytesOf } from "../containers/bytes.ts";
 import { BLOCK, gifBlocks, isGraphicControl, isImage, isLoopCount } from "../containers/gif.ts";
-import { coloursOf } from "../encoders/colours.ts";
+import { coloursOf, OPAQUE, rgbaOf } from "../encoders/colours.ts";
+import { readLzw } from "../encoders/lzw.ts";
 import type { PaintedFrame } from "../frames.ts";
 import { metadataOfGif } from "../metadata/extract.ts";
-import { type Pixels, toPixels } from "../pixels.ts";
-import { type Region, sharp } from "../sharp.ts";
+import type { Pixels } from "../pixels.ts";
+import type { Region } from "../sharp.ts";
 import { corrupt, truncated, withoutZeroTail } from "./damage.ts";
 import type { Opener } from "./picture.ts";
 import { readHeader, sharpPicture } from "./sharp.ts";
+
+const NO_CONTROL = Buffer.alloc(8);
 
 function checkBlocks(bytes: Buffer): void {
   const { blocks, end } = gifBlocks(bytes);
@@ -27,13 +29,22 @@ export const open: Opener = async (file) => {
   const pixelAspect = bytes[12] ? (bytes[12] + 15) / 64 : 1;
   const header = { ...(await readHeader(bytes)), ...metadataOfGif(bytes), pixelAspect };
   const { animation } = header;
+  const picture = sharpPicture(bytes, header);
   const frames = animation && !header.colour && frameReader(bytes, header, animation.delay.length);
-  return { ...sharpPicture(bytes, header), ...(frames && { painted: { ...animation, frames } }) };
+  // If a frame's data is not as it should be, sharp judges whether the file can still be shown.
+  return frames
+    ? { ...picture, painted: { ...animation, frames }, recover: () => picture }
+    : picture;
 };
 
-/** A frame as it is stored: a small picture of its own, and its place on the canvas. */
+/** A frame as the file stores it, with its place on the canvas. */
 interface StoredFrame extends Region {
-  file: Buffer;
+  /** Red, green and blue for each index. */
+  table: Buffer;
+  data: Buffer;
+  /** The index that leaves a pixel as it was, or -1. */
+  transparent: number;
+  isInterlaced: boolean;
   /** Whether it is wiped off before the next frame is painted (disposal methods 2 and 3). */
   isWiped: boolean;
 }
@@ -41,65 +52,85 @@ interface StoredFrame extends Region {
 function storedFrames(gif: Buffer): StoredFrame[] {
   const { header, blocks } = gifBlocks(gif);
   const frames: StoredFrame[] = [];
-  let control: Buffer | undefined;
+  let control: Buffer = NO_CONTROL;
   for (const block of blocks) {
     if (isGraphicControl(block)) control = block;
     if (!isImage(block)) continue;
     const [left, top, width, height] = [1, 3, 5, 7].map((at) => block.readUInt16LE(at));
-    // This file's screen has the frame's size, and the frame lies at its origin.
-    const screen = bytesOf("GIF89a", block.subarray(5, 9), header.subarray(10));
-    const file = bytesOf(screen, control, ",\0\0\0\0", block.subarray(5), Buffer.of(BLOCK.trailer));
-    frames.push({ left, top, width, height, file, isWiped: ((control?.[3] ?? 0) & 0x18) > 0 });
-    control = undefined;
+    const flags = block[9];
+    const dataAt = 10 + (flags & 0x80 ? 6 << (flags & 7) : 0);
+    frames.push({
+      ...{ left, top, width, height },
+      table: dataAt > 10 ? block.subarray(10, dataAt) : header.subarray(13),
+      data: block.subarray(dataAt),
+      transparent: control[3] & 1 ? control[6] : -1,
+      isInterlaced: (flags & 0x40) > 0,
+      isWiped: (control[3] & 0x18) > 0,
+    });
+    control = NO_CONTROL;
   }
   return frames;
 }
 
 /**
- * Returns undefined unless the first frame fills the canvas and each later one only paints over it.
- * sharp then decodes the animation as a whole.
+ * sharp cannot give one frame at a time, nor say what a frame changes. This reader can, for the
+ * usual kind of animation, in which each frame only paints over the one before. It returns undefined
+ * for the rest, which sharp then decodes as a whole.
  */
 function frameReader(gif: Buffer, { width, height }: Dimensions, count: number) {
   const frames = storedFrames(gif);
-  if (frames.length !== count) return undefined;
-  const fits = (one: StoredFrame): boolean =>
-    one.width * one.height > 0 && one.left + one.width <= width && one.top + one.height <= height;
-  const isCovered = frames[0].width === width && frames[0].height === height;
-  if (!isCovered || !frames.every(fits) || frames.slice(0, -1).some((one) => one.isWiped))
-    return undefined;
+  const isUsual = (one: StoredFrame, index: number): boolean =>
+    one.left + one.width <= width &&
+    one.top + one.height <= height &&
+    one.table.length > 0 &&
+    !one.isInterlaced &&
+    (index > 0 || (one.width === width && one.height === height)) &&
+    (index === count - 1 || !one.isWiped);
+  if (frames.length !== count || !frames.every(isUsual)) return undefined;
 
-  const decode = ({ file }: StoredFrame): Promise<Pixels<Buffer>> =>
-    toPixels(sharp(file, { failOn: "error", limitInputPixels: false }));
-  return async function* (): AsyncGenerator<PaintedFrame> {
-    const first = await decode(frames[0]);
-    const colours = coloursOf(first);
-    const canvas = withoutOpaqueAlpha(first);
-    yield { canvas, colours, changed: { left: 0, top: 0, width, height } };
-    for (const frame of frames.slice(1)) {
-      const changed = paint(coloursOf(await decode(frame)), frame, { canvas, colours });
-      yield { canvas, colours, changed };
+  return function* (): Generator<PaintedFrame> {
+    const indices = new Uint8Array(width * height);
+    const colours = new Int32Array(width * height);
+    let canvas: Pixels<Buffer> = { data: rgbaOf(colours), width, height, channels: 4 };
+    for (const [index, frame] of frames.entries()) {
+      if (!readLzw(frame.data, indices.subarray(0, frame.width * frame.height)))
+        throw new Error(`frame ${index + 1} of the GIF is damaged`);
+      const changed = paint(frame, indices, { canvas, colours });
+      // Later frames cannot make a pixel transparent again.
+      if (index === 0) canvas = withoutOpaqueAlpha({ ...canvas, data: Buffer.from(canvas.data) });
+      yield {
+        canvas,
+        colours,
+        changed: index === 0 ? { left: 0, top: 0, width, height } : changed,
+      };
     }
   };
 }
 
 /** Copies a frame's opaque pixels onto the canvas, and returns the region in which any differed. */
-function paint(frame: Int32Array, place: Region, { canvas, colours }: PaintedFrame) {
-  let [left, top, right, bottom] = [place.width, place.height, 0, 0];
-  for (let y = 0; y < place.height; y++) {
-    const row = frame.subarray(y * place.width, (y + 1) * place.width);
-    const start = (place.top + y) * canvas.width + place.left;
-    const [first, end] = paintRow(row, colours, canvas.data, canvas.channels, start);
+function paint(frame: StoredFrame, indices: Uint8Array, { canvas, colours }: PaintedFrame) {
+  const palette = new Int32Array(256).fill(OPAQUE);
+  palette.set(
+    coloursOf({ data: frame.table, width: frame.table.length / 3, height: 1, channels: 3 }),
+  );
+  if (frame.transparent >= 0) palette[frame.transparent] = 0;
+  let [left, top, right, bottom] = [frame.width, frame.height, 0, 0];
+  for (let y = 0; y < frame.height; y++) {
+    const row = indices.subarray(y * frame.width, (y + 1) * frame.width);
+    const start = (frame.top + y) * canvas.width + frame.left;
+    const [first, end] = paintRow(row, palette, colours, canvas.data, canvas.channels, start);
     if (end === 0) continue;
     [left, right] = [Math.min(left, first), Math.max(right, end)];
     [top, bottom] = [Math.min(top, y), y + 1];
   }
   const size = { width: right - left, height: bottom - top };
-  return right > 0 ? { left: place.left + left, top: place.top + top, ...size } : undefined;
+  return right > 0 ? { left: frame.left + left, top: frame.top + top, ...size } : undefined;
 }
 
 /** Returns the first column that changed, and the one after the last. */
 function paintRow(
-  row: Int32Array,
+  row: Uint8Array,
+  palette: Int32Array,
   colours: Int32Array,
   bytes: Buffer,
   channels: number,
@@ -107,10 +138,11 @@ function paintRow(
 ): number[] {
   const span = [row.length, 0];
   for (let x = 0; x < row.length; x++) {
-    if (row[x] === 0 || row[x] === colours[start + x]) continue;
-    colours[start + x] = row[x];
+    const colour = palette[row[x]];
+    if (colour === 0 || colour === colours[start + x]) continue;
+    colours[start + x] = colour;
     for (let channel = 0; channel < channels; channel++)
-      bytes[(start + x) * channels + channel] = row[x] >> (8 * channel);
+      bytes[(start + x) * channels + channel] = colour >> (8 * channel);
     span[0] = Math.min(span[0], x);
     span[1] = x + 1;
   }

@@ -35,7 +35,7 @@ export async function encodeChanges(
     return { writer, patchFor: patchMaker(size, TILE[format], tolerance) };
   });
   let index = 0;
-  for await (const frame of animation.frames()) {
+  for (const frame of animation.frames()) {
     const delay = animation.delay[index++];
     await Promise.all(
       encoders.map(async ({ writer, patchFor }) => writer.add(await patchFor(frame), delay)),

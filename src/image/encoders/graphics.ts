@@ -19,12 +19,12 @@ const MAX_CRISP_COST = 1.5;
 
 export async function graphicPng(pixels: Frames, recipe: Recipe): Promise<Buffer> {
   const compressionLevel = recipe.effort === "best" ? 9 : 6;
-  const paletted = withPalette(coloursOf(pixels), pixels.width, recipe);
+  const colours = coloursOf(pixels);
+  const paletted = withPalette(colours, pixels.width, recipe);
   // A palette has one entry for all invisible pixels, whatever colours they hide.
-  const dropsHidden = (one: Paletted): boolean =>
-    recipe.lossless && pixels.channels === 4 && !rgbaOf(paletteApplied(one)).equals(pixels.data);
-  const files =
-    paletted && !dropsHidden(paletted) ? [palettePng(paletted, pixels, compressionLevel)] : [];
+  const dropsHidden =
+    recipe.lossless && pixels.channels === 4 && !rgbaOf(colours).equals(pixels.data);
+  const files = paletted && !dropsHidden ? [palettePng(paletted, pixels, compressionLevel)] : [];
   if (files[0]?.length > TINY_BYTES && recipe.effort !== "best") return files[0];
   // Text is smaller unfiltered, and gradients filtered.
   for (const adaptiveFiltering of [false, true])
@@ -80,9 +80,10 @@ export function lossyGraphicWebp(pixels: Frames, recipe: Recipe): Promise<Buffer
 
 /** Returns undefined if no palette suits the picture. */
 export async function paletteWebp(pixels: Frames, recipe: Recipe): Promise<Buffer | undefined> {
-  const paletted = withPalette(coloursOf(pixels), pixels.width, recipe);
+  const colours = coloursOf(pixels);
+  const paletted = withPalette(colours, pixels.width, recipe);
   if (!paletted) return undefined;
-  const data = rgbaOf(paletteApplied(paletted));
+  const data = rgbaOf(paletteApplied(paletted, colours));
   return framesInput({ ...pixels, channels: 4, data })
     .webp(losslessWebpOptions(recipe))
     .toBuffer();

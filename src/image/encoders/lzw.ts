@@ -53,3 +53,47 @@ export function lzwBlocks(indices: Uint8Array, indexBits: number): Buffer {
   }
   return Buffer.concat([...blocks, Buffer.of(0)]);
 }
+
+/** Decodes a frame's image data into `indices`. Returns false if it is damaged or too short. */
+export function readLzw(data: Buffer, indices: Uint8Array): boolean {
+  const blocks: Buffer[] = [];
+  for (let at = 1; data[at] > 0; at += data[at] + 1)
+    blocks.push(data.subarray(at + 1, at + 1 + data[at]));
+  const isSound = data[0] >= 2 && data[0] <= 8;
+  return isSound && decodeCodes(Buffer.concat(blocks), data[0], indices) >= indices.length;
+}
+
+/** Every string of the code table has been decoded before, so the table holds only where and how long. */
+const starts = new Int32Array(MAX_CODES);
+const lengths = new Int32Array(MAX_CODES);
+
+/** Returns the number of indices that it decoded. */
+function decodeCodes(bytes: Buffer, indexBits: number, indices: Uint8Array): number {
+  const clear = 1 << indexBits;
+  // `newest` is the code that is being defined: the last string, and the first index of the next.
+  let newest = clear + 1;
+  let done = 0;
+  for (let bit = 0; done < indices.length; ) {
+    const width = Math.min(12, 32 - Math.clz32(newest));
+    if (bit + width > 8 * bytes.length) break;
+    const at = bit >> 3;
+    const word = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16);
+    const code = (word >> (bit & 7)) & ((1 << width) - 1);
+    bit += width;
+    if (code === clear) {
+      newest = clear + 1;
+      continue;
+    }
+    if (code === clear + 1 || code > newest) break;
+    const length = code < clear ? 1 : Math.min(lengths[code], indices.length - done);
+    if (code < clear) indices[done] = code;
+    else
+      for (let step = 0; step < length; step++) indices[done + step] = indices[starts[code] + step];
+    if (++newest < MAX_CODES) {
+      starts[newest] = done;
+      lengths[newest] = length + 1;
+    }
+    done += length;
+  }
+  return done;
+}

@@ -181,9 +181,8 @@ function indicesOf(ids: Uint16Array, indexOf: Uint8Array): Uint8Array {
   return indices;
 }
 
-/** Each pixel's colour, for an encoder that takes no palette. */
-export function paletteApplied({ palette, indices }: Paletted): Int32Array {
-  const colours = new Int32Array(indices.length);
+/** Writes each pixel's colour into `colours`, for an encoder that takes no palette. */
+export function paletteApplied({ palette, indices }: Paletted, colours: Int32Array): Int32Array {
   for (let at = 0; at < indices.length; at++) colours[at] = palette[indices[at]];
   return colours;
 }

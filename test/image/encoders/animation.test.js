@@ -168,7 +168,7 @@ test("a recording's thumbnail and its WebP are no heavier than the GIF", async (
   const wiped = gifOf(
     80,
     60,
-    typed.map(({ ink }) => ({ ink, disposal: 2 })),
+    typed.map((_, step) => ({ ink: (x, y) => text(2)(x + step, y), disposal: 2 })),
   );
   for (const [source, options] of [
     [painted, { size: 128 }],
