@@ -87,8 +87,12 @@ test("a field that holds only its value gets letters that its own font lacks", a
     "czech.pdf": filled("č"),
     "russian.pdf": filled("Ж"),
     "chinese.pdf": filled("日"),
+    "greek.pdf": filled("Ω"),
+    "hebrew.pdf": filled("ש"),
+    "turkish.pdf": filled("ğ"),
+    "vietnamese.pdf": filled("ệ"),
   };
-  const { run, out } = await thumbnails(files, { "squares.ttf": squaresFont("ačЖ日") });
+  const { run, out } = await thumbnails(files, { "squares.ttf": squaresFont("ačЖ日Ωשğệ") });
   assert.deepEqual(run.outcomes, all(Object.keys(files), "done"));
   for (const name of Object.keys(files)) {
     const { at } = await out(name);

@@ -10,6 +10,7 @@ import { corrupt } from "../damage.ts";
 import { inspect } from "../sharp.ts";
 import { isDamagedStream, isLostSyntax, lacksEnd } from "./damage.ts";
 import { PagePictures } from "./embedded.ts";
+import { writeBareFields } from "./fields.ts";
 import { chooseFonts, type FontChooser, type FontRequest } from "./fonts.ts";
 import type { Pdfium, PlacedImage } from "./pdfium.ts";
 import { isJpeg, reducedCopy, withTrueHeight } from "./photos.ts";
@@ -82,6 +83,7 @@ export class FirstPage {
     const draw = (isLoaded: boolean): void => {
       if (!isLoaded) this.load();
       this.stage = "drawing";
+      writeBareFields(pdfium);
       pdfium.draw(pixels);
     };
     this.copies = await this.jpegCopies(zoom);

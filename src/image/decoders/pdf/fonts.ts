@@ -79,11 +79,7 @@ function bestFont(uses: FontUse[], request: FontRequest): InstalledFont | undefi
 export function chooseFonts(uses: FontUse[], requests: FontRequest[]): FontChooser {
   const leftOver = uses.map((use): FontUse => {
     const missing = [...use.missing];
-    const letter = missing.find(
-      (character) =>
-        /\p{L}/u.test(character) && !installedFonts().some(({ has }) => has(character)),
-    );
-    if (letter) throw noFontFor(letter);
+    checkLetters(missing);
     const request = requests.find((one) => isFor(one, use));
     const own =
       request &&
@@ -101,10 +97,22 @@ export function chooseFonts(uses: FontUse[], requests: FontRequest[]): FontChoos
     );
 }
 
-function noFontFor(letter: string): ThumbsError {
+/** Returns the installed font that best draws `text`. Throws if no font has one of its letters. */
+export function fontForText(text: string): InstalledFont {
+  const characters = new Set(text);
+  checkLetters([...characters]);
+  const request = { name: FALLBACK, weight: 400, isItalic: false, style: "sans" } as const;
+  return bestFont([{ name: FALLBACK, characters, missing: characters }], request) as InstalledFont;
+}
+
+function checkLetters(characters: string[]): void {
+  const letter = characters.find(
+    (character) => /\p{L}/u.test(character) && !installedFonts().some(({ has }) => has(character)),
+  );
+  if (!letter) return;
   const code = letter.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
   const [fonts, name] = CJK.test(letter) ? ["Noto CJK", "cjk"] : ["Noto", "core"];
-  return new ThumbsError(
+  throw new ThumbsError(
     "UNSUPPORTED",
     `neither the PDF nor any installed font has its letter ${letter} (U+${code}); ` +
       `install a font that does, such as the ${fonts} fonts (fonts-noto-${name} on Debian and Ubuntu)`,

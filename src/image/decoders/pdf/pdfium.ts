@@ -56,6 +56,8 @@ export class Pdfium {
   page = 0;
   /** The address of some memory for PDFium's functions to write their results to. */
   readonly results: number;
+  private formCallbacks = 0;
+  private formHandle = 0;
   private read: ReadBytes = () => Buffer.alloc(0);
   private fontFor: FontChooser = () => undefined;
   /** The address of an FPDF_FILEACCESS: the file's length, then the function that reads from it. */
@@ -100,7 +102,21 @@ export class Pdfium {
     if (!this.page) throw corrupt("PDF", "list of pages");
   }
 
+  /** The handle that PDFium's functions for form fields need. It is made when it is first used. */
+  get form(): number {
+    const { pdf } = this;
+    this.formCallbacks ||= pdf.PDFiumExt_OpenFormFillInfo();
+    this.formHandle ||= pdf.PDFiumExt_InitFormFillEnvironment(this.document, this.formCallbacks);
+    return this.formHandle;
+  }
+
+  private closeForm(): void {
+    if (this.formHandle) this.pdf.PDFiumExt_ExitFormFillEnvironment(this.formHandle);
+    this.formHandle = 0;
+  }
+
   close(): void {
+    this.closeForm();
     if (this.page) this.pdf.FPDF_ClosePage(this.page);
     if (this.document) this.pdf.FPDF_CloseDocument(this.document);
     this.page = 0;
@@ -203,15 +219,29 @@ export class Pdfium {
     return indices(count).map((at) => this.pdf.pdfium.getValue(this.results + 4 * at, "float"));
   }
 
+  /** Returns UTF-16 text from a function that gives the size it needs when it is called with no room. */
+  wideText(get: (into: number, room: number) => number): string {
+    const size = get(0, 0);
+    if (size <= 2) return "";
+    return this.copyOut(Buffer.alloc(size), (at) => get(at, size)).toString("utf16le", 0, size - 2);
+  }
+
+  /** Copies `bytes` into PDFium's memory for as long as `use` runs, and gives it their address. */
+  withBytes<T>(bytes: Buffer, use: (start: number) => T): T {
+    const { pdfium } = this.pdf;
+    const start = pdfium.wasmExports.malloc(bytes.length);
+    pdfium.HEAPU8.set(bytes, start);
+    const result = use(start);
+    pdfium.wasmExports.free(start);
+    return result;
+  }
+
   private drawFormFields(bitmap: number, { width, height }: Dimensions): void {
-    const { pdf, page } = this;
-    const callbacks = pdf.PDFiumExt_OpenFormFillInfo();
-    const form = pdf.PDFiumExt_InitFormFillEnvironment(this.document, callbacks);
+    const { pdf, page, form } = this;
     pdf.FORM_OnAfterLoadPage(page, form);
     pdf.FPDF_FFLDraw(form, bitmap, page, 0, 0, width, height, 0, AS_RGB);
     pdf.FORM_OnBeforeClosePage(page, form);
-    pdf.PDFiumExt_ExitFormFillEnvironment(form);
-    pdf.PDFiumExt_CloseFormFillInfo(callbacks);
+    this.closeForm();
   }
 
   /**
