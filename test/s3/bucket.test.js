@@ -145,8 +145,10 @@ test("no key leads out of a local output", async () => {
 
 test("outputs have their type, only hashed names are immutable, and none is public", async () => {
   const [dir, store, watcher] = [folder({ "in/a.jpg": photo }), await bucket(), await proxy()];
-  await through(dir, watcher, "in", store.url("plain"), "-f", "jpeg,webp", "--gallery");
   await through(dir, watcher, "in", store.url("hashed"), "--name", "{hash}.{ext}");
+  dir.write("in/b.svg", '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>');
+  await through(dir, watcher, "in", store.url("plain"), "-f", "jpeg,webp", "--gallery", "--svg", "keep");
+  assert.equal((await store.head("plain/b_thumb.svg")).ContentType, "image/svg+xml");
   const [hashed] = await store.list("hashed");
   const keys = ["plain/a_thumb.jpg", "plain/a_thumb.webp", "plain/index.html", `hashed/${hashed}`];
   const heads = await Promise.all(keys.map(store.head));

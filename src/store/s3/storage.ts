@@ -31,6 +31,8 @@ const OTHER_TYPES: Record<string, string> = {
   html: "text/html; charset=utf-8",
   json: "application/json",
   jsonl: "application/x-ndjson",
+  svg: "image/svg+xml",
+  svgz: "image/svg+xml",
   tar: "application/x-tar",
 };
 const IMMUTABLE = "max-age=31536000, immutable";
@@ -93,6 +95,7 @@ export class BucketStorage implements Storage {
     const extension = extensionOf(key);
     const headers = {
       ContentType: OTHER_TYPES[extension] ?? `image/${formatOfExtension(extension)}`,
+      ContentEncoding: extension === "svgz" ? "gzip" : undefined,
       CacheControl: this.journal.at(key)?.mayBeShared && IMMUTABLE,
     };
     const request = { key: this.prefix + key, path: file, headers };

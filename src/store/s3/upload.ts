@@ -20,7 +20,7 @@ const RECEIPT = ".upload";
 export interface Upload {
   key: string;
   path: string;
-  headers?: { ContentType: string; CacheControl?: string };
+  headers?: { ContentType: string; ContentEncoding?: string; CacheControl?: string };
 }
 
 /** Buckets with Object Lock refuse a body without a checksum. MD5 is the kind that all servers know. */
