@@ -77,12 +77,12 @@ export async function hashOfParts(path: string, ranges: Range[]): Promise<string
   return hasher.digest();
 }
 
-type Layout = Pick<Content, "ranges"> & Pick<Stamp, "bytes">;
+type HashLayout = Pick<Content, "ranges"> & Pick<Stamp, "bytes">;
 
-export const rangesOf = ({ ranges, bytes }: Layout): Range[] => ranges ?? [[0, bytes]];
+export const rangesOf = ({ ranges, bytes }: HashLayout): Range[] => ranges ?? [[0, bytes]];
 
 /** Hashes a file over the same byte ranges as an earlier hash, so that the two can be compared. */
-export type ContentReader = (layout: Layout) => Promise<string>;
+export type ContentReader = (layout: HashLayout) => Promise<string>;
 
 /**
  * Returns a `ContentReader` for a local file. It remembers its answers, so no range is hashed

@@ -19,7 +19,7 @@ import type { Suspects } from "../store/suspects.ts";
 import { readLogos } from "./logos.ts";
 import { measure } from "./measure.ts";
 
-type Options = Omit<
+type SinkOptions = Omit<
   FileOptions & FolderOptions & StoreOptions & TarOptions,
   "measure" | "tar" | "presets"
 > & {
@@ -41,7 +41,7 @@ export interface OpenOutput {
 export async function openOutput(
   input: Input,
   inputs: Inputs,
-  given: Options,
+  given: SinkOptions,
 ): Promise<OpenOutput> {
   const store = isOneFile(given.output)
     ? undefined

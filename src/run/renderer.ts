@@ -15,14 +15,13 @@ import type { WatchMemory } from "./watch-memory.ts";
  */
 const MIN_ADVICE_MS = 20_000;
 
-type Own = "path" | "recipes" | "placeholder" | "sidecar";
+type JobLimit = "video" | "pdf" | "minSize" | "select" | "maxPixels" | "timeout";
 
 export interface RendererParts {
   executor: Executor;
-  /** The fields that are the same for every job of the pass. */
-  common: Omit<Job, Own>;
+  options: Pick<Job, JobLimit> & { gallery: boolean; rate?: number; queue?: string };
+  scratch: string;
   signal: AbortSignal;
-  rate?: number;
   suspects?: Suspects;
   watch?: WatchMemory;
 }
@@ -40,9 +39,14 @@ export class Renderer {
   async render(
     { id }: Source,
     file: Acquired,
-    work: Pick<Job, Exclude<Own, "path">>,
+    work: Pick<Job, "recipes" | "placeholder" | "sidecar">,
   ): Promise<Outcome> {
-    const { executor, common, signal, rate, suspects, watch } = this.parts;
+    const { executor, options, scratch, signal, watch } = this.parts;
+    // The options also hold secrets, which must not travel with a job, so these are picked by name.
+    const { gallery: colour, video, pdf, minSize, select, maxPixels, timeout, rate } = options;
+    const common = { scratch, colour, video, pdf, minSize, select, maxPixels, timeout };
+    // Queue jobs are not tracked as suspects for a crash, since they run in other processes.
+    const suspects = options.queue ? undefined : this.parts.suspects;
     const known = watch?.failureOf(id, file.stamp);
     if (known) return { kind: "failed", error: known };
     if (rate && !file.isPaced) {

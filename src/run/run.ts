@@ -67,29 +67,15 @@ export async function* run(
     try {
       const roots = { input: inputs.root, output: canonicalPath(settings.output) };
       executor ??= await chooseExecutor(settings, roots, sink.total, hooks.onNotice);
-      const {
-        gallery: colour,
-        video,
-        pdf,
-        minSize,
-        select,
-        maxPixels,
-        timeout,
-        rate,
-        queue,
-        dryRun,
-        retries,
-      } = settings;
-      const common = { scratch, colour, video, pdf, minSize, select, maxPixels, timeout };
-      // Queue jobs are not tracked as suspects for a crash, since they run in other processes.
       const renderer = new Renderer({
         executor,
-        common,
+        options: settings,
+        scratch,
         signal,
-        rate,
         watch,
-        suspects: queue ? undefined : suspects,
+        suspects,
       });
+      const { dryRun, retries } = settings;
       const inFlight = (): number => (executor as Executor).capacity + (input.lookahead?.() ?? 0);
       const parts: Pipeline = {
         ...{ input, sink, stop, signal, renderer, scratch, dryRun, retries, inFlight },

@@ -2,9 +2,11 @@
  * Points a site's CSS backgrounds at lighter files. A style sheet is never edited, because browsers
  * may have cached it for good. It gets a copy with a hashed name, and pages link to the copy.
  */
+
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../basics/files.ts";
 import type { SitePictures } from "./candidates.ts";
 import { type CssUrl, urlsIn, withUrl, withUrlInPage } from "./css.ts";
 import { readText, type SiteText, type SiteWriter } from "./files.ts";
@@ -65,13 +67,9 @@ export class SiteStyles {
     const { source, reason } = link;
     if (reason || source === undefined || this.sheets.has(source)) return;
     this.sheets.set(source, undefined);
-    let content: SiteText;
-    try {
-      content = readText(this.site.fileAt(source));
-    } catch {
-      // A browser cannot load this sheet either, so the page is left as it is.
-      return;
-    }
+    const content = attempt(() => readText(this.site.fileAt(source)));
+    // A browser cannot load this sheet either, so the page is left as it is.
+    if (!content) return;
     const base = this.site.urlOf(source).href;
     const urls = urlsIn(content.text, 0, content.encoding).map((url) => ({
       ...url,

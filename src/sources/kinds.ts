@@ -2,7 +2,7 @@
  * Knows which kinds of file a run takes (pictures, clips, PDFs), and counts the files that it
  * passes over.
  */
-import { readHead } from "../basics/files.ts";
+import { attempt, readHead } from "../basics/files.ts";
 import { extensionOf } from "../basics/paths.ts";
 import { isClip } from "../image/decoders/table.ts";
 import { type Kind, kindByName, possibleFormatByName } from "../plan/input-formats.ts";
@@ -68,9 +68,5 @@ export class Kinds {
 export function kindOfFile(name: string, path: string): Kind | undefined {
   const kind = kindByName(name);
   if (kind || !possibleFormatByName(name)) return kind;
-  try {
-    return isClip(readHead(path, CLIP_HEAD_BYTES)) ? "video" : undefined;
-  } catch {
-    return undefined;
-  }
+  return attempt(() => (isClip(readHead(path, CLIP_HEAD_BYTES)) ? "video" : undefined));
 }

@@ -147,7 +147,17 @@ test("outputs have their type, only hashed names are immutable, and none is publ
   const [dir, store, watcher] = [folder({ "in/a.jpg": photo }), await bucket(), await proxy()];
   await through(dir, watcher, "in", store.url("hashed"), "--name", "{hash}.{ext}");
   dir.write("in/b.svg", '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>');
-  await through(dir, watcher, "in", store.url("plain"), "-f", "jpeg,webp", "--gallery", "--svg", "keep");
+  await through(
+    dir,
+    watcher,
+    "in",
+    store.url("plain"),
+    "-f",
+    "jpeg,webp",
+    "--gallery",
+    "--svg",
+    "keep",
+  );
   assert.equal((await store.head("plain/b_thumb.svg")).ContentType, "image/svg+xml");
   const [hashed] = await store.list("hashed");
   const keys = ["plain/a_thumb.jpg", "plain/a_thumb.webp", "plain/index.html", `hashed/${hashed}`];

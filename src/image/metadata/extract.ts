@@ -1,7 +1,9 @@
 /**
  * Finds the metadata in JPEG 2000, JPEG XL and GIF files, since their decoders do not return it.
  */
+
 import { brotliDecompressSync } from "node:zlib";
+import { attempt } from "../../basics/files.ts";
 import { boxesIn, findBox } from "../containers/boxes.ts";
 import type { Blocks } from "./blocks.ts";
 
@@ -19,12 +21,10 @@ function inflatedBox(file: Buffer, wanted: string): Buffer | undefined {
   for (const { type, body } of boxesIn(file)) {
     if (type === wanted) return body;
     if (type !== "brob" || body.toString("latin1", 0, 4) !== wanted) continue;
-    try {
-      return brotliDecompressSync(body.subarray(4), { maxOutputLength: MAX_INFLATED_BYTES });
-    } catch {
-      // Damaged metadata is no reason to lose the picture.
-      return undefined;
-    }
+    // Damaged metadata is no reason to lose the picture.
+    return attempt(() =>
+      brotliDecompressSync(body.subarray(4), { maxOutputLength: MAX_INFLATED_BYTES }),
+    );
   }
   return undefined;
 }

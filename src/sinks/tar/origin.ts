@@ -1,4 +1,5 @@
 /** The part of a shard's journal note that says which input and options the shard was made with. */
+import { attempt } from "../../basics/files.ts";
 import { shortHash } from "../../basics/hash.ts";
 import { versionOf } from "../../basics/version.ts";
 import type { Selection } from "../../plan/select.ts";
@@ -118,11 +119,7 @@ export class Origins {
 }
 
 function sidecarVersion(source: Source): string[] {
-  try {
-    const sidecar = source.companion?.("xmp");
-    return sidecar ? [sidecar.version] : [];
-  } catch {
-    // The row will meet the same error when it is worked on, and report it.
-    return [];
-  }
+  // If this throws, the row will meet the same error when it is worked on, and report it.
+  const sidecar = attempt(() => source.companion?.("xmp"));
+  return sidecar ? [sidecar.version] : [];
 }

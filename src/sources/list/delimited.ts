@@ -2,8 +2,10 @@
  * Reads CSV and TSV tables. It finds the header and the delimiter, and lets a malformed row fail
  * alone.
  */
+
 import { isUtf8 } from "node:buffer";
 import { CsvError, type Options, parse } from "csv-parse/sync";
+import { attempt } from "../../basics/files.ts";
 import { type ByteBlocks, endOfLine, linesIn, peek } from "./bytes.ts";
 import {
   type ColumnNames,
@@ -217,9 +219,5 @@ const tabCells = (line: string): string[] => line.replace(/[\r\n]+$/, "").split(
 
 /** Splits one line into cells, and allows a quote inside an unquoted cell, as in `a 5" nail`. */
 function looseCells(line: string, dialect: Options): string[] | undefined {
-  try {
-    return parse(line, { ...dialect, relax_quotes: true })[0] ?? [];
-  } catch {
-    return undefined;
-  }
+  return attempt(() => parse(line, { ...dialect, relax_quotes: true })[0] ?? []);
 }

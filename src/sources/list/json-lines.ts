@@ -1,5 +1,7 @@
 /** Reads a table in JSON Lines, which has one object on each line. */
+
 import { isUtf8 } from "node:buffer";
+import { attempt } from "../../basics/files.ts";
 import { type ByteBlocks, linesIn, peek } from "./bytes.ts";
 import {
   type ColumnNames,
@@ -58,11 +60,9 @@ async function* rowsOf(blocks: ByteBlocks, wanted: ColumnNames): AsyncGenerator<
 
 function parseRecord(text: string): Columns | undefined {
   if (!text.startsWith("{")) return undefined;
-  try {
-    return JSON.parse(/\d{16}|NaN|Infinity/.test(text) ? text.replace(TOKEN, exactly) : text);
-  } catch {
-    return undefined;
-  }
+  return attempt(() =>
+    JSON.parse(/\d{16}|NaN|Infinity/.test(text) ? text.replace(TOKEN, exactly) : text),
+  );
 }
 
 /**

@@ -2,7 +2,9 @@
  * Reads a PNG's size, colour space and metadata from its chunks, by the third edition of the PNG
  * specification.
  */
+
 import { inflateSync } from "node:zlib";
+import { attempt } from "../../../basics/files.ts";
 import { describes } from "../../colour/icc.ts";
 import { BT709 } from "../../colour/space.ts";
 import type { Colour } from "../../colour/step.ts";
@@ -21,11 +23,7 @@ const UNSPECIFIED = 2;
  * Returns undefined if the data is damaged, since bad metadata should not make the picture fail.
  */
 function inflated(bytes: Buffer): Buffer | undefined {
-  try {
-    return inflateSync(bytes, { maxOutputLength: MAX_INFLATED_BYTES });
-  } catch {
-    return undefined;
-  }
+  return attempt(() => inflateSync(bytes, { maxOutputLength: MAX_INFLATED_BYTES }));
 }
 
 const find = (chunks: Chunk[], type: string, minLength = 0): Buffer | undefined =>
