@@ -1,11 +1,17 @@
-/** The few rows of samples that are being turned into pixels, in one fixed array. */
+/**
+ * The band is a working array that holds the few rows of decoded samples that are being converted
+ * to pixels. It is one fixed array, because V8 compiles faster code for a constant array.
+ */
 
 /** Samples carry this many fractional bits, so that only the final RGB values are rounded. */
 export const FRACTION_BITS = 3;
-/** The further fractional bits of a coefficient's weight. */
+/** A coefficient's weight has this many more fractional bits than a sample. */
 export const WEIGHT_BITS = 8;
 
-/** Two rows of blocks of three components, at 65,535 pixels and 6/8 scale, and a row to spare. */
+/**
+ * Large enough for two rows of blocks of three components and one spare row, in the widest JPEG
+ * (65,535 pixels) at the largest scale (6/8).
+ */
 const band = new Int32Array(1 << 21);
 
 export const sampleAt = (index: number): number => band[index | 0];
@@ -14,19 +20,24 @@ export const setSample = (index: number, value: number): void => {
   band[index | 0] = value;
 };
 
-/** What turns a coefficient into its share of a sample, where its two cosines are `x` and `y`. */
+/**
+ * Returns the fixed-point factor by which a coefficient contributes to a sample in the inverse DCT.
+ * `step` is its quantisation step, and `x` and `y` are its horizontal and vertical cosines.
+ */
 export const weightOf = (step: number, x: number, y: number): number =>
   Math.round(step * x * y * 2 ** (WEIGHT_BITS + FRACTION_BITS - 2)) | 0;
 
-/** How one component is sampled: the samples to a block, and the coefficients they come from. */
+/** How many samples each block of one colour component gives, across and down. */
 export interface Detail {
   across: number;
   down: number;
-  /** In zigzag order. */
+  /** The zigzag positions of the coefficients that the samples are computed from. */
   used: number[];
-  /** Whether each sample serves two pixels. */
+  /** Whether each sample covers two pixels in that direction, as subsampled chroma does. */
   isHalved: [across: boolean, down: boolean];
 }
 
-/** Turns the row of blocks stored at `from` into rows of samples, at `to` in the band. */
+/**
+ * Converts the row of blocks at coefficient index `from` to samples, written at band index `to`.
+ */
 export type RowSampler = (from: number, to: number) => void;

@@ -1,36 +1,50 @@
+/**
+ * Reads a JPEG scan's compressed bits. The data is copied into a fixed buffer, a chunk at a time,
+ * without its stuffing bytes, so that the hot loops can read bits with no checks for markers.
+ */
 import { RST0 } from "./segments.ts";
 
-/** The most blocks that a reader takes between two looks at the stream. */
+/** The most blocks that a reader may decode before it has to call `refill` again. */
 export const BATCH_BLOCKS = 240;
 /** A block is at most 64 symbols of 31 bits. */
 const BATCH_BYTES = BATCH_BLOCKS * 256;
 const CHUNK_BYTES = 4 * BATCH_BYTES;
 const PIECE_BYTES = 2048;
-/** Stands for a restart marker: sixteen ones are no code, and the zero shows where they end. */
+/**
+ * These three bytes replace each restart marker in the chunk. Sixteen ones are not a valid Huffman
+ * code, so decoding stops there, and the zero byte shows where the gap ends.
+ */
 const GAP = 0x00ffff;
 const GAP_BYTES = 3;
-/** A power of two. Runs of zeros twice as long are sure to be found, and shorter ones never are. */
+/**
+ * Zeros are looked for in pieces of this many bytes, which must be a power of two. A run of twice
+ * this length is always found, and a run shorter than this never is.
+ */
 const ZERO_RUN_BYTES = 128;
 export const MAX_BYTES = CHUNK_BYTES + 2 * PIECE_BYTES;
 
-/** Three bytes over a round size, so that a word's bounds check fits in one instruction. */
+/** The three extra bytes let V8 check the bounds of a 4-byte read with one instruction. */
 const chunkBytes = new Uint8Array((1 << 19) + 3);
 /** The current stretch of scan data, with the zero that follows each 0xFF removed. */
 const chunk = new DataView(chunkBytes.buffer);
 
-/** Where the gaps in `chunk` are, and then where it ends. */
+/**
+ * The byte offset of each restart gap in `chunk`, followed by the offset at which the data ends.
+ */
 const gaps = new Int32Array(Math.ceil(MAX_BYTES / GAP_BYTES));
 
 const putWord = (at: number, word: number): void => chunk.setInt32(at, word, true);
 
-/** The bits at a position in the chunk: at least 25 of them, left-aligned. */
+/** Returns at least 25 bits from this bit position in the chunk, in the top of a 32-bit word. */
 export const peek = (position: number): number => chunk.getInt32(position >> 3) << (position & 7);
 
-/** The low bits that `peek` leaves out of 32. */
+/** Returns the remaining low bits that fill the result of `peek` up to 32. */
 export const peekRest = (position: number): number =>
   chunk.getUint8(((position >> 3) + 4) | 0) >> (8 - (position & 7));
 
-/** Where the data goes on, if the bad code at a position is a restart marker's gap. */
+/**
+ * Given the position of an invalid code, returns the position after the restart gap that it is in.
+ */
 export function pastGap(position: number): number {
   let at = (position >> 3) + 1;
   while (at < MAX_BYTES && chunkBytes[at] === 0xff) at++;
@@ -46,7 +60,10 @@ export function holdsZeroRun(data: DataView, start: number, end: number): boolea
   return false;
 }
 
-/** Feeds a scan's data through `chunk`. Only one can be in use at a time. */
+/**
+ * Moves a scan's data through `chunk`. The chunk is shared, so only one stream can be read at a
+ * time.
+ */
 export class Bitstream {
   /** The next bit to read in `chunk`. */
   position = 0;
@@ -55,10 +72,16 @@ export class Bitstream {
   /** The next byte of `chunk` at which to look for a run of zeros. */
   private probe = 0;
   private filled = 0;
-  /** At a marker other than the restart that is due, or at the end of the file. */
+  /**
+   * Set once the copying has reached the end of the file, or any marker but the next restart
+   * marker.
+   */
   private atEnd = false;
   private restarts = 0;
-  /** How many `gaps` there are, and the first that has not been passed. */
+  /**
+   * The number of restart gaps in the chunk. `nextGap` is the first one that has not been passed
+   * yet.
+   */
   private gapCount = 0;
   private nextGap = 0;
   private readonly source: DataView;
@@ -78,12 +101,15 @@ export class Bitstream {
     return this.filled * 8;
   }
 
-  /** The position past which `refill` has work to do. */
+  /** Once `position` is beyond this bit, `refill` loads more data. */
   get refillAt(): number {
     return this.atEnd ? this.end : this.end - BATCH_BYTES * 8;
   }
 
-  /** Before the next marker, or the chunk's end. Negative if more were read than there are. */
+  /**
+   * The bits left before the next marker or the end of the chunk. It is negative after reading too
+   * far.
+   */
   get bitsLeft(): number {
     return gaps[this.nextGap] * 8 - this.position;
   }
@@ -111,7 +137,9 @@ export class Bitstream {
     if (!this.atEnd && this.position > this.refillAt) this.discard(this.position >> 3);
   }
 
-  /** Moves past the restart marker that is due. Gives the marker found in its place, if any. */
+  /**
+   * Moves past the next restart marker. If another marker stands there instead, returns its code.
+   */
   restart(): number | undefined {
     while (this.nextGap === this.gapCount) {
       if (this.atEnd) return this.markerAt(this.offset).code;
@@ -156,8 +184,9 @@ export class Bitstream {
   }
 
   /**
-   * Gives whether it has stopped at a marker. Short, so that V8 optimises it as a whole rather than
-   * in mid-loop, where it knows less.
+   * Copies the next piece of the file into the chunk, and returns whether it stopped at a marker.
+   * The piece is short so that V8 optimises the whole method, which gives better code than
+   * optimising a running loop.
    */
   private unstuffPiece(): boolean {
     const { source, length } = this;

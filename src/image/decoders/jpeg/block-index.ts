@@ -1,4 +1,7 @@
-/** Finds a batch of blocks in a sequential scan: by the walkers' marks, or else step by step. */
+/**
+ * Finds where each block of a sequential scan starts. It uses the start positions (marks) that
+ * walkers.ts has worked out, and decodes symbol by symbol wherever there are none.
+ */
 import type { Bitstream } from "./bitstream.ts";
 import { bitsOf } from "./huffman.ts";
 import { blocksEnded, startState, stateAfter, sureStepAt } from "./steps.ts";
@@ -6,16 +9,19 @@ import * as walkers from "./walkers.ts";
 
 const { marks, markBlocks, markFor, POSITION, SPARE_AT } = walkers;
 
-/** Marked even past the point where the stream is refilled, for the batch that is under way. */
+/**
+ * At least this many bits are marked ahead, even beyond the next refill, so that the current batch
+ * is covered.
+ */
 const MIN_BITS = 4096 * 8;
 
-/** Where a block of the batch that was last found starts. */
+/** Returns the bit position of a block in the batch that `BlockIndex.find` located last. */
 export const startOf = (block: number): number => marks[(SPARE_AT + block) | 0] & POSITION;
 
 export class BlockIndex {
   /** The first mark that the stream has not passed. */
   private cursor = 0;
-  /** Where the marks break off, and which of those places comes next. */
+  /** The indexes in `marks` at which a run of consecutive blocks is interrupted. */
   private breaks: number[] = [];
   private nextBreak = 0;
   private markedUpTo = 0;
@@ -23,11 +29,13 @@ export class BlockIndex {
 
   constructor(
     private readonly stream: Bitstream,
-    /** How many blocks of an MCU the marks tell apart. */
+    /** The number of blocks after which the scan's sequence of Huffman tables repeats. */
     private readonly cycle: number,
   ) {}
 
-  /** Passes over a batch of whole MCUs, for `startOf`. False at a bad code. */
+  /**
+   * Skips `count` blocks and records their starts for `startOf`. Returns false at an invalid code.
+   */
   find(count: number): boolean {
     const { stream, cycle } = this;
     for (let block = 0; block < count; ) {
@@ -45,10 +53,13 @@ export class BlockIndex {
     return true;
   }
 
-  /** Moves the cursor up to the stream's block, and gives how many have their ends marked. */
+  /**
+   * Moves the cursor to the stream's position, and returns how many blocks from there have a marked
+   * end.
+   */
   private marksFrom(block: number): number {
     const { position, refills } = this.stream;
-    // A refill moves the data from under the marks.
+    // A refill shifts the data in the chunk, so the marked positions are no longer valid.
     if (position > this.markedUpTo || refills !== this.refills) this.markAhead(block);
     while ((marks[this.cursor] & POSITION) < position) this.cursor++;
     if (marks[this.cursor] !== markFor(block, position)) return 0;
@@ -66,7 +77,7 @@ export class BlockIndex {
   }
 }
 
-/** Passes over one block. False, with the stream left there, at a bad code. */
+/** Skips one block. At an invalid code it returns false and leaves the stream at that code. */
 export function stepThrough(stream: Bitstream, block: number): boolean {
   let state = startState(block);
   do {

@@ -1,13 +1,15 @@
 /**
- * The coefficients of the file that is being read. One fixed array serves every file, as V8 then
- * compiles an access to one bounds check, and only the pages that are touched take memory.
- * Index 0 is spare: it takes the writes that a reader makes to avoid a branch.
+ * The DCT coefficients of the file that is being read are kept in one fixed array. V8 compiles
+ * faster code for a constant array, and only the pages that are used take memory. Index 0 is
+ * unused: a reader sends unwanted coefficients there, which is faster than a branch.
  */
 export const MAX_COEFFICIENTS = (1 << 24) - 4096;
 
 const values = new Int16Array(1 << 24);
 
-/** The low coefficients of one component: `keep` for each block, row by row. */
+/**
+ * Says where one component's coefficients are stored: the first `keep` of each block, row by row.
+ */
 export interface Grid {
   start: number;
   blocksAcross: number;
@@ -25,7 +27,10 @@ export const setCoefficient = (index: number, value: number): void => {
 
 export const clearCoefficients = (count: number): void => void values.fill(0, 0, count);
 
-/** Where the frequencies `u` across and `v` down come in zigzag order (T.81, figure A.6), if u + v < 8. */
+/**
+ * Returns the zigzag position (T.81, figure A.6) of horizontal frequency `u` and vertical frequency
+ * `v`. It is valid only if u + v < 8.
+ */
 export function zigzagIndex(u: number, v: number): number {
   const diagonal = u + v;
   return (diagonal * (diagonal + 1)) / 2 + (diagonal % 2 ? v : u);

@@ -1,4 +1,4 @@
-/** What a JPEG says before its pixel data. */
+/** Reads a JPEG's header: its size, orientation, colour space and pixel shape. */
 import { type Colour, iccColour } from "../../colour/step.ts";
 import { type Directory, firstDirectory, orientationOf, TAG } from "../../containers/tiff.ts";
 import { exifColour } from "../../metadata/colour-marks.ts";
@@ -6,7 +6,10 @@ import type { SourceFile } from "../../source-file.ts";
 import { truncated } from "../damage.ts";
 import { JpegSegments } from "./segments.ts";
 
-/** How the stored samples are to be shown. A container's word replaces the JPEG's own. */
+/**
+ * How the picture is to be shown. A file that contains the JPEG can set these, overriding the
+ * JPEG's own tags.
+ */
 export interface Overrides {
   /** As in EXIF, from 1 to 8. */
   orientation?: number;
@@ -15,14 +18,14 @@ export interface Overrides {
   pixelAspect?: number;
 }
 
-/** Has no `frame` if the header is malformed. */
+/** Reads the segments up to the first scan. If they are malformed, the result has no `frame`. */
 export function readHeader(bytes: Buffer): JpegSegments {
   const header = new JpegSegments(bytes);
   if (!header.nextScan()) header.frame = undefined;
   return header;
 }
 
-/** Reads no more of a file than it takes. */
+/** Reads the header from a file, loading more of the file only as it is needed. */
 export async function readFileHeader(file: SourceFile): Promise<JpegSegments> {
   let { bytes } = file;
   for (;;) {
@@ -34,7 +37,10 @@ export async function readFileHeader(file: SourceFile): Promise<JpegSegments> {
   }
 }
 
-/** From the two resolutions, as a video frame or a fax has them. */
+/**
+ * Pixels are not square if the horizontal and vertical resolutions differ, as in a fax or a video
+ * frame.
+ */
 function pixelAspectOf(jfif: Buffer | undefined, exif: Directory | undefined): number {
   const stated = [exif?.number(TAG.xResolution), exif?.number(TAG.yResolution)];
   if (stated[0] && stated[1]) return stated[1] / stated[0];

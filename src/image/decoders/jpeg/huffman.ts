@@ -1,14 +1,15 @@
 /**
- * Look-up tables for Huffman codes. They live in slots of fixed arrays, because V8 compiles a read
- * from a constant typed array to one bounds check and one load.
+ * Look-up tables for Huffman codes. Each table takes one slot of a fixed array, because V8 compiles
+ * a read from a constant typed array to one bounds check and one load.
  *
- * A symbol, with the extra bits that follow its code:
+ * A decoded symbol is packed into one number, together with the extra bits after its code:
  *
  *     31..16    14..9                  8..5         4..0
  *     value     zero run, or END_RUN   extra bits   code length + extra bits
  *
  * A table is indexed by the code and the first extra bit, which gives the value's sign (T.81,
- * figure F.12). In place of the value it holds what turns the symbol's bits into it by addition.
+ * figure F.12). A table entry does not hold the value itself, but the number that gives the value
+ * when the symbol's bits are added to it.
  */
 import * as bitstream from "./bitstream.ts";
 import { slotCache } from "./slots.ts";
@@ -16,12 +17,18 @@ import { slotCache } from "./slots.ts";
 // V8 folds local constants into the compiled code, but reloads imported bindings.
 const { peek, peekRest } = bitstream;
 
-/** With 15 extra bits at most, a symbol in the short table fits in one `peek`. */
+/**
+ * Codes shorter than this go in the short table. With its extra bits, such a code fits in one
+ * `peek`.
+ */
 const SHORT_BITS = 11;
 const LONG_BITS = 17;
-/** The run of an end-of-block symbol in a sequential scan: past every coefficient. */
+/**
+ * The run length given to an end-of-block symbol in a sequential scan. It skips all remaining
+ * coefficients.
+ */
 export const END_RUN = 63;
-/** A scan uses at most 8 tables, so it never evicts its own. */
+/** A scan uses at most 8 tables, so loading one never evicts another that the scan needs. */
 const SLOTS = 16;
 
 const shortCodes = new Int32Array(SLOTS << SHORT_BITS);
@@ -32,11 +39,14 @@ const shortEntry = (table: number, window: number): number =>
 const longEntry = (table: number, window: number): number =>
   longCodes[(table << LONG_BITS) | (window >>> (32 - LONG_BITS))];
 
-/** The symbol at the top of `window`, without its value. 0 if there is no such code. */
+/**
+ * Returns the symbol whose code is in the top bits of `window`, without its value, or 0 if there is
+ * none.
+ */
 export const codeIn = (table: number, window: number): number =>
   shortEntry(table, window) || longEntry(table, window);
 
-/** The symbol at a position in the bitstream. It has no bits if there is no such code. */
+/** Returns the symbol at a bit position in the stream. Its `bitsOf` is 0 if the code is invalid. */
 export const symbolAt = (table: number, position: number): number => {
   let window = peek(position);
   let entry = shortEntry(table, window);
@@ -44,7 +54,7 @@ export const symbolAt = (table: number, position: number): number => {
     window |= peekRest(position);
     entry = longEntry(table, window);
   }
-  // A shift takes its count modulo 32, so the entry serves as its own bit count.
+  // JavaScript takes a shift count modulo 32, so `-entry` shifts by 32 minus the symbol's length.
   return (entry + ((window >>> (-entry | 0)) << 16)) | 0;
 };
 
@@ -53,7 +63,10 @@ export const extraBitsOf = (symbol: number): number => (symbol >> 5) & 15;
 export const runOf = (symbol: number): number => (symbol >> 9) & 63;
 export const valueIn = (symbol: number): number => symbol >> 16;
 
-/** `band` is for the AC scans of a progressive file, where an end symbol carries a run of blocks. */
+/**
+ * `band` tables are for the AC scans of a progressive file, in which one end symbol can end several
+ * blocks.
+ */
 export type TableUse = "dc" | "ac" | "band";
 
 const cache = slotCache(SLOTS);
@@ -66,7 +79,7 @@ export function loadTable(definition: Buffer | undefined, use: TableUse): number
   );
 }
 
-/** Tells the table that is now in a slot from every other. */
+/** Returns a string that identifies the table that is now in a slot. */
 export const tableKey = cache.keyAt;
 
 function isValid(definition: Buffer, use: TableUse): boolean {

@@ -1,8 +1,8 @@
 /**
- * The inverse DCT to 4, 5 or 6 samples a side, from as many of a block's frequencies.
+ * Turns a block's lowest n × n frequencies into n × n samples, for n of 4, 5 or 6 (an inverse DCT).
  *
- * Sample i of n is the sum over k of c[k] cos((2i + 1)kπ / 2n). The cosines of sample 0 are folded
- * into the weights, so the factors below are the other samples' cosines over those.
+ * Sample i of n is the sum over k of c[k] cos((2i + 1)kπ / 2n). The cosines of sample 0 are already
+ * in the weights, so each factor below is another sample's cosine divided by that of sample 0.
  */
 import type { Detail, RowSampler } from "./band.ts";
 import * as band from "./band.ts";
@@ -19,7 +19,10 @@ const GOLDEN_LESS_1 = 316;
 const SQRT3_LESS_1 = 375;
 const times = (value: number, factor: number): number => Math.imul(value, factor) >> FACTOR_BITS;
 
-/** Each of these writes its samples `gap` apart, less their lowest `shift` bits. */
+/**
+ * A one-dimensional transform of 4 points, as `points5` and `points6` are of 5 and 6. It writes its
+ * samples `gap` apart from index `at`, each shifted right by `shift` bits.
+ */
 const points4 = (
   at: number,
   gap: number,
@@ -118,7 +121,7 @@ export function idctSampler(grid: Grid, { across: points, used }: Detail): RowSa
 
 const weighted = (at: number, weight: number): number => Math.imul(coefficientAt(at), weight);
 
-/** One column of each block in a row of blocks. */
+/** Transforms one column of coefficients in every block of a row of blocks. */
 const transformDown = hotLoop(
   (
     from: number,
@@ -160,7 +163,9 @@ const transformDown = hotLoop(
   },
 );
 
-/** Every row of every block, in place. */
+/**
+ * Transforms every row of those blocks, in place, which completes the two-dimensional transform.
+ */
 const transformAcross = hotLoop((from: number, to: number, size: number): void => {
   const points = size | 0;
   const end = to | 0;

@@ -1,7 +1,7 @@
 /**
- * Huffman data has no checksum, and decoding falls back into step after damage. What gives damage
- * away is the count of blocks: the data runs out early, or some is left over. But cameras also
- * leave padding and stray bytes after their last block, so what is left has to be looked at.
+ * Detects damage from what is left after a scan's last block. Huffman data has no checksum, and a
+ * decoder soon falls back into step after damage, so the only sign is that the data ends too early
+ * or too late. Some cameras also leave harmless padding there, which has to be told apart.
  */
 import { type Bitstream, peek } from "./bitstream.ts";
 import { stepThrough } from "./block-index.ts";
@@ -12,10 +12,13 @@ import { cycleOf } from "./steps.ts";
 /** Fewer bytes than this can look like blocks by chance. */
 const LONG_BYTES = 32;
 
-/** Rare in sound data, but no proof of damage on its own. */
+/** A run of zeros this long is rare in an undamaged file, but does not prove damage by itself. */
 const SHORT_ZERO_RUN = Buffer.alloc(12);
 
-/** The search is slow, so it waits for a reason. */
+/**
+ * Returns a function that finds the first run of zeros. The search is slow, so it runs only on
+ * demand.
+ */
 export function firstZerosFrom(bytes: Buffer, start: number): () => number {
   let found: number | undefined;
   return () => {
@@ -33,7 +36,10 @@ function isPadded({ position }: Bitstream): boolean {
   return Math.clz32(~peek(position)) >= (-position & 7);
 }
 
-/** Judges the bytes between the last block and the next marker. It may move the stream on. */
+/**
+ * Whether the bytes between the last block and the next marker show damage. This may advance the
+ * stream.
+ */
 export function isDamageLeft(state: ScanState, mcusAcross: number): boolean {
   const { stream, canBeZeros } = state;
   const zeros = stream.position < 16 ? 0 : Math.clz32(peek(stream.position - 16));
@@ -49,12 +55,16 @@ export function isDamageLeft(state: ScanState, mcusAcross: number): boolean {
   const isSuspect = hasZeros || !isPadded(stream);
   if (!state.isSequential) return isSuspect;
   if (!isSuspect && !isLong) return false;
-  // Whole rows are left where a file's height has been cut down in its header alone.
+  // Whole rows of blocks are left over if a tool has lowered the height in the header, which is not
+  // damage.
   const mcus = countMcus(state);
   return mcus > 0 && (mcus % mcusAcross !== 0 || hasZeros);
 }
 
-/** How many MCUs are left, or 0 unless they end just as a scan does. */
+/**
+ * Counts the MCUs (groups of blocks) in the leftover data. Returns 0 unless they decode and end
+ * with proper padding.
+ */
 function countMcus({ stream, slots }: ScanState): number {
   const cycle = cycleOf(slots);
   for (let count = 1; ; count++) {

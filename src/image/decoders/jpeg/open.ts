@@ -21,7 +21,7 @@ export const open: Opener = async (file, options) => {
   return wantsPreview ? withPreviews(picture, header, file) : picture;
 };
 
-/** For a JPEG inside another file. */
+/** Opens a JPEG that is stored inside another file, such as a RAW file's preview. */
 export async function openJpeg(bytes: Buffer, overrides?: Overrides): Promise<Picture> {
   const header = readHeader(bytes);
   const { frame } = header;

@@ -1,4 +1,6 @@
-/** A JPEG's pixels: by the reduced decoder where the size allows, and by sharp wherever not. */
+/**
+ * Decodes a JPEG. The reduced decoder is used if the output is small enough, and sharp otherwise.
+ */
 import { ThumbsError } from "../../../basics/errors.ts";
 import type { SourceFile } from "../../source-file.ts";
 import { corrupt, truncated } from "../damage.ts";
@@ -12,7 +14,10 @@ import { findFault, MAX_SCANS } from "./scans.ts";
 import { type Frame, JpegSegments } from "./segments.ts";
 
 const END_MARKER = Buffer.from([0xff, 0xd9]);
-/** A picture that fits the processor's cache is quicker decoded whole than streamed. */
+/**
+ * A picture of up to this size fits in the processor's cache, so decoding it whole is faster than
+ * streaming.
+ */
 const MAX_PIXELS_AT_ONCE = 500_000;
 const ZERO_RUN = Buffer.alloc(64);
 const SECONDS_PER_PIXEL = 15e-9;
@@ -43,7 +48,8 @@ export function jpegPicture(
     xmp: header.xmp,
     iptc: header.iptc,
     cost: () => ({
-      // libjpeg holds every coefficient of a progressive file, and it may be left to libjpeg.
+      // The file may be left to libjpeg, which keeps every coefficient of a progressive file in
+      // memory.
       memory:
         unreadBytes +
         pixelCount * (frame.coding === "sequential" ? 2 : 2 * frame.components.length),
@@ -77,16 +83,16 @@ export function jpegPicture(
 
 function refuse(fault: Fault | undefined, bytes: Buffer): void {
   if (fault === undefined || fault === "unknown") return;
-  // A copy that has failed can leave the rest of the file as zeros.
+  // An interrupted copy can leave the end of a file filled with zeros.
   const isCut = fault === "truncated" || bytes.subarray(-8).every((byte) => byte === 0);
   throw isCut ? truncated() : corrupt("JPEG");
 }
 
 /**
- * libjpeg gives the same kind of warning for a harmless quirk as for missing pixels, so sharp is
- * told to ignore warnings only once our own decoder has found every block. That check comes first
- * for a sequential file, since libvips overlooks a warning in the last rows and never reads past
- * them. Of a progressive file it reads all before it gives a row.
+ * Decides how strictly sharp reads the file. libjpeg warns in the same way about a harmless quirk
+ * and about missing pixels, so warnings are ignored only after our own decoder has found every
+ * block. A sequential file is always checked first, because libvips misses a warning in the last
+ * rows. A progressive file is checked only after sharp has failed on it.
  */
 function prepareForSharp(
   bytes: Buffer,
@@ -109,11 +115,11 @@ function checkScans(bytes: Buffer, frame: Frame): void {
   const file = new JpegSegments(bytes);
   let start = 0;
   for (let scans = 1; file.nextScan(); scans++) {
-    // libjpeg would make a pass over the whole picture for each, with no way to stop it.
+    // libjpeg makes one pass over the whole picture for each scan, and cannot be interrupted.
     if (scans > MAX_SCANS) throw new ThumbsError("CORRUPT", `it has over ${MAX_SCANS} JPEG scans`);
     start ||= file.offset;
   }
-  // Any bytes are valid arithmetic code, and it takes next to none for a flat picture.
+  // Arithmetic-coded data never fails to decode, so damage shows only as a missing end or as zeros.
   if (frame.coding !== "other") return;
   if (file.ending === "eof") refuse("truncated", bytes);
   if (bytes.subarray(start, file.offset).includes(ZERO_RUN)) refuse("corrupt", bytes);

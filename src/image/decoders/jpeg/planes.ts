@@ -11,7 +11,7 @@ import type { Frame } from "./segments.ts";
 
 const { sampleAt, setSample } = band;
 
-/** One component's samples. The band holds two rows of its blocks at a time. */
+/** Computes one colour component's samples on demand, and keeps the two latest rows of blocks. */
 class Plane {
   readonly end: number;
   readonly isPaired: boolean;
@@ -35,7 +35,7 @@ class Plane {
     this.sample = (scale > 3 ? idctSampler : rowSampler)(grid, detail);
   }
 
-  /** Where the samples for a row of pixels are in the band. */
+  /** Returns the index in the band (see band.ts) of the samples for pixel row `y`. */
   rowAt(y: number): number {
     const { grid, down, rowLength } = this;
     const row = y >> this.halvings;

@@ -1,4 +1,7 @@
-/** `--decode preview`: the smaller JPEGs that a camera stores in a photo's EXIF and MPF segments. */
+/**
+ * Implements `--decode preview`, which uses the smaller JPEGs that a camera stores in a photo's
+ * EXIF and multi-picture (MPF) segments.
+ */
 import { ThumbsError } from "../../../basics/errors.ts";
 import type { Dimensions } from "../../../plan/geometry.ts";
 import { firstDirectory, orientationOf, TAG } from "../../containers/tiff.ts";
@@ -8,15 +11,21 @@ import { appearanceOf, readHeader } from "./header.ts";
 import { jpegPicture } from "./picture.ts";
 import type { JpegSegments } from "./segments.ts";
 
-/** CIPA DC-007: the list of pictures, and the class of those that are previews of the first. */
+/**
+ * The MPF tag that lists a file's pictures (CIPA DC-007). `LARGE_THUMBNAIL` is the class of
+ * previews.
+ */
 const MP_ENTRIES = 0xb002;
 const MP_ENTRY_BYTES = 16;
 const LARGE_THUMBNAIL = 1;
 const MAX_PREVIEWS = 4;
-/** Cameras round a preview's size, as 1616×1080 for 3:2. Black bars make it differ by more. */
+/**
+ * How far a preview's aspect ratio may be from the photo's. Rounding, as in 1616×1080 for 3:2,
+ * stays within this, and black bars do not.
+ */
 const MAX_SHAPE_ERROR = 0.005;
 
-/** Gives the photo's pixels from a preview wherever one will do. */
+/** Wraps a photo so that it is decoded from a preview whenever one is large enough. */
 export function withPreviews(photo: Picture, header: JpegSegments, file: SourceFile): Picture {
   const candidates = previewsIn(header, file);
   const opened: (Picture | undefined)[] = [];
@@ -33,14 +42,14 @@ export function withPreviews(photo: Picture, header: JpegSegments, file: SourceF
       try {
         return (await preview.decode([{ ...request, layout: { ...layout, shrink } }]))[0];
       } catch (error) {
-        // A damaged preview says nothing about the photo.
+        // The photo itself may be sound even if its preview is damaged.
         if (!(error instanceof ThumbsError)) throw error;
       }
     }
     return undefined;
   }
 
-  // The photo's own `recover` leaves the previews out.
+  // `recover` is inherited from the photo, so a retry after a failure does not use the previews.
   return {
     ...photo,
     async decode(requests) {
@@ -53,7 +62,7 @@ export function withPreviews(photo: Picture, header: JpegSegments, file: SourceF
   };
 }
 
-/** A reader for each, from the smallest. */
+/** Returns a function that reads each preview's bytes, starting with the smallest preview. */
 function previewsIn({ exif, mpf }: JpegSegments, file: SourceFile): (() => Promise<Buffer>)[] {
   const readers: (() => Promise<Buffer>)[] = [];
   const first = firstDirectory(exif);

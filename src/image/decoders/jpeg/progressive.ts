@@ -1,4 +1,4 @@
-/** The scans of a progressive file that a reduced picture needs (T.81, annex G). */
+/** Reads the kinds of scan that a progressive JPEG has (T.81, annex G). */
 import * as bitstream from "./bitstream.ts";
 import * as coefficients from "./coefficients.ts";
 import * as huffman from "./huffman.ts";
@@ -41,7 +41,9 @@ export const readDcRefinement: McuReader = (state, first, end) => {
   return true;
 };
 
-/** How many blocks an end symbol stands for, given the `bits` that follow it. */
+/**
+ * Returns how many blocks an end-of-band symbol covers, from the `bits` extra bits at `position`.
+ */
 const emptyRunAt = (position: number, bits: number): number =>
   (1 << bits) + ((peek(position) >>> 16) >> (16 - bits));
 
@@ -74,7 +76,10 @@ export const readAcFirst: McuReader = (state, first, end) => {
   return valid;
 };
 
-/** Only passes over the scan. It has a bit for each coefficient that was sent before. */
+/**
+ * Skips an AC refinement scan without storing anything. The scan has one bit for each coefficient
+ * that is already nonzero, so `nonzero` is needed to follow it.
+ */
 export const passAcRefinement: McuReader = (state, first, end) => {
   const { stream, last, nonzero } = state;
   const { acTable, start, step } = state.slots[0];

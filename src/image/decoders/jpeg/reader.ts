@@ -1,13 +1,19 @@
 import type { Bitstream } from "./bitstream.ts";
 
-/** One block of a scan's MCU. */
+/**
+ * Describes one block position in an MCU, the group of blocks that a scan repeats across the
+ * picture.
+ */
 export interface BlockSlot {
   component: number;
   dcTable: number;
   acTable: number;
   /** How many coefficients to store, in zigzag order. */
   keep: number;
-  /** Where this block of the row's first MCU is stored, and the distance to the next MCU's. */
+  /**
+   * The index at which this block is stored for the row's first MCU. `step` is the distance to the
+   * next MCU, and `rowStep` to the next row.
+   */
   start: number;
   step: number;
   rowStep: number;
@@ -17,20 +23,23 @@ export interface ScanState {
   stream: Bitstream;
   slots: BlockSlot[];
   isSequential: boolean;
-  /** Whether sound data can hold a long run of zeros. */
+  /** Whether undamaged data can contain a long run of zero bytes. */
   canBeZeros: boolean;
-  /** Where in the file the first short run of zeros is, from the scan's start on. */
+  /** Returns the file offset of the first run of zeros after the scan's start. */
   firstZeros(): number;
-  /** 64 bits for each block: the coefficients sent so far. Only a check of every scan keeps them. */
+  /**
+   * One bit for each coefficient, set once it is nonzero. It is kept only when every scan is being
+   * checked.
+   */
   nonzero?: Uint8Array;
   /** The last DC value of each component. */
   predictions: Int32Array;
-  /** Blocks still to pass in a run of empty bands. */
+  /** The number of blocks that the last end-of-band symbol still covers. */
   emptyRun: number;
   first: number;
   last: number;
   lowBit: number;
 }
 
-/** Reads the MCUs of the current row from `first` up to `end`. False on a bad code. */
+/** Reads the current row's MCUs from `first` up to `end`. Returns false at an invalid code. */
 export type McuReader = (state: ScanState, first: number, end: number) => boolean;

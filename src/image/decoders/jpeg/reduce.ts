@@ -10,8 +10,8 @@ import type { Frame, JpegSegments } from "./segments.ts";
 export type Eighths = 1 | 2 | 3 | 4 | 5 | 6;
 
 /**
- * How much a picture must be shrunk for each scale to serve. Each leaves the resize some room: any
- * closer and block edges alias, which costs detailed photos about 6 dB.
+ * A scale, in eighths, is used only if the picture is shrunk by at least this factor. The margin
+ * leaves the final resize enough to do to hide block edges, which would otherwise cost about 6 dB.
  */
 const SCALES: { scale: Eighths; minShrink: number; minShrinkIfSmall: number }[] = [
   { scale: 1, minShrink: 10, minShrinkIfSmall: 10 },
@@ -21,13 +21,22 @@ const SCALES: { scale: Eighths; minShrink: number; minShrinkIfSmall: number }[] 
   { scale: 5, minShrink: 1.9, minShrinkIfSmall: 2.1 },
   { scale: 6, minShrink: 1.6, minShrinkIfSmall: 1.7 },
 ];
-/** A smaller picture has usually been shrunk before, and has detail down to single pixels. */
+/**
+ * A picture under this size has usually been shrunk before and is sharper, so it needs
+ * `minShrinkIfSmall`.
+ */
 const MAX_SMALL_PIXELS = 5e6;
 /** Up to this scale a block gives only its first six coefficients. */
 const MAX_COARSE_SCALE = 3;
-/** With fewer samples, the part-filled blocks at the edge are too large a share of the picture. */
+/**
+ * In a smaller result, the partly filled blocks at the edges would be too large a share of the
+ * picture.
+ */
 const MIN_REDUCED_SIDE = 32;
-/** The coarsest step, after a progressive file's unread refinements, that luma detail may have. */
+/**
+ * Skipping a progressive file's refinement scans makes its quantisation coarser. If a luma step
+ * would exceed this, the file is left to sharp.
+ */
 const MAX_DETAIL_STEP = 24;
 
 export function isReadable({ components, coding }: Frame, adobeTransform = 1): boolean {
@@ -39,7 +48,9 @@ export function isReadable({ components, coding }: Frame, adobeTransform = 1): b
   return isYCbCr && isChromaAlike && luma.h <= 2 && luma.v <= 2 && cb.h <= luma.h && cb.v <= luma.v;
 }
 
-/** The smallest scale that serves, if this is a kind of JPEG that the decoder reads. */
+/**
+ * Returns the smallest scale that is good enough, or undefined if the file has to be left to sharp.
+ */
 export function reducedScale(header: JpegSegments, shrink: number): Eighths | undefined {
   const { frame } = header;
   if (!frame || !isReadable(frame, header.adobeTransform)) return undefined;
@@ -50,13 +61,17 @@ export function reducedScale(header: JpegSegments, shrink: number): Eighths | un
     const sides = [(frame.width * scale) / 8, (frame.height * scale) / 8];
     if (Math.min(...sides) < MIN_REDUCED_SIDE) return false;
     if (scale <= MAX_COARSE_SCALE) return shrink >= minShrink;
-    // Making up for a rounded size blurs the finest detail, so that needs more room.
+    // Correcting for a rounded size blurs fine detail a little, so such a size needs a larger
+    // margin.
     const rounding = Math.max(...sides.map((side) => Math.abs(side - Math.round(side))));
     return frame.coding === "sequential" && shrink >= minShrink + (6 * rounding) / scale;
   })?.scale;
 }
 
-/** The square of lowest frequencies, less its far corner. */
+/**
+ * Returns the zigzag positions of the lowest `side` × `side` frequencies whose sum is at most
+ * `maxSum`.
+ */
 function lowFrequencies(side: number, maxSum: number): number[] {
   const used: number[] = [];
   for (let u = 0; u < side; u++) {
@@ -67,7 +82,8 @@ function lowFrequencies(side: number, maxSum: number): number[] {
 
 function details({ components }: Frame, scale: Eighths): Detail[] {
   return components.map(({ h, v }, index): Detail => {
-    // A block of subsampled chroma covers twice the pixels. From 3/8, pairs of them share a sample.
+    // A block of subsampled chroma covers twice as many pixels. From scale 3/8 up, two pixels share
+    // each of its samples.
     const [wide, tall] = [h < components[0].h ? 2 : 1, v < components[0].v ? 2 : 1];
     const isHalved: Detail["isHalved"] = [scale >= 3 && wide > 1, scale >= 3 && tall > 1];
     const across = isHalved[0] ? scale : scale * wide;
@@ -83,8 +99,8 @@ function details({ components }: Frame, scale: Eighths): Detail[] {
 }
 
 /**
- * One picture for each scale, from one pass over the file, or why the decoder gives none.
- * A picture does not depend on which other scales were asked for.
+ * Reads the file once, and returns for each scale either the picture or the reason why there is
+ * none. A picture does not depend on which other scales were asked for.
  */
 export function decodeReduced(
   bytes: Buffer,
@@ -98,7 +114,7 @@ export function decodeReduced(
   );
   const grids = readCoefficients(bytes, keep);
   if (typeof grids === "string") {
-    // The smaller scales may still have room for their coefficients.
+    // The coefficients may not have fitted in memory, and a small scale alone needs fewer of them.
     const isWorthRetrying = grids === "unknown" && scales.length > 1;
     return scales.flatMap((one) =>
       isWorthRetrying ? decodeReduced(bytes, frame, [one], allocate) : grids,

@@ -1,3 +1,4 @@
+/** Converts rows of YCbCr or grey samples to 8-bit pixels. */
 import * as band from "./band.ts";
 import { hotLoop } from "./hot.ts";
 
@@ -9,10 +10,10 @@ const CR_TO_RED = 22970;
 const CB_TO_GREEN = 5638;
 const CR_TO_GREEN = 11700;
 const CB_TO_BLUE = 29032;
-/** Undoes JPEG's level shift, and rounds. */
+/** Adds back the 128 that JPEG subtracts from each sample, and half a level for rounding. */
 const BIAS = (128 << SHIFT) + (1 << (SHIFT - 1));
 
-/** Holds the widest row at 6/8 scale. A pixel is one 4-byte write, and they come in pairs. */
+/** Large enough for the widest row at 6/8 scale, with room to write the last pixel as 4 bytes. */
 const lineBytes = new Uint8Array((1 << 18) + 3);
 const line = new DataView(lineBytes.buffer);
 
@@ -40,7 +41,10 @@ const putPixel = (
   );
 };
 
-/** One row of pixels from rows of samples, valid until the next. `paired` pixels share their chroma. */
+/**
+ * Converts one row of samples to RGB. The result is overwritten by the next call. With `paired`,
+ * two neighbouring pixels share one chroma sample.
+ */
 export const rgbRow = hotLoop(
   (width: number, luma: number, cb: number, cr: number, paired: boolean): Uint8Array => {
     const end = (width * 3) | 0;

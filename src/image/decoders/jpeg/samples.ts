@@ -1,5 +1,5 @@
 /**
- * A small inverse DCT. In zigzag order the first six coefficients of a block are
+ * The inverse DCT for scales up to 3/8. In zigzag order, a block's first six coefficients are
  *
  *     0 mean       1 slope across    2 slope down
  *     3 bend down  4 twist           5 bend across
@@ -16,11 +16,15 @@ import { hotLoop } from "./hot.ts";
 const { setSample, weightOf, WEIGHT_BITS } = band;
 const { coefficientAt } = coefficients;
 
-/** Of four samples on a slope, the inner two over the outer two: tan(π/8), in 1/128. */
+/**
+ * When a slope is sampled at four points, the inner values are tan(π/8) times the outer ones. This
+ * is that factor times 128.
+ */
 const INNER_SLOPE = 53;
 
 export function rowSampler(grid: Grid, { across, down, used }: Detail): RowSampler {
-  // The grid may hold more coefficients than are used, for a larger picture of the same pass.
+  // The grid can hold more coefficients than this scale uses, if a larger scale was read in the
+  // same pass.
   const weight = (k: number, x: number, y: number): number =>
     used.includes(k) ? weightOf(grid.quant[k], x, y) : 0;
   const flat = Math.SQRT1_2;
@@ -64,7 +68,10 @@ type Weights = Record<
 
 const weighted = (at: number, weight: number): number => Math.imul(coefficientAt(at), weight);
 
-/** A row of samples, and its mirror image `toMirror` further on. */
+/**
+ * Computes one row of samples for a row of blocks, and the mirrored row in the blocks' lower half,
+ * which lies `toMirror` samples further on.
+ */
 const sampleRows = hotLoop(
   (
     from: number,

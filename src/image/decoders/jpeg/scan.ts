@@ -89,7 +89,10 @@ export function readScan(
   return fault;
 }
 
-/** `restarts` counts MCUs, and is carried from row to row. */
+/**
+ * Reads one row of MCUs. `restarts.left` counts the MCUs until the next restart marker, across
+ * rows.
+ */
 function readRow(
   state: ScanState,
   read: McuReader,

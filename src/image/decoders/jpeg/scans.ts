@@ -4,7 +4,10 @@ import { clearCoefficients, type Grid, MAX_COEFFICIENTS } from "./coefficients.t
 import { type Fault, mcuGrid, readScan } from "./scan.ts";
 import { JpegSegments } from "./segments.ts";
 
-/** Real encoders write about ten. Each costs a pass over the whole picture. */
+/**
+ * The most scans that a file may have. Real encoders write about ten, and each costs a pass over
+ * the picture.
+ */
 export const MAX_SCANS = 100;
 const NEVER_SENT = 16;
 
@@ -15,8 +18,9 @@ export function findFault(bytes: Buffer): Fault | undefined {
 }
 
 /**
- * Decodes the first `keep[component]` coefficients of every block, and passes over the rest.
- * `checkAll` also walks the scans that hold none of them. They stand until the next file is read.
+ * Decodes the first `keep[component]` coefficients of every block, and skips the rest. With
+ * `checkAll` it also reads the scans that hold none of those. The result is valid until the next
+ * file is read.
  */
 export function readCoefficients(bytes: Buffer, keep: number[], checkAll = false): Grid[] | Fault {
   const file = new JpegSegments(bytes);
@@ -50,7 +54,7 @@ export function readCoefficients(bytes: Buffer, keep: number[], checkAll = false
 
   for (let count = 0; scan; ) {
     if (++count > MAX_SCANS) return "unknown";
-    // An AC refinement cannot be read without all 63 coefficients, so those bits are given up.
+    // Reading an AC refinement scan needs all 63 coefficients, so such scans are skipped.
     const holdsKept = scan.first < keep[scan.parts[0].index];
     const wanted = checkAll || scan.first === 0 || (holdsKept && !scan.refines);
     for (const { index } of scan.parts) {
@@ -70,7 +74,8 @@ export function readCoefficients(bytes: Buffer, keep: number[], checkAll = false
     if (isComplete && wanted) return grids;
     const start = file.offset;
     scan = file.nextScan();
-    // Of a scan that is jumped over, only zeros and a missing end marker show damage.
+    // In a scan that was skipped, the only visible signs of damage are zeros and a missing end
+    // marker.
     if (!wanted && holdsZeroRun(view, start, Math.min(file.offset, bytes.length))) return "unknown";
     if (isComplete) return !scan && file.ending === "marker" ? grids : "unknown";
   }

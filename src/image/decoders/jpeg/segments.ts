@@ -1,4 +1,4 @@
-/** What a JPEG's segments say (ITU-T T.81, annex B). */
+/** Parses a JPEG's marker segments (ITU-T T.81, annex B). */
 import { MARKER, nextSegment, PHOTOSHOP_ID, XMP_ID } from "../../containers/jpeg.ts";
 import { EXIF_ID } from "../../containers/tiff.ts";
 import { STANDARD_TABLES } from "./standard-tables.ts";
@@ -17,17 +17,22 @@ export interface Component {
 export interface Frame {
   width: number;
   height: number;
-  /** `other` is arithmetic, lossless, hierarchical or not 8-bit. */
+  /**
+   * `other` stands for arithmetic, lossless or hierarchical coding, or samples that are not 8-bit.
+   */
   coding: "sequential" | "progressive" | "other";
-  /** What it uses that sharp cannot read. */
+  /** The name of a feature of this file that sharp cannot read, if there is one. */
   unsupported?: string;
   components: Component[];
 }
 
 export interface Scan {
-  /** `index` is into the frame's components; `dc` and `ac` are table definitions. */
+  /**
+   * The scan's components: each one's index in the frame, and its DC and AC Huffman table
+   * definitions.
+   */
   parts: { index: number; dc?: Buffer; ac?: Buffer }[];
-  /** The band of coefficients, in zigzag order. */
+  /** The zigzag positions of the first and last coefficients that the scan holds. */
   first: number;
   last: number;
   refines: boolean;
@@ -51,9 +56,12 @@ export class JpegSegments {
   mpf?: { index: Buffer; offset: number };
   adobeTransform?: number;
   restartInterval = 0;
-  /** Steps in zigzag order. */
+  /** The quantisation steps of each table, in zigzag order. */
   readonly quantTables: number[][] = [];
-  /** Why there is no next scan. */
+  /**
+   * Set when there are no more scans: at the end marker, at the end of the bytes, or at a malformed
+   * segment.
+   */
   ending?: "marker" | "eof" | "malformed";
   offset = 2;
   private readonly huffmanTables = new Map(STANDARD_TABLES);
@@ -72,7 +80,9 @@ export class JpegSegments {
     return Buffer.concat(ordered.map((chunk) => chunk.subarray(2)));
   }
 
-  /** Leaves `offset` at the scan's first byte of data. */
+  /**
+   * Reads up to the next scan and returns its header, leaving `offset` at its first byte of data.
+   */
   nextScan(): Scan | undefined {
     const { bytes } = this;
     while (!this.ending) {

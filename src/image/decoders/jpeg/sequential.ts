@@ -1,4 +1,7 @@
-/** Baseline scans: the first few coefficients of each block, found through the block index. */
+/**
+ * Reads the first few coefficients of each block in a baseline scan. block-index.ts finds where the
+ * blocks start.
+ */
 
 import * as bitstream from "./bitstream.ts";
 import * as blockIndex from "./block-index.ts";
@@ -14,16 +17,19 @@ const { setCoefficient } = coefficients;
 const { symbolAt, bitsOf, runOf, valueIn } = huffman;
 
 /**
- * The blocks of a batch, component by component:
+ * One entry for each block of a batch, ordered by component:
  *
  *     31..10                                             9..0
- *     where it is stored, from its component's first     its number in the batch
+ *     storage offset from the component's first block    the block's number in the batch
  */
 const plans = new Int32Array(BATCH_BLOCKS);
 // In a loop, V8 sees `plans` as a constant only when a function reads it.
 const planAt = (index: number): number => plans[index | 0];
 
-/** Blocks with more to decode: the next symbol's position, and `where it is stored << 7 | k`. */
+/**
+ * For each open block, which is one with more coefficients to decode: the bit position of its next
+ * symbol, and `storage index << 7 | zigzag position`.
+ */
 const positions = new Int32Array(BATCH_BLOCKS);
 const places = new Int32Array(BATCH_BLOCKS);
 const openPosition = (block: number): number => positions[block];
@@ -33,7 +39,7 @@ const setOpen = (block: number, position: number, place: number): void => {
   places[block] = place;
 };
 
-/** One component of the scan, by its first block. */
+/** One colour component of the scan. `slot` describes its first block in the MCU. */
 interface Part {
   slot: BlockSlot;
   blocksPerMcu: number;
@@ -73,7 +79,10 @@ function planParts(slots: BlockSlot[]): Part[] {
   });
 }
 
-/** Decodes each block's DC value and opens it. Gives the last value. */
+/**
+ * Decodes each block's DC value, lists the block as open for `readAc`, and returns the last DC
+ * value.
+ */
 const readDc = hotLoop(
   (slot: BlockSlot, origin: number, first: number, count: number, prediction: number): number => {
     const table = slot.dcTable | 0;
@@ -96,8 +105,9 @@ const readDc = hotLoop(
 );
 
 /**
- * Decodes one more symbol of each open block, and gives how many stay open. Block by block, each
- * symbol would wait for the one before, and the last would be a mispredicted branch.
+ * Decodes one more symbol of each open block, and returns how many blocks stay open. This is faster
+ * than finishing one block at a time, because the processor can overlap the work on different
+ * blocks.
  */
 const readAc = hotLoop((slot: BlockSlot, count: number): number => {
   const table = slot.acTable | 0;

@@ -1,5 +1,8 @@
 interface SlotCache {
-  /** The slot that holds `key`. If none does, `fill` is given the least recently used. */
+  /**
+   * Returns the slot that holds `key`. If there is none, it calls `fill` on the least recently used
+   * slot.
+   */
   load(key: string, fill: (slot: number) => void): number;
   keyAt(slot: number): string;
 }

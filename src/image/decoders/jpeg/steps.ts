@@ -1,12 +1,12 @@
 /**
- * A state machine that passes over a sequential scan several symbols at a step, without a branch.
+ * A state machine that skips through a sequential scan several symbols at a time, without a branch.
  *
- * A step, looked up by the next STEP_BITS bits, sums every symbol whose code fits in them:
+ * The next STEP_BITS bits of data select a step, which covers every symbol whose code fits in them:
  *
  *     12..5                                                     4..0
  *     coefficients passed, plus ENDS_BLOCK if the block ends    bits to consume
  *
- * A state, looked up by the last one's low 12 bits plus what the step passed:
+ * The next state is found at the current state's low 12 bits plus the step's upper field:
  *
  *     31      30             16..13        11..8           7..0
  *     STUCK   STARTS_BLOCK   step table    block of MCU    next coefficient
@@ -22,11 +22,14 @@ const { symbolAt, codeIn, bitsOf, extraBitsOf, runOf, END_RUN } = huffman;
 
 const STEP_BITS = 13;
 const ENDS_BLOCK = 128;
-/** More coefficients than a block has, which gives STUCK from any state. */
+/**
+ * The step for bits that match no short code. It passes more coefficients than a block has, so it
+ * always leads to STUCK.
+ */
 const NO_STEP = (ENDS_BLOCK + 64) << 5;
 const STARTS_BLOCK = 1 << 30;
 const STUCK = -1;
-/** A scan uses at most 8 tables, so it never evicts its own. */
+/** A scan uses at most 8 step tables, so loading one never evicts another that the scan needs. */
 const SLOTS = 16;
 
 const steps = new Uint16Array(SLOTS << STEP_BITS);
@@ -42,7 +45,10 @@ const stepEntry = (index: number): number => steps[index];
 export const stepAt = (state: number, position: number): number =>
   stepEntry((state & ((SLOTS - 1) << STEP_BITS)) | (peek(position) >>> (32 - STEP_BITS)));
 
-/** Negative where the step will not do: at a long code, or past a block that has no end symbol. */
+/**
+ * Returns the state after a step. It is negative if the step cannot be taken: at a long code, or
+ * when it would run past the end of a block.
+ */
 export const stateAfter = (state: number, step: number): number =>
   states[(state & 0xfff) + (step >> 5)];
 
@@ -51,7 +57,10 @@ export const startState = (block: number): number => starts[block];
 /** 1 if the step to this state ended a block, and otherwise 0. */
 export const blocksEnded = (state: number): number => state >> 30;
 
-/** The usual step if it will do, or else one of a single symbol. 0 where the data is not valid. */
+/**
+ * Returns the step from the table if it can be taken, or else a step over one symbol. Returns 0 for
+ * invalid data.
+ */
 export function sureStepAt(state: number, position: number): number {
   const step = stepAt(state, position);
   return stateAfter(state, step) >= 0 ? step : symbolStepAt(state, position);
@@ -73,7 +82,7 @@ const stepOver = (symbol: number): number => (passedBy(symbol) << 5) | bitsOf(sy
 
 /** The number of blocks after which an MCU's tables repeat. */
 export function cycleOf(slots: BlockSlot[]): number {
-  // Where every block has the same tables, nothing in the data says which block is which.
+  // If all blocks use the same tables, their place in the MCU makes no difference to decoding.
   const [first] = slots;
   const areAlike = slots.every(
     (one) => one.dcTable === first.dcTable && one.acTable === first.acTable,
@@ -81,7 +90,7 @@ export function cycleOf(slots: BlockSlot[]): number {
   return areAlike ? 1 : slots.length;
 }
 
-/** Sets the machine up for an MCU. */
+/** Fills the state and step tables for a scan whose MCU has these blocks. */
 export function loadSteps(slots: BlockSlot[]): void {
   const cycle = cycleOf(slots);
   states.fill(STUCK);
@@ -94,21 +103,27 @@ export function loadSteps(slots: BlockSlot[]): void {
   }
 }
 
-/** The states within a block, and those that lead into it from the block before. */
+/** Fills in the states inside one block, and the transitions into it from the block before. */
 const fillStates = hotLoop((block: number, before: number, table: number): void => {
   for (let k = 1; k < 64; k++) states[(block << 8) | k] = table | (block << 8) | k;
   states[(before << 8) | 64] = starts[block];
   states.fill(starts[block], (before << 8) | ENDS_BLOCK, (before << 8) | (ENDS_BLOCK + 64));
 });
 
-/** The steps whose first symbol is from one table, and any further ones from another. */
+/**
+ * Returns the offset of the step table whose first symbol uses Huffman table `first`, and whose
+ * later symbols use `further`.
+ */
 function stepTable(first: number, further: number): number {
   const key = huffman.tableKey(first) + huffman.tableKey(further);
   const fill = (slot: number): void => fillSteps(slot << STEP_BITS, STEP_BITS, first, further, 0);
   return cache.load(key, fill) << STEP_BITS;
 }
 
-/** Fills the steps from `at` that share their leading bits, whose symbols add up to `before`. */
+/**
+ * Fills the 2 ** `spare` table entries from `at`. Their leading bits are the same, and decode to
+ * the symbols that the step `before` covers.
+ */
 function fillSteps(
   at: number,
   spare: number,

@@ -1,15 +1,16 @@
 /**
  * Marks where the blocks of a sequential scan start, which is most of a photo's decoding time.
  *
- * Each step through Huffman data waits for the one before, so three walkers take a third of the
- * data each, and the processor overlaps their steps. Two of them start on a guess, and as a rule
- * fall into step with the true symbols within some dozens of blocks. A mark is
+ * Each step through Huffman data depends on the one before. So three readers, called walkers, take
+ * a third of the data each, and the processor overlaps their steps. Two of them start at a guessed
+ * position, and usually fall into step with the true symbols within a few dozen blocks. A walker
+ * records the start of each block as a mark:
  *
  *     31..28          26..0
  *     block of MCU    bit position
  *
- * and says: if a block starts so, then it ends at the next mark, unless that is a BREAK. This holds
- * for the marks of a wrong guess too, which the reader just never arrives at.
+ * A block that starts at a mark ends at the next mark, unless that is a BREAK. The marks from a
+ * wrong guess do no harm, because the true sequence of blocks never lands on them.
  */
 import * as bitstream from "./bitstream.ts";
 import * as huffman from "./huffman.ts";
@@ -21,9 +22,12 @@ const { stepAt, stateAfter, sureStepAt, startState, blocksEnded } = machine;
 const BREAK = 1 << 27;
 export const POSITION = BREAK - 1;
 const STEPS_PER_TURN = 256;
-/** A block is at least two bits, and a turn can run past a walker's end. */
+/**
+ * The most marks that one walker can write. A block takes at least two bits, and a walker can
+ * overrun its third by one turn.
+ */
 const MARKS_EACH = Math.ceil((bitstream.MAX_BYTES * 8) / 3 / 2) + 2 * STEPS_PER_TURN;
-/** After the walkers' marks there is room for those of one batch. */
+/** From this index on, `marks` has room for the block starts of one batch. */
 export const SPARE_AT = 3 * MARKS_EACH;
 
 export const marks = new Int32Array(2 ** Math.ceil(Math.log2(SPARE_AT + bitstream.BATCH_BLOCKS)));
@@ -32,7 +36,9 @@ const setMark = (index: number, mark: number): void => {
   ownMarks[index] = mark;
 };
 
-/** At the start of a block, all of a state that this keeps is its block of the MCU. */
+/**
+ * Packs a mark. The shift drops every part of a block's start state except its number in the MCU.
+ */
 const toMark = (state: number, position: number): number => (state << 20) | position;
 export const markFor = (block: number, position: number): number =>
   toMark(startState(block), position);
@@ -40,9 +46,9 @@ export const markFor = (block: number, position: number): number =>
 class Walker {
   position = 0;
   state = 0;
-  /** Where the end of the present block will be marked. */
+  /** The index in `marks` at which the end of the current block will be written. */
   mark = 0;
-  /** Where its BREAK marks are. */
+  /** The indexes of the BREAK marks that this walker has written. */
   breaks: number[] = [];
   private end = 0;
 
@@ -59,7 +65,9 @@ class Walker {
     this.begin(start, block);
   }
 
-  /** Takes the step that `walk` may have stopped at. */
+  /**
+   * Takes one step by the slower method, which also handles the codes at which `walk` gets stuck.
+   */
   step(): void {
     const { position, state } = this;
     const step = sureStepAt(state, position);
@@ -84,8 +92,8 @@ class Walker {
 const walkers = [0, 1, 2].map((index) => new Walker((index * MARKS_EACH) | 0));
 
 /**
- * Fills `marks` from a block that is known to the bit `end`. The last is past every position.
- * Gives where the BREAK marks are.
+ * Marks the blocks from bit `start`, where a block is known to begin, up to bit `end`. The last
+ * mark is larger than any position. Returns the indexes of the BREAK marks.
  */
 export function markBlocks(start: number, end: number, block: number): number[] {
   const third = Math.ceil((end - start) / 3);
@@ -107,7 +115,8 @@ export function markBlocks(start: number, end: number, block: number): number[] 
 }
 
 function takeTurn(a: Walker, b: Walker, c: Walker): boolean {
-  // One that has arrived is replaced by one that has not, which makes the same marks twice.
+  // A walker that has finished is replaced by a busy one, which then harmlessly writes its marks
+  // twice.
   const busy = a.isBusy ? a : b.isBusy ? b : c;
   if (!busy.isBusy) return false;
   walk(busy, b.isBusy ? b : busy, c.isBusy ? c : busy);
@@ -115,7 +124,10 @@ function takeTurn(a: Walker, b: Walker, c: Walker): boolean {
   return true;
 }
 
-/** Steps all three until one is stuck. Written out, as their values must stay in registers. */
+/**
+ * Advances all three walkers until one is stuck. It uses separate variables so that V8 keeps them
+ * in registers.
+ */
 function walk(a: Walker, b: Walker, c: Walker): void {
   let positionA = a.position | 0;
   let positionB = b.position | 0;
@@ -140,7 +152,7 @@ function walk(a: Walker, b: Walker, c: Walker): void {
     positionA = (positionA + bitsOf(stepA)) | 0;
     positionB = (positionB + bitsOf(stepB)) | 0;
     positionC = (positionC + bitsOf(stepC)) | 0;
-    // Every step is marked, and written over unless it starts a block.
+    // A mark is written after every step, but the index moves on only when a block has ended.
     setMark(markA, toMark(stateA, positionA));
     setMark(markB, toMark(stateB, positionB));
     setMark(markC, toMark(stateC, positionC));
