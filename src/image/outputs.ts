@@ -38,20 +38,18 @@ type Encoder = Pick<Oversized, "encode" | "getFrames">;
 
 /**
  * A worker takes several jobs at once, so that it has something to do while sharp works. A large
- * PNG keeps a core busy by itself, and three at once would hold three times the memory.
+ * PNG or GIF keeps a core busy by itself, so these take turns and only one is in memory.
  */
 const LARGE_PIXELS = 1e6;
-let largePngs: Promise<unknown> = Promise.resolve();
+let lastLargeJob: Promise<unknown> = Promise.resolve();
 
 export function makeOutputs(source: Opened, resizes: Resize[]): Promise<Outputs> {
   const { format, picture } = source;
-  if (format !== "png" || picture.width * picture.height < LARGE_PIXELS)
-    return makeAll(source, resizes);
-  const outputs = largePngs.then(() => makeAll(source, resizes));
-  largePngs = outputs.then(
-    () => {},
-    () => {},
-  );
+  const sizes = [picture, ...resizes.map(({ layout }) => layout)];
+  const pixels = picture.frames * sizes.reduce((sum, { width, height }) => sum + width * height, 0);
+  if (!["png", "gif"].includes(format) || pixels < LARGE_PIXELS) return makeAll(source, resizes);
+  const outputs = lastLargeJob.then(() => makeAll(source, resizes));
+  lastLargeJob = Promise.allSettled([outputs]).then(() => {});
   return outputs;
 }
 

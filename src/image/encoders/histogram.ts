@@ -29,6 +29,7 @@ const slots = new Uint16Array(2 ** SLOT_BITS);
 const colours = new Int32Array(MAX_COLOURS + 1);
 const counts = new Float64Array(colours.length);
 const weights = new Float64Array(colours.length);
+const spareIds = new Uint16Array(2 ** 22);
 const borders = new Map<number, number>();
 let distinct = 0;
 
@@ -38,7 +39,10 @@ export function histogramOf(
   width: number,
   limit = MAX_COLOURS,
 ): Histogram | undefined {
-  const ids = new Uint16Array(pixels.length);
+  const ids =
+    pixels.length > spareIds.length
+      ? new Uint16Array(pixels.length)
+      : spareIds.subarray(0, pixels.length);
   slots.fill(0);
   borders.clear();
   distinct = 0;
