@@ -1,4 +1,4 @@
-/** From a resized picture to a file's bytes, without metadata. */
+/** Chooses how to encode a resized picture, and estimates what that will cost. */
 import type { Effort, Format } from "../plan/formats.ts";
 import { outputSize } from "../plan/geometry.ts";
 import { editsPixels, type Recipe } from "../plan/recipe.ts";
@@ -10,7 +10,7 @@ import { encodeAnimation, encodePlain } from "./encoders/plain.ts";
 import { type Frames, framesInput } from "./frames.ts";
 import type { Resize } from "./resize.ts";
 
-/** High guesses, for deciding whether a job needs a process that can be killed. */
+/** Generous estimates of the encoding time, used to decide whether a job needs a child process. */
 const SECONDS_PER_PIXEL: Record<Format, number> = {
   jpeg: 30e-9,
   png: 400e-9,
@@ -21,19 +21,26 @@ const SECONDS_PER_PIXEL: Record<Format, number> = {
 const SLOWDOWN: Record<Effort, number> = { fast: 1, normal: 1, best: 5 };
 const ENCODINGS_FOR_A_CAP = 4;
 
-/** Encoding only what changes seldom takes longer than this, for each pixel of each frame. */
+/**
+ * A generous estimate for an animation that is encoded by its changes, for each pixel of each
+ * frame.
+ */
 const SECONDS_PER_ANIMATED_PIXEL = 50e-9;
 /** The memory that an encoder needs for its frame and its working copies. */
 const BYTES_PER_OUTPUT_PIXEL = 12;
 
-/** Whether an animation is only scaled, so that it can be encoded by what each frame changes. */
+/**
+ * Whether this resize of an animation can be encoded by what each frame changes (see
+ * encoders/changes.ts). That needs a source that can be read frame by frame, and no cropping,
+ * padding or editing.
+ */
 export const goesByChanges = (
   { painted }: Picture,
   { animated, layout, recipes }: Resize,
 ): boolean =>
   painted !== undefined && animated && layout.mode === "fill" && !editsPixels(recipes[0]);
 
-/** What it takes to encode a resize's outputs. */
+/** Estimates the memory and time needed to encode a resize's outputs. */
 export function encodingCost(picture: Picture, resize: Resize): Cost {
   const { width, height } = outputSize(resize.layout);
   const pixels = width * height * (resize.animated ? picture.frames : 1);
@@ -51,12 +58,15 @@ export function encodingCost(picture: Picture, resize: Resize): Cost {
 export const secondsPerPixel = ({ format, effort, maxOutput }: Recipe): number =>
   SECONDS_PER_PIXEL[format] * SLOWDOWN[effort] * (maxOutput ? ENCODINGS_FOR_A_CAP : 1);
 
-/** For a JPEG, fetching the pixels to look at them costs a tenth of a small job. These repay it. */
+/**
+ * The source formats that often hold graphics. A JPEG output is checked for being a graphic only if
+ * it comes from one of these, because the check costs a tenth of a small job.
+ */
 const GRAPHIC_FORMATS = ["png", "gif", "svg", "pdf", "psd", "bmp", "ico"];
 
 /**
- * Whether the way to encode depends on the picture. If not, `encodePlain` can take a stream. It must
- * not depend on the job's other recipes, even though they may put the pixels in hand.
+ * Whether the choice of encoding depends on the pixels. If not, sharp can stream from decoder to
+ * encoder. The answer must not depend on the job's other recipes, or an output's bytes would too.
  */
 export function looksAtPixels(recipe: Recipe, animated: boolean, sourceFormat: string): boolean {
   if (recipe.format === "webp") return !animated && !recipe.lossless;
@@ -67,9 +77,9 @@ export function looksAtPixels(recipe: Recipe, animated: boolean, sourceFormat: s
 
 /** What the choice of an encoding needs to know of the source. */
 export interface SourceKind {
-  /** Its decoder's name. */
+  /** The name of the source's format, such as `png`. */
   format: string;
-  /** Its own compression has left noise, which a lossless output would spend its bytes on. */
+  /** Whether the source has lossy compression. A lossless output would waste bytes on its noise. */
   isLossy: boolean;
 }
 
@@ -86,6 +96,6 @@ export function encode(frames: Frames, recipe: Recipe, source: SourceKind): Prom
   if (format === "png") return graphicPng(frames, recipe);
   if (format === "webp")
     return (isQualityAsked || source.isLossy ? lossyGraphicWebp : graphicWebp)(frames, recipe);
-  // Colour at half the resolution dulls coloured text.
+  // JPEG normally stores colour at half the resolution, which dulls coloured text.
   return encodePlain(framesInput(frames), { ...recipe, fullChroma: true }, frames);
 }

@@ -1,28 +1,33 @@
-/** A resized picture in memory, for the steps that look at its pixels or change them. */
+/** Types and helpers for a picture's frames in memory, for the steps that read or change pixels. */
 import { p3Profile, profiledInput } from "./colour/libvips.ts";
 import { type Animation, animatedInput, type Pixels, rawInput, toPixels } from "./pixels.ts";
 import type { Region, Sharp } from "./sharp.ts";
 
-/** A picture on its way through sharp, and what raw pixels would lose of it. */
+/**
+ * A resize that sharp has not run yet, with the timing and colour space that go with its pixels.
+ */
 export interface Resized {
   image: Sharp;
   animation?: Animation;
   isP3?: boolean;
 }
 
-/** In RGB or RGBA. An animation's frames lie one below another. */
+/** A resized picture's RGB or RGBA pixels. An animation's frames are stacked one below another. */
 export interface Frames extends Pixels<Buffer> {
   animation?: Animation;
-  /** Display P3's, for the encoder to write. Without it the pixels are sRGB. */
+  /** The Display P3 profile, for the encoder to embed. Without it, the pixels are sRGB. */
   profile?: Buffer;
 }
 
 /** One frame of an animation at the source's size. The next is painted onto the same `canvas`. */
 export interface PaintedFrame {
   canvas: Pixels<Buffer>;
-  /** The same pixels, as encoders/colours.ts packs them. */
+  /** The same pixels as 32-bit RGBA words, in which an invisible pixel is 0. */
   colours: Int32Array;
-  /** Undefined if the frame repeats the one before. The first frame changes the whole canvas. */
+  /**
+   * The region that differs from the frame before, or undefined if none does. For the first frame
+   * it is the whole canvas.
+   */
   changed?: Region;
 }
 

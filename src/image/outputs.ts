@@ -1,4 +1,7 @@
-/** A picture's steps: decode → trim → colour and resize → watermark → encode → fit its bytes → tag. */
+/**
+ * Makes a job's outputs. Each goes through these steps: decode, trim, convert colours and resize,
+ * add the watermark, encode, reduce to its byte limit, and add metadata.
+ */
 import { remembered } from "../basics/collections.ts";
 import { ThumbsError } from "../basics/errors.ts";
 import { type Dimensions, outputSize } from "../plan/geometry.ts";
@@ -19,7 +22,7 @@ import { addWatermark } from "./watermark.ts";
 export interface Opened {
   job: Job;
   file: SourceFile;
-  /** Its decoder's name. */
+  /** The name of the source's format, such as `png`. */
   format: string;
   picture: Picture;
 }
@@ -80,8 +83,8 @@ async function makeAll(source: Opened, planned: Resize[]): Promise<Outputs> {
 }
 
 /**
- * A source that is smaller than two of the sizes gives the same output for both. This takes such
- * recipes out, and maps each to the one that is encoded in its place.
+ * A source that is smaller than two requested sizes gives the same output for both. This removes
+ * such repeated recipes (twins), and maps each to the recipe that is encoded in its place.
  */
 function withoutTwins(planned: Resize[]): { resizes: Resize[]; twins: Map<Recipe, Recipe> } {
   const firsts = new Map<string, Recipe>();
@@ -131,7 +134,10 @@ async function addOutputs(outputs: Outputs, source: Opened, resize: Resize, enco
   }
 }
 
-/** Fetches the pixels only if they are needed. Otherwise one call to sharp decodes and encodes. */
+/**
+ * Loads the resized pixels into memory only if a step needs them. Otherwise sharp decodes and
+ * encodes in one call.
+ */
 async function encoderOf(source: Opened, resize: Resize, picture: Resized): Promise<Encoder> {
   const { watermark, animated, recipes, layout } = resize;
   let frames: Frames | undefined;
@@ -139,7 +145,8 @@ async function encoderOf(source: Opened, resize: Resize, picture: Resized): Prom
     frames ??= await toFrames(picture);
     return frames;
   };
-  // An animation's frames can take gigabytes, so it is decoded again for each encoding.
+  // A still picture that is encoded more than once is kept in memory. An animation could take
+  // gigabytes, so it is decoded again each time.
   const isShared = !animated && (recipes.length > 1 || recipes[0].maxOutput !== undefined);
   if (isShared || picture.isP3 || looksAtPixels(recipes[0], animated, source.format))
     await getFrames();
@@ -195,7 +202,7 @@ async function withinLimits(output: Oversized, size: Dimensions, source: Opened)
   const least = recipe.lossless ? "without loss" : "at the lowest decent quality";
   throw new ThumbsError(
     "OUTPUT_TOO_LARGE",
-    `its ${size.width}×${size.height} ${recipe.format} takes ${data.length} bytes ${least}, over the --max-output of ${maxOutput}`,
+    `its ${size.width}×${size.height} ${recipe.format} takes ${data.length} bytes ${least}, over the --max-output of ${maxOutput}; raise the limit or ask for a smaller size`,
   );
 }
 
@@ -211,7 +218,7 @@ const isHeldToSource = ({ format, picture }: Opened, recipe: Recipe, size: Dimen
   size.width <= picture.width &&
   size.height <= picture.height;
 
-/** Most runs keep no metadata, and so never load the code for it. */
+/** The metadata code is loaded on first use, because most runs keep no metadata. */
 let metadata: Promise<typeof import("./metadata/keep.ts")> | undefined;
 
 async function tag(data: Buffer, recipe: Recipe, { picture, job }: Opened): Promise<Buffer> {

@@ -1,16 +1,16 @@
 import type { Dimensions } from "../plan/geometry.ts";
 import { type Sharp, sharp } from "./sharp.ts";
 
-/** Samples, row by row. */
+/** An uncompressed picture. `data` holds the channels of each pixel in turn, row by row. */
 export interface Pixels<Data = Buffer | Uint16Array> extends Dimensions {
-  /** Of 8 bits, or of 16 that span the whole range. */
+  /** Either 8-bit values, or 16-bit values from 0 to 65,535. */
   data: Data;
   channels: 1 | 2 | 3 | 4;
 }
 
-/** What raw pixels lose of an animation, whose frames lie one below another. */
+/** An animation's timing, which has to travel beside its raw pixels. */
 export interface Animation {
-  /** Milliseconds, for each frame. */
+  /** How long each frame is shown, in milliseconds. */
   delay: number[];
   loop?: number;
 }
@@ -27,7 +27,7 @@ export async function toPixels(image: Sharp): Promise<Pixels<Buffer>> {
   return { data, width: info.width, height: info.height, channels: info.channels };
 }
 
-/** As 16-bit RGB or RGBA. */
+/** Returns the image as 16-bit RGB or RGBA. */
 export async function toDeepPixels(image: Sharp): Promise<Pixels<Uint16Array>> {
   const { data, ...size } = await toPixels(image.toColourspace("rgb16").raw({ depth: "ushort" }));
   return { ...size, data: new Uint16Array(data.buffer, data.byteOffset, data.length / 2) };
@@ -44,7 +44,10 @@ export function unpremultiplied(pixels: Pixels): Pixels {
   return pixels;
 }
 
-/** For EXIF orientations 1 to 8: whether to mirror left and right, and how far to turn after that. */
+/**
+ * The EXIF orientations that need mirroring left to right. `DEGREES` gives the turn that follows,
+ * for orientations 1 to 8.
+ */
 const MIRRORED = [2, 4, 5, 7];
 const DEGREES = [0, 0, 180, 180, 270, 90, 90, 270];
 
@@ -53,7 +56,10 @@ const turned = (pixels: Pixels, orientation: number): Sharp =>
     .flop(MIRRORED.includes(orientation))
     .rotate(DEGREES[orientation - 1]);
 
-/** For what sharp cannot do to an animation, or would carry from one frame into the next. */
+/**
+ * Applies `change` to each frame by itself. sharp treats an animation as one tall image, so it
+ * cannot rotate one, and its filters would bleed from one frame into the next.
+ */
 export async function mapFrames(
   pixels: Pixels<Buffer>,
   animation: Animation | undefined,
@@ -72,7 +78,7 @@ export async function mapFrames(
   return { ...first, data, height: first.height * count };
 }
 
-/** Hands pixels to sharp, to come out upright. */
+/** Returns a sharp input that turns the pixels upright, according to their EXIF orientation. */
 export async function uprightInput(
   pixels: Pixels<Buffer>,
   orientation: number,
@@ -86,6 +92,9 @@ export async function uprightInput(
   return animatedInput(frames, animation);
 }
 
-/** The timing holds for whichever format is written. */
+/**
+ * Returns a sharp input for stacked frames. sharp applies timing set through `webp()` to GIF
+ * outputs too.
+ */
 export const animatedInput = (pixels: Pixels, animation: Animation): Sharp =>
   rawInput(pixels, pixels.height / animation.delay.length).webp({ ...animation, force: false });

@@ -3,14 +3,14 @@ import type Library from "sharp";
 import { type Failure, reasonOf } from "../basics/errors.ts";
 
 export let sharp: typeof Library;
-/** Why sharp cannot be loaded, with its own advice. No job is started while there is a reason. */
+/** Set if sharp failed to load, with sharp's own advice. Every job then fails with this error. */
 export let installFault: Failure | undefined;
 
 try {
-  // The CommonJS build loads in half the time, which every worker pays at its start.
+  // Every worker loads sharp when it starts, and the CommonJS build loads in half the time.
   sharp = createRequire(import.meta.url)("sharp");
-  // The cache would give old pixels for a replaced file. One thread an image is the fastest way
-  // through a batch, and AVIF's bytes vary with the number of threads.
+  // sharp's cache would return old pixels for a file that has been replaced. One thread for each
+  // image is the fastest way through a batch, and it keeps AVIF's bytes the same on every machine.
   sharp.cache(false);
   sharp.concurrency(1);
 } catch (error) {

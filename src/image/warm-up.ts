@@ -10,7 +10,8 @@ const NOISE = { width: 160, height: 120, channels: 3 } as const;
 export async function warmUp(): Promise<void> {
   const [bytes, { openJpeg }] = await Promise.all([
     rawInput({ ...NOISE, data: randomBytes(NOISE.width * NOISE.height * NOISE.channels) })
-      // As with many cameras, neither side is a whole number of blocks, and the tables are standard.
+      // The size and the standard Huffman tables are chosen to run the same code as a typical
+      // camera's photo.
       .resize(516, 388, { kernel: "nearest" })
       .jpeg({ quality: 90, optimiseCoding: false })
       .toBuffer(),

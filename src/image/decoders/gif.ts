@@ -1,4 +1,7 @@
-/** GIF. Its decoder keeps quiet about frames that are cut off or zeroed, so its blocks are walked. */
+/**
+ * Opens a GIF. sharp's decoder does not report frames that are cut off or zeroed, so the file's
+ * blocks are checked here first.
+ */
 import type { Dimensions } from "../../plan/geometry.ts";
 import { withoutOpaqueAlpha } from "../alpha.ts";
 import { BLOCK, gifBlocks, isGraphicControl, isImage, isLoopCount } from "../containers/gif.ts";
@@ -17,7 +20,7 @@ const NO_CONTROL = Buffer.alloc(8);
 function checkBlocks(bytes: Buffer): void {
   const { blocks, end } = gifBlocks(bytes);
   if (bytes[end] === BLOCK.trailer) return;
-  // A still picture is whole without its trailer. An animation could have had more frames.
+  // A still picture that lacks only its trailer is complete, but an animation may have lost frames.
   const lacksOnlyTrailer = end === bytes.length && bytes[end - 2] !== 0;
   if (lacksOnlyTrailer && blocks.filter(isImage).length === 1 && !blocks.some(isLoopCount)) return;
   throw end >= withoutZeroTail(bytes).length ? truncated() : corrupt("GIF");
@@ -31,7 +34,8 @@ export const open: Opener = async (file) => {
   const { animation } = header;
   const picture = sharpPicture(bytes, header);
   const frames = animation && !header.colour && frameReader(bytes, header, animation.delay.length);
-  // If a frame's data is not as it should be, sharp judges whether the file can still be shown.
+  // If the frame reader meets damaged data, `recover` lets sharp decide whether the file can be
+  // shown.
   return frames
     ? { ...picture, painted: { ...animation, frames }, recover: () => picture }
     : picture;
@@ -96,7 +100,7 @@ function frameReader(gif: Buffer, { width, height }: Dimensions, count: number) 
       if (!readLzw(frame.data, indices.subarray(0, frame.width * frame.height)))
         throw new Error(`frame ${index + 1} of the GIF is damaged`);
       const changed = paint(frame, indices, { canvas, colours });
-      // Later frames cannot make a pixel transparent again.
+      // If the first frame is opaque then all are, and the canvas can do without alpha.
       if (index === 0) canvas = withoutOpaqueAlpha({ ...canvas, data: Buffer.from(canvas.data) });
       yield {
         canvas,
@@ -127,7 +131,7 @@ function paint(frame: StoredFrame, indices: Uint8Array, { canvas, colours }: Pai
   return right > 0 ? { left: frame.left + left, top: frame.top + top, ...size } : undefined;
 }
 
-/** Returns the first column that changed, and the one after the last. */
+/** Paints one row, and returns the first column that changed and the one after the last. */
 function paintRow(
   row: Uint8Array,
   palette: Int32Array,

@@ -25,7 +25,10 @@ const NOTHING: Patch = {
   colours: Int32Array.of(0),
   replaces: false,
 };
-/** A patch is mostly edges, where an error shows least, so its palette can be coarser than a still's. */
+/**
+ * The recipe's quality is multiplied by this. A patch is mostly edges, where errors show least, so
+ * it needs fewer colours than a still picture.
+ */
 const PALETTE_QUALITY = 0.9;
 const [KEEPS_FRAME, HAS_TRANSPARENCY, HAS_TABLE] = [4, 1, 0x80];
 const fields = (...values: number[]): Buffer => bytesOf(...values.map((value) => uintLE(value, 2)));

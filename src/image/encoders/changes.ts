@@ -15,7 +15,10 @@ import { coloursOf } from "./colours.ts";
 import { type Patch, patchOf, type Screen } from "./patch.ts";
 import { frameTolerance } from "./plain.ts";
 
-/** The Lanczos filter reaches 3 pixels, and the box filter that libvips runs before it 1 more. */
+/**
+ * How far, in output pixels, a change in the source spreads: 3 for the Lanczos filter, and 1 for
+ * the box filter that libvips runs first.
+ */
 const FILTER_REACH = 4;
 /**
  * The side of the squares that are stored or left out as one. Lossy WebP leaves specks around text,
@@ -44,7 +47,10 @@ export async function encodeChanges(
   return encoders.map(({ writer }) => writer.finish());
 }
 
-/** The function takes each frame in turn, and returns no patch if the output would not change. */
+/**
+ * Returns a function that is called with each frame in turn, and gives the patch that updates the
+ * output, if any.
+ */
 function patchMaker(size: Dimensions, tile: number, tolerance: number) {
   let screen: Screen | undefined;
   return async ({ canvas, colours, changed }: PaintedFrame): Promise<Patch | undefined> => {
@@ -67,7 +73,10 @@ function patchMaker(size: Dimensions, tile: number, tolerance: number) {
   };
 }
 
-/** The whole tiles of the output that a change in the source can affect. */
+/**
+ * Returns the region of the output that a change in the source can affect, rounded out to whole
+ * tiles.
+ */
 function affected(changed: Region, source: Dimensions, output: Dimensions, tile: number): Region {
   const span = (start: number, side: "width" | "height"): number[] => {
     const scale = output[side] / source[side];

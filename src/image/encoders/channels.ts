@@ -1,4 +1,4 @@
-/** Channels that a picture has and does not use. */
+/** Finds colour and alpha channels that a picture does not need. */
 import { isOpaque } from "../alpha.ts";
 import { type Frames, framesInput } from "../frames.ts";
 import type { Pixels } from "../pixels.ts";
@@ -11,7 +11,9 @@ export function isGrey({ data, channels }: Pixels<Buffer>): boolean {
   return true;
 }
 
-/** The same pixels, in as few channels as hold them. */
+/**
+ * Returns a sharp input without colour if the picture is grey, and without alpha if it is opaque.
+ */
 export function inFewestChannels(frames: Frames): Sharp {
   // Greys are the same in P3 and in sRGB, and a grey file cannot hold an RGB profile.
   const image = isGrey(frames)

@@ -1,19 +1,31 @@
-/** Tells graphics (screenshots, charts, logos, scans) from photos, by a sample of small blocks. */
+/**
+ * Tells graphics (screenshots, charts, logos and scans) from photos, by sampling small blocks. Each
+ * block is `drawn` (a hard edge on a flat fill or background), `textured` (as in a photo) or
+ * `plain`.
+ */
 import type { Pixels } from "../pixels.ts";
 import { colourAt, distance } from "./colours.ts";
 
 const BLOCK = 8;
 const MAX_BLOCKS_ACROSS = 16;
-/** Levels by which paper varies in a scan, and beside a resized edge. */
+/**
+ * A pixel within this many levels of the commonest colour counts as background, here called paper.
+ */
 const PAPER_NOISE = 6;
-/** Levels between two neighbours: at most in a gradient, and at least at a hard edge. */
+/**
+ * Neighbouring pixels differ by at most this many levels in a gradient, and by at least `EDGE_STEP`
+ * at a hard edge.
+ */
 const GRADIENT_STEP = 3;
 const EDGE_STEP = 24;
-/** In a filled block, this share of the pixels repeat a neighbour. */
+/** A block is a flat fill if this share of its pixels equal their left or upper neighbour. */
 const MIN_REPEATS = 0.6;
-/** Drawing leaves this share of paper showing, in a block and in the whole picture. */
+/** In a drawing, at least this share of a block, and of the whole picture, is background. */
 const MIN_PAPER = 0.125;
-/** A graphic's share of textured blocks, among those that are not plain. */
+/**
+ * The largest share of textured blocks that a graphic may have, not counting plain blocks. It
+ * depends on whether other signs make a graphic likely.
+ */
 const MAX_TEXTURED = { likely: 0.55, unlikely: 0.25 };
 const CAMERA_FORMATS = ["jpeg", "heic", "raw", "video"];
 
@@ -22,7 +34,8 @@ export function isGraphic(pixels: Pixels<Buffer>, sourceFormat: string): boolean
   const blocks = blockStarts(pixels);
   const corners = blocks.map((start) => colourAt(data, channels, start));
   const paper = commonest(corners);
-  // A photo of the night sky, of snow or in black and white can look drawn, and needs a clearer case.
+  // Photos of the night sky or of snow, and grey photos, can look drawn. So the lenient limit is
+  // only for a coloured picture that has a background and did not come from a camera.
   const isLikely =
     !CAMERA_FORMATS.includes(sourceFormat) &&
     corners.filter((colour) => colour === paper).length >= MIN_PAPER * blocks.length &&
@@ -58,7 +71,7 @@ function commonest(colours: number[]): number {
   return best;
 }
 
-/** `plain` blocks, which are blank or smooth, turn up in both kinds of picture. */
+/** Classifies one block. A `plain` block is blank or smooth, and so is no evidence either way. */
 function kindOf(data: Buffer, channels: number, width: number, start: number, paper: number) {
   let repeats = 0;
   let papers = 0;

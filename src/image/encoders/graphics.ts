@@ -9,12 +9,17 @@ import { coloursOf, rgbaOf } from "./colours.ts";
 import { type Paletted, paletteApplied, paletteBytes, withPalette } from "./palette.ts";
 import { losslessWebpOptions, quickWebpOptions, smallest, toPng } from "./plain.ts";
 
-/** In a file this small, the palette itself can take more bytes than it saves. */
+/**
+ * A palette PNG under this size is compared with a true-colour one, since the palette can cost more
+ * than it saves.
+ */
 const TINY_BYTES = 1500;
 const PNG_PALETTE_TYPE = 3;
 /** Up to this many bits a pixel, a lossless WebP is kept without trying a lossy one. */
 const CHEAP_BITS = 1;
-/** Sharp edges are worth this many times the bytes of a lossy WebP. */
+/**
+ * Otherwise the lossless file is kept if it is at most this many times the size of the lossy one.
+ */
 const MAX_CRISP_COST = 1.5;
 
 export async function graphicPng(pixels: Frames, recipe: Recipe): Promise<Buffer> {
@@ -26,7 +31,8 @@ export async function graphicPng(pixels: Frames, recipe: Recipe): Promise<Buffer
     recipe.lossless && pixels.channels === 4 && !rgbaOf(colours).equals(pixels.data);
   const files = paletted && !dropsHidden ? [palettePng(paletted, pixels, compressionLevel)] : [];
   if (files[0]?.length > TINY_BYTES && recipe.effort !== "best") return files[0];
-  // Text is smaller unfiltered, and gradients filtered.
+  // Both ways are tried, because text compresses better without PNG's row filters and gradients
+  // with them.
   for (const adaptiveFiltering of [false, true])
     files.push(await toPng(inFewestChannels(pixels), { adaptiveFiltering, compressionLevel }));
   return smallest(files);

@@ -23,7 +23,8 @@ const SMOOTH_WEIGHT = 16;
 const MAX_COLOURS = 2 ** 16 - 1;
 const SLOT_BITS = 17;
 
-// This memory is reused, so a histogram is valid only until the next one is made.
+// The memory below is reused, so a histogram is valid only until the next one is made.
+
 /** A hash table from a colour to its id plus one. A Map would take three times as long. */
 const slots = new Uint16Array(2 ** SLOT_BITS);
 const colours = new Int32Array(MAX_COLOURS + 1);

@@ -63,7 +63,10 @@ export function readLzw(data: Buffer, indices: Uint8Array): boolean {
   return isSound && decodeCodes(Buffer.concat(blocks), data[0], indices) >= indices.length;
 }
 
-/** Every string of the code table has been decoded before, so the table holds only where and how long. */
+/**
+ * Each code stands for a string that is already in the output, so the decoder's table holds only
+ * its start and length.
+ */
 const starts = new Int32Array(MAX_CODES);
 const lengths = new Int32Array(MAX_CODES);
 

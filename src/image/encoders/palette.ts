@@ -9,7 +9,7 @@ import { histogramOf, SMOOTH_STEP } from "./histogram.ts";
 
 /** A picture in which each pixel is a position in a palette. */
 export interface Paletted {
-  /** Colours as colours.ts packs them. If the picture has invisible pixels, theirs is the first. */
+  /** RGBA words. If the picture has invisible pixels, their colour, which is 0, comes first. */
   palette: Int32Array;
   indices: Uint8Array;
 }
@@ -21,7 +21,9 @@ const PSNR_SLACK = 5;
 /** A step that runs for fewer pixels than this does not show as a line. */
 const MIN_BAND_LENGTH = 32;
 const PALETTE_SIZE = 256;
-/** So few colours were chosen one by one, as in pixel art or a mask, and none may change. */
+/**
+ * A picture with at most this many colours, such as pixel art or a mask, keeps them all exactly.
+ */
 const MAX_CHOSEN_COLOURS = 64;
 
 /** Colours that share one palette entry. */

@@ -31,7 +31,10 @@ export interface Screen {
   tolerance: number;
 }
 
-/** Takes a region's new colours, `stride` to a row. Keeps the tiles that changed, and shows them. */
+/**
+ * Compares a region's new `colours`, whose rows are `stride` apart, with the screen. Returns a
+ * patch of the tiles that changed, and updates the screen to match.
+ */
 export function patchOf(
   colours: Int32Array,
   stride: number,

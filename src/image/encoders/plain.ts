@@ -1,15 +1,17 @@
-/** Each format's encoder, with the settings that suit a photo. */
+/** Calls sharp's encoders, with the settings for photos and for animations. */
 import type { Effort } from "../../plan/formats.ts";
 import type { Dimensions } from "../../plan/geometry.ts";
 import type { Recipe } from "../../plan/recipe.ts";
 import { webpChunks } from "../containers/webp.ts";
 import type { Sharp } from "../sharp.ts";
 
-/** Each codec's own scale. docs/pictures.md has what they cost and save. */
+/**
+ * What each `--effort` means on each encoder's own scale. docs/encoding.md has the times and sizes.
+ */
 export const LEVELS = {
   png: { fast: 2, normal: 2, best: 9 },
   webp: { fast: 2, normal: 4, best: 6 },
-  // Effort 4 takes 4.5 times as long as 3, for the same bytes and 0.26 dB.
+  // AVIF's effort 4 takes 4.5 times as long as 3, and gains only 0.26 dB at the same size.
   avif: { fast: 2, normal: 3, best: 6 },
   gif: { fast: 1, normal: 7, best: 10 },
   // For graphics and animations, effort 2 halves the time of effort 4, for 3% more bytes.
@@ -18,7 +20,10 @@ export const LEVELS = {
   animatedGif: { fast: 1, normal: 1, best: 10 },
 } satisfies Record<string, Record<Effort, number>>;
 
-/** A progressive JPEG is 3% smaller and takes twice as long to encode. */
+/**
+ * Only larger JPEGs are progressive, since that saves 3% of the bytes but doubles the encoding
+ * time.
+ */
 const MAX_BASELINE_PIXELS = 1920 * 1080;
 const DENSITY_CHUNK_BYTES = 21;
 
@@ -34,7 +39,10 @@ export function encodePlain(image: Sharp, recipe: Recipe, size: Dimensions): Pro
   return image.toBuffer();
 }
 
-/** Two points of quality, which cost 0.3 dB, win back the bytes that the lower effort adds. */
+/**
+ * Lossy WebP settings for graphics and animations. Unless the user set the quality, it is lowered
+ * by 2, which costs 0.3 dB and wins back the bytes that the lower effort adds.
+ */
 export const quickWebpOptions = ({ quality, isQualityAsked, effort }: Recipe) => ({
   quality: isQualityAsked ? quality : quality - 2,
   effort: LEVELS.quickWebp[effort],
@@ -50,7 +58,7 @@ export const losslessWebpOptions = ({ effort }: Recipe) => ({
 export const frameTolerance = ({ quality }: Recipe): number =>
   Math.min(6, Math.max(2, (100 - quality) / 5));
 
-/** Encodes every frame in full. This is for the animations that changes.ts does not take. */
+/** Encodes an animation, or one frame of it, with settings that favour speed. */
 export function encodeAnimation(image: Sharp, recipe: Recipe): Promise<Buffer> {
   const { format, quality, lossless, effort } = recipe;
   if (format === "webp" && lossless) return image.webp(losslessWebpOptions(recipe)).toBuffer();
@@ -69,7 +77,10 @@ function jpegOptions(recipe: Recipe, { width, height }: Dimensions): Parameters<
   return { ...options, progressive: width * height > MAX_BASELINE_PIXELS };
 }
 
-/** libvips always writes a density, which is the source's or not by the way the pixels came. */
+/**
+ * Encodes a PNG and removes its density chunk. libvips always writes one, and its value would
+ * depend on whether the pixels had passed through memory.
+ */
 export async function toPng(image: Sharp, options: Parameters<Sharp["png"]>[0]): Promise<Buffer> {
   const png = await image.png(options).toBuffer();
   const type = png.subarray(0, png.indexOf("IDAT")).lastIndexOf("\0\0\0\x09pHYs");
@@ -78,7 +89,7 @@ export async function toPng(image: Sharp, options: Parameters<Sharp["png"]>[0]):
     : Buffer.concat([png.subarray(0, type), png.subarray(type + DENSITY_CHUNK_BYTES)]);
 }
 
-/** The first of them, where several tie. */
+/** Returns the shortest file, or the first of several that are equally short. */
 export const smallest = (files: Buffer[]): Buffer =>
   files.reduce((best, file) => (file.length < best.length ? file : best));
 

@@ -1,9 +1,12 @@
-/** Finds the highest quality whose file fits in so many bytes, in few encodings. */
+/**
+ * Finds the highest quality at which a file fits in a given number of bytes, using few encodings.
+ */
 import type { Format } from "../../plan/formats.ts";
 
 /**
- * A photo's bits a pixel, by quality. Only the shape counts, to aim each try. JPEG's step at 90 is
- * 4:4:4, and for PNG and GIF the quality is that of a palette.
+ * The bits per pixel of a typical photo at each quality. Only the shape of each curve matters: it
+ * is used to guess which quality to try next. JPEG jumps at 90 because full-resolution colour
+ * starts there. For PNG and GIF, the quality is that of the palette.
  */
 const PALETTE = { 1: 3, 20: 3.6, 60: 4.6, 100: 5.6 };
 // biome-ignore format: a row for each format
@@ -14,11 +17,14 @@ const TYPICAL_BITS: Record<Format, Record<number, number>> = {
   png: PALETTE,
   gif: PALETTE,
 };
-/** In AVIF two qualities often give one file, and in a palette ten do. */
+/** The smallest change of quality worth trying. Closer values often give the same file. */
 const STEP: Record<Format, number> = { jpeg: 1, webp: 1, avif: 2, png: 10, gif: 10 };
 /** The next quality up is still tried if it is expected to miss by less than this share. */
 const DOUBT = 0.006;
-/** After so many tries the curve is taken not to suit the picture, and the range is halved. */
+/**
+ * After this many guesses the typical curve is abandoned, and the search halves the remaining
+ * range.
+ */
 const MAX_AIMED_TRIES = 5;
 
 interface Try {
@@ -28,16 +34,16 @@ interface Try {
 
 interface Search {
   format: Format;
-  /** Bytes. */
+  /** The most bytes that the file may take. */
   room: number;
   lowest: number;
   highest: number;
-  /** A file of the highest quality that is known to be too large. */
+  /** The file at the highest quality, if it has already been encoded. */
   first?: Buffer;
   encode(quality: number): Promise<Buffer>;
 }
 
-/** Where nothing fits, it gives the file of the lowest quality. */
+/** If no quality fits, returns the file at the lowest quality. */
 export async function highestThatFits(search: Search): Promise<Buffer> {
   const { format, room, lowest, highest, encode } = search;
   let over: Try = { quality: highest, file: search.first ?? (await encode(highest)) };
@@ -63,14 +69,18 @@ export async function highestThatFits(search: Search): Promise<Buffer> {
   }
 }
 
-/** The typical curve, stretched to pass through the two tries that came nearest. */
+/**
+ * Predicts the bytes at any quality, by fitting the typical curve to the two tries that came
+ * closest to `room`.
+ */
 function predictor(format: Format, tries: Try[], room: number): (quality: number) => number {
   const miss = ({ file }: Try): number => Math.abs(Math.log(file.length / room));
   const [near, next] = tries.toReversed().sort((a, b) => miss(a) - miss(b));
   const rise = (quality: number): number =>
     logBits(format, quality) - logBits(format, near.quality);
   const slope = next ? Math.log(next.file.length / near.file.length) / rise(next.quality) : 1;
-  // Two close qualities can give the same file, or sizes in the wrong order.
+  // The slope has a floor, because two close qualities can give equal sizes or sizes in the wrong
+  // order.
   return (quality) => near.file.length * Math.exp(Math.max(slope, 0.3) * rise(quality));
 }
 

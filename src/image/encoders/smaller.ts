@@ -1,4 +1,4 @@
-/** Encodes a picture again to fit in so many bytes: those of its source, or `maxOutput`. */
+/** Encodes a picture again when it is heavier than its source, or than `maxOutput` allows. */
 import { type Format, FULL_CHROMA_QUALITY } from "../../plan/formats.ts";
 import type { Recipe } from "../../plan/recipe.ts";
 import { type Frames, framesInput } from "../frames.ts";
@@ -10,14 +10,23 @@ import { histogramOf } from "./histogram.ts";
 import { isLossyWebp, LEVELS, smallest, toPng } from "./plain.ts";
 import { highestThatFits } from "./search.ts";
 
-/** Under these, blocks, smears or bands are plain to see. For PNG and GIF it is a palette's. */
+/**
+ * The lowest quality that is used to meet a cap. Below it, blocks, smears or bands are obvious. For
+ * PNG and GIF it is the palette's quality.
+ */
 const LOWEST_DECENT: Record<Format, number> = { jpeg: 25, webp: 20, avif: 20, png: 20, gif: 20 };
-/** A colourful picture fills its palette even then, so these follow while enough colours are left. */
+/**
+ * A colourful picture still fills its palette at that quality. These lower palette qualities are
+ * then tried, as long as `FEWEST_COLOURS` remain.
+ */
 const LAST_PALETTES = [10, 4, 2, 1];
 const FEWEST_COLOURS = { png: 48, gif: 24 };
 /** Rounding a PNG's samples never saves more than this share. */
 const MAX_ROUNDING_GAIN = 0.6;
-/** At the lowest quality, the levels by which a GIF's pixel may differ and keep the last frame's. */
+/**
+ * At the lowest quality, a GIF's pixel is left as it was in the frame before if it differs by at
+ * most this many levels.
+ */
 const MAX_FRAME_ERROR = 16;
 
 /** Qualities that are tried in turn to get under a source's bytes. The loss hardly shows at these. */
@@ -46,7 +55,10 @@ export interface Oversized {
   getFrames(): Promise<Frames>;
 }
 
-/** For a resized or converted picture. What cannot fit in `room` bytes without visible loss stays larger. */
+/**
+ * Tries to fit a resized or converted picture in `room` bytes. If that would visibly harm it, it
+ * stays larger.
+ */
 export async function underSource(
   output: Oversized,
   room: number,
@@ -72,19 +84,26 @@ export async function underSource(
   return files.find((one) => one.length < file.length / 2) ?? file;
 }
 
-/** For a picture in its source's size and format, which the source shows to fit in `room` bytes. */
+/**
+ * Fits a picture that has its source's size and format in `room` bytes. The source shows that this
+ * is possible, so the quality may go as low as needed.
+ */
 export async function underSameSource(output: Oversized, room: number): Promise<Buffer> {
   const { file, recipe } = output;
   if (recipe.format === "png")
     return smallest([file, await smallerPng(await output.getFrames(), recipe, room)]);
   if (recipe.lossless || recipe.format === "gif") return file;
-  // A source that is so small had a low quality itself, unless it is a logo that takes the bytes.
+  // A source this small had a low quality itself. A watermark adds real detail, so it keeps a
+  // decent quality.
   const lowest = recipe.watermark ? LOWEST_DECENT[recipe.format] : 1;
   const lower = await atLowerQuality(output, room, lowest);
   return lower.length <= room ? lower : file;
 }
 
-/** Where nothing decent fits, it gives the smallest file that was reached. */
+/**
+ * Fits a picture in `room` bytes for `maxOutput`. If no decent quality fits, returns the smallest
+ * file that it made.
+ */
 export async function underCap(output: Oversized, room: number): Promise<Buffer> {
   const { recipe } = output;
   const { format, lossless } = recipe;
@@ -112,13 +131,17 @@ function atLowerQuality(output: Oversized, room: number, lowest: number): Promis
   });
 }
 
-/** sharp cannot set a number of colours between 16 and 256, but its PNG palette takes a quality. */
+/**
+ * Reduces a PNG's or GIF's colours until it fits. sharp cannot be asked for a number of colours
+ * between 16 and 256, so both formats get their palette from its PNG encoder, which takes a
+ * quality.
+ */
 async function withFewerColours(output: Oversized, room: number, lowest: number): Promise<Buffer> {
   const { recipe } = output;
   const frames = await output.getFrames();
   const { format } = recipe;
   const isPng = format === "png";
-  // A GIF compresses dithering poorly, and cannot carry it from one frame to the next.
+  // A GIF is not dithered, because the noise compresses badly and differs in every frame.
   const options = { palette: true, effort: 4, dither: isPng ? 0.5 : 0 };
   const paletted = (quality: number): Promise<Buffer> =>
     isPng
@@ -147,7 +170,10 @@ async function withFewerColours(output: Oversized, room: number, lowest: number)
   return file;
 }
 
-/** Exact if that fits; then with a palette; then with samples rounded, which costs 51 and 46 dB. */
+/**
+ * Tries an exact PNG, then a palette, then values rounded to multiples of 2 and of 4 (51 and 46
+ * dB), until one fits.
+ */
 async function smallerPng(frames: Frames, recipe: Recipe, room: number): Promise<Buffer> {
   const exact = { ...recipe, effort: "best", lossless: true } as const;
   const files = [await graphicPng(frames, exact)];

@@ -1,14 +1,20 @@
-/** A source's own pixel data, which loses nothing, for an output of the same size and format. */
+/**
+ * Reuses a source's compressed data for an output of the same size and format, which loses no
+ * quality.
+ */
 import { editsPixels, type Recipe } from "../../plan/recipe.ts";
 import type { Frames } from "../frames.ts";
 import { decodeLike } from "./compare.ts";
 import { stripped } from "./strip.ts";
 
-/** Levels by which two decoders of one file may differ. */
+/** Two decoders may differ by this many levels on the same file. */
 const ROUNDING = 3;
 const GIF_SIZE_AT = 6;
 
-/** Gives nothing unless it shows the same as `encoded`, is no larger, and fits in `room` bytes. */
+/**
+ * Returns the source without its metadata, if that shows the same picture as `encoded`, is no
+ * larger, and fits in `room` bytes.
+ */
 export async function copyOfSource(
   source: Buffer,
   encoded: Buffer,
@@ -27,11 +33,17 @@ export async function copyOfSource(
   return isSame ? bare : undefined;
 }
 
-/** A GIF has no orientation or profile, but its pixels may not be square. */
+/**
+ * A GIF has no orientation, so it is enough to check that stretching non-square pixels has not
+ * changed its size.
+ */
 const isSameGif = (file: Buffer, encoded: Buffer): boolean =>
   file.readUInt32LE(GIF_SIZE_AT) === encoded.readUInt32LE(GIF_SIZE_AT);
 
-/** It does not if the picture needed its orientation, its profile, or a mark of its colour model. */
+/**
+ * Whether the stripped file decodes to these frames. It does not if the picture depended on its
+ * orientation, its profile or other metadata.
+ */
 async function showsTheSame(file: Buffer, frames: Frames, { lossless }: Recipe): Promise<boolean> {
   if (frames.profile) return false;
   const decoded = await decodeLike(file, frames).catch(() => undefined);

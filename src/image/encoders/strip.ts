@@ -1,4 +1,4 @@
-/** A file with only the parts that hold its pixels. Whatever is not listed here is dropped. */
+/** Removes everything from a file except the parts that its pixels need. */
 import type { Format } from "../../plan/formats.ts";
 import { BLOCK, gifBlocks, isGraphicControl, isImage, isLoopCount } from "../containers/gif.ts";
 import { MARKER, nextSegment } from "../containers/jpeg.ts";
@@ -9,7 +9,7 @@ import { FLAG, webpChunks, writeWebp } from "../containers/webp.ts";
 const JPEG_SEGMENTS = [MARKER.dht, MARKER.dqt, MARKER.dri, MARKER.sos, MARKER.eoi];
 const ADOBE_BYTES = 12;
 
-/** Arithmetic coding and CMYK are not for the web, and are left to be encoded again. */
+/** Returns undefined for arithmetic coding and CMYK, which browsers handle badly. */
 function stripJpeg(file: Buffer): Buffer | undefined {
   const parts = [file.subarray(0, 2)];
   let hasFrame = false;
@@ -60,6 +60,9 @@ const STRIPPERS: Partial<Record<Format, (file: Buffer) => Buffer | undefined>> =
   gif: stripGif,
 };
 
-/** For a file that its decoder has accepted. Gives nothing if it cannot serve as an output. */
+/**
+ * Strips a file that has already been decoded without error. Returns undefined if it cannot serve
+ * as an output.
+ */
 export const stripped = (file: Buffer, format: Format): Buffer | undefined =>
   STRIPPERS[format]?.(file);
