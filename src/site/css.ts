@@ -1,4 +1,5 @@
 /** Finds the backgrounds and `@import` rules in CSS, and points them at other files. */
+import { shortHash } from "../basics/hash.ts";
 import type { FileReference } from "./span.ts";
 import { decoded } from "./tag.ts";
 
@@ -11,6 +12,8 @@ export interface CssUrl extends FileReference {
 
 /** In a page, this comment follows a URL that was replaced, and holds the author's URL. */
 const KEPT_COMMENT = "/*thumbs-own:";
+/** The comment ends in this hash of the URL that thumbs wrote, which shows whether it was edited. */
+const checkOf = (url: string): string => `-${shortHash(url).slice(0, 10)}`;
 
 const inQuotes = (quote: string): string =>
   String.raw`${quote}([^${quote}\\\n]*(?:\\[^][^${quote}\\\n]*)*)${quote}`;
@@ -61,9 +64,9 @@ export function urlsIn(
     const tokenEnd = match.index + token.length;
     const isReplaced = css.startsWith(KEPT_COMMENT, tokenEnd);
     const end = isReplaced ? css.indexOf("*/", tokenEnd) + 2 : tokenEnd;
-    // A URL with no hash in it was typed over the one that thumbs wrote, so it is the author's.
-    const isOurs = isReplaced && /[\da-f]{10}/.test(shown);
-    const raw = isOurs ? css.slice(tokenEnd + KEPT_COMMENT.length, end - 2) : shown;
+    const kept = isReplaced ? css.slice(tokenEnd + KEPT_COMMENT.length, end - 2) : "";
+    const isOurs = kept.endsWith(checkOf(shown));
+    const raw = isOurs ? kept.slice(0, -checkOf(shown).length) : shown;
     urls.push({
       start: offset + start,
       found: css.slice(start, Math.max(end, tokenEnd)),
@@ -81,4 +84,4 @@ export const withUrl = ({ html, raw }: CssUrl, url: string): string => url + htm
 
 /** Does the same for CSS inside a page, where a later run needs to find the author's URL again. */
 export const withUrlInPage = (span: CssUrl, url: string): string =>
-  `${withUrl(span, url)}${KEPT_COMMENT}${span.raw}*/`;
+  `${withUrl(span, url)}${KEPT_COMMENT}${span.raw}${checkOf(url)}*/`;

@@ -45,7 +45,7 @@ export function parsePage({ text, encoding }: SiteText): ParsedPage {
     code: [],
     hasScript: false,
     scriptPlace: { start: BYTE_ORDER_MARK.exec(text)?.[0].length ?? 0, found: "" },
-    hasServerCode: /<\?(php|=|\s)/i.test(text),
+    hasServerCode: hasServerCode(text),
     isAmp: false,
   };
   const depths = new Map<string, number>();
@@ -98,7 +98,9 @@ export function parsePage({ text, encoding }: SiteText): ParsedPage {
       onopentag,
       onattribute(name, value) {
         if (name === "style") styleAt = parser.startIndex;
-        page.hasScript ||= name.startsWith("on") || /^\s*javascript:/i.test(value);
+        if (!name.startsWith("on") && !/^\s*javascript:/i.test(value)) return;
+        page.hasScript = true;
+        page.code.push(value);
       },
       onclosetag(name, isImplied) {
         if (depths.get(name)) depths.set(name, (depths.get(name) ?? 1) - 1);
@@ -116,3 +118,6 @@ export function parsePage({ text, encoding }: SiteText): ParsedPage {
   parser.end(text);
   return page;
 }
+
+/** Whether a page or a style sheet holds PHP, which a server runs before it sends the file. */
+export const hasServerCode = (text: string): boolean => /<\?(php|=|\s)/i.test(text);

@@ -66,6 +66,8 @@ export function sitePresets(presets: Preset[], uses: Map<string, PictureUse>): P
     );
     return presets.map((preset) => ({
       ...preset,
+      // A srcset of `2x` would override `sizes`, and change the picture's box.
+      density: undefined,
       size: sizesFor(preset.hasSize ? preset.size : undefined, kind),
       onlyFor,
     }));

@@ -10,6 +10,7 @@ import { attempt } from "../basics/files.ts";
 import type { SitePictures } from "./candidates.ts";
 import { type CssUrl, urlsIn, withUrl, withUrlInPage } from "./css.ts";
 import { readText, type SiteText, type SiteWriter } from "./files.ts";
+import { hasServerCode } from "./parse.ts";
 import { mayBeRaster, type PageScan, type PageTag } from "./scan.ts";
 import { type BuiltSite, filesIn } from "./site.ts";
 import { type FileReference, type SpanEdit, withEdits } from "./span.ts";
@@ -70,6 +71,8 @@ export class SiteStyles {
     const content = attempt(() => readText(this.site.fileAt(source)));
     // A browser cannot load this sheet either, so the page is left as it is.
     if (!content) return;
+    // A copy is named .css, so a server would send its code to the visitor and not run it.
+    if (hasServerCode(content.text) || /\.(aspx?|ashx|jsp|cfm|cgi)$/i.test(source)) return;
     const base = this.site.urlOf(source).href;
     const urls = urlsIn(content.text, 0, content.encoding).map((url) => ({
       ...url,

@@ -75,8 +75,8 @@ test("backgrounds in a page are replaced where they stand, and can be restored",
   for (const pagesChanged of [1, 0]) {
     assert.equal((await html(dir)).summary.site.pagesChanged, pagesChanged);
     assert.equal(
-      textOf(dir, "index.html"),
-      page((quote) => `a-jpg-600-#.webp${quote})/*thumbs-own:a.jpg*/`).replace(
+      textOf(dir, "index.html").replace(/-[\da-f]{10}\*/g, "-#*"),
+      page((quote) => `a-jpg-600-#.webp${quote})/*thumbs-own:a.jpg-#*/`).replace(
         "href=a.jpg",
         '$& imagesrcset="a-jpg-600-#.webp" data-thumbs-added=""',
       ),
@@ -104,4 +104,45 @@ test("CSS stays as it is where a script or a policy depends on it", async () => 
     "the page's Content-Security-Policy would block changed CSS": 1,
   });
   assert.deepEqual(dir.tree("site"), before);
+});
+
+test("a style sheet with server code, or that an inline handler names, is left as it is", async () => {
+  const css = "p { background: url(a.jpg) }";
+  const page = `<link rel=stylesheet href=style.php><link rel=stylesheet href=light.css><p onclick="swap('light.css')">`;
+  const dir = folder({
+    "site/a.jpg": A,
+    "site/style.php": `<?php $password = 1 ?>${css}`,
+    "site/light.css": css,
+    "site/index.html": page,
+  });
+  assert.equal((await html(dir)).code, 0);
+  assert.equal(textOf(dir, "index.html"), page);
+  assert.deepEqual(
+    dir.list("site").filter((name) => name.endsWith(".css")),
+    ["light.css"],
+  );
+});
+
+test("a background that was typed over the rewritten one is kept, whatever its name", async () => {
+  const other = "IMG_20240509123456.jpg";
+  const dir = folder({
+    "site/a.jpg": A,
+    [`site/${other}`]: await jpeg(500, 400, { texture: 10 }),
+    "site/index.html": '<p style="background:url(a.jpg)">',
+  });
+  await html(dir);
+  dir.write("site/index.html", `${dir.read("site/index.html")}`.replace(/a-jpg[^)]*/, other));
+  await html(dir);
+  assert.match(textOf(dir, "index.html"), /url\(IMG_20240509123456-jpg-500-#\.webp\)/);
+});
+
+test("a preset's density is not applied to a site, where it would change the boxes", async () => {
+  const presets = { all: { size: "200x", density: [1, 2] } };
+  const dir = folder({
+    "site/a.jpg": A,
+    "site/index.html": "<img src=a.jpg>",
+    "c.json": JSON.stringify({ presets }),
+  });
+  await html(dir, "--config", "c.json");
+  assert.match(textOf(dir, "index.html"), /srcset="a-jpg-200-#\.webp 200w" sizes="600px"/);
 });
