@@ -14,7 +14,7 @@ export const measure: Measure = async (path) => {
   const outcome = await executor.run(job, new AbortController().signal);
   await executor.close();
   if (outcome.kind === "rendered")
-    return { pixels: outcome.width * outcome.height, taken: outcome.details?.taken };
+    return { width: outcome.width, height: outcome.height, taken: outcome.details?.taken };
   const isNone = outcome.kind === "failed" && NO_PICTURE.includes(outcome.error.code);
-  return isNone ? { pixels: 0 } : undefined;
+  return isNone ? { width: 0, height: 0 } : undefined;
 };

@@ -77,13 +77,23 @@ async function formatByContent(path: string): Promise<Format> {
 async function place(
   path: string,
   source: Source,
-  { stamp, details }: RenderedEnding,
+  { stamp, details, width, height }: RenderedEnding,
   options: FileOptions & { scratch: string },
 ): Promise<void> {
   const to = realPathOf(options.output);
   const folder = new GuardedFolder(dirname(to), options);
   folder.guard.protect(source);
-  await folder.copy(basename(to), path, { taken: details?.taken });
+  // `thumbs *.jpg` in a folder of two photos names the second as the output, by mistake.
+  const mayBeInput =
+    source.location &&
+    dirname(realPathOf(source.location)) === dirname(to) &&
+    extensionOf(to) === extensionOf(source.id);
+  const sourceSize = mayBeInput ? { width, height } : undefined;
+  await folder.copy(basename(to), path, { taken: details?.taken, sourceSize }).catch((error) => {
+    if (mayBeInput && ["OUTPUT_EXISTS", "UNSAFE_OUTPUT"].includes(error.code))
+      error.message += ". If both files are meant as inputs, add an output folder after them";
+    throw error;
+  });
   const time = options.keepTimes ? modifiedAt(source, stamp) : undefined;
   if (time !== undefined) folder.storage.setTime(basename(to), time);
 }

@@ -4,6 +4,7 @@ import { ThumbsError } from "../basics/errors.ts";
 import { identityOf, tryStat } from "../basics/files.ts";
 import { SCHEME } from "../basics/paths.ts";
 import { sha256OfFile } from "../basics/sha256.ts";
+import type { Dimensions } from "../plan/geometry.ts";
 import type { Written } from "./journal-format.ts";
 import { isAsWritten, type Storage, type Stored, withFile } from "./storage.ts";
 import { type FileFacts, type Found, type SignOfOriginal, verdict } from "./verdict.ts";
@@ -24,11 +25,15 @@ export interface Replacement extends Pick<Written, "bytes" | "hash"> {
   path: string;
   /** The capture time of the picture that it was made from. */
   taken?: string;
+  /**
+   * The size of that picture, if the file in the way may be a second input that was taken for the
+   * output. That file is then replaced only if it could be a thumbnail of the picture.
+   */
+  sourceSize?: Dimensions;
 }
 
-/** A picture's pixel count and capture time. A file that is not a picture has 0 pixels. */
-export interface Measurement {
-  pixels: number;
+/** A picture's size and capture time. A file that is not a picture has a size of 0. */
+export interface Measurement extends Dimensions {
   taken?: string;
 }
 
@@ -37,6 +42,16 @@ export type Measure = (path: string) => Promise<Measurement | undefined>;
 
 /** Compares two capture times to the second. Editors often drop the time zone, so it is ignored. */
 export const isSameTime = (a?: string, b?: string): boolean => a?.slice(0, 19) === b?.slice(0, 19);
+
+const pixelsOf = ({ width, height }: Dimensions): number => width * height;
+
+/** Whether a picture is smaller than the source, and has its shape or the output's, to one pixel. */
+function isSmallerCopy(present: Dimensions, source: Dimensions, output = source): boolean {
+  const hasShapeOf = ({ width, height }: Dimensions): boolean =>
+    Math.abs(present.width * height - present.height * width) <=
+    Math.max(width, height, present.width, present.height);
+  return pixelsOf(present) < pixelsOf(source) && [source, output].some(hasShapeOf);
+}
 
 export class Guard {
   /** Paths of sources, waiting to be grouped by file size. */
@@ -117,14 +132,17 @@ export class Guard {
     if (this.storage.stat(key)?.kind !== "file") return undefined;
     const present = await withFile(this, key, this.measure);
     if (!present) return "unreadable";
-    const isLarge = present.pixels > MAX_REPLACEABLE_PIXELS;
-    if (!isLarge && !present.taken) return undefined;
+    const isLarge = pixelsOf(present) > MAX_REPLACEABLE_PIXELS;
+    const sourceSize = present.width > 0 ? replacement?.sourceSize : undefined;
+    if (!isLarge && !present.taken && !sourceSize) return undefined;
     const next = replacement && (await this.measure(replacement.path));
     if (present.taken && !isSameTime(present.taken, replacement?.taken ?? next?.taken))
       return "other photo";
-    if (!isLarge) return undefined;
-    if (present.pixels > (next?.pixels ?? 0)) return "larger";
+    if (isLarge && pixelsOf(present) > (next ? pixelsOf(next) : 0)) return "larger";
+    // A conversion that keeps the capture time is known by that time, whatever its size.
+    const isKnownCopy = present.taken && next?.taken;
+    if (sourceSize && !isKnownCopy && !isSmallerCopy(present, sourceSize, next)) return "no copy";
     // Two photos of a burst, or a RAW file and its JPEG, share a capture time and a size.
-    return present.taken && !next?.taken ? "full size" : undefined;
+    return isLarge && present.taken && !next?.taken ? "full size" : undefined;
   }
 }

@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { writeError } from "../basics/errors.ts";
 import { remove } from "../basics/move.ts";
 import { sha256OfFile } from "../basics/sha256.ts";
+import type { Dimensions } from "../plan/geometry.ts";
 import { Guard, type Measure } from "./guard.ts";
 import { LocalStorage } from "./local/storage.ts";
 import { verdict } from "./verdict.ts";
@@ -28,6 +29,8 @@ export interface WriteHints {
   earlier?: string[];
   /** The capture time of the picture that it was made from. */
   taken?: string;
+  /** The size of that picture. Only a smaller copy of it is then replaced, even with `force`. */
+  sourceSize?: Dimensions;
 }
 
 /** Each `key` is a path from the folder, with `/`. A refusal is thrown as a `ThumbsError`. */
@@ -44,12 +47,16 @@ export class GuardedFolder {
   }
 
   /** Copies the file at `path` to `key`, unless the same bytes are there already. */
-  async copy(key: string, path: string, { earlier = [], taken }: WriteHints = {}): Promise<void> {
+  async copy(
+    key: string,
+    path: string,
+    { earlier = [], ...source }: WriteHints = {},
+  ): Promise<void> {
     const { storage, guard, options } = this;
     await this.withTemporary(key, async (temporary) => {
       const stored = storage.stat(key);
       const bytes = statSync(path).size;
-      const replacement = { path, bytes, hash: await sha256OfFile(path, bytes), taken };
+      const replacement = { path, bytes, hash: await sha256OfFile(path, bytes), ...source };
       const found = await guard.inspect(key, { hashes: earlier, trusted: [] }, replacement);
       const facts = { found, force: options.force };
       if ((await guard.mayReplace(key, facts, replacement)) === "adopt") return;

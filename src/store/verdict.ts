@@ -19,6 +19,7 @@ const SIGNS_OF_ORIGINAL = {
   "other photo": "is a photo that was taken at another time than the source",
   larger: "is a larger picture that thumbs has no record of making",
   "full size": "is a large photo with a capture time that its replacement would lack",
+  "no copy": "is not a smaller copy of the source",
   unreadable: "is a picture that thumbs cannot read",
 };
 

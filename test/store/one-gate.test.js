@@ -47,7 +47,7 @@ test("--force keeps the next photo of a burst, and replaces a conversion of the 
 
 test("a refusal says only what is known of the file in the way", async () => {
   const dir = place({ "a.jpg": A, "cut.jpg": B.subarray(0, 100) });
-  await dir.run("a.jpg", { output: "s.jpg" });
+  await dir.run("a.jpg", { output: "s.jpg", size: 50 });
   const second = await dir.run("a.jpg", { output: "s.jpg", size: 20 });
   assert.match(messageOf(second), /^s\.jpg exists, and thumbs has no record of making it/);
   const damaged = await dir.run("a.jpg", { output: "cut.jpg", force: true });
@@ -139,4 +139,17 @@ test("a stopped run neither prunes nor writes its reports", async () => {
   assert.equal(statuses[0], "fresh");
   assert.deepEqual(dir.list("out"), ["a_thumb.jpg", "b_thumb.jpg", "gone_thumb.jpg"]);
   await assertCard(dir.path("out/gone_thumb.jpg"), "90x40");
+});
+
+test("--force keeps an undated second photo that a shell's glob has named as the output", async () => {
+  const first = await jpeg(600, 400);
+  for (const second of [await jpeg(601, 400), await jpeg(300, 400)]) {
+    for (const size of [256, "original"]) {
+      const dir = place({ "a.jpg": first, "b.jpg": second, "other/b.jpg": second });
+      const run = await dir.run("a.jpg", { output: "b.jpg", force: true, size });
+      assert.match(messageOf(run), /not a smaller copy.*add an output folder/);
+      assert.deepEqual(dir.read("b.jpg"), second);
+      assert.equal((await dir.run("a.jpg", { output: "other/b.jpg", force: true, size })).done, 1);
+    }
+  }
 });
