@@ -71,7 +71,10 @@ test("the commands in the README and the recipes make what they say", {
   skip: process.platform === "win32",
 }, async () => {
   const commands = ["README.md", "docs/recipes.md"].flatMap((page) =>
-    read(page).match(/^(thumbs |npm run demo).*/gm),
+    read(page)
+      .match(/(?<=```sh\n)[^`]*/g)
+      .join("")
+      .match(/^(thumbs |npm run demo).*/gm),
   );
   assert.ok(commands.length >= 12);
   for (const command of commands) {

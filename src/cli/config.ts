@@ -6,7 +6,7 @@ import { SCHEME } from "../basics/paths.ts";
 import type { Option } from "../options/option.ts";
 import { PICTURE_OPTIONS } from "../options/picture.ts";
 import { type Config, OPTIONS } from "../options/schema.ts";
-import { badOption, checkValues, type Settings } from "../options/settings.ts";
+import { badOption, checkValues, overridden, type Settings } from "../options/settings.ts";
 import { printable, say } from "./terminal.ts";
 
 const USUAL_NAMES = ["thumbs.config.json", "thumbs.config.js", "thumbs.config.mjs"];
@@ -97,16 +97,12 @@ export function withFlags(config: Config, flags: Config): Config {
     sourceOf(flags) === undefined
       ? {}
       : { input: undefined, crawl: undefined, fromList: undefined };
-  const noWatermark = (flags.watermark || flags.watermarkText) && {
-    watermark: false as const,
-    watermarkText: false as const,
-  };
   const picture = Object.fromEntries(
     Object.entries(flags).filter(([key]) => key in PICTURE_OPTIONS),
   );
   const presets = Object.entries(config.presets ?? {}).map(([name, preset]) => [
     name,
-    { ...preset, ...noWatermark, ...picture },
+    overridden(preset, picture),
   ]);
-  return { ...config, ...noSource, ...noWatermark, ...flags, presets: Object.fromEntries(presets) };
+  return { ...overridden({ ...config, ...noSource }, flags), presets: Object.fromEntries(presets) };
 }

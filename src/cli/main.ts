@@ -1,7 +1,10 @@
+import { join } from "node:path";
 import { reasonOf, systemCode, ThumbsError } from "../basics/errors.ts";
+import { isFolder } from "../basics/files.ts";
+import { STATE_FOLDER } from "../basics/paths.ts";
 import { packageVersion } from "../basics/version.ts";
 import type { Config } from "../options/schema.ts";
-import { asFlag, badOption, type Settings, toSettings } from "../options/settings.ts";
+import { asFlag, badOption, inputsOf, type Settings, toSettings } from "../options/settings.ts";
 import type { run } from "../run/run.ts";
 import { COMMANDS, type CommandName } from "./commands.ts";
 import { loadConfig, withFlags } from "./config.ts";
@@ -47,6 +50,7 @@ async function dispatch(args: string[]): Promise<number> {
     // By default V8 lets the heap grow to several times the live data, which is too much for a long table.
     if (settings.tar) (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25");
     const reporter = new Reporter(settings);
+    warnOfStrayArgument(settings, reporter.notice);
     const signal = stopSignal(reporter.notice);
     let code: number;
     if (command === "bench")
@@ -77,6 +81,15 @@ function missingArgument(
   if (command === "crawl" && !crawl) return "the URL";
   if (!(input || crawl || fromList)) return "the input";
   return output || command === "bench" ? undefined : "the output";
+}
+
+/** In `thumbs in out -s 400 800`, the stray 800 becomes the output, and `out` a second input. */
+function warnOfStrayArgument(settings: Settings, notify: (message: string) => void): void {
+  const last = inputsOf(settings).slice(1).at(-1);
+  if (!last || !isFolder(join(last, STATE_FOLDER))) return;
+  notify(
+    `${last} holds earlier outputs, but is read as an input here, because the last argument, ${settings.output}, is the output. Join a flag's values with commas, and quote text that has spaces.`,
+  );
 }
 
 async function report(

@@ -29,6 +29,7 @@ export class Reporter {
   hasFailed = false;
   private progress?: Progress;
   private readonly troubled = { skipped: [] as FileResult[], failed: [] as FileResult[] };
+  private notSelected = 0;
   private hasStoppedEarly = false;
   private latest?: FileResult;
 
@@ -77,7 +78,7 @@ export class Reporter {
       const named = this.troubled[result.status];
       this.hasStoppedEarly ||= endsRun(result.error);
       // The user asked for these photos to be left out, so the count says enough.
-      if (result.error.code === "NOT_SELECTED" && !verbose) return;
+      if (result.error.code === "NOT_SELECTED" && !verbose) return void this.notSelected++;
       if (verbose || endsRun(result.error) || named.length < MAX_NAMED[result.status])
         named.push(result);
     }
@@ -109,9 +110,14 @@ export class Reporter {
       const named = this.troubled[status].splice(0).sort(bySource);
       if (quiet && status === "skipped") continue;
       for (const result of named) say(`${paint(colour, status)} ${line(result)}`);
-      const more = named.length >= MAX_NAMED[status] ? summary[status] - named.length : 0;
+      const others = summary[status] - named.length - (status === "skipped" ? this.notSelected : 0);
+      const more = named.length >= MAX_NAMED[status] ? others : 0;
       if (more > 0) say(`${paint(colour, status)} ${more} more; --verbose or --json names them`);
     }
+    const photos = counted(this.notSelected, "photo");
+    if (this.notSelected > 0 && !quiet)
+      say(`${paint("yellow", "skipped")} ${photos} by rating or date; --verbose gives each reason`);
+    this.notSelected = 0;
     for (const { code, message } of summary.errors ?? [])
       say(`${paint("red", "error")} ${printable(message)} [${code}]`);
     if (this.hasStoppedEarly) say("Stopped early, as the rest would fail in the same way.");

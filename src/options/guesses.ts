@@ -7,8 +7,8 @@ export type Spelling = (key: string) => string;
 
 /** Names that other tools use, and what to write in thumbs. The names are split at spaces. */
 const GUESSES: Record<string, (spell: Spelling) => string> = {
-  "width w": (spell) => `for a width, use ${spell("size")} 800x`,
-  height: (spell) => `for a height, use ${spell("size")} x600`,
+  "width w": (spell) => `for a width, use ${spell("size")} with an x after the number, as in 800x`,
+  height: (spell) => `for a height, use ${spell("size")} with an x before the number, as in x600`,
   "resize scale": (spell) => `use ${spell("size")} 800x600, or ${spell("size")} 50%`,
   crop: (spell) => `to crop, use ${spell("fit")} cover, or ${spell("aspect")} 16:9`,
   overwrite: (spell) => `use ${spell("force")}`,

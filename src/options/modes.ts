@@ -33,6 +33,7 @@ interface Mode {
 
 type Words<Text> = Text extends `${infer First} ${infer Rest}` ? First | Words<Rest> : Text;
 const keys = <Text extends string>(list: Text) => list.split(" ") as Words<Text>[];
+const WATERMARK_SETTINGS = keys("watermarkPosition watermarkSize watermarkOpacity");
 const REPORTS = keys("manifest gallery");
 const inputsOf = ({ input = [] }: ModeInput): string[] => [input].flat();
 const hasUrl = (run: ModeInput): boolean =>
@@ -118,8 +119,9 @@ const MODES: Mode[] = [
     name: "watermark",
     isOn: ({ presets }) =>
       presets.some(({ watermark, watermarkText }) => watermark || watermarkText),
-    enables: keys("watermarkPosition watermarkSize watermarkOpacity"),
+    enables: WATERMARK_SETTINGS,
   },
+  { name: "watermarkText", enables: WATERMARK_SETTINGS },
   { name: "queue", enables: keys("queueName inputRoot outputRoot"), refuses: ["serial"] },
   { name: "serial", refuses: ["jobs"] },
 ];

@@ -55,7 +55,7 @@ const OUTPUT_OPTIONS = {
   force: {
     ...off,
     describe:
-      "Make every output again, and replace files that thumbs did not make. Sources and other photos are never replaced.",
+      "Make every output again, and replace files that thumbs did not make. A source, or a file that may be an original, is kept.",
   },
   prune: {
     ...off,

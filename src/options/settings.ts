@@ -96,11 +96,20 @@ export function checkValues(config: Config, spell: Spelling): Settings {
         `presets: expected names of letters, digits, - and _, got ${JSON.stringify(preset)}`,
       );
     }
-    const given = isPlainObject(own) ? { ...base, ...own } : own;
+    const given = isPlainObject(own) ? overridden(base, own) : own;
     return { ...checkPreset(given, (key) => `presets.${preset}.${key}`), preset };
   });
   const all = named.length > 0 ? named : [checkPreset(base, spell)];
   return { ...settings, presets: all, hasSize: all.some(({ hasSize }) => hasSize) };
+}
+
+/** Lays options over others. A logo or a text replaces the other set's watermark of either kind. */
+export function overridden<Base extends PresetOptions>(base: Base, own: PresetOptions): Base {
+  const noWatermark = (own.watermark || own.watermarkText) && {
+    watermark: false,
+    watermarkText: false,
+  };
+  return { ...base, ...noWatermark, ...own };
 }
 
 const checkPreset = (given: PresetOptions, spell: Spelling): Preset => ({

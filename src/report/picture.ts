@@ -140,6 +140,10 @@ export function pictureHtml(image: ManifestImage | FileResult, options: PictureO
   if (!image.outputs) {
     throw new Error(`${image.source} has no outputs: ${image.error?.message ?? image.status}`);
   }
+  if (!options)
+    throw new Error(
+      'pictureHtml needs options with the alternative text, such as { alt: "A harbour" }',
+    );
   const { preset = image.outputs[0].preset, baseUrl, width, height, ...attributes } = options;
   const urlOf = urlsUnder(baseUrl);
   const outputs = image.outputs

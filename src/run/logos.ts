@@ -101,7 +101,9 @@ async function drawText(text: string): Promise<Buffer> {
 function readLogo(path: string): Buffer {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats)
-    throw new Error("no such file; to write these words on the pictures, use --watermark-text");
+    throw new Error(
+      "no such file; check its path or, for words in place of a logo, use --watermark-text",
+    );
   if (!stats.isFile()) throw new Error("not a regular file; give the path of a picture");
   if (stats.size > MAX_MEGABYTES * 1e6)
     throw new Error(`it is over ${MAX_MEGABYTES} MB; save a smaller copy`);

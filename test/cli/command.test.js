@@ -64,8 +64,8 @@ test("a bad option or a missing input exits 2 with one line, and writes nothing"
     ["html", /folder is missing. Usage: thumbs html <site>/],
     ["crawl", /the URL is missing. Usage: thumbs crawl <url> <output>/],
     ["bench", /the input is missing. Usage: thumbs bench <input>/],
-    ["in out --width 800", /use --size 800x\n/],
-    ["in out --height 800", /use --size x600/],
+    ["in out --width 800", /use --size .* 800x\n/],
+    ["in out --height 800", /use --size .* x600/],
     ["in out --resize 50%", /use --size 800x600/],
     ["in out --crop", /use --fit cover/],
     ["in out --overwrite", /use --force/],
@@ -120,6 +120,10 @@ test("the summary suggests a size only where none was given and the default may 
   assert.doesNotMatch(await said("in/a.jpg", "b.png", "-s", "256px"), /note/);
   assert.doesNotMatch(await said("in", "two"), /note/);
   assert.match(await said("in", "two"), /1 up to date/);
+  assert.match(
+    await said("in", "two", "-s", 40, 80),
+    /two holds earlier outputs.* 80, is the output/,
+  );
 });
 
 test("no images is said, and is no failure", async () => {

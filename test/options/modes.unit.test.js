@@ -52,3 +52,12 @@ test("a config file's option gives way to the command line, but not to another o
   assert.throws(() => toSettings(watching, asFlag, { fromFile: new Set(["dryRun"]) }), /--dry-run/);
   assert.throws(() => from("gallery", "title", "tar"), /--gallery cannot be used with --tar/);
 });
+
+test("a preset's logo replaces an inherited watermark text", () => {
+  const presets = { logo: { watermark: "logo.png" }, text: {} };
+  const settings = toSettings({ ...FOLDERS, watermarkText: "Hi", presets });
+  assert.deepEqual(
+    settings.presets.map(({ watermark, watermarkText }) => watermarkText || watermark),
+    ["logo.png", "Hi"],
+  );
+});

@@ -86,3 +86,19 @@ test("a selected picture that is larger than its header comes out as it does wit
   assert.equal(dir.list("plain").length, 4);
   assert.deepEqual(dir.tree("chosen"), dir.tree("plain"));
 });
+
+test("a dry run says what the filter would leave out, in a folder and in shards", async () => {
+  const dir = folder({ "in/three.jpg": await withRating(3), "in/two.jpg": await withRating(2) });
+  for (const flags of [[], ["--tar", 10]]) {
+    const { outcomes, stderr } = await dir.run(
+      "in",
+      "out",
+      "--min-rating",
+      3,
+      "--dry-run",
+      ...flags,
+    );
+    assert.deepEqual(outcomes, { "three.jpg": "done", "two.jpg": "NOT_SELECTED" });
+    assert.match(stderr, /skipped 1 photo by rating or date/);
+  }
+});

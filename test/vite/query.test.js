@@ -51,7 +51,7 @@ const PRESETS = { icon: { size: "60x", density: [1, 2], format: "png", svg: "kee
 
 test("a query and a preset take density and svg, in the dev server", async (t) => {
   const files = {
-    "a.jpg": await jpeg(600, 400),
+    "a.jpg": await jpeg(600, 400, { texture: 3 }),
     "tiny.jpg": await jpeg(30, 20),
     "a.svg": HTML_IN_SVG,
   };

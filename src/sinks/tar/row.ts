@@ -47,6 +47,7 @@ export interface RowContext {
   recipe: Recipe;
   scratch: string;
   dryRun: boolean;
+  select?: object;
   take(row: ShardRow, ending: Ending): Promise<FileResult[]>;
 }
 
@@ -77,16 +78,21 @@ export class ShardRow implements Slot {
       const text = typeof stored === "string" ? stored : await twin.text();
       this.caption = text.replace(/\r\n?/g, "\n").trim();
     }
-    if (!held || !reuse?.isCurrent) return this.context.dryRun ? { kind: "planned" } : undefined;
+    const isPlanned = this.context.dryRun && !this.readsHeaderToPlan;
+    if (!held || !reuse?.isCurrent) return isPlanned ? { kind: "planned" } : undefined;
     return reuse.isUnchanged && !reuse.needsSelecting ? this.asBefore(held) : undefined;
   }
 
   async stale({ stamp, readHeader }: InHand): Promise<Ending | Work> {
     const { held, reuse, context } = this;
-    if (!held || !reuse?.isCurrent || held.line.sha256 !== stamp.sha256)
+    if (!held || !reuse?.isCurrent || held.line.sha256 !== stamp.sha256) {
+      const header = this.readsHeaderToPlan ? await readHeader() : undefined;
+      if (header && header.kind !== "rendered") return header;
       return { recipes: [context.recipe], placeholder: false };
-    // A dry run has no workers, so it cannot tell whether the photo is still selected.
-    if (reuse.needsSelecting && context.dryRun) return { kind: "planned" };
+    }
+    // A dry run downloads nothing, so it cannot tell whether a remote photo is still selected.
+    if (reuse.needsSelecting && context.dryRun && !this.readsHeaderToPlan)
+      return { kind: "planned" };
     const header = reuse.needsSelecting ? await readHeader() : undefined;
     return header && header.kind !== "rendered" ? header : this.asBefore(held);
   }
@@ -111,6 +117,11 @@ export class ShardRow implements Slot {
       outputs: [{ path: shard, member, format: this.context.recipe.format, width, height, bytes }],
       ms: rendered?.ms ?? 0,
     };
+  }
+
+  /** A dry run renders nothing, so it has to read the header to tell what a filter leaves out. */
+  private get readsHeaderToPlan(): boolean {
+    return Boolean(this.context.dryRun && this.context.select && this.source.location);
   }
 
   private asBefore({ line }: StoredRow): Ending {

@@ -25,7 +25,14 @@ import { type ReuseJudge, reuseJudge } from "./trust.ts";
 /** The state that all the shards of a run share. */
 export interface DataSet {
   store: Store;
-  options: { tar: number; force: boolean; dryRun: boolean; dedupe: boolean; minSize?: number };
+  options: {
+    tar: number;
+    force: boolean;
+    dryRun: boolean;
+    dedupe: boolean;
+    minSize?: number;
+    select?: object;
+  };
   recipe: Recipe;
   /** The file extension of the pictures. */
   extension: string;
@@ -56,7 +63,8 @@ export class Shard {
   ) {
     const { store, options, recipe, isFolder } = set;
     const take: RowContext["take"] = (row, ending) => this.take(row, ending);
-    const context = { recipe, scratch: store.scratch, dryRun: options.dryRun, take };
+    const { dryRun, select } = options;
+    const context = { recipe, scratch: store.scratch, dryRun, select, take };
     this.rows = sources.map(
       (source, at) => new ShardRow(context, source, number * options.tar + at, isFolder),
     );
