@@ -25,7 +25,8 @@ const ENCODINGS_FOR_A_CAP = 4;
  * A generous estimate for an animation that is encoded by its changes, for each pixel of each
  * frame.
  */
-const SECONDS_PER_ANIMATED_PIXEL = 50e-9;
+const SECONDS_PER_PAINTED_PIXEL = 50e-9;
+const SECONDS_PER_FRAME = 0.002;
 /** The memory that an encoder needs for its frame and its working copies. */
 const BYTES_PER_OUTPUT_PIXEL = 12;
 
@@ -47,8 +48,10 @@ export function encodingCost(picture: Picture, resize: Resize): Cost {
   const { recipes } = resize;
   if (goesByChanges(picture, resize) && !recipes.some(({ maxOutput }) => maxOutput)) {
     const slowdown = Math.max(...recipes.map(({ effort }) => SLOWDOWN[effort]));
-    const read = (picture.width * picture.height * picture.frames) / 4;
-    const seconds = (read + pixels * slowdown) * SECONDS_PER_ANIMATED_PIXEL;
+    const scale = (width * height) / (picture.width * picture.height);
+    // Reading and resizing a pixel take about a quarter as long as encoding one.
+    const work = (picture.painted?.paintedPixels ?? 0) * (0.25 + scale * slowdown);
+    const seconds = work * SECONDS_PER_PAINTED_PIXEL + picture.frames * SECONDS_PER_FRAME;
     return { memory: 3 * width * height * BYTES_PER_OUTPUT_PIXEL, seconds };
   }
   const seconds = recipes.reduce((sum, recipe) => sum + pixels * secondsPerPixel(recipe), 0);

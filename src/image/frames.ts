@@ -33,6 +33,8 @@ export interface PaintedFrame {
 
 /** An sRGB animation in which each frame only paints opaque pixels over the frame before. */
 export interface PaintedAnimation extends Animation {
+  /** The area of all the stored frames together, which is the most that can change. */
+  paintedPixels: number;
   frames(): Iterable<PaintedFrame>;
 }
 

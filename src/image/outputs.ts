@@ -170,6 +170,12 @@ async function kindOf({ format, file }: Opened): Promise<SourceKind> {
   return { format, isLossy };
 }
 
+/** The byte of a PNG file that holds its colour type, and the type of a palette picture. */
+const [PNG_TYPE_AT, PNG_PALETTE] = [25, 3];
+
+const hasPalette = ({ format, file }: Opened): boolean =>
+  format === "gif" || (format === "png" && file.bytes[PNG_TYPE_AT] === PNG_PALETTE);
+
 const smaller = () => import("./encoders/smaller.ts");
 
 /** Returns the file with its metadata, in no more bytes than its source or `maxOutput` allow. */
@@ -192,7 +198,7 @@ async function withinLimits(output: Oversized, size: Dimensions, source: Opened)
       const { underSameSource, underSource } = await smaller();
       file = await (isSame
         ? underSameSource(output, room)
-        : underSource(output, room, isUnscaled && format === "gif"));
+        : underSource(output, room, { hasPalette: hasPalette(source), isUnscaled }));
     }
   }
   if (file.length > cap) file = await (await smaller()).underCap(output, cap);

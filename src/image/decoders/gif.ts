@@ -33,11 +33,11 @@ export const open: Opener = async (file) => {
   const header = { ...(await readHeader(bytes)), ...metadataOfGif(bytes), pixelAspect };
   const { animation } = header;
   const picture = sharpPicture(bytes, header);
-  const frames = animation && !header.colour && frameReader(bytes, header, animation.delay.length);
+  const reader = animation && !header.colour && frameReader(bytes, header, animation.delay.length);
   // If the frame reader meets damaged data, `recover` lets sharp decide whether the file can be
   // shown.
-  return frames
-    ? { ...picture, painted: { ...animation, frames }, recover: () => picture }
+  return reader
+    ? { ...picture, painted: { ...animation, ...reader }, recover: () => picture }
     : picture;
 };
 
@@ -92,7 +92,7 @@ function frameReader(gif: Buffer, { width, height }: Dimensions, count: number) 
     (index === count - 1 || !one.isWiped);
   if (frames.length !== count || !frames.every(isUsual)) return undefined;
 
-  return function* (): Generator<PaintedFrame> {
+  function* read(): Generator<PaintedFrame> {
     const indices = new Uint8Array(width * height);
     const colours = new Int32Array(width * height);
     let canvas: Pixels<Buffer> = { data: rgbaOf(colours), width, height, channels: 4 };
@@ -108,7 +108,9 @@ function frameReader(gif: Buffer, { width, height }: Dimensions, count: number) 
         changed: index === 0 ? { left: 0, top: 0, width, height } : changed,
       };
     }
-  };
+  }
+  const paintedPixels = frames.reduce((sum, one) => sum + one.width * one.height, 0);
+  return { paintedPixels, frames: read };
 }
 
 /** Copies a frame's opaque pixels onto the canvas, and returns the region in which any differed. */

@@ -46,6 +46,8 @@ const MAX_SAFE_GAIN: Record<Format, number> = {
   gif: 0.75,
 };
 
+const DITHERED = { palette: true, effort: 4, dither: 0.5 };
+
 export interface Oversized {
   /** The output as it was first encoded. */
   file: Buffer;
@@ -62,21 +64,29 @@ export interface Oversized {
 export async function underSource(
   output: Oversized,
   room: number,
-  isUnscaledGif: boolean,
+  source: { hasPalette: boolean; isUnscaled: boolean },
 ): Promise<Buffer> {
-  const { file, recipe } = output;
+  const { file, recipe, encode, getFrames } = output;
   const { format } = recipe;
   if (recipe.lossless) return file;
   const isInReach = room >= file.length * (1 - MAX_SAFE_GAIN[format]);
-  const tries = isInReach ? SAFE_QUALITIES[format].map((quality) => ({ ...recipe, quality })) : [];
-  // A GIF's own pixels nearly always take fewer bytes as a lossless WebP than they did in the GIF.
-  if (isUnscaledGif) tries.push({ ...recipe, lossless: true });
+  // A PNG that outweighs its source needs a palette, even if it looks like a photo.
+  const atQuality = async (quality: number): Promise<Buffer> =>
+    format === "png"
+      ? graphicPng(await getFrames(), { ...recipe, quality })
+      : encode({ ...recipe, quality });
+  const tries = (isInReach ? SAFE_QUALITIES[format] : []).map(
+    (quality) => () => atQuality(quality),
+  );
+  // The source had to show its gradients in 256 colours too, so dithering them loses nothing new.
+  if (source.hasPalette && format === "png")
+    tries.push(async () => toPng(framesInput(await getFrames()), DITHERED));
+  // A palette picture's own pixels nearly always take fewer bytes as a lossless WebP.
+  if (source.hasPalette && source.isUnscaled && format === "webp")
+    tries.push(() => encode({ ...recipe, lossless: true }));
   const files: Buffer[] = [];
-  for (const settings of tries) {
-    // A PNG that outweighs its source needs a palette, even if it looks like a photo.
-    const next = await (format === "png"
-      ? graphicPng(await output.getFrames(), settings)
-      : output.encode(settings));
+  for (const attempt of tries) {
+    const next = await attempt();
     if (next.length <= room) return next;
     files.push(next);
   }

@@ -72,3 +72,10 @@ test("a lossy source gets a lossy WebP, and a lossless one a lossless WebP", asy
   assert.equal(await kindOf(await page().webp({ quality: 95 }).toBuffer()), "VP8 ");
   assert.equal(await kindOf(await page().jpeg({ quality: 95 }).toBuffer()), "VP8 ");
 });
+
+test("a palette PNG with gradients keeps a palette, and a true-colour one does not get it", async () => {
+  const sweep = () => drawn(320, 320, (x, y) => [x / 2, y / 2, 200 - (x + y) / 4]);
+  const isPalette = async (source) => (await sharp(await made(source)).metadata()).isPalette;
+  assert.equal(await isPalette(await sweep().png({ palette: true, dither: 0 }).toBuffer()), true);
+  assert.equal(await isPalette(await sweep().png({ adaptiveFiltering: true }).toBuffer()), false);
+});
