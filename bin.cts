@@ -1,18 +1,22 @@
 #!/usr/bin/env node
-// All workers share libuv's pool, which has 4 threads unless this is set before its first use. In
-// an ES module that would be too late, so the entry is CommonJS.
+// All workers share libuv's thread pool, which has only 4 threads unless UV_THREADPOOL_SIZE is set
+// before the pool's first use. An ES module would set it too late, so this entry point is CommonJS.
 import os = require("node:os");
 
 const wasSet = process.env.UV_THREADPOOL_SIZE !== undefined;
 const cores = os.availableParallelism();
-// Three for each core render, and the rest wait on slow storage.
+// The pool gets three threads per core for rendering, and 18 more that can wait on slow storage.
 process.env.UV_THREADPOOL_SIZE ??= String(3 * cores + 18);
 
-/** Runs the command again, on the same console and streams. Gives nothing if it cannot be started. */
+/**
+ * Runs the command again in a child process, on the same console and streams. Returns the child's
+ * exit code, or undefined if it could not be started.
+ */
 function restart(): number | undefined {
   const { spawnSync }: typeof import("node:child_process") = require("node:child_process");
-  // The console sends Ctrl-C to both processes, and the second decides when to stop. If this one is
-  // killed, Windows ends the second with it, since libuv puts children in a job object.
+  // The console sends Ctrl-C to both processes. The parent ignores it, so that the child decides
+  // when to stop. If the parent is killed, Windows ends the child too, since libuv puts children in
+  // a job object.
   const ignore = (): void => {};
   process.on("SIGINT", ignore);
   const command = [...process.execArgv, ...process.argv.slice(1)];
@@ -22,13 +26,15 @@ function restart(): number | undefined {
   return status ?? undefined;
 }
 
-// On Windows, libuv sees only the environment that the process started with.
+// On Windows, libuv sees only the environment that the process started with. So on a machine with
+// more than 4 cores, the command restarts itself to get the larger pool.
 const exitCode = process.platform === "win32" && !wasSet && cores > 4 ? restart() : undefined;
 if (exitCode === undefined) {
   type Cli = typeof import("./src/cli/main.ts");
   const start = ({ main }: Cli): void => void main(process.argv.slice(2));
   const entry = "#bundle/cli.js";
-  // require is quicker, but on Node 20 it passes by the loader of Yarn's Plug'n'Play.
+  // `require` is quicker than `import`, but on Node 20 it bypasses the loader of Yarn's
+  // Plug'n'Play. So `import` is used under Plug'n'Play.
   if (process.versions.pnp) void import(entry).then(start);
   else {
     type Early = typeof import("./src/executors/head-start.ts");

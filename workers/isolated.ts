@@ -4,8 +4,8 @@ import type { ChildReply, ChildRequest } from "../src/executors/child.ts";
 import render from "./render.ts";
 
 new Worker(new URL("./watchdog.js", import.meta.url)).on("error", () => {
-  // If the watchdog thread cannot start, this process still ends with its parent, though only once
-  // its event loop is free.
+  // This is the fallback for when the watchdog thread cannot start. The process still ends when its
+  // parent does, though only once its event loop is free.
   process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
 });
 const pieces: Uint8Array[] = [];
@@ -16,7 +16,7 @@ process.on("message", async (request: ChildRequest) => {
   const attempt = await render(task);
   process.send?.({ attempt, memory: process.memoryUsage.rss() } satisfies ChildReply);
 });
-// A service manager sends its signal to every process. This one ignores it, so that the parent can
-// finish the running jobs first.
+// A service manager sends its stop signal to every process of the service. This child ignores the
+// signal, so that the parent can finish the running jobs first.
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
 process.send?.("ready");

@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 
 /**
- * A loop over up-to-date files never waits for anything, so it pauses this often to let signals and
- * timers run.
+ * The number of loop rounds between pauses for the event loop. A loop over up-to-date files never
+ * waits for anything, so without the pauses no signal handler or timer would run.
  */
 const YIELD_EVERY = 500;
 
@@ -62,7 +62,8 @@ export async function* asCompleted<Item, Result>(
   }
 
   if (!Array.isArray(items)) stop.signal.addEventListener("abort", end);
-  // The limit can rise while no work finishes, as when new workers join a queue.
+  // Check the limit on a timer too, because it can rise while no work finishes, as when new workers
+  // join a queue.
   const recheck = setInterval(() => wake(), 100).unref();
   try {
     for (let count = 1; !hasEnded || running > 0 || ready.length > 0; ) {

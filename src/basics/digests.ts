@@ -1,6 +1,7 @@
 /**
- * This is a hash table in typed arrays. An entry has five 32-bit words: the first 96 bits of a
- * SHA-256, the row's number, and the number of the next entry in the same bucket.
+ * The layout of an entry in the hash table below, which lives in typed arrays. An entry has five
+ * 32-bit words: three for the first 96 bits of a SHA-256, one for the row number (`ROW`), and one
+ * for the number of the next entry in the same bucket (`NEXT`).
  */
 const [ROW, NEXT, ENTRY_WORDS] = [3, 4, 5];
 /**
@@ -13,8 +14,8 @@ const wordAt = (digest: string, at: number): number =>
   Number.parseInt(digest.slice(8 * at, 8 * at + 8), 16);
 
 /**
- * Maps a SHA-256 to the first row that had it, in about 22 bytes a row. A Map of strings takes far
- * more.
+ * Maps a SHA-256 to a number that the caller chooses, such as the first row of an input list that
+ * had this hash. An entry takes about 22 bytes, where a Map of strings would take far more.
  */
 export class Digests {
   private readonly blocks: Uint32Array[] = [];

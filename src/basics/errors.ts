@@ -96,8 +96,9 @@ export function writeError(error: unknown, what: string): ThumbsError {
 }
 
 /**
- * Describes a failed write to the scratch folder. Every output passes through it, so the error ends
- * the run.
+ * Returns the error for a failed write to the temporary folder that thumbs keeps for its outputs.
+ * Every output is written there first. So a lack of permission or a missing folder gets a code that
+ * ends the whole run.
  */
 export function scratchError(error: unknown): ThumbsError {
   const { code, message } = writeError(error, "to the output folder");

@@ -20,8 +20,8 @@ export const isFfmpegOff = (): boolean => process.env.THUMBS_FFMPEG?.toLowerCase
 export function findFfmpeg(): string | undefined {
   if (isFfmpegOff()) return undefined;
   const name = process.env.THUMBS_FFMPEG || "ffmpeg";
-  // Relative entries of PATH are ignored, since they could run a program that lies among the
-  // pictures.
+  // Relative entries of PATH are ignored. They point into the current folder, so a program that
+  // someone left among the pictures could be run as ffmpeg.
   const paths = /[\\/]/.test(name)
     ? [resolve(name)]
     : (process.env.PATH ?? "")

@@ -68,8 +68,9 @@ export const canonicalPath = (path: string): string =>
   SCHEME.test(path) ? path : spelledAsOnDisk(realPathOf(path));
 
 /**
- * Identifies a file by device and inode. They are bigints because Windows' inode numbers do not fit
- * a double. Some network drives report inode 0 for every file, which gives undefined.
+ * Returns a file's id, made of its device and inode numbers. They are bigints because Windows'
+ * inode numbers do not fit a double. Returns undefined for inode 0, which some network drives
+ * report for every file.
  */
 export const identityFrom = ({ dev, ino }: { dev: bigint; ino: bigint }): string | undefined =>
   ino === 0n ? undefined : `${dev}:${ino}`;

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 
 /**
- * Returns the first 64 bits of a SHA-256 in hex. It is used in names and keys, and to recognise
- * outputs.
+ * Returns the first 64 bits of a SHA-256 in hex. It is used in file names and cache keys, and to
+ * check that an output still has the bytes that were written.
  */
 export const shortHash = (data: string | Uint8Array): string =>
   createHash("sha256").update(data).digest("hex").slice(0, 16);

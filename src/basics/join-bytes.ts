@@ -2,7 +2,10 @@ import { setImmediate } from "node:timers/promises";
 
 const BYTES_PER_TURN = 2 << 20;
 
-/** Like Buffer.concat, but into memory of its own, and with pauses for the event loop. */
+/**
+ * Like Buffer.concat, but the result never shares its ArrayBuffer with other buffers, and the
+ * copying pauses now and then to let the event loop run.
+ */
 export async function joinBytes(parts: Uint8Array[]): Promise<Buffer<ArrayBuffer>> {
   const joined = Buffer.allocUnsafeSlow(parts.reduce((sum, { length }) => sum + length, 0));
   let [filled, pausedAt] = [0, 0];

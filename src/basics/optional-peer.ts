@@ -1,6 +1,7 @@
 /**
- * Checks the packages that only some features need. package.json accepts any version of them,
- * because npm refuses to install beside a version outside a peer's range, even an optional peer's.
+ * Checks that the optional peer dependencies, which only some features need, are installed and new
+ * enough. package.json cannot state the oldest versions: npm would refuse to install thumbs in a
+ * project that has an older version, even if the feature is never used.
  */
 import { type ErrorCode, systemCode, ThumbsError } from "./errors.ts";
 import { attempt } from "./files.ts";

@@ -3,7 +3,10 @@ import nodePath, { dirname, isAbsolute, join, relative, resolve, sep } from "nod
 
 export const toPosix = (path: string): string => (sep === "/" ? path : path.replaceAll(sep, "/"));
 
-/** Whether `path` is `folder` or lies under it. Tests pass Windows' rules as `system`. */
+/**
+ * Whether `path` is `folder` or lies under it. Tests pass `path.win32` as `system` to check Windows
+ * paths.
+ */
 export function isWithin(folder: string, path: string, system = nodePath): boolean {
   const way = system.relative(folder, path);
   return way !== ".." && !way.startsWith(`..${system.sep}`) && !system.isAbsolute(way);
@@ -51,7 +54,8 @@ export function realPathOf(path: string): string {
 
 /** Splits the last part of a path at its last dot. */
 export function splitName(path: string): { dir: string; name: string; extension: string } {
-  // A listing calls this several times a file, and lastIndexOf is slow in V8.
+  // This uses a loop because lastIndexOf is slow in V8, and listing a folder calls this function
+  // several times for each file.
   let [slash, dot] = [path.length - 1, -1];
   for (; slash >= 0 && path[slash] !== "/"; slash--)
     if (dot < 0 && path[slash] === ".") dot = slash;
@@ -64,8 +68,8 @@ export function splitName(path: string): { dir: string; name: string; extension:
 }
 
 /**
- * Returns a form that is equal for names that differ only in letter case or Unicode form. Only
- * names with non-ASCII letters are normalised, because testing for them is several times quicker.
+ * Returns a form of a name that is equal for names that differ only in letter case or Unicode form.
+ * ASCII names skip `normalize`, because the test for ASCII is several times quicker than that call.
  */
 export const looseName = (path: string): string =>
   (/[^ -~]/.test(path) ? path.normalize() : path).toLowerCase();

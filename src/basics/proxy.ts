@@ -26,8 +26,9 @@ function isExempt(url: URL, entry: string): boolean {
 }
 
 /**
- * Returns a function that gives the proxy for a URL, or undefined for a direct connection. undici
- * can read these variables too, but it does not reveal its choice or take ranges in NO_PROXY.
+ * Returns a function that gives the proxy for a URL, or undefined for a direct connection. We do
+ * not let undici read the proxy variables, because it does not tell us which proxy it chose, and it
+ * does not accept IP ranges in NO_PROXY.
  */
 export function proxyChooser(): (url: URL) => string | undefined {
   const [http, https] = [proxyNamed("HTTP_PROXY"), proxyNamed("HTTPS_PROXY")];

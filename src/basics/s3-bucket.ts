@@ -7,11 +7,17 @@ import pRetry from "p-retry";
 import { reasonOf, systemCode, ThumbsError, temporaryError } from "./errors.ts";
 import { type S3Service, SILENCE_MS } from "./s3-client.ts";
 
-/** The SDK retries too, but only within a quota that many parallel requests soon use up. */
+/**
+ * The p-retry options for our own retries of a request. The SDK retries too, but only within a
+ * quota that many parallel requests soon use up.
+ */
 export const PATIENT_RETRIES = { retries: 4, minTimeout: 500, randomize: true };
 /** A download is given up after it has been cut this many times in a row without any progress. */
 const MAX_RESUMES = 3;
-/** AWS reserves these endings for directory buckets and their access points. */
+/**
+ * Matches the name suffixes that AWS reserves for directory buckets (S3 Express) and their access
+ * points.
+ */
 const DIRECTORY_BUCKET = /--xa?-s3$/;
 
 export const NO_CREDENTIALS =
@@ -91,8 +97,9 @@ export class Bucket {
   }
 
   /**
-   * If the server says that the bucket is in another region, this and all later requests go there.
-   * The SDK's `followRegionRedirects` forgets the region, and so would send every request twice.
+   * Sends a request to the bucket's region. If the server says that the bucket is in another
+   * region, this request and all later ones go there. The SDK's `followRegionRedirects` is not
+   * used, because it forgets the region and so would send every request twice.
    */
   private async sendToRegion<T>(request: S3Request<T>, mayFollow = true): Promise<T> {
     const { service, signal, region } = this;

@@ -34,8 +34,8 @@ export async function connect(): Promise<S3Service> {
   const region = await found.region().catch(() => "us-east-1");
   // The SDK needs a region to assume a role, so the credentials come from a client that has one.
   const { credentials } = new S3({ ...transport, region }).config;
-  // Only the absence of credentials makes a run anonymous. An expired login is reported by the
-  // first request.
+  // Requests go unsigned only if no credentials exist at all. Any other error, such as an expired
+  // login, is ignored here, and the first request reports it.
   const isAnonymous = await credentials().then(
     () => false,
     (error) => reasonOf(error).includes("from any providers"),

@@ -21,7 +21,8 @@ interface SignedRequest {
 export function proxyHandler(connectTimeout: number, headersTimeout: number) {
   const proxyFor = proxyChooser();
   const dispatchers = new Map<string | undefined, Dispatcher>();
-  // Most proxies refuse a tunnel to a port other than 443, so plain http is forwarded instead.
+  // Plain http requests are sent to the proxy without a CONNECT tunnel, because most proxies refuse
+  // a tunnel to a port other than 443.
   const dispatcherFor = (uri: string | undefined): Dispatcher =>
     uri
       ? new ProxyAgent({ uri, proxyTunnel: false, connectTimeout })

@@ -6,7 +6,8 @@
 export const isBucketUrl = (text: string): boolean => /^s3:\/\//i.test(text);
 
 /**
- * Returns undefined unless the bucket has a plain name, so `s3://user:password@host` is refused.
+ * Splits an `s3://` URL into its bucket and key. Returns undefined unless the bucket has a plain
+ * name, so `s3://user:password@host` is refused.
  */
 export function parseBucketUrl(url: string): { bucket: string; key: string } | undefined {
   const parts = /^s3:\/\/([\w.-]+)(?:\/(.*))?$/is.exec(url);

@@ -20,7 +20,10 @@ export interface Stamp {
    * The modification time, or -1 if it cannot be trusted, in which case the content is compared.
    */
   mtime: number;
-  /** The ctime and the inode reveal an edit or a swap that keeps the size and the mtime. */
+  /**
+   * The ctime and the inode reveal that a file was edited or replaced, even if its size and mtime
+   * stayed the same.
+   */
   ctime?: number;
   inode?: number;
   /** Set only for a download. */
@@ -100,7 +103,8 @@ export function contentReader(path: string): ContentReader {
 
 /**
  * Returns `mtime`, or -1 if the file was written so recently that a second write could get the same
- * time. A time in whole seconds suggests FAT, whose clock ticks every two seconds.
+ * time. A time in whole seconds suggests a FAT disk, whose clock ticks every two seconds, so
+ * "recently" then means two seconds instead of 20 ms.
  */
 export function trustedTime(mtime: number, readAt: number): number {
   const tick = mtime % 1000 === 0 ? 2000 : 20;

@@ -32,8 +32,9 @@ export class Throttle {
     const now = performance.now();
     if (now < this.pausedUntil) return this.pausedUntil - now;
     if (!Number.isFinite(this.rate)) return 0;
-    // Timers are too coarse to space out a high rate one by one, so small bursts are allowed. The
-    // refill is reduced by the burst's size, to keep the total within the rate.
+    // At a high rate, timers are too coarse to put a wait between every two actions, so small
+    // bursts are allowed. Tokens are refilled a little more slowly to make up for a burst, which
+    // keeps the total within the rate.
     const burst = Math.ceil(this.rate / 100);
     const perMillisecond = (this.rate - (burst - 1)) / 1000;
     this.tokens = Math.min(burst, this.tokens + (now - this.refilledAt) * perMillisecond);

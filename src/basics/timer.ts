@@ -2,8 +2,8 @@ const TICK_MS = 250;
 
 /**
  * Like setTimeout, but it does not count time during which the process was suspended, as by Ctrl-Z
- * or a closed laptop. It waits in short ticks, and a late tick counts for little more than its
- * planned length. Returns a function that cancels the timeout.
+ * or a closed laptop. It waits in short ticks, and counts at most `TICK_MS` of delay for a tick
+ * that fires late. Returns a function that cancels the timeout.
  */
 export function awakeTimeout(expire: () => void, milliseconds: number): () => void {
   let timer: NodeJS.Timeout;

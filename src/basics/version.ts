@@ -6,12 +6,15 @@ import { ThumbsError } from "./errors.ts";
 /** Raise this number when a change alters every output's bytes. All outputs are then made again. */
 const PIPELINE = 2;
 /**
- * Raise this number when earlier outputs can hold wrong metadata. Outputs with metadata are then
+ * Raise this number after fixing a bug that wrote wrong metadata. Outputs with metadata are then
  * made again.
  */
 export const METADATA_VERSION = 2;
 
-/** Raise this number when earlier outputs that are trimmed, or padded and watermarked, can be wrong. */
+/**
+ * Raise this version after fixing a bug in trimming, or in watermarks on padded pictures. Only the
+ * outputs that use those features are then made again.
+ */
 export const EDIT_VERSION = "e2";
 /** Raise a format's number when its encoder has changed. Only that format's outputs are made again. */
 export const ENCODER_VERSIONS: Partial<Record<string, number>> = { png: 1, webp: 1, gif: 1 };
@@ -23,7 +26,7 @@ export const ENCODER_VERSIONS: Partial<Record<string, number>> = { png: 1, webp:
 export function versionOf(name: string): string {
   try {
     const require = createRequire(import.meta.url);
-    // Yarn's Plug'n'Play has no node_modules to look in, and has its own way to ask.
+    // Yarn's Plug'n'Play has no node_modules to look in, so its API is asked for the file's path.
     const files: string[] = process.versions.pnp
       ? [require("pnpapi").resolveToUnqualified(`${name}/package.json`, import.meta.filename)]
       : (require.resolve.paths(name) ?? []).map((folder) => join(folder, name, "package.json"));
@@ -34,7 +37,10 @@ export function versionOf(name: string): string {
   }
 }
 
-/** The versions of our pipeline and of sharp. An output that other versions made is made again. */
+/**
+ * Returns the versions of our pipeline and of sharp as one string. When that string changes,
+ * existing outputs are made again.
+ */
 export const rendererVersion = (): string => `${PIPELINE}/sharp ${versionOf("sharp")}`;
 
 export const packageVersion = (): string =>

@@ -29,7 +29,7 @@ function printTable(timings: Timing[]): void {
   print("The start is paid once in a run, so a large folder gets the warm speed-up.");
 }
 
-/** Returns the exit code. */
+/** Runs `thumbs bench`, prints its timings, and returns the exit code. */
 export async function benchCommand(settings: Settings, signal: AbortSignal): Promise<number> {
   const timings: Timing[] = [];
   for await (const timing of compare(settings, signal)) {

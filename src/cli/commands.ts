@@ -3,7 +3,10 @@ import yargs, { type Argv } from "yargs";
 import type { Option } from "../options/option.ts";
 import { FLAG_GROUPS, flagName } from "../options/schema.ts";
 
-/** `positionals` is in yargs' syntax, and the rest is for the help. `$0` is the default command. */
+/**
+ * The commands by name, where `$0` is the default command. `positionals` is in yargs' syntax, and
+ * the other fields are text for the help.
+ */
 export const COMMANDS = {
   $0: {
     positionals: "[paths..]",
@@ -65,7 +68,10 @@ export const FLAGS = new Map<string, Flag>(
   ),
 );
 
-/** Every value is left as text for the option schema to parse, since yargs would turn `200x200` into NaN. */
+/**
+ * Returns a yargs parser for `args` that knows every command and flag. It leaves every value as
+ * text for the option schema to parse, since yargs would turn `200x200` into NaN.
+ */
 export function declare(args: string[]): Argv {
   const cli = yargs(args)
     .scriptName("thumbs")
@@ -73,7 +79,8 @@ export function declare(args: string[]): Argv {
     .help(false)
     .version(false)
     .exitProcess(false)
-    // yargs lays out its help at every command, which is several times quicker unwrapped.
+    // Line wrapping is turned off for speed. yargs formats its help text whenever a command runs,
+    // and wrapping makes that several times slower.
     .wrap(null)
     .parserConfiguration({
       "camel-case-expansion": false,

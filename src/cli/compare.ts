@@ -19,7 +19,10 @@ export interface Timing {
   workers: number;
   images: number;
   failed: number;
-  /** The time of a whole run, with its start. The next three fields follow from it. */
+  /**
+   * The time of a whole run, including the start of its workers. The next three fields are
+   * calculated from this time.
+   */
   seconds: number;
   imagesPerSecond: number;
   speedUp: number;
@@ -34,7 +37,10 @@ export interface Timing {
   identical: boolean;
 }
 
-/** V8 optimises a worker's code while it runs, so the work is repeated for at least this long. */
+/**
+ * The least number of seconds for which the work is repeated to time warm workers. V8 needs that
+ * time to optimise a worker's code.
+ */
 const WARM_UP_SECONDS = 1;
 
 function workerCounts(most: number): number[] {
@@ -43,7 +49,9 @@ function workerCounts(most: number): number[] {
   return [...counts, most];
 }
 
-/** Runs once into an empty output folder. */
+/**
+ * Empties the output folder, does one run, and returns its results and the seconds that it took.
+ */
 async function timedRun(settings: Settings, signal: AbortSignal, executor?: Executor) {
   remove(settings.output as string);
   const start = performance.now();

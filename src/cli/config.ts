@@ -19,8 +19,8 @@ export async function loadConfig(
   flags: Config,
   isForSite: boolean,
 ): Promise<Config> {
-  // thumbs html ignores a config file unless it is named, since a size that was meant for thumbnails
-  // would shrink every picture of the site.
+  // `thumbs html` reads a config file only if `--config` names it, since a size that was meant for
+  // thumbnails would shrink every picture of the site.
   if (named === false || (isForSite && named === undefined)) return {};
   const [file, another] =
     named === undefined ? USUAL_NAMES.filter((name) => existsSync(name)) : [named];
@@ -28,8 +28,9 @@ export async function loadConfig(
   if (another)
     throw badOption(`expected one config file, got ${file} and ${another}; choose with --config`);
 
-  // A user who names an input may be in someone else's folder, and not know that it has a config
-  // file. Such a file may not run code or do harm.
+  // A user who names an input but no config file may be in someone else's folder, and not know that
+  // it has a config file. So that file is refused if it is a script, or if it sets a risky option
+  // such as `prune`.
   const isUnasked = named === undefined && sourceOf(flags) !== undefined;
   const refuse = (what: string): never => {
     throw badOption(
@@ -65,7 +66,8 @@ async function read(
     if (config === undefined) throw new Error("expected a default export");
     return { config, settings: checkValues(config, (key) => key) };
   } catch (error) {
-    // A syntax error quotes the text around it, which may hold a password.
+    // A JSON syntax error quotes the text around the mistake. The quote is removed, since it may
+    // hold a password.
     const reason = reasonOf(error).replace(/, (\.\.\.)?".*is not valid JSON$/s, ": not valid JSON");
     throw badOption(`${file}: ${reason}`);
   }
@@ -91,7 +93,11 @@ function withPathsFrom(file: string, options: object): Config {
   return Object.fromEntries(entries);
 }
 
-/** A flag overrides the config file, and its presets too. So does an input or a watermark of any kind. */
+/**
+ * Merges the flags into the config file's options. A flag overrides the file, including its
+ * presets. An input given on the command line replaces the file's `input`, `crawl` and `fromList`.
+ * A watermark flag replaces both the file's logo and its watermark text.
+ */
 export function withFlags(config: Config, flags: Config): Config {
   const noSource =
     sourceOf(flags) === undefined

@@ -12,7 +12,10 @@ export interface Invocation {
   configFile?: string | false;
 }
 
-/** yargs drops a lone `-` and all that follows `--`. A leading NUL, which no real argument has, hides them from it. */
+/**
+ * Puts a NUL before an argument so that yargs keeps it as plain text. Otherwise yargs drops a lone
+ * `-` and all that follows `--`. No real argument has a NUL, so `unshield` can safely remove it.
+ */
 const shield = (text: string): string => `\0${text}`;
 const unshield = (value: unknown): unknown =>
   Array.isArray(value)
@@ -28,7 +31,9 @@ const asTopic = (word = ""): HelpTopic | undefined =>
     ? (word as HelpTopic)
     : undefined;
 
-/** Rewrites an error message of yargs in the form that our own have. */
+/**
+ * Throws one of yargs' error messages as a `BAD_OPTION` error, reworded to match our own messages.
+ */
 function refuse(message: string): never {
   const [, kind, name = ""] = /^(.*?)s?: (.*?)(, |$)/s.exec(message) ?? [];
   if (kind === "Unknown argument")
@@ -40,7 +45,8 @@ function refuse(message: string): never {
 
 export function parseArguments(args: string[]): Invocation {
   const end = args.includes("--") ? args.indexOf("--") : args.length;
-  // yargs would take --force=yes for false.
+  // A switch with a value, such as `--force=yes`, is collected here and kept from yargs, which
+  // would read it as false.
   const spelledOut: Record<string, string> = {};
   const prepared = args.slice(0, end).flatMap((arg) => {
     const [, name, value] = /^--([\w-]+)=(.*)$/s.exec(arg) ?? [];
@@ -64,7 +70,8 @@ export function parseArguments(args: string[]): Invocation {
   const command = parsed._[0] as CommandName | undefined;
   const [first, second, third] = paths as string[];
   if (help) return { command: "help", topic: command ?? asTopic(first), flags: {} };
-  // With any other argument after it, `help` is the name of a folder.
+  // `thumbs help` and `thumbs help <topic>` show the help. With any other arguments after it,
+  // `help` is the name of a folder.
   if (args[0] === "help" && first === "help" && (!second || (asTopic(second) && !third)))
     return { command: "help", topic: asTopic(second), flags: {} };
   if (version) return { command: "version", flags: {} };
@@ -80,7 +87,10 @@ export function parseArguments(args: string[]): Invocation {
   };
 }
 
-/** The last of several paths is the output. A single path is the input or, with `--from-list`, the output. */
+/**
+ * Turns the positional paths into the `input` and `output` options. The last of several paths is
+ * the output. A single path is the input or, with `--from-list`, the output.
+ */
 function placesOf(paths: string[], hasList: boolean): Config {
   if (paths.length < 2)
     return paths.length === 0 ? {} : { [hasList ? "output" : "input"]: paths[0] };

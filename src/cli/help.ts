@@ -50,7 +50,10 @@ export async function helpText(topic?: HelpTopic): Promise<string> {
   return page(head, topic === "html" ? await asForSite(flags) : flags);
 }
 
-/** `thumbs html` has defaults of its own, and its own two flags come first. */
+/**
+ * Adapts the flags for the help of `thumbs html`. That command's defaults replace the usual ones,
+ * and `--sizes` and `--base-url` move to the top.
+ */
 async function asForSite(flags: Flag[]): Promise<Flag[]> {
   const { SITE_DEFAULTS } = await import("../site/rewrite.ts");
   const defaults: Record<string, unknown> = { ...SITE_DEFAULTS, size: "chosen for each picture" };
@@ -63,13 +66,17 @@ async function asForSite(flags: Flag[]): Promise<Flag[]> {
   ];
 }
 
-/** The flags are declared without their types, which yargs would print after every line. */
+/**
+ * Returns a help page that lists `flags` between `head` and `foot`. The flags are declared without
+ * their types, because yargs would print the type after every line.
+ */
 function page(head: string, flags: Flag[], foot = ""): Promise<string> {
   const cli: Argv = yargs([]).scriptName("thumbs").help(false).version(false).locale("en");
   for (const flag of flags) {
     const { key, short = "", describe, group } = flag;
     const usual = shownDefault(flag);
-    // yargs would print a digit as a long option.
+    // yargs would print the alias `-0` as `--0`, so a digit is mentioned in the description
+    // instead.
     const isDigit = /\d/.test(short);
     cli.option(flagName(key), {
       group: `${group}:`,
@@ -85,7 +92,8 @@ export async function complete(args: string[]): Promise<void> {
   const cli = declare(args).completion("completion", false);
   const word = args.at(-1) ?? "";
   const isCommand = word !== "" && Object.keys(COMMANDS).some((name) => name.startsWith(word));
-  // With no candidates, the shell offers file names, which is what most arguments are.
+  // Candidates are printed only for a flag or a command. For any other word the shell then offers
+  // file names, which is what most arguments are.
   if (args[0] === "completion") cli.showCompletionScript();
   else if (word.startsWith("-") || isCommand) await cli.parseAsync();
 }

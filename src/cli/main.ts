@@ -17,7 +17,8 @@ export async function main(args: string[]): Promise<void> {
   try {
     process.exitCode = await dispatch(args);
   } catch (error) {
-    // sharp's advice on its installation has several lines.
+    // A `BAD_INSTALL` message keeps its line breaks, because sharp's advice on installing it has
+    // several lines.
     const lines =
       systemCode(error) === "BAD_INSTALL" ? reasonOf(error).split("\n") : [reasonOf(error)];
     say(`thumbs: ${lines.map(printable).join("\n")}`);
@@ -47,7 +48,8 @@ async function dispatch(args: string[]): Promise<number> {
         `${missing} is missing. Usage: ${COMMANDS[command ?? "$0"].usage}; see ${help}`,
       );
     }
-    // By default V8 lets the heap grow to several times the live data, which is too much for a long table.
+    // With `--tar`, make V8 collect garbage sooner. By default it lets the heap grow to several
+    // times the live data, which is too much when the input is a table with many rows.
     if (settings.tar) (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25");
     const reporter = new Reporter(settings);
     warnOfStrayArgument(settings, reporter.notice);
@@ -83,7 +85,11 @@ function missingArgument(
   return output || command === "bench" ? undefined : "the output";
 }
 
-/** In `thumbs in out -s 400 800`, the stray 800 becomes the output, and `out` a second input. */
+/**
+ * Warns if the last of several inputs is an earlier run's output folder, which suggests a stray
+ * argument. For example, in `thumbs in out -s 400 800`, the stray 800 becomes the output, and `out`
+ * a second input.
+ */
 function warnOfStrayArgument(settings: Settings, notify: (message: string) => void): void {
   const last = inputsOf(settings).slice(1).at(-1);
   if (!last || !isFolder(join(last, STATE_FOLDER))) return;

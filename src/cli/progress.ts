@@ -33,8 +33,8 @@ export class Progress {
   }
 
   /**
-   * Reports progress ahead of the results. Tar shards need this, since their results come only when
-   * a shard is complete.
+   * Sets how many sources have finished, including those whose results have not been passed to
+   * `count` yet. `--tar` needs this, since its results come only when a whole tar file is complete.
    */
   advance(finished: number): void {
     this.ahead = finished;

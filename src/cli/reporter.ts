@@ -12,7 +12,9 @@ import { counted, duration, paint, print, printable, printJson, say } from "./te
 /** How many skipped and failed sources the summary names. A data set can have a million of each. */
 const MAX_NAMED = { skipped: 5, failed: 1000 };
 
-/** How many extensions the summary lists for the files that were passed over. */
+/**
+ * The most extensions that the summary lists for the files that were ignored because of their type.
+ */
 const MAX_EXTENSIONS_SHOWN = 8;
 
 type ReporterOptions = Record<
@@ -25,7 +27,7 @@ type ReporterOptions = Record<
 };
 
 export class Reporter {
-  /** Whether the latest pass had a failure. */
+  /** Whether anything failed in the run or, with `--watch`, in its latest pass over the files. */
   hasFailed = false;
   private progress?: Progress;
   private readonly troubled = { skipped: [] as FileResult[], failed: [] as FileResult[] };
@@ -39,8 +41,8 @@ export class Reporter {
     const isLaterPass = this.progress !== undefined;
     this.progress?.stop();
     this.progress = new Progress(total);
-    // After its first pass, `--watch` reports only what changed, so a progress bar has no total to
-    // show.
+    // Progress is hidden with `--quiet`, and after the first pass of `--watch`. Later passes report
+    // only what changed, so a progress bar would have no total to show.
     if (this.options.quiet || isLaterPass) this.progress.stop();
   };
 
@@ -77,7 +79,8 @@ export class Reporter {
     if (result.error) {
       const named = this.troubled[result.status];
       this.hasStoppedEarly ||= endsRun(result.error);
-      // The user asked for these photos to be left out, so the count says enough.
+      // Photos that the user filtered out by rating or date are only counted, and not named in the
+      // summary.
       if (result.error.code === "NOT_SELECTED" && !verbose) return void this.notSelected++;
       if (verbose || endsRun(result.error) || named.length < MAX_NAMED[result.status])
         named.push(result);
@@ -132,7 +135,10 @@ export class Reporter {
   }
 }
 
-/** The default of 256 px surprises people who want to convert a file or to browse a gallery. */
+/**
+ * Returns a hint about `--size` if the user chose no size, and either made a gallery or had a
+ * single converted file shrunk. The default of 256 px surprises people in both cases.
+ */
 function sizeAdvice(
   summary: Summary,
   only: FileResult | undefined,

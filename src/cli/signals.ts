@@ -1,6 +1,9 @@
 const EXIT_CODES = { SIGINT: 130, SIGTERM: 143, SIGBREAK: 149 };
 
-/** Aborts at the first Ctrl-C, Ctrl-Break or SIGTERM, with the exit code as its reason. The second ends the process. */
+/**
+ * Returns a signal that aborts at the first Ctrl-C, Ctrl-Break or SIGTERM, with the exit code as
+ * its reason. A second Ctrl-C, Ctrl-Break or SIGTERM ends the process at once.
+ */
 export function stopSignal(notify: (message: string) => void): AbortSignal {
   const controller = new AbortController();
   for (const [name, code] of Object.entries(EXIT_CODES)) {

@@ -10,8 +10,9 @@ export class MemoryBudget {
   }
 
   /**
-   * Runs `work` once `wanted` is free. Work that wants more than the total runs alone. If it has not
-   * been admitted within `waitMs`, it is not run, and the result is undefined.
+   * Waits until `wanted` bytes are free, and reserves them while `work` runs. Work that wants more
+   * than the total runs alone. If the bytes do not become free within `waitMs`, `work` is not run,
+   * and the result is undefined.
    */
   async spend<T>(wanted: number, work: () => Promise<T>, waitMs?: number): Promise<T | undefined> {
     const amount = Math.floor(Math.min(wanted, this.total));

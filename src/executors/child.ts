@@ -52,8 +52,8 @@ export class Child {
       this.log = (this.log + text).slice(-MAX_LOG_LENGTH);
     });
     const logEnded = stderr && finished(stderr, { writable: false }).catch(() => {});
-    // Only a failure to start, which leaves no pid, is reported here. A later error is a failed
-    // send, and the exit event that follows it gives a better reason.
+    // An error counts only if the child failed to start, and so has no pid. Any later error comes
+    // from a failed send. It is ignored, because the exit event that follows gives a better reason.
     this.process.on("error", (error) => this.process.pid ?? this.onEnd(error));
     this.process.once("exit", async (code, signal) => {
       await Promise.race([logEnded, sleep(LOG_WAIT_MS, 0, { ref: false })]);
@@ -72,14 +72,20 @@ export class Child {
     return (await this.nextMessage(seconds)) !== undefined;
   }
 
-  /** Returns undefined if the job's timeout passes first, and rejects if the child dies. */
+  /**
+   * Sends a task to the child and returns its reply. Returns undefined if the job's timeout passes
+   * first, and rejects if the child dies.
+   */
   async render(task: Task): Promise<ChildReply | undefined> {
     this.log = "";
     void this.send(task);
     return (await this.nextMessage(task.job.timeout)) as ChildReply | undefined;
   }
 
-  /** An idle child must not keep the program running. It ends itself when its parent exits. */
+  /**
+   * Unrefs an idle child so that it does not keep the program running, and refs a busy one again.
+   * The child ends itself when its parent exits.
+   */
   setIdle(isIdle: boolean): void {
     // In Bun, the IPC channel has no `ref` or `unref`.
     for (const handle of [this.process, this.process.channel])

@@ -1,12 +1,16 @@
 import type { Rendered } from "../image/job.ts";
 
 const JOBS_PER_ESTIMATE = 8;
-/** Reads come in bursts, so the average need is multiplied by this to keep every core busy. */
+/**
+ * A safety factor on the estimated number of tasks that wait for reads. Reads come in bursts, so
+ * the average number would not keep every core busy.
+ */
 const MARGIN = 3;
 
 /**
- * Estimates how many tasks each worker thread should be given at once. On slow storage it needs
- * more, so that `working` tasks can compute while the rest wait for their reads (Little's law).
+ * Estimates how many tasks each worker thread should be given at once. `working` is the number of
+ * tasks that keeps a thread busy when reads take no time. On slow storage a thread needs more, so
+ * that `working` tasks can compute while the rest wait for their reads (Little's law).
  */
 export class Depth {
   tasks: number;

@@ -23,8 +23,8 @@ export interface Executor {
    */
   readonly capacity: number;
   /**
-   * Runs a job, and never rejects: a failure is an outcome. `signal` cancels the job only if it has
-   * not started. `kill` also stops it while it runs in a child process.
+   * Runs a job. It never rejects, and returns a failed outcome instead. `signal` cancels the job
+   * only if the job has not started. `kill` also stops a job that is running in a child process.
    */
   run(job: Job, signal: AbortSignal, kill?: AbortSignal): Promise<Outcome>;
   close(): Promise<void>;

@@ -17,7 +17,8 @@ export function headStart(args: string[]): void {
   const [first = ""] = args;
   const isSubcommand = !first.startsWith("-") && !existsSync(first);
   if (isSubcommand || args.some((arg) => CHOOSES_WORKERS.test(arg))) return;
-  // A state folder means that this is a rerun, which often has nothing to render.
+  // Start no workers early if an argument is a folder with `.thumbs` in it. That means a rerun,
+  // which often has nothing to render.
   if (args.some((arg) => existsSync(join(arg, STATE_FOLDER)))) return;
   const workers = workerCount(undefined);
   // Only half of the workers start early, which leaves cores free for loading the command itself.

@@ -10,7 +10,10 @@ const CGROUPS = "/sys/fs/cgroup";
 
 const read = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
-/** Returns this process's cgroup for a controller. cgroups v1 is tried first, and then v2. */
+/**
+ * Returns the path of this process's cgroup for a controller such as `cpu` or `memory`. cgroups v1
+ * is tried first, and then v2.
+ */
 function groupOf(controller: string): string {
   const groups = read("/proc/self/cgroup");
   const v1 = new RegExp(`[:,]${controller}[:,][^/\\n]*(/.*)`);

@@ -19,21 +19,21 @@ export interface Pool extends Threads {
 }
 
 /**
- * Creates a pool of up to `workers` threads. `ahead` of them start at once, and the others start
- * when the running ones have all the tasks they can take. With `startsEagerly`, another starts as
- * soon as each running one has a single task.
+ * Creates a pool of up to `workers` threads, of which `ahead` start at once. Another thread starts
+ * when the running threads have all the tasks they can take. With `startsEagerly`, another thread
+ * starts as soon as every running thread has one task.
  */
 export function workerPool(workers: number, { startsEagerly = false, ahead = 0 } = {}): Pool {
   const filename = entryPath("render");
-  // With three tasks at once, a worker stays busy while sharp works on libuv's threads. That can
-  // load more cores than there are workers, so a user who asked for fewer workers gets one task
-  // each.
+  // Each worker gets three tasks at once, so that it stays busy while sharp works on libuv's
+  // threads. But three tasks can use more than one core. So if there are fewer workers than cores,
+  // as when the user asked for fewer, each worker gets only one task.
   const working = workers >= usableCores() ? 3 : 1;
   const depth = new Depth(working, working + MAX_WAITING_READS);
   let pool: Piscina | undefined;
   /**
-   * The number of warm-ups still running. They do not count as load, or Piscina would start extra
-   * workers.
+   * The number of warm-up tasks still running, one for each thread that was started ahead. They do
+   * not count as load, or Piscina would start extra workers.
    */
   let warming = 0;
   const closing: Promise<void>[] = [];
@@ -51,17 +51,17 @@ export function workerPool(workers: number, { startsEagerly = false, ahead = 0 }
       },
       idleTimeout: Number.POSITIVE_INFINITY,
       execArgv: [],
-      // A worker already has its next task when it finishes one, so Atomics would only add
-      // overhead. Nothing reads the timings.
+      // Atomics are off because a worker already has its next task when it finishes one, so they
+      // would only add overhead. Piscina's timings are off because nothing reads them.
       atomics: "disabled",
       recordTiming: false,
-      // Pixels live outside the JavaScript heap, so V8's default size would only keep 32 MB of
-      // garbage in each worker.
+      // The young generation of the heap is kept small. Pixels live outside the JavaScript heap, so
+      // V8's default size would only keep 32 MB of garbage in each worker.
       resourceLimits: { maxYoungGenerationSizeMb: 6 },
     });
     // When a worker dies soon after it starts, Piscina does not replace it, and queued tasks wait
-    // for ever. So after any death this pool is closed, which rejects them, and the next task
-    // starts a new pool.
+    // for ever. So the pool is closed whenever a worker dies, which rejects the queued tasks. The
+    // next task starts a new pool.
     started.once("workerDestroy", () => {
       if (pool !== started) return;
       pool = undefined;
@@ -103,8 +103,9 @@ export function workerPool(workers: number, { startsEagerly = false, ahead = 0 }
 }
 
 async function tidy(pool: Piscina | undefined): Promise<void> {
-  // An ffmpeg process that outlived its thread would stay a zombie. Piscina gives each idle worker
-  // one of these tasks.
+  // Ask the workers to stop their idle ffmpeg processes, since a process that outlived its thread
+  // would stay a zombie. One task is sent for each thread, and Piscina gives one to each idle
+  // worker.
   const tidying = pool?.threads.map(() => pool.run(undefined, { name: "stopIdleChildren" }));
   await Promise.race([Promise.allSettled(tidying ?? []), sleep(TIDY_MS, 0, { ref: false })]);
 }

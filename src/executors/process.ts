@@ -9,7 +9,10 @@ import { Child } from "./child.ts";
 
 /** The bytes that a child uses with its codecs loaded, before it has read any picture. */
 const OWN_MEMORY = 150e6;
-/** A child does not give back the memory of a huge picture, so one that uses more is not reused. */
+/**
+ * A child that still holds more than this many bytes after a job is killed instead of reused,
+ * because a process does not give back the memory of a huge picture.
+ */
 const MAX_IDLE_MEMORY = 400e6;
 const MIN_START_SECONDS = 8;
 const IDLE_MS = 30_000;

@@ -22,7 +22,8 @@ import { callingThread } from "./serial.ts";
  */
 const FEW_JOBS = 4;
 /**
- * A thread does not give memory back, so a picture that needs more bytes goes to a child process.
+ * The most bytes that one job may use on a thread. A picture that needs more goes to a child
+ * process, because a thread does not give memory back.
  */
 const MAX_THREAD_MEMORY = 400e6;
 
@@ -58,9 +59,10 @@ function warmPool(): Pool {
 }
 
 /**
- * The executor of all `thumbnail()` calls. A server's calls can come faster than they are rendered,
- * so their timeout also limits the wait for a child process. A run has no such limit, because it
- * paces its own jobs, and a sound file must not fail for being queued behind slow ones.
+ * Returns the executor that all `thumbnail()` calls share. A server's calls can come faster than
+ * they are rendered, so their timeout also limits the wait for a child process. A batch run does
+ * not limit that wait. It paces its own jobs, and a good file must not fail for being queued behind
+ * slow ones.
  */
 export function sharedExecutor(): Pick<Executor, "run"> {
   if (!shared) {
@@ -71,8 +73,9 @@ export function sharedExecutor(): Pick<Executor, "run"> {
 }
 
 /**
- * Ends the executor's child processes before its last running job returns. A worker thread can be
- * terminated at any time, and a child that outlives its thread is never reaped: it stays a zombie.
+ * Wraps an executor so that its child processes are ended whenever its last running job finishes.
+ * This is for calls from a worker thread, which can be terminated at any time. A child that
+ * outlives its thread is never reaped, and stays a zombie.
  */
 function closedWhenIdle(executor: Executor): Pick<Executor, "run"> {
   let running = 0;

@@ -1,6 +1,6 @@
 /**
- * The crops that sharp cannot place: at a focal point, or on the subject of an animation or
- * cut-out.
+ * Crops pictures where sharp cannot choose the position itself: at a focal point, or around the
+ * subject of an animation or of a transparent picture.
  */
 import type { Dimensions } from "../plan/geometry.ts";
 import { type Frames, frameHeight, framesInput } from "./frames.ts";
@@ -10,14 +10,20 @@ import { contentArea } from "./trim/border.ts";
 
 type Centre = [x: number, y: number];
 
-/** libvips ignores colours darker than about level 64 when it looks for a subject. */
+/**
+ * The level to which black is raised before libvips looks for a subject. libvips ignores colours
+ * darker than about level 64.
+ */
 const DARKEST_VISIBLE = 72;
 
 export const isFocalPoint = (position: string): boolean => position.includes("%");
 export const isSearch = (position: string): boolean =>
   position === "attention" || position === "entropy";
 
-/** Cuts every frame to `size`. `position` is a focal point such as `30%,20%`, or a search. */
+/**
+ * Crops every frame to `size`. `position` is a focal point such as `30%,20%`, or else `attention`
+ * or `entropy` to search for the subject.
+ */
 export async function cropAt(frames: Frames, size: Dimensions, position: string): Promise<Sharp> {
   const [fullWidth, fullHeight] = [frames.width, frameHeight(frames)];
   const [width, height] = [Math.min(size.width, fullWidth), Math.min(size.height, fullHeight)];
@@ -30,7 +36,11 @@ export async function cropAt(frames: Frames, size: Dimensions, position: string)
   return framesInput(frames).extract({ left, top, width, height });
 }
 
-/** Returns the middle of the content if all of it fits, or else what libvips finds in frame one. */
+/**
+ * Returns the point on which to centre the crop. If everything inside the picture's blank border
+ * fits in the crop, that point is the middle of this content. Otherwise libvips searches the first
+ * frame for the subject.
+ */
 async function findSubject(frames: Frames, crop: Dimensions, position: string): Promise<Centre> {
   const content = contentArea(frames, 0);
   if (content.width <= crop.width && content.height <= crop.height)
@@ -39,7 +49,8 @@ async function findSubject(frames: Frames, crop: Dimensions, position: string): 
   const { width, channels } = frames;
   const height = frameHeight(frames);
   let first = { width, height, channels, data: frames.data.subarray(0, width * height * channels) };
-  // libvips sees transparency as black, so a cut-out is lightened until its own black stands out.
+  // libvips sees transparent areas as black. So a transparent picture is lightened first, which
+  // makes its black parts stand out from those areas.
   if (channels === 4)
     first = await toPixels(rawInput(first).linear(1 - DARKEST_VISIBLE / 255, DARKEST_VISIBLE));
   const search = rawInput(first).resize({ ...crop, position });

@@ -13,7 +13,8 @@ export interface Job {
   /** The path of the source. If `bytes` is set, this is only a name, and may be empty. */
   path: string;
   /**
-   * The size and ETag of the object to read, if `path` is an `s3://` URL. Queue jobs never have it.
+   * The size and ETag of the object to read, if `path` is an `s3://` URL. It is never set on a job
+   * that goes through the Redis queue.
    */
   object?: { bytes: number; etag: string };
   /** The source's content, if it is not read from `path`. Queue jobs never have it. */
@@ -31,11 +32,14 @@ export interface Job {
   colour?: boolean;
   /** The text of the source's XMP sidecar. */
   sidecar?: string;
-  /** A source whose short side is less fails as `TOO_SMALL`, before it is decoded. */
+  /**
+   * A source whose short side has fewer pixels than this fails as `TOO_SMALL`, before it is
+   * decoded.
+   */
   minSize?: number;
   /** A source that does not pass these filters fails as `NOT_SELECTED`, before it is decoded. */
   select?: Selection;
-  /** Whether a clip gets a poster. */
+  /** Whether to render a still frame (a poster) if the source is a video. */
   video?: boolean;
   /** Whether a PDF gets a thumbnail. */
   pdf?: boolean;
@@ -109,7 +113,10 @@ export interface Rendered extends Dimensions {
 export interface Failed {
   kind: "failed";
   error: Failure;
-  /** With `NOT_SELECTED`: what the header said, so that a rerun need not read it again. */
+  /**
+   * The source's details, set when the error is `NOT_SELECTED`. They let a later run apply its
+   * filters without reading the source's header again.
+   */
   details?: Details;
 }
 

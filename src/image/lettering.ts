@@ -8,15 +8,19 @@ import { installFault, type Sharp, sharp } from "./sharp.ts";
 const SIZE = 160;
 /** Longer lines are wrapped, at about 50 letters. */
 const MAX_WIDTH = 32 * SIZE;
-/** Much longer text would pass the largest size that Pango can lay out. */
+/**
+ * The longest text that is accepted. Much longer text would exceed the largest size that Pango,
+ * sharp's text renderer, can lay out.
+ */
 const MAX_CHARACTERS = 500;
 const OUTLINE = SIZE / 10;
 /**
- * No font has these two code points. Pango's box for one shows four hex digits, and the other six.
+ * Two code points that no font has. They are drawn to learn what Pango's box for a missing letter
+ * looks like. Two are needed, because the box shows either four hex digits or six.
  */
 const NO_SUCH_LETTERS = ["\u0378", "\u{50000}"];
 
-/** sharp reads text as Pango markup, so it is escaped. */
+/** Draws the text in white. The text is escaped, because sharp reads it as Pango markup. */
 const drawn = (text: string): Sharp =>
   sharp({
     text: {
@@ -35,14 +39,17 @@ export async function drawLettering(text: string): Promise<Buffer> {
   const room = { top: 2 * OUTLINE, right: 2 * OUTLINE, bottom: 2 * OUTLINE, left: 2 * OUTLINE };
   const letters = await toPixels(drawn(text).extend({ ...room, background: "#0000" }));
   const { data: input, ...raw } = letters;
-  // A blur spreads the letters, and multiplying its alpha makes the spread solid again.
+  // The outline is made by blurring the letters, which widens them. Multiplying the blur's alpha
+  // then makes it solid, and its colour is set to black.
   const spread = await toPixels(rawInput(letters).blur(OUTLINE / 2));
   const outline = await toPixels(rawInput(spread).linear([0, 0, 0, 8], [0, 0, 0, 0]));
   return rawInput(outline).composite([{ input, raw }]).png({ compressionLevel: 1 }).toBuffer();
 }
 
 /**
- * Pango reports no error for a letter that no font has. It draws a box, which is recognised here.
+ * Throws if the text has no visible letter, or has a letter that no installed font has. Pango draws
+ * a box for a missing letter and reports no error, so each letter is drawn and compared with that
+ * box.
  */
 async function checkLetters(text: string): Promise<void> {
   const letters = [...new Set(text.replace(/[\s\p{Default_Ignorable_Code_Point}]/gu, ""))];

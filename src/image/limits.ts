@@ -6,8 +6,8 @@ import type { HandedBack, Task } from "./job.ts";
 import type { Resize } from "./resize.ts";
 
 /**
- * Native code cannot be stopped on a worker thread, so a job that may take longer runs in a
- * process.
+ * A job that is estimated to take more seconds than this runs in a child process, because native
+ * code cannot be stopped on a worker thread.
  */
 const MAX_THREAD_SECONDS = 10;
 /** Trimming may hold the whole picture twice: as it was decoded, and turned upright. */
@@ -23,7 +23,8 @@ export function admit(task: Task, picture: Picture, resizes: Resize[]): HandedBa
     const size = `${picture.width}×${picture.height}`;
     throw new ThumbsError("TOO_SMALL", `it is ${size}, under the --min-size of ${minSize}`);
   }
-  // An animation that is read one frame at a time is counted by `encodingCost`.
+  // Resizes that read an animation one frame at a time (`goesByChanges`) are left out of the
+  // decoding cost here, because `encodingCost` below already counts them.
   let { memory, seconds } = picture.cost(resizes.filter((one) => !goesByChanges(picture, one)));
   let trimmedFrames = 0;
   for (const resize of resizes) {
@@ -51,7 +52,8 @@ export function checkPixels(picture: Picture, { layout, animated }: Resize, limi
     throw new ThumbsError("TOO_MANY_PIXELS", message);
   };
   if (!picture.isVector) check("the picture", picture);
-  // Before it is cropped, an enlarged picture can be far larger than the output.
+  // Check the size before the crop too, because an enlarged picture can then be far larger than the
+  // output.
   if (layout.mode === "cover") {
     const side = (length: number): number => Math.round(length / layout.shrink);
     check("the output", { width: side(picture.width), height: side(picture.height) });

@@ -24,8 +24,8 @@ const cache = new Map<string, Pixels<Buffer>>();
 let cachedBytes = 0;
 
 /**
- * Only successes are cached. A queue worker serves many runs, and a logo that was missing for one
- * may be there for the next.
+ * Returns the cached pixels for `key`, or makes and caches them. Failures are not cached: a queue
+ * worker serves many runs, and a logo that was missing in one run may be there in the next.
  */
 async function cached(key: string, make: () => Promise<Pixels<Buffer>>): Promise<Pixels<Buffer>> {
   const known = cache.get(key);

@@ -1,4 +1,7 @@
-/** Reads the facts that matter when a browser is given a picture file as it is. It loads no codec. */
+/**
+ * Inspects an original picture file for `thumbs html`: its format, whether it holds a location, and
+ * how a browser would show it. This module loads no codec.
+ */
 import { statSync } from "node:fs";
 import { readHead } from "../basics/files.ts";
 import type { Dimensions } from "../plan/geometry.ts";
@@ -13,20 +16,32 @@ export interface OriginalFacts {
   hasLocation: boolean;
   /** The size and resolution that its EXIF block states, if the resolution is not 72 dpi. */
   exifSize?: Dimensions & { dpiX: number; dpiY: number };
-  /** Why a converted copy would not look the same in a browser, in words for the summary. */
+  /**
+   * The reason, if any, why a converted copy would not look the same as the original in a browser.
+   * The run's summary prints this text.
+   */
   difference?: string;
 }
 
-/** A JPEG's metadata is at its start. Other formats may have it at the end, so more of them is read. */
+/**
+ * How many bytes are read from a JPEG, and the most that are read from any other file. A JPEG's
+ * metadata is at its start, but other formats may have it at the end.
+ */
 const [HEAD_BYTES, MAX_READ_BYTES] = [1 << 17, 1 << 26];
 const GPS_LATITUDE = 2;
-/** A file has one EXIF block, and each preview in it may have another. */
+/**
+ * The most EXIF blocks to look for, in each byte order. A file has one block of its own, and each
+ * embedded preview may have another.
+ */
 const MAX_BLOCKS = 8;
 /** To a browser, a picture of this resolution has one pixel for each CSS pixel. */
 const CSS_DPI = 72;
 const LOSSLESS_FORMATS = ["png", "gif", "bmp", "ico"];
 
-/** Every format stores EXIF as a small TIFF file, so searching for the TIFF header finds it. */
+/**
+ * Returns the first directory of each EXIF block in the file. Every format stores EXIF as a small
+ * TIFF file, so the blocks are found by searching for the TIFF header.
+ */
 function exifBlocksIn(file: Buffer): Directory[] {
   return ["II*\0", "MM\0*"].flatMap((header) => {
     const starts = [];
@@ -66,7 +81,8 @@ export function changesSize({ exifSize }: Partial<OriginalFacts>, pixels: Dimens
   const agrees = (width: number, height: number): boolean =>
     Math.abs((width * CSS_DPI) / exifSize.dpiX - exifSize.width) <= 1 &&
     Math.abs((height * CSS_DPI) / exifSize.dpiY - exifSize.height) <= 1;
-  // The picture may have been turned upright since it was stored.
+  // Try width and height both ways round, because the picture may have been turned upright since it
+  // was stored.
   return agrees(pixels.width, pixels.height) || agrees(pixels.height, pixels.width);
 }
 
@@ -76,7 +92,8 @@ export function inspectOriginal(file: string): OriginalFacts {
   const isEnough = format === "jpeg" || head.length < HEAD_BYTES;
   const bytes = isEnough ? head : readHead(file, Math.min(statSync(file).size, MAX_READ_BYTES));
   const exif = exifBlocksIn(bytes);
-  // A camera that did not know its position writes zeros, which are no location.
+  // A latitude of all zeros does not count, because a camera writes zeros when it does not know its
+  // position.
   const hasLocation =
     exif.some((block) => block.child(TAG.gps)?.numbers(GPS_LATITUDE).some(Boolean)) ||
     bytes.includes(":GPSLatitude");

@@ -39,8 +39,8 @@ export async function placeholderOf(resized: Sharp): Promise<Placeholder> {
 }
 
 /**
- * Returns one pixel for each 8 × 8 block of a JPEG, or undefined for any other file. This is many
- * times quicker than sharp, which counts when a gallery reads 100,000 outputs.
+ * Returns a JPEG reduced to one pixel for each 8 × 8 block, or undefined for any other file. This
+ * is many times quicker than sharp, which matters when a gallery reads 100,000 outputs.
  */
 function blockMeans(file: Buffer): Pixels | undefined {
   if (file[0] !== 0xff) return undefined;

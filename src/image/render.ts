@@ -52,9 +52,13 @@ async function needsRealFile(file: SourceFile, { job }: Task): Promise<boolean> 
   return kind === "video" ? Boolean(job.video) : !file.fitsInMemory && !(job.object && readsParts);
 }
 
-/** Returns undefined if the source passes the job's filters, and otherwise how the job ends. */
+/**
+ * Applies the job's filters on rating and date. Returns undefined if the source passes. Otherwise
+ * returns the job's result: a `NOT_SELECTED` failure, or a request to try again in a child process.
+ */
 async function unlessSelected(file: SourceFile, task: Task): Promise<Attempt | undefined> {
-  // With no recipes, a decoder reads only the header. A RAW file's sensor data is left alone.
+  // Pass no recipes, so that the decoder reads only the header, and not, for example, a RAW file's
+  // sensor data.
   const { picture } = await openPicture(file, { ...task, job: { ...task.job, recipes: [] } });
   if (!picture) return { kind: "handed back", reason: "unsafe" };
   const details = detailsOf(picture, task.job);
@@ -80,14 +84,16 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
     if (!picture.recover) throw error;
     return makeOutputs({ ...source, picture: picture.recover() }, resizes);
   });
-  // A job without recipes is only after the header, so the rest of the file is not read for a hash.
+  // A job without recipes needs only the header, so it is not hashed, which would read the rest of
+  // the file.
   const isHashed = !picture.isUnhashed && job.recipes.length > 0;
   const content = isHashed ? await file.contentDuring(making) : { hash: "" };
   const { encoded, placeholder } = await making;
   for (const recipe of job.recipes.filter(({ copiesSvg }) => copiesSvg))
     encoded.set(recipe, await copyOfSvg(source, recipe));
   const outputs = job.recipes.map((recipe) => encoded.get(recipe) as Encoded);
-  // sharp may not draw a kept SVG, whose text has not been made safe for it.
+  // Skip the mean colour if an output is a copied SVG (`--svg keep`). That SVG has not been
+  // sanitised, so it must not be given to sharp.
   const colour = job.colour && drawn.length === outputs.length && (await meanColour(outputs));
   const [smallest] = outputs.toSorted((a, b) => a.width - b.width);
   const toFile = (output: Encoded): RenderedFile => ({

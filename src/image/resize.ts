@@ -42,8 +42,9 @@ export function planResizes(picture: Picture, recipes: Recipe[]): Resize[] {
   for (const [index, recipe] of recipes.entries()) {
     const step = planResize(picture, recipe);
     const background = usesBackground(step) && step.background;
-    // Two kinds of recipe share no resize. A GIF's bytes must not depend on whether it came through
-    // raw pixels, and a trimmed picture's layout is not known yet.
+    // GIF outputs and trimmed outputs each get a resize of their own. A shared resize passes
+    // through raw pixels, which could change a GIF's bytes. A trimmed picture's layout is not known
+    // yet, so it cannot be compared with others.
     const isAlone = recipe.format === "gif" || recipe.trim;
     const key = isAlone ? `${index}` : JSON.stringify({ ...step, background, recipes: undefined });
     const shared = resizes.get(key);
@@ -105,9 +106,10 @@ function scale(image: Sharp, layout: Layout, { orientation = 1, squared }: Decod
 }
 
 /**
- * Returns the picture upright, resized and in its output's colours. Most pictures need only one
- * call to sharp. The others are scaled first, and cropped or padded last, so that the steps in
- * between work on few pixels and do not touch the background.
+ * Returns the picture upright, resized and converted to the output's colour space. Most pictures
+ * need only one call to sharp. A picture that needs extra steps, such as a colour conversion, is
+ * scaled first and cropped or padded last. The extra steps then work on few pixels and do not touch
+ * the background.
  */
 export async function resized(
   decoded: Decoded,

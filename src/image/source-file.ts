@@ -4,8 +4,8 @@ import { type Content, contentHasher, hashOfParts, type Range } from "../basics/
 import { FileOrigin, type Origin } from "./origin.ts";
 
 /**
- * A larger file is loaded only if its decoder asks for all of it. Otherwise sharp streams it from
- * disk.
+ * The largest file that is loaded whole by default. A larger file is loaded only if its decoder
+ * asks for all of it, and otherwise sharp streams it from disk.
  */
 const MAX_IN_MEMORY = 64 << 20;
 const HEAD_BYTES = 64 << 10;
@@ -18,8 +18,8 @@ const COPY_BYTES = 4 << 20;
 const spareBuffers: Buffer[] = [];
 
 /**
- * Returns the smallest spare buffer that is large enough, or else a new one. In that case the
- * largest spare is dropped, so that the number of buffers does not grow.
+ * Returns the smallest spare buffer that is large enough. If there is none, allocates a new buffer
+ * and drops the largest spare, so that the number of buffers does not grow.
  */
 function takeBuffer(size: number): Buffer {
   spareBuffers.sort((a, b) => a.length - b.length);
@@ -92,8 +92,9 @@ export class SourceFile {
   }
 
   /**
-   * Estimates the time spent waiting for storage, as the number of reads times the quickest read.
-   * Slower reads include time that this thread spent on other jobs.
+   * Estimates the time spent waiting for storage, as the number of reads multiplied by the duration
+   * of the quickest read. The durations are not summed, because slower reads include time that this
+   * thread spent on other jobs.
    */
   get readMs(): number {
     return this.readTimes.length * this.readTimes.reduce((a, b) => Math.min(a, b));

@@ -1,5 +1,5 @@
 /**
- * Checks the options of `thumbnail()`, which are those of the command that apply to a single
+ * Checks the options of `thumbnail()`. They are the command-line options that apply to a single
  * picture.
  */
 import { PICTURE_OPTIONS } from "../options/picture.ts";

@@ -3,9 +3,10 @@ import { isUint8Array } from "node:util/types";
 import { copyOf } from "./source.ts";
 
 /**
- * Returns a stream of copies of the chunks of `source`. Destroying it destroys `source` too, unless
- * that is a server's request. Destroying a request would reset its connection before the handler
- * could answer with a 408 or a 413, so the rest of its body is read and thrown away.
+ * Returns a stream of copies of the chunks of `source`. Destroying the returned stream destroys
+ * `source` too, unless `source` is an incoming HTTP request. Destroying a request would reset its
+ * connection before the handler could answer with a 408 or a 413. So the rest of a request's body
+ * is read and thrown away instead.
  */
 export function relay(source: Readable): Readable {
   const copy = new Transform({

@@ -1,4 +1,7 @@
-/** Finds the XMP sidecar of a file that `thumbnail()` is given, by the same rules as a run. */
+/**
+ * Finds the XMP sidecar of a file that is passed to `thumbnail()`, by the same rules that
+ * `thumbs()` uses.
+ */
 import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
@@ -13,7 +16,11 @@ import { LocalSource } from "../sources/local/source.ts";
 type Families = Map<string, string[]>;
 
 const MAX_KEPT_LISTINGS = 16;
-/** Without these, a call for each file of a large folder would list that folder every time. */
+/**
+ * Cached folder listings. Each is reused while the folder's `stamp` (its size, times and inode) is
+ * unchanged. Without the cache, calling `thumbnail()` for each file of a large folder would list
+ * that folder every time.
+ */
 const listings = new Map<string, { stamp: Stamp; families: Promise<Families> }>();
 
 /** Returns the text of the sidecar, if there is one. Throws if it exists but cannot be read. */
@@ -21,7 +28,8 @@ export async function sidecarBeside(path: string): Promise<string | undefined> {
   const [folder, file] = [dirname(path), basename(path)];
   const names = await familiesIn(folder).then(
     (families) => families.get(familyOf(file)) ?? [],
-    // A server may be allowed to open a folder's files, but not to list them.
+    // If the folder cannot be listed, look for the usual sidecar names. A server may be allowed to
+    // open a folder's files, but not to list them.
     () => usualNames(file).filter((name) => existsSync(join(folder, name))),
   );
   const neighbours = new Neighbours(folder);

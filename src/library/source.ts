@@ -28,14 +28,20 @@ export type ThumbnailSource =
 export type Located = Pick<Job, "path" | "bytes">;
 
 const HEAD_BYTES = 64 << 10;
-/** A longer string is no path on Linux. It is probably base64, which an error must not repeat. */
+/**
+ * A longer string cannot be a path on Linux, and is probably a picture in base64. It is refused
+ * with an error that does not quote it.
+ */
 const MAX_PATH_LENGTH = 4096;
 const CONTENT = /^(data:[^,]*,|\s*<(svg|\?xml)\s)/;
 
 const badSource = (got: string): ThumbsError =>
   new ThumbsError("BAD_INPUT", `source: expected a Buffer, a stream or a path, got ${got}`);
 
-/** Bytes are copied here, during the call, because the caller may reuse their memory afterwards. */
+/**
+ * Converts the caller's source to a path, bytes or a Node stream. Bytes are copied at once, because
+ * the caller may reuse their memory after the call.
+ */
 export function toSource(given: ThumbnailSource): Located | Readable {
   if (isUint8Array(given)) return { path: "", bytes: copyOf(given) };
   if (isAnyArrayBuffer(given)) return { path: "", bytes: copyOf(new Uint8Array(given)) };
@@ -49,8 +55,9 @@ export function toSource(given: ThumbnailSource): Located | Readable {
   if (typeof given === "string" && (given.length > MAX_PATH_LENGTH || CONTENT.test(given)))
     throw badSource("a picture as text; pass its bytes, from Buffer.from()");
   if (typeof given === "string" && given) return { path: resolve(given) };
-  // A stream can fail while the call still waits in line, and an error with no listener would crash
-  // the program. The error is reported when the stream is read.
+  // Add an empty error listener. The stream can fail while this call is still waiting for its turn,
+  // and an error with no listener would crash the program. The error is reported later, when the
+  // stream is read.
   return toStream(given).on("error", () => {});
 }
 
@@ -72,7 +79,10 @@ export function copyOf(bytes: Uint8Array): Buffer {
   return copy;
 }
 
-/** A stream reads ahead, and a generator may fill the same buffer again for its next chunk. */
+/**
+ * Yields a copy of each chunk. The copies are needed because a stream reads ahead, and a generator
+ * may reuse the same buffer for its next chunk.
+ */
 async function* copies(chunks: AsyncIterable<unknown>): AsyncGenerator<unknown> {
   for await (const chunk of chunks) yield isUint8Array(chunk) ? copyOf(chunk) : chunk;
 }

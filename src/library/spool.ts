@@ -12,8 +12,9 @@ import { relay } from "./relay.ts";
 import type { Located } from "./source.ts";
 
 /**
- * The most that all streams together keep in memory. Beyond it a stream goes to a file and does not
- * wait for room, since one slow sender could then hold up all the others.
+ * The most bytes that all streams together keep in memory. Beyond this limit, a stream is written
+ * to a file. It does not wait for memory to be freed, since one slow sender could then hold up all
+ * the others.
  */
 const MAX_HELD_BYTES = 128 << 20;
 const MAX_OWN_BYTES = 32 << 20;
@@ -30,8 +31,8 @@ export class Spool {
   private path?: string;
 
   /**
-   * `folder` returns a temporary folder, and is called only if a file is needed. The caller removes
-   * it.
+   * `folder` returns a temporary folder, and is called only if a file is needed. The caller must
+   * remove that folder afterwards.
    */
   constructor(private readonly folder: () => Promise<string>) {}
 

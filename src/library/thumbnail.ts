@@ -49,8 +49,9 @@ export interface Thumbnail extends Dimensions, Omit<Details, "colour"> {
 type Checked = ReturnType<typeof checkOptions>;
 
 /**
- * Calls beyond this many wait, without opening their file or reading their stream. Streams have
- * their own limit, so that slow uploads cannot hold up other sources.
+ * The most calls that run at once. Further calls wait, without opening their file or reading their
+ * stream. Calls with a stream are counted separately, so that slow uploads cannot hold up other
+ * sources.
  */
 const MAX_ACTIVE_CALLS = 128;
 const [streamTurns, otherTurns] = [pLimit(MAX_ACTIVE_CALLS), pLimit(MAX_ACTIVE_CALLS)];
@@ -75,8 +76,8 @@ export async function thumbnail(
   // Only a stream can be endless, so the default `maxBytes` applies to streams alone.
   if (!isStream && options.maxBytes == null) checked.maxBytes = Number.POSITIVE_INFINITY;
 
-  // The work listens to this controller, so that each call adds just one listener to the caller's
-  // signal.
+  // The steps below listen to this controller instead of the caller's signal, so that each call
+  // adds just one listener to that signal.
   const stop = new AbortController();
   const { signal } = options;
   const abort = (): void => stop.abort(signal?.reason);
@@ -163,8 +164,10 @@ async function receive(
 }
 
 /**
- * Plans the outputs as a run would for a file of this name. Bytes have no name, and a server often
- * stores an upload without an extension, so then the content decides what `auto` means.
+ * Plans the outputs as `thumbs()` would for a file with this extension. If the path has no known
+ * extension, the format is detected from the content, and that decides what `format: "auto"` means.
+ * This is needed because a buffer has no name, and a server often stores an upload without an
+ * extension.
  */
 function targetsFor(preset: OutputOptions, path: string, head: Buffer): Target[] {
   const format = formatByName(path)?.name ?? decoderByContent(head, path)?.name;
@@ -177,7 +180,9 @@ function resultOf(made: Rendered, targets: Target[], bytes: number): Thumbnail {
   const outputs = buffers.map(({ data, ...size }, index) => {
     const { recipe, density } = targets[index];
     return {
-      // Bytes from a child process are a view of a whole message, which `data.buffer` must not expose.
+      // Copy the bytes if they are a view into a larger buffer, as they are when they come from a
+      // child process. Otherwise `data.buffer` would expose that process's whole message to the
+      // caller.
       data: data.length === data.buffer.byteLength ? Buffer.from(data.buffer) : copyOf(data),
       format: recipe.format,
       mimeType: mimeTypeOf(recipe.format),

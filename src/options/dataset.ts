@@ -1,7 +1,10 @@
 import { type Option, off } from "./option.ts";
 import * as is from "./values.ts";
 
-/** The rows of a shard stay in memory until the shard is written, so their number is limited. */
+/**
+ * The largest value of `--tar`, which is the number of rows in one shard (one tar file). It is
+ * limited because a shard's rows stay in memory until the shard is written.
+ */
 const MAX_ROWS_PER_SHARD = 100_000;
 
 export const DATASET_OPTIONS = {

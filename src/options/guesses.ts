@@ -5,7 +5,10 @@ import { ThumbsError } from "../basics/errors.ts";
 /** Gives an option's name as the user writes it: `--max-output` in a shell, `maxOutput` in code. */
 export type Spelling = (key: string) => string;
 
-/** Names that other tools use, and what to write in thumbs. The names are split at spaces. */
+/**
+ * Maps option names that other tools use to advice on what to write in thumbs. A key can hold
+ * several names, separated by spaces.
+ */
 const GUESSES: Record<string, (spell: Spelling) => string> = {
   "width w": (spell) => `for a width, use ${spell("size")} with an x after the number, as in 800x`,
   height: (spell) => `for a height, use ${spell("size")} with an x before the number, as in x600`,
@@ -16,7 +19,10 @@ const GUESSES: Record<string, (spell: Spelling) => string> = {
   "r recursive": () => "thumbs always reads the folders inside a folder",
 };
 
-/** `shown` and `known` are names as the user writes them. */
+/**
+ * Returns the error for the unknown option `shown`, with a suggestion if there is one. `shown` and
+ * the `known` options are spelled as the user writes them.
+ */
 export function unknownOption(
   shown: string,
   known: string[],
@@ -35,8 +41,8 @@ function typoAdvice(shown: string, known: string[]): string | undefined {
   const nearest =
     known.find((one) => shown.length > 4 && one.startsWith(shown)) ??
     levenshtein.closest(shown, known);
-  // Two edits count as a typo only in a long name or if the length is the same, as when letters
-  // are swapped. Otherwise --rotate would be taken for --rate.
+  // Allow an edit distance of two only for a long name, or if both names have the same length, as
+  // when letters are swapped. Otherwise --rotate would be taken for a typo of --rate.
   const maxEdits = shown.length === nearest.length || shown.length > 8 ? 2 : 1;
   const isClose = nearest.startsWith(shown) || levenshtein.distance(shown, nearest) <= maxEdits;
   return isClose ? `did you mean ${nearest}?` : undefined;

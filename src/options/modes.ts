@@ -20,12 +20,18 @@ interface Mode {
   name: OptionKey | (string & {});
   /** Whether the mode is on. By default it is on when the option called `name` is set. */
   isOn?(run: ModeInput): unknown;
-  /** The options that can turn the mode on, where `name` is not one. The help reads this. */
+  /**
+   * The options that can turn the mode on, for a mode whose `name` is not itself an option. They
+   * help to decide which options a command's help lists.
+   */
   turnedOnBy?: OptionKey[];
   /** Options that are accepted only while this mode, or another mode that lists them, is on. */
   enables?: OptionKey[];
   refuses?: OptionKey[];
-  /** The option that would lift the refusal, for the message. */
+  /**
+   * An option that makes the refused options acceptable. It is used only to name that option in the
+   * error message.
+   */
   unless?: OptionKey;
   /** The mode refuses every option but these. */
   takesOnly?: OptionKey[];
@@ -140,10 +146,12 @@ export interface Misfit {
 const isRefusedBy = ({ refuses, takesOnly }: Mode, key: OptionKey): boolean =>
   Boolean(refuses?.includes(key)) || takesOnly?.includes(key) === false;
 
-/** Whether some run of this command can use the option. The command's help lists those that it can. */
+/**
+ * Whether any run of this command can use the option. The command's help lists only such options.
+ */
 export function takesOption(command: Command, key: OptionKey): boolean {
   const own = MODES.find(({ name }) => name === command) as Mode;
-  // The crawl command sets the option of the same name, and no other command does.
+  // The `crawl` option is set by the `crawl` command, and by no other command.
   if (key === "crawl") return command === "crawl";
   const clashes = MODES.some(
     (mode) => mode.name === key && isRefusedBy(mode, command as OptionKey),

@@ -2,7 +2,7 @@ import * as is from "./values.ts";
 
 /** One row of the option tables, from which the flags, the help, the docs and the types are made. */
 export interface Option extends is.Value {
-  /** One or more whole sentences. */
+  /** The option's help text, as one or more whole sentences. */
   describe: string;
   /** The letter of the short flag. */
   short?: string;

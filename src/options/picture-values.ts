@@ -34,7 +34,7 @@ function readQualities(given: string): Qualities | undefined {
 
 const numberOrText = v.union([v.string(), v.number()]);
 
-/** Repeated `--quality` flags are joined, as if they were one list with commas. */
+/** The value of `--quality`. Repeated flags are joined, as if they were one list with commas. */
 export const quality = {
   expected:
     "a whole number from 1 to 100, or one for each of jpeg, webp and avif, such as webp=75,avif=50",
@@ -53,7 +53,10 @@ export const quality = {
   arity: "many",
 } as Value<number | string | Qualities, Qualities>;
 
-/** A number, or text that `read` turns into one. */
+/**
+ * Builds an option value that takes a number, or text that `read` converts to a number. The number
+ * must pass `accepts`.
+ */
 const ratio = (
   expected: string,
   read: (text: string) => number,
@@ -105,7 +108,9 @@ export const aspect = ratio(
   (value) => value >= 0.01 && value <= 100,
 );
 
-/** `false` turns off a value that a config file has set. */
+/**
+ * An option value that takes text or `false`. `false` turns off a value that a config file has set.
+ */
 export const textOrNone: Value<string | false, string | false> = one(
   "some text",
   v.union([text("").schema, v.literal(false)]),
@@ -128,7 +133,8 @@ function readScale(given: string): Size | undefined {
 const DENSITY = /^[1-4](\.\d+)?\s*[x×]$/i;
 
 function readSize(given: string): Size | undefined {
-  // Whoever writes 2x means a density, and not a picture that is two pixels wide.
+  // Refuse a size such as 2x, because the user means a pixel density, and not a picture that is two
+  // pixels wide.
   if (DENSITY.test(given)) return undefined;
   const match = /^(\d*)\s*(?:([x×])\s*(\d*))?$/i.exec(given.replace(/(?<=\d)\s*px/gi, ""));
   if (!match) return readScale(given);
@@ -181,7 +187,10 @@ function readPosition(given: string, others: string[]): string | undefined {
   return others.includes(words) ? words : PLACES.get(words);
 }
 
-/** Returns the point in the one form that recipes have, `30%,20%`. */
+/**
+ * Parses a focal point, and returns it in the normal form `30%,20%`. Returns undefined if it is not
+ * valid.
+ */
 function readFocalPoint(given: string): string | undefined {
   const shares = /^([\d.]+)\s*%[\s,]+([\d.]+)\s*%$/.exec(given)?.slice(1).map(Number);
   return shares?.every((share) => share <= 100) ? `${shares[0]}%,${shares[1]}%` : undefined;

@@ -17,7 +17,10 @@ import {
 } from "./picture-values.ts";
 import * as is from "./values.ts";
 
-/** The fields that planning reads. An option that is not among them would do nothing. */
+/**
+ * The option keys that are read when outputs are planned. `PICTURE_OPTIONS` must have exactly these
+ * keys, because any other option in it would have no effect.
+ */
 type PlannedOption = Exclude<
   keyof OutputOptions,
   "logo" | "preset" | "onlyFor" | "include" | "exclude"

@@ -73,7 +73,10 @@ function check<T extends Record<string, Option>>(
   return Object.fromEntries(entries);
 }
 
-/** Shows a refused value. JSON alone would print a whole Buffer, throw on a stream, and turn NaN into null. */
+/**
+ * Formats an invalid value for an error message. `JSON.stringify` alone would print a whole Buffer,
+ * throw on a stream, and turn NaN into null.
+ */
 function describe(value: unknown): string {
   if (typeof value === "number") return `${value}`;
   const kind = value?.constructor?.name ?? "Object";
@@ -103,7 +106,10 @@ export function checkValues(config: Config, spell: Spelling): Settings {
   return { ...settings, presets: all, hasSize: all.some(({ hasSize }) => hasSize) };
 }
 
-/** Lays options over others. A logo or a text replaces the other set's watermark of either kind. */
+/**
+ * Merges two sets of options, with `own` overriding `base`. If `own` sets a watermark, either a
+ * logo or a text, both kinds of watermark in `base` are turned off.
+ */
 export function overridden<Base extends PresetOptions>(base: Base, own: PresetOptions): Base {
   const noWatermark = (own.watermark || own.watermarkText) && {
     watermark: false,
@@ -117,7 +123,11 @@ const checkPreset = (given: PresetOptions, spell: Spelling): Preset => ({
   hasSize: given.size !== undefined,
 });
 
-/** Ignoring one of these config keys would make a run do more than the user meant. */
+/**
+ * Config keys that cause an error, instead of being ignored, when they do not apply to a run.
+ * Ignoring one would make the run do more than the user meant. A subcommand such as `thumbs html`
+ * still ignores them.
+ */
 const NEVER_DROPPED: OptionKey[] = ["dryRun", "shard"];
 
 interface OptionSources {

@@ -7,7 +7,10 @@ export interface Value<Input = unknown, Output = unknown> {
   schema: v.GenericSchema<Input, Output>;
   /** Whether the flag takes no value, takes one value, or can be repeated. */
   arity: "switch" | "one" | "many";
-  /** Says what a refused value probably meant. `spell` gives another option's name. */
+  /**
+   * Returns a hint about what the user probably meant by an invalid value. `spell` turns an
+   * option's key into the name to show in that hint.
+   */
   advice?(given: unknown, spell: (key: string) => string): string | undefined;
 }
 
@@ -73,7 +76,10 @@ export const whole = (least: number, most = Number.MAX_SAFE_INTEGER): Value<numb
     (value) => Number.isInteger(value) && value >= least && value <= most,
   );
 
-/** The upper limit keeps a timeout below 24 days, at which Node's timers overflow. */
+/**
+ * A duration in seconds. The upper limit keeps a timeout below 24 days, at which Node's timers
+ * overflow.
+ */
 export const seconds = numeric("seconds, above 0 and up to 1000000", (n) => n > 0 && n <= 1e6);
 export const perSecond = numeric("a number a second, or 0 for no limit", (n) => n >= 0);
 
@@ -87,7 +93,10 @@ export function choice<const Word extends string>(
   return parsed(expected, (word) => known.get(word.toLowerCase())) as Value<Word, Word>;
 }
 
-/** Returns the day as `2024-05-09`, which sorts as text. */
+/**
+ * A calendar day. It is normalised to the form `2024-05-09`, so that days can be compared as
+ * strings.
+ */
 export const day = parsed("a day such as 2024-05-09", (given) => {
   const parts = /^(\d{4})[-/.:](\d\d?)[-/.:](\d\d?)$/.exec(given)?.slice(1) ?? [];
   const iso = parts.map((part) => part.padStart(2, "0")).join("-");

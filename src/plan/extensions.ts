@@ -15,7 +15,7 @@ export function outputType(
   wanted: Format | "auto",
 ): { format: Format; extension: string } {
   const own = formatOfExtension(extension);
-  // An APNG's output is a still picture, so it must not be called .apng.
+  // The output of an animated PNG is a still picture, so the extension .apng becomes .png.
   if (wanted === "auto" && own)
     return { format: own, extension: extension.replace(/^a(?=png$)/i, "") };
   const fallback = formatByExtension(extension)?.isOftenGraphic ? "png" : "jpeg";

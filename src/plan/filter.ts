@@ -4,7 +4,8 @@ import { createRequire } from "node:module";
 export type PathTest = (path: string) => boolean;
 
 /**
- * The `ignore` package caches every path that it tests, so the matcher is replaced after this many.
+ * How many paths one matcher tests before it is replaced. The `ignore` package caches every path
+ * that it tests, so its memory would otherwise keep growing.
  */
 const MAX_REMEMBERED = 10_000;
 
@@ -25,8 +26,9 @@ export const withSlashes = (glob: string, isWindows = process.platform === "win3
   );
 
 /**
- * Matches as the lines of a .gitignore do, with brace lists added, and with letter case and
- * Unicode form ignored. A folder's path ends in a slash.
+ * Returns a function that tests a path against the globs, by the rules of a .gitignore. It also
+ * expands brace lists, and ignores letter case and Unicode form. To test a folder, end its path
+ * with a slash.
  */
 export function matchesAny(globs: readonly string[]): PathTest {
   if (globs.length === 0) return () => false;
@@ -45,8 +47,8 @@ export function matchesAny(globs: readonly string[]): PathTest {
   let [matcher, asked] = [ignore(), 0];
   return (path) => {
     if (asked++ % MAX_REMEMBERED === 0) matcher = ignore({ allowRelativePaths: true }).add(lines);
-    // The package's wildcards do not match a line break in a name, as git's do, so line breaks are
-    // replaced.
+    // Git's wildcards match a line break in a name, but those of the `ignore` package do not. So
+    // each line break is first replaced with a character that they do match.
     return matcher.ignores(path.normalize().replace(/[\n\r\u2028\u2029]/g, "\ufffd"));
   };
 }

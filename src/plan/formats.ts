@@ -19,7 +19,7 @@ export const DECODES = ["preview", "reduced", "full"] as const;
 
 export const GAMUTS = ["srgb", "p3"] as const;
 
-/** From this quality a JPEG keeps its colour at full resolution (4:4:4). */
+/** At this quality or above, a JPEG keeps its colour at full resolution (4:4:4). */
 export const FULL_CHROMA_QUALITY = 90;
 
 /** The longest side that each format can store. */

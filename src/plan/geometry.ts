@@ -36,7 +36,8 @@ type GeometryFields = Pick<
 export function layOut(source: Dimensions, recipe: GeometryFields): Layout {
   const box = fitted(source, recipe.scale ? atScale(source, recipe, recipe.scale) : recipe);
   const layout = recipe.margin ? withinMargin(source, recipe, box, recipe.margin) : box;
-  // The trimmed area is not known before decoding, so the decoder is asked for full resolution.
+  // With `trim`, the area that remains is not known until the picture is decoded. So `shrink` is
+  // set to 1, which asks the decoder for full resolution.
   return recipe.trim ? { ...layout, shrink: 1 } : layout;
 }
 
@@ -115,8 +116,9 @@ function layOutInShape(source: Dimensions, recipe: GeometryFields, aspect: numbe
 }
 
 /**
- * Returns the width at which a picture has about `area` pixels, but at least `least`. Of the 32 widths
- * from there up, it takes the one whose height needs the least rounding, so the shape stays the same.
+ * Returns the width at which a picture has about `area` pixels, or `least` if that is larger. To
+ * preserve the aspect ratio, it tries 32 widths from there upwards and picks the width whose height
+ * needs the least rounding.
  */
 function widthForArea({ width, height }: Dimensions, least: number, area: number): number {
   const first = Math.max(least, Math.round(Math.sqrt((area * width) / height)));
@@ -133,6 +135,9 @@ function scaled({ width, height }: Dimensions, scale: number): Dimensions {
   };
 }
 
-/** EXIF orientations 5 to 8 turn a picture on its side. */
+/**
+ * Returns a picture's size after its EXIF orientation is applied. Orientations 5 to 8 swap the
+ * width and the height.
+ */
 export const upright = ({ width, height }: Dimensions, orientation: number): Dimensions =>
   orientation >= 5 ? { width: height, height: width } : { width, height };

@@ -23,7 +23,9 @@ export interface InputFormat {
    * The format often holds transparency or flat colour, so `auto` writes it as PNG and not as JPEG.
    */
   isOftenGraphic?: boolean;
-  /** A thumbnail needs only a small part of such a file, so the file is not read whole. */
+  /**
+   * A thumbnail needs only a small part of a file in this format, so the file is not read whole.
+   */
   readsParts?: boolean;
 }
 
@@ -125,7 +127,8 @@ export const decoderLabel = (name: InputFormatName): string =>
   `${name} ${INPUT_FORMATS[name].version}`;
 
 /**
- * The labels of today's decoders. An output whose recorded label is not among them is made again.
+ * The name and version of every decoder in this release. An output is rendered again if the decoder
+ * that was recorded for it is not in this set.
  */
 export const CURRENT_DECODERS: ReadonlySet<string> = new Set(
   Object.values(INPUT_FORMATS).map(({ name }) => decoderLabel(name)),

@@ -13,8 +13,9 @@ const TOKEN = /\{(\w*|column:[^{}]+)\}/g;
 const COLUMN = "column:";
 const EARLY_TOKENS = ["dir", "name", "ext", "srcext", "size", "preset"] as const;
 /**
- * These tokens are known only after rendering. Until then each is kept between NUL characters,
- * which no file name has.
+ * The tokens whose values are known only after rendering. Until then, a path holds the token's name
+ * between two NUL characters, which cannot occur in a file name. Such an unfinished path is called
+ * a pattern.
  */
 const LATE_TOKENS = ["width", "height", "hash", "date"] as const;
 const LATE_TOKEN = /\0(\w+)\0/g;
@@ -76,7 +77,7 @@ export function patternMaker(
         (token.startsWith(COLUMN) ? cellOf(columns, token.slice(COLUMN.length)) : `\0${token}\0`);
       path += value + parts[at + 1];
     }
-    // An empty {dir} leaves a slash too many.
+    // An empty {dir} leaves a leading or doubled slash, which is removed here.
     return path[0] === "/" || path.includes("//") ? path.replace(/(^|\/)\/+/g, "$1") : path;
   };
 }
@@ -93,7 +94,8 @@ export function toPath(
   source?: { taken?: string },
 ): string {
   const day = /^\d{4}-\d\d-\d\d/.exec(source?.taken ?? "")?.[0] ?? "undated";
-  // A time that is known only in UTC may lie in another day where it was taken.
+  // If the capture time is known only in UTC, the local date may have been different. So the date
+  // is marked with "-UTC".
   const date = source?.taken?.endsWith("Z") ? `${day}-UTC` : day;
   const values = { width, height, hash: hash.slice(0, HASH_LENGTH), date };
   return pattern.replace(LATE_TOKEN, (_, token: LateToken) => String(values[token]));
@@ -107,7 +109,10 @@ export type Fold = (path: string) => string;
 /** Records which source has claimed each output name. */
 export class Claims {
   private readonly owners = new Map<string, string>();
-  /** Claimed names that have capitals or an unusual Unicode form, grouped by their `looseName`. */
+  /**
+   * Claimed names that have capitals or an unusual Unicode form, grouped by their lower-case,
+   * normalised form (`looseName`).
+   */
   private readonly spellings = new Map<string, string[]>();
 
   /** `fold` is consulted only for names that differ in nothing but case or Unicode form. */
@@ -155,14 +160,17 @@ export function safePart(text: string): string {
   return cut || "_";
 }
 
-/** A `{name}` with a hash added, for a source whose plainer names are all taken. */
+/**
+ * Returns the file's name with a hash appended. It is used as `{name}` when all of a source's
+ * simpler names are taken.
+ */
 export const uniqueName = (file: string, id = file): string =>
   `${file}~${shortHash(id).slice(0, 8)}`;
 
 /**
  * Chooses another `{name}` for those images of one folder whose outputs would share a name, such as
- * a.jpg and a.png in WebP. The result lists only the renamed ones, keyed by `file/output
- * extension`.
+ * a.jpg and a.png when both are converted to WebP. The returned map holds only the new names. Its
+ * keys are the source's file name, a slash and the output's extension, as in `a.png/webp`.
  */
 export function distinctNames(
   files: readonly string[],
@@ -180,8 +188,8 @@ export function distinctNames(
 export const familyOf = (file: string): string => looseName(file.replace(/\..*/s, ""));
 
 /**
- * Decides which of several files with the same stem keeps the plain output name. The lowest rank
- * wins: a still picture, then a RAW file, a clip, and a PDF.
+ * Returns a file's rank by its format. Of several files with the same stem, the lowest rank keeps
+ * the plain output name. From low to high, the order is: still picture, RAW file, video, PDF.
  */
 export const rankOf = (file: string): number =>
   ["raw", "video", "pdf"].indexOf((formatByName(file) ?? possibleFormatByName(file))?.name ?? "");

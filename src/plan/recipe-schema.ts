@@ -24,8 +24,8 @@ export const RECIPE = v.object({
   lossless: v.boolean(),
   effort: v.picklist(EFFORTS),
   /**
-   * Whether the user set the quality. If not, the encoder may choose another, for a graphic or to
-   * stay under the source's size in bytes.
+   * Whether the user set the quality. If not, the encoder may choose a different quality, either to
+   * suit a graphic or to keep the output smaller in bytes than the source.
    */
   isQualityAsked: v.boolean(),
   watermark: v.optional(
@@ -50,10 +50,13 @@ export const RECIPE = v.object({
    * The output's size as a multiple of the source's. It is set in place of `width` and `height`.
    */
   scale: v.optional(v.pipe(v.number(), v.gtValue(0))),
-  /** With a width alone: a wide picture gets a larger width, until it has about this many pixels. */
+  /**
+   * A target number of pixels, used only when `width` is set and `height` is not. A wide picture is
+   * made wider than `width`, until it has about this many pixels.
+   */
   area: v.optional(count),
   trim: whenOn,
-  /** The margin in pixels or, if it is under 1, as a share of the box's short side. */
+  /** The margin in pixels. A value under 1 is instead a fraction of the output's shorter side. */
   margin: v.optional(v.pipe(v.number(), v.gtValue(0))),
   sharpen: whenOn,
   /** A source with colours beyond sRGB is written in Display P3. */

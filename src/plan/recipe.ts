@@ -68,7 +68,7 @@ export const PLAIN_RECIPE: Recipe = {
   decode: "reduced",
 };
 
-/** The recipe of `svg: "keep"`. */
+/** Returns the recipe for `svg: "keep"`, which copies an SVG source instead of rendering it. */
 export const svgCopyRecipe = ({ maxOutput }: RecipeOptions): Recipe => ({
   ...PLAIN_RECIPE,
   scale: 1,
@@ -123,7 +123,10 @@ export type Edits = {
 
 const EDITS = (Object.keys(ROLES) as (keyof Recipe)[]).filter((field) => ROLES[field] === "edit");
 
-/** Whether an output shows something other than its source, even when both have the same size. */
+/**
+ * Whether the recipe edits the picture, as a watermark does. Its output then differs from the
+ * source even if both have the same size.
+ */
 export const editsPixels = (recipe: Recipe): boolean => EDITS.some((field) => recipe[field]);
 
 /** The name of a logo's file in a job's scratch folder. */
@@ -132,8 +135,9 @@ export const logoName = (hash: string): string => `logo-${hash}`;
 const DEFAULT_QUALITY: Record<LossyFormat, number> = { jpeg: 80, webp: 80, avif: 50 };
 
 /**
- * An option that cannot affect this output gets a fixed value in the recipe, so that changing the
- * option does not make the output stale. The order of the fields is part of the recipe's hash.
+ * Builds the recipe for one size and format. An option that cannot affect this output gets a fixed
+ * value, so that changing the option does not make the output stale. Reordering the fields would
+ * change the recipe's hash.
  */
 export function recipeFor(options: RecipeOptions, size: Size, format: Format): Recipe {
   const { width, height, scale, area } = size;
@@ -170,7 +174,7 @@ export function recipeFor(options: RecipeOptions, size: Size, format: Format): R
     trim: trim || undefined,
     margin: margin || undefined,
     sharpen: sharpen || undefined,
-    // A GIF cannot hold a colour profile.
+    // A GIF cannot hold a colour profile, so it ignores the `gamut` option.
     gamut: gamut === "p3" && format !== "gif" ? "p3" : undefined,
     fullChroma: (format === "jpeg" && quality >= FULL_CHROMA_QUALITY) || undefined,
     maxOutput: maxOutput || undefined,

@@ -9,7 +9,10 @@ export interface Selection {
   until?: string;
 }
 
-/** Returns undefined if none of the three options is set, so that such a run pays nothing. */
+/**
+ * Picks the three filter options out of the settings. Returns undefined if none is set, so that the
+ * run can skip the filtering altogether.
+ */
 export const selectionOf = ({ minRating, since, until }: Selection): Selection | undefined =>
   minRating !== undefined || since || until ? { minRating, since, until } : undefined;
 

@@ -44,20 +44,31 @@ export interface Target {
   /** The output's path. Tokens such as `{width}` are filled in after rendering. */
   pattern: string;
   recipe: Recipe;
-  /** A hash of the recipe and the renderer's version. An output with another key is stale. */
+  /**
+   * A hash of the recipe and the renderer's version. An existing output is stale if it was made
+   * with a different hash.
+   */
   key: string;
   preset?: string;
-  /** The multiple of the size that this output has, if `density` was given. */
+  /**
+   * With the `density` option: the factor by which this output's size was multiplied, such as 2.
+   */
   density?: number;
 }
 
-/** One size, density and format. All sources with the same extension share their variants. */
+/**
+ * One combination of size, density and format. All sources with the same extension share their
+ * variants.
+ */
 interface Variant extends Omit<Target, "pattern"> {
   size: string;
   ext: string;
 }
 
-/** The versions of the steps that only some recipes use. Raising one makes only those outputs stale. */
+/**
+ * Returns the versions of the optional rendering steps that this recipe uses, as one string.
+ * Raising a step's version then makes only the outputs that use that step stale.
+ */
 function stepVersions({ metadata, format, trim, watermark, fit, margin }: Recipe): string {
   const isMarkedOnPadding = watermark && (fit === "contain" || margin);
   return [
@@ -115,7 +126,8 @@ function templateOf(
     preset.name ??
     `{dir}/{name}_thumb${isAmongOthers ? "_{preset}" : ""}${hasSizes ? "_{size}" : ""}.{ext}`;
   const extension = /\.[^./]+$/;
-  // A template may end in a fixed extension such as .webp, which would be wrong for an SVG.
+  // A template may end in a fixed extension such as .webp. That would be wrong for a copied SVG, so
+  // the extension is replaced with {ext}.
   if (recipe.copiesSvg) return template.replace(extension, ".{ext}");
   const tellsDensitiesApart = /\{(width|height|hash)\}/.test(template);
   return density === 1 || tellsDensitiesApart
@@ -155,7 +167,8 @@ export function planner(
     const { dir, name: plain, extension: srcext } = splitName(source.name);
     const file = source.name.slice(dir ? dir.length + 1 : 0);
     const distinctName = (ext: string): string => {
-      // A URL has no listing to show whether a.png lies beside a.jpg, so its name keeps the extension.
+      // A URL has no folder listing, so we cannot tell whether a.png lies beside a.jpg. To be safe,
+      // `{name}` includes the source's extension whenever the output's extension differs.
       if (!source.siblings) return ext === srcext ? plain : file;
       const renamed = remembered(renamedIn, source.siblings, renamesAmong);
       return (renamed.size > 0 && renamed.get(`${file}/${ext}`)) || plain;
@@ -164,7 +177,9 @@ export function planner(
     const lists = applying.map(({ isDefault, hasSourceExtension, variantsFor }) =>
       variantsFor(srcext).map(
         ({ recipe, key, preset, density, size, ext, alone, amongOthers }): Target => {
-          // a.cr2 or a.mov gets another output name when a.jpg exists, under any template.
+          // The default template renames any source whose output would clash. A custom template
+          // renames only a RAW file, video or PDF (such as a.cr2 beside a.jpg), and only if the
+          // template has no {srcext}.
           const avoidsClashes =
             isDefault || (!hasSourceExtension && source.siblings && rankOf(file) >= 0);
           const name = avoidsClashes ? distinctName(ext) : plain;

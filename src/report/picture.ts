@@ -48,7 +48,8 @@ export function srcsetsOf(outputs: ManifestOutput[]): Srcsets {
   const srcsets: Srcsets = {};
   for (const format of PREFERENCE) {
     const files = outputs.filter((output) => output.format === format);
-    // An SVG suits every screen, and a descriptor would only change the size it is shown at.
+    // An SVG suits every screen, so its URL gets no `w` or `x` descriptor. A descriptor would only
+    // change the size that it is shown at.
     if (files.length > 0) srcsets[format] = format === "svg" ? files[0].url : srcsetOf(files, unit);
   }
   return srcsets;
@@ -154,7 +155,8 @@ export function pictureHtml(image: ManifestImage | FileResult, options: PictureO
   const { format } = pictureParts(outputs).largest;
   const own = layoutSize(outputs.filter((output) => output.format === format));
   const size = shownSize(own, { width, height });
-  // `1x` and `2x` hold only at the size that the files were made for. At any other, offer widths.
+  // The descriptors `1x` and `2x` are correct only if the picture is shown at the size that the
+  // files were made for. At any other size, use width descriptors such as `800w`.
   const byDensity = isOneSize(outputs) && !options.sizes && Math.abs(size.width - own.width) <= 1;
   const { largest, srcset, sourcesHtml } = pictureParts(
     byDensity ? outputs : outputs.map((output) => ({ ...output, density: undefined })),

@@ -14,9 +14,11 @@ export interface Output extends Dimensions {
   bytes: number;
   /** The name of the preset that asked for this file, if the run has presets. */
   preset?: string;
-  /** With the `density` option: the multiple of the size that was asked for, such as 2. */
+  /**
+   * With the `density` option: the factor by which the requested size was multiplied, such as 2.
+   */
   density?: number;
-  /** With the `tar` option: the picture's name inside the shard that `path` names. */
+  /** With the `tar` option: the picture's name inside the tar file at `path`. */
   member?: string;
 }
 
@@ -31,7 +33,7 @@ export interface ImageRecord extends Dimensions, Details {
 }
 
 interface ResultBase {
-  /** Tells a source's result from the summary. */
+  /** Distinguishes a source's result from the summary. */
   type: "file";
   /** The source's path from the input folder, or its URL. */
   source: string;
@@ -72,9 +74,9 @@ export type FileResult = GoodResult | ErrorResult | CancelledResult;
 /** How a source ended: `done`, `fresh`, `skipped`, `failed` or `cancelled`. */
 export type Status = FileResult["status"];
 
-/** The totals of a run. With `watch`, there is one summary for each pass. */
+/** The totals of a run. With `watch`, there is one summary for each pass over the input folder. */
 export interface Summary {
-  /** Tells the summary from a source's result. */
+  /** Distinguishes the summary from a source's result. */
   type: "summary";
   /** The number of sources, which is the sum of the next five counts. */
   total: number;

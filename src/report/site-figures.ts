@@ -2,7 +2,10 @@
 import prettyBytes from "pretty-bytes";
 import type { Output, Summary } from "./results.ts";
 
-/** What was left alone, by the reason for it. `page` and `src` give one example. */
+/**
+ * The tags or backgrounds that were not rewritten, counted by reason. `page` and `src` give one
+ * example for each reason.
+ */
 export type LeftAlone = Record<string, { count: number; page: string; src: string }>;
 
 /** What `thumbs html` did to a site. */
@@ -13,15 +16,18 @@ export interface SiteFigures {
   pagesChanged: number;
   /** How many `<img>` tags now offer a lighter file. */
   tagsRewritten: number;
-  /** The other `<img>` tags. */
+  /** The `<img>` tags that were not rewritten. */
   tagsLeft: LeftAlone;
   /** How many CSS backgrounds now use a lighter file. */
   backgroundsRewritten: number;
-  /** The other backgrounds that name a raster picture of this site. */
+  /** The backgrounds that name a raster picture of this site but were not rewritten. */
   backgroundsLeft: LeftAlone;
   /** The size of the originals of the rewritten tags and backgrounds. */
   bytesBefore: number;
-  /** The size of the heaviest file that a browser may now fetch for each of those originals. */
+  /**
+   * The total bytes that a browser may now fetch in place of those originals, counting the largest
+   * file for each.
+   */
   bytesAfter: number;
   /** The originals whose metadata says where they were taken. */
   withLocation: string[];
@@ -32,7 +38,10 @@ export interface SiteSummary extends Summary {
   site: SiteFigures;
 }
 
-/** An `<img>` or a background. `source` is its picture's path, and `reason` says why it was left. */
+/**
+ * An `<img>` or a CSS background. `source` is its picture's path, and `reason` says why it was not
+ * rewritten.
+ */
 interface PictureMention {
   page: string;
   reference: string;
@@ -47,7 +56,10 @@ interface Converted {
   reason?: string;
 }
 
-/** Counts the tags and backgrounds that were rewritten or left, and weighs their pictures. */
+/**
+ * Counts the tags and backgrounds that were and were not rewritten. Also adds up the bytes of the
+ * rewritten pictures, before and after.
+ */
 export function useFigures(
   tags: PictureMention[],
   backgrounds: PictureMention[],

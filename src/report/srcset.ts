@@ -5,8 +5,8 @@ import type { Output } from "./results.ts";
 type Weighed = Pick<Output, "width" | "bytes"> & { format: string };
 
 /**
- * Leaves out each file for which a wider one of the same format is no heavier. A screenshot often
- * gains bytes when it is shrunk, and a phone would then download more than a desktop does.
+ * Leaves out a file if a wider file of the same format has no more bytes. A screenshot often gains
+ * bytes when it is shrunk, and a phone would then download more than a desktop does.
  */
 export function worthOffering<T extends Weighed>(files: T[]): T[] {
   const beats = (a: T, b: T): boolean =>
@@ -21,7 +21,8 @@ export const isOneSize = (outputs: Output[]): boolean =>
 
 /** The largest size that the outputs were made for, in CSS pixels. It may be fractional. */
 export function layoutSize(outputs: Output[]): Dimensions {
-  // The lowest density is the least likely to have been cut short by a small source.
+  // Work from the output with the lowest density. A small source is not enlarged, so the outputs of
+  // higher densities are more likely to be smaller than requested.
   const [{ width, height, density = 1 }] = [...outputs].sort(
     (a, b) => (a.density ?? 1) - (b.density ?? 1) || b.width - a.width,
   );
@@ -31,10 +32,12 @@ export function layoutSize(outputs: Output[]): Dimensions {
 /** Builds the `srcset` for files of one format, with descriptors such as `800w` or `2x`. */
 export function srcsetOf(files: (Output & { url: string })[], unit: "w" | "x"): string {
   const shown = layoutSize(files).width;
-  // A small source gives a narrower file than its density asks for, which must be described as it is.
+  // A small source can give a narrower file than its density asks for. In that case, compute the
+  // real density from the file's width.
   const densityOf = ({ width, density = 1 }: Output): number =>
     Math.abs(width - shown * density) <= density ? density : Math.ceil((100 * width) / shown) / 100;
-  // Sizes beyond the source's own all come out alike, so only the first of each width is kept.
+  // All sizes larger than the source produce files of the same width, so keep only the first file
+  // of each width.
   const distinct = files.filter((file) => file === files.find(({ width }) => width === file.width));
   return worthOffering(distinct)
     .sort((a, b) => a.width - b.width)

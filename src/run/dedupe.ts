@@ -1,6 +1,7 @@
 /**
  * Implements `--dedupe`, which keeps the first of several sources with the same bytes. Sources
- * finish rendering in any order, so their endings are handed to the sink in the input's order.
+ * finish rendering in any order. So this module holds each source's outcome (an `Ending`), and
+ * passes the outcomes in the input's order to the sink, which stores the outputs.
  */
 import { join } from "node:path";
 import { Digests } from "../basics/digests.ts";
@@ -17,7 +18,10 @@ const isDuplicate = (ending: Ending): boolean =>
 export class Dedupe {
   /** For each SHA-256, the position of the first source with those bytes that got an output. */
   private readonly firsts = new Digests();
-  /** For each SHA-256, the sink's work in progress on such a source. The next copy waits for it. */
+  /**
+   * For each SHA-256, a promise that settles once the sink has handled the latest source with those
+   * bytes. The next source with the same bytes waits for that promise.
+   */
   private readonly accepting = new Map<string, Promise<unknown>>();
   /**
    * Sources that finished before an earlier one, by their position. They wait here without blocking
@@ -41,8 +45,9 @@ export class Dedupe {
   }
 
   /**
-   * Call this once for each source, in the input's order. The returned function takes that source's
-   * ending, and hands the sink every ending that no longer waits for an earlier one.
+   * Reserves a source's place in the order. Call this once for each source, in the input's order.
+   * The returned function takes that source's outcome. It then passes to the sink every outcome
+   * that is no longer waiting for an earlier source.
    */
   takeTurn(): Turn {
     const turn = this.turns++;
@@ -68,8 +73,8 @@ export class Dedupe {
   }
 
   private async accept(slot: Slot, given: Ending): Promise<FileResult[]> {
-    // An earlier run skipped this source as a copy, but the first source has since gone, so this
-    // one is rendered after all.
+    // An earlier run may have skipped this source as a copy of a source that has since gone. In
+    // that case, render it after all.
     const isOrphan = isDuplicate(given) && !this.duplicateOf(given.stamp);
     const ending = isOrphan ? await this.produceAgain(slot) : given;
     const duplicate = this.duplicateOf(ending.stamp);

@@ -31,6 +31,9 @@ export interface Hooks {
 }
 
 export interface RunHooks extends Hooks {
-  /** Set it to false if nobody reads the results' captions, which cost a header read to find again. */
+  /**
+   * Set this to false if the caller does not use the captions in the results. The run can then
+   * avoid reading a source's header again just to get its caption.
+   */
   showsDetails?: boolean;
 }

@@ -32,19 +32,23 @@ const FORMATS = /^(png|webp|svg|jpeg|gif|avif) /;
 const MAX_MEGABYTES = 50;
 const LIMITS = { maxPixels: 100e6, timeout: 30 };
 /**
- * The file in the state folder that lists the logos which the last run checked. Skipping the check
- * saves a rerun from loading sharp.
+ * The name of the file, in the state folder, that lists the hashes of the logos which the last run
+ * checked. Those logos are not checked again, so a rerun does not have to load sharp for them.
  */
 const CHECKED = "checked-logos";
 /** The checks that this process has started, by the logo's hash. */
 const checks = new Map<string, Promise<void>>();
-/** Recently drawn texts, since a server passes the same one to `thumbnail()` many times. */
+/**
+ * Caches the PNGs of recently drawn watermark texts, since a server passes the same text to
+ * `thumbnail()` many times.
+ */
 const drawings = new Map<string, Buffer>();
 const MAX_DRAWINGS = 32;
 
 /**
- * Reads each preset's logo, or draws its text. A logo that is new is test-drawn once, by `executor`
- * if one is given, and otherwise on this thread.
+ * Reads each preset's logo, or draws its watermark text. A logo that has not been checked before is
+ * decoded once as a test. That test runs on `executor` if one is given, and otherwise on this
+ * thread.
  */
 export async function readLogos<Preset extends Marked>(
   presets: Preset[],
@@ -85,11 +89,17 @@ export async function readLogos<Preset extends Marked>(
   };
 }
 
-/** Names a preset's watermark in messages. Presets with the same name share one logo. */
+/**
+ * Describes a preset's watermark, for error messages. The description is also a map key, so that
+ * presets with the same watermark share one logo.
+ */
 const nameOf = ({ watermark, watermarkText }: Marked): string =>
   watermark ? `watermark ${watermark}` : `watermark text ${JSON.stringify(watermarkText)}`;
 
-/** The text is drawn here and not by the workers, so a queue worker needs none of its fonts. */
+/**
+ * Draws a watermark text as a PNG. This happens here and not in the workers, so that a queue worker
+ * does not need the fonts.
+ */
 async function drawText(text: string): Promise<Buffer> {
   const png =
     drawings.get(text) ?? (await (await import("../image/lettering.ts")).drawLettering(text));
@@ -118,8 +128,8 @@ function checkOnce(hash: string, bytes: Buffer, executor?: Pick<Executor, "run">
 }
 
 /**
- * Test-draws a logo. A job that asks only for a placeholder decodes the whole picture, within
- * limits, and writes no file.
+ * Throws if a logo cannot be decoded or has an unsupported format. It runs a job that asks only for
+ * a placeholder, because such a job decodes the whole picture, within `LIMITS`, and writes no file.
  */
 async function checkLogo(bytes: Buffer, executor?: Pick<Executor, "run">): Promise<void> {
   if (!executor) {

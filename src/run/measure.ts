@@ -2,10 +2,17 @@ import { localExecutor } from "../executors/route.ts";
 import { callingThread } from "../executors/serial.ts";
 import type { Measure } from "../store/guard.ts";
 
-/** Only these failures show that a file is not a picture. A damaged one may still be an original. */
+/**
+ * The error codes that prove that a file is not a picture. After any other error, the file may be a
+ * damaged picture, and so may still be someone's original.
+ */
 const NO_PICTURE = ["NOT_AN_IMAGE", "EMPTY"];
 
-/** Reads a file's size and capture time through a job with no recipe, which reads only the header. */
+/**
+ * Reads a picture's dimensions and capture time, by running a job with no recipes, which reads only
+ * the header. Returns a size of 0×0 if the file is not a picture, and undefined if it could not be
+ * read.
+ */
 export const measure: Measure = async (path) => {
   const executor = localExecutor(callingThread(1), 1);
   const limits = { maxPixels: Number.MAX_SAFE_INTEGER, timeout: 30 };

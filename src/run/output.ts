@@ -1,5 +1,6 @@
 /**
- * Chooses the sink for a pass (a folder, one file, or tar shards), and sets up its scratch folder.
+ * Opens the sink, which stores the outputs in a folder, in one file or in tar shards. It also sets
+ * up the scratch folder for temporary files. Both last for one pass over the input.
  */
 import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
@@ -70,7 +71,9 @@ export async function openOutput(
   return {
     sink,
     scratch,
-    // Suspects are listed in the scratch folder, which a dry run does not create.
+    // Suspects are the sources that were being rendered when a run crashed. They are tracked in a
+    // file in the scratch folder, which a dry run does not create, so a dry run does not track
+    // them.
     suspects: options.dryRun ? undefined : store?.suspects,
     notes: store?.storage.notes ?? [],
     async begin() {

@@ -1,6 +1,7 @@
 /**
- * The main loop. Each source is listed, planned and fetched; unless its outputs are up to date it
- * is rendered; then the sink stores the outputs, and the result is counted.
+ * The main loop. Each source is listed, planned and fetched, and then rendered unless its outputs
+ * are up to date. The sink (a folder, one file or tar shards) stores the outputs, and the result is
+ * counted.
  */
 import { asCompleted } from "../basics/as-completed.ts";
 import { endsRun, isSkip, ThumbsError, toFailure } from "../basics/errors.ts";
@@ -38,8 +39,9 @@ export async function* pipeline(parts: Pipeline, summary: Summary): AsyncGenerat
   }
 
   /**
-   * A failure such as a full disk would hit every source. The first one reports it and stops the
-   * run, and the rest are cancelled.
+   * Stops the run after a failure that would hit every source, such as a full disk. The first
+   * source with such a failure reports it. Later sources with such a failure are reported as
+   * cancelled.
    */
   function stopIfFatal(result: FileResult): FileResult {
     if (!result.error || !endsRun(result.error)) return result;

@@ -1,6 +1,7 @@
 /**
- * Takes one source to its ending: asks the sink what earlier runs made, fetches the source if it
- * may have changed, and renders what is stale.
+ * Processes one source and returns its outcome (an `Ending`). It asks the source's `Slot`, which
+ * stands for its stored outputs, what earlier runs made. It then fetches the source if it may have
+ * changed, and renders the outputs that are stale.
  */
 import { ThumbsError, toFailure, unreadable } from "../basics/errors.ts";
 import { sha256OfFile } from "../basics/sha256.ts";
@@ -18,11 +19,17 @@ export interface Producer {
   needsDigest: boolean;
   /** How many more times to download a source whose download turns out to be incomplete. */
   retries: number;
-  /** With `--dedupe`: returns a skip for a source that has the same bytes as an earlier one. */
+  /**
+   * With `--dedupe`: returns a "skipped" outcome if a source has the same bytes as an earlier
+   * source.
+   */
   dedupe?: { duplicateOf(stamp: Stamp): Ending | undefined };
 }
 
-/** Returns what became of the slot's source. It never rejects, since a failure is an ending too. */
+/**
+ * Returns the outcome for the slot's source. It never rejects, because an error is returned as a
+ * "failed" outcome.
+ */
 export async function produce(slot: Slot, producer: Producer, attempt = 0): Promise<Ending> {
   const { source } = slot;
   const { renderer, scratch, signal, dryRun, needsDigest, dedupe } = producer;

@@ -45,7 +45,7 @@ export class Renderer {
     // The options also hold secrets, which must not travel with a job, so these are picked by name.
     const { gallery: colour, video, pdf, minSize, select, maxPixels, timeout, rate } = options;
     const common = { scratch, colour, video, pdf, minSize, select, maxPixels, timeout };
-    // Queue jobs are not tracked as suspects for a crash, since they run in other processes.
+    // Do not record queue jobs as possible causes of a crash, since they run in other processes.
     const suspects = options.queue ? undefined : this.parts.suspects;
     const known = watch?.failureOf(id, file.stamp);
     if (known) return { kind: "failed", error: known };

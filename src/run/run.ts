@@ -1,4 +1,7 @@
-/** Puts a run together from its settings: its input, its sink and its executor. */
+/**
+ * Puts a run together from its settings: the input, the executor that renders, and the sink that
+ * stores the outputs.
+ */
 import { setMaxListeners } from "node:events";
 import { ThumbsError } from "../basics/errors.ts";
 import { canonicalPath } from "../basics/files.ts";
@@ -25,8 +28,9 @@ import { Renderer } from "./renderer.ts";
 import { WatchMemory } from "./watch-memory.ts";
 
 /**
- * Yields each source's result as it ends, and a summary after each pass. A run has one pass, unless
- * it watches. A caller can lend an executor to keep its workers between runs, and must then close it.
+ * Yields each source's result as it finishes, and a summary after each pass over the input. Only a
+ * run with `watch` has more than one pass. A caller can pass its own executor as `lent`, to keep
+ * the workers alive between runs. The caller must then close that executor.
  */
 export async function* run(
   given: Settings,
@@ -56,7 +60,8 @@ export async function* run(
 
   async function* pass(input: Input, inputs: Inputs, startedAt: number): AsyncGenerator<RunEvent> {
     const rendersAll = settings.force && !watch?.hasPassed;
-    // After its first pass, a watch drops the results that are up to date.
+    // After its first pass, a watch does not report up-to-date sources, so their details (such as
+    // captions) need not be read.
     const showsDetails = hooks.showsDetails !== false && !watch?.hasPassed;
     const { sink, scratch, suspects, notes, begin, close } = await openOutput(input, inputs, {
       ...settings,

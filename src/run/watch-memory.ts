@@ -24,7 +24,8 @@ export class WatchMemory {
   }
 
   noteFailure(source: string, stamp: Stamp, failure: Failure): void {
-    // These two can change while the picture's file does not, as when a sidecar gets a new rating.
+    // Do not remember a failure that can go away while the picture's file stays the same. For
+    // example, a photo that a filter left out may get a new rating in its XMP sidecar.
     if (endsRun(failure) || ["UNREADABLE", "NOT_SELECTED"].includes(failure.code)) return;
     this.broken.set(source, { version: versionOf(stamp), failure });
   }

@@ -1,6 +1,6 @@
 /**
- * The sink for a run that writes one picture to one file or to standard output. It has no journal,
- * so the picture is always rendered.
+ * Writes the output of a run that makes one picture, to one file or to standard output. Such a run
+ * keeps no record of earlier runs, so the picture is always rendered.
  */
 import { createReadStream } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -53,7 +53,8 @@ export function fileSink(source: Source, scratch: string, options: FileOptions):
         if (output === "-") await pipeline(createReadStream(path), process.stdout, { end: false });
         else await place(path, source, ending, { ...options, scratch });
       } catch (error) {
-        // A reader such as `head` may close the pipe once it has what it wants.
+        // A closed pipe is not a failure, since a reader such as `head` may close it once it has
+        // what it wants.
         if (systemCode(error) !== "EPIPE")
           return [unsuccessful(source.id, toFailure(writeError(error, output), "WRITE_FAILED"))];
       }
@@ -83,7 +84,9 @@ async function place(
   const to = realPathOf(options.output);
   const folder = new GuardedFolder(dirname(to), options);
   folder.guard.protect(source);
-  // `thumbs *.jpg` in a folder of two photos names the second as the output, by mistake.
+  // In a folder of two photos, `thumbs *.jpg` names the second photo as the output by mistake. So
+  // if the output has the source's folder and extension, pass the source's size to the overwrite
+  // check. An existing picture is then replaced only if it could be a thumbnail of the source.
   const mayBeInput =
     source.location &&
     dirname(realPathOf(source.location)) === dirname(to) &&

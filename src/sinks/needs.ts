@@ -1,6 +1,7 @@
 /**
- * Declares what each kind of output (files or tar shards) needs from its sources. It is separate
- * from the sinks themselves, because a run sets up its sources before it opens its sink.
+ * Declares what each kind of output (files or tar shards) needs from its sources. This is separate
+ * from the code that writes the outputs (the sinks), because a run sets up its sources before it
+ * opens its sink.
  */
 import { basename } from "node:path";
 import { columnsIn } from "../plan/naming.ts";
@@ -54,14 +55,16 @@ const needsOfShards = ({
 }: SinkChoice): SinkNeeds => ({
   takesCaptions: true,
   usedColumns: [captionColumnOf({ captionColumn })],
-  // Samples are named by row number, so a listed file's folder is read only to find its XMP
-  // sidecar.
+  // Entries in a shard are named by row number, so their names cannot clash. The folder of a file
+  // from a list therefore has to be read only to find the file's XMP sidecar, which holds metadata
+  // and ratings.
   needsNeighbours: !fromList || presets[0].metadata !== "none" || select !== undefined,
   keepsRepeats: true,
   keepsAbsolutePaths: true,
   honoursOptOut: !takeOptedOut,
   // A shard's name ends in .tar or .jsonl, so it cannot replace a picture that a filter left out.
   protectsLeftOut: false,
-  // A shard records the SHA-256 of each source, which takes all of its bytes.
+  // A shard records the SHA-256 of each source, so the whole source must be available as a local
+  // file.
   needsLocalFile: true,
 });

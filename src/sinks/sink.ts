@@ -4,21 +4,30 @@ import type { Job, Outcome, Rendered } from "../image/job.ts";
 import type { FileResult, Summary } from "../report/results.ts";
 import type { Source } from "../sources/source.ts";
 
-/** A source that a worker has rendered, with the stamp that it had when it was read. */
+/**
+ * The outcome of a source that a worker has rendered. `stamp` holds the size, times and inode that
+ * the source file had when it was read.
+ */
 export type RenderedEnding = Rendered & { stamp: Stamp };
 
 /**
- * What became of a source. A dry run ends as `planned` where a real run would render. `stamp` is
- * missing if the source was never reached.
+ * The final outcome of one source. It is `fresh` if the outputs were up to date, and `planned` if a
+ * dry run would have rendered them. `stamp` is missing if the source file was never accessed.
  */
 export type Ending =
   | RenderedEnding
   | ((Exclude<Outcome, Rendered> | { kind: "fresh" } | { kind: "planned" }) & { stamp?: Stamp });
 
-/** An ending known from earlier runs. With `ifUnchanged`, it holds only if the source still has `stamp`. */
+/**
+ * An outcome that is known from earlier runs. If `ifUnchanged` is set, it is valid only if the
+ * source file still matches `stamp`.
+ */
 export type Recalled = Ending & { ifUnchanged?: true };
 
-/** What a worker has to render. It has no `kind`, which tells it from an `Ending`. */
+/**
+ * What a worker has to render. It has no `kind`, so callers can use that field to distinguish it
+ * from an `Ending`.
+ */
 export type Work = Pick<Job, "recipes" | "placeholder"> & { kind?: undefined };
 
 /** A source whose bytes can be read. */
@@ -26,20 +35,35 @@ export interface InHand {
   path: string;
   stamp: Stamp;
   hashOf: ContentReader;
-  /** Has a worker read the source's header and sidecar, for its `details`. Nothing is rendered. */
+  /**
+   * Asks a worker to read the source's `details` (such as its rating and caption) from its header
+   * and XMP sidecar. Nothing is rendered.
+   */
   readHeader(): Promise<Outcome>;
 }
 
-/** One source's place in a sink. The pipeline calls the methods in order, and always calls `accept`. */
+/**
+ * Checks and stores the outputs of one source. The pipeline calls the methods in the order below.
+ * It may skip `recall` or `stale`, but always calls `accept`.
+ */
 export interface Slot {
   readonly source: Source;
   /** The source's position in the input, from 0. */
   readonly row: number;
-  /** Returns how the source ends, if earlier runs tell. `sidecar` is the version of its XMP sidecar. */
+  /**
+   * Returns the source's outcome if it is known from earlier runs, without reading the source.
+   * `sidecar` is the version of the source's XMP sidecar.
+   */
   recall(sidecar: string | undefined): Promise<Recalled | undefined>;
-  /** Returns what has to be rendered, or the ending if the source's content shows that nothing has. */
+  /**
+   * Returns what has to be rendered. If the source's content shows that no rendering is needed,
+   * returns the final outcome instead.
+   */
   stale(file: InHand): Promise<Ending | Work>;
-  /** Stores the ending and returns the results that are now final. A shard returns all its rows at once. */
+  /**
+   * Stores the source's outcome, and returns the results that are now final. A tar shard holds its
+   * results back, and returns those of all its sources at once.
+   */
   accept(ending: Ending): Promise<FileResult[]>;
 }
 

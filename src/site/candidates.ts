@@ -14,7 +14,10 @@ export interface SitePicture {
   width: number;
   /** The files that an `<img>` offers in its `srcset`. The original may be one of them. */
   candidates: Output[];
-  /** The file that replaces the original in CSS, if one is lighter and has the same pixel size. */
+  /**
+   * The output that replaces the original in CSS backgrounds. It must have fewer bytes than the
+   * original, and the same width and height.
+   */
   background?: Output;
   /** The paths of all its outputs, whether the site uses them or not. */
   made: string[];
@@ -38,7 +41,10 @@ const looksLikeOriginal = ({
   !(aspect || trim || margin || watermark || watermarkText) &&
   (fit === "inside" || fit === "outside");
 
-/** Chooses the files for a picture's `<img>` tags, from the first preset that matched it, and for CSS. */
+/**
+ * Chooses which outputs a picture's `<img>` tags offer, and which output its CSS backgrounds use.
+ * The tags use only the outputs of the first preset that matched the picture.
+ */
 export function pictureOf(
   { source, width, height, bytes, outputs }: MadePicture,
   original: Partial<OriginalFacts>,
@@ -51,7 +57,8 @@ export function pictureOf(
 
   const presetOf = (output: Output): Preset =>
     presets.find(({ preset }) => preset === output.preset) ?? presets[0];
-  // When the background's file is the same as one made for an <img>, the result lists only that one.
+  // An output of another preset can serve as the background too. If the background's file is the
+  // same as a file made for an <img>, `outputs` lists that file only under the <img>'s preset.
   const suitsCss = (one: Output): boolean =>
     (one.preset === BACKGROUND || looksLikeOriginal(presetOf(one))) &&
     one.format === backgroundFormatOf(presets[0]) &&
@@ -62,7 +69,8 @@ export function pictureOf(
   if (!isImage || outputs[0].preset === BACKGROUND) return { ...picture, background };
 
   const own = outputs.filter(({ preset }) => preset === outputs[0].preset);
-  // An output that is no lighter than the original gives way to it.
+  // If an output has at least as many bytes as the original, offer the original instead. That works
+  // only if the two look the same and browsers can show the original.
   const mayUseOriginal =
     looksLikeOriginal(presetOf(own[0])) && BROWSER_FORMATS.includes(original.format ?? "");
   const all = (hasSizes ? own : widestOf(own)).map((one) =>

@@ -3,22 +3,37 @@ import { shortHash } from "../basics/hash.ts";
 import type { FileReference } from "./span.ts";
 import { decoded } from "./tag.ts";
 
-/** A URL in CSS. Its span runs from the URL's first character to the end of its `url()` or string. */
+/**
+ * A URL in CSS. The text that it covers runs from the URL's first character to the end of the
+ * enclosing `url()` or string.
+ */
 export interface CssUrl extends FileReference {
   isImport: boolean;
-  /** The URL before CSS escapes and the file's encoding are decoded. `html` starts with it. */
+  /**
+   * The URL as the author wrote it, before CSS escapes and the file's encoding are decoded. The
+   * `html` field starts with this text.
+   */
   raw: string;
 }
 
-/** In a page, this comment follows a URL that was replaced, and holds the author's URL. */
+/**
+ * The start of the CSS comment that thumbs puts after a URL that it replaced in a page. That
+ * comment holds the author's original URL.
+ */
 const KEPT_COMMENT = "/*thumbs-own:";
-/** The comment ends in this hash of the URL that thumbs wrote, which shows whether it was edited. */
+/**
+ * Returns the hash that ends a `KEPT_COMMENT`. It is a hash of the URL that thumbs wrote, so a
+ * later run can tell whether someone has edited that URL.
+ */
 const checkOf = (url: string): string => `-${shortHash(url).slice(0, 10)}`;
 
 const inQuotes = (quote: string): string =>
   String.raw`${quote}([^${quote}\\\n]*(?:\\[^][^${quote}\\\n]*)*)${quote}`;
 const STRING = `${inQuotes('"')}|${inQuotes("'")}`;
-/** Each capturing group holds the text of a string or of a URL without quotes. */
+/**
+ * Matches the CSS tokens that `urlsIn` needs. Each capturing group holds the text of a string or of
+ * an unquoted URL.
+ */
 const TOKEN = new RegExp(
   [
     String.raw`/\*[^]*?(?:\*/|$)`,
@@ -36,7 +51,10 @@ const withoutEscapes = (text: string): string =>
     hex ? String.fromCodePoint(Math.min(Number.parseInt(hex, 16), 0x10ffff)) : plain,
   );
 
-/** Turns the escaped quotes of a `style` attribute into plain ones, padded so that nothing moves. */
+/**
+ * Turns the HTML-escaped quotes of a `style` attribute, such as `&quot;`, into plain quotes. Each
+ * is padded with spaces to its old length, so that offsets in the text stay the same.
+ */
 const withPlainQuotes = (css: string): string =>
   css.replace(/&(?:(quot|#0*34|#x0*22)|apos|#0*39|#x0*27);/gi, (entity, isDouble) =>
     (isDouble ? '"' : "'").padStart(entity.length),
@@ -82,6 +100,9 @@ export function urlsIn(
 /** Returns the span's text with another URL in it. */
 export const withUrl = ({ html, raw }: CssUrl, url: string): string => url + html.slice(raw.length);
 
-/** Does the same for CSS inside a page, where a later run needs to find the author's URL again. */
+/**
+ * Like `withUrl`, for CSS inside a page. It also appends a CSS comment with the author's URL, so
+ * that a later run can find that URL again.
+ */
 export const withUrlInPage = (span: CssUrl, url: string): string =>
   `${withUrl(span, url)}${KEPT_COMMENT}${span.raw}${checkOf(url)}*/`;

@@ -13,8 +13,9 @@ import type { BuiltSite } from "./site.ts";
 
 export interface SiteText {
   /**
-   * One character for each byte, unless the file is UTF-16. Markup is ASCII in every other encoding,
-   * so it can be edited without decoding the rest, and no byte changes by accident.
+   * The file's text, read as one character for each byte unless the file is UTF-16. Markup is ASCII
+   * in every other encoding. So the markup can be edited without decoding the rest of the file, and
+   * no other byte changes by accident.
    */
   text: string;
   encoding: string;
@@ -45,8 +46,9 @@ export const hashesIn = (text: string): string[] =>
   );
 
 /**
- * Makes all the changes to a site. Each is one rename of a file that was written in the cache, so a
- * killed run leaves no half-written file. Only pages are replaced without asking the store's verdict.
+ * Makes all the changes to a site. Each file is written in the cache and then renamed into place,
+ * so a killed run leaves no half-written file. Pages are replaced directly. Every other file goes
+ * through `GuardedFolder`, which first checks that the existing file may be replaced.
  */
 export class SiteWriter {
   private readonly inSite: GuardedFolder;
@@ -78,7 +80,10 @@ export class SiteWriter {
     await this.inSite.copy(path, join(this.site.cache, path));
   }
 
-  /** Publishes bytes as `<stem>-<hash>.<extension>`. The cache gets them too, so that prune knows them. */
+  /**
+   * Writes bytes into the site as `<stem>-<hash>.<extension>`, and returns that path. The file is
+   * also written to the cache, so that `--prune` can tell later that thumbs made it.
+   */
   async publishHashed(stem: string, extension: string, bytes: Buffer): Promise<string> {
     const path = `${stem}-${shortHash(bytes).slice(0, 10)}.${extension}`;
     if (!this.dryRun) await this.inCache.write(path, bytes);
@@ -86,7 +91,10 @@ export class SiteWriter {
     return path;
   }
 
-  /** Removes an unedited output from the site or the cache. Returns whether there was one. */
+  /**
+   * Removes an output from the site or the cache, unless someone has edited it. Returns whether the
+   * file was removed, or in a dry run whether it would be.
+   */
   removeOutput(from: "site" | "cache", path: string): Promise<boolean> {
     return (from === "site" ? this.inSite : this.inCache).removeHashed(path, this.dryRun);
   }

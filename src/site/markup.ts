@@ -10,11 +10,18 @@ import { cappedSizes } from "./sizes.ts";
 import type { SpanEdit } from "./span.ts";
 import { MARK, SRC_MARK, toAscii, withAttributes, withSources } from "./tag.ts";
 
-/** A browser can choose among several widths only if it is told how wide the picture is shown. */
+/**
+ * Returns the outputs that a tag's `srcset` lists. Without `sizes`, a browser cannot choose among
+ * several widths, so such a tag gets only the widest output of each format.
+ */
 const offeredTo = ({ sizes }: PageTag, { candidates }: SitePicture): Output[] =>
   sizes ? candidates : widestOf(candidates);
 
-/** `sizes` sets a picture's natural width, on which its box may depend in any number of ways. */
+/**
+ * Returns the `sizes` value to write: the author's value capped at the original's width, or else
+ * exactly that width. A browser takes `sizes` as the picture's natural width, and the page's layout
+ * may depend on that width in many ways.
+ */
 const sizesOf = ({ sizes }: PageTag, { width }: SitePicture): string =>
   sizes ? cappedSizes(sizes, width) : `${width}px`;
 
@@ -23,7 +30,10 @@ function withUrls(outputs: Output[], tag: PageTag, site: BuiltSite): (Output & {
   return outputs.map((one) => ({ ...one, url: urlOf(one.path) }));
 }
 
-/** Keeps a tag as an earlier run left it, but adds the `SRC_MARK` that older releases did not write. */
+/**
+ * Returns a tag as an earlier run left it. If an older release left out the `SRC_MARK` attribute,
+ * which records the tag's `src`, that attribute is added.
+ */
 function asFound({ found, reference }: PageTag): string {
   const srcMark = toAscii(attributesHtml({ [SRC_MARK]: reference }));
   return found.includes(SRC_MARK) ? found : found.replace(` ${MARK}=`, (mark) => srcMark + mark);
@@ -44,7 +54,10 @@ function imageText(tag: PageTag, picture: SitePicture | undefined, site: BuiltSi
   return withSources(img, sourcesHtml(sizes));
 }
 
-/** A preload must name the file that the page goes on to use, or the browser fetches two files. */
+/**
+ * Returns the new text of a `<link>` that preloads a picture. The link must offer the same files as
+ * the page's `<img>` or background, or the browser would fetch two files.
+ */
 function preloadText(
   link: PageTag,
   images: PageTag[],
@@ -61,7 +74,8 @@ function preloadText(
   if (!picture?.candidates.length) return link.found;
   const outputs = withUrls(offeredTo(image, picture), link, site);
   const [[format, imagesrcset], other] = Object.entries(srcsetsOf(outputs));
-  // `href` stays, because React looks the link up by it, and adds a second link if it finds none.
+  // `href` is not changed, because React looks the link up by its `href`, and adds a second link if
+  // it finds none.
   return withAttributes(link, {
     imagesrcset,
     imagesizes: sizesOf(image, picture),
@@ -69,7 +83,11 @@ function preloadText(
   });
 }
 
-/** A tag that is left alone loses what an earlier run added. One whose picture failed keeps that. */
+/**
+ * Returns the new text of each `<img>` and preload link in a page. A tag that has a `reason` to be
+ * left alone goes back to what its author wrote. A tag whose picture failed to convert keeps what
+ * an earlier run added.
+ */
 export function pictureEdits(
   { images, preloads }: PageScan,
   pictures: SitePictures,

@@ -24,15 +24,24 @@ function inspect(site: BuiltSite, source: string): Inspected {
 }
 
 export class SiteOriginals {
-  /** Every picture that is named, by its path, including those that are left alone. */
+  /**
+   * What is known about each picture that the site refers to, by its path. This includes pictures
+   * that are not converted.
+   */
   readonly facts = new Map<string, Inspected>();
-  /** The pictures to convert. One that could not be read has an `error` in `facts`. */
+  /**
+   * The pictures to convert, by path, and how the site uses each. A picture that could not be read
+   * is listed too, and has an `error` in `facts`.
+   */
   readonly uses = new Map<string, PictureUse>();
   private readonly pagesOf = new Map<string, string[]>();
   private readonly isIncluded: (path: string) => boolean;
   private readonly baseUrl?: string;
 
-  /** Also sets the `reason` of each tag and background whose file must be left alone. */
+  /**
+   * Inspects the file of each tag and background, and fills `facts` and `uses`. If a file must not
+   * be converted, this also sets `reason` on the tag or background that refers to it.
+   */
   constructor(
     private readonly site: BuiltSite,
     images: PageTag[],
@@ -44,7 +53,8 @@ export class SiteOriginals {
       this.use(tag, { isImage: true, ...(tag.sizes && { hasSizes: true }) });
     const hasFormat = backgroundFormatOf(settings.presets[0]);
     for (const url of backgrounds) {
-      // Style sheets often name pictures that the site neither has nor shows, so that is no failure.
+      // A background that cannot be read is left alone, and is not reported as a failure. Style
+      // sheets often name pictures that the site neither has nor shows.
       const { error, format = "" } = this.factsOf(url.source as string);
       url.reason ??= error?.message;
       if (!BROWSER_FORMATS.includes(format)) url.reason ??= "not a picture that browsers show";
@@ -52,7 +62,8 @@ export class SiteOriginals {
       this.use(url, { isBackground: true });
     }
 
-    // Only a URL that starts at the root or at a host depends on --base-url.
+    // If the files of all absolute URLs are missing, guess the right --base-url for the error
+    // message. Only URLs that start with a slash or a host depend on --base-url.
     const rooted = images
       .filter(({ reference, reason }) => !reason && /^\s*(\/|https?:)/i.test(reference))
       .map(({ source }) => source as string);
@@ -75,7 +86,10 @@ export class SiteOriginals {
     addTo(this.pagesOf, source, reference.page);
   }
 
-  /** Adds to a picture's error the page that uses it, and a hint if `--base-url` seems to be missing. */
+  /**
+   * Returns a picture's error with more in its message: the page that uses the picture, and a hint
+   * if `--base-url` seems to be missing.
+   */
   explained(source: string, error: Failure): Failure {
     const [first, ...others] = new Set(this.pagesOf.get(source));
     const more = others.length > 0 ? ` and ${others.length} more` : "";

@@ -1,4 +1,7 @@
-/** A site's pages. They are read to find their pictures, and rewritten once those are in place. */
+/**
+ * Reads a site's pages to find their pictures, and rewrites the pages once the converted pictures
+ * are in the site.
+ */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -14,7 +17,10 @@ import { SiteStyles } from "./styles.ts";
 import { SWAP_SCRIPT, swapScriptTag } from "./swap-script.ts";
 import { SRC_MARK } from "./tag.ts";
 
-/** Next.js loads a linked page's data ahead of time, and with it each original that the data preloads. */
+/**
+ * Returns the paths of the pictures that Next.js prefetches. Next.js loads a linked page's data (a
+ * .txt file) ahead of time, and also fetches every original picture that this data preloads.
+ */
 function prefetchedIn(site: BuiltSite): Set<string | undefined> {
   const hintsIn = (path: string): (string | undefined)[] =>
     [...readFileSync(join(site.root, path), "utf8").matchAll(/:HL\["([^"]*)","image"/g)].map(
@@ -23,7 +29,7 @@ function prefetchedIn(site: BuiltSite): Set<string | undefined> {
   return new Set(filesIn(site.root, ["**/*.txt"]).flatMap(hintsIn));
 }
 
-/** Returns the first `<img>` that has one of our srcsets after these edits. */
+/** Returns the first `<img>` whose new text has a `srcset` that thumbs added. */
 const firstRewritten = (edits: SpanEdit[]): PageTag | undefined =>
   edits.find(([, text]) => text.includes(SRC_MARK))?.[0] as PageTag | undefined;
 
@@ -31,12 +37,21 @@ export class SitePages {
   readonly paths: string[];
   /** What was found in each page, by the page's path. A page that could not be read is missing. */
   readonly scans = new Map<string, PageScan>();
-  /** What `write` decided for each page, including the spans that stay as they are. */
+  /**
+   * The edits that `write` chose for each page. They include edits that leave the text unchanged.
+   */
   readonly edits = new Map<string, SpanEdit[]>();
   readonly styles: SiteStyles;
-  /** The pages and style sheets that could not be read or written. The others are still done. */
+  /**
+   * The errors of pages and style sheets that could not be read or written. Such an error does not
+   * stop the other files from being processed.
+   */
   readonly errors: Failure[] = [];
-  /** With `prune`: the hashes in the text that authors wrote, such as in a link to an output. */
+  /**
+   * Everything that looks like an output's hash in the text that the pages' authors wrote, such as
+   * in a link to an output. Pruning keeps the files with these hashes. It is filled only with
+   * `prune`.
+   */
   readonly mentioned = new Set<string>();
   changed = 0;
   private prefetched?: Set<string | undefined>;
@@ -83,8 +98,9 @@ export class SitePages {
   }
 
   /**
-   * Leaves the tags whose original Next.js would fetch anyway. It does not fetch one for which this
-   * page has a preload link, because React adds no second link for the same `href`.
+   * Marks an `<img>` to be left alone if Next.js would prefetch its original anyway. The exception
+   * is a picture that this page has a preload link for. Next.js does not prefetch that picture,
+   * because React adds no second link for the same `href`.
    */
   private leavePrefetched({ images, preloads }: PageScan): void {
     this.prefetched ??= prefetchedIn(this.site);
@@ -98,7 +114,11 @@ export class SitePages {
     this.errors.push(toFailure(error, "WRITE_FAILED"));
   };
 
-  /** Publishes the copies of style sheets and the swap script, and then rewrites the pages. */
+  /**
+   * Writes the changed copies of style sheets into the site, then the swap script, and then
+   * rewrites the pages. The swap script removes an added `srcset` when a page's own script changes
+   * a picture's `src`.
+   */
   async write(pictures: SitePictures): Promise<void> {
     const { site, scans, styles, edits } = this;
     if (this.options.signal?.aborted) return;
@@ -119,7 +139,8 @@ export class SitePages {
       const [scan, own] = [scans.get(page) as PageScan, edits.get(page) as SpanEdit[]];
       const { needsScript, scriptPlace } = scan;
       if (needsScript && isNeeded && !script) return leaveUnwritten(scan);
-      // A 404 page is served at any depth, so the script's URL takes the form of the pictures' URLs.
+      // Write the script's URL in the same form (full, from the root or relative) as a picture's
+      // URL. A relative URL would not always work, because a 404 page is served at any depth.
       const model = firstRewritten(own) ?? anyRewritten;
       const isLocal = site.pathOf(model?.reference ?? "", scriptPlace.base) !== undefined;
       const urlOf = site.referencesLike(model?.reference ?? "", scriptPlace.base);

@@ -9,7 +9,9 @@ export interface ParsedTag extends AuthorsTag {
   start: number;
   /** The tag as it is in the page now, with the `<picture>` that an earlier run put around it. */
   found: string;
-  /** The names of the elements that it lies in, as far as `TRACKED` lists them. */
+  /**
+   * The names of the elements that enclose the tag. Only those listed in `TRACKED` are included.
+   */
   parents: string[];
 }
 
@@ -22,7 +24,10 @@ export interface ParsedPage {
   code: string[];
   /** Whether it runs any script besides the one that thumbs adds. */
   hasScript: boolean;
-  /** The `<script>` that an earlier run added, or else the empty place at the end of the head. */
+  /**
+   * Where the script that thumbs adds belongs. `found` is the `<script>` tag that an earlier run
+   * added. If there is none, `found` is empty and `start` is the end of the head.
+   */
   scriptPlace: { start: number; found: string };
   hasServerCode: boolean;
   isAmp: boolean;
@@ -33,7 +38,11 @@ const TRACKED = ["picture", "template", "noscript", "script", "style", "title", 
 const IN_HEAD = "html head meta title link base style script noscript template".split(" ");
 const BYTE_ORDER_MARK = /^(\ufeff|\xef\xbb\xbf)?/;
 
-/** The parser's work on each tag grows with the number of open elements, so most count as void. */
+/**
+ * A parser that treats every element outside `TRACKED` as void, like `<br>`, so that it never stays
+ * open. This is for speed, since htmlparser2's work on each tag grows with the number of open
+ * elements.
+ */
 class ShallowParser extends Parser {
   protected override isVoidElement = (name: string): boolean => !TRACKED.includes(name);
 }
@@ -53,8 +62,9 @@ export function parsePage({ text, encoding }: SiteText): ParsedPage {
   let [isInHead, isMetadata, styleAt] = [true, false, 0];
   let pictureStart: number | undefined;
 
-  // Moves the script's place past the tag that just ended. The script goes last in the head, because
-  // React fails to hydrate a head that has an unexpected element in the middle.
+  // Moves `scriptPlace` past the tag that just ended, if that tag is in the head. The script that
+  // thumbs adds goes last in the head, because React fails to hydrate a head that has an unexpected
+  // element in the middle.
   function extendHead(): void {
     if (isInHead && !page.scriptPlace.found && parents().length === 0)
       page.scriptPlace.start = text.indexOf(">", parser.endIndex) + 1 || page.scriptPlace.start;

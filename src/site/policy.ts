@@ -15,7 +15,10 @@ export function allowsNewScript(policy: string): boolean {
   return !sources || (allowsOwnFiles(sources) && !sources.includes("'strict-dynamic'"));
 }
 
-/** Whether changed CSS still applies. It does not if the policy lists the hashes of the old CSS. */
+/**
+ * Whether the policy lets a browser apply CSS that thumbs has changed. It must allow the site's own
+ * files, and must not list hashes, since those would match only the old CSS.
+ */
 export function allowsNewCss(policy: string): boolean {
   return ["style-src-elem", "style-src-attr"].every((name) => {
     const sources = sourcesOf(policy, [name, "style-src", "default-src"]);

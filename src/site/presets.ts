@@ -5,20 +5,32 @@ import type { Config } from "../options/schema.ts";
 import { asFlag, badOption, checkValues, type Preset } from "../options/settings.ts";
 import type { Size } from "../plan/recipe.ts";
 
-/** The defaults of `thumbs html`. One format needs no `<picture>`, so selectors like `p > img` still match. */
+/**
+ * The default options of `thumbs html`. There is only one format, so that no `<img>` needs to be
+ * wrapped in a `<picture>`, and CSS selectors like `p > img` still match.
+ */
 export const SITE_DEFAULTS: Config = {
   format: "webp",
   name: "{dir}/{name}-{srcext}-{width}-{hash}.{ext}",
 };
 
-/** The preset of CSS backgrounds. A user's own preset cannot have a dot in its name. */
+/**
+ * The name of the preset for CSS backgrounds. It cannot clash with a user's preset, because those
+ * names cannot contain a dot.
+ */
 export const BACKGROUND = "css.background";
 
 const ofWidth = (width: number): Size => ({ label: `${width}x`, width });
 const NARROW_SIZES = [400, 800, 1200].map(ofWidth);
-/** A wide photo gets more than 1600 px, up to the area of a full HD screen, so a panorama stays sharp. */
+/**
+ * The default sizes of a photo. The largest is 1600 px wide, but a wide photo may exceed that
+ * width, up to the area of a full HD screen, so that a panorama stays sharp.
+ */
 const PHOTO_SIZES = [...NARROW_SIZES, { ...ofWidth(1600), area: 1920 * 1080 }];
-/** A diagram or screenshot keeps its own size, because shrinking it would blur its text. */
+/**
+ * The default sizes of a diagram or screenshot. They include its original size, because shrinking
+ * it would blur its text.
+ */
 const GRAPHIC_SIZES = [...NARROW_SIZES, ofWidth(1600), { label: "original", scale: 1 }];
 
 /** How a site uses one picture. */
@@ -30,7 +42,10 @@ export interface PictureUse {
   isBackground: boolean;
 }
 
-/** Lists the sizes to make. `chosen` is the user's `--size`. A tag without `sizes` needs only the widest. */
+/**
+ * Lists the sizes to make of a picture. `chosen` is the user's `--size`. If no tag of the picture
+ * has a `sizes` attribute, only the widest size is needed.
+ */
 function sizesFor(
   chosen: Size[] | undefined,
   { isGraphic, hasSizes }: Partial<PictureUse>,
@@ -41,11 +56,18 @@ function sizesFor(
   return hasSizes ? chosen : chosen.filter((size) => !isNarrower(size));
 }
 
-/** Backgrounds have no fallback, so they take WebP if it is asked for, since every browser reads it. */
+/**
+ * Returns the format for CSS backgrounds, or undefined if `--format` has neither WebP nor AVIF.
+ * WebP is preferred, because a background has no fallback format and every browser reads WebP.
+ */
 export const backgroundFormatOf = ({ format }: Preset): "webp" | "avif" | undefined =>
   (["webp", "avif"] as const).find((one) => format.includes(one));
 
-/** Sprites and `background-size: auto` depend on each pixel's place, so only the encoding changes. */
+/**
+ * Returns the preset for CSS backgrounds. It keeps the original size, and takes only the file name
+ * and the encoding options from `model`. Sprites and `background-size: auto` would break if any
+ * pixel moved.
+ */
 function backgroundPreset(model: Preset): Preset {
   const { name, quality, lossless, effort, gamut, metadata } = model;
   const config: Config = { size: "original", format: backgroundFormatOf(model) };
@@ -53,7 +75,10 @@ function backgroundPreset(model: Preset): Preset {
   return { ...plain, name, quality, lossless, effort, gamut, metadata, preset: BACKGROUND };
 }
 
-/** Returns the run's presets, each limited to the pictures that need it, with the backgrounds' last. */
+/**
+ * Returns the presets for the run, each limited to the pictures that need it. The preset for CSS
+ * backgrounds comes last.
+ */
 export function sitePresets(presets: Preset[], uses: Map<string, PictureUse>): Preset[] {
   const sourcesWhere = (test: (use: PictureUse) => boolean): Set<string> =>
     new Set([...uses].filter(([, use]) => test(use)).map(([source]) => source));
@@ -66,13 +91,15 @@ export function sitePresets(presets: Preset[], uses: Map<string, PictureUse>): P
     );
     return presets.map((preset) => ({
       ...preset,
-      // A srcset of `2x` would override `sizes`, and change the picture's box.
+      // `--density` is ignored, because a `2x` entry in a srcset would override `sizes` and change
+      // the size at which the picture is shown.
       density: undefined,
       size: sizesFor(preset.hasSize ? preset.size : undefined, kind),
       onlyFor,
     }));
   });
-  // Options such as `--fit cover` need a size with both sides, which the default sizes lack.
+  // Check the options again now that the sizes are known. Options such as `--fit cover` need both a
+  // width and a height, and the default sizes have no height.
   const problem = ofImages.map((preset) => pictureProblem(preset, asFlag)).find(Boolean);
   if (problem) throw badOption(problem);
   const onlyFor = sourcesWhere(({ isBackground }) => isBackground);

@@ -5,8 +5,9 @@ import type { SitePages } from "./pages.ts";
 import { type BuiltSite, filesIn } from "./site.ts";
 
 /**
- * A file is known to be ours if the cache has it, or if a page named it in text that thumbs had added.
- * Returns the paths that were removed. Call it only if every page was read and written.
+ * Removes the unused files that thumbs made, and returns their paths. A file counts as made by
+ * thumbs if the cache has it, or if a page named it in text that thumbs had added. Call this only
+ * if every page was read and written.
  */
 export async function pruneSite(
   site: BuiltSite,
@@ -25,7 +26,8 @@ export async function pruneSite(
     if (found !== html) for (const path of outputsIn(found, base)) known.add(path);
     if (text !== html) for (const path of outputsIn(text, base)) inUse.add(path);
   }
-  // The cache keeps outputs that were made but not used, or the next run would make them again.
+  // An output of this run stays in the cache even if the site does not use it. Otherwise the next
+  // run would make it again.
   const made = new Set([...pictures.values()].flatMap((picture) => picture.made));
   for (const { candidates } of pictures.values())
     for (const { path } of candidates) inUse.add(path);

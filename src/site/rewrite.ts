@@ -29,7 +29,8 @@ const failed = (source: string, error: Failure): FileResult => ({
 function siteOf({ input, presets, baseUrl, stateDir }: Settings): BuiltSite {
   const [folder] = [input ?? []].flat();
   if (folder === undefined) throw badOption("html: expected a site's folder, got nothing");
-  // Only a name that holds the content's hash is sure to differ from the site's own files.
+  // Require `{hash}` in output names, because only such a name is sure not to clash with one of the
+  // site's own files.
   const unhashed = presets.find(({ name }) => !name?.includes("{hash}"));
   if (unhashed) throw badOption(`--name: expected {hash} in it for html, got ${unhashed.name}`);
   return new BuiltSite(folder, baseUrl, stateDir);
@@ -103,7 +104,8 @@ export async function* rewriteSite(
 
   await pages.write(pictures);
   if (!settings.dryRun) site.removeLeftovers();
-  // A page that could not be read or written, or that was not reached, may use any file.
+  // Do not prune after an error or an abort. A page that was not read or not written may still use
+  // any of the files.
   if (settings.prune && errors.length === 0 && !signal?.aborted)
     summary.pruned = await pruneSite(site, pages, pictures, writer);
   else if (settings.prune && errors.length > 0)

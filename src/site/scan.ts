@@ -1,4 +1,7 @@
-/** Sorts out a parsed page's references to files, and says which of them must be left alone. */
+/**
+ * Groups a parsed page's references to files by kind, and records a reason on each reference that
+ * must not be changed.
+ */
 import { splitName } from "../basics/paths.ts";
 import { formatByName, isPictureName } from "../plan/input-formats.ts";
 import type { CssUrl } from "./css.ts";
@@ -21,11 +24,17 @@ export interface PageScan {
   cssUrls: CssUrl[];
   /** Where the script that thumbs adds is, or would go. */
   scriptPlace: Span;
-  /** Whether the page has scripts of its own, any of which may change a picture's `src`. */
+  /**
+   * Whether the page needs the script that thumbs adds. That is so if the page may be rewritten and
+   * has scripts of its own, since any of them may change a picture's `src`.
+   */
   needsScript: boolean;
 }
 
-/** Judges by the name whether a file is a raster picture. One with no extension may be, so it passes. */
+/**
+ * Whether a file may be a raster picture, judging by its name. A name with no extension returns
+ * true.
+ */
 export function mayBeRaster(path: string): boolean {
   const { name, extension } = splitName(path);
   return extension ? isPictureName(path) && formatByName(path)?.name !== "svg" : name !== "";
@@ -47,7 +56,8 @@ function reasonToLeavePage(
   encoding: string,
   policies: string[],
 ): string | undefined {
-  // In server code, what looks like a tag may be part of a string.
+  // A page with server code is not edited, because what looks like a tag there may be part of a
+  // string.
   if (hasServerCode) return "the page has PHP or other server code";
   if (encoding === "ISO-2022-JP") return "the page is in ISO-2022-JP";
   if (hasScript && isAmp) return "an AMP page may not load the script that thumbs adds";
@@ -93,7 +103,8 @@ export function scanPage(
     return { ...tag, sizes: tag.attributes.sizes ?? sizes };
   }
 
-  // A slice of a string keeps the whole page in memory, and a copy does not.
+  // Return a deep copy. The strings here are slices of the page's text, and a slice would keep the
+  // whole page in memory.
   return structuredClone({
     images: tags.filter(({ name }) => name === "img").map(pictureTag),
     preloads: tags.filter((tag) => isPreloadOf(tag, "image")).map(pictureTag),

@@ -16,7 +16,10 @@ const NO_HOST = "https://site.invalid";
 /** Matches the temporary files of thumbs, whose names end in a UUID. */
 const LEFTOVER = `**/.thumbs-*${"?".repeat(8)}-????-????-????-${"?".repeat(12)}`;
 
-/** Lists files without following links, since a link's target is either listed too, or outside. */
+/**
+ * Lists the files under `cwd` that match the globs. Symbolic links are not followed, since a link's
+ * target is either inside the folder and listed anyway, or outside the folder.
+ */
 export function filesIn(cwd: string, globs: string[]): string[] {
   const ignore = ["**/node_modules", "**/.git", "**/.thumbs"];
   const options = { cwd, ignore, dot: true, caseSensitiveMatch: false, followSymbolicLinks: false };
@@ -50,15 +53,19 @@ export class BuiltSite {
       throw badOption(`--state-dir: expected a folder apart from the site, got ${cache}`);
   }
 
-  /** Removes a killed run's temporary files. They are in the site only if the cache is on another disk. */
+  /**
+   * Removes the temporary files that a killed run left in the cache or the site. The site has such
+   * files only if the cache is on another disk.
+   */
   removeLeftovers(): void {
     for (const root of [this.root, this.cache])
       for (const path of filesIn(root, [LEFTOVER])) remove(join(root, path));
   }
 
   /**
-   * A site that is built for `/blog/` names its pictures `/blog/a.jpg`, while its folder holds `a.jpg`.
-   * Given paths that are all missing, this returns the base URL under which they would be found.
+   * Guesses the right `--base-url` from picture paths that are all missing. Returns the base URL
+   * under which they would be found, if there is one. For example, a site that is built for
+   * `/blog/` refers to `/blog/a.jpg`, while its folder holds `a.jpg`.
    */
   baseUrlFor(missing: string[]): string | undefined {
     const folders = missing[0]?.split("/").slice(0, -1) ?? [];
@@ -83,7 +90,10 @@ export class BuiltSite {
     return path.startsWith(home) ? path.slice(home.length) : undefined;
   }
 
-  /** Returns a function that writes a path's URL in the form of `model`: full, from the root or relative. */
+  /**
+   * Returns a function that turns a path in the site into a URL of the same form as the URL
+   * `model`: a full URL, a path from the root, or a path relative to `base`.
+   */
   referencesLike(model: string, base: string): (path: string) => string {
     const { href, pathname } = this.home;
     if (URL.canParse(model) || /^\s*[/\\]{2}/.test(model)) return urlsUnder(href);

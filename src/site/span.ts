@@ -19,7 +19,7 @@ export interface FileReference extends Span {
   reference: string;
   /** The path in the site that the URL leads to. It is undefined for another site's file. */
   source?: string;
-  /** Why the span is left as its author wrote it, in words for the summary. */
+  /** Why the span is left as its author wrote it. This text is shown in the run's summary. */
   reason?: string;
 }
 

@@ -1,6 +1,7 @@
 /**
- * Points a site's CSS backgrounds at lighter files. A style sheet is never edited, because browsers
- * may have cached it for good. It gets a copy with a hashed name, and pages link to the copy.
+ * Points a site's CSS backgrounds at smaller files. A style sheet is never edited, because browsers
+ * may have cached it forever. Instead, an edited copy is written under a hashed name, and pages
+ * link to the copy.
  */
 
 import { createHash } from "node:crypto";
@@ -22,7 +23,10 @@ const FILE_NAME = /(?<![\w.~@%-])[\w.~@%-]*\.(?:css|jpe?g|png|gif|webp|avif|bmp)
 interface Sheet {
   content: SiteText;
   urls: CssUrl[];
-  /** Its copy, once `publishCopies` has made one. A sheet in which nothing changes has none. */
+  /**
+   * The edited copy of the sheet, once `publishCopies` has written it. A sheet that needs no
+   * changes has no copy.
+   */
   copy?: { path: string; bytes: Buffer };
   isVisited?: boolean;
   /** Whether its copy could not be written. */
@@ -32,7 +36,10 @@ interface Sheet {
 export class SiteStyles {
   /** The backgrounds that are pictures of this site, in its pages and in their style sheets. */
   readonly backgrounds: CssUrl[] = [];
-  /** The paths of the files that the copies use, and of the copies themselves. */
+  /**
+   * The paths of the style sheet copies and background files that the new CSS and links refer to.
+   * `--prune` keeps these files.
+   */
   readonly inUse = new Set<string>();
   /** Style sheets by their path. The value is undefined for one that is unreadable or has no URLs. */
   private readonly sheets = new Map<string | undefined, Sheet | undefined>();
@@ -63,15 +70,20 @@ export class SiteStyles {
     }
   }
 
-  /** Reads the sheet that a link or an import leads to, unless that is to be left alone. */
+  /**
+   * Reads the style sheet that a `<link>` or `@import` points to, and collects its URLs. It does
+   * nothing if the link has a `reason` to be left alone.
+   */
   private follow(link: FileReference): void {
     const { source, reason } = link;
     if (reason || source === undefined || this.sheets.has(source)) return;
     this.sheets.set(source, undefined);
     const content = attempt(() => readText(this.site.fileAt(source)));
-    // A browser cannot load this sheet either, so the page is left as it is.
+    // An unreadable sheet is not an error, since a browser cannot load it either. The link to it is
+    // left as it is.
     if (!content) return;
-    // A copy is named .css, so a server would send its code to the visitor and not run it.
+    // Skip a sheet that has server code. Its copy would be named .css, so the server would send the
+    // code to visitors instead of running it.
     if (hasServerCode(content.text) || /\.(aspx?|ashx|jsp|cfm|cgi)$/i.test(source)) return;
     const base = this.site.urlOf(source).href;
     const urls = urlsIn(content.text, 0, content.encoding).map((url) => ({
@@ -86,8 +98,9 @@ export class SiteStyles {
   }
 
   /**
-   * A script that knows a file's name may compare it with the page: a theme switch tests a link's
-   * `href`, and React checks the text of a `<style>`. Such a name must stay.
+   * Whether any of the site's scripts mentions the name of the referenced file. Such a reference
+   * must not change, because the script may compare the name with the page. For example, a theme
+   * switch tests a link's `href`, and React checks the text of a `<style>`.
    */
   private isNamedByScript({ reference }: FileReference): boolean {
     if (!this.hasReadScripts)
@@ -97,7 +110,10 @@ export class SiteStyles {
     return reference.match(FILE_NAME)?.some((name) => this.namesInCode.has(name)) ?? false;
   }
 
-  /** Returns the URL that replaces a background's, an import's or a link's, if there is one. */
+  /**
+   * Returns the new URL for a background, an `@import` or a `<link>`, or undefined if its URL stays
+   * the same.
+   */
   private newUrl(old: FileReference, pictures: SitePictures): string | undefined {
     if (old.reason) return undefined;
     const file = this.sheets.get(old.source)?.copy ?? pictures.get(old.source)?.background;
@@ -105,7 +121,10 @@ export class SiteStyles {
     return file && this.site.referencesLike(old.reference, old.base)(file.path);
   }
 
-  /** Writes the copy of each sheet that changes. `onError` gets the failure of each that cannot be. */
+  /**
+   * Writes an edited copy of each style sheet whose URLs change. `onError` is called for each copy
+   * that cannot be written.
+   */
   async publishCopies(
     pictures: SitePictures,
     writer: SiteWriter,
@@ -117,7 +136,7 @@ export class SiteStyles {
       sheet.isVisited = true;
       const edits: SpanEdit[] = [];
       for (const url of sheet.urls) {
-        // An imported sheet comes first, since its copy's name goes into this one.
+        // Copy an imported sheet first, because the importing sheet needs the name of that copy.
         if (url.isImport) await visit(url.source);
         const replacement = this.newUrl(url, pictures);
         if (replacement) edits.push([url, withUrl(url, replacement)]);
@@ -139,7 +158,8 @@ export class SiteStyles {
 
   private linkText(link: PageTag, pictures: SitePictures): string {
     const sheet = this.sheets.get(link.source);
-    // A copy is not written if its author has edited it, and then the page keeps its link to it.
+    // If the copy could not be written, keep the link as the last run left it. This happens when
+    // someone has edited the earlier copy, since an edited copy is not overwritten.
     if (sheet?.hasFailed && !link.reason) return link.found;
     const href = this.newUrl(link, pictures);
     if (!href || !sheet?.copy) return link.html;

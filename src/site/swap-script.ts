@@ -1,12 +1,16 @@
 /**
- * The script that `thumbs html` adds to a site. A browser ignores `src` while a `srcset` is there, so
- * a page that swaps a picture by setting `src` would show no change. This script removes the added
- * `srcset` when that happens. It is a file of its own, so that `script-src 'self'` allows it.
+ * The script that `thumbs html` adds to a site. A browser ignores `src` while a `srcset` is there,
+ * so a page that swaps a picture by setting `src` would show no change. This script removes the
+ * added `srcset` when that happens. The script is a separate file and not inline, so that a Content
+ * Security Policy of `script-src 'self'` allows it.
  */
 import { attributesHtml } from "../report/markup.ts";
 import { KEPT, MARK, SRC_MARK, toAscii } from "./tag.ts";
 
-/** The names of our files hold a hash. A `srcset` without one was set by the page itself, and stays. */
+/**
+ * The script's source. It removes only a `srcset` that contains a hash, as the names of all our
+ * files do. A `srcset` without a hash was set by the page itself, and is kept.
+ */
 export const SWAP_SCRIPT = `// Added by thumbs html. When a script changes an image's src, this removes the srcset that would hide the change.
 (() => {
   const check = (img) => {
@@ -38,6 +42,9 @@ export const SWAP_SCRIPT = `// Added by thumbs html. When a script changes an im
 })();
 `;
 
-/** The script may load late without harm, since it checks every picture when it starts. */
+/**
+ * Returns the tag that loads the script. The tag is `async`, which is safe because the script
+ * checks every picture when it starts.
+ */
 export const swapScriptTag = (src: string): string =>
   `<script${toAscii(attributesHtml({ async: true, src, [MARK]: true }))}></script>`;

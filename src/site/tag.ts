@@ -4,15 +4,25 @@ import { Parser } from "htmlparser2";
 import { type Attributes, attributesHtml } from "../report/markup.ts";
 
 /**
- * Marks a tag that thumbs changed, and lists the attributes that it added, as in `sizes=600px`.
- * An attribute whose value no longer matches the list was edited, and now belongs to the author.
+ * The attribute that marks a tag that thumbs changed. Its value lists the attributes that thumbs
+ * added, as in `sizes=600px`. If one of them no longer has the listed value, the author has edited
+ * it, so a later run does not remove it.
  */
 export const MARK = "data-thumbs-added";
-/** Holds the `src` that the added `srcset` stands for, so that the browser can notice a change. */
+/**
+ * The attribute that records the tag's `src` at the time when thumbs added a `srcset`. The script
+ * that thumbs adds to the site uses it to notice when `src` changes.
+ */
 export const SRC_MARK = "data-thumbs-src";
-/** When thumbs replaces one of the author's attributes, it keeps that one under this prefix. */
+/**
+ * When thumbs replaces one of the author's attributes, it keeps the original attribute in the tag,
+ * with this prefix before its name.
+ */
 export const KEPT = "data-thumbs-own-";
-/** These are too long to repeat in the mark. On a marked tag they always count as added. */
+/**
+ * The attributes whose values are too long to repeat in `MARK`. On a tag that has `MARK`, they
+ * always count as added by thumbs.
+ */
 const UNLISTED = ["srcset", "imagesrcset", SRC_MARK];
 
 /** A tag as its author wrote it, without anything that an earlier run added. */
@@ -28,7 +38,10 @@ interface AttributePlace {
   end: number;
 }
 
-/** Lists a tag's attributes from last to first, so that editing one does not move the next. */
+/**
+ * Lists a tag's attributes from last to first, so that a caller can edit each in turn without
+ * shifting the offsets of the rest.
+ */
 function attributesIn(html: string): AttributePlace[] {
   const all: AttributePlace[] = [];
   const parser: Parser = new Parser({
@@ -68,7 +81,10 @@ export function readTag(html: string, encoding: string): AuthorsTag {
   return readTag(restored, encoding);
 }
 
-/** Character references are right in every encoding that the page may have. */
+/**
+ * Replaces non-ASCII characters with numeric character references, which are valid whatever the
+ * page's encoding is.
+ */
 export const toAscii = (html: string): string =>
   html.replace(/[^\0-~]/gu, (one) => `&#${one.codePointAt(0)};`);
 

@@ -26,7 +26,10 @@ export interface SourceOptions extends RuleOptions, ListInputOptions, CrawlOptio
   notify?(message: string): void;
 }
 
-/** Lists the sources of one pass. It returns undefined if a watched folder has disappeared. */
+/**
+ * Lists the sources for one pass, which is one round of work over the whole input. It returns
+ * undefined if a watched folder has disappeared.
+ */
 type Lister = () => Promise<Input | undefined>;
 
 export interface Inputs {
@@ -37,13 +40,13 @@ export interface Inputs {
   /** The deepest folder that contains all the roots. */
   root: string;
   /**
-   * The list's file, or else the roots; empty for a pipe. Earlier releases identified a tar shard's
-   * input by this.
+   * The absolute path of the list file, or else the roots. It is empty for a pipe. Earlier releases
+   * used this value to tell which input a tar shard came from.
    */
   identity: string | string[];
   /**
-   * If several inputs were given: those that are folders. Their root is their parent, so their name
-   * is part of each id.
+   * The inputs that are folders, if several inputs were given. The root of such a folder is its
+   * parent, so the ids of its sources start with the folder's name.
    */
   folders?: NamedFolder[];
   /** One lister for each pass. Only `--watch` has more than one pass. */
@@ -106,8 +109,8 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
   const byPath = new Map(local.map((one) => [resolveInput(one, isSeveral), kinds.forInput(one)]));
   const kindsOf = (path: InputPath): Kinds => byPath.get(path) ?? kinds;
   const paths = [...byPath.keys()]
-    // From the second run on, `thumbs * out` also lists the output folder as an input. It is
-    // dropped.
+    // Drop an input that is the output folder. From the second run on, the shell expands `thumbs *
+    // out` to include that folder.
     .filter(({ root, folder }) => !folder || identityOf(join(root, folder)) !== identityOf(output));
   const rulesOf = (path: InputPath): Rules => rulesFor(path, { ...options, kinds: kindsOf(path) });
   const isWanted = pathFilter(options);

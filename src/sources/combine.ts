@@ -14,7 +14,8 @@ export function combine(listings: Listing[]): Listing {
     const first = byId.get(source.id);
     if (!first) byId.set(source.id, source);
     else if (source.location && source.location !== first.location) {
-      // Results may be published, so the message shows only the parts of the two paths that differ.
+      // Users may publish the results, so the message leaves out the folders that the two paths
+      // have in common.
       const paths = [source.location, first.location ?? first.id];
       const top = commonFolder(paths.map(dirname));
       const [id, other] = paths.map((one) =>

@@ -1,6 +1,6 @@
 /**
- * Knows which kinds of file a run takes (pictures, clips, PDFs), and counts the files that it
- * passes over.
+ * Knows which kinds of file a run accepts (pictures, video clips, PDFs), and counts the files that
+ * are skipped because they are of another kind.
  */
 import { attempt, readHead } from "../basics/files.ts";
 import { extensionOf } from "../basics/paths.ts";
@@ -33,8 +33,8 @@ export class Kinds {
   }
 
   /**
-   * Returns the kinds for one input. An input that is a PDF, or a glob of PDFs, takes them without
-   * `--pdf`.
+   * Returns the `Kinds` to use for one input argument. If the argument is a PDF or a glob of PDFs,
+   * then PDFs are accepted even without `--pdf`.
    */
   forInput(input: string): Kinds {
     const isDocument = kindByName(input) === "document";
@@ -62,8 +62,8 @@ export class Kinds {
 }
 
 /**
- * Returns a file's kind from its extension. Some, such as `.ts`, are used by both video and source
- * code, and then the first bytes decide.
+ * Returns a file's kind from its extension. Some extensions, such as `.ts`, are used for both video
+ * and source code. For those, the file's first bytes decide.
  */
 export function kindOfFile(name: string, path: string): Kind | undefined {
   const kind = kindByName(name);

@@ -26,8 +26,8 @@ export interface Companion {
   /** A string that changes whenever the text does. */
   version: string;
   /**
-   * The source's own `version` covers this text, so if that is unchanged, the text need not be
-   * fetched.
+   * True if the source's own `version()` also changes whenever this text does. The text then need
+   * not be fetched while the source's version stays the same.
    */
   isInSourceVersion?: boolean;
   text(): Promise<string>;
@@ -53,8 +53,8 @@ export interface Source extends Named {
   /** The device and inode of a source that has no path. */
   identity?: string;
   /**
-   * A hash of the URL's signature and the request headers. `id` leaves them out, because they are
-   * secret.
+   * A hash of the full URL, with any signature or password, and of the `--header` values. These are
+   * secret, so `id` leaves them out.
    */
   access?: string;
   /** A failure that is known before any work, such as a broken link. */
@@ -74,8 +74,9 @@ export interface Source extends Named {
    */
   companion?(kind: CompanionKind): Companion | undefined;
   /**
-   * Makes the bytes available, downloading them to `scratch` if needed. Returns "unchanged" instead
-   * if the source still matches `known`.
+   * Makes the source's bytes available, downloading them to the `scratch` folder if needed. `known`
+   * is the size, times or ETag that an earlier run recorded. If the source still matches it, this
+   * returns "unchanged" instead.
    */
   acquire(known: Stamp | undefined, scratch: string): Promise<Acquired | "unchanged">;
 }
@@ -86,7 +87,10 @@ export interface Source extends Named {
  */
 export type Absence = "gone" | "left out" | "out of reach";
 
-/** The sources of one pass. */
+/**
+ * The sources that one run is to process, and what is known about how they were found. With
+ * `--watch`, each pass over the input has its own.
+ */
 export interface Input {
   /** An array if all the sources are known, or a stream if they are still being found. */
   sources: Source[] | AsyncIterable<Source>;
@@ -97,20 +101,23 @@ export interface Input {
    * idle the workers.
    */
   lookahead?(): number;
-  /** Files that a list names but a filter leaves out, added as it is read. None may be replaced. */
+  /**
+   * Files that the user's list names but a filter excludes. They are added here while the list is
+   * read, so that no output is allowed to replace them.
+   */
   leftOut?: Source[];
-  /** Once this aborts, a list ends early and without an error. */
+  /** When this signal aborts, reading of the user's list stops early, without an error. */
   signal?: AbortSignal;
   /**
-   * Says why a source is missing. Only a folder, a glob or a bucket prefix has this, and `--prune`
-   * needs it.
+   * Returns why a source of an earlier run is missing now. `--prune` needs this method. Only an
+   * input that is a folder, a glob or a bucket prefix has it.
    */
   absenceOf?(source: string, root: string): Absence;
   /** Remarks for the summary. They are added while the sources are read. */
   notes?: string[];
   /**
-   * With `--watch`: whether a failed source may still be being copied, so that it is tried again
-   * instead of reported.
+   * With `--watch`, returns true if a source that failed may be a file that is still being copied
+   * in. Such a source is tried again later, and its failure is not reported.
    */
   postpones?(source: Source): boolean;
 }

@@ -14,8 +14,8 @@ import type { Stored } from "./storage.ts";
 import { historyOf, type Store } from "./store.ts";
 
 /**
- * The most recipe keys that one entry lists. Every size larger than a small source gives the same
- * file, so one output can have many.
+ * The most recipe hashes that one journal entry lists in `keys`. One output can match many recipes,
+ * because every size that is larger than a small source gives the same file.
  */
 const MAX_KEYS = 32;
 
@@ -30,7 +30,10 @@ interface Decision {
   stored?: Stored;
   /** The file at the path already has the same bytes, so it is kept and only recorded. */
   isAdopted?: boolean;
-  /** The entry of the same file under another letter case, on a disk that ignores case. */
+  /**
+   * The journal entry that records this same file under a path in another letter case. It is set
+   * only on a disk that ignores case.
+   */
   respelled?: Entry;
 }
 
@@ -43,7 +46,8 @@ export class Committer {
   ) {}
 
   /**
-   * Checks every output before it moves the first, so that a refusal leaves all the source's old
+   * Moves a source's rendered files to their output paths, and returns their journal entries. Every
+   * output is checked before the first is moved, so that a refusal leaves all the source's old
    * outputs as they were.
    */
   async commit(source: Owned, made: Provenance, outputs: NewOutput[]): Promise<Entry[]> {
@@ -108,8 +112,9 @@ export class Committer {
       force: options.force,
     };
     const isAdopted = (await guard.mayReplace(path, facts, replacement)) === "adopt";
-    // Two different sources can give equal thumbnails. That must not hand the output to another
-    // input.
+    // An entry's owner is the input that the output belongs to. Two different sources can give
+    // identical thumbnails, so finding the same bytes is no reason to take an output from another
+    // input. The entry then keeps its owner.
     const keepsOwner = isOfOtherInput && isAdopted && !mayBeShared && !options.force;
     const owner = (keepsOwner && entry?.owner) || owners.of(source);
     return { owner, stored, isAdopted, respelled: entry?.path === path ? undefined : entry };
@@ -154,7 +159,10 @@ export class Committer {
     return etag ? journal.record({ ...entry, output: { ...written, etag } }) : entry;
   }
 
-  /** Returns the entry for a path, also one in another letter case if the storage ignores case. */
+  /**
+   * Returns the journal entry for a path. If the storage ignores letter case, this may be an entry
+   * whose path differs only in case.
+   */
   private latestAt(path: string): Entry | undefined {
     const { journal, storage } = this.store;
     const exact = journal.at(path);

@@ -1,6 +1,7 @@
 /**
- * What the journal keeps of a source's details. The journal lies in a folder that people publish,
- * so it holds a caption only if the run publishes that caption anyway.
+ * Decides which details of a source, such as its caption and rating, the journal keeps. The journal
+ * lies in a folder that people publish, so it holds a caption only if the run publishes that
+ * caption anyway.
  */
 import { isInShard, type Share } from "../basics/hash.ts";
 import type { Stamp } from "../basics/stamp.ts";
@@ -32,14 +33,21 @@ export function withholdCaptions(store: Store, published: Set<string>, shard?: S
   }
 }
 
-/** A photo that a rating or date filter left out. It has no output, so a note stands in for an entry. */
+/**
+ * A photo that a rating or date filter left out. It has no output and so no journal entry, and is
+ * recorded in a journal note instead.
+ */
 export interface LeftOutPhoto extends Pick<Details, "rating" | "taken"> {
   stamp: Stamp;
   /** The hash of its XMP sidecar. */
   sidecar?: string;
 }
 
-/** Notes are keyed by a hash, so that the journal does not name the photos that were left out. */
+/**
+ * Returns what an earlier run recorded about a source that it left out, if anything. The record is
+ * stored under a hash of the source's name, so that the journal does not reveal which photos were
+ * left out.
+ */
 export function leftOutPhoto(journal: Journal, source: string): LeftOutPhoto | undefined {
   const text = journal.noteOn("left out", markOf(source));
   return text && JSON.parse(text);

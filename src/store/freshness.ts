@@ -1,6 +1,7 @@
 /**
- * Decides which outputs are up to date. A source is unchanged if its size, times and inode (its
- * stamp) are. If they differ, a hash of its content decides.
+ * Decides which outputs are up to date. A source counts as unchanged if its stamp (its size, times
+ * and inode) is the same as was recorded. If the stamp differs, a hash of the source's content
+ * decides.
  */
 import { type ContentReader, isSameStamp, type Stamp } from "../basics/stamp.ts";
 import { CURRENT_DECODERS } from "../plan/input-formats.ts";
@@ -19,8 +20,9 @@ export interface OutputConditions {
 }
 
 /**
- * Whether the entry has the recipe, decoder version and sidecar that this target would be made with
- * now.
+ * Whether a journal entry's output was made with the recipe, decoder version and sidecar that would
+ * be used now for the wanted output (the `Target`). Its source must also be at least `minSize` on
+ * each side.
  */
 export const serves = (entry: Entry, { key }: Target, conditions: OutputConditions): boolean =>
   entry.keys.includes(key) &&
@@ -29,13 +31,17 @@ export const serves = (entry: Entry, { key }: Target, conditions: OutputConditio
   Math.min(entry.input.width, entry.input.height) >= (conditions.minSize ?? 0);
 
 /**
- * Whether two entries were made from the same version of a source. The stamps are compared too,
- * because a hash covers only the parts that were read, and another size may read other parts.
+ * Whether two entries were made from the same version of a source. Either equal hashes or equal
+ * stamps are enough. Hashes alone would not do, because a hash covers only the parts of the file
+ * that were read, and rendering another size may read other parts.
  */
 export const isSameSourceVersion = ({ input: a }: Entry, { input: b }: Entry): boolean =>
   a === b || (a.hash !== "" && a.hash === b.hash) || isSameStamp(a, b);
 
-/** Returns the newest entry of a source that lies at a target's path and passes `test`. */
+/**
+ * Returns the newest journal entry that was made from `source`, has the path that `pattern` gives,
+ * and passes `test`.
+ */
 export function entryFor(
   journal: Journal,
   source: string,
@@ -51,8 +57,9 @@ export function entryFor(
 }
 
 /**
- * Returns the entry if its output is still as thumbs left it. The file is read only if its times
- * cannot prove that, and only then is the answer a promise.
+ * Returns the entry if its output file is still as thumbs left it, or else undefined. The file is
+ * hashed only if its times cannot prove that it is unchanged. Only in that case is the result a
+ * promise.
  */
 export function ifIntact(
   store: Store,
@@ -63,8 +70,8 @@ export function ifIntact(
   const stored = store.storage.stat(path);
   if (stored?.bytes !== output.bytes) return undefined;
   const { mtime, ctime, etag } = stored;
-  // Every version of an output has its source's mtime under --keep-times, so only the ctime can
-  // tell them apart. Earlier releases did not record it.
+  // Under --keep-times every version of an output has its source's mtime, so the ctime must match
+  // too. Earlier releases did not record the ctime, so their outputs are hashed instead.
   const hasKeptTime = keepsTimes || Math.abs(output.mtime - input.mtime) < 1;
   if (isAsWritten(stored, output) && (!hasKeptTime || output.ctime === ctime)) return entry;
   return store.guard

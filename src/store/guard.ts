@@ -1,4 +1,8 @@
-/** Gathers the facts about the file at an output's path, and asks for the verdict on it. */
+/**
+ * Protects existing files from being overwritten. It gathers the facts about the file at an
+ * output's path (its `key`), and passes them to `verdict`, which decides whether the file may be
+ * replaced.
+ */
 import { addTo } from "../basics/collections.ts";
 import { ThumbsError } from "../basics/errors.ts";
 import { identityOf, tryStat } from "../basics/files.ts";
@@ -16,7 +20,10 @@ const MAX_REPLACEABLE_PIXELS = 2e6;
 export interface History {
   /** The hash of each version that it wrote. */
   hashes: string[];
-  /** A file whose size and time (or ETag) match one of these is assumed to have its hash. */
+  /**
+   * Versions that can be recognised without reading the file. A file whose size and time (or ETag)
+   * match one of these versions is assumed to have that version's hash.
+   */
   trusted: Written[];
 }
 
@@ -26,8 +33,9 @@ export interface Replacement extends Pick<Written, "bytes" | "hash"> {
   /** The capture time of the picture that it was made from. */
   taken?: string;
   /**
-   * The size of that picture, if the file in the way may be a second input that was taken for the
-   * output. That file is then replaced only if it could be a thumbnail of the picture.
+   * The source picture's size in pixels. It is set only if the user may have meant the existing
+   * file as a second input, as with `thumbs *.jpg` in a folder of two photos. That file is then
+   * replaced only if it could be a thumbnail of the source.
    */
   sourceSize?: Dimensions;
 }
@@ -66,13 +74,20 @@ export class Guard {
     private readonly measure: Measure,
   ) {}
 
-  /** Registers a source, so that it is never replaced. Nothing is read until an output's path is taken. */
+  /**
+   * Registers a source, so that it is never replaced. The source is not looked at until a file is
+   * found at some output's path.
+   */
   protect({ location, identity }: { location?: string; identity?: string }): void {
     if (location) this.unsized.push(location);
     if (identity) this.identities.add(identity);
   }
 
-  /** Returns a file's SHA-256, or the short form from `trusted`. A link or a folder gives "". */
+  /**
+   * Returns the SHA-256 of the file at `key`. If the file matches a version in `trusted`, that
+   * version's recorded hash, which may be shortened, is returned without reading the file. A link
+   * or a folder gives "".
+   */
   async hashOf(key: string, stored: Stored, trusted: Written[] = []): Promise<string> {
     if (stored.kind !== "file") return "";
     const known = trusted.find((written) => isAsWritten(stored, written));
@@ -93,7 +108,10 @@ export class Guard {
     return history.hashes.length > 0 ? "edited output" : "unknown file";
   }
 
-  /** Returns the verdict on replacing the file at `key`, and throws if that is a refusal. */
+  /**
+   * Returns "allow" if the file at `key` may be replaced, or "adopt" if it already has the new
+   * bytes and can stay. Throws if the file must not be replaced.
+   */
   async mayReplace(
     key: string,
     facts: FileFacts,
@@ -111,13 +129,15 @@ export class Guard {
   /** Whether the file at `key` is a registered source, under any path, link or mount. */
   isSource(key: string): boolean {
     const stored = this.storage.stat(key);
-    // Replacing a symbolic link leaves its target alone.
+    // A symbolic link never counts as a source, because replacing a link leaves the file that it
+    // points to alone.
     if (stored?.kind !== "file") return false;
     for (const location of this.unsized.splice(0)) {
       if (SCHEME.test(location)) this.identities.add(location);
       else addTo(this.bySize, tryStat(location)?.size, location);
     }
-    // Finding a file's identity is slow, so it is done only for sources of the same size.
+    // Finding a file's device and inode is slow, so it is done only for the sources that have the
+    // same size as this file.
     for (const path of this.bySize.get(stored.bytes)?.splice(0) ?? [])
       this.identities.add(identityOf(path) ?? path);
     if (this.identities.size === 0) return false;
@@ -139,10 +159,14 @@ export class Guard {
     if (present.taken && !isSameTime(present.taken, replacement?.taken ?? next?.taken))
       return "other photo";
     if (isLarge && pixelsOf(present) > (next ? pixelsOf(next) : 0)) return "larger";
-    // A conversion that keeps the capture time is known by that time, whatever its size.
+    // If the existing file and its replacement both carry the capture time, which matched above,
+    // the file counts as an earlier conversion of the source. It then need not be smaller than the
+    // source.
     const isKnownCopy = present.taken && next?.taken;
     if (sourceSize && !isKnownCopy && !isSmallerCopy(present, sourceSize, next)) return "no copy";
-    // Two photos of a burst, or a RAW file and its JPEG, share a capture time and a size.
+    // A matching time and size do not prove that the file is our copy, since it could be another
+    // shot of a burst, or the camera's JPEG of a RAW file. So a large photo counts as a possible
+    // original if its replacement has no capture time.
     return isLarge && present.taken && !next?.taken ? "full size" : undefined;
   }
 }

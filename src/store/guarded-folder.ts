@@ -1,6 +1,7 @@
 /**
- * Writes and removes single files through the verdict, in a local folder that has no journal of
- * outputs: a built site, a folder of saved pages, or the folder of a run's one output file.
+ * Writes and removes single files in a local folder, after checking that no original or edited file
+ * would be lost. It is for folders that have no journal of outputs: a built site, a folder of saved
+ * pages, or the folder of a run's one output file.
  */
 import { randomUUID } from "node:crypto";
 import { constants, copyFileSync, mkdirSync, statSync, writeFileSync } from "node:fs";
@@ -29,11 +30,18 @@ export interface WriteHints {
   earlier?: string[];
   /** The capture time of the picture that it was made from. */
   taken?: string;
-  /** The size of that picture. Only a smaller copy of it is then replaced, even with `force`. */
+  /**
+   * The source picture's size in pixels. If it is set, an existing picture is replaced only if it
+   * looks like a smaller copy of the source, even with `force`.
+   */
   sourceSize?: Dimensions;
 }
 
-/** Each `key` is a path from the folder, with `/`. A refusal is thrown as a `ThumbsError`. */
+/**
+ * A local folder whose files are checked before they are replaced or removed. Each `key` is a
+ * file's path relative to the folder, with `/` as the separator. A write that is refused throws a
+ * `ThumbsError`.
+ */
 export class GuardedFolder {
   readonly storage: LocalStorage;
   readonly guard: Guard;
@@ -82,7 +90,8 @@ export class GuardedFolder {
   async removeHashed(key: string, dryRun: boolean): Promise<boolean> {
     const { storage, guard } = this;
     const stored = storage.stat(key);
-    // A file behind a linked folder may lie anywhere.
+    // Only regular files are removed, and never through a linked folder, since such a file may lie
+    // anywhere on the disk.
     if (stored?.kind !== "file" || storage.locate(key) !== join(storage.root, key)) return false;
     const hash = (await guard.hashOf(key, stored)).slice(0, HASH_LENGTH);
     const found = key.includes(hash) ? "our output" : "unknown file";

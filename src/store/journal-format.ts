@@ -11,7 +11,10 @@ import type { Dimensions } from "../plan/geometry.ts";
 const VERSION = 2;
 const CHECKSUM_LENGTH = 8;
 
-/** Format 1 did not say which input an output came from, so all of its entries have this owner. */
+/**
+ * The `owner` (the id of an input) that is given to every entry of journal format 1. That format
+ * did not record which input an output came from.
+ */
 export const FORMAT_1_OWNER = "1";
 
 /** The size, times and hash of a file as thumbs wrote it. */
@@ -19,8 +22,9 @@ export interface Written {
   bytes: number;
   mtime: number;
   /**
-   * The time of the file's last change, which no program can set. It is recorded where `mtime` was
-   * set by `--keep-times` or by a copy, since another version of the file could have that time too.
+   * The time of the file's last change, which no program can set. It is recorded only if `mtime`
+   * was set by `--keep-times` or by a copy, since another version of the file could then have the
+   * same `mtime`.
    */
   ctime?: number;
   /** An object in a bucket is compared by its ETag instead of its `mtime`. */
@@ -32,17 +36,23 @@ export interface Written {
 /** A source's details as the journal holds them, and what is missing from them. */
 export interface Described {
   details?: Details;
-  /** Earlier releases did not read ratings. Without this flag, a missing rating says nothing. */
+  /**
+   * Set if the source's rating was looked for. Earlier releases did not read ratings, so without
+   * this flag a missing rating does not mean that the photo is unrated.
+   */
   isRatingKnown?: true;
   /** The source has a caption, which is left out because the run did not publish it. */
   isCaptionWithheld?: true;
 }
 
-/** What an output was made from. All the outputs of one render have the same. */
+/** What an output was made from. All the outputs of one render share these values. */
 export interface Provenance extends Described {
   /** The source's path from its input folder, or its URL. */
   source: string;
-  /** The source's file as it was read, and its upright size in pixels. */
+  /**
+   * The source file's byte size, times and content hash when it was read, and its upright size in
+   * pixels.
+   */
   input: Stamp & Content & Dimensions;
   /** The name and version of the decoder that read the source. */
   decoder?: string;
@@ -57,15 +67,27 @@ export interface Entry extends Provenance {
   path: string;
   /** The id of the input that the source belongs to. */
   owner: string;
-  /** The keys of the recipes that give these bytes. Empty once the file is renamed to another letter case. */
+  /**
+   * The hashes of the recipes that give this output's bytes. The list is emptied when the file is
+   * renamed to another letter case, which marks this entry as obsolete.
+   */
   keys: string[];
   /** `colour` is the output's mean colour, which a gallery shows while the picture loads. */
   output: Written & Dimensions & { colour?: string };
-  /** When the entry was recorded, in milliseconds since 1970. Of two for one path, the later counts. */
+  /**
+   * When the entry was recorded, in milliseconds since 1970. If two entries have the same path, the
+   * later one wins.
+   */
   at: number;
-  /** Hashes of what thumbs wrote here before, any of which an interrupted run may have left. */
+  /**
+   * The hashes of the versions that thumbs wrote to this path before. After an interrupted run, the
+   * file may still be one of those versions.
+   */
   earlier?: string[];
-  /** The output's name holds its hash, so copies of the source may have the same output. */
+  /**
+   * The output's name includes its content hash, so several copies of one source may share this one
+   * file.
+   */
   mayBeShared?: true;
 }
 

@@ -18,8 +18,8 @@ export interface Segments {
   readNew(take: (record?: JournalRecord) => void): Promise<void>;
   append(record: JournalRecord): void;
   /**
-   * Resolves once the appended records would survive a kill. Only a bucket needs this, since it
-   * buffers them.
+   * Resolves once the appended records are stored, so that they would survive if the process were
+   * killed. Only a bucket needs this method, since its records are buffered in memory.
    */
   flush?(): Promise<void>;
   /** Stops writing, and returns the names of the segments that no live run is writing to. */
@@ -41,7 +41,10 @@ export class Journal {
    * their entries, and this map holds the others.
    */
   private readonly sharing = new Map<string, Entry>();
-  /** For each source, one entry for each distinct picture made from it. It is built on first use. */
+  /**
+   * For each source, one sample entry for each distinct output (by hash and capture time) that was
+   * made from it. `matching` builds this index on first use.
+   */
   private bySource?: Map<string, Entry[]>;
   /** Every caption that a line on disk holds, including the lines that newer ones have superseded. */
   readonly captions = new Set<string>();
@@ -56,8 +59,9 @@ export class Journal {
   }
 
   /**
-   * Returns the entries of a source whose path is the one that `pathOf` gives for them, newest first.
-   * Thousands of table rows can share a source, so only its distinct pictures are tried.
+   * Returns the entries of `source` for which `pathOf(entry)` equals the entry's own path, newest
+   * first. Thousands of table rows can share a source. So the paths to look up are computed from
+   * one sample entry for each distinct output, and not from every entry.
    */
   matching(source: string, pathOf: (entry: Entry) => string): Entry[] {
     if (!this.bySource) {

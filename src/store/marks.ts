@@ -1,23 +1,36 @@
 /**
- * The marks by which an input folder is recognised in a later run. Each is a hash, because the
- * journal may be published and must not reveal any path outside the output folder.
+ * Recognises an input folder in a later run by its marks, which are short hashes of its inode, its
+ * paths and its `--input-id`. They are hashed because the journal may be published, and must not
+ * reveal any path outside the output folder.
  */
 import { isAbsolute, relative, resolve } from "node:path";
 import { canonicalPath, tryStat } from "../basics/files.ts";
 import { shortHash } from "../basics/hash.ts";
 import { SCHEME, toPosix } from "../basics/paths.ts";
 
-/** The top folder of every memory card or disk has the same small inode, which identifies nothing. */
+/**
+ * Inode numbers below this are not used to identify a folder, because the top folder of every
+ * memory card or disk has the same small inode number.
+ */
 const MIN_OWN_INODE = 16;
 
 export const markOf = (text: string): string => shortHash(text).slice(0, 10);
 
 export interface Marks {
-  /** Identifies the folder itself, even after a move. Empty if the disk cannot tell. */
+  /**
+   * A hash of the folder's inode and birth time, which identifies the folder even after a move. It
+   * is empty if the disk gives no usable values.
+   */
   inode: string;
-  /** The folder's absolute path and its path from the output, both with links followed and as typed. */
+  /**
+   * Hashes of the folder's absolute path and of its path relative to the output. Each path is
+   * included both with links followed and as the user typed it.
+   */
   places: string[];
-  /** The relative path that the user typed. Only set for a bucket, from which no path leads to it. */
+  /**
+   * A hash of the relative path that the user typed. It is set only if the output is a bucket,
+   * because the folder then has no path relative to the output.
+   */
   name?: string;
   /** The `--input-id`. */
   id?: string;
@@ -29,15 +42,20 @@ export interface InputNaming {
   inputId?: string;
 }
 
-/** `place` is a real path or a URL, and so is `output`. */
+/**
+ * Returns the marks of the input folder at `place`. Both `place` and `output` must be a real path
+ * or a URL.
+ */
 export function marksOf(place: string, output: string, naming: InputNaming = {}): Marks {
   const { typed = place, inputId } = naming;
   const id = inputId && `id:${markOf(inputId.normalize())}`;
   if (SCHEME.test(place)) return { inode: markOf(place), places: [], id };
   const { ino = 0, birthtimeMs = 0 } = tryStat(place) ?? {};
-  // Without a birth time, a new folder could pass for a deleted one whose inode it took.
+  // The inode is used only together with a birth time. Otherwise a new folder that reuses a deleted
+  // folder's inode number would be mistaken for it.
   const inode = birthtimeMs > 0 && ino >= MIN_OWN_INODE ? markOf(`${ino} ${birthtimeMs}`) : "";
-  // Only the shell's PWD shows that the working folder was entered through a link.
+  // The typed path is also resolved against the shell's PWD, because only PWD shows that the
+  // working folder was entered through a link.
   const asTyped = [resolve(typed), resolve(process.env.PWD ?? "", typed)];
   const paths = [...new Set([place, ...asTyped.filter((path) => canonicalPath(path) === place)])];
   const places = paths.map(markOf);
@@ -62,7 +80,10 @@ export const idIn = (recorded = ""): string | undefined => /id:\w+/.exec(recorde
  */
 export type Kinship = "same" | "same place" | "other";
 
-/** If both runs have an `--input-id`, that alone decides. */
+/**
+ * Compares a folder's marks with those that an earlier run recorded. If both runs have an
+ * `--input-id`, that alone decides.
+ */
 export function kinshipOf({ inode, places, name, id }: Marks, recorded = ""): Kinship {
   if (id && idIn(recorded)) return id === idIn(recorded) ? "same" : "other";
   const [itsInode, ...itsOthers] = recorded.split(" ");

@@ -1,9 +1,10 @@
 /**
  * Works out which input each output belongs to, so that one input never replaces or prunes the
- * outputs of another. Each journal entry has an owner id, and a note holds that id's marks.
- *
- * A folder takes over an id if it has the same `--input-id` or is the same folder on the disk, or
- * if it lies at the same place and still has one of the earlier sources unchanged.
+ * outputs of another. Each journal entry has an owner id, which stands for an input folder. A
+ * journal note holds that folder's marks: hashes of its inode, its paths (its "place") and its
+ * `--input-id`. A root, meaning an input folder of this run, takes over an earlier id if it has the
+ * same `--input-id` or is the same folder on the disk. It also does so if it lies at the same place
+ * and still has one of the earlier sources unchanged.
  */
 import { join } from "node:path";
 import { yielder } from "../basics/as-completed.ts";
@@ -29,14 +30,17 @@ export interface Owned {
 
 /** What this run knows about its inputs. */
 export interface OwnerFacts {
-  /** The folders that sources are named from. */
+  /** This run's input folders. A source's id is its path relative to one of them. */
   roots: string[];
   /** The path that the user typed for each root. */
   typed?: Map<string, string | undefined>;
   /** The sources, if they are known before the run starts. */
   listed: Owned[];
   inputId?: string;
-  /** With `--prune --force`, a folder takes over every input that has been at its place. */
+  /**
+   * True with `--prune --force`. An input folder then takes over the outputs of every earlier input
+   * that was at the same path.
+   */
   takesPlace: boolean;
   /** Set if outputs are named from a table's cells. `file` is missing for a pipe. */
   table?: { file?: string };
@@ -48,11 +52,17 @@ export class Owners {
   private readonly byRoot = new Map<string, string>();
   /** The root of each id that this run has taken over. A root can have several ids. */
   private readonly byOwner = new Map<string, string>();
-  /** Other inputs that were once at the place of one of this run's roots, with that root. */
+  /**
+   * Maps the id of an earlier, different input to the root of this run that now lies at that
+   * input's path.
+   */
   private readonly predecessors = new Map<string, string>();
-  /** The predecessors whose place now holds a folder that no earlier run has seen. */
+  /** The ids in `predecessors` whose path now holds a folder that no earlier run has seen. */
   private readonly displaced = new Set<string>();
-  /** Changes to the journal that wait for `remember`, since a refused run must write nothing. */
+  /**
+   * This field and `disowned` hold changes to the journal until `remember` writes them, since a run
+   * that is refused must write nothing.
+   */
   private readonly folderNotes = new Map<string, string>();
   private readonly disowned: Entry[] = [];
   private grouped?: Map<string, Entry[]>;
@@ -68,7 +78,10 @@ export class Owners {
     );
   }
 
-  /** The owner id for a source's new outputs. A URL or a file outside every root is its own input. */
+  /**
+   * Returns the owner id for a source's new outputs. A URL, or a file outside every root, counts as
+   * an input by itself, and gets an id made from its name.
+   */
   of(source: Owned): string {
     return this.byRoot.get(this.homeOf(source) ?? "") ?? markOf(source.name);
   }
@@ -84,7 +97,11 @@ export class Owners {
     return this.byOwner.get(entry.owner);
   }
 
-  /** In a new folder at an earlier input's place, a file with the same name and capture time is an edit. */
+  /**
+   * Whether a source may be an edited version of the picture that `entry` was made from. That is so
+   * if its folder has replaced the entry's input at the same path, and it has the same name and
+   * capture time.
+   */
   mayBeEdit(entry: Entry, { id, root }: Owned, taken: string | undefined): boolean {
     const hasSameName = root !== undefined && entry.source === id;
     return (
@@ -92,7 +109,10 @@ export class Owners {
     );
   }
 
-  /** Returns the root that now lies where an entry's input once lay, if that is another input. */
+  /**
+   * If a different folder now lies at the path of an entry's input, and is a root of this run,
+   * returns that root.
+   */
   successorOf({ owner }: Entry): string | undefined {
     return this.predecessors.get(owner);
   }
@@ -114,7 +134,8 @@ export class Owners {
         isNear: kinshipOf({ ...marks, name: undefined, id: undefined }, value) !== "other",
       })),
     );
-    // Several roots can share an --input-id, so each first takes the ids from its own place.
+    // Several roots can share an --input-id. The pairs whose inode or path matches are sorted
+    // first, so that each root gets its own earlier ids before another root can take them.
     pairs.sort((a, b) => Number(b.isNear) - Number(a.isNear));
     for (const { root, id, kinship } of pairs) if (kinship === "same") this.assign(root, id);
 
@@ -123,7 +144,8 @@ export class Owners {
       if (kinship !== "same place" || this.byOwner.has(id)) continue;
       const entries = this.entriesOf(id);
       const names = (): string[] => listed.flatMap((one) => (one.root === root ? one.id : []));
-      // A table of URLs leaves no file in its folder to compare, so the place has to be enough.
+      // If all the earlier sources are URLs, as from a table, the folder has no file to compare. A
+      // matching path is then enough to take over the id.
       const isRemote = entries.length > 0 && entries.every(({ source }) => SCHEME.test(source));
       const isSame = !known.has(root) && (await hasUnchanged(root, entries, names()));
       if (isSame || (isNear && (takesPlace || isRemote))) this.assign(root, id);
@@ -145,8 +167,9 @@ export class Owners {
   }
 
   /**
-   * When several folders are given, their parent is the root, so one of them can be swapped while
-   * the root stays the same. If `folder` was swapped, its earlier entries move to a new owner id.
+   * Checks whether one of several input folders has been replaced by a different folder of the same
+   * name. If so, its earlier entries move to a new owner id. `recognise` cannot notice this,
+   * because the root of several folders is their parent, which stays the same.
    */
   async recogniseFolder(root: string, folder: string): Promise<void> {
     const { journal, facts } = this;
@@ -191,15 +214,19 @@ export class Owners {
     }
   }
 
-  /** A name from a table's cell may get another URL, so all rows count as the root's own. */
+  /**
+   * Returns the root that a source belongs to. All the rows of a table belong to the first root,
+   * even URLs, because a row may keep its output name while its URL changes.
+   */
   private homeOf({ root }: Owned): string | undefined {
     return root ?? (this.facts.table && this.facts.roots[0]);
   }
 
   /**
-   * Earlier inputs whose place relative to the output is unknown, so that any folder may be at it.
-   * Journal format 1 recorded no place. The first release of format 2 recorded only an inode and an
-   * absolute path, and both say nothing once the output has been copied elsewhere.
+   * Returns the ids of earlier inputs whose path relative to the output is unknown, so that any
+   * root could be one of them. Journal format 1 recorded no path at all. The first release of
+   * format 2 recorded only an inode and an absolute path, and both are useless once the output has
+   * been copied elsewhere.
    */
   private unplacedIds(): string[] {
     const { journal } = this;
@@ -213,8 +240,9 @@ export class Owners {
   }
 
   /**
-   * Earlier releases made a table the owner of its rows, under the mark of the table's path. Returns
-   * that id for this table, and for a renamed one if the very same source files lie under `root`.
+   * Returns the owner ids that earlier releases gave to this table's rows. Those releases used a
+   * hash of the table's path as the id. If the table has been renamed since, its old id is still
+   * found, provided that one of its source files lies unchanged under `root`.
    */
   private tableIds(root: string): string[] {
     const { table } = this.facts;

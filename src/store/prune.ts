@@ -5,7 +5,7 @@ import type { Entry } from "./journal-format.ts";
 import { historyOf, type Store } from "./store.ts";
 import { verdict } from "./verdict.ts";
 
-/** Removals run in parallel, because each one in a bucket is a slow request. */
+/** How many outputs are removed in parallel. In a bucket, each removal is a slow request. */
 const REMOVALS_AT_ONCE = 32;
 
 /**
@@ -19,7 +19,8 @@ export async function prune(
   const { storage, journal, guard, options } = store;
   const pause = yielder();
   const candidates = new Map<string, Entry[]>();
-  // Copies of one picture can share an output. It stays as long as any of them needs it.
+  // The paths of shared outputs that are still needed. Copies of one picture can share an output,
+  // which must stay as long as any of the copies needs it.
   const wanted = new Set<string>();
   for (const entry of journal.entries()) {
     await pause();

@@ -35,8 +35,9 @@ interface Reusable {
 }
 
 /**
- * The keys under which earlier sources are looked up. A move keeps the mtime, so the key that
- * includes it comes first.
+ * Returns the keys under which to look for earlier sources that may have the same bytes: one by
+ * recipe, file size and mtime, and one without the mtime. The first is tried first, because a moved
+ * file keeps its mtime.
  */
 const layoutKeys = (recipe: string, { bytes, mtime }: Stamp): string[] => [
   `${recipe} ${bytes} ${mtime}`,
@@ -46,8 +47,9 @@ const layoutKeys = (recipe: string, { bytes, mtime }: Stamp): string[] => [
 export class EarlierWork {
   private readonly byHash = new Map<string, Entry[]>();
   /**
-   * For each key of `layoutKeys`, one earlier source for each set of hashed byte ranges. A new
-   * source that matches no key is not read at all.
+   * Tells which byte ranges of a new source to hash. For each key from `layoutKeys`, it holds one
+   * earlier source for each distinct set of ranges that was hashed. A new source that matches no
+   * key is not read at all.
    */
   private readonly layouts = new Map<string, Entry["input"][]>();
 
@@ -65,7 +67,10 @@ export class EarlierWork {
     }
   }
 
-  /** Looks for an intact earlier output from the same bytes for every target. Returns all or none. */
+  /**
+   * For each output that is wanted, looks for an intact earlier output that was made from the same
+   * source bytes. Returns undefined unless all of them are found.
+   */
   async find(stamp: Stamp, hashOf: ContentReader, wanted: Wanted): Promise<Reusable[] | undefined> {
     if (this.layouts.size === 0) return undefined;
     const keys = wanted.targets.slice(0, 1).flatMap(({ key }) => layoutKeys(key, stamp));

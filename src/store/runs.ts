@@ -28,8 +28,9 @@ const HEARTBEAT_MS = 10_000;
 /** A run on another machine counts as dead once its heartbeat is this old. */
 const SILENCE_ELSEWHERE_MS = 10 * 60_000;
 /**
- * A process on this machine may be suspended for days. After this long, a live process with its id
- * is assumed to be another one.
+ * A run on this machine counts as dead once its heartbeat is this old, even if its process id is in
+ * use. The id is then assumed to belong to another process. The time is long because a process may
+ * be suspended for days.
  */
 const SILENCE_HERE_MS = 7 * 24 * 3600_000;
 
@@ -38,8 +39,8 @@ const PID_NAMESPACE = "/proc/self/ns/pid";
 const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 
 /**
- * Returns an id that two runs share only if they see the same process ids. The host name is not
- * enough, since containers can share it.
+ * Returns an id for this machine or container. Two runs get the same id only if they can see each
+ * other's process ids. The host name is not enough, since containers can share it.
  */
 function machineId(): string {
   const marks = existsSync(BOOT_ID)
@@ -55,7 +56,8 @@ export const scratchName = (runId: string): string => `run-${runId}`;
 function processExists(pid: number): boolean {
   try {
     process.kill(pid, 0);
-    // In a container with no init, a killed process can stay a zombie for good.
+    // On Linux, a zombie (state Z) counts as dead. In a container with no init, a killed process
+    // can stay a zombie for good.
     return (
       process.platform !== "linux" || !readFileSync(`/proc/${pid}/stat`, "latin1").includes(") Z ")
     );

@@ -8,7 +8,10 @@ import { openStore } from "./open.ts";
 import type { StoreOptions } from "./store.ts";
 
 export interface SavedPages {
-  /** Saves a page under a path from the folder, with `/`. Throws if the file there must be kept. */
+  /**
+   * Saves a page at `key`, a path relative to the folder with `/` as the separator. Throws if a
+   * file is already there that must not be replaced.
+   */
   save(key: string, html: Uint8Array): Promise<void>;
   close(): Promise<void>;
 }
@@ -22,7 +25,8 @@ export async function openSavedPages(path: string, options: StoreOptions): Promi
     async save(key, html) {
       const hash = shortHash(html);
       const earlier = journal.noteOn("page", key)?.split(" ") ?? [];
-      // If the run is killed during the write, either version may be on the disk.
+      // Both the old and the new hash are recorded before the write. If the run is killed during
+      // the write, either version may be on the disk.
       if (earlier.length > 0) journal.note("page", key, [...new Set([...earlier, hash])].join(" "));
       await folder.write(key, html, { earlier });
       journal.note("page", key, hash);

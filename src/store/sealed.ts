@@ -23,12 +23,16 @@ const sealFrom = (hash: Hash): string => `thumbs ${hash.digest("hex").slice(0, 1
 /** Returns the seal of a text that holds BLANK_SEAL. */
 export const seal = (text: string): string => sealFrom(createHash("sha256").update(text));
 
-/** Returns the seal that a file states, and the one that its text has now. It reads in pieces. */
+/**
+ * Returns the seal that is written in a file (`stated`), and the seal computed from its present
+ * text (`actual`). The two differ if the file was edited. The file is read in pieces.
+ */
 async function sealsOf(path: string): Promise<{ stated?: string; actual: string }> {
   const hash = createHash("sha256");
   let stated: string | undefined;
   for await (const piece of createReadStream(path, "latin1")) {
-    // A checkout may have turned the line ends to CRLF. No report holds a CR of its own.
+    // CRs are dropped, because a Git checkout may have turned the line ends into CRLF. thumbs
+    // itself never writes a CR in these files.
     const text: string = piece.replaceAll("\r", "");
     hash.update(stated ? text : text.replace(SEAL, BLANK_SEAL), "latin1");
     stated ??= SEAL.exec(text)?.[0];
@@ -80,8 +84,9 @@ function* inPieces(texts: Iterable<string>): Generator<Buffer> {
 }
 
 /**
- * Writes a text, or its parts in order, with its seal in the place of BLANK_SEAL, which the first
- * part must hold. An unchanged file is left alone, so that programs that watch it stay quiet.
+ * Writes a text to `key`, with its seal filled in where the placeholder BLANK_SEAL stands. The text
+ * may be given in parts, and the first part must then hold the placeholder. A file that already has
+ * this text is left alone, so that programs that watch it are not triggered.
  */
 export async function writeSealed(
   store: Store,

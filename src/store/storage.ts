@@ -36,8 +36,9 @@ export interface Storage {
   /** The real path or the URL that a key leads to. */
   locate(key: string): string;
   /**
-   * This is synchronous because a rerun calls it for every output. A bucket answers from the
-   * listing that it made at the start.
+   * Returns the kind, size and times of the file at `key`, or undefined if there is none. It is
+   * synchronous because a rerun calls it for every output. A bucket answers from the listing that
+   * it made at the start.
    */
   stat(key: string): Stored | undefined;
   /** Makes the file available on this machine. A bucket downloads it to `scratch`. */
@@ -48,8 +49,8 @@ export interface Storage {
    */
   prepare?(key: string, mayLeave: boolean): void;
   /**
-   * Moves a local file to `key` atomically. `replaced` is what `stat` gave when the write was
-   * allowed, and the call throws if that has changed.
+   * Moves a local file to `key` atomically. `replaced` is what `stat` returned when the caller
+   * decided that the write is safe. The call throws if the file at `key` has changed since then.
    */
   put(key: string, file: string, replaced: Stored | undefined): Promise<Pick<Stored, "etag">>;
   remove(key: string, stored: Stored): Promise<void>;
@@ -69,7 +70,10 @@ export const isAsWritten = (stored: Stored, written: Omit<Written, "hash">): boo
   (stored.etag ? stored.etag === written.etag : stored.mtime === written.mtime) &&
   (written.ctime === undefined || stored.ctime === written.ctime);
 
-/** The error for a file that changed between the verdict and the write or removal. */
+/**
+ * Returns the error for a file that changed after thumbs had checked it, but before it could be
+ * replaced or removed.
+ */
 export const changedMeanwhile = (key: string, spared: "replaced" | "removed"): ThumbsError =>
   new ThumbsError(
     "OUTPUT_EXISTS",

@@ -32,8 +32,8 @@ export interface Places {
    */
   salvage?(scratch: string): Promise<unknown>;
   /**
-   * Whether another machine may have made this output after the bucket was listed, so that `stat`
-   * cannot know it.
+   * Whether an entry was recorded after the bucket was listed. Another machine may have made that
+   * output since, so it may exist although `stat` does not find it.
    */
   isUnlisted?(entry: Entry): boolean;
 }
@@ -52,7 +52,10 @@ export class Store {
   readonly isInPlace: boolean;
   /** The journal lies outside the output, so it is not published with it. */
   readonly isJournalApart: boolean;
-  /** The key prefix of each input folder that lies inside the output. */
+  /**
+   * For each input folder that lies inside the output folder, its path from there with a trailing
+   * `/`. The prefix is empty if the two are the same folder.
+   */
   private readonly prefixes = new Map<string | undefined, string>();
   /** The output's root with a trailing separator. */
   private readonly top: string;
@@ -108,7 +111,7 @@ export class Store {
     return location?.startsWith(this.top) ? toPosix(location.slice(this.top.length)) : undefined;
   }
 
-  /** Whether a key lies in one of the input folders. */
+  /** Whether `key`, a path relative to the output folder, lies in one of the input folders. */
   isInInput(key: string): boolean {
     return [...this.prefixes.values()].some((prefix) => key.startsWith(prefix));
   }
@@ -145,15 +148,16 @@ export class Store {
         this.endRun();
       }
     } catch {
-      // Merging the journal and clearing the scratch folder fail on a full or read-only disk.
-      // Nothing is lost, and a later run does both.
+      // Merging the journal and clearing the scratch folder fail on a full or read-only disk. The
+      // error is ignored, because nothing is lost and a later run does both.
     }
     await flushed;
   }
 }
 
 /**
- * Returns what thumbs has written to an entry's path. Only an ETag is trusted. A local file is read
+ * Returns the versions that thumbs has written to an entry's path. Only an object with an ETag is
+ * listed as `trusted`, which lets it be recognised without being read. A local file is always read
  * before it is replaced or pruned, because an edit can keep its size and time.
  */
 export const historyOf = (entry: Entry | undefined): History => ({

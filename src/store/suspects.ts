@@ -1,7 +1,8 @@
 /**
- * A crash in native code on a worker thread ends the whole process. So each run keeps a file that
- * lists the sources being rendered. The next run treats those as suspects and renders each in a
- * child process, where only the one that crashes fails.
+ * Finds the source that crashed an earlier run. A crash in native code on a worker thread ends the
+ * whole process, so each run keeps a file that lists the sources being rendered. The next run
+ * treats the sources in a dead run's file as suspects. It renders each in a child process, so that
+ * a crash fails only that source.
  */
 import { closeSync, existsSync, openSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
@@ -38,8 +39,8 @@ export class Suspects {
   }
 
   /**
-   * Runs a source's job, and lists the source in the file meanwhile. A suspect is cleared once its
-   * job ends without a crash.
+   * Runs a source's job, and keeps the source listed in this run's file while the job runs. A
+   * source stops being a suspect once its job ends without a crash.
    */
   async watch(source: string, run: (isSuspect: boolean) => Promise<Outcome>): Promise<Outcome> {
     const key = shortHash(source);

@@ -33,12 +33,18 @@ export interface FileFacts {
   isOfOtherInput?: boolean;
   /** The file lies in an input folder. */
   isAmongOriginals?: boolean;
-  /** What the file's own header shows. It is read only if the file is not an unedited output. */
+  /**
+   * A reason, found in the file's header, to suspect that it is an original. The header is read
+   * only for an unknown file or an edited output.
+   */
   sign?: SignOfOriginal;
   force?: boolean;
 }
 
-/** "adopt" keeps the file and records it as an output. A refusal's message follows the file's name. */
+/**
+ * "allow" lets the file be replaced or pruned. "adopt" keeps the file and records it as an output.
+ * A `Failure` is a refusal, whose message is worded to follow the file's name.
+ */
 export type Verdict = "allow" | "adopt" | Failure;
 
 export function verdict(intent: "replace" | "prune", facts: FileFacts): Verdict {

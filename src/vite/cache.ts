@@ -17,8 +17,8 @@ export interface Cached {
 }
 
 /**
- * Vite asks for imports one by one. Those that arrive within this time, or while a batch is being
- * rendered, are rendered together in the next batch.
+ * How long to collect imports before they are rendered as one batch, since Vite asks for them one
+ * by one. Imports that arrive while a batch is being rendered also join the next batch.
  */
 const GATHER_MS = 5;
 
@@ -83,7 +83,10 @@ export class Cache {
     throw new Error(`${id}: ${result?.error?.message ?? "not an image that thumbs reads"}`);
   }
 
-  /** Each set of options has its own folder, so that a run has only a small journal to read. */
+  /**
+   * Returns the cache subfolder for a set of options. Each set has its own, so that a run has only
+   * a small journal (the record of earlier outputs) to read.
+   */
   private folderFor(options: Config): string {
     return join(this.folder, shortHash(JSON.stringify(options)));
   }

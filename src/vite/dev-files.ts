@@ -13,7 +13,8 @@ export class DevFiles {
   private readonly byToken = new Map<string, string>();
 
   /**
-   * Returns a URL for the file. It changes when the file does, so a browser never shows an old one.
+   * Returns a URL that serves the file. The URL changes whenever the file does, so a browser never
+   * shows an old version.
    */
   urlOf(file: string, base: string): string {
     const token = shortHash(file + statSync(file).mtimeMs);
@@ -32,12 +33,15 @@ export class DevFiles {
   };
 }
 
-/** A cached file is in one of the formats that thumbs writes, or else it is a kept SVG. */
+/**
+ * Returns a cached file's MIME type. A file that is not in one of the formats that thumbs encodes
+ * is an SVG source that was kept as SVG.
+ */
 export const mediaType = (file: string): string =>
   mimeTypeOf(formatOfExtension(splitName(basename(file)).extension) ?? "svg");
 
 /**
- * Replaces the characters of a file name that a URL would have to encode. Vite leaves commas as
- * they are, which would break a `srcset`.
+ * Returns a file's name with `_` in place of every character that is not safe in a URL. That
+ * includes commas, which Vite would not encode and which would break a `srcset`.
  */
 export const assetName = (file: string): string => basename(file).replace(/[^\w.-]/g, "_");

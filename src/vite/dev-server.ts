@@ -31,8 +31,8 @@ export class Dependencies {
   }
 
   /**
-   * Reloads the page when a watched file changes, or a picture in `folder`. `listingId` is the id
-   * of the virtual module that lists that folder.
+   * Reloads the page when a watched file or a picture in `folder` changes. `listingId` is the id of
+   * the virtual module that lists that folder.
    */
   reloadOnChange(server: ViteDevServer, listingId: string, folder?: string): void {
     this.server = server;
@@ -47,7 +47,8 @@ export class Dependencies {
   }
 
   private isAffectedBy(event: string, file: string): boolean {
-    // The watcher also reports "add" for an existing file when it starts to watch it.
+    // The watcher also reports "add" for an existing file when it starts to watch it. So "add"
+    // counts as a change only for a file that was missing.
     if (event === "add") return this.missing.delete(file);
     if (!this.files.has(file)) return false;
     if (event === "unlink") {

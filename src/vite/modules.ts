@@ -32,8 +32,8 @@ export class ModuleWriter {
   }
 
   /**
-   * Returns a module whose default export is `value`. Data URLs go in a table, so that each is
-   * written once although it appears in both `outputs` and `srcset`.
+   * Returns a module whose default export is `value`. Data URLs go in an array at the top of the
+   * module, so that each is written once although it appears in both `outputs` and `srcset`.
    */
   exporting(value: unknown): { code: string; map: null; moduleType: "js" } {
     const table =

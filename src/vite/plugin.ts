@@ -43,7 +43,8 @@ export interface PluginOptions
   cacheDir?: string;
 }
 
-// A named import of something that an old Vite lacks would fail before its version is checked.
+// Vite is imported as a namespace. With an old Vite that lacks an export, a named import would fail
+// before the plugin could check Vite's version.
 const { normalizePath } = vite;
 
 const VIRTUAL = "virtual:thumbs";
@@ -111,8 +112,8 @@ export default function thumbsPlugin({
     const images: Record<string, ManifestImage> = Object.create(null);
     for (const result of results.toSorted(bySource)) {
       const { source, status, error, outputs = [] } = result;
-      // The dev server would serve the outputs of a denied source from the cache, so they are
-      // deleted.
+      // The outputs of a source under `server.fs.deny` are deleted, or the dev server would serve
+      // them from the cache.
       if (isDenied(config, fromRoot(join(input, source))))
         for (const { path } of outputs) remove(join(folder, path));
       else if (result.outputs)
@@ -144,8 +145,8 @@ export default function thumbsPlugin({
     },
 
     buildStart() {
-      // Vite has already copied the aliases that it uses for imports, so one that is added now
-      // applies only to style sheets.
+      // The alias is added this late so that it applies only to style sheets. By now, Vite has
+      // already copied the aliases that it uses for imports.
       const aliases = this.environment.config.resolve.alias;
       if (!aliases.includes(alias)) aliases.unshift(alias);
     },
@@ -197,7 +198,7 @@ export default function thumbsPlugin({
           const inPublic = path.startsWith("/") && config.publicDir && join(config.publicDir, path);
           const found = inPublic && existsSync(inPublic) ? inPublic : undefined;
           const output = await renderReference({ path, query, referrer: filename, found });
-          // Vite adds its `base` to either kind of URL afterwards.
+          // Neither URL includes Vite's `base`, because Vite adds it afterwards.
           return isDev() ? devFiles.urlOf(output, "/") : relativeUrl(filename, output);
         });
       },

@@ -32,7 +32,8 @@ export function optionsFor(query: string, { presets = {}, ...base }: Config): Co
     inherited.watermark = undefined;
     inherited.watermarkText = undefined;
   }
-  // The watermark's position, size and opacity would be refused where there is no watermark.
+  // If there is no watermark, its inherited position, size and opacity are dropped, since thumbs
+  // would refuse those options without one.
   const isMarked = inherited.watermark || (own.watermarkText ?? inherited.watermarkText);
   const kept = Object.entries(inherited).filter(
     ([key]) => isMarked || !key.startsWith("watermark"),
@@ -40,7 +41,8 @@ export function optionsFor(query: string, { presets = {}, ...base }: Config): Co
   return {
     ...Object.fromEntries(kept),
     ...own,
-    // An import asks for this very file, so a preset's globs must not filter it out.
+    // An import names one specific file, so a preset's globs are cleared, or they might filter that
+    // file out.
     include: [],
     exclude: [],
   };

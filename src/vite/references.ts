@@ -1,6 +1,7 @@
 /**
- * Handles `?thumbs` in HTML, CSS and `new URL()`. Vite copies such files without calling any
- * plugin's `load` hook, so each reference is pointed at the rendered file before Vite reads it.
+ * Handles `?thumbs` in HTML, CSS and `new URL()`. Vite copies the pictures that these refer to
+ * without calling any plugin's `load` hook. So each reference is rewritten to point at the rendered
+ * file before Vite reads it.
  */
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";

@@ -64,7 +64,7 @@ export async function connect(
     // Node sends no TLS server name (SNI) unless it is given one, and hosted services route by it.
     ...(protocol === "rediss:" && { tls: isNamed ? { servername: hostname } : {} }),
   };
-  // ioredis 5.0 has no export called Redis.
+  // The default export is used, because ioredis 5.0 has no export called Redis.
   const Client = ioredis.default as unknown as typeof Redis;
   const node = new Client(url, {
     ...redisOptions,

@@ -17,16 +17,17 @@ export interface Roots {
 
 export interface Message {
   /**
-   * The job's `path` is relative to the folder that `root` names, and its `scratch` to the output
-   * root.
+   * The job's `path` is relative to the input or the output root, as `root` says. Its `scratch`,
+   * the folder for temporary files, is always relative to the output root.
    */
   job: Job & { root: keyof Roots };
   renderer: string;
 }
 
 /**
- * Only the fields that a worker's safety depends on are checked, and the others pass unchecked. A
- * new field of a job that names a file must be added here, and to `toMessage` and `acceptJob`.
+ * The schema that a worker checks each message against. It covers only the fields that the worker's
+ * safety depends on, and the others pass unchecked. If a job gets a new field that names a file,
+ * add it here, and to `toMessage` and `acceptJob`.
  */
 const MESSAGE = v.object({
   renderer: v.string(),
@@ -42,8 +43,8 @@ const MESSAGE = v.object({
 });
 
 /**
- * The submitter moves the files that an outcome names, so their names must not lead out of the
- * job's scratch folder.
+ * The schema for a worker's answer. The process that submitted the job moves the files that the
+ * answer names, so their names must not lead out of the job's folder for temporary files.
  */
 const OUTCOME = v.variant("kind", [
   v.object({

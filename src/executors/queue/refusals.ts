@@ -3,8 +3,9 @@ import { reasonOf } from "../../basics/errors.ts";
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 16_000;
 /**
- * Refusals count as over after this long without one. That is enough time for a submitter to find
- * its jobs missing and send them again.
+ * How long Redis must go without refusing a command, once retries have begun, to count as working
+ * again. That is enough time for the process that submitted jobs to find them missing and send them
+ * again.
  */
 const PROOF_MS = 5000;
 
@@ -39,7 +40,8 @@ export class Refusals {
    * because a lost connection is reported elsewhere, and lost jobs are sent again.
    */
   readonly note = (error: unknown): boolean => {
-    // A cluster's client wraps the reply in an error of its own.
+    // The error's text is searched, because a cluster's client wraps Redis's ReplyError in an error
+    // of its own.
     if (!`${error}`.includes("ReplyError")) return false;
     this.reason = reasonOf(error).replace(/^.*ReplyError: | script: .*/g, "");
     if (!this.said.has(this.reason))
@@ -53,8 +55,8 @@ export class Refusals {
   };
 
   /**
-   * Call this when a job has succeeded. It has no effect during a wait, because such a job may have
-   * started before the refusals did.
+   * Forgets the refusals and resets the wait. Call this when a job has succeeded. It has no effect
+   * during a wait, because that job may have started before Redis began to refuse commands.
    */
   clear(): void {
     if (this.reason === undefined || this.restMs > 0) return;

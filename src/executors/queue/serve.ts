@@ -15,7 +15,8 @@ import { Refusals } from "./refusals.ts";
 import { HEARTBEAT_MS, Roster } from "./roster.ts";
 
 /**
- * A killed worker's jobs go to another worker after about this long. A live one renews its locks.
+ * How long a worker's lock on a job lasts. A live worker keeps renewing its locks, so a killed
+ * worker's jobs go to another worker after about this long.
  */
 const LOCK_MS = 6000;
 const STALL_CHECK_MS = 2000;
@@ -51,8 +52,8 @@ export async function serveQueue(
   const renderer = rendererVersion();
   const never = new AbortController().signal;
 
-  // An empty job shows whether sharp can be loaded. If it cannot, this worker must not take jobs,
-  // since its first answer would stop the whole run.
+  // Run an empty job to find out whether sharp can be loaded. If it cannot, this worker must not
+  // take jobs, since its first `BAD_INSTALL` error would stop the whole run that submitted them.
   const empty = { path: "", bytes: new Uint8Array(), scratch: "", recipes: [], placeholder: false };
   const probe = await executor.run({ ...empty, maxPixels: 1, timeout: PROBE_SECONDS }, never);
   if (probe.kind === "failed" && probe.error.code === "BAD_INSTALL") {

@@ -68,8 +68,8 @@ export async function queueExecutor(
   const prefix = randomUUID();
   let [sent, workers, isChecking, isListening, hasNews] = [0, 0, false, false, false];
   /**
-   * The number of checks since Redis last worked. Counting checks, and not time, leaves out any
-   * time for which this process was suspended.
+   * The number of periodic checks since Redis last worked, which decides when to give up on it.
+   * Counting checks instead of seconds leaves out any time for which this process was suspended.
    */
   let badChecks = 0;
   let lastReminder = Number.NEGATIVE_INFINITY;
@@ -89,8 +89,9 @@ export async function queueExecutor(
     recover();
     settle(jobId, acceptOutcome(returnvalue));
   });
-  // BullMQ also reports a job as failed when Redis refuses to store its result. A later check finds
-  // that job missing, and sends it again.
+  // A job fails for good only if it stalled, which means that its workers kept dying. BullMQ also
+  // reports a job as failed when Redis refuses to store its result. That is recorded as a refusal,
+  // and a later check finds the job missing and sends it again.
   events.on("failed", ({ jobId, failedReason }) => {
     if (failedReason.includes("stalled"))
       fail(jobId, { code: "CRASHED", message: `its workers died: ${failedReason}` });

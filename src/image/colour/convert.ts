@@ -7,13 +7,13 @@ import { type Curve, type Matrix, type RgbSpace, srgbValue } from "./space.ts";
 import { toneMap } from "./tone-map.ts";
 
 /**
- * Linear light is counted in steps from 0 to this. That keeps the error under a fifth of an sRGB
- * level, even in the shadows.
+ * The integer that stands for white in linear light, where black is 0. This many steps keep the
+ * error under a fifth of an sRGB level, even in the shadows.
  */
 const WHITE = 16383;
 /**
- * A 16-bit value loses this many low bits before its table look-up, which leaves the same precision
- * as WHITE.
+ * The number of low bits that are dropped from a 16-bit value before its table look-up. That leaves
+ * 14 bits, the same precision as the steps from 0 to `WHITE`.
  */
 const DEEP_SHIFT = 2;
 

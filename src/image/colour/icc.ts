@@ -1,7 +1,7 @@
 /**
  * Reads ICC profiles that consist of curves and a matrix, as nearly all do. Other profiles are left
- * to libvips. It could read these too, but it spends 3 to 6 ms on every image to build a transform,
- * and it ignores the profile of a 16-bit grey picture.
+ * to libvips. libvips could handle the simple profiles too, but it spends 3 to 6 ms on every image
+ * to build a transform, and it ignores the profile of a 16-bit grey picture.
  */
 import {
   type Curve,
@@ -22,8 +22,8 @@ const fixedPoint = (bytes: Buffer, start: number, length: number): number[] =>
   Array.from({ length }, (_, index) => bytes.readInt32BE(start + 4 * index) / 65536);
 
 /**
- * Whether the profile is for the picture's colour model, grey or RGB. If it is not, it must be
- * ignored.
+ * Whether the profile is for the picture's colour model, grey or RGB. The caller must ignore a
+ * profile for any other model.
  */
 export const describes = (profile: Buffer, isGrey: boolean): boolean =>
   text(profile, 16) === (isGrey ? "GRAY" : "RGB ");

@@ -52,8 +52,8 @@ export async function convertByLibvips(
 ): Promise<Pixels<Buffer>> {
   const image = profiledInput(pixels, profile);
   if (!isP3) return toPixels(image);
-  // sharp converts a 16-bit picture to Display P3. It would convert an 8-bit one to sRGB, which
-  // clips wide colours.
+  // The pixels go through a 16-bit pipeline, because only then does sharp convert them to Display
+  // P3. In 8 bits it would convert them to sRGB, which clips wide colours.
   const deep = await toDeepPixels(image.pipelineColourspace("rgb16"));
   return { ...deep, data: Buffer.from(deep.data.map((value) => value >> 8)) };
 }

@@ -11,8 +11,8 @@ export interface RgbSpace {
   curves: Curve[];
   toSrgb: Matrix;
   /**
-   * Set for an HDR space. With `pq` the curves return nits, and with `hlg` the scene's light from 0
-   * to 1.
+   * Set only for an HDR space. With `pq`, the curves return nits. With `hlg`, they return the
+   * relative light of the photographed scene, from 0 to 1.
    */
   hdr?: "pq" | "hlg";
 }
@@ -74,8 +74,8 @@ const logarithmic =
     value && 10 ** (decades * (value - 1));
 
 /**
- * Transfer curves by their code in ITU-T H.273, table 3. The other codes mean sRGB's curve or a
- * video camera's, which browsers also show as sRGB's.
+ * Transfer curves by their code in ITU-T H.273, table 3. Any other code gets sRGB's curve. Those
+ * codes mean either that curve or a video camera's curve, which browsers also treat as sRGB's.
  */
 const TRANSFERS: Record<number, Curve> = {
   4: power(2.2),
@@ -157,7 +157,8 @@ export const towardsP3 = (space: RgbSpace): RgbSpace => ({
 
 /**
  * Whether a space's gamut is clearly wider than sRGB's, which shows as a negative entry in its
- * matrix. The lowest entry is -0.06 for PAL and NTSC video, and -0.22 for P3.
+ * matrix. The threshold lies between the lowest entry for PAL and NTSC video (-0.06) and the lowest
+ * entry for P3 (-0.22).
  */
 export const isWide = ({ toSrgb }: RgbSpace): boolean => Math.min(...toSrgb) < -0.1;
 

@@ -7,8 +7,9 @@ import { pqCurve, pqValue } from "./space.ts";
  */
 const PEAK_NITS = 1000;
 /**
- * The light that becomes sRGB's white. Diffuse white then lands at level 212, which leaves skies
- * and highlights room for their detail, and makes a photo about as bright as browsers show it.
+ * The brightness, in nits, that becomes sRGB's white. Diffuse white, such as white paper, then
+ * lands at level 212 of 255. That leaves room for the detail in skies and highlights, and makes a
+ * photo about as bright as browsers show it.
  */
 const WHITE_NITS = 300;
 const STEPS = 2048;
@@ -50,8 +51,9 @@ export function toneMap(hdr: "pq" | "hlg"): ToneGain {
     brightest >= PEAK_NITS ? 1 / brightest : gains[stepOf(brightest / PEAK_NITS)];
   if (hdr === "pq") return (red, green, blue) => fromNits(Math.max(red, green, blue));
 
-  // HLG stores the scene's light. A display raises its luminance to the power of 1.2, which this
-  // table imitates.
+  // HLG stores the light of the photographed scene, and a display raises that luminance to the
+  // power of 1.2. This table holds the factors that do the same, and so turn the scene's light into
+  // nits.
   hlgGains ??= tabulate(1, (luminance) => PEAK_NITS * luminance ** 0.2);
   const display = hlgGains;
   return (red, green, blue) => {

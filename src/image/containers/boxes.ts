@@ -4,8 +4,8 @@
 import { ThumbsError } from "../../basics/errors.ts";
 
 /**
- * Where a box's content lies. `end` comes from the box's header, so in a cut file it can be past
- * the end.
+ * The byte range of a box's content. `end` comes from the box's header, so in a truncated file it
+ * can be past the end of the file.
  */
 export interface BoxRange {
   /** The box's four-letter type, or for a `uuid` box its UUID in 32 hexadecimal digits. */
@@ -28,7 +28,8 @@ export interface RangeReader {
 /** The longest box header holds a size, a type, a 64-bit size and a UUID. */
 const MAX_HEADER_BYTES = 32;
 /**
- * Each box costs one read from the file, so the search gives up here. Real files have only a few.
+ * The most boxes that `boxesInFile` looks at, since each box costs one read from the file. Real
+ * files have only a few.
  */
 const MAX_BOXES_READ = 256;
 

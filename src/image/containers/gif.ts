@@ -9,7 +9,8 @@ const MAX_STRAY_ZEROS = 4;
 const paletteBytes = (flags: number): number => (flags & 0x80 ? 6 << (flags & 7) : 0);
 
 /**
- * `end` is the offset after the last block. In a complete file, the trailer byte is at that offset.
+ * Splits a GIF into its header and its image and extension blocks. `end` is the offset after the
+ * last block. In a complete file, the trailer byte is at that offset.
  */
 export function gifBlocks(gif: Buffer): { header: Buffer; blocks: Buffer[]; end: number } {
   const header = gif.subarray(0, SCREEN_BYTES + paletteBytes(gif[10]));

@@ -53,7 +53,10 @@ const VERSION_AND_FLAGS = 4;
 export const damagedHeader = (what: string): ThumbsError =>
   new ThumbsError("CORRUPT", `its header is damaged: ${what}`);
 
-/** Returns undefined for a file without a primary item, such as a bare image sequence. */
+/**
+ * Reads a file's items from its `meta` box. Returns undefined for a file without a primary item
+ * (its main picture), such as a bare image sequence.
+ */
 export async function readItems(file: RangeReader): Promise<Items | undefined> {
   const meta = await findBoxInFile(file, "meta");
   if (!meta) return undefined;
@@ -78,8 +81,8 @@ export const propertyOf = (item: Item, type: string): Buffer | undefined =>
   item.properties.find((property) => property.type === type)?.body;
 
 /**
- * Finds the item's colour property of one of these kinds. It can have both an ICC profile and
- * `nclx`.
+ * Returns the data of the item's first `colr` property that has one of these kinds. An item can
+ * have two such properties: an ICC profile (`prof` or `rICC`), and numeric colour codes (`nclx`).
  */
 function colr(item: Item, ...kinds: string[]): Buffer | undefined {
   return item.properties
@@ -87,7 +90,10 @@ function colr(item: Item, ...kinds: string[]): Buffer | undefined {
     ?.body.subarray(4);
 }
 
-/** Some programs state the colour of a grid only on its tiles. */
+/**
+ * Returns the items in which to look for a colour space: the item itself and, if it is a grid, its
+ * first tile. Some programs state the colour of a grid only on its tiles.
+ */
 const withFirstTile = (item: Item): Item[] => [
   item,
   ...(item.references.get("dimg")?.slice(0, 1) ?? []),
@@ -158,7 +164,8 @@ function addExtents(
     const extents = Array.from({ length: count }, () => {
       fields.uint(indexSize);
       const offset = base + fields.uint(offsetSize);
-      // A length of 0 means all that follows, but ExifTool also leaves it for deleted metadata.
+      // A length of 0 means that the data runs to the end. But ExifTool also writes a length of 0
+      // for metadata that it has deleted, so a metadata item with that length is taken as empty.
       const isMetadata = item?.type === "Exif" || item?.type === "mime";
       const rest = isMetadata ? 0 : Math.max(0, (inline?.length ?? fileSize) - offset);
       return { offset, length: fields.uint(lengthSize) || rest };

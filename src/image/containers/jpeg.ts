@@ -25,7 +25,10 @@ export interface JpegSegment {
   marker: number;
   /** The offset of the segment's marker. */
   start: number;
-  /** The offset after the segment, by its stated length. In a cut file it can be past the end. */
+  /**
+   * The offset after the segment, going by its stated length. In a truncated file it can be past
+   * the end of the file.
+   */
   end: number;
   body: Buffer;
 }

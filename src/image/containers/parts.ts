@@ -7,8 +7,8 @@ import type { RangeReader } from "./boxes.ts";
 import type { ReadBytes } from "./tiff.ts";
 
 /**
- * Reads are rounded up to blocks of this size. That costs no more time, and often covers the next
- * read.
+ * Reads are rounded up to whole blocks of this many bytes. A block takes no longer to read than a
+ * few bytes, and often holds what the parser asks for next.
  */
 const BLOCK = 16 << 10;
 /** These limits stop a damaged header from causing endless reads. Real files need far less. */

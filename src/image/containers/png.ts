@@ -24,8 +24,8 @@ export interface Chunks {
 }
 
 /**
- * Throws if the pixel data is cut off or damaged. Damage after the pixel data is tolerated, since
- * the picture is still whole.
+ * Lists the chunks of a PNG of `size` bytes. Throws if the pixel data is cut off or damaged. Damage
+ * after the pixel data is tolerated, since the picture is still whole.
  */
 export function readChunks(read: ReadBytes, size: number): Chunks {
   const chunks: Chunks = { others: [], pixelData: [], beforePixels: 0, hasEnd: false };
@@ -65,8 +65,8 @@ export const writePng = (chunks: Chunk[]): Buffer =>
   ]);
 
 /**
- * Returns the file with an IEND chunk right after its pixel data, if its own end is lost. libpng
- * would refuse it otherwise.
+ * If the file has lost its closing IEND chunk, returns a copy that ends with a new IEND right after
+ * the pixel data. libpng refuses a file without that chunk. A complete file is returned unchanged.
  */
 export function withEnd(file: Buffer, { pixelData, hasEnd }: Chunks): Buffer {
   if (hasEnd) return file;

@@ -9,8 +9,8 @@ export type TiffValue = RawField | number | string | Entries;
 export type Entries = Map<number, TiffValue>;
 
 /**
- * EXIF must fit into one JPEG segment of 64 kB. This also limits the memory that a damaged field
- * costs.
+ * The most bytes of field values that `entriesOf` copies from a directory, because EXIF must fit
+ * into one JPEG segment of 64 kB. The limit also caps the memory that a damaged field can cost.
  */
 const MAX_COPIED_BYTES = 64_000;
 const FIELD_BYTES = 12;

@@ -88,7 +88,11 @@ const VALUES: Partial<Record<number, [bytes: number, read: ReadValue]>> = {
   129: [1, uint8],
 };
 
-/** Real files have at most a few hundred fields in a directory, and a few linked directories. */
+/**
+ * The most fields that are read from a directory, and the most linked directories that are
+ * followed. Real files have at most a few hundred fields in a directory, and a few linked
+ * directories.
+ */
 const MAX_FIELDS = 1000;
 const MAX_LINKED = 16;
 export const EXIF_ID = "Exif\0\0";

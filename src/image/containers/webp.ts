@@ -12,8 +12,9 @@ export interface WebpChunk {
 }
 
 /**
- * Lists the chunks, up to the first whose name is zeroed. `isWhole` says whether they reach the
- * end. Pass `from` to list the chunks inside an animation frame.
+ * Lists the chunks of a WebP, and stops early at a chunk whose type starts with a zero byte, which
+ * is a sign of damage. `isWhole` is false if it stopped early. Pass `from` to list the chunks
+ * inside an animation frame.
  */
 export function webpChunks(
   bytes: Buffer,

@@ -23,8 +23,9 @@ function pixelAspectOf(item: Item): number | undefined {
 }
 
 /**
- * Relabels an animated AVIF as a still one. libvips refuses the brand of a sequence, even when the
- * file also holds a still picture.
+ * Relabels an animated AVIF as a still one, by setting the brand (the file type in its header) to
+ * `avif`. libvips refuses a file with the brand of an animation, even when the file also holds a
+ * still picture.
  */
 function asStill(bytes: Buffer): Buffer {
   if (bytes.toString("latin1", MAJOR_BRAND, MAJOR_BRAND + 4) === "avif") return bytes;

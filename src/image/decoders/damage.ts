@@ -3,8 +3,9 @@ import { reasonOf, ThumbsError } from "../../basics/errors.ts";
 import type { Picture } from "./picture.ts";
 
 /**
- * Files of these formats are checked for truncation before decoding. Their decoders' messages
- * cannot tell missing data from bad data, so `diagnose` never calls them truncated.
+ * The formats for which `diagnose` never reports a truncated file. Such files have already been
+ * checked for truncation before decoding, and their decoders' messages cannot tell missing data
+ * from bad data.
  */
 const KNOWN_WHOLE = ["png", "webp", "gif", "avif", "svg"];
 const ENDS_EARLY =

@@ -86,7 +86,8 @@ export class Ffmpeg {
   }
 
   /**
-   * An idle process must not keep Node from exiting. Some of Bun's pipes lack `ref` and `unref`.
+   * Unrefs an idle process and its pipes so that they do not keep Node from exiting, and refs a
+   * busy one again. The call is optional because some of Bun's pipes lack `ref` and `unref`.
    */
   setIdle(isIdle: boolean): void {
     for (const handle of [this.child, ...this.pipes]) handle[isIdle ? "unref" : "ref"]?.();

@@ -1,12 +1,13 @@
 /**
- * Keeps this thread's idle ffmpeg processes, so that the next HEIC photo need not start one. It
- * imports no decoder, so code that only stops them loads quickly.
+ * Keeps this thread's idle ffmpeg processes, so that the next HEIC photo need not start a new
+ * process. This module imports no decoder, so code that only needs to stop the processes loads
+ * quickly.
  */
 import type { Ffmpeg } from "./ffmpeg.ts";
 
 /**
- * Each picture format needs a process of its own, of about 15 MB. Four cover a folder that mixes
- * the photos of several phones.
+ * The most idle processes to keep. Each picture format needs a process of its own, which takes
+ * about 15 MB. Four are enough for a folder that mixes the photos of several phones.
  */
 const MAX_IDLE = 4;
 const IDLE_MS = 5000;
@@ -47,8 +48,8 @@ export const idleChildren = {
 };
 
 /**
- * Stops the idle processes and waits for them. They would end with the thread anyway, but would
- * stay behind as zombies.
+ * Stops the idle processes and waits for them to exit. They would exit when the thread ends anyway,
+ * but would then remain as zombie processes.
  */
 export async function stopIdleChildren(): Promise<void> {
   await Promise.all([...idle].map((one) => remove(one).stop()));

@@ -21,8 +21,8 @@ import type { Decoded, Opener, Picture } from "./picture.ts";
 import { shapeOf } from "./shape.ts";
 
 /**
- * The picture is in memory three times: in the codec, in ImageMagick, and in the copy that this
- * file returns.
+ * The estimated memory for each pixel. It covers three copies of the picture: in the codec, in
+ * ImageMagick, and in the buffer that this module returns.
  */
 const BYTES_PER_PIXEL = 24;
 
@@ -65,8 +65,8 @@ export async function openWithMagick(bytes: Buffer, kind: string, page = 0): Pro
   const format = kind.toUpperCase() as MagickFormat;
   const frameIndex = kind === "ico" ? largestIcon(bytes, format) : page;
   const settings = new MagickReadSettings({ format, frameIndex, frameCount: 1 });
-  // Many programs write a wrong file size into a BMP's header. Missing pixels are still reported as
-  // an error.
+  // Ignore the file size in a BMP's header, because many programs write a wrong one. Missing pixels
+  // are still reported as an error.
   settings.setDefine("bmp:ignore-filesize", "true");
   CHECKS[kind]?.(bytes);
   const hasAlpha = kind !== "psd" || psdHasAlpha(bytes);

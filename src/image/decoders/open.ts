@@ -7,13 +7,14 @@ import { isHtml } from "./signatures.ts";
 import { type Decoder, decoderByContent } from "./table.ts";
 
 /**
- * The decoders that are already loaded. This saves a pass through the module loader for each job.
+ * The `open` function of each decoder that has been loaded. Caching the functions saves each job a
+ * call to the module loader.
  */
 const openers = new Map<Decoder, Opener>();
 
 /**
- * Reads a source's header. Returns no picture if the file may only be opened in a child process,
- * and this is not one.
+ * Chooses a source file's decoder and reads the file's header. Returns the decoder without a
+ * picture if the file may only be opened in a child process, and `isolated` is false.
  */
 export async function openPicture(
   file: SourceFile,
@@ -21,7 +22,8 @@ export async function openPicture(
 ): Promise<{ decoder: Decoder; picture?: Picture }> {
   const wantsPreview = job.recipes.some(({ decode }) => decode === "preview");
   const named = formatByName(file.path) ?? possibleFormatByName(file.path);
-  // The decoder reads the rest when it needs it, so a photo that a filter skips costs little.
+  // Load only the start of the file if the rest may not be needed. The decoder reads more on
+  // demand, so a photo that a filter skips costs little.
   await file.load(wantsPreview || job.select || named?.readsParts ? "head" : "whole");
   const decoder = decoderByContent(file.bytes, file.path);
   if (!decoder) {

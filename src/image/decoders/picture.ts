@@ -18,8 +18,8 @@ export interface Cost {
   /** The memory that decoding needs, in bytes. */
   memory: number;
   /**
-   * A generous estimate of the decoding time. It is infinite if the header says too little to bound
-   * it.
+   * A generous estimate of the decoding time. It is infinite if no upper limit can be worked out
+   * from the file's header.
    */
   seconds: number;
 }
@@ -33,7 +33,10 @@ export type Decoded = {
   colour?: Colour;
   /** The EXIF orientation that has yet to be applied. */
   orientation?: number;
-  /** The picture's upright size, if its pixels are not square and have to be stretched to that. */
+  /**
+   * Set if the picture's pixels are not square. It is the upright size to which the picture must be
+   * stretched to look right.
+   */
   squared?: Dimensions;
   /** The timing of the frames, if `image` holds several. */
   animation?: Animation;
@@ -62,8 +65,8 @@ export interface Picture extends Dimensions {
   /** Whether the picture is a drawing, which is sharp at any size. */
   isVector?: boolean;
   /**
-   * Set if another program, such as ffmpeg, reads the file. The bytes that it used cannot be
-   * hashed, so only the file's size and time show a change.
+   * Set if another program, such as ffmpeg, reads the file. The bytes that the program read cannot
+   * be hashed, so a change to the file is detected only by its size and modification time.
    */
   isUnhashed?: boolean;
   exif?: Buffer;
@@ -94,7 +97,8 @@ export type Opener = (
   options: {
     format: string;
     job: Job;
-    isolated: boolean /** The bytes of memory that the job may use. */;
+    isolated: boolean;
+    /** The bytes of memory that the job may use. */
     memory: number;
   },
 ) => Promise<Picture | undefined>;

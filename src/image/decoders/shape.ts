@@ -5,8 +5,9 @@
 import { type Dimensions, upright } from "../../plan/geometry.ts";
 
 /**
- * Only pixels whose sides differ by a ratio in this range are stretched. A smaller ratio is a
- * rounding error. A larger one is a wrong header, since even a fax's ratio is at most 4.
+ * A picture is stretched only if the ratio of a pixel's longer side to its shorter side is in this
+ * range. A smaller ratio is a rounding error. A larger ratio means that the header is wrong, since
+ * even a fax's ratio is at most 4.
  */
 const [MIN_STRETCH, MAX_STRETCH] = [1.01, 4.5];
 
@@ -17,8 +18,9 @@ export interface StoredShape extends Dimensions {
 }
 
 /**
- * Returns the displayed `size`. `squared` is set too if the pixels are not square. The picture is
- * then stretched and never squeezed, so that no detail is lost.
+ * Returns the `size` at which a picture is displayed. If its pixels are not square, the same size
+ * is also returned as `squared`, to show that the picture must be stretched. One side is always
+ * lengthened rather than the other shortened, so that no detail is lost.
  */
 export function shapeOf(stored: StoredShape): { size: Dimensions; squared?: Dimensions } {
   const { width, height, orientation = 1, pixelAspect = 1 } = stored;

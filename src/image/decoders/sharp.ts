@@ -10,8 +10,9 @@ import type { Decoded, Picture, Request } from "./picture.ts";
 import { type StoredShape, shapeOf } from "./shape.ts";
 
 /**
- * A larger picture is decoded again for each output size, because holding all its pixels would cost
- * more.
+ * The most pixels that a picture may have for one decode to be shared among its output sizes. A
+ * larger picture is decoded again for each size, because holding all its pixels in memory would
+ * cost more.
  */
 const MAX_SHARED_PIXELS = 40e6;
 const SECONDS_PER_PIXEL = 50e-9;
@@ -28,7 +29,9 @@ export interface Header
   streams?: boolean;
   /** Whether each output size is decoded separately, as when sharp can decode at a reduced size. */
   decodesPerSize?: boolean;
-  /** Overrides `--decode`, for a file that is drawn correctly in only one way. */
+  /**
+   * Overrides `--decode`, for a file that comes out correctly in only one of the decoding modes.
+   */
   decode?: Request["decode"];
   options?: SharpOptions;
 }
@@ -49,8 +52,8 @@ export const inputOf = async (file: SourceFile): Promise<Buffer | string> =>
   file.fitsInMemory ? file.whole() : file.path;
 
 /**
- * Calls `look` with a function that reads any part of the input. That function is valid only during
- * the call.
+ * Calls `look` with a function that reads any byte range of the input, and returns the result. The
+ * read function must not be used after `look` returns, because the file is then closed.
  */
 export function inspect<T>(input: Buffer | string, size: number, look: (read: ReadBytes) => T): T {
   if (typeof input !== "string") return look(readerOf(input));
@@ -68,8 +71,8 @@ export function inspect<T>(input: Buffer | string, size: number, look: (read: Re
 }
 
 /**
- * Asks sharp for a file's header. That takes 2% of a small job, so JPEG, PNG and WebP parse their
- * own headers instead.
+ * Reads a file's header with sharp. This takes 2% of the time of a small job, so the JPEG, PNG and
+ * WebP decoders parse the header themselves instead.
  */
 export async function readHeader(
   input: Buffer | string,
@@ -108,13 +111,14 @@ export function sharpPicture(input: Buffer | string, header: Header): Picture {
     autoOrient: false,
   } as const;
 
-  // One decode can serve several sizes only for 8-bit colour, where resizing the raw pixels gives
-  // the same bytes as resizing the file.
+  // Share one decode among several output sizes only for 8-bit colour pictures. Only for those does
+  // resizing the decoded pixels give the same bytes as resizing straight from the file.
   const canShare =
     !header.decodesPerSize && !isDeep && !isGrey && width * height <= MAX_SHARED_PIXELS;
   const sharing = (requests: Request[]): Request[] => {
     const able = requests.filter(({ animated }) => canShare && !animated);
-    // With the pixels in memory, an opaque alpha channel can be dropped before the resize.
+    // A picture with alpha is decoded into memory even for a single output, so that an alpha
+    // channel that is fully opaque can be dropped before the resize.
     return able.length > 1 || hasAlpha ? able : [];
   };
 
@@ -139,7 +143,8 @@ export function sharpPicture(input: Buffer | string, header: Header): Picture {
         toPixels(sharp(input, { limitInputPixels: false, ...options }));
       const shared = sharing(requests);
       const pixels = shared.length > 0 ? withoutOpaqueAlpha(await firstFrame()) : undefined;
-      // Most animations use alpha only to say which pixels of a frame are unchanged.
+      // Most animations use alpha only to mark the pixels that a frame leaves unchanged. So an
+      // animation counts as transparent only if its first frame is.
       const isTransparent = hasAlpha && (frames === 1 || !isOpaque(pixels ?? (await firstFrame())));
       return requests.map((request) => ({
         ...{ colour, orientation, squared },

@@ -10,8 +10,8 @@ export const startsWith =
     signatures.some((signature) => head.toString("latin1", 0, signature.length) === signature);
 
 /**
- * Returns the brands in the ftyp box of an MP4, HEIF or AVIF file as one string. For any other file
- * it is empty.
+ * Returns the brands (the four-letter format codes) in the ftyp box of an MP4, HEIF or AVIF file,
+ * as one string. Returns an empty string for any other file.
  */
 export const brandsOf = (head: Buffer): string =>
   head.toString("latin1", 4, 8) === "ftyp"

@@ -35,8 +35,8 @@ const CLIP_EXTENSIONS = [
 const byMagick = { load: () => import("./magick.ts"), needsProcess: true };
 
 /**
- * A file is read by the first row whose `sniff` matches it. MPO has no row, because such a file
- * begins with a plain JPEG.
+ * The decoder for each format. They are tried in this order, and the first whose `sniff` matches
+ * reads the file. MPO has no entry, because an MPO file begins with a plain JPEG.
  */
 const ROWS: Record<Exclude<InputFormatName, "mpo">, Omit<Decoder, "name">> = {
   jpeg: { sniff: startsWith("\xff\xd8\xff"), load: () => import("./jpeg/open.ts") },
@@ -68,8 +68,8 @@ const ROWS: Record<Exclude<InputFormatName, "mpo">, Omit<Decoder, "name">> = {
   ico: { sniff: (head) => startsWith("\0\0\x01\0")(head) && head[4] > 0, ...byMagick },
   svg: { sniff: isSvg, load: () => import("./svg/open.ts"), needsProcess: true },
   pdf: {
-    // PDF viewers accept other text before the signature, which mail programs and printers
-    // sometimes add.
+    // Search the first 1 kB for the signature. Mail programs and printers sometimes add text before
+    // it, and PDF viewers accept such files.
     sniff: (head) => head.subarray(0, 1024).includes("%PDF-"),
     load: () => import("./pdf/open.ts"),
     needsProcess: true,

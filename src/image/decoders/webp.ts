@@ -19,15 +19,19 @@ import type { Opener } from "./picture.ts";
 import { sharpPicture } from "./sharp.ts";
 
 const FRAME_HEADER_BYTES = 16;
-/** A sound bitstream has fewer than this many unused bytes at its end. */
+/**
+ * The number of bytes that `checkBitstream` cuts off. An undamaged bitstream has fewer unused bytes
+ * than this at its end.
+ */
 const SLACK = 12;
 
 const isBitstream = ({ type }: WebpChunk): boolean => type === "VP8 " || type === "VP8L";
 
 /**
  * Throws if a run of zeros in a bitstream is damage. libwebp decodes zeros without an error, and a
- * flat picture has such runs too. So the last bytes are cut off as a test: a sound bitstream then
- * fails to decode, but a zeroed one does not need them.
+ * flat picture has such runs too. To tell the two apart, the bitstream is decoded without its last
+ * bytes. An undamaged bitstream then fails, but a damaged one still decodes, because the decoder
+ * never reaches those bytes.
  */
 async function checkBitstream({ type, data }: WebpChunk): Promise<void> {
   const endsInZeros = withoutZeroTail(data).length + SLACK < data.length;
@@ -50,7 +54,8 @@ export const open: Opener = async (file) => {
 
   const flags = find("VP8X")?.[0] ?? 0;
   const exif = find("EXIF");
-  // A damaged end is refused only if it may have held frames, or the EXIF with the orientation.
+  // A file whose end is damaged is refused only if the lost part may have held animation frames, or
+  // the EXIF data with the orientation.
   if (!isWhole && (flags & FLAG.animation || (flags & FLAG.exif && !exif)))
     throw bytes[length - 2] === 0 ? truncated() : corrupt("WebP");
   const frames = chunks.filter(
@@ -62,7 +67,8 @@ export const open: Opener = async (file) => {
     ...frames.flatMap(({ data }) => webpChunks(data, FRAME_HEADER_BYTES).chunks),
   ];
   const anim = find("ANIM");
-  // libwebp reduces lossy pixels without regard to their alpha, so hidden colours bleed into edges.
+  // A transparent picture is decoded at full size. When libwebp shrinks a lossy picture it ignores
+  // the alpha, so the colours of invisible pixels would bleed into the edges.
   const isCutOut = parts.some(({ type }) => type === "ALPH");
   const isTransparent = isCutOut || chunks.some(isLosslessWithAlpha);
 

@@ -9,7 +9,10 @@ const DATE = /(\d{4})[-:/.](\d\d)[-:/.](\d\d)/.source;
 const TIME = /[T :](\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)?\s?([AP]M\b)? ?/.source;
 const ZONE = /(Z|GMT|UTC?)?(?:([-+][01]\d)(?::?([0-5]\d))?)?/.source;
 const DATE_AND_TIME = new RegExp(`^${DATE}(?:${TIME}${ZONE})?`, "i");
-/** The year of the oldest photograph. An earlier date is a clock that was not set. */
+/**
+ * The year of the oldest photograph. An earlier date is ignored, because it comes from a clock that
+ * was not set.
+ */
 const FIRST_YEAR = 1826;
 
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
@@ -41,7 +44,7 @@ export function toIso(text: string | undefined): string | undefined {
   if (!match) return undefined;
   const [, year, month, day, hour, minute, second = "00", half, utc, zone, zoneMinutes] = match;
   const date = `${year}-${month}-${day}`;
-  // A camera whose clock was never set writes zeros.
+  // Reject impossible dates, such as the zeros that a camera writes if its clock was never set.
   if (Number(year) < FIRST_YEAR || !new Date(date).toJSON()?.startsWith(date)) return undefined;
   if (!hour || Number(hour) > 23 || minute > "59" || second > "59") return date;
   const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : hour;
@@ -64,9 +67,9 @@ function fuller(best: string, time: string): string {
 }
 
 /**
- * Chooses a capture time. `blocks` are the source's metadata blocks, most trusted first, and
- * `ofContainer` is the last resort. The time of digitising is used only if no block has an original
- * time.
+ * Chooses a capture time from the source's metadata `blocks`, which are listed most trusted first.
+ * The time of digitising is used only if no block has an original time. `ofContainer` is the time
+ * that the file format itself records, as a video does, and is the last resort.
  */
 export function captureTime(blocks: Properties[], ofContainer?: string): string | undefined {
   const timesNamed = (...names: string[]): string[] =>

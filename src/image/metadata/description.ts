@@ -22,7 +22,7 @@ const FILLERS = [
 
 /**
  * Whether a caption is a camera app's dump of settings, such as `FrameCount=12; filterMask: 0; …`.
- * A caption such as `Left: Anna; Right: Bo` is not.
+ * A real caption such as `Left: Anna; Right: Bo` does not match.
  */
 function isSettings(caption: string): boolean {
   const parts = caption.split(/[\n\r;,|]/).filter((part) => part.trim());
@@ -53,7 +53,7 @@ export class Description {
 
   /**
    * Looks a property up in the sidecar, XMP, IPTC and EXIF, in that order. IPTC and EXIF come last
-   * because they limit a text's length or letters.
+   * because they limit the length of a text or the characters that it can hold.
    */
   property(name: string): Element | undefined {
     return [this.sidecar, this.xmp, this.iptc]
@@ -80,8 +80,8 @@ export class Description {
   }
 
   /**
-   * The sidecar is trusted first, since people correct a wrong clock there. The camera's own EXIF
-   * comes next.
+   * The capture time, in ISO 8601. The sidecar is trusted first, since people correct a wrong clock
+   * there. The camera's own EXIF comes next.
    */
   get taken(): string | undefined {
     const blocks = [this.sidecar, exifTimes(this.exif), this.xmp, this.iptc];

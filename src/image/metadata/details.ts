@@ -19,8 +19,8 @@ export function detailsOf(picture: Picture, { sidecar }: Job): Details | undefin
     { ...picture, xmp },
     sidecar?.replace(BULK, ""),
   );
-  // A clip whose clock was never set has a date such as 1904 or 1970, which video editors copy into
-  // XMP.
+  // Ignore a video's date if it comes from a clock that was never set, such as 1904 or 1970. Video
+  // editors copy such dates into XMP.
   const isDated = taken && !(picture.details?.isVideo && isUnsetClock(taken));
   return {
     ...picture.details,

@@ -25,7 +25,8 @@ function embedInJpeg(jpeg: Buffer, { exif, xmp, iptc }: Blocks): Buffer {
   const resource = iptc && [IPTC_RESOURCE, "\0\0", uintBE(iptc.length, 4), iptc, paddingOf(iptc)];
   return insert(
     jpeg,
-    // JFIF's segment has to stay first.
+    // Insert the metadata after the JFIF segment, if there is one, because that segment has to stay
+    // first.
     jpeg[3] === MARKER.app0 ? 4 + jpeg.readUInt16BE(4) : 2,
     exif && segment(MARKER.app1, bytesOf(EXIF_ID, exif)),
     xmp && segment(MARKER.app1, bytesOf(XMP_ID, xmp)),

@@ -27,7 +27,10 @@ const EXPOSURE_TAGS = [
 ];
 const [MAX_TEXT_BYTES, MAX_BLOCK_BYTES] = [64_000, 4 << 20];
 
-/** Older RAW files follow TIFF/EP, which has the exposure and the date in the first directory. */
+/**
+ * Collects the entries for an output's EXIF sub-directory (`photo`). The first directory is read as
+ * well, because older RAW files follow TIFF/EP, which stores the exposure and the date there.
+ */
 const photoEntries = (first?: Directory, photo?: Directory, only?: number[]): Entries =>
   new Map([
     ...standardEntries(first, FIELDS.photo, only ?? [...EXPOSURE_TAGS, TIME_TAG.original]),
@@ -56,8 +59,8 @@ export const portableEntries = (
     .set(TAG.gps, standardEntries(gps, FIELDS.gps));
 
 /**
- * A TIFF or RAW file mixes its EXIF fields with those that describe its pixels. This extracts them
- * as a separate EXIF block, along with the XMP and IPTC.
+ * Returns the EXIF, XMP and IPTC of a TIFF or RAW file. Such a file mixes its EXIF fields with the
+ * fields that describe its pixels, so the EXIF fields are copied into a block of their own.
  */
 export function metadataOfTiff(
   first: Directory | undefined,
@@ -96,8 +99,9 @@ export const exifProperty = (first: Directory | undefined, name: string): Elemen
 const FUJIFILM = { signature: "FUJIFILM", ratingTag: 0x1431 };
 
 /**
- * Some Fujifilm cameras store a rating only in their maker note. After its signature, the note has
- * the offset of its directory. It is always little-endian, and its offsets count from its start.
+ * Returns the rating from a Fujifilm maker note, the only place where some of those cameras store
+ * it. The note starts with a signature and then the offset of its directory. It is always
+ * little-endian, and its offsets count from the start of the note.
  */
 export function makerNoteRating(first: Directory | undefined): number | undefined {
   const offset = first?.child(TAG.exif)?.fields.get(TAG.makerNote)?.offset;

@@ -21,7 +21,8 @@ function inflatedBox(file: Buffer, wanted: string): Buffer | undefined {
   for (const { type, body } of boxesIn(file)) {
     if (type === wanted) return body;
     if (type !== "brob" || body.toString("latin1", 0, 4) !== wanted) continue;
-    // Damaged metadata is no reason to lose the picture.
+    // If decompression fails, return undefined, so that damaged metadata does not fail the whole
+    // picture.
     return attempt(() =>
       brotliDecompressSync(body.subarray(4), { maxOutputLength: MAX_INFLATED_BYTES }),
     );

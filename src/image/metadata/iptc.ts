@@ -12,7 +12,10 @@ const TAG_MARKER = 0x1c;
  */
 export const IPTC_RESOURCE = "8BIM\x04\x04";
 
-/** The XMP property of each dataset of record 2, by the IPTC Photo Metadata Standard. */
+/**
+ * Maps the number of each dataset (field) in IPTC's record 2 to the matching XMP property, as the
+ * IPTC Photo Metadata Standard defines.
+ */
 const XMP_NAMES = new Map([
   [5, "dc:title"],
   [25, "dc:subject"],

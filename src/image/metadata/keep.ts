@@ -42,7 +42,8 @@ const STALE = [
   /^photoshop:(ICCProfile|ColorMode)$/,
   /^xmp:(Thumbnails|PageInfo)$/,
   /^(xmpNote|G?Container|Device|GImage|GDepth|GAudio|hdrgm|HDRGainMap|apdi|darktable):/,
-  // Faces and other areas, whose places hold only before the picture is turned or cropped.
+  // Tagged faces and other regions. Their coordinates are wrong once the picture is turned or
+  // cropped.
   /:(Regions|RegionInfo|ImageRegion)$/,
   /^exif:Subject(Area|Location)$/,
   /^(GCamera|Camera):(MotionPhoto|MicroVideo)/,
@@ -113,8 +114,8 @@ function within<Part>(
 }
 
 /**
- * Returns the named properties, reduced to their texts, since in a damaged packet anything can be
- * nested inside a property.
+ * Returns the named properties with only their texts. Anything else nested in them is dropped,
+ * because in a damaged XMP packet a property can contain any other data.
  */
 const propertiesNamed = (source: Description, names: string[]): Element[] =>
   names.flatMap((name) => source.property(name) ?? []).map(fromTexts);
@@ -130,7 +131,8 @@ function asExif(properties: Element[]): Entries {
 
 function notice(source: Description, holdsExif: boolean): Kept {
   const properties = propertiesNamed(source, NOTICE);
-  // EXIF does not state its encoding, so readers need XMP to be sure of anything but ASCII.
+  // Also write XMP if the format cannot hold EXIF, or if a text is not ASCII. EXIF does not state
+  // its encoding, so readers could misread such a text.
   const needsXmp = !holdsExif || properties.flatMap(textsOf).some((text) => /[^ -~]/.test(text));
   return { exif: asExif(properties), xmp: needsXmp ? properties : [] };
 }
@@ -139,7 +141,8 @@ function details(source: Description): Kept {
   const { taken } = source;
   const properties = propertiesNamed(source, DETAILS);
   const exif = new Map([...cameraEntries(source.exif), ...asExif(properties)]);
-  // EXIF holds only local times.
+  // Write the capture time to EXIF only if it is a local time of day, because EXIF holds only local
+  // times.
   if (taken?.includes("T") && !taken.endsWith("Z")) {
     const [time, offset] = toExifTime(taken);
     const photo = (exif.get(TAG.exif) as Entries).set(TIME_TAG.original, time);
@@ -153,7 +156,8 @@ const asCreated = (taken: string | undefined): Element[] => [
 ];
 
 function everything(source: Description, iptc: Buffer | undefined, holdsExif: boolean): Kept {
-  // If the output cannot hold EXIF, or the source has none, those details go into XMP.
+  // If the output cannot hold EXIF, or the source has none, write the properties of `--metadata
+  // details` to XMP instead.
   const homeless = source.exif && holdsExif ? [] : details(source).xmp;
   const merged = new Map([
     ...[...homeless, ...propertiesNamed(source, ["xmp:Rating"])].map(
@@ -163,8 +167,8 @@ function everything(source: Description, iptc: Buffer | undefined, holdsExif: bo
     ...source.xmp,
     ...source.sidecar,
   ]);
-  // Develop settings that are not marked as applied are dropped, or an editor would apply them to
-  // the output again.
+  // Camera Raw's editing settings (`crs:`) are dropped unless they are marked as already applied.
+  // Otherwise a photo editor would apply them to the output again.
   const isDeveloped = textsOf(merged.get("crs:AlreadyApplied"))[0] === "True";
   const isKept = (property: Element): boolean =>
     (isDeveloped || !property.name.startsWith("crs:")) &&

@@ -46,7 +46,7 @@ const LISTS: Partial<Record<string, string>> = {
   "dc:description": "rdf:Alt",
 };
 const [LANGUAGE, DEFAULT_LANGUAGE] = ["xml:lang", "x-default"];
-/** Real packets nest about ten deep. */
+/** Elements that are nested deeper than this are dropped. Real packets nest about ten deep. */
 const MAX_DEPTH = 64;
 
 let sax: typeof import("sax") | undefined;
@@ -85,7 +85,8 @@ export function readXmp(packet: Buffer | string | undefined): Properties {
   let isDamaged = false;
   parser.onerror = ({ message }) => {
     isDamaged = true;
-    // The parser would leave the element open, and put all that follows inside it.
+    // On a mismatched closing tag, close the current element. The parser would otherwise leave it
+    // open, and put all that follows inside it.
     if (message.startsWith("Unmatched closing tag")) close();
     parser.resume();
   };
@@ -113,8 +114,9 @@ export function readXmp(packet: Buffer | string | undefined): Properties {
 }
 
 /**
- * Whether a property's text contains XML. In a packet that has lost a quote or a bracket, a text
- * can run on into other properties, and so leak a location.
+ * Whether a property's text contains XML markup. Such properties are dropped from a damaged packet.
+ * If a quote or a bracket is missing, a text can run on into other properties, and could leak a
+ * location.
  */
 const holdsMarkup = (property: Element): boolean =>
   itemsOf(property).some(({ text, attributes }) =>
@@ -131,8 +133,8 @@ const itemsOf = (property: Element): Element[] =>
   );
 
 /**
- * Returns every item of a list. For a text in several languages, returns only the default
- * language's.
+ * Returns a property's texts, one for each item if it is a list. For a text in several languages,
+ * returns only the version in the default language.
  */
 export function textsOf(property: Element | undefined): string[] {
   if (!property) return [];

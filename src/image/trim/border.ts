@@ -23,8 +23,8 @@ type Deviation = { peak: number; drift: number };
 
 const RUN = 16;
 /**
- * A side of the picture counts as plain if it stays this close to its own mean. That allows for
- * noise and for slightly uneven lighting.
+ * A side of the picture counts as plain if it differs from its own mean colour by no more than
+ * this. That allows for noise and for slightly uneven lighting.
  */
 const PLAIN: Deviation = { peak: 32, drift: 10 };
 /**
@@ -71,16 +71,17 @@ export function contentArea(frames: Frames, ringing: number): Area {
   if (top === height) return whole;
   const rows = Math.max(1, height - top - depth(height - top, (index) => row(height - 1 - index)));
   const left = depth(width, (index) => column(index, top, rows));
-  // A faint horizontal line can pass the test for rows and fail it for every column. The full width
-  // is kept then.
+  // A faint horizontal line can count as content when rows are measured, yet be too faint to show
+  // in any column. In that case, keep the full width.
   if (left === width) return { ...whole, top, height: rows };
   const right = depth(width - left, (index) => column(width - 1 - index, top, rows));
   return { left, top, width: Math.max(1, width - left - right), height: rows };
 }
 
 /**
- * Returns the border's colour, and how far a line may differ from it. The colour comes from a
- * transparent side, or else from the first plain side, since the content may touch the others.
+ * Returns the border's colour, and how far a line may differ from it. The colour is taken from a
+ * transparent side, or else from the first plain side. One side is enough, because the content may
+ * touch the other three.
  */
 function borderOf(
   frames: Frames,

@@ -5,9 +5,15 @@ import { type Frames, frameHeight } from "../frames.ts";
 const POINTS = 17;
 /** Each measurement averages this many rows or columns, to suppress noise. */
 const THICKNESS = 4;
-/** A larger step between two points, in levels, is the edge of an object and not lighting. */
+/**
+ * The largest difference between two neighbouring points, in levels of 0 to 255, that still counts
+ * as lighting. A larger step is the edge of an object.
+ */
 const MAX_STEP = 7;
-/** Shading is removed if it spans this many levels. Less is harmless, and more is content. */
+/**
+ * Shading is removed only if the backdrop's lightest and darkest levels differ by an amount in this
+ * range. A smaller difference is harmless, and a larger one is part of the content.
+ */
 const [MIN_RANGE, MAX_RANGE] = [4, 48];
 
 /** One channel's levels at evenly spaced points along a side. */
@@ -16,7 +22,9 @@ type Profile = number[];
 type Sides = (Profile | undefined)[];
 
 /**
- * Returns a copy of the frames without the shading that their sides show, or the frames if none do.
+ * Returns a copy of the frames with the backdrop's uneven lighting removed. The lighting is
+ * estimated from the picture's four sides. If they show no such shading, returns the frames
+ * unchanged.
  */
 export function withoutShading(frames: Frames): Frames {
   const { data, width, channels } = frames;
@@ -76,7 +84,10 @@ function profilesOf(
   return isOpaque && profiles.every(isSmooth) ? profiles : undefined;
 }
 
-/** Smooth sides can also be unrelated surfaces, such as a screenshot's toolbar and its page. */
+/**
+ * Whether the sides belong to one backdrop, judged by whether their levels agree at the corners.
+ * Smooth sides could also be unrelated surfaces, such as a screenshot's toolbar and its page.
+ */
 function isOneBackdrop([left, right, top, bottom]: Sides): boolean {
   const last = POINTS - 1;
   const gap = (a?: number, b?: number) =>
@@ -94,9 +105,10 @@ function isOneBackdrop([left, right, top, bottom]: Sides): boolean {
 }
 
 /**
- * Estimates the backdrop, row by row, at POINTS × POINTS places. It blends the left side into the
- * right, and then adds what the top and bottom show besides (a Coons patch). A side that the
- * content touches is missing, and the opposite side stands in for it.
+ * Estimates the backdrop's level on a grid of POINTS × POINTS, as a list of rows. It interpolates
+ * between the left and right sides, and then corrects the result to match the top and bottom sides
+ * (a Coons patch). A side that the content touches is undefined, so the opposite side is used in
+ * its place.
  */
 function backdropGrid([left, right, top, bottom]: Sides): Profile[] {
   const shares = Array.from({ length: POINTS }, (_, point) => point / (POINTS - 1));

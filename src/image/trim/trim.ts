@@ -13,19 +13,25 @@ import { planResize, type Resize, resized } from "../resize.ts";
 import { type Area, contentArea } from "./border.ts";
 import { withoutShading } from "./shading.ts";
 
-/** The first decode has enough detail if the content spans at least this share of the picture. */
+/**
+ * The share of the picture's width and height that the content is expected to span. The first
+ * decode has enough detail for content of that size.
+ */
 const EXPECTED_SHARE = 0.5;
 /**
- * Reduced pixels must be at least this much larger than the output, or resizing them again would
- * blur it.
+ * Content that was decoded at a reduced size must be at least this many times as large as the
+ * output. Otherwise resizing it a second time would blur it.
  */
 const MIN_ROOM = 1.25;
 /**
- * A repeated decode asks for this much more than the output needs, since the content can measure a
- * little smaller in finer pixels.
+ * When the picture is decoded again, the content is requested at this many times the size that the
+ * output needs. The extra allows for the content measuring a little smaller at a higher resolution.
  */
 const ASKED_ROOM = 1.4;
-/** No decoder saves time by reducing less than this, so the picture is then decoded in full. */
+/**
+ * If the wanted `shrink` is below this, the picture is decoded at full size, because no decoder
+ * saves time on so small a reduction.
+ */
 const MIN_SHRINK = 1.6;
 /** An SVG or PDF is drawn with at most this many pixels, however small its content is. */
 const MAX_DRAWN_PIXELS = 32e6;
@@ -33,7 +39,10 @@ const MAX_DRAWN_PIXELS = 32e6;
  * A JPEG's ripples beside an edge stay within one block, which is at most this many pixels wide.
  */
 const JPEG_BLOCK = 16;
-/** The ripples that a resize leaves reach as many pixels as its Lanczos filter has lobes. */
+/**
+ * How many pixels the ripples that a resize leaves beside an edge can reach. It is the number of
+ * lobes of the Lanczos filter.
+ */
 const LANCZOS_LOBES = 3;
 
 /** One decode of the whole picture, upright and colour-converted, and the area of its content. */
@@ -43,8 +52,8 @@ interface View {
 }
 
 /**
- * Takes the planned resize of one recipe. Returns the trimmed picture, and the resize with the
- * layout that the trimmed size leads to.
+ * Trims the picture for one recipe's planned resize. Returns the trimmed and resized picture, and a
+ * new resize whose layout is computed from the trimmed size.
  */
 export type Trimmer = (planned: Resize) => Promise<{ resize: Resize; picture: Resized }>;
 

@@ -12,8 +12,8 @@ export interface GalleryPicture {
   /** The capture time in ISO 8601, by the camera's local clock and with no offset. */
   taken?: string;
   /**
-   * Set if the source recorded only UTC. It names the zone of `taken`: `UTC`, or such as
-   * `UTC-07:00`.
+   * The time zone of `taken`, such as `UTC` or `UTC-07:00`. It is set only if the source recorded
+   * its capture time in UTC.
    */
   zone?: string;
   caption?: string;

@@ -1,6 +1,7 @@
 /**
  * Turns capture times into local times, so that photos and clips sort together. Photos record local
- * time, often with no offset. Many clips record only UTC, and borrow an offset from photos.
+ * time, often with no UTC offset. Many clips record only UTC, so they are converted with the offset
+ * of photos that were taken around the same time.
  */
 import type { GalleryPicture } from "./data.ts";
 
@@ -13,8 +14,9 @@ interface StatedOffset {
 }
 
 /**
- * Returns the UTC offset at an instant: that of the photos before and after it if they agree, or
- * else that of the nearer photo if it is within a day.
+ * Estimates the UTC offset at an instant from the photos taken just before and just after it. If
+ * both have the same offset, returns that offset. Otherwise returns the offset of the nearer photo,
+ * provided that it was taken within a day.
  */
 function offsetAt(instant: number, sorted: StatedOffset[]): string | undefined {
   let [low, high] = [0, sorted.length];

@@ -6,9 +6,10 @@ import { SCHEME } from "../../basics/paths.ts";
 const BUCKET = /^s3:\/\/[^/]+/i;
 
 /**
- * Returns the path from the output folder to a source, with `/` between its parts. Each is an
- * absolute path or an `s3://` URL. There is no such path if they lie on different Windows drives,
- * in different buckets, or one in a bucket and one on disk. Tests pass Windows' rules as `system`.
+ * Returns the relative path from the output folder to a source, with `/` between its parts.
+ * `output` and `source` are each an absolute path or an `s3://` URL. Returns undefined if they lie
+ * on different Windows drives or in different buckets, or if only one is in a bucket. Tests pass
+ * Windows' path rules as `system`.
  */
 export function pathToOriginal(
   output: string,

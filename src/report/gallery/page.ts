@@ -22,20 +22,25 @@ const read = (path: string, base: string | URL = import.meta.url): string =>
 /** JSON that is safe inside a script element, where a name could otherwise hold `</script>`. */
 const toJson = (value: unknown): string => JSON.stringify(value).replaceAll("<", "\\u003c");
 
-/** The hash that marks the page as unedited is checked with every line end as \n. */
+/**
+ * Converts every line ending to \n. The page holds a hash of its own text to detect edits, and that
+ * hash is checked with \n line endings.
+ */
 const withPlainLineEnds = (text: string): string => text.replace(/\r\n?/g, "\n");
 
 const troublesOf = (results: FileResult[]): Trouble[] =>
   results
     .filter((result) => result.error !== undefined)
-    // The photos that a rating or a date left out are not meant to be seen, not even by name.
+    // Do not list the photos that a rating or date filter left out. Visitors are not meant to see
+    // even their names.
     .filter(({ error }) => error.code !== "NOT_SELECTED")
     .sort(bySource)
     .map(({ source, status, error }) => ({ source, status, message: error.message }));
 
 /**
- * A list can name a file outside its own folder, and that file's id is then a path such as
- * `../../home/jane/a.jpg`. The page replaces the folders that all such ids share with "…".
+ * Shortens the names of sources that start with `../`, by replacing the folders that they all share
+ * with "…". A source gets a name such as `../../home/jane/a.jpg` when an input list names a file
+ * outside the list's own folder.
  */
 function withoutOuterFolders(results: GalleryResult[]): GalleryResult[] {
   const isOutside = ({ source }: GalleryResult): boolean => source.startsWith("../");

@@ -28,7 +28,8 @@ const SVG_SIDE = 800;
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
 /**
- * Returns the lightest output of each width, leaving out those of another shape than the largest.
+ * Returns the output with the fewest bytes for each width, narrowest first. Outputs whose aspect
+ * ratio differs from that of the largest output are left out.
  */
 function renditionsOf(outputs: HashedOutput[]): HashedOutput[] {
   const area = ({ width, height }: Output): number => width * height;
@@ -40,7 +41,10 @@ function renditionsOf(outputs: HashedOutput[]): HashedOutput[] {
   return sorted.filter(hasItsShape).filter(({ width }, at, all) => width !== all[at - 1]?.width);
 }
 
-/** The URL ends in the file's hash, so that a browser does not show a cached, older picture. */
+/**
+ * Returns an output's URL. It ends in the file's hash, so that a browser does not show an older
+ * picture from its cache.
+ */
 const urlOf = ({ path, hash }: HashedOutput): string =>
   encodePath(path) + (hash ? `?v=${hash.slice(0, 8)}` : "");
 

@@ -35,7 +35,11 @@ export class DetailRules {
     private readonly options: DetailOptions,
   ) {}
 
-  /** Whether an entry lacks something that this run needs. Only a local file is read just for a result. */
+  /**
+   * Whether the source's header must be read again, because its journal entry lacks a rating or
+   * caption that this run needs. If the details are needed only for the reported result, a remote
+   * source is not fetched for them.
+   */
   areLacking({ isRatingKnown, isCaptionWithheld }: Described, source: Source): boolean {
     if (isRatingKnown && !isCaptionWithheld) return false;
     const { select, gallery, showsDetails = true } = this.options;
@@ -43,18 +47,27 @@ export class DetailRules {
     return Boolean((!isRatingKnown && select) || (isCaptionWithheld && gallery));
   }
 
-  /** A dry run renders nothing, so it has to read the header to tell what a filter leaves out. */
+  /**
+   * Whether the source's header must be read to plan the run. A dry run renders nothing, so only
+   * the header can tell it whether a rating or date filter leaves the source out.
+   */
   areNeededToPlan({ location }: Source): boolean {
     return Boolean(this.options.dryRun && this.options.select && location);
   }
 
-  /** Returns a skip if the filters leave out a source that had these details when it had `stamp`. */
+  /**
+   * Returns a "skipped" outcome if the filters reject these details. The outcome is valid only
+   * while the source file still matches `stamp` (its size, times and inode).
+   */
   skipFor(details: Details | undefined, stamp: Stamp): Recalled | undefined {
     const error = this.options.select && whyLeftOut(details, this.options.select);
     return error && { kind: "failed", error, details, stamp, ifUnchanged: true };
   }
 
-  /** Returns a skip if an earlier run left the source out, and this run's filters do so too. */
+  /**
+   * Returns a "skipped" outcome if an earlier run left the source out, and this run's filters also
+   * reject the details that were stored then.
+   */
   recallSkip({ id }: Source, sidecar: string | undefined): Recalled | undefined {
     const photo = this.options.select && leftOutPhoto(this.store.journal, id);
     return photo && photo.sidecar === sidecar ? this.skipFor(photo, photo.stamp) : undefined;
@@ -69,12 +82,19 @@ export class DetailRules {
     noteLeftOut(this.store.journal, id, isLeftOut ? photo : undefined);
   }
 
-  /** Returns the details as the journal may hold them. */
+  /**
+   * Returns the details to store in the journal. The journal may be published with the outputs, so
+   * the caption is removed, unless the journal is kept elsewhere or this run publishes the caption
+   * anyway.
+   */
   forJournal(record: Described, targets: Target[]): Described {
     return this.store.isJournalApart || this.publishes(targets) ? record : withoutCaption(record);
   }
 
-  /** Stores details in an entry if they tell more or less than it does. Returns the current entry. */
+  /**
+   * Writes the details to a journal entry, if that changes whether its rating is known or whether
+   * its caption is withheld. Returns the up-to-date entry.
+   */
   update(entry: Entry, record: Described, targets: Target[]): Entry {
     const stored = this.forJournal(record, targets);
     const isSame =

@@ -1,4 +1,7 @@
-/** Tracks which source has claimed each output name in a pass, so that two never write the same file. */
+/**
+ * Tracks which source has claimed each output name during one pass over the input, so that two
+ * sources never write the same file.
+ */
 import { type Failure, ThumbsError } from "../../basics/errors.ts";
 import { looseName, STATE_FOLDER, splitName, staysInside } from "../../basics/paths.ts";
 import { Claims, hasLateTokens, hasToken, showPattern, toPath } from "../../plan/naming.ts";
@@ -10,10 +13,16 @@ const IN_STATE_FOLDER = new RegExp(`^\\${STATE_FOLDER}/`, "i");
 
 const collision = (message: string): Failure => ({ code: "NAME_COLLISION", message });
 
-/** A claimant is a source's id, or for a name made from a table's cell, "row 7 (the source's id)". */
+/**
+ * Records the claimant of each output name. A claimant is normally a source's id. If names come
+ * from a table's cells, it also has the row number, as in "row 7 (a.jpg)".
+ */
 export class OutputNames {
   private readonly paths: Claims;
-  /** A name with {width} is unknown until it is rendered, so its pattern is claimed instead. */
+  /**
+   * Claims on names that still hold a token such as {width}. The final name is unknown until the
+   * output is rendered, so the unfilled pattern is claimed instead.
+   */
   private readonly patterns: Claims;
 
   constructor(
@@ -24,7 +33,9 @@ export class OutputNames {
     this.patterns = new Claims(store.storage.fold);
   }
 
-  /** Returns the claimant of a path, also in another letter case if the disk ignores case. */
+  /**
+   * Returns the claimant of a path. If the file system ignores letter case, so does this lookup.
+   */
   ownerOf(path: string): string | undefined {
     return this.paths.ownerOf(path);
   }
@@ -43,7 +54,9 @@ export class OutputNames {
         );
       if (isLate && hasToken(pattern, "hash")) continue;
       if (isLate && hasToken(pattern, "date")) {
-        // Photos of the same name clash only if taken on one day. The one that had the name keeps it.
+        // With {date}, two photos of the same name clash only if they were taken on the same day,
+        // which is not known yet. So claim only the paths that this source got in earlier runs,
+        // which lets it keep them.
         const pathOf = ({ output, details }: Entry): string => toPath(pattern, output, details);
         for (const { path } of this.store.journal.matching(source, pathOf))
           this.paths.claim(path, claimant);
@@ -58,7 +71,10 @@ export class OutputNames {
     return undefined;
   }
 
-  /** Claims a name that rendering has completed. Only copies of one picture may share a name. */
+  /**
+   * Claims an output's final path, after rendering. Throws if another source has claimed the path,
+   * unless `mayBeShared` is set. Only copies of the same picture may share a path.
+   */
   claim(path: string, claimant: string, mayBeShared: boolean | undefined): void {
     const rival = this.paths.claim(path, claimant);
     if (rival === undefined || mayBeShared) return;
@@ -66,7 +82,10 @@ export class OutputNames {
     throw new ThumbsError("NAME_COLLISION", message);
   }
 
-  /** Says what would tell two clashing sources apart: the part in which their own paths differ. */
+  /**
+   * Returns advice on how to fix a name clash. It suggests the token for the part in which the two
+   * sources' paths differ.
+   */
   private remedy(first: string, second: string): string {
     if (this.isNamedByColumn) return "give each row its own value, or add {name} to --name";
     const [a, b] = [first, second].map((id) => splitName(looseName(id)));

@@ -1,4 +1,7 @@
-/** Turns a pass's sources into slots: decides which to work on, in what order, and under which names. */
+/**
+ * Decides which sources to work on, in what order, and under which output names. Each source gets a
+ * slot, which is the object that checks and stores its outputs.
+ */
 import { yielder } from "../../basics/as-completed.ts";
 import { type Failure, reasonOf, systemCode, ThumbsError } from "../../basics/errors.ts";
 import { isInShard, type Share } from "../../basics/hash.ts";
@@ -9,7 +12,10 @@ import type { Input, Source } from "../../sources/source.ts";
 import { entryFor } from "../../store/freshness.ts";
 import { type FolderContext, FolderSlot } from "./slot.ts";
 
-/** With more new files than this, asking for each one's size would delay the start more than it gains. */
+/**
+ * The most new files that are sorted by size. With more, reading every file's size would delay the
+ * start by more than the sorting saves.
+ */
 const MAX_SORTED = 10_000;
 
 export interface PlanOptions {
@@ -23,8 +29,9 @@ export const isNamedByColumn = ({ presets }: PlanOptions): boolean =>
   presets.some(({ name }) => columnsIn(name).length > 0);
 
 /**
- * A folder is planned as a whole, so that a name template that clashes is refused before any work.
- * A list is planned as it is read. If `ids` is given, the id of each row's source is added to it.
+ * Returns a slot for each source to work on. A folder is planned as a whole, so that a name
+ * template that causes a clash is refused before any work starts. A list is planned row by row as
+ * it is read. If `ids` is given, each source's id is appended to it.
  */
 export async function planSlots(
   { sources, isList, leftOut, signal }: Input,
@@ -39,7 +46,10 @@ export async function planSlots(
   let rows = 0;
   let isListComplete = false;
 
-  /** `key` is the source's own path in the output folder, if it lies there. */
+  /**
+   * Plans one source, or returns undefined if it gets no outputs. If the source itself lies in the
+   * output folder, `key` is its path there.
+   */
   function slotOf(source: Source, key?: string): FolderSlot | undefined {
     const row = rows++;
     ids?.push(source.id);
@@ -70,7 +80,10 @@ export async function planSlots(
     }
   }
 
-  /** A listed file that thumbs made is not a source, unless a row of a table asks for it. */
+  /**
+   * Whether a listed file is an output that thumbs made earlier. Such a file is not treated as a
+   * source, unless a row of a table asks for it.
+   */
   const isOwnOutput = async (source: Source, key?: string): Promise<boolean> =>
     key !== undefined && !source.columns && (await store.isOutput(key));
 
@@ -81,7 +94,9 @@ export async function planSlots(
   }
 
   function isWanted({ source, problem }: FolderSlot): boolean {
-    // In place, a file that has another source's output name is a thumbnail, even with no journal.
+    // When outputs are written beside their sources, a file that has another source's output name
+    // is taken to be a thumbnail, and is left out. This works even if there is no journal of
+    // earlier runs.
     const mayBeThumbnail = store.isInPlace && !source.columns && problem?.code !== "UNSAFE_OUTPUT";
     const key = mayBeThumbnail ? store.keyOf(source) : undefined;
     if (key !== undefined && names.ownerOf(key) !== undefined) return false;
@@ -105,8 +120,9 @@ export async function planSlots(
       if (!(await isOwnOutput(source, store.keyOf(source)))) store.guard.protect(source);
   }
   folder.protectSources = async ({ columns }) => {
-    // A later row may name the file that is about to be replaced. In a plain list without --force,
-    // only an output of ours is replaced, which is never a source there.
+    // A later row may name the file that is about to be replaced, so read the rest of the list
+    // first. A plain list (not a table) without --force does not need this: such a run replaces
+    // only our own outputs, and never treats them as sources.
     if (list && isList && (force || columns)) {
       await list.readRest();
       const message = "its output was not replaced, because the list was not read to its end";
@@ -128,7 +144,8 @@ export async function planSlots(
   }
   if (presets.some(({ name }) => name !== undefined)) refuseTemplate(slots);
   const wanted = slots.filter(isWanted);
-  // --dedupe keeps the earlier of two copies, so it needs the listing's order.
+  // --dedupe keeps the earlier of two copies, so with that option the sources stay in the order in
+  // which they were listed.
   return options.dedupe ? wanted : largestFirst(wanted, folder);
 }
 
@@ -165,7 +182,8 @@ function largestFirst(slots: FolderSlot[], { store, options }: FolderContext): F
       !target ||
       entryFor(store.journal, slot.source.id, target, ({ keys }) => keys.includes(target.key));
     if (isRecorded && !options.rendersAll) continue;
-    // A name with {date} goes to the first source that finishes, so the order must stay.
+    // If two sources want the same name with {date}, the first to finish gets it. Sorting could
+    // change the winner, so keep the original order.
     const mayBeContested = slot.targets.some(({ pattern }) => hasToken(pattern, "date"));
     if (mayBeContested || sizes.size === MAX_SORTED) return slots;
     sizes.set(slot, 0);

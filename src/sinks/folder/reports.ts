@@ -75,7 +75,8 @@ export class Reports {
     if (!this.options.originals) return slots;
     const link = (slot: Slot, mayRefuse: boolean): Slot => this.linkOriginal(slot, mayRefuse);
     if (Array.isArray(slots)) return slots.map((slot) => link(slot, true));
-    // A list is read while the run works, so only its first row can refuse the whole run.
+    // A list is read while the run is already working. So a source with no relative path makes the
+    // whole run fail only if it is in the first row.
     return (async function* () {
       let rows = 0;
       for await (const slot of slots) yield link(slot, rows++ === 0);
@@ -84,7 +85,8 @@ export class Reports {
 
   private linkOriginal(slot: Slot, mayRefuse: boolean): Slot {
     const { id, root, location, problem } = slot.source;
-    // A source that is a symbolic link is linked by its own name, not by its target's.
+    // If a source is a symbolic link, the gallery links to the symbolic link's own path, and not to
+    // its target.
     const place = location && root && !SCHEME.test(root) ? resolve(root, id) : location;
     const path = place && pathToOriginal(this.store.storage.root, place);
     if (path) this.originals.set(id, path);
@@ -145,7 +147,8 @@ export class Reports {
    */
   private async addColours(results: FileResult[]): Promise<void> {
     const { store } = this;
-    // A kept SVG gets no colour, because drawing one is safe only in a process of its own.
+    // An SVG that was copied unchanged gets no colour, because it is only safe to render an SVG in
+    // a separate process.
     const entries = results.flatMap(({ outputs }) =>
       outputs?.every(({ format }) => format !== "svg") ? this.smallestOf(outputs) : [],
     );

@@ -1,6 +1,6 @@
 /**
- * The sink that writes a file for each output, to a folder or a bucket, and prunes the obsolete
- * ones.
+ * Writes each output as a file of its own, to a folder or a bucket. With `--prune`, it also removes
+ * the obsolete outputs.
  */
 import { ThumbsError, toFailure } from "../../basics/errors.ts";
 import { isInShard } from "../../basics/hash.ts";
@@ -26,7 +26,10 @@ export type FolderOptions = SlotOptions &
   DetailOptions &
   ReportOptions & { prune: boolean; watch: boolean; inputId?: string; fromList?: unknown };
 
-/** Plans the pass. Throws if it can tell before any work that the run must be refused. */
+/**
+ * Plans one pass over the input, and returns the object that stores its outputs. Throws if it can
+ * tell before any work starts that the run must be refused.
+ */
 export async function folderSink(
   input: Input,
   { roots, typed, folders = [] }: Pick<Inputs, "roots" | "typed" | "folders">,
@@ -113,7 +116,10 @@ export async function folderSink(
     return settled.has(source) || isGone(source, root);
   }
 
-  /** Says so if outputs that this run does not make stay only because another input owns them. */
+  /**
+   * Returns a note for the summary if `--prune` kept outputs that this run does not make, because
+   * they were made from another input.
+   */
   function keptForOthers(): string[] {
     const isKept = (entry: Entry): boolean =>
       owners.rootOf(entry) === undefined &&

@@ -35,7 +35,10 @@ export interface SlotOptions {
   rendersAll: boolean;
 }
 
-/** What all the slots of one pass share. */
+/**
+ * The state that is shared by all the slots in one pass over the input. A slot (`FolderSlot`)
+ * handles one source.
+ */
 export interface FolderContext {
   options: SlotOptions;
   store: Store;
@@ -44,7 +47,10 @@ export interface FolderContext {
   details: DetailRules;
   committer: Committer;
   earlierWork(): EarlierWork;
-  /** Resolves once the guard knows every file that replacing an output of `source` could destroy. */
+  /**
+   * Call this before replacing an output of `source`. It resolves once every source file that could
+   * be overwritten by mistake has been registered as protected.
+   */
   protectSources?(source: Source): Promise<void>;
   /** How many listed files were left out because they are outputs of earlier runs. */
   outputsListed: number;
@@ -55,10 +61,16 @@ const NONE: Entry[] = [];
 export class FolderSlot implements Slot {
   /** A failure that was found while planning, such as a name that another source has. */
   problem?: Failure;
-  /** For each target, its journal entry, or undefined if the output has to be made. */
+  /**
+   * For each planned output in `targets`, its journal entry, or undefined if the output has to be
+   * made.
+   */
   private entries: (Entry | undefined)[] = NONE;
   private sidecar?: string;
-  /** The source's details, if they come from elsewhere than `entries`. */
+  /**
+   * The source's details (rating, capture time and caption). When set, they are used instead of the
+   * details in `entries`.
+   */
   private described?: Described;
 
   constructor(
@@ -81,7 +93,8 @@ export class FolderSlot implements Slot {
         ? undefined
         : entryFor(store.journal, this.source.id, target, (one) => serves(one, target, conditions));
       const intact = entry && ifIntact(store, entry, options.keepTimes);
-      // Awaiting only real promises keeps a rerun of many fresh files quick.
+      // Await only if the value is a promise. Avoiding needless awaits speeds up a rerun over many
+      // up-to-date files.
       entries.push(intact instanceof Promise ? await intact : intact);
     }
     this.entries = entries;
@@ -138,7 +151,8 @@ export class FolderSlot implements Slot {
         remove(join(this.folder.store.scratch, temporary));
       result = unsuccessful(source.id, toFailure(error, "WRITE_FAILED"));
     }
-    // Slots live until the pass ends, so they let go of what they no longer need.
+    // A slot stays in memory until all sources are finished, so release the data that it no longer
+    // needs.
     this.entries = NONE;
     this.described = undefined;
     return [withColumns(result, source)];
@@ -158,8 +172,9 @@ export class FolderSlot implements Slot {
   }
 
   /**
-   * Drops the entries that were made from other bytes than the source has now. Another input's
-   * output from the same name and bytes is taken over even if it is stale, so that it may be replaced.
+   * Drops the entries whose source has changed since they were made. If another input folder made
+   * an output from a file with the same name and bytes, this run's input becomes that output's
+   * owner. That happens even if the output is stale, so that this run may replace it.
    */
   private async dropChanged({ stamp, hashOf }: InHand): Promise<void> {
     const { store, owners } = this.folder;
@@ -174,7 +189,11 @@ export class FolderSlot implements Slot {
     }
   }
 
-  /** Records this run's input as an entry's owner, and `stamp` as its source's, if either differs. */
+  /**
+   * Updates a journal entry to say that it belongs to this run's input, and that its source now has
+   * `stamp` (size, times and inode). Writes nothing if the entry already says both. Returns the
+   * up-to-date entry.
+   */
   private renew(entry: Entry, stamp: Stamp): Entry {
     const { store, owners } = this.folder;
     const { input } = entry;
@@ -218,7 +237,10 @@ export class FolderSlot implements Slot {
     });
   }
 
-  /** Once every output is in place, brings its entry up to date and returns the source's result. */
+  /**
+   * Brings the outputs' journal entries up to date, and returns the source's result. Call it once
+   * every output is in place.
+   */
   private settle(ending: Ending): FileResult {
     const { names, details, options } = this.folder;
     const entries = this.entries as Entry[];

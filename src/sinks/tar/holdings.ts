@@ -14,7 +14,8 @@ import { ShardFiles } from "./shard-files.ts";
 import type { ShardLine } from "./table.ts";
 
 /**
- * What an earlier run stored for a source: its line in the shard's table, and that shard's origin.
+ * What an earlier run stored for a source. `line` is the source's line in the shard's .jsonl table.
+ * `origin` says which input and options the shard was made with.
  */
 export interface StoredRow {
   line: ShardLine;
@@ -37,8 +38,8 @@ export class Holdings {
   ) {}
 
   /**
-   * Looks for these sources in every stored shard except number `own`, and copies their pictures
-   * out.
+   * Looks for these sources in every stored shard except number `own`, and copies their pictures to
+   * temporary files. Returns what it found, by source.
    */
   async find(sources: string[], own: number): Promise<Map<string, StoredRow>> {
     const found = new Map<string, StoredRow>();

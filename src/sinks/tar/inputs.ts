@@ -1,6 +1,7 @@
 /**
- * Decides whether a stored shard came from this run's input. The input of a listed file is the
- * folder that the list's paths start from. A URL starts from no folder, so its input is the list.
+ * Decides whether a stored tar shard was made from this run's input. For a local file in a list,
+ * the input is the folder that the list's paths are relative to. A URL is not relative to any
+ * folder, so its input is the list itself.
  */
 import { join } from "node:path";
 import { shortHash } from "../../basics/hash.ts";
@@ -16,7 +17,10 @@ import {
   marksText,
 } from "../../store/marks.ts";
 
-/** The hashes by which a shard's journal note identifies its input. */
+/**
+ * The hashes that identify the input of a shard. They are stored in the journal, which records what
+ * earlier runs made.
+ */
 export interface InputMarks {
   /** Hash of the absolute paths of the input folders, or of the list. */
   input: string;
@@ -36,8 +40,8 @@ export interface InputRelation {
   /** Says whether the row with this path or URL belongs to the same input in both runs. */
   of(source: string): Kinship;
   /**
-   * True if both runs may have started from one folder, so that another list may be the old one
-   * renamed.
+   * True if the paths of both runs may be relative to the same folder. A list that looks like a
+   * different input may then just be the earlier list under a new name.
    */
   mayBeRenamed: boolean;
 }
@@ -56,8 +60,8 @@ export class InputIdentity {
     };
     this.input = shortHash(JSON.stringify(identity));
     this.base = isList && roots.length > 0 ? marksAt(roots[0]) : undefined;
-    // Folders that are named one by one are identified themselves, since other inputs can share
-    // their parent.
+    // If the user named several folders, identify the input by those folders and not by their
+    // parent, since other inputs can have the same parent.
     const named = folders.toSorted((a, b) =>
       join(a.root, a.folder) < join(b.root, b.folder) ? -1 : 1,
     );
@@ -76,8 +80,8 @@ export class InputIdentity {
   }
 
   /**
-   * Returns the hashes to store with a shard. A run without `--input-id` keeps the id that
-   * `earlier` has.
+   * Returns the hashes to store with a shard. If this run has no `--input-id`, the id in `earlier`
+   * is kept, unless `earlier` describes a different input.
    */
   toRecord(earlier?: InputMarks): InputMarks {
     const text = (marks?: Marks, recorded?: string): string | undefined => {
@@ -89,17 +93,21 @@ export class InputIdentity {
   }
 
   /**
-   * Compares this input with a stored shard's. The first format of shard notes had only `input`.
+   * Compares this run's input with that of a stored shard. `isFirstFormat` means that the shard was
+   * recorded in the oldest format, which has `input` but no `marks` or `base`.
    */
   relationTo({ input, marks, base }: InputMarks, isFirstFormat: boolean): InputRelation {
     const byPath = this.marks && input === this.input ? "same place" : "other";
     const byMarks = this.marks && marks ? kinshipOf(this.marks, marks) : byPath;
     const byBase = this.base && base ? kinshipOf(this.base, base) : undefined;
-    // One list can be used with several folders, so the same list proves nothing about a file.
+    // One list can be used with several folders, so using the same list does not prove that a
+    // listed file is the same. It gives only "same place", which means that the input may be the
+    // same.
     const byList = byMarks === "other" ? "other" : "same place";
     const ofListedFiles = byBase === "other" ? byList : byBase;
-    // The first format cannot show that a project was copied, so any folder may be the same input.
-    // "same place" leaves it to an unchanged source to confirm that.
+    // The oldest format cannot show that a project was copied elsewhere, so any folder may be the
+    // same input. The answer is then "same place", which has to be confirmed by finding an
+    // unchanged source.
     const ofFiles = ofListedFiles ?? (isFirstFormat ? "same place" : byMarks);
     return {
       key: `${marks ?? input} ${base}`,

@@ -1,4 +1,7 @@
-/** Works out what a sample holds besides its picture: its key, caption, class and other columns. */
+/**
+ * Works out what a WebDataset sample holds besides its picture: its key (the base name of its files
+ * in the tar), caption, class and other columns.
+ */
 import { BLANK_SEAL, SCHEME } from "../../basics/paths.ts";
 import type { Source } from "../../sources/source.ts";
 import type { TarMember } from "./archive.ts";

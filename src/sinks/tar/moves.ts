@@ -1,7 +1,7 @@
 /**
- * Makes sure that the shards lose a picture only with `--prune`. A shard that gives up pictures, or
- * takes some from another shard, waits in the scratch folder until every row has been seen. Only
- * then is it known whether those pictures are lost or have merely moved.
+ * Makes sure that the shards lose a picture only with `--prune`. A new shard that drops pictures,
+ * or takes pictures from another shard, waits in the scratch folder until every row has been seen.
+ * Only then is it known whether those pictures are lost or have merely moved.
  */
 import { groupBy } from "../../basics/collections.ts";
 import { type Failure, ThumbsError, toFailure } from "../../basics/errors.ts";
@@ -26,7 +26,7 @@ export const departuresFrom = (lines: ShardLine[], input: InputRelation): Depart
 export interface Departure {
   source: string;
   sha256?: string;
-  /** How this run's input relates to the one that the picture came from. */
+  /** Tells whether the picture came from the same input as this run's. */
   input: InputRelation;
 }
 
@@ -53,25 +53,25 @@ export interface MoveOptions {
 
 export class Moves {
   /**
-   * The keys of earlier inputs that are proven to be this one, because they share an unchanged
-   * source with it.
+   * The `InputRelation.key` of each earlier input that is proven to be this run's input. The proof
+   * is a source that both inputs have, with the same content.
    */
   readonly confirmed = new Set<string>();
   /**
-   * The SHA-256 of each new source in a waiting shard. A departing picture with such a hash was
-   * only renamed.
+   * The SHA-256 of each new source in a waiting shard. If a departing picture's source has one of
+   * these hashes, the source was only renamed, so the picture does not count as lost.
    */
   readonly newRows = new Set<string | undefined>();
   /**
-   * Set if the stored shards may belong to another list. It is thrown only if pictures would be
-   * lost.
+   * The error to throw because the stored shards may belong to another list. It is thrown only if
+   * pictures would be lost.
    */
   otherList?: ThumbsError;
   private readonly waiting: WaitingShard[] = [];
   private readonly departures: Departure[] = [];
   /**
-   * For each source that had a picture before: its SHA-256 if it has a picture again, or else its
-   * failure.
+   * What happened in this run to each source that had a picture before. The value is the source's
+   * SHA-256 if the source has a picture again, or else its failure.
    */
   private readonly fates = new Map<string, string | undefined | Failure>();
 
@@ -97,8 +97,8 @@ export class Moves {
   }
 
   /**
-   * Returns the error to report if the waiting shards would lose pictures that the flags do not let
-   * go.
+   * Returns the error to report if the waiting shards would lose pictures and the user did not pass
+   * the flags that allow it: `--prune`, and for some losses `--force` too.
    */
   refusal(): Failure | undefined {
     const losses = this.departures.flatMap((departure) => this.lossOf(departure) ?? []);
@@ -117,8 +117,8 @@ export class Moves {
   }
 
   /**
-   * Yields the results of the waiting shards after a stop. They are never written, so "done"
-   * becomes "cancelled".
+   * Yields the results of the waiting shards when the run was stopped early. Those shards are never
+   * written, so each "done" result becomes "cancelled".
    */
   *abandon(): Generator<FileResult> {
     for (const { results } of this.waiting)
@@ -127,8 +127,8 @@ export class Moves {
   }
 
   /**
-   * Writes the waiting shards, unless there is a `refusal`, and yields their results. `spare` is a
-   * shard number that is not in use.
+   * Writes the waiting shards, unless there is a `refusal`, and yields their results. `spare` is an
+   * unused shard number, for the temporary shard that `bridge` writes.
    */
   async *settle(refusal: Failure | undefined, spare: number): AsyncGenerator<FileResult> {
     let failure = refusal;
@@ -159,7 +159,8 @@ export class Moves {
     input,
   }: Departure): { why: string; needsForce: boolean } | undefined {
     const [fate, kinship] = [this.fates.get(source), input.of(source)];
-    // A picture is this input's if the input is the same, or if this run lists the same URL.
+    // The picture belongs to this run's input if it came from the same input, or if this run lists
+    // the same URL. An input that is merely at the same path counts only if it is in `confirmed`.
     const isOwn =
       kinship === "same" ||
       (kinship === "same place" && this.confirmed.has(input.key)) ||
@@ -176,8 +177,8 @@ export class Moves {
 
   /**
    * Writes a temporary extra shard with the pictures that move between shards. Shards are replaced
-   * one at a time, so without it a kill could leave a picture in neither its old shard nor its new
-   * one.
+   * one at a time, so without this extra copy a killed run could leave a picture in neither its old
+   * shard nor its new one.
    */
   private async bridge(shards: WaitingShard[], number: number): Promise<ShardFiles | undefined> {
     const reached = shards.filter(({ arrivals }) => arrivals.length > 0);

@@ -1,4 +1,7 @@
-/** The part of a shard's journal note that says which input and options the shard was made with. */
+/**
+ * Describes which input and options a shard was made with. The description is saved in a note in
+ * the journal (the record of earlier runs), so that a later run can tell what it may reuse.
+ */
 import { attempt } from "../../basics/files.ts";
 import { shortHash } from "../../basics/hash.ts";
 import { versionOf } from "../../basics/version.ts";
@@ -7,19 +10,39 @@ import type { Target } from "../../plan/targets.ts";
 import type { Source } from "../../sources/source.ts";
 import type { InputIdentity, InputMarks, InputRelation } from "./inputs.ts";
 
-/** A note of the first release with shards has only `input`, `options`, `stamps` and `decoders`. */
+/**
+ * The input and options that a shard was made with. The first release that supported shards saved
+ * only `input`, `options`, `stamps` and `decoders`, so the other fields may be missing.
+ */
 export interface ShardOrigin extends InputMarks {
-  /** Hash of the picture options, the renderer's version and the limits. */
+  /**
+   * Hash of the picture options, the renderer's version and the limits in `RowLimits`, such as
+   * `maxPixels`.
+   */
   options: string;
-  /** Hash of everything that decides a picture's bytes, which leaves out the limits. */
+  /**
+   * Hash of everything that decides a picture's bytes. Unlike `options`, it leaves out limits such
+   * as `maxPixels`.
+   */
   pictures?: string;
-  /** Hash of the recipe, without the renderer's version. */
+  /**
+   * Hash of the recipe (size, format and other picture options), without the renderer's version.
+   */
   recipe?: string;
-  /** Hash of `--min-rating`, `--since`, `--until` and the rows' sidecars, if one of the three is set. */
+  /**
+   * Hash of `--min-rating`, `--since`, `--until` and the versions of the sources' XMP sidecars. It
+   * is missing if none of the three flags is set.
+   */
   selection?: string;
-  /** Hash of the sizes and times of the source files. It is missing if one could not be trusted. */
+  /**
+   * Hash of the sizes and modification times of the source files. It is missing if any file's time
+   * could not be trusted, as when the file is very new.
+   */
   stamps?: string;
-  /** Hash of the URLs' signatures and headers. It is too short to help in guessing a password. */
+  /**
+   * Hash of the URLs' signatures and request headers. The hash is cut short on purpose, so that it
+   * cannot help anyone to guess a password.
+   */
   access?: string;
   /** The names and versions of the decoders that read the sources. */
   decoders: string[];
@@ -38,7 +61,7 @@ export interface RowLimits {
   takeOptedOut: boolean;
 }
 
-/** The first release with shards came with this version of sharp. */
+/** The version of sharp that came with the first release of thumbs that supported shards. */
 const FIRST_SHARP = "0.35.6";
 
 const hashOf = (value: unknown): string => shortHash(JSON.stringify(value));
@@ -95,9 +118,10 @@ export class Origins {
   }
 
   /**
-   * Tests whether a note of the first release was made with one of these recipe keys. That release
-   * hashed the key together with the limits, so each key is tried with every mix of this run's
-   * limits and that release's defaults.
+   * Whether a shard from the first release with shards was made with one of `keys`. Each key is a
+   * hash of a recipe and a renderer's version. That release saved only one hash of the key and the
+   * limits together. So each key is tried with every combination of this run's limits and that
+   * release's default limits.
    */
   private wasMadeWith(keys: string[], earlier: ShardOrigin): boolean {
     const { minSize, maxPixels, maxBytes, video, takeOptedOut } = this.limits;
@@ -119,7 +143,8 @@ export class Origins {
 }
 
 function sidecarVersion(source: Source): string[] {
-  // If this throws, the row will meet the same error when it is worked on, and report it.
+  // An error in reading the sidecar is ignored here. The row meets the same error when it is
+  // processed, and reports it then.
   const sidecar = attempt(() => source.companion?.("xmp"));
   return sidecar ? [sidecar.version] : [];
 }

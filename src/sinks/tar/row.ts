@@ -15,8 +15,8 @@ import { keyOf, type RowOutcome, type ShardLine } from "./table.ts";
 import type { Reuse } from "./trust.ts";
 
 /**
- * These errors may have nothing to do with the source's content, so the next run tries the row
- * again.
+ * A row that failed with one of these codes is tried again by the next run, because these errors
+ * may have nothing to do with the source's content.
  */
 const RETRYABLE_CODES: ErrorCode[] = [
   "TIMEOUT",
@@ -30,8 +30,8 @@ const NOT_YET_KNOWN = { width: 0, height: 0, bytes: 0, original_width: 0, origin
 export interface Sample {
   outcome: RowOutcome;
   /**
-   * The picture's temporary file. If it is missing, the picture is copied from the shard's stored
-   * tar.
+   * The path of the picture's temporary file. If it is undefined, the picture is copied from the
+   * tar that an earlier run wrote for this shard.
    */
   path?: string;
   /** Set only if the picture was rendered in this run. */
@@ -42,7 +42,10 @@ export interface Sample {
   error?: Failure;
 }
 
-/** The settings that all the rows of a shard share. `take` tells the shard that a row has ended. */
+/**
+ * The settings that all the rows of a shard share. A row calls `take` to tell the shard that it has
+ * finished.
+ */
 export interface RowContext {
   recipe: Recipe;
   scratch: string;
@@ -54,7 +57,7 @@ export interface RowContext {
 export class ShardRow implements Slot {
   held?: StoredRow;
   reuse?: Reuse;
-  /** For a folder input: the text of the .txt file that has the picture's name. */
+  /** For a folder input: the text of the .txt file that is named after the picture. */
   caption?: string;
   sample?: Sample;
   /**
@@ -119,7 +122,10 @@ export class ShardRow implements Slot {
     };
   }
 
-  /** A dry run renders nothing, so it has to read the header to tell what a filter leaves out. */
+  /**
+   * Whether this is a dry run that must read the source's header. A dry run renders nothing, so the
+   * header is its only way to tell whether a filter such as `--min-rating` leaves the photo out.
+   */
   private get readsHeaderToPlan(): boolean {
     return Boolean(this.context.dryRun && this.context.select && this.source.location);
   }
@@ -128,8 +134,9 @@ export class ShardRow implements Slot {
     const { sha256, original_bytes: bytes = 0 } = line;
     const stamp: Stamp | undefined = sha256 ? { bytes, mtime: -1, sha256 } : undefined;
     if (line.status === "done") return { kind: "fresh", stamp };
-    // If the row that this one duplicated has gone, the pipeline runs this row again. The stored
-    // error is forgotten so that it is then rendered.
+    // This row was skipped last time as a duplicate of another row. If that other row has gone, the
+    // pipeline runs this row a second time. Forget the stored error now, so that the second attempt
+    // renders the picture.
     if (line.error_code === "DUPLICATE") this.held = this.reuse = undefined;
     return { kind: "failed", error: { code: line.error_code, message: line.error_message }, stamp };
   }

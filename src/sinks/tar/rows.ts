@@ -32,8 +32,8 @@ export class ShardCutter {
   }
 
   /**
-   * Whether this machine makes a shard. Machines take shards in turn, so none has to know the
-   * total.
+   * Whether this machine makes the shard with this number. Shards are dealt out to the machines in
+   * turn, so no machine has to know the total number of shards.
    */
   isOurs(shard: number): boolean {
     return shard % this.share.count === this.share.index - 1;

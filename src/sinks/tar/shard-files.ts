@@ -1,6 +1,6 @@
 /**
- * Reads and writes one stored shard: its .tar, its .jsonl table, and the journal note that
- * describes both.
+ * Reads and writes one stored shard: its .tar, its .jsonl table, and the note that describes both
+ * files in the journal (the record of earlier runs).
  */
 import { randomUUID } from "node:crypto";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
@@ -18,7 +18,8 @@ import type { ShardOrigin } from "./origin.ts";
 import { ShardTable } from "./table.ts";
 
 /**
- * A shard's two files, in the order in which they are written, so that a tar never lacks its table.
+ * The extensions of a shard's two files, in the order in which they are written. The .jsonl table
+ * comes first, so that a tar never lacks its table.
  */
 const PARTS = ["jsonl", "tar"] as const;
 type ShardPart = (typeof PARTS)[number];
@@ -96,9 +97,10 @@ export class ShardFiles {
   }
 
   /**
-   * Throws before any rendering if the shard's files may not be replaced. A file that may be a copy
-   * of the new shard, or a cut-off one, is judged later, when the new bytes are known. `tableStart`
-   * is the text that the new table will begin with.
+   * Throws if the shard's stored files may not be replaced, so that no rendering is wasted. Two
+   * kinds of file pass for now and are checked once the new bytes are known: a file that may be a
+   * copy of the new shard, and a file that may be a truncated shard. `tableStart` is the text that
+   * the new table will begin with.
    */
   async checkReplaceable(tableStart: string): Promise<void> {
     const [latest] = this.versions;
@@ -134,7 +136,8 @@ export class ShardFiles {
   }
 
   /**
-   * Returns which of the two files differ from the stored ones. Throws if one may not be replaced.
+   * Returns which of the two packed files differ from the stored files, and so must be written.
+   * Throws if a stored file may not be replaced.
    */
   async partsToPut(packed: PackedShard): Promise<ShardPart[]> {
     const parts: ShardPart[] = [];
@@ -154,8 +157,8 @@ export class ShardFiles {
           : this.asStored(part, hash);
       };
       const version = { ...origin, jsonl: written("jsonl"), tar: written("tar") };
-      // The journal is written first, so that after a kill the next run still knows both files as
-      // its own.
+      // The journal is written before the files. If this run is killed in between, the next run
+      // still recognises both files as written by thumbs.
       this.record(version);
       await this.store.journal.flush();
       for (const part of moving)

@@ -1,6 +1,6 @@
 /**
- * Builds one shard. Its rows finish in any order, and are packed in the list's order when the last
- * one ends.
+ * Builds one shard. Its rows may finish in any order. When the last row finishes, they are all
+ * packed in the order of the input.
  */
 import { readFileSync } from "node:fs";
 import { remembered } from "../../basics/collections.ts";
@@ -38,8 +38,8 @@ export interface DataSet {
   extension: string;
   isFolder: boolean;
   /**
-   * True if the class numbers have changed. All shards must then be replaced together, or they
-   * would disagree.
+   * True if the numbers of the class labels have changed since the last run. All shards must then
+   * be replaced together, or one number would mean different classes in different shards.
    */
   hasNewClasses: boolean;
   labels: Labels;
@@ -73,8 +73,9 @@ export class Shard {
   }
 
   /**
-   * Reads the stored shard and matches its lines to the rows. Returns a failure if the shard's
-   * files may not be replaced, and throws if they belong to another input.
+   * Reads the shard that an earlier run stored, and matches the lines of its table to this run's
+   * rows. Returns a failure if the stored files may not be replaced. Throws if they belong to
+   * another input.
    */
   async open(): Promise<Failure | undefined> {
     const { files, rows } = this;
@@ -103,8 +104,8 @@ export class Shard {
   }
 
   /**
-   * Returns a slot for the pipeline that renders nothing and reports `failure` for every row of the
-   * shard.
+   * Returns a single work item (a `Slot`) that the pipeline runs in place of all the shard's rows.
+   * It renders nothing, and reports `failure` for every row.
    */
   refusing(failure: Failure): Slot {
     const [{ source, row }] = this.rows;
@@ -117,8 +118,8 @@ export class Shard {
   }
 
   /**
-   * Returns the results for a shard that will not be written: each row has `failure`, or else is
-   * cancelled.
+   * Returns the results for a shard that will not be written. Each row fails with `failure` if that
+   * is given, and is reported as cancelled otherwise.
    */
   abandon(failure?: Failure): FileResult[] {
     return this.rows
@@ -129,9 +130,10 @@ export class Shard {
   }
 
   /**
-   * Stops the run before any work if it would overwrite the samples of another input. A list that
-   * has rows in common with the stored shards may only have been renamed, so it is refused at the
-   * end, and only if pictures would be lost.
+   * Throws before any work is done if this shard would overwrite the samples of another input.
+   * There is one exception: a list that has rows in common with the stored shards may be the old
+   * list under a new name. Its error is saved in `moves.otherList`, and is thrown at the end of the
+   * run only if pictures would be lost.
    */
   private refuseOtherInput(hasRowsInCommon: boolean): void {
     const { earlier, set } = this;

@@ -1,6 +1,6 @@
 /**
- * The sink for `--tar`, which packs rows into WebDataset shards. A row is reported once its shard
- * is written.
+ * The output for `--tar`, which packs the input's rows into WebDataset shards. A row's result is
+ * reported only after its shard has been written.
  */
 import { EventEmitter, once } from "node:events";
 import { Digests } from "../../basics/digests.ts";
@@ -27,7 +27,8 @@ import { recordedShards, ShardFiles } from "./shard-files.ts";
 import { keyOf } from "./table.ts";
 
 /**
- * To limit memory, unfinished shards may hold this many rows in all. Two shards are always allowed.
+ * The most rows that all unfinished shards may hold together, which limits memory. Two shards may
+ * always be open, however many rows they have.
  */
 const MAX_ROWS_IN_HAND = 20_000;
 
@@ -157,8 +158,8 @@ export async function tarSink(
 }
 
 /**
- * Returns the one size and format of all samples. Loaders expect a single extension, so `auto`
- * means JPEG.
+ * Returns the single size and format that all samples get, and throws if the options ask for more
+ * than one. Data loaders expect one file extension, so the format `auto` means JPEG.
  */
 function onlyTarget(presets: OutputOptions[]): Target {
   const targets = planner(presets, rendererVersion(), (path) => path)({ name: "sample.jpg" });

@@ -1,13 +1,13 @@
 /**
- * The .jsonl table beside a shard, which has a line of JSON for each row. A sample's .json member
- * repeats its line.
+ * The .jsonl table beside a shard, which has a line of JSON for each row. The same line is also
+ * stored inside the tar, as the sample's .json file.
  */
 import type { ErrorCode } from "../../basics/errors.ts";
 import { type Columns, setColumn } from "../../sources/list/row.ts";
 import { withoutSecrets } from "../../sources/web/secrets.ts";
 
 /**
- * The result of a row. The fields have the names that the img2dataset tool uses, where it has one.
+ * The result of a row. Where the img2dataset tool has a matching field, the same name is used here.
  */
 export type RowOutcome = { original_bytes?: number; sha256?: string } & (
   | {
@@ -35,13 +35,17 @@ export type ShardLine = RowLabels & RowOutcome;
 
 const KEY_DIGITS = 9;
 
-/** The fields of every kind of outcome, for code that copies them without asking which it has. */
+/**
+ * Every field that any kind of `RowOutcome` can have, all optional. It lets code copy the fields
+ * without checking `status` first.
+ */
 type AnyOutcome = Partial<Record<KeysOfUnion<RowOutcome>, unknown>>;
 type KeysOfUnion<Union> = Union extends unknown ? keyof Union : never;
 
 /**
- * Returns a row's line: our own fields in a fixed order, and then the table's other columns. A rerun
- * calls this for every row, and one object literal is several times quicker than a list of entries.
+ * Returns a row's line of JSON: our own fields in a fixed order, and then the other columns of the
+ * input table. The fields are written out as one object literal, because that is several times
+ * faster than a list of entries, and even a rerun calls this for every row.
  */
 export function toLine(labels: RowLabels, outcome: AnyOutcome, columns: Columns): string {
   const line = {
@@ -86,8 +90,8 @@ export class ShardTable {
   constructor(readonly texts: string[]) {
     this.lines = texts.map((text) => JSON.parse(text));
     for (const line of this.lines) {
-      // An earlier release may have stored a URL with a secret that is now removed. The URL is
-      // cleaned again so that it matches.
+      // An earlier release may have stored a URL with a secret that this release strips from URLs.
+      // Strip it from the stored URL too, so that the line still matches its source's id.
       if (line.url?.includes("?")) line.source = withoutSecrets(line.source);
       if (this.bySource.get(line.source)?.status !== "done") this.bySource.set(line.source, line);
     }

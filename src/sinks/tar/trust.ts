@@ -1,15 +1,23 @@
-/** Decides how much of a stored shard's work on a row can be reused. */
+/**
+ * Decides whether a row can reuse the picture or the error that an earlier run stored in a shard.
+ */
 import { CURRENT_DECODERS } from "../../plan/input-formats.ts";
 import type { Source } from "../../sources/source.ts";
 import type { Origins, ShardOrigin } from "./origin.ts";
 import type { ShardLine } from "./table.ts";
 
 export interface Reuse {
-  /** If the source has the same bytes, this run would give the stored picture or error again. */
+  /**
+   * True if this run would produce the stored picture or error again, provided that the source has
+   * not changed.
+   */
   isCurrent: boolean;
   /** The source has not changed. A URL is assumed to be unchanged, which saves a request. */
   isUnchanged: boolean;
-  /** The stored picture has the right size and format, so the row keeps it if it fails now. */
+  /**
+   * True if the stored picture has the right size and format. If the row fails in this run, it then
+   * keeps the stored picture.
+   */
   isUsable: boolean;
   /** The picture has not yet been tested against this run's `--min-rating`, `--since` and `--until`. */
   needsSelecting: boolean;
@@ -18,8 +26,8 @@ export interface Reuse {
 export type ReuseJudge = (line: ShardLine, source: Source) => Reuse;
 
 /**
- * Compares a stored shard's options with this run's once, and returns a function that judges each
- * of its rows.
+ * Returns a function that says what each row of a stored shard can reuse. The shard's options are
+ * compared with this run's options only once, here.
  */
 export function reuseJudge(
   earlier: ShardOrigin,
@@ -37,7 +45,8 @@ export function reuseJudge(
   const outdated = new Set(earlier.outdated);
   const relation = origins.relationTo(earlier);
   /**
-   * A stored error with one of these codes is retried if the setting that caused it has changed.
+   * For each of these error codes: whether the setting that caused the error has changed. If so, a
+   * row that is stored with that error is tried again.
    */
   const mayHavePassed: Record<string, boolean> = {
     HTTP_STATUS: earlier.access !== now.access,
@@ -54,7 +63,8 @@ export function reuseJudge(
     }
     const isLargeEnough =
       hasSameLimits || Math.min(line.original_width, line.original_height) >= minSize;
-    // A URL names the same picture in every input, but a relative path does not.
+    // A URL names the same picture in every input. A relative path does not, so a path must also
+    // come from the same input.
     const isSameSource = line.url !== undefined || relation.of(line.source) !== "other";
     return {
       isCurrent: isLargeEnough && isOfThisRenderer && !outdated.has(line.key),

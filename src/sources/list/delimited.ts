@@ -1,6 +1,6 @@
 /**
- * Reads CSV and TSV tables. It finds the header and the delimiter, and lets a malformed row fail
- * alone.
+ * Reads CSV and TSV tables, and detects their header and delimiter. A malformed row is reported as
+ * a problem, and the other rows are still read.
  */
 
 import { isUtf8 } from "node:buffer";
@@ -58,14 +58,15 @@ export async function delimitedRows(
   const headers = possibleHeaders(head);
   const header = headers.find(isHeader) ?? headers[0];
   checkColumns(header?.cells.filter(Boolean) ?? [], wanted);
-  // Excel obeys a first line such as "sep=;", and does not show it as a row.
+  // Excel reads a first line such as "sep=;" as a setting and does not show it. That line is not
+  // counted here either, so that row numbers match Excel's.
   const hiddenLines = /^\ufeff?sep=.\r?\n/.test(head.toString("utf8", 0, 16)) ? 1 : 0;
   return rowsOf(all, { ...header, number: header.number - hiddenLines }, wanted);
 }
 
 /**
- * Splits each of the first lines by each delimiter, and returns these candidates with the most
- * cells first.
+ * Returns the candidates for the header: each of the first lines, split by each possible delimiter.
+ * The candidates with the most cells come first.
  */
 function possibleHeaders(head: Buffer): HeaderLine[] {
   const headers: HeaderLine[] = [];
@@ -143,9 +144,9 @@ async function* recordsOf(blocks: ByteBlocks, header: HeaderLine): AsyncGenerato
 }
 
 /**
- * Parses a block of whole lines. A last row with an open quote is left out, since the next block
- * may close it. If a row parses only with the other escape character, `style` switches to that one
- * for the rows that follow.
+ * Parses a block of whole lines. If the last row has an unclosed quote, that row is left out, since
+ * the next block may close the quote. If a row parses only with the other escape character,
+ * `style.escape` switches to that character for the rows that follow.
  */
 function parseBlock(
   block: Buffer,
@@ -158,8 +159,8 @@ function parseBlock(
   const take = (end: number, cells?: string[]): void => {
     const bytes = block.subarray(done, end);
     done = end;
-    // TSV often has no quoting at all. If a "quoted" cell spans lines that are each a complete row,
-    // they are taken as rows.
+    // TSV often has no quoting at all, so a quote may be plain text. If a "quoted" cell spans
+    // several lines and each line has the right number of cells, treat each line as its own row.
     const maySpanRows = dialect.delimiter === "\t" && cells?.some((cell) => /\n.*\t/.test(cell));
     const lines = maySpanRows ? [...linesIn(bytes)] : [];
     const split = lines.map((line) => ({ bytes: line, cells: tabCells(line.toString()) }));
@@ -206,8 +207,8 @@ function parseBlock(
 }
 
 /**
- * Parses a row that escapes quotes with backslashes and has other backslashes too. csv-parse would
- * drop those, but PHP writes them as ordinary text.
+ * Parses a row that escapes quotes with backslashes and has other backslashes too. Those other
+ * backslashes are kept, because PHP writes them as ordinary text. csv-parse would drop them.
  */
 function backslashCells(row: string, dialect: Options): string[] | undefined {
   const doubled = (quoted: string): string =>

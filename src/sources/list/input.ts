@@ -1,5 +1,6 @@
 /**
- * Turns the rows of a list or a table into sources. Each is passed on as soon as it has been read.
+ * Turns the rows of a list or a table into sources. Each source is yielded as soon as its row has
+ * been read.
  */
 import { isAbsolute, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -28,8 +29,8 @@ export interface ListInputOptions extends ListOptions, DownloadOptions, ObjectOp
    */
   needsNeighbours: boolean;
   /**
-   * Whether a repeated path or URL becomes a source again. If so, no memory is spent on finding
-   * repeats.
+   * Whether a path or URL that is listed several times yields a source each time. If so, no memory
+   * is spent on finding repeats.
    */
   keepsRepeats: boolean;
   /**
@@ -37,7 +38,10 @@ export interface ListInputOptions extends ListOptions, DownloadOptions, ObjectOp
    * folder.
    */
   keepsAbsolutePaths: boolean;
-  /** Whether to remember the files that a filter leaves out, so that no output replaces one. */
+  /**
+   * Whether to remember the files that a filter leaves out, so that no output can overwrite one of
+   * those files.
+   */
   protectsLeftOut: boolean;
 }
 
@@ -61,8 +65,8 @@ export async function listInput(
   let web: Awaited<ReturnType<typeof loadWeb>> | undefined;
 
   async function toSource(location: string): Promise<Source> {
-    // `//host/a.jpg?token=…` is not treated as a path. It is a URL without a scheme, and its query
-    // must not be shown.
+    // `//host/a.jpg?token=…` is a URL without a scheme. It is not treated as a path, because
+    // results would then show its query, which may hold a secret.
     if (!isUrl(location) && !/^\/\/[^/?]+\/.*\?/.test(location)) {
       const asWritten = options.keepsAbsolutePaths &&
         isAbsolute(location) && { id: toPosix(resolve(location)) };
@@ -88,8 +92,9 @@ export async function listInput(
   }
 
   /**
-   * Whether to skip a file that is not a picture, as `find` may list. A table's row is always
-   * tried, unless it names a video.
+   * Whether to skip a listed file because the run does not accept its kind. A list from `find`
+   * often has such files. A row of a table is skipped only if it names a video, and is always tried
+   * otherwise.
    */
   const isOtherFile = ({ name }: Source, path: string, columns?: Columns): boolean =>
     (!columns || kindByName(name) === "video") && isPassedOver(name, path, options.kinds);
@@ -125,8 +130,8 @@ export async function listInput(
       }
       const first = firstRows?.get(source.id);
       if (first !== undefined) {
-        // A repeated row of a table is reported, because its other cells may differ from the first
-        // one's.
+        // A plain list drops a repeat silently. A table reports the repeated row, because its other
+        // cells may differ from those of the first row.
         if (columns) yield refused("DUPLICATE", `repeats ${source.id} from row ${first}`);
         continue;
       }
@@ -145,8 +150,9 @@ export async function listInput(
 }
 
 /**
- * Refuses a URL with a tab or a line break in it. The URL parser would drop that character and join
- * two cells.
+ * Whether a cell can be a path or a URL. It cannot if it is too long, or if it is a URL with a tab
+ * or a line break inside. The URL parser would drop such a character, and so join two cells into
+ * one URL.
  */
 const mayBeLocation = (text: string): boolean =>
   text.length <= MAX_LOCATION_LENGTH && !(isUrl(text) && /[\t\r\n]/.test(text.trim()));

@@ -51,8 +51,8 @@ export async function folderRows(
  */
 function partsIn(root: string, prefix = ""): string[] {
   return readdirSync(join(root, prefix)).flatMap((name) => {
-    // Bookkeeping files start with a dot or an underscore: _SUCCESS, _metadata, _temporary/ and
-    // .part-0.crc.
+    // Skip bookkeeping files, which start with a dot or an underscore: _SUCCESS, _metadata,
+    // _temporary/ and .part-0.crc.
     if (/^(\.|_[^=]*$)/.test(name)) return [];
     const part = prefix + name;
     const stats = statSync(join(root, part), { throwIfNoEntry: false });

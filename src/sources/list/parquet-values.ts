@@ -15,8 +15,8 @@ const EXACT_DIGITS = 15;
 const DIGITS_OF_UNIT: Record<string, number> = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 
 /**
- * Spark's INT96 timestamps are always decoded by hyparquet, so it is given a parser that keeps the
- * nanoseconds.
+ * Custom parsers for hyparquet. It always decodes Spark's INT96 timestamps itself, so it needs this
+ * parser to keep their nanoseconds.
  */
 export const PARSERS = {
   timestampFromNanoseconds: (ticks: bigint) => timestamp(ticks, DIGITS_OF_UNIT.NANOS, true),
@@ -59,7 +59,10 @@ function leafConversion(element: SchemaElement): Convert {
   return conversions[type];
 }
 
-/** Parquet stores a long decimal as bytes, in big-endian two's complement. */
+/**
+ * Converts a stored integer to a bigint. Parquet stores a long decimal as bytes, in big-endian
+ * two's complement.
+ */
 const toBigInt = (stored: unknown): bigint =>
   stored instanceof Uint8Array
     ? BigInt.asIntN(8 * stored.length, BigInt(`0x0${Buffer.from(stored).toString("hex")}`))
@@ -74,8 +77,8 @@ function decimal(unscaled: bigint, scale: number): unknown {
 }
 
 /**
- * Formats a timestamp as ISO 8601. One that is outside the range of dates, such as DuckDB's
- * infinity, stays a count.
+ * Formats a timestamp as ISO 8601. If it is outside the range of `Date`, as DuckDB's infinity is,
+ * the number of ticks is returned as a string instead.
  */
 function timestamp(ticks: bigint, digits: number, isUtc: boolean): string {
   const perSecond = 10n ** BigInt(digits);

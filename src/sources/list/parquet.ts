@@ -25,7 +25,10 @@ import {
   urlColumnOf,
 } from "./row.ts";
 
-/** A row group can hold millions of rows, so it is decoded a part at a time. */
+/**
+ * How many rows are decoded at a time. A Parquet row group can hold millions of rows, which is too
+ * many to decode at once.
+ */
 const ROWS_AT_ONCE = 10_000;
 /**
  * This many bytes are read to parse a page's header, which can be long because it holds the page's
@@ -49,7 +52,7 @@ export async function parquetRows(
 
 /**
  * Checks that the file has the wanted columns, and returns its records. The columns in `shared` are
- * added to each.
+ * added to every record.
  */
 export async function openParquet(
   path: string,

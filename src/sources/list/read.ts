@@ -38,8 +38,8 @@ const REFUSED: [start: RegExp, reason: string][] = [
   ],
 ];
 /**
- * Matches a line that has a tab, or a URL followed by a comma and words. A comma alone can be part
- * of a URL.
+ * Matches a line that seems to have several cells: it has a tab, or a URL followed by a comma and
+ * words. A comma alone is not enough, since it can be part of a URL.
  */
 const SEVERAL_CELLS = /\t|^(?=.*[\s"])https?:\/\/[^\s"]+\.[a-z]\w{1,4}"?[,;]/i;
 

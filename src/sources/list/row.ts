@@ -59,8 +59,8 @@ export function checkColumns(found: string[], wanted: ColumnNames): void {
     throw new Error(`its header is not UTF-8; ${SAVE_AS_UTF8}`);
   for (const [flag, name] of required) {
     if (name === undefined || findColumn(found, name) !== undefined) continue;
-    // A first line without a header may hold URLs. They are not shown, since they can contain
-    // secrets.
+    // If the table has no header, its first line may hold URLs. They are left out of the message,
+    // since they can contain secrets.
     const shown = found.map((one) => (one.includes("://") ? "a URL" : JSON.stringify(one)));
     if (shown.length > MAX_COLUMNS_SHOWN) shown.splice(MAX_COLUMNS_SHOWN, shown.length, "…");
     const advice = found.some((one) => /:\/\/|\.(jpe?g|png|webp)$/i.test(one))
@@ -71,8 +71,8 @@ export function checkColumns(found: string[], wanted: ColumnNames): void {
 }
 
 /**
- * Turns a table's record into a row, or returns undefined if it is empty. The caption column is
- * renamed to the letter case that was asked for.
+ * Turns a table's record into a row, or returns undefined if all its cells are blank. If the table
+ * spells the caption column differently, such as `Caption`, the row uses the spelling in `wanted`.
  */
 export function toRow(number: number, record: Columns, wanted: ColumnNames): ListRow | undefined {
   const isBlank = (value: unknown): boolean =>
@@ -92,8 +92,9 @@ export function toRow(number: number, record: Columns, wanted: ColumnNames): Lis
 }
 
 /**
- * Like `toRow`, for a row whose bytes were not all UTF-8. It fails only if the run uses one of the
- * cells concerned. The others become null, so that garbled text reaches no result or shard.
+ * Like `toRow`, for a row whose bytes were not all valid UTF-8. Each garbled cell becomes null, so
+ * that its text reaches no result or tar shard. The row fails only if the run uses one of the
+ * garbled cells.
  */
 export function toGarbledRow(
   number: number,

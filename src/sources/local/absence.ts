@@ -1,6 +1,6 @@
 /**
- * Tells a deleted source from one that the listing did not reach, so that `--prune` removes only
- * the outputs of deleted ones.
+ * Works out whether a source that is missing from a listing was deleted, or was only not reached.
+ * `--prune` removes only the outputs of deleted sources.
  */
 import { existsSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -11,7 +11,8 @@ import type { InputPath } from "./input-path.ts";
 import type { Rules } from "./rules.ts";
 
 /**
- * fast-glob can match only files that exist, so this calls its matcher, picomatch, with the same
+ * Returns a test of whether a path matches the globs, even if the file no longer exists. fast-glob
+ * can match only existing files, so this calls its matcher, picomatch, directly with the same
  * options.
  */
 function globTest(globs: string[]): (path: string) => boolean {
@@ -34,8 +35,9 @@ export function absenceTest(
   let fitsGlob: ReturnType<typeof globTest> | undefined;
 
   /**
-   * Whether a folder, or its nearest existing parent, is empty, as the mount point of an unmounted
-   * disk is.
+   * Whether a folder is empty, which may mean that it is the mount point of an unmounted disk. The
+   * argument lists the folder and then its parents. If the folder does not exist, its nearest
+   * existing parent is tested instead.
    */
   function isEmptied([folder, ...above]: string[]): boolean {
     if (folder === undefined) return false;

@@ -32,8 +32,8 @@ const undisguise = (path: string): string =>
     : path;
 
 /**
- * Returns variants of a glob that match both Unicode forms of a name, and that treat plain
- * brackets, as in "Trip (2024)", as text.
+ * Returns variants of a glob, so that it matches names in both Unicode forms (NFC and NFD). Some
+ * variants also escape plain parentheses, so that "Trip (2024)" is matched as text.
  */
 function spellings(glob: string): string[] {
   const literal = glob.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, "\\($1\\)");

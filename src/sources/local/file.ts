@@ -27,9 +27,9 @@ function namesakes(dir: string, file: string): string[] {
 }
 
 /**
- * Returns a function that makes a source from one file's path. Its output must get the same name
- * and sidecar as in a run over the whole folder, so with `needsNeighbours` each folder is listed
- * once.
+ * Returns a function that makes a source from one file's path. The source must get the same output
+ * name and sidecar as it would in a run over its whole folder, and both depend on the files beside
+ * it. So with `needsNeighbours`, each folder is listed once.
  */
 export function fileSources(
   root: string,
@@ -58,7 +58,8 @@ export function fileSources(
       const realPath = realpathSync.native(absolute);
       const dir =
         realPath === absolute ? dirname(absolute) : realpathSync.native(dirname(absolute));
-      // `root` is a real path, but the file may have been named through a link to it.
+      // `root` has its symbolic links resolved, but the user may have named the file through a link
+      // to `root`. So if the path seems to be outside `root`, use the real path of its folder.
       const located = isWithin(root, absolute) ? absolute : join(dir, file);
       const id = toPosix(relative(root, located));
       const isInside = isWithin(root, located);
@@ -79,8 +80,8 @@ export function fileSources(
 }
 
 /**
- * Whether a listed path is a folder or a kind of file that the run does not take, as `find` and `*`
- * often list. A file with no extension is tried.
+ * Whether to skip a listed path, because it is a folder or a kind of file that the run does not
+ * accept. `find` and a shell's `*` often list such paths. A file with no extension is not skipped.
  */
 export function isPassedOver(name: string, path: string, kinds: Kinds): boolean {
   const kind = kindOfFile(name, path);

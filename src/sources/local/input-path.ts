@@ -23,8 +23,9 @@ export interface InputPath {
 const WILDCARD = /[*?]|\[.*\]|[+@!]\(/;
 
 /**
- * Resolves an input argument. If it is one of several folders, its parent is the root, so that its
- * outputs go under its own name, as with `cp -r`.
+ * Resolves an input argument. If the argument is a folder and there are several inputs, the
+ * folder's parent becomes the root. Its outputs then go into a subfolder named after it, as with
+ * `cp -r`.
  */
 export function resolveInput(input: string, isOneOfSeveral = false): InputPath {
   let stats: Stats;
@@ -69,7 +70,8 @@ function asGlob(pattern: string): InputPath | undefined {
   const hasList = parts[count].includes("{") && globs[0] !== glob;
   if (!hasList && !WILDCARD.test(parts[count])) return undefined;
 
-  // A brace list can lead out of the starting folder, as {../a,/b}/*.jpg does.
+  // A brace list can lead out of the starting folder, as {../a,/b}/*.jpg does. The root is then the
+  // deepest existing folder that contains all the expanded globs.
   const start = canonicalPath(folderOf(count));
   const paths = globs.map((one) => resolve(start, one));
   const leaves = globs.some((one) => isAbsolute(one) || one.startsWith("../"));

@@ -6,8 +6,8 @@ import type { CompanionKind } from "../source.ts";
 
 const stemOf = (file: string): string => looseName(splitName(file).name);
 /**
- * A sidecar or caption is named after the whole file name (`a.cr2.xmp`) or after its base name
- * (`a.xmp`).
+ * Returns the two names that a file's sidecar or caption may be named after: the whole file name
+ * (as in `a.cr2.xmp`) and the base name (as in `a.xmp`).
  */
 const namesOf = (file: string): string[] => [file, splitName(file).name];
 
@@ -42,9 +42,9 @@ export class Neighbours {
   }
 
   /**
-   * Returns the name of a file's companion. darktable writes `a.cr2.xmp`, and Lightroom `a.xmp`.
-   * One in another letter case, such as `A.xmp`, also counts, unless a file such as `A.cr2` matches
-   * it exactly.
+   * Returns the name of a file's sidecar or caption. For `a.cr2`, darktable writes `a.cr2.xmp`, and
+   * Lightroom writes `a.xmp`. A name in another letter case, such as `A.xmp`, also counts, unless
+   * it belongs to a file with exactly that case, such as `A.cr2`.
    */
   companionName(path: string, kind: CompanionKind): string | undefined {
     if (!this.companions) return undefined;

@@ -13,8 +13,9 @@ import { Neighbours } from "./neighbours.ts";
 import type { Rules } from "./rules.ts";
 
 /**
- * The most times that one folder is entered through links that are themselves behind links. Without
- * a limit, the paths could multiply exponentially.
+ * How many times one folder may be entered through nested links, which are symbolic links inside a
+ * folder that was itself reached through a link. Without a limit, the number of paths could grow
+ * exponentially.
  */
 export const MAX_NESTED_VISITS = 8;
 
@@ -48,12 +49,13 @@ export class FolderReader {
   ) {}
 
   /**
-   * Returns the folder's entries that fast-glob should see, with each link shown as its target's
-   * type. Folders are read in parallel but reviewed in order, so that every run follows the same
-   * links.
+   * Returns the folder's entries that fast-glob should see. A symbolic link is presented as a file
+   * or a folder, whichever its target is. Folders are read in parallel, but their entries are
+   * checked in the order of the calls, so that every run follows the same links.
    */
   async read(path: string): Promise<Dirent[]> {
-    // For a glob such as `trip/*.jpg`, fast-glob starts in a subfolder that has not been seen yet.
+    // The folder may not be in `folders` yet, because for a glob such as `trip/*.jpg` fast-glob
+    // starts in the subfolder without reading its parent.
     const folder = this.folders.get(path) ?? {
       files: new Neighbours(realPathOf(join(this.root, path))),
     };
@@ -81,7 +83,8 @@ export class FolderReader {
       this.folderProblems.set(path, { code: "UNREADABLE", message });
       return [];
     }
-    // Two globs can both read this folder, so its file list starts afresh.
+    // Start with an empty file list. Two globs can both read this folder, and its files would
+    // otherwise be added twice.
     folder.files = new Neighbours(folder.files.realPath);
     this.folders.set(path, folder);
     const pause = yielder();

@@ -10,8 +10,8 @@ import type { InputPath } from "./input-path.ts";
 import type { Neighbours } from "./neighbours.ts";
 
 /**
- * Folders that operating systems and tools create, which are left out. So are names that start with
- * a dot.
+ * The names of folders that operating systems and tools create. A listing leaves them out, as it
+ * does names that start with a dot.
  */
 const CLUTTER = new Set([
   "@eaDir",
@@ -24,8 +24,8 @@ const CLUTTER = new Set([
 ]);
 
 /**
- * An Apple Photos library holds several versions of each picture, so it is left out unless it is
- * asked for.
+ * Matches the folder of an Apple Photos library. A library holds several versions of each picture,
+ * so it is left out unless an input or a glob names it.
  */
 const PHOTOS_LIBRARY = /\.photoslibrary$/i;
 
@@ -95,8 +95,8 @@ export function rulesFor(input: InputPath, options: RuleOptions): Rules {
 }
 
 /**
- * Whether a listed file is a source. If it is neither that nor a sidecar or caption, it is counted
- * as passed over.
+ * Whether a listed file should become a source. Any other file is counted as skipped for the
+ * summary, unless it is a sidecar or a caption.
  */
 export function isTaken(
   id: string,
@@ -126,7 +126,8 @@ function outputTest(output: string): (folder: string) => boolean {
   const answers = new Map<string, boolean>();
   let identity: string | undefined;
   return function isInOutput(folder: string): boolean {
-    // The output folder may not exist until the first pass of --watch has created it.
+    // The output folder may not exist until the first round of --watch has created it. So look up
+    // its identity (device and inode) on each call until it is found, and compare paths meanwhile.
     identity ??= identityOf(output);
     if (identity === undefined) return isWithin(output, folder);
     return remembered(

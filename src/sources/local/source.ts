@@ -10,7 +10,10 @@ import type { Neighbours } from "./neighbours.ts";
 
 const MAX_COMPANION_MEGABYTES = 20;
 
-/** A file on this machine. It is a class so that a million sources can share their methods. */
+/**
+ * A source that is a file on this machine. It is a class and not an object literal, so that a
+ * million sources can share one set of methods.
+ */
 export class LocalSource implements Source {
   constructor(
     readonly root: string | undefined,

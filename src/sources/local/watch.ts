@@ -8,15 +8,21 @@ import type { Input, Source } from "../source.ts";
 import type { InputPath } from "./input-path.ts";
 import type { Rules } from "./rules.ts";
 
-/** Changes within this time of the first one are handled in the same pass. */
+/**
+ * How long to wait after a change before processing the input, so that changes that come close
+ * together are handled at once.
+ */
 const GATHER_MS = 20;
-/** A file counts as written once its size has held for this long. */
+/** A file counts as completely written once its size has not changed for this long. */
 const STEADY_MS = 60;
-/** A copy can stall for a while, so a file that fails is not reported until it is this old. */
+/**
+ * A file that fails within this time of its last change is tried again later instead of reported.
+ * It may be a copy that is still in progress and has stalled.
+ */
 const MAYBE_COPYING_MS = 5000;
 /**
- * A watcher stops working if its folder is replaced, so the folder's identity is checked this
- * often.
+ * How often to check whether a watched folder was replaced by another folder. The watcher stops
+ * working when that happens, and must be restarted.
  */
 const FOLDER_CHECK_MS = 200;
 
@@ -27,7 +33,8 @@ function watcherOf({ root, file, folder }: InputPath, rules: Rules): FSWatcher {
   return watch(top, {
     ignoreInitial: true,
     ignorePermissionErrors: true,
-    // With `atomic` on, chokidar ignores every name that ends in ~ as an editor's temporary file.
+    // `atomic` is off, because with it chokidar takes every name that ends in ~ for an editor's
+    // temporary file and ignores it.
     atomic: false,
     awaitWriteFinish: { stabilityThreshold: STEADY_MS, pollInterval: STEADY_MS / 3 },
     ignored(absolute, stats) {
@@ -41,8 +48,9 @@ function watcherOf({ root, file, folder }: InputPath, rules: Rules): FSWatcher {
 }
 
 /**
- * Yields a pass at once, and another after each change. All the changes during one pass are handled
- * by the next.
+ * Yields a function that lists the input: once at the start, and again after each change. The
+ * caller processes the listed files, which is called a pass. All the changes made during one pass
+ * are handled together by the next pass.
  */
 export async function* watchPasses(
   inputs: InputPath[],
@@ -71,8 +79,8 @@ export async function* watchPasses(
         }, GATHER_MS);
       })
       .on("error", (error) => {
-        // Unreadable files are reported by the listing. Only running out of watches is fatal,
-        // because changes would then be missed.
+        // Ignore most errors, since the listing reports unreadable files. Only reaching the
+        // system's limit on watched or open files is fatal, because changes would then be missed.
         if (!["ENOSPC", "EMFILE"].includes(systemCode(error) ?? "")) return;
         failure = error;
         makeDue();
@@ -105,8 +113,8 @@ export async function* watchPasses(
 
   const postpones = ({ location }: Source): boolean => {
     const changed = location && tryStat(location)?.ctimeMs;
-    // A local file that was deleted since the listing is not reported, since the next pass drops
-    // it.
+    // Do not report the failure of a local file that was deleted after it was listed. The next pass
+    // will not list the file.
     if (!changed) return location !== undefined;
     if (Math.abs(Date.now() - changed) > MAYBE_COPYING_MS) return false;
     clearTimeout(retry);

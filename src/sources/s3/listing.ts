@@ -22,16 +22,16 @@ import { type Family, type ObjectOptions, ObjectSource } from "./source.ts";
 
 const CLIP_HEAD_BYTES = 1024;
 /**
- * Matches a key with a `.` or `..` part or a NUL. S3 allows those, but an output named so could
- * leave its folder.
+ * Matches a key that has a `.` or `..` part or a NUL. S3 allows such keys, but an output named
+ * after one could end up outside the output folder.
  */
 const NOT_A_PATH = /(^|\/)\.\.?\/|\0/;
 
 const lastPart = (key: string): string => key.slice(key.lastIndexOf("/") + 1);
 const parentOf = (key: string): string => key.slice(0, key.lastIndexOf("/") + 1);
 /**
- * Returns a key up to the first dot of its file name. `a.jpg`, `a.cr2` and `a.xmp` share it, and
- * are adjacent in a listing.
+ * Returns a key up to and including the first dot of its file name. `a.jpg`, `a.cr2` and `a.xmp`
+ * all have the prefix `a.`, so they are adjacent in a listing.
  */
 const familyPrefix = (key: string): string => parentOf(key) + lastPart(key).replace(/\..*/s, ".");
 
@@ -106,8 +106,9 @@ export async function listBucket(
   const notes: string[] = [];
   let hasEnded = false;
   /**
-   * Yields the sources. Objects that share a name are held back until all have been listed, which
-   * may take the next page.
+   * Yields the sources. Objects with the same `familyPrefix`, such as a picture and its sidecar,
+   * are held back until all of them have been listed. That may mean waiting for the next page of
+   * the listing.
    */
   async function* sources(): AsyncGenerator<Source> {
     const open = new Map<string, BucketObject[]>();

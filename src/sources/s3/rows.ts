@@ -13,8 +13,8 @@ import { withoutSecrets } from "../web/secrets.ts";
 import { acquireObject, type ObjectOptions } from "./source.ts";
 
 /**
- * At most this many listed objects are cached, which limits memory when the rows lie in a huge
- * prefix.
+ * The most objects that `lookUp` caches from bucket listings. This limits memory when the rows
+ * point into a prefix with a huge number of objects.
  */
 const MAX_LISTED = 1e6;
 /** Matches the errors that every row would get, such as wrong credentials. */
@@ -26,8 +26,8 @@ export interface ObjectRows {
 }
 
 /**
- * Turns a key into a safe relative path. If that changes the key, a hash is added to keep it
- * distinct.
+ * Turns a bucket's name and a key into a safe relative path. If any part had to be changed, a hash
+ * of the key is added, so that two keys cannot get the same path.
  */
 function nameFor(bucket: string, key: string): string {
   const parts = [bucket, ...key.split("/")];
@@ -47,8 +47,9 @@ export async function objectRows(
     remembered(buckets, name, () => new Bucket(service, name, signal));
   const first = parseBucketUrl(firstUrl);
   try {
-    // The first row is tried now, so that wrong credentials stop the run. Anonymous users can often
-    // read but not list.
+    // Make one request for the first row now, so that wrong credentials stop the run at once.
+    // Without credentials the request is a HEAD, because anonymous users can often read objects but
+    // not list them.
     if (first && service.isAnonymous) await bucketNamed(first.bucket).head(first.key);
     else if (first) await bucketNamed(first.bucket).list(first.key, "/").next();
   } catch (error) {
@@ -60,15 +61,16 @@ export async function objectRows(
 
   /**
    * Finds an object's size and ETag in a listing of its prefix, which is far cheaper than a HEAD
-   * for each row. Every miss fetches one more page.
+   * request for each row. If the object is not in the pages listed so far, one more page is
+   * fetched. Returns undefined if the object is still not found.
    */
   async function lookUp(bucket: Bucket, key: string): Promise<BucketObject | undefined> {
     const path = `${bucket.name}/${key}`;
     if (!listed.has(path) && listed.size < MAX_LISTED) {
       const folder = key.slice(0, key.lastIndexOf("/") + 1);
       const pages = remembered(folders, `${bucket.name}/${folder}`, () => bucket.list(folder, "/"));
-      // The user may be allowed to read objects but not to list them. The caller then falls back on
-      // a HEAD.
+      // A failed listing is ignored, since the user may be allowed to read objects but not to list
+      // them. The caller then falls back on a HEAD request.
       const page = await pages.next().catch(() => {});
       for (const one of page?.value?.objects ?? []) listed.set(`${bucket.name}/${one.key}`, one);
     }

@@ -25,7 +25,10 @@ export interface ObjectOptions {
   dryRun: boolean;
   dedupe: boolean;
   queue?: string;
-  /** The sink needs each source as a whole file on this machine, and not as ranges of an object. */
+  /**
+   * Whether the run needs each source as a whole file on this machine, as it does to write tar
+   * shards. If so, an object is always downloaded, and never read by ranges.
+   */
   needsLocalFile: boolean;
 }
 
@@ -41,7 +44,10 @@ export interface Family {
   neighbours: Neighbours;
 }
 
-/** This is a class because a listing can have a million sources, and shared methods save memory. */
+/**
+ * One object of a bucket listing, as a source. This is a class because a listing can have a million
+ * sources, and shared methods save memory.
+ */
 export class ObjectSource implements Source {
   readonly name: string;
 
@@ -107,8 +113,9 @@ export async function acquireObject(
 ): Promise<Acquired | "unchanged"> {
   const { key, bytes, etag, mtime } = object;
   if (known?.bytes === bytes && known.validators?.etag === etag) return "unchanged";
-  // A stamp's inode tells apart two files of the same size and time. A hash of the ETag does that
-  // for objects.
+  // The stamp is what a later run compares to see whether a source has changed. For a local file it
+  // includes the inode, which tells apart two files of the same size and time. An object has no
+  // inode, so a hash of its ETag is used instead.
   const inode = Number.parseInt(shortHash(etag).slice(0, 12), 16);
   const validators = { etag, lastModified: new Date(mtime).toUTCString() };
   const stamp = { bytes, mtime, inode, validators };
@@ -116,7 +123,8 @@ export async function acquireObject(
   const { presets, dryRun, dedupe, queue, needsLocalFile } = options;
   const url = `s3://${bucket.name}/${key}`;
   const format = formatByName(key) ?? possibleFormatByName(key);
-  // --dedupe hashes every byte, and a queue's workers have no credentials.
+  // --dedupe needs a local file because it hashes every byte. A queue needs one because its workers
+  // have no credentials for the bucket.
   const needsFile = needsLocalFile || dedupe || queue;
   if (dryRun && needsFile) return { path: url, stamp: { bytes: 0, mtime: -1 }, release() {} };
   const isReadInParts =

@@ -6,7 +6,8 @@ import { HttpError } from "./failures.ts";
 import { type Fetcher, type Reply, ROBOT_NAME } from "./fetcher.ts";
 import { isAllowedHost } from "./guard.ts";
 
-// The package's types describe a default export that it does not have.
+// robots-parser is loaded with `require`, because its types describe a default export that it does
+// not have.
 const parseRobots: typeof robotsParser.default = createRequire(import.meta.url)("robots-parser");
 type Robots = ReturnType<typeof parseRobots>;
 

@@ -28,7 +28,10 @@ export interface CrawlOptions extends DownloadOptions {
   allowHost?: string[];
   depth: number;
   maxPages: number;
-  /** The folder of `--save-pages`. Its `save` throws rather than replace a file that was edited. */
+  /**
+   * Writes pages to the `--save-pages` folder. `save` throws instead of replacing a file that the
+   * user has edited.
+   */
   savedPages?: { save(path: string, html: Uint8Array): Promise<void> };
 }
 
@@ -55,7 +58,10 @@ class Crawl {
   private readonly bounds: CrawlBounds;
   private readonly seenPages = new Set<string>();
   private readonly seenImages = new Set<string>();
-  /** Failures to save a page, until the visit that met them ends. */
+  /**
+   * Pages that could not be saved, as failed sources. They wait here until `visit` adds them to its
+   * result.
+   */
   private readonly unsaved: Source[] = [];
   private nextLevel: Link[] = [];
 
@@ -78,7 +84,8 @@ class Crawl {
       // Load the HTML parser while the first page downloads, to save start-up time.
       setTimeout(() => import("./html.ts"), 5);
       let { sources, refresh } = await this.visit({ url, mayBePrivate: true });
-      // If the first page forwards to another with a <meta> refresh, that one also has depth 0.
+      // If the first page forwards to another with a <meta> refresh, that page is visited now, so
+      // that it also counts as depth 0.
       for (let hops = 0; refresh && hops < MAX_REDIRECTS; hops++) {
         this.nextLevel = this.nextLevel.filter((link) => link !== refresh);
         const next = await this.visitOrFail(refresh);
@@ -190,7 +197,10 @@ class Crawl {
     return scanPage({ url, bytes, contentType }, reply.checkTime);
   }
 
-  /** A page that cannot be saved is reported as failed, and its pictures and links are still used. */
+  /**
+   * Saves a page if `--save-pages` is set. A page that cannot be saved is reported as failed, but
+   * its pictures and links are still used.
+   */
   private async save(url: URL, html: Buffer): Promise<void> {
     const { savedPages } = this.options;
     if (!savedPages) return;

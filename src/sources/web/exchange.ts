@@ -9,7 +9,8 @@ export interface Head {
 
 /**
  * Receives one HTTP response from undici, and passes each chunk of the body straight to a callback.
- * undici's `request()` adds a stream and an abort signal, which cost a small download a third more CPU.
+ * This is used instead of undici's `request()`, whose stream and abort signal make a small download
+ * take a third more CPU time.
  */
 export class Exchange implements Dispatcher.DispatchHandler {
   readonly head: Promise<Head>;
@@ -27,7 +28,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
       this.onHead = resolve;
       this.onFailure = reject;
     });
-    // The request may be aborted before anyone awaits `head`, which would be an unhandled rejection.
+    // The request may be aborted before anyone awaits `head`. This empty handler keeps that from
+    // being an unhandled rejection.
     this.head.catch(() => {});
   }
 

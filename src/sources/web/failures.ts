@@ -12,7 +12,8 @@ export class HttpError extends ThumbsError {
 
   constructor(readonly status: number) {
     super("HTTP_STATUS", `the server answered ${status} ${STATUS_CODES[status] ?? ""}`.trim());
-    // A 407 comes from the proxy, so the URL itself may well be fine.
+    // These statuses are worth a retry. 407 is among them because it comes from the proxy, so the
+    // URL itself may well be fine.
     this.transient = status >= 500 || [407, 408, 425, 429].includes(status);
   }
 }
@@ -20,7 +21,10 @@ export class HttpError extends ThumbsError {
 export const isTransient = (error: unknown): boolean =>
   (error as { transient?: boolean } | undefined)?.transient === true;
 
-/** A retry cannot mend these: an unknown host, a bad certificate, or invalid HTTP or compressed data. */
+/**
+ * Matches the codes of errors that a retry cannot fix: an unknown host, a bad certificate, or
+ * invalid HTTP or compressed data.
+ */
 const PERMANENT_CODES =
   /^(ENOTFOUND|HPE_|Z_|ERR__ERROR|ERR_SSL|UND_ERR_HEADERS_OVERFLOW)|CERT|UNABLE_TO_/;
 /** These codes mean that the response was cut short. zlib reports that as Z_BUF_ERROR. */

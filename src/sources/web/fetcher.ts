@@ -91,7 +91,10 @@ export class Fetcher {
     this.hosts = new Hosts(options, signal);
   }
 
-  /** How many downloads to start at once. Those of throttled hosts are extra, so they block no others. */
+  /**
+   * Returns how many downloads to keep in progress at once. Requests that wait for a throttled host
+   * are added on top of `--connections`, so that they do not hold up downloads from other hosts.
+   */
   lookahead(): number {
     return this.options.connections + this.hosts.throttledCount;
   }
@@ -145,7 +148,10 @@ export class Fetcher {
     return { ...general, ...basic, ...Object.fromEntries(this.options.header ?? []) };
   }
 
-  /** undici's own retries are not used: they hold a connection while waiting, and ignore the rate limit. */
+  /**
+   * Sends one request, and retries it after a transient failure. undici's own retries are not used,
+   * because they hold a connection while they wait, and ignore the rate limit.
+   */
   private retrying<T>(request: HttpRequest, read: Read<T>): Promise<Hop<T>> {
     const attempt = (): Promise<Hop<T>> =>
       this.hosts.inTurn(request.url, (pace) => this.attempt(request, pace, read));
@@ -178,7 +184,8 @@ export class Fetcher {
     const exchange = new Exchange();
     let cancelTimer = (): void => {};
     try {
-      // The timer rejects directly, since a DNS lookup or a busy `read` would not notice an abort in time.
+      // The timer rejects this promise itself, besides aborting the request. A DNS lookup or a busy
+      // `read` would not notice the abort in time.
       return await new Promise((resolve, reject) => {
         cancelTimer = awakeTimeout(() => {
           pace.slowDown();

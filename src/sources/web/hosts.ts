@@ -9,7 +9,10 @@ import { Pace } from "./pace.ts";
 const DEFAULT_RATE = 20;
 /** The rate limits of at most this many idle hosts are remembered. */
 const MAX_IDLE_HOSTS = 1024;
-/** Bounds the memory of requests that wait for throttled hosts, at a few kilobytes each. */
+/**
+ * The most that `throttledCount` reports. Callers start that many extra requests, and each takes a
+ * few kilobytes while it waits, so this limit bounds their memory.
+ */
 const MAX_THROTTLED_REQUESTS = 5000;
 
 export interface HostOptions {
@@ -31,7 +34,10 @@ interface Host {
 export class Hosts {
   private readonly hosts = new Leases<Host>(MAX_IDLE_HOSTS);
   private readonly slots: LimitFunction;
-  /** Hosts with pending requests that have asked for a pause or a slower pace. */
+  /**
+   * The hosts that still have requests pending, and that are paused or slowed down because they
+   * were overloaded.
+   */
   private readonly throttledHosts = new Set<Host>();
 
   constructor(
@@ -49,7 +55,10 @@ export class Hosts {
     return Math.min(count, MAX_THROTTLED_REQUESTS);
   }
 
-  /** Applies robots.txt's Crawl-delay. The host is never released, so the limit lasts for the whole run. */
+  /**
+   * Limits a host's request rate, as robots.txt's Crawl-delay asks. The host is deliberately never
+   * released from `hosts`, so that the limit is remembered for the whole run.
+   */
   limitRate(url: URL, perSecond: number): void {
     this.take(url).pace.limitTo(perSecond);
   }

@@ -21,12 +21,18 @@ export interface FetchedPage {
   contentType?: string;
 }
 
-/** Deeper pages are refused, because the parser slows down with depth. Browsers stop nesting at 512. */
+/**
+ * The deepest nesting of elements that a page may have. A deeper page is refused, because the
+ * parser slows down with depth. Browsers stop nesting at 512.
+ */
 const MAX_NESTING = 2000;
 /** The parser pauses after this many characters, so that timeouts and Ctrl-C can take effect. */
 const YIELD_EVERY = 32_768;
 
-/** These attributes are tried in order, and `src` last, since lazy loaders put a placeholder there. */
+/**
+ * The attributes that may hold a picture's URL. They are tried in this order, then
+ * `LAZY_ATTRIBUTES`, and `src` last, since lazy loaders put a placeholder there.
+ */
 const SET_ATTRIBUTES = ["data-srcset", "data-lazy-srcset", "srcset"];
 const LAZY_ATTRIBUTES = ["data-src", "data-lazy-src", "data-original", "data-lazy"];
 const IMAGE_META = ["og:image", "og:image:url", "og:image:secure_url", "twitter:image"];
@@ -52,7 +58,10 @@ function bestImage(attributes: Record<string, string>): string | undefined {
   return choices.find((choice) => choice?.trim() && !choice.trim().startsWith("data:"));
 }
 
-/** Browsers encode a URL's query in the page's own encoding, although its path is always UTF-8. */
+/**
+ * Percent-encodes the non-ASCII characters of a link's query in the page's own encoding, as
+ * browsers do. The path is left alone, since it is always encoded as UTF-8.
+ */
 function withQueryIn(encoding: string, reference: string): string {
   if (/^(utf-|replacement)/i.test(encoding)) return reference;
   return reference.replace(/^([^?#]*\?)([^#]*)/, (_, path: string, query: string) => {

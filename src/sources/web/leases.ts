@@ -1,4 +1,7 @@
-/** A cache that counts each value's users. It keeps every value in use, and the `maxIdle` latest others. */
+/**
+ * A cache that counts the users of each value. A value is never discarded while it is in use. Of
+ * the unused values, the `maxIdle` most recently released are kept.
+ */
 export class Leases<Value> {
   private readonly inUse = new Map<string, { value: Value; users: number }>();
   /** The values that nobody uses, in the order in which they were released. */

@@ -1,7 +1,10 @@
 import { ROBOT_NAME } from "./fetcher.ts";
 
 const OPT_OUTS = ["noai", "noimageai"];
-/** These directives have a colon of their own. Any other word before a colon is a robot's name. */
+/**
+ * Matches the directives that are written as `name: value`. Any other word before a colon is the
+ * name of the robot that the following directives are for.
+ */
 const DIRECTIVE_WITH_VALUE = /^(max-[\w-]+|unavailable_after)$/;
 
 /** Returns `noai` or `noimageai` if an `X-Robots-Tag` header says that to thumbs or to all robots. */

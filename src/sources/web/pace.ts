@@ -1,9 +1,16 @@
 import { Throttle } from "../../basics/throttle.ts";
 import { TransientError } from "./failures.ts";
 
-/** In requests a second. A higher rate counts as this one when it is halved, and is restored above it. */
+/**
+ * The highest rate, in requests a second, from which a slowdown starts. A higher or unlimited rate
+ * is first cut to this and then halved. Once a recovering rate passes this, the host's full rate is
+ * restored.
+ */
 const FIRST_LIMIT = 200;
-/** A busy server refuses many parallel requests at once, so the rate is halved at most this often. */
+/**
+ * The shortest time between two halvings of the rate. A busy server refuses many parallel requests
+ * at once, and those should count as one slowdown.
+ */
 const SLOWDOWN_INTERVAL_MS = 500;
 /** Each successful response multiplies a lowered rate by this. */
 const RECOVERY = 1.1;
@@ -11,7 +18,10 @@ const RECOVERY = 1.1;
 /** Thrown when a server's `Retry-After` is longer than `--timeout`. It is not retried. */
 export class LongPause extends TransientError {}
 
-/** One host's request rate: halved when it is overloaded, and raised again as it answers. */
+/**
+ * Controls the rate of requests to one host. The rate is halved when the host is overloaded, and
+ * raised again gradually as the host answers normally.
+ */
 export class Pace {
   private readonly throttle: Throttle;
   private slowedAt = Number.NEGATIVE_INFINITY;

@@ -8,7 +8,10 @@ import { unescape as percentDecode } from "node:querystring";
 
 const anyOf = (names: string): RegExp => new RegExp(`^(${names.replace(/\s+/g, "|")})$`, "i");
 
-/** If a query has all of a row's required parameters, these are dropped, and so are its optional ones. */
+/**
+ * The query parameters that make up each provider's URL signature. If a query has all the required
+ * parameters of a row, they are dropped from it, together with the row's optional parameters.
+ */
 const SIGNATURES: [required: string, optional?: string][] = [
   // S3 version 4, and Google's, Alibaba's and Volcengine's copies of it
   [
@@ -41,14 +44,23 @@ const PROVIDERS = SIGNATURES.map(([required, optional = ""]) => {
   return { required: patternsOf(required), all: patternsOf(`${required} ${optional}`.trim()) };
 });
 
-/** Names of secret parameters. Matching too many does no harm, since hashed URLs stay distinct. */
+/**
+ * Matches the names of secret parameters. A false match does no harm, since the value is only
+ * replaced by its hash, and different URLs stay different.
+ */
 const SECRET_NAME =
   /secret|token|passw|passphrase|passcode|credential|signature|authoriz|authentic|jwt|hmac|sess(ion|id)|(key|auth)(id)?$/i;
 const SECRET_WORD = anyOf("keys? o?auth pass pwd? sig sign sid sas otp bearer ticket");
-/** A URL's parameter may hold another URL. One that is nested deeper than this is hashed as a whole. */
+/**
+ * How many levels of URLs within URLs are cleaned. A parameter may hold another URL, and a URL that
+ * is nested deeper than this is hashed as a whole.
+ */
 const MAX_NESTING = 4;
 
-/** A name is also secret if any word in it is, as in `subscription-key`, `userPwd` or `auth[0]`. */
+/**
+ * Whether a parameter's name suggests a secret. One secret word within the name is enough, as in
+ * `subscription-key`, `userPwd` or `auth[0]`.
+ */
 const isSecret = (name: string): boolean =>
   SECRET_NAME.test(name) ||
   name.split(/[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])/).some((word) => SECRET_WORD.test(word));
@@ -74,7 +86,10 @@ function cleanPart(part: string, depth: number): string {
   return cleaned === inner ? part : encodeURIComponent(cleaned);
 }
 
-/** Cleans a query. The other parameters keep their order and spelling, since output names depend on them. */
+/**
+ * Drops a query's signature and hashes its other secrets. The remaining parameters keep their order
+ * and spelling, since output names depend on them.
+ */
 function cleanQuery(query: string, depth: number): string {
   const parameters = query.split("&").map((text) => {
     const [key] = text.split("=", 1);
@@ -117,7 +132,10 @@ export function requestForm(url: URL): URL {
   return Object.assign(new URL(url), { username: "", password: "", hash: "" });
 }
 
-/** Returns the URL without its secrets, for names and records. A new signature gives the same result. */
+/**
+ * Returns the URL without its secrets, for use in file names and records. Two URLs that differ only
+ * in a provider's signature give the same result.
+ */
 export function publicForm(url: URL): URL {
   const plain = requestForm(url);
   return /[?;%@]/.test(plain.href) ? new URL(cleanUrl(plain.href)) : plain;

@@ -29,8 +29,9 @@ export interface DownloadOptions extends FetchOptions {
 }
 
 /**
- * Turns a URL into a relative file path, made of its host and path. If that drops something, such as a
- * query, a hash of the URL is added so that the name stays unique. `isPlain` accepts a file's extension.
+ * Turns a URL into a relative file path, made of its host and path. If the path loses part of the
+ * URL, such as its query, a hash of the URL is added so that the name stays unique. `isPlain` says
+ * whether a file name has an expected extension. A name that does not also gets the hash.
  */
 export function nameForUrl(url: URL, isPlain: (file: string) => boolean = isPictureName): string {
   const parts = url.pathname
@@ -56,14 +57,18 @@ export function urlSource(
 ): Source {
   const { dryRun, revalidate, honoursOptOut, maxBytes, header = [] } = options;
   const shown = publicForm(given);
-  /** Identifies the URL that a redirect led to. Only its hash is stored, since it may hold secrets. */
+  /**
+   * Returns a hash of the URL that a redirect led to, or undefined if `url` is the source's own
+   * URL. Only the hash is stored, since the URL may hold secrets.
+   */
   const targetOf = (url: URL): string | undefined => {
     const { href } = url === given ? shown : publicForm(url);
     return href === shown.href ? undefined : shortHash(href);
   };
   return {
     id: shown.href,
-    // Tar shards never ask for the name, and working it out is a large part of their rerun.
+    // The name is computed only on demand. A run that writes tar shards never asks for it, and
+    // computing it would take a large part of such a rerun's time.
     get name() {
       return nameForUrl(shown);
     },
@@ -78,7 +83,8 @@ export function urlSource(
       if (dryRun) return { path, stamp: { bytes: 0, mtime: -1 }, release };
 
       const { etag, lastModified, target } = known?.validators ?? {};
-      // An ETag or Last-Modified date is valid only for the URL that sent it, and a redirect may change.
+      // An ETag or Last-Modified date is valid only for the URL that sent it, and a redirect may
+      // lead elsewhere this time. So the conditional headers are sent only to that same URL.
       const conditionsFor = (url: URL): Record<string, string> =>
         (etag || lastModified) && targetOf(url) === target
           ? {

@@ -47,7 +47,10 @@ interface Connections {
   close(): void;
 }
 
-/** A DNS lookup that refuses private addresses if it must. It prefers IPv4, as broken IPv6 tends to hang. */
+/**
+ * Returns a DNS lookup function, which refuses private addresses unless `mayBePrivate` is set. It
+ * prefers IPv4, because a broken IPv6 connection tends to hang.
+ */
 const lookup =
   (mayBePrivate: boolean): LookupFunction =>
   (hostname, options, done) =>
@@ -98,7 +101,8 @@ export class Transport {
     const proxy = this.proxyFor(url);
     const origin = proxy ? await this.originBehindProxy(request) : url.origin;
     this.signal.throwIfAborted();
-    // A connection made without the address check is never reused for a request that needs it.
+    // `mayBePrivate` is part of the key, so that a connection made without the private-address
+    // check is never reused for a request that needs the check.
     const key = `${url.origin} ${origin} ${mayBePrivate}`;
     const connections = this.origins.take(key, () => this.open(request, origin, proxy));
     try {
@@ -122,8 +126,9 @@ export class Transport {
   }
 
   /**
-   * Records the sockets that are still connecting, so that a stop can destroy them. undici leaves them
-   * open, which keeps the process alive. Giving each an abort signal would leak listeners on Node 20.
+   * Wraps a connector so that it records the sockets that are still connecting, which are destroyed
+   * if the run is stopped. undici would leave them open, and they would keep the process alive.
+   * Giving each socket an abort signal instead would leak listeners on Node 20.
    */
   private tracked(connector: buildConnector.connector): buildConnector.connector {
     return (target, done) => {
@@ -144,9 +149,10 @@ export class Transport {
   }
 
   /**
-   * Returns the origin to ask the proxy for, after checking here that the host is not private. The proxy
-   * might resolve the name differently. For https the certificate would reveal that; for plain http the
-   * proxy is given the checked address instead of the name.
+   * Returns the origin to ask the proxy for, after resolving the host locally to check that it is
+   * not private. The proxy might resolve the same name to another address. For https, the
+   * certificate check would reveal that. For plain http nothing would, so the proxy is given the
+   * checked address instead of the name.
    */
   private async originBehindProxy({ url, named, mayBePrivate }: HttpRequest): Promise<string> {
     if (mayBePrivate || url.host === named.host || literalAddress(url)) return url.origin;
@@ -187,7 +193,8 @@ export class Transport {
       ? new ProxyAgent({
           uri: proxy,
           proxyTls: this.socketOptions(true),
-          // Most proxies refuse CONNECT to port 80, so http is tunnelled only when it must go to a fixed address.
+          // Most proxies refuse CONNECT to port 80. So plain http is tunnelled only when
+          // `originBehindProxy` has replaced the host's name with a checked IP address.
           proxyTunnel: origin !== url.origin,
           factory: pool,
           clientFactory: pool,

@@ -34,8 +34,8 @@ export class LocalSegments implements Segments {
   constructor(
     private readonly folder: string,
     /**
-     * The folder that holds each run's scratch folder, whose heartbeat shows whether that run is
-     * alive.
+     * The folder that holds each run's scratch folder. A run touches its scratch folder regularly,
+     * which shows that it is still alive.
      */
     private readonly runsFolder: string,
     private readonly runId: string,

@@ -72,7 +72,8 @@ export class LocalStorage implements Storage {
   }
 
   async put(key: string, file: string, replaced?: Stored): Promise<Pick<Stored, "etag">> {
-    // Another run may have written the same output in the meantime, which does no harm.
+    // Another run may have written the same output in the meantime. So a file that has changed is
+    // still replaced if it has exactly the new bytes.
     const isCopy = (): boolean =>
       this.stat(key)?.kind === "file" &&
       this.stat(key)?.bytes === statSync(file).size &&
@@ -121,7 +122,10 @@ export class LocalStorage implements Storage {
     return this.probed(path);
   };
 
-  /** Whether `key` now holds a file other than `expected`. A deleted file has nothing to lose. */
+  /**
+   * Whether the file at `key` is now a different one from `expected`. A file that has been deleted
+   * does not count as changed, since no data can be lost there.
+   */
   private hasChanged(key: string, expected: Stored | undefined): boolean {
     const present = this.stat(key);
     if (!present) return false;

@@ -11,7 +11,10 @@ export type ConditionalWrite = (condition: {
   IfNoneMatch?: string;
 }) => Promise<string>;
 
-/** Servers answer a failed condition with 404 or 412, and one they do not know with 400 or 501. */
+/**
+ * The statuses that may mean that a write's condition was refused. Servers answer a failed
+ * condition with 404 or 412, and a condition that they do not support with 400 or 501.
+ */
 const REFUSALS = [400, 404, 412, 501];
 
 /** The object is not the version that was expected. `present` is undefined if it has gone. */
@@ -32,9 +35,10 @@ export class Conditions {
   ) {}
 
   /**
-   * Sends `write` if the key still has the ETag `expected`, or is still free if that is undefined.
-   * Otherwise it throws ObjectChanged. `isPut` is false for a delete and for the last step of a
-   * multipart upload. Those are always checked first, as some servers honour conditions only on a PUT.
+   * Sends `write` only if the object at `key` still has the ETag `expected`, or still does not
+   * exist if `expected` is undefined. Otherwise it throws ObjectChanged. `isPut` is false for a
+   * delete and for the last step of a multipart upload. Those requests are always preceded by a
+   * HEAD check, as some servers honour conditions only on a PUT.
    */
   async write(
     key: string,
@@ -54,8 +58,9 @@ export class Conditions {
     } catch (error) {
       if (!REFUSALS.includes(statusOf(error) ?? 0)) throw error;
       await check();
-      // If the plain write fails too, the condition was not the cause, so the fallback is not
-      // switched on.
+      // The object is unchanged, so the server may not support conditions, and the write is
+      // repeated without one. If that fails too, the condition was not the cause, and the error is
+      // thrown before `fallBack` is called.
       etag = await write({});
       this.fallBack();
     }
@@ -81,7 +86,10 @@ export class Conditions {
   }
 }
 
-/** AWS answers a HEAD for a free key with 403 if the caller may list only a part of the bucket. */
+/**
+ * Rethrows any error but a 403. AWS answers a HEAD for a missing object with 403 if the caller may
+ * list only a part of the bucket, and that must not stop the write.
+ */
 function unlessForbidden(error: unknown): void {
   if (statusOf(error) !== 403) throw error;
 }

@@ -24,9 +24,10 @@ import { upload, withChecksum } from "./upload.ts";
 /** Appended records are written after this delay, unless a flush writes them sooner. */
 const FLUSH_MS = 2000;
 /**
- * Every upload waits for a flush of the journal. To keep segments few, a flush first waits for
- * other callers to join it. The wait is a fraction of the time that the run has taken so far, so
- * that short runs stay quick.
+ * How long a flush waits for other callers, so that they share one segment. Every upload needs a
+ * flush first, so there would otherwise be very many segments. The wait is `shareOfRun` of the
+ * run's time so far, which keeps short runs quick, and at most `maxMs`. It ends early once
+ * `enoughCallers` are waiting.
  */
 const GATHERING = { shareOfRun: 0.02, maxMs: 500, enoughCallers: REQUESTS_AT_ONCE };
 const SEGMENT_NAME = /^journal-[\w.-]+\.log$/;
@@ -81,7 +82,8 @@ export class BucketSegments implements Segments {
 
   append(record: JournalRecord): void {
     this.waiting.set(subjectOf(record), toLine(record));
-    // If this flush fails, every later one rejects with the same error, and reports it.
+    // An error of this background flush can be ignored here. Every later flush rejects with the
+    // same error, and its caller reports it.
     this.timer ??= setTimeout(() => this.flush().catch(() => {}), FLUSH_MS).unref();
   }
 
@@ -116,7 +118,10 @@ export class BucketSegments implements Segments {
     );
   }
 
-  /** Queues a write behind the one in progress, and returns a function that ends its wait. */
+  /**
+   * Schedules a write for after a short delay and after the write in progress. Returns a function
+   * that cuts the delay short.
+   */
   private scheduleWrite(): () => void {
     const early = new AbortController();
     const ms = (performance.now() - this.startedAt) * GATHERING.shareOfRun;

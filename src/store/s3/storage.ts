@@ -48,7 +48,8 @@ export class BucketStorage implements Storage {
   readonly root: string;
   readonly fold: Fold = (path) => path;
   /**
-   * This is twice the usual number, because one batch of outputs waits for the journal while
+   * How many sources to keep in progress beyond those being rendered. It is twice the number of
+   * parallel requests, because one batch of outputs waits for the journal to be written while
    * another is uploaded.
    */
   readonly lookahead = 2 * REQUESTS_AT_ONCE;
@@ -113,7 +114,8 @@ export class BucketStorage implements Storage {
       if (!(error instanceof ObjectChanged)) throw refusal(error, this.locate(key));
       const { present } = error;
       if (!present) return this.put(key, file);
-      // Another machine may have made the same file, or our own request may have been repeated.
+      // An object that already has our bytes counts as a success. Another machine may have made the
+      // same file, or our own request may have been sent twice.
       if (!(await this.isCopyOf(present, file))) throw changedMeanwhile(key, "replaced");
       etag = present.etag;
     }
@@ -149,7 +151,10 @@ export class BucketStorage implements Storage {
   }
 }
 
-/** A 409 means that another write to the key was under way. AWS asks for the whole upload again. */
+/**
+ * Runs `write`, and repeats it after a 409, which means that another write to the same key was
+ * under way. AWS requires the whole upload to be sent again in that case.
+ */
 const retryConflicts = <T>(write: () => Promise<T>): Promise<T> =>
   pRetry(write, { ...PATIENT_RETRIES, shouldRetry: ({ error }) => statusOf(error) === 409 });
 

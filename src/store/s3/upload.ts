@@ -23,16 +23,19 @@ export interface Upload {
   headers?: { ContentType: string; ContentEncoding?: string; CacheControl?: string };
 }
 
-/** Buckets with Object Lock refuse a body without a checksum. MD5 is the kind that all servers know. */
+/**
+ * Returns a request body together with its MD5 checksum. Buckets with Object Lock refuse a body
+ * without a checksum, and MD5 is the kind that all servers support.
+ */
 export const withChecksum = (Body: Buffer): { Body: Buffer; ContentMD5: string } => ({
   Body,
   ContentMD5: createHash("md5").update(Body).digest("base64"),
 });
 
 /**
- * Uploads a file and returns the object's ETag. `guard` must add a condition to the request that
- * makes the object visible, and send it. `isPut` is false if that request completes a multipart
- * upload.
+ * Uploads a file and returns the object's ETag. The request that makes the object visible is passed
+ * to `guard`, which must send it with any condition that is needed, such as If-Match. `isPut` is
+ * false if that request completes a multipart upload.
  */
 export async function upload(
   bucket: Bucket,

@@ -32,18 +32,20 @@ const DEFAULT_SIGNAL: Signal = { primaries: 1, transfer: 13, matrix: 6, isFullRa
 const SECONDS_PER_PIXEL = 100e-9;
 /**
  * At this bit rate or above, HEVC's smoothing filters are skipped, which saves up to a quarter of
- * the time. Phone photos then stay within 55 dB of the exact picture. At lower rates, the edges of
- * blocks would begin to show.
+ * the decoding time. Phone photos still have a PSNR of at least 55 dB against the exact picture. At
+ * lower rates, the edges of blocks would begin to show.
  */
 const MIN_BITS_PER_PIXEL = 0.3;
 /**
- * A worker thread decodes one photo at a time. It has one core, so a second would only add memory.
+ * Makes a worker thread decode one photo at a time. The thread has one core, so decoding a second
+ * photo at once would only use more memory.
  */
 const turns = pLimit(isMainThread ? Number.POSITIVE_INFINITY : 1);
 
 /**
- * Whether to decode at full size. A transparent picture must be, because colour has to be weighted
- * by alpha as it shrinks, and sharp can do that only once both are in one image.
+ * Whether to decode at full size. A transparent picture is always decoded at full size, because its
+ * colours have to be weighted by alpha as it shrinks. sharp can do that only after the colours and
+ * the alpha are joined in one image.
  */
 const isFullSize = ({ alpha }: Rendition, { decode }: Request): boolean =>
   decode === "full" || alpha !== undefined;
@@ -92,8 +94,8 @@ async function paint(
   const onFrame = (planes: FramePlane[], index: number): void => {
     const { crop } = tiling;
     const { place } = tiling.tiles[index];
-    // A tile whose data ends early has zeros at its end. Its padding may rightly be zeros too, so
-    // check the last visible pixel.
+    // A tile whose data ends early decodes with zeros at its end. The padding outside the crop may
+    // be zeros in an undamaged tile too, so check the last visible pixel.
     const x = Math.min(place.width, crop.left + crop.width - place.left) - 1;
     const y = Math.min(place.height, crop.top + crop.height - place.top) - 1;
     const { format } = stream;

@@ -38,7 +38,8 @@ export async function decodeEmbedded(stream: Stream, signal: AbortSignal): Promi
       loaded = undefined;
       throw error instanceof ThumbsError ? error : corrupt("HEVC");
     }
-    // Yield between tiles, so that this thread's other jobs can give sharp their next step.
+    // Yield to the event loop between tiles, so that this thread's other jobs can start their next
+    // sharp operation.
     await setImmediate();
   }
   library._de265_free_decoder(decoder);

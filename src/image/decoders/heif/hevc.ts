@@ -1,6 +1,6 @@
 /**
- * Chooses between ffmpeg, which is faster, and the embedded HEVC decoder. The standard fixes every
- * sample, so both give the same picture.
+ * Chooses between ffmpeg, which is faster, and the embedded HEVC decoder. The HEVC standard defines
+ * the exact value of every decoded sample, so both give the same picture.
  */
 
 import { findFfmpeg, HOW_TO_INSTALL, isFfmpegOff } from "../../../basics/ffmpeg-path.ts";
@@ -16,8 +16,9 @@ const failures = new Map<string, number>();
 function suitsFfmpeg({ format, frames, skipsFilters }: Stream): boolean {
   // Matrix 0 means RGB planes, which the YUV4MPEG format of ffmpeg's output cannot carry.
   if (format.signal?.matrix === 0) return false;
-  // The two decoders smooth the edge between slices slightly differently, and a picture's bytes
-  // must not depend on whether ffmpeg is installed.
+  // The two decoders smooth the edge between slices slightly differently, and the output must not
+  // depend on whether ffmpeg is installed. So ffmpeg gets a frame with several slices only if
+  // smoothing is skipped.
   return skipsFilters || frames.every(({ slices }) => slices === 1);
 }
 
@@ -36,7 +37,8 @@ async function decodeByEither(stream: Stream, signal: AbortSignal): Promise<stri
     if (isFfmpegOff()) return undefined;
     return `Installing ffmpeg makes HEIC about twice as quick: ${HOW_TO_INSTALL}`;
   }
-  // If ffmpeg fails, the embedded decoder tries too, and only its failure means a damaged photo.
+  // If ffmpeg fails, try the embedded decoder. The photo counts as damaged only if the embedded
+  // decoder fails too.
   const isTrusted = (failures.get(path) ?? 0) < MAX_FAILURES;
   if (isTrusted && (await decodePiped(path, stream, signal).catch(() => false))) {
     failures.delete(path);

@@ -15,7 +15,10 @@ import { codedItems, isHevc, isPresent, readItem, tilingOf } from "./tiles.ts";
 const ALPHA = /^.{4}urn:mpeg:(hevc:2015:auxid:1|mpegB:cicp:systems:auxiliary:alpha)(\0|$)/s;
 /** Byte offsets in the `hvcC` box: of the chroma format, and of the luma bit depth minus 8. */
 const [CHROMA_AT, DEPTH_AT] = [16, 17];
-/** How far a preview's aspect ratio may differ from the photo's, as its sides are rounded. */
+/**
+ * How far a preview's aspect ratio may differ from the photo's, as a fraction. Some difference is
+ * normal, because a preview's sides are rounded.
+ */
 const SHAPE_TOLERANCE = 0.01;
 
 export const open: Opener = async (file, options) => {
@@ -95,7 +98,8 @@ function masksIn({ all }: Items): Map<Item, Item> {
 }
 
 /**
- * Reads an item's tiles and its alpha. A grid has either one mask for all, or a mask for each tile.
+ * Returns an item's tiles, with the tiles of its alpha mask if it has one. A grid can have one mask
+ * for the whole picture, or a separate mask for each tile.
  */
 async function renditionOf(item: Item, items: Items, file: RangeReader): Promise<Rendition> {
   const masks = masksIn(items);
@@ -133,8 +137,9 @@ async function previewsOf(photo: Rendition, items: Items, file: RangeReader): Pr
 }
 
 /**
- * Groups the requests by the decode that serves them: the exact photo, a preview, or the reduced
- * photo. Each request's group depends only on itself, so adding a size changes no other output.
+ * Groups the requests by what is decoded for them: the photo at full quality, a preview, or the
+ * photo at a reduced size. A request's group does not depend on the other requests, so adding a
+ * size changes no other output.
  */
 function passesFor(
   requests: Request[],
@@ -159,8 +164,9 @@ function serves(preview: Dimensions, photo: Dimensions, request: Request): boole
 }
 
 async function metadataOf(items: Items, file: RangeReader): Promise<Pick<Picture, "exif" | "xmp">> {
-  // Take only metadata that describes the main photo, since gain maps and mattes have XMP of their
-  // own. Some programs link the photo's metadata to no item at all, so that is taken too.
+  // Take only metadata that describes the main photo, since extra images such as HDR gain maps and
+  // portrait mattes have XMP of their own. Also take metadata that is linked to no item, because
+  // some programs store the photo's metadata that way.
   const own = items.all.filter(
     (item) =>
       (item.references.get("cdsc")?.includes(items.primary) ?? true) && isPresent(item, file),

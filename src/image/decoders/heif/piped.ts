@@ -21,7 +21,10 @@ const INPUT_FLAGS = [
   // Turn off probing, which would wait for more frames than one photo has.
   "-protocol_whitelist pipe -f hevc -probesize 32 -analyzeduration 0 -fpsprobesize 0 -i pipe:0",
 ].join(" ");
-/** YUV4MPEG marks each frame, so that stray output cannot pass for pixels. */
+/**
+ * The output format is YUV4MPEG, which puts a "FRAME" line before each frame, so that stray output
+ * cannot be mistaken for pixels.
+ */
 const OUTPUT_FLAGS =
   "-threads 1 -filter_threads 1 -flush_packets 1 -strict -1 -f yuv4mpegpipe pipe:1";
 
@@ -30,14 +33,14 @@ const OUTPUT_FLAGS =
  * keep a steady rate. A repeated tile would be taken for a tile of the next photo.
  */
 const SYNC_OPTIONS = ["-fps_mode", "-vsync"];
-/** Which of those names works, by the path of the ffmpeg program. */
+/** Maps the path of each ffmpeg program to the name in `SYNC_OPTIONS` that it accepts. */
 const syncOptions = new Map<string, string>();
 
 const START_CODE = Buffer.from([0, 0, 0, 1]);
 /**
  * A tiny HEVC picture that is sent after each tile, and is marked as not for output. The change of
  * size makes ffmpeg allocate zeroed memory for the next tile. A truncated tile then ends in zeros,
- * which can be detected, and not in pixels of an earlier photo.
+ * which can be detected. Otherwise it would end in the pixels of an earlier photo.
  */
 const SPACER = [
   "40010c01ffff0408000003009fa800000300001eba0240", // video parameters
@@ -45,12 +48,15 @@ const SPACER = [
   "4401d1718112", // picture parameters, with output_flag_present_flag
   "2801ac7cd536df", // an IDR slice, without pic_output_flag
 ].map((unit) => Buffer.from(unit, "hex"));
-/** An HEVC access unit delimiter. ffmpeg holds back a picture until it sees the next one begin. */
+/**
+ * An HEVC access unit delimiter, which announces a new picture. It is sent after each tile's data,
+ * because ffmpeg holds back a picture until it sees the next one begin.
+ */
 const DELIMITER = Buffer.from([0, 0, 0, 1, 35 << 1, 1, 0x10, 0, 0, 0]);
 
 /**
- * Reads the "FRAME" line that precedes each frame, and before it the header of a new process's
- * output. Returns false if ffmpeg wrote anything else.
+ * Reads the "FRAME" line that precedes each frame. A new process first writes a header line, which
+ * is skipped. Returns false if ffmpeg wrote anything else.
  */
 async function readFrameMark(ffmpeg: Ffmpeg, { width, height }: Dimensions): Promise<boolean> {
   const line = await ffmpeg.readLine();

@@ -36,7 +36,8 @@ class Bits {
   }
 
   /**
-   * Reads an unsigned Exp-Golomb number. It can also skip a signed one, which has the same length.
+   * Reads an unsigned Exp-Golomb number. This also serves to skip a signed number, because both
+   * kinds are stored in the same way.
    */
   golomb(): number {
     let zeros = 0;

@@ -32,7 +32,10 @@ export const isHevc = (item: Item): boolean =>
   item.type === "hvc1" ||
   (item.type === "grid" && codedItems(item).every(({ type }) => type === "hvc1"));
 
-/** Whether all of an item's data lies within the file, which it does not in a truncated one. */
+/**
+ * Whether all of an item's data lies within the file. In a truncated file, some of the data may be
+ * missing.
+ */
 export const isPresent = ({ extents, inline }: Item, file: RangeReader): boolean =>
   extents.every(({ offset, length }) => offset + length <= (inline?.length ?? file.size));
 
@@ -95,7 +98,8 @@ export const codedBytes = ({ tiles }: Tiling): number =>
 const MAX_PADDING = 64;
 
 export async function readFrames(tiling: Tiling, file: RangeReader): Promise<Coded> {
-  // Tiles can share their data, so a small file could ask for any amount of reading.
+  // Several tiles can point to the same bytes, so a small file could cause any amount of reading.
+  // Reject a total that is larger than both the file and any real picture of this size.
   if (codedBytes(tiling) > Math.max(file.size, codedPixels(tiling) * MAX_BYTES_PER_PIXEL))
     throw damagedHeader("the tiles overlap");
   const frames: CodedFrame[] = [];

@@ -19,8 +19,8 @@ export interface Stream {
   format: Sequence;
   frames: CodedFrame[];
   /**
-   * Receives each decoded frame. The planes are valid only during the call. If ffmpeg fails part of
-   * the way, the embedded decoder delivers the earlier frames again.
+   * Receives each decoded frame. The planes are valid only during the call. A frame can arrive
+   * twice: if ffmpeg fails partway, the embedded decoder starts again from the first frame.
    */
   onFrame(planes: FramePlane[], index: number): void;
   /** Whether to skip HEVC's two smoothing filters (deblocking and sample adaptive offset). */
@@ -82,8 +82,8 @@ export function codedFrame(hvcC: Buffer, data: Buffer): CodedFrame {
   if (!sps || slices.length === 0 || !isOnePicture || slices.some(hasHole)) throw corrupt("HEVC");
   if (slices.some((slice) => typeOf(slice) < FIRST_INTRA || typeOf(slice) > LAST_INTRA))
     throw unsupported("an HEVC picture that is predicted from another");
-  // Keep only the last sequence parameter set and put it before the slices, so that the decoder
-  // uses the size that the caller reads from it.
+  // Keep only the last sequence parameter set, and put it before the slices. The caller reads the
+  // picture's size from that set, so the decoder must use the same set.
   const ofType = (type: number): Buffer[] => units.filter((unit) => typeOf(unit) === type);
   return { sps, slices: slices.length, units: [...ofType(VPS), sps, ...ofType(PPS), ...slices] };
 }

@@ -4,7 +4,8 @@ import { truncated, withoutZeroTail } from "../damage.ts";
 import { checkPsd } from "./psd.ts";
 
 /**
- * A shorter run of zeros at the end may be mere padding, in a file that lacks only its end marker.
+ * The fewest zeros at the end of a file that count as lost data. A shorter run may be mere padding,
+ * in a file that lacks only its end marker.
  */
 const MIN_LOST_BYTES = 16;
 

@@ -45,8 +45,8 @@ export function checkPsd(bytes: Buffer): void {
 }
 
 /**
- * Whether the first extra channel is alpha and not a saved selection. Photoshop marks that with a
- * negative layer count.
+ * Whether the first channel after the colour channels is alpha, rather than a saved selection.
+ * Photoshop shows that it is alpha by writing a negative layer count.
  */
 export function psdHasAlpha(bytes: Buffer): boolean {
   const { layers, lengthBytes } = sectionsOf(bytes);

@@ -12,22 +12,37 @@ import { findFault } from "../jpeg/scans.ts";
 import { withTrueHeight } from "./photos.ts";
 import { entryOf, filterOf, type PdfStream, textBefore } from "./streams.ts";
 
-/** Mailers and servers append fewer bytes than this to a file. */
+/**
+ * How many bytes at the end of a file are searched for the trailer. Mail programs and servers can
+ * append data after the trailer, but less than this.
+ */
 const TAIL_BYTES = 1 << 20;
 /** How far to look on each side of a run of zeros for the object that holds it. */
 const CONTEXT_BYTES = 64 << 10;
-/** A larger stream is usually a picture. It is inflated again only if it has a run of zeros. */
+/**
+ * A Flate stream of up to this many bytes is always inflated to check it. A larger stream is
+ * usually a picture, and is checked only if it has a run of zeros.
+ */
 const MAX_ALWAYS_CHECKED = 128 << 10;
 const MAX_INFLATED_AT_ONCE = 8 << 20;
-/** A picture that is compressed this well is not one of noise, which Flate stores byte for byte. */
+/**
+ * A picture must be compressed by more than this ratio to count as flat, meaning mostly plain
+ * colour. The ratio rules out noisy pictures, which Flate stores byte for byte.
+ */
 const FLAT_RATIO = 8;
 const SECTOR = Buffer.alloc(512);
 const ZLIB_HEADER_BYTES = 2;
 const CHECKSUM_BYTES = 4;
-/** No encoder of these formats writes hundreds of zeros in a row, except as padding at the end. */
+/**
+ * The stream filters in which a long run of zeros means damage. No encoder of these formats writes
+ * hundreds of zeros in a row, except as padding at the end.
+ */
 const NEVER_ZEROS = /^(CCITTFax|JBIG2|LZW|RunLength|ASCII85|ASCIIHex)Decode$/;
 
-/** Whether the file stops before the trailer that follows the objects of each revision. */
+/**
+ * Whether the file is cut off, judged by the lack of a trailer after its last object. In a whole
+ * PDF, the objects of each saved revision are followed by a trailer.
+ */
 export function lacksEnd(read: ReadBytes, size: number): boolean {
   const tail = read(Math.max(0, size - TAIL_BYTES), TAIL_BYTES);
   const lastObject = tail.lastIndexOf("endobj");
@@ -35,9 +50,9 @@ export function lacksEnd(read: ReadBytes, size: number): boolean {
 }
 
 /**
- * Judges the zero at `offset`, which lies outside any stream. A run of zeros is sound inside a
- * string, such as a palette. Between two objects it is padding, unless PDFium went there to find
- * something for the page.
+ * Whether the zero byte at `offset`, outside any stream, is in a run of zeros that has overwritten
+ * PDF syntax. A run inside a string, such as a palette, is valid. A run between two objects counts
+ * as padding, unless PDFium read there while loading or drawing the page (`isForPage`).
  */
 export function isLostSyntax(read: ReadBytes, offset: number, isForPage: boolean): boolean {
   if (!hasZeroRun(read(Math.max(0, offset - 255), 511))) return false;
@@ -69,7 +84,9 @@ export async function isDamagedStream(
 ): Promise<boolean> {
   const filter = filterOf(stream);
   const hasZeros = hasZeroRun(bytes);
-  // Encrypted data cannot be checked. It looks random, so if it has zeros, it fails the tests below.
+  // Encrypted data cannot be decoded here, so it is accepted unless it has a run of zeros. Intact
+  // encrypted data looks random and has no such run. Data that has one goes on to the tests below,
+  // which it fails.
   if (isEncrypted && !hasZeros) return false;
   if (filter === "FlateDecode")
     return (hasZeros || bytes.length <= MAX_ALWAYS_CHECKED) && isDamagedFlate(stream, bytes);
@@ -84,7 +101,8 @@ export async function isDamagedStream(
 }
 
 /**
- * Whether a run of zeros starts and ends just where the disk's sectors do, as sound data will not.
+ * Whether the data has a run of zeros that starts and ends exactly on disk sector boundaries.
+ * Undamaged data is very unlikely to have such a run.
  */
 function hasZeroedSector(bytes: Buffer, offset: number): boolean {
   let start: number | undefined;
@@ -98,7 +116,10 @@ function hasZeroedSector(bytes: Buffer, offset: number): boolean {
   return false;
 }
 
-/** Uncompressed palettes and fonts are full of zeros, but a list of drawing commands has none. */
+/**
+ * Whether an uncompressed stream looks like a list of drawing commands. Zeros in such a list mean
+ * damage, whereas uncompressed palettes and fonts are normally full of zeros.
+ */
 function isPageContent(bytes: Buffer): boolean {
   const text = bytes.toString("latin1", 0, MAX_ALWAYS_CHECKED);
   const isBinary = /[^\0\s -~]/.test(text.replace(/\((\\.|[^)])*\)/gs, ""));
@@ -125,12 +146,16 @@ async function isDamagedFlate(stream: PdfStream, bytes: Buffer): Promise<boolean
     inflated += length;
   });
   const fault = await drain(inflater, data);
-  // Some writers leave a stream unfinished, which loses nothing.
+  // Z_BUF_ERROR means that the stream is unfinished. Some PDF writers leave streams that way
+  // without losing data, so accept it unless it has a run of zeros.
   if (fault) return hasZeros || fault !== "Z_BUF_ERROR";
-  // Others get only the checksum wrong. Garbled data can also reach an end, but mostly too early.
+  // The data inflated to its end, so only the checksum is wrong, which some PDF writers also cause.
+  // Garbled data can reach an end too, but usually too early, so look for bytes left after the
+  // checksum.
   const rest = withoutZeroTail(data.subarray(inflater.bytesWritten));
   const endsEarly = rest.toString("latin1", CHECKSUM_BYTES).trim() !== "";
-  // A flat picture compresses to runs of zeros. Damage would not leave it with whole rows.
+  // A picture of plain colour compresses to runs of zeros, which are not damage. Recognise it by
+  // its high compression and by its whole number of rows, which a damaged stream would not have.
   const isFlatPicture =
     inflated % entryOf(stream, "Height") === 0 && inflated > FLAT_RATIO * bytes.length;
   return endsEarly || (hasZeros && rest.length > 0 && !isFlatPicture);

@@ -4,7 +4,10 @@ import { OverBudget } from "../../limits.ts";
 import type { PlacedImage } from "./pdfium.ts";
 import { entryOf, type PdfStream } from "./streams.ts";
 
-/** The most that PDFium holds for one pixel of a picture, with the decoder's working copies. */
+/**
+ * The most bytes of memory that PDFium needs for one pixel of each kind of picture, including the
+ * decoder's working copies.
+ */
 const BYTES_PER_PIXEL = { bilevel: 1, jpeg2000: 24, other: 9 };
 
 export class PagePictures {
@@ -24,7 +27,9 @@ export class PagePictures {
   }
 
   /**
-   * Counts what PDFium lists beyond the streams so far, such as pictures inside the page's text.
+   * Takes PDFium's list of the page's pictures, and counts any pixels beyond those that `addStream`
+   * has counted. This covers pictures with no stream of their own, which are stored inline among
+   * the page's drawing commands.
    */
   addListed(images: PlacedImage[]): void {
     const distinct = new Map(images.map((image) => [`${image.width} ${image.bytes}`, image]));
@@ -35,7 +40,11 @@ export class PagePictures {
     this.add(Math.max(0, pixels - this.pixels), BYTES_PER_PIXEL.other);
   }
 
-  /** Asks for twice the memory, so that a page with many pictures is not started again for each. */
+  /**
+   * Throws `OverBudget` if the pictures need more memory than `budget`, so that the job is
+   * restarted with more. It asks for twice the memory counted so far, so that a page with many
+   * pictures is not restarted for every picture.
+   */
   checkMemory(budget: number): void {
     if (this.memory > budget) throw new OverBudget(2 * this.memory);
   }

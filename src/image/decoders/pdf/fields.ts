@@ -1,22 +1,32 @@
 /**
- * Draws the form fields whose letters PDFium would leave blank. A field may hold a value and no
- * drawing of it. PDFium then makes the drawing, but it can add only some scripts to the field's own
- * font. Any other such field is hidden, and its value is written on the page in an installed font.
+ * Draws the form fields whose letters PDFium would leave blank. A field may hold a value without an
+ * appearance stream, which is the stored drawing of the value. PDFium then draws the value itself,
+ * but beyond the field's own font it supports only some writing systems. A field in any other
+ * writing system is hidden here, and its value is written on the page in an installed font.
  */
 import { remembered } from "../../../basics/collections.ts";
 import { fontForText } from "./fonts.ts";
 import { fontData } from "./installed-fonts.ts";
 import type { Pdfium } from "./pdfium.ts";
 
-/** A letter outside Latin-1, Cyrillic, Chinese, Japanese and Korean, which PDFium draws itself. */
+/**
+ * Matches a letter that PDFium cannot draw in a field by itself. PDFium handles only Latin-1,
+ * Cyrillic, Chinese, Japanese and Korean.
+ */
 const OTHER_LETTER = /(?![\0-\xff\p{sc=Cyrl}\p{scx=Hani}\p{scx=Kana}\p{sc=Hira}\p{sc=Hang}])\p{L}/u;
 const RIGHT_TO_LEFT = /[\p{sc=Hebrew}\p{sc=Arabic}]+(?: +[\p{sc=Hebrew}\p{sc=Arabic}]+)*/gu;
 // From fpdf_annot.h and fpdf_edit.h.
 const [WIDGET, HIDDEN, NO_VIEW, PASSWORD, TRUETYPE] = [20, 1 << 1, 1 << 5, 1 << 13, 2];
-/** The font size of a field that does not state one, and the distance between lines. */
+/**
+ * The font size of a field that does not state one, and the line spacing as a multiple of the font
+ * size.
+ */
 const [USUAL_SIZE, LEADING] = [12, 1.2];
 
-/** This changes the open page, so call it once, before the page is drawn. */
+/**
+ * Replaces each field that PDFium cannot draw with text on the page. This changes the open page, so
+ * call it once, before the page is drawn.
+ */
 export function writeBareFields(pdfium: Pdfium): void {
   const { pdf, page } = pdfium;
   const fonts = new Map<object, number>();

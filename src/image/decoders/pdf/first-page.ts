@@ -1,5 +1,6 @@
 /**
- * The first page of one PDF. It watches what PDFium reads, to limit it and to check it for damage.
+ * Opens and draws the first page of one PDF. Every read that PDFium makes is watched, to enforce
+ * the pixel and memory limits and to check the data for damage.
  */
 import { constants, inflateSync } from "node:zlib";
 import { ThumbsError } from "../../../basics/errors.ts";
@@ -31,12 +32,20 @@ export class FirstPage {
   private stage: "document" | "page" | "drawing" = "document";
   private images: PlacedImage[] = [];
   /**
-   * Every stream that PDFium has read, by its offset. `isForPage` is false for one it only passed.
+   * Every stream that PDFium has read, by its offset. `isForPage` is true if PDFium read the stream
+   * while loading or drawing the first page, and false if it did so only while reading the
+   * document's structure.
    */
   private readonly streams = new Map<number, PdfStream & { isForPage: boolean }>();
-  /** The offsets of other reads that began with a zero, and whether each was for the page. */
+  /**
+   * The offsets of reads outside streams whose first byte was zero, which may be damage. Each maps
+   * to whether PDFium was loading or drawing the page at the time.
+   */
   private readonly zeros = new Map<number, boolean>();
-  /** JPEGs that PDFium is given in place of those in the file, by their offset. */
+  /**
+   * Smaller copies of the page's JPEGs, by the offset of the original in the file. PDFium is given
+   * a copy when it reads at that offset.
+   */
   private copies = new Map<number, Buffer>();
   private readonly fontRequests: FontRequest[] = [];
   private chosenFonts?: FontChooser;
@@ -75,8 +84,8 @@ export class FirstPage {
   }
 
   /**
-   * Draws the page into `pixels`, and closes it. Its JPEGs keep at least `zoom` pixels for one of
-   * its units.
+   * Draws the page into `pixels`, and closes the page. JPEGs on the page may be shrunk first, but
+   * they keep at least `zoom` pixels for each unit of the page's coordinates.
    */
   async draw(pixels: Pixels<Buffer>, zoom: number): Promise<void> {
     const { pdfium } = this;
@@ -90,7 +99,8 @@ export class FirstPage {
     this.run(() => draw(pdfium.page !== 0 && this.copies.size === 0));
     if (!this.isChecked) {
       await this.checkForDamage();
-      // Without a request, all of the page's fonts are embedded.
+      // If PDFium asked for no font, all of the page's fonts are embedded, so skip the search for
+      // missing glyphs.
       const lacking =
         this.fontRequests.length > 0 ? this.run(() => fontsThatLackGlyphs(pdfium)) : [];
       if (lacking.length > 0) {
@@ -110,7 +120,10 @@ export class FirstPage {
     this.pdfium.openFirstPage();
   }
 
-  /** Lets `work` call PDFium. The `read` that it is given reads the file as it is, unwatched. */
+  /**
+   * Runs `work` with PDFium's file and font callbacks set up, so that `work` can call PDFium.
+   * `work` is given a `read` function that reads the file directly, without going through `watch`.
+   */
   private run<T>(work: (read: ReadBytes) => T): T {
     const fontFor: FontChooser = (request) => {
       this.fontRequests.push(request);
@@ -138,7 +151,8 @@ export class FirstPage {
     }
     if (isForPage || !this.streams.has(offset)) this.streams.set(offset, { ...stream, isForPage });
     if (isForPage) this.pictures.addStream(stream);
-    // Masks, patterns and annotations are read only now, after the job's memory was set aside.
+    // Check the memory again while drawing. PDFium reads masks, patterns and annotations only at
+    // this stage, after the job's memory was reserved.
     if (this.stage === "drawing") this.pictures.checkMemory(this.source.memory);
     return withTrueHeight(stream, bytes);
   }
@@ -147,21 +161,28 @@ export class FirstPage {
     return inspect(this.source.input, this.source.size, (read) => read(offset, length));
   }
 
-  /** Finding the unit is slow, so first look for its name in what PDFium has read. */
+  /**
+   * Whether the page may have a `/UserUnit` entry, which scales its coordinates. Reading the entry
+   * is slow, so this first searches for its name in the data that PDFium has read.
+   */
   private mayHaveUserUnit(read: ReadBytes): boolean {
     const mayHold = ({ offset, length }: PdfStream): boolean => {
       try {
         const options = { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: 16 << 20 };
         return inflateSync(read(offset, length), options).includes("/UserUnit");
       } catch {
-        // It is encrypted, or compressed in another way.
+        // The stream is encrypted or compressed in another way, so assume that it may hold the
+        // entry.
         return true;
       }
     };
     return this.hasUserUnit || [...this.streams.values()].filter(isObjectStream).some(mayHold);
   }
 
-  /** This reads all of the page's resources, used or not, so the page is then loaded afresh. */
+  /**
+   * Returns how many points one unit of the page's coordinates is. Finding that makes PDFium read
+   * all of the page's resources, even unused ones, so the page is loaded again afterwards.
+   */
   private readUserUnit(): number {
     this.stage = "document";
     const unit = this.pdfium.userUnit();
@@ -180,7 +201,10 @@ export class FirstPage {
     return copies;
   }
 
-  /** Damage to the streams of other pages does no harm, so those are not checked. */
+  /**
+   * Throws if the data that PDFium read for the first page is damaged. The streams of other pages
+   * are not checked, because damage there does no harm.
+   */
   private async checkForDamage(): Promise<void> {
     const isEncrypted = this.run(() => this.pdfium.isEncrypted);
     const streams = [...this.streams.values()];
@@ -193,7 +217,8 @@ export class FirstPage {
     );
     if (hasLostSyntax) throw corrupt("PDF", "first page");
     for (const stream of streams.filter((one) => one.isForPage || isObjectStream(one))) {
-      // A JPEG that has a copy was checked when that was made.
+      // Skip a JPEG that has a smaller copy, because decoding it for the copy has already checked
+      // it.
       if (this.copies.has(stream.offset)) continue;
       if (await isDamagedStream(stream, this.bytesOf(stream), isEncrypted))
         throw corrupt("PDF", "first page");

@@ -1,7 +1,7 @@
 /**
- * Chooses installed fonts for the text that a PDF has no font for. PDFium's built-in fonts cover
- * little more than Western European languages. They are used wherever they are enough, so that
- * most pages look the same on every machine.
+ * Chooses installed fonts for text whose font is not embedded in the PDF. PDFium's built-in fonts
+ * cover little more than Western European languages. The built-in fonts are still used wherever
+ * they are enough, so that most pages look the same on every machine.
  */
 import { ThumbsError } from "../../../basics/errors.ts";
 import { type InstalledFont, installedFonts } from "./installed-fonts.ts";
@@ -18,14 +18,16 @@ export interface FontRequest {
 export interface FontUse {
   name: string;
   characters: Set<string>;
-  /** Those of the characters that are on the page and that PDFium's built-in fonts lack. */
+  /** The subset of `characters` that PDFium's built-in fonts have no glyph for. */
   missing: Set<string>;
 }
 
 export type FontChooser = (request: FontRequest) => InstalledFont | undefined;
 
 /**
- * File names for each style: first the families with the widths of PDF's standard fonts, then any.
+ * Patterns that match font file names, for each style. The first pattern matches the preferred
+ * families, whose letter widths equal those of PDF's standard fonts. The second matches any font of
+ * that style.
  */
 const FAMILIES = {
   sans: [/^(arial|helvetica|liberationsans)(?!n)/, /sans(?!mono)|gothic/],
@@ -33,13 +35,14 @@ const FAMILIES = {
   mono: [/^(cour|liberationmono)/, /mono/],
 };
 
-/** When a font lacks a character, PDFium looks for it in this one. */
+/** The name of the font that PDFium falls back to when another font lacks a character. */
 const FALLBACK = "helvetica";
 const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Bopomofo}]/u;
 
 /**
- * Simplifies a font's name, so that it matches the name in PDFium's request. PDFium asks for all
- * narrow fonts as one, and for Helvetica in place of Arial and of its own Chrom Sans.
+ * Simplifies a font's name, so that it matches the name in PDFium's request. PDFium asks for every
+ * narrow font by the same name. It also asks for Helvetica in place of Arial and of its own
+ * built-in Chrom Sans.
  */
 function familyOf(name: string): string {
   if (/narrow|condensed/i.test(name)) return "narrow";
@@ -50,7 +53,11 @@ function familyOf(name: string): string {
 const isFor = (request: FontRequest, use: FontUse): boolean =>
   familyOf(use.name).startsWith(familyOf(request.name));
 
-/** Returns the font that has the most of the missing characters, and then the closest look. */
+/**
+ * Returns the installed font that has the most of the missing characters, or undefined if no font
+ * has any. Ties go to the font that covers more of the other text, and then to the one that looks
+ * most like the requested font.
+ */
 function bestFont(uses: FontUse[], request: FontRequest): InstalledFont | undefined {
   const missing = uses.flatMap((use) => [...use.missing]);
   // The "a" favours a font that can also draw the Latin text among the missing characters.
@@ -73,8 +80,9 @@ function bestFont(uses: FontUse[], request: FontRequest): InstalledFont | undefi
 }
 
 /**
- * Decides how to answer PDFium's `requests` when the page is drawn again. Throws if no installed
- * font has one of the missing letters. A missing symbol is not worth refusing the page for.
+ * Returns a function that answers PDFium's font requests with installed fonts when the page is
+ * drawn again. Throws if a missing letter is in no installed font. A missing symbol does not throw,
+ * because it is not worth refusing the page for.
  */
 export function chooseFonts(uses: FontUse[], requests: FontRequest[]): FontChooser {
   const leftOver = uses.map((use): FontUse => {

@@ -6,7 +6,7 @@ import fastGlob from "fast-glob";
 import type { ReadBytes } from "../../containers/tiff.ts";
 import { inspect } from "../sharp.ts";
 
-/** A font file. Of a collection, only the first font is used. */
+/** A font file. If the file is a collection of several fonts, only the first is used. */
 export interface InstalledFont {
   path: string;
   size: number;
@@ -45,7 +45,10 @@ function fontFolders(): string[] {
 
 let found: InstalledFont[] | undefined;
 
-/** The folders are searched once in a process, when the first PDF needs a font. */
+/**
+ * Returns the usable fonts on this machine. The folders are searched only once in a process, when
+ * the first PDF needs a font.
+ */
 export function installedFonts(): InstalledFont[] {
   const options = { absolute: true, caseSensitiveMatch: false, suppressErrors: true, deep: 8 };
   found ??= fontFolders()
@@ -62,7 +65,10 @@ export function installedFonts(): InstalledFont[] {
   return found;
 }
 
-/** Reads the tables that the OpenType specification names `OS/2` and `cmap`. */
+/**
+ * Reads a font's weight and slant from its OpenType `OS/2` table, and its characters from its
+ * `cmap` table. Returns undefined if PDFium cannot use the font.
+ */
 function readFont(read: ReadBytes, path: string, size: number): InstalledFont | undefined {
   const header = read(0, 16);
   const start = header.toString("latin1", 0, 4) === "ttcf" ? header.readUInt32BE(12) : 0;
@@ -91,7 +97,10 @@ function readFont(read: ReadBytes, path: string, size: number): InstalledFont | 
   };
 }
 
-/** Each record is a platform, an encoding and the offset of one map of characters. */
+/**
+ * Returns the encoding records of a `cmap` table. Each record holds a platform, an encoding and the
+ * offset of one character map.
+ */
 const recordsOf = (cmap: Buffer): Buffer[] =>
   Array.from({ length: cmap.readUInt16BE(2) }, (_, at) => cmap.subarray(4 + 8 * at, 12 + 8 * at));
 
@@ -100,8 +109,9 @@ const isUnicode = (record: Buffer): boolean =>
   (record.readUInt16BE(0) === PLATFORM.windows && [1, 10].includes(record.readUInt16BE(2)));
 
 /**
- * Returns the font's file with only its Unicode maps in use. For some PDFs, PDFium would prefer the
- * font's old Macintosh map to the PDF's own encoding, and so draw "Ä" for "č".
+ * Returns the bytes of the font file, with every character map disabled except the Unicode maps.
+ * Otherwise, for some PDFs, PDFium would prefer the font's old Macintosh map to the PDF's own
+ * encoding, and would draw "Ä" for "č".
  */
 export function fontData({ path, size, cmapOffset }: InstalledFont): Buffer {
   const bytes = readFileSync(path).subarray(0, size);

@@ -28,8 +28,9 @@ const BITMAP_BGR = 2;
 const [WITH_ANNOTATIONS, AS_RGB] = [0x01, 0x10];
 const RESULT_BYTES = 256;
 /**
- * A form field may hold a value and no drawing of it. PDFium then writes the letters that the field's
- * font lacks in one of these, but only if it is told that they are installed.
+ * Font names that are reported to PDFium as installed. If a form field has a value but no stored
+ * drawing, PDFium draws the value itself. It uses these fonts for the letters that the field's own
+ * font lacks, but only if it has been told that they are installed.
  */
 const FORM_FONTS = ["Arial", "Batang", "MingLiU", "MS Gothic", "SimSun"];
 
@@ -76,7 +77,10 @@ export class Pdfium {
     this.serveFonts();
   }
 
-  /** Call every other method inside `work`. PDFium uses `read` and `fontFor` until it returns. */
+  /**
+   * Runs `work`, during which PDFium reads the file with `read` and gets fonts from `fontFor`.
+   * Every other method of this class must be called from inside `work`.
+   */
   run<T>(read: ReadBytes, fontFor: FontChooser, work: () => T): T {
     this.read = read;
     this.fontFor = fontFor;
@@ -127,7 +131,10 @@ export class Pdfium {
     return this.pdf.FPDF_GetPageCount(this.document);
   }
 
-  /** If the cross-reference table is not sound, PDFium has searched the whole file for objects. */
+  /**
+   * Whether the file's cross-reference table, its index of objects, is valid. If it is not, PDFium
+   * has searched the whole file for the objects instead.
+   */
   get hasSoundIndex(): boolean {
     return this.pdf.FPDF_DocumentHasValidCrossReferenceTable(this.document);
   }
@@ -143,8 +150,9 @@ export class Pdfium {
   }
 
   /**
-   * Returns how many points one of the page's units is. PDFium has no function for this entry, so
-   * it is read from a copy of the page, in which PDFium writes dictionaries as plain text.
+   * Returns the page's `/UserUnit` entry, which says how many points one of its units is. PDFium
+   * has no function for this entry. So the page is saved as a new PDF, in which PDFium writes
+   * dictionaries as plain text, and that text is searched.
    */
   userUnit(): number {
     const { pdf } = this;
@@ -219,7 +227,10 @@ export class Pdfium {
     return indices(count).map((at) => this.pdf.pdfium.getValue(this.results + 4 * at, "float"));
   }
 
-  /** Returns UTF-16 text from a function that gives the size it needs when it is called with no room. */
+  /**
+   * Returns the UTF-16 text that a PDFium function writes. `get` is called twice: first with no
+   * buffer, to learn the size in bytes, and then with a buffer of that size.
+   */
   wideText(get: (into: number, room: number) => number): string {
     const size = get(0, 0);
     if (size <= 2) return "";
@@ -245,8 +256,9 @@ export class Pdfium {
   }
 
   /**
-   * Gives PDFium an FPDF_SYSFONTINFO. A font's handle is its place in the list of installed fonts,
-   * counted from 1, so a name in a PDF can never become a path.
+   * Registers the callbacks (an FPDF_SYSFONTINFO) through which PDFium finds and loads installed
+   * fonts. A font's handle is its position in the list of installed fonts, counted from 1. So a
+   * font name in a PDF is never used as a file path.
    */
   private serveFonts(): void {
     const { pdfium } = this.pdf;
@@ -255,13 +267,15 @@ export class Pdfium {
       const font = this.fontFor({ name: this.textAt(name), weight, isItalic: italic !== 0, style });
       return font ? installedFonts().indexOf(font) + 1 : 0;
     };
-    // Table 0 stands for the whole file. A call without room asks only for the size.
+    // PDFium asks for table 0 to get the whole font file. If `room` is too small, the call only
+    // returns the size.
     const getFontData = (...[, handle, table, into, room]: number[]): number => {
       const font = installedFonts()[handle - 1];
       if (table === 0 && room >= font.size) pdfium.HEAPU8.set(fontData(font), into);
       return table === 0 ? font.size : 0;
     };
-    // PDFium caches fonts by this name, so each file needs its own.
+    // PDFium caches fonts by the name that this callback returns, so each font file gets a
+    // different name.
     const getFaceName = (...[, handle, into, room]: number[]): number => {
       const name = Buffer.from(`installed ${handle}\0`);
       if (room >= name.length) pdfium.HEAPU8.set(name, into);
@@ -306,7 +320,8 @@ export class Pdfium {
   }
 
   /**
-   * Font names can be in any encoding. They are only compared, so each byte becomes a character.
+   * Reads a zero-terminated font name from PDFium's memory. Names can be in any encoding, but they
+   * are only compared, so each byte simply becomes one character.
    */
   private textAt(start: number): string {
     const heap = this.pdf.pdfium.HEAPU8;

@@ -1,7 +1,8 @@
 /**
- * PDFium decodes every pixel of a JPEG, which takes nearly all of a scanned page's time. So it is
- * given a smaller copy when it reads the JPEG's stream. It takes the size from the copy's header,
- * and still applies the PDF's colour space and masks, and draws whatever lies on top.
+ * Makes smaller copies of the JPEGs on a page. PDFium decodes every pixel of a JPEG, which takes
+ * nearly all of a scanned page's time, so it is given the copy when it reads the JPEG's stream.
+ * PDFium takes the picture's size from the copy's header. It still applies the PDF's colour space
+ * and masks, and draws whatever lies on top.
  */
 import { MARKER, nextSegment } from "../../containers/jpeg.ts";
 import { rawInput } from "../../pixels.ts";
@@ -12,14 +13,23 @@ import { findFault } from "../jpeg/scans.ts";
 import type { PlacedImage } from "./pdfium.ts";
 import { entryOf, filterOf, type PdfStream } from "./streams.ts";
 
-/** A smaller JPEG is not worth loading the page again for. */
+/**
+ * The fewest pixels for which a JPEG is reduced. Using the copy means loading the page again, which
+ * is not worth it for a smaller JPEG.
+ */
 const MIN_PIXELS = 500_000;
-/** The reduced decoder would need a memory budget of its own for a larger JPEG. */
+/**
+ * The most pixels for which a JPEG is reduced. For a larger JPEG, making the copy would need a
+ * memory budget of its own.
+ */
 const MAX_PIXELS = 100e6;
 /** Where the height lies in a frame header, counted from its marker. */
 const HEIGHT_AT = 5;
 
-/** An encrypted JPEG does not start with the usual marker, and is left as it is. */
+/**
+ * Whether a stream holds a readable JPEG. An encrypted JPEG does not count, because it does not
+ * start with the usual marker.
+ */
 export const isJpeg = (stream: PdfStream, bytes: Buffer): boolean =>
   filterOf(stream) === "DCTDecode" && bytes[0] === 0xff && bytes[1] === MARKER.soi;
 
@@ -41,8 +51,9 @@ export function withTrueHeight(stream: PdfStream, bytes: Buffer): Buffer {
 }
 
 /**
- * Returns a smaller JPEG if this one has far more pixels than are needed, which is `zoom` for one
- * unit of the page. The copy is padded to the same length, so that nothing else in the file moves.
+ * Returns a smaller copy of a JPEG that has far more pixels than needed, or else undefined. `zoom`
+ * is the number of pixels needed for each unit of the page. The copy is padded to the original's
+ * length, so that nothing else in the file moves.
  */
 export async function reducedCopy(
   stream: PdfStream,
@@ -66,7 +77,8 @@ export async function reducedCopy(
   const scale = reducedScale(header, shrink / zoom);
   const [reduced] = scale ? decodeReduced(bytes, frame, [scale]) : ["unknown"];
   if (typeof reduced === "string") {
-    // A JPEG that really is taller than the PDF says has rows left over, but is not damaged.
+    // If the height was lowered to match the PDF's dictionary, the JPEG may really be taller, and
+    // its extra rows then look like damage. So check the original before reporting an error.
     if (reduced === "unknown" || (bytes !== original && !findFault(original))) return undefined;
     throw corrupt("PDF", "picture");
   }

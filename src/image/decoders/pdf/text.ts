@@ -2,7 +2,9 @@
 import type { FontUse } from "./fonts.ts";
 import { INVISIBLE_TEXT, type Pdfium } from "./pdfium.ts";
 
-/** PDFium's built-in fonts have all of Latin-1. */
+/**
+ * Characters up to this code are not checked, because PDFium's built-in fonts have all of Latin-1.
+ */
 const LAST_OF_LATIN_1 = 0xff;
 const VISIBLE = /[\p{L}\p{M}\p{N}\p{P}\p{S}]/u;
 /** The type of annotation that is a link, from fpdf_annot.h. */
@@ -15,7 +17,8 @@ export function fontsThatLackGlyphs(pdfium: Pdfium): FontUse[] {
   const bounds = pdfium.floats(4);
   const uses = fontUses(pdfium, page, bounds);
   if (hasTextAnnotations(pdfium)) {
-    // PDFium lists no text of form fields and notes, unless they are first merged into the page.
+    // Merge the form fields and notes into the page, because PDFium does not list their text
+    // otherwise.
     pdf.FPDFPage_Flatten(page, 0);
     const merged = pdf.FPDF_LoadPage(pdfium.document, 0);
     uses.push(...fontUses(pdfium, merged, bounds));

@@ -13,13 +13,18 @@ import {
   subsampling,
 } from "./frame.ts";
 
-/** Averaging blocks is a crude filter, so at least this factor is left for the final resize. */
+/**
+ * After blocks are averaged, the picture must still be at least this many times larger than the
+ * output. Averaging is a crude filter, so the last part of the shrinking is left to the final
+ * resize.
+ */
 const MIN_SHRINK_LEFT = 2;
 const MAX_BLOCK = 16;
 
 /**
- * Edge pixels that do not fill a whole block are lost. That is allowed only if the planes would
- * otherwise exceed MAX_EXACT_PIXELS, and only up to MAX_TRIM of one output pixel.
+ * Averaging drops the edge pixels that do not fill a whole block. Dropping them is allowed only if
+ * the planes would otherwise have more than MAX_EXACT_PIXELS pixels. Even then, the dropped strip
+ * may be at most MAX_TRIM of an output pixel wide.
  */
 const [MAX_EXACT_PIXELS, MAX_TRIM] = [24e6, 1 / 8];
 
@@ -158,7 +163,10 @@ function averageDeep(
   }
 }
 
-/** Selects two of a 32-bit word's four bytes, each in a 16-bit half that can hold a block's sum. */
+/**
+ * A mask that keeps bytes 0 and 2 of a 32-bit word. Each kept byte then has a 16-bit half of the
+ * word to itself, which is enough to add up a block's samples without overflow.
+ */
 const LANES = 0x00ff00ff;
 
 /**

@@ -1,4 +1,7 @@
-/** Pictures as video decoders give them: a plane of luma, and two of chroma that may be smaller. */
+/**
+ * Types and helpers for the frames that video decoders produce. A frame has one plane of luma
+ * (brightness) and two planes of chroma (colour), which may be smaller.
+ */
 import type { Dimensions } from "../../../plan/geometry.ts";
 
 /** A plane's values: a `Uint16Array` if they have more than 8 bits. */

@@ -13,8 +13,9 @@ import { type PixelTarget, writeChannel, writeRgb } from "./rgb.ts";
 /** Transfer curve 16 is PQ, and 18 is HLG. */
 const isHdr = ({ transfer }: Signal): boolean => transfer === 16 || transfer === 18;
 /**
- * Primaries that are treated as sRGB's: BT.709, unspecified, and the two of BT.601. Phones state
- * BT.601's only because they use its matrix.
+ * The ITU-T H.273 numbers of the colour primaries that are treated as sRGB's: BT.709, unspecified,
+ * and the two sets of BT.601. Phones state BT.601's primaries only because they use its colour
+ * matrix.
  */
 const ORDINARY_PRIMARIES = [0, 1, 2, 5, 6];
 
@@ -23,7 +24,10 @@ export function colourOfSignal(signal: Signal): Colour {
   return { kind: "cicp", primaries, transfer: signal.transfer };
 }
 
-/** Returns the size to decode a picture at, so that the request needs only cropping or padding. */
+/**
+ * Returns the size to decode a picture at, so that only cropping or padding is left to do for the
+ * requested output.
+ */
 export function scaledSize(picture: Dimensions, { layout }: Request): Dimensions {
   if (layout.shrink <= 1) return { width: picture.width, height: picture.height };
   if (layout.mode === "fill") return { width: layout.width, height: layout.height };
@@ -43,8 +47,9 @@ async function resizeLayer(
   const space = isDeep ? "grey16" : "b-w";
   const samples = isDeep ? data : Buffer.from(data.buffer, data.byteOffset, data.length);
   const image = rawInput({ data: samples, width, height, channels: 1 }).pipelineColourspace(space);
-  // If the crop starts at an odd pixel, half a chroma sample lies outside it. That shift would be
-  // visible only at full size, so only there is it cut off.
+  // If the crop starts at an odd pixel, half a chroma sample lies outside the crop, which shifts
+  // the colours slightly. The shift is visible only at full size, so the half sample is cut off
+  // only in that case.
   if (isFullSize) {
     const [left, top] = [crop.left % stepX, crop.top % stepY];
     image.resize(width * stepX, height * stepY, { fit: "fill", kernel: "linear" });

@@ -10,8 +10,8 @@ import type { Header } from "../sharp.ts";
 
 export async function applePixels(file: Buffer, chunks: Chunks, header: Header): Promise<Pixels> {
   const deflated = chunks.pixelData.map(([start, length]) => file.subarray(start, start + length));
-  // The limit allows 8 extra bytes a row, because each pass of an interlaced picture adds a filter
-  // byte to its rows.
+  // The size limit allows 8 extra bytes for each row. An interlaced picture stores a row in several
+  // parts, and each part starts with a filter byte.
   const maxOutputLength = (4 * header.width + 8) * header.height;
   const rows = inflateRawSync(Buffer.concat(deflated), { maxOutputLength });
   const standard = writePng([

@@ -1,7 +1,7 @@
 /**
- * An animated PNG may hold a fallback picture for programs that cannot play it. That picture is no
- * part of the animation, yet it is the one that sharp decodes. This file finds the real first
- * frame.
+ * Decodes the real first frame of an animated PNG. Such a file may hold a fallback picture for
+ * programs that cannot play animations. The fallback is not part of the animation, but it is the
+ * picture that sharp would decode.
  */
 import { type Chunk, type Chunks, writePng } from "../../containers/png.ts";
 import { type Pixels, toPixels } from "../../pixels.ts";
@@ -9,7 +9,7 @@ import { sharp } from "../../sharp.ts";
 import { corrupt, truncated } from "../damage.ts";
 import type { Header } from "../sharp.ts";
 
-/** Both kinds of frame chunk, fcTL and fdAT, begin with a sequence number. */
+/** The length of the sequence number at the start of both kinds of frame chunk, fcTL and fdAT. */
 const SEQUENCE_BYTES = 4;
 const CONTROL_BYTES = 26;
 
@@ -22,8 +22,9 @@ function firstFrameChunks({ others }: Chunks): Chunk[] {
 }
 
 /**
- * Whether the file is an animation whose first frame starts after the ordinary pixel data. A whole
- * file that has no such frame is shown as a still picture, as the specification asks.
+ * Whether the file is an animation whose ordinary pixel data is only a fallback picture, with the
+ * first frame stored after it. Returns false for a complete file that turns out to have no frame,
+ * because the specification says to show that as a still picture.
  */
 export function hasFallbackPicture(chunks: Chunks): boolean {
   const types = chunks.others.slice(0, chunks.beforePixels).map(({ type }) => type);
@@ -31,7 +32,10 @@ export function hasFallbackPicture(chunks: Chunks): boolean {
   return firstFrameChunks(chunks).length > 1 || !chunks.hasEnd;
 }
 
-/** Returns the first frame on a transparent canvas, which the frame need not fill. */
+/**
+ * Decodes the first frame. The frame may be smaller than the animation's canvas, so it is padded to
+ * that size with transparent pixels.
+ */
 export async function firstFramePixels(chunks: Chunks, canvas: Header): Promise<Pixels> {
   const [control, ...parts] = firstFrameChunks(chunks);
   if (parts.length === 0) throw truncated();

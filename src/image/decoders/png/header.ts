@@ -20,7 +20,8 @@ const [HAS_COLOUR, HAS_ALPHA] = [2, 4];
 const UNSPECIFIED = 2;
 
 /**
- * Returns undefined if the data is damaged, since bad metadata should not make the picture fail.
+ * Decompresses a chunk's metadata. Returns undefined if the data is damaged, since bad metadata
+ * should not make the picture fail.
  */
 function inflated(bytes: Buffer): Buffer | undefined {
   return attempt(() => inflateSync(bytes, { maxOutputLength: MAX_INFLATED_BYTES }));
@@ -48,7 +49,8 @@ function colourOf(chunks: Chunk[], isGrey: boolean): Colour | undefined {
   const isOwn = stated?.some((value, at) => Math.abs(value - BT709[at]) > 0.005);
   const gamma = 1e5 / (find(chunks, "gAMA", 4)?.readUInt32BE() ?? 0);
   const hasGamma = gamma > 0.1 && gamma < 10;
-  // Programs write a gamma of 2.2 and sRGB's primaries when they mean sRGB itself.
+  // Treat a gamma of 2.2 with sRGB's primaries as plain sRGB, because that is what programs mean
+  // when they write those values.
   if (!isOwn && (!hasGamma || Math.abs(gamma - 2.2) < 0.05)) return undefined;
   return {
     kind: "primaries",

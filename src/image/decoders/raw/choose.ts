@@ -6,21 +6,24 @@ import type { Dimensions } from "../../../plan/geometry.ts";
 import type { Request } from "../picture.ts";
 
 /**
- * A preview should be this many times the output's size, or its JPEG blocks and sharpening still
- * show.
+ * A preview should be at least this many times as wide as the output. With less reduction, the
+ * preview's JPEG blocks and sharpening still show in the output.
  */
 const ROOM_TO_SPARE = 1.5;
 /**
- * A photo leaves out a margin of the sensor, so it can be smaller than the sensor by this share.
+ * The largest fraction by which a photo's width or height may fall short of the sensor's. Cameras
+ * leave the edges of the sensor out of the photo.
  */
 export const MAX_MARGIN = 0.03;
 /**
- * Aspect ratios within this share count as equal. Rounding stays within it, and black bars do not.
+ * Two aspect ratios count as equal if they differ by at most this fraction. That is enough to allow
+ * for rounded sizes, but not for a preview that is padded with black bars.
  */
 const SHAPE_TOLERANCE = 0.02;
 /**
- * If a preview's aspect ratio is not the photo's, a small one may be padded with black bars. From
- * this size on, it is taken to show a crop that was chosen in the camera.
+ * The length that a preview's longer side must reach if its aspect ratio differs from the photo's.
+ * A smaller preview is not used, because it may be padded with black bars. A larger preview is
+ * assumed to show a crop that was chosen in the camera.
  */
 const MIN_UNPADDED_SIDE = 1000;
 
@@ -48,7 +51,8 @@ function croppedTo(shape: Dimensions, { width, height }: Dimensions): Dimensions
 }
 
 /**
- * `stated` is the photo's size from the file's header. Returns undefined if no preview is usable.
+ * Works out the photo's size, and how to pick a preview for each output. Returns undefined if no
+ * preview is usable. `stated` is the photo's size according to the file's header.
  */
 export function choiceAmong<Preview extends Dimensions>(
   previews: Preview[],
@@ -74,8 +78,8 @@ export function choiceAmong<Preview extends Dimensions>(
     size: { width, height },
     areUpright,
     previewFor({ layout, decode }) {
-      // If the photo's size is unknown, it may be larger than this preview and allow a larger
-      // output.
+      // The output would use the largest preview without shrinking it. If the photo's size is
+      // unknown, use no preview, because the sensor data may allow a larger output.
       if (!framed && layout.shrink <= 1) return undefined;
       const withRoom = (room: number): Preview | undefined =>
         alike.find((preview) => preview.width + 1 >= (room * width) / layout.shrink);

@@ -12,7 +12,8 @@ export interface Candidate {
 }
 
 /**
- * The facts in a RAW file's header. Those that are missing are later taken from a preview's EXIF.
+ * What a RAW file's header says about the photo. Missing orientation, colour space and metadata are
+ * later taken from an embedded preview.
  */
 export interface Contents extends Pick<Picture, "exif" | "xmp" | "iptc"> {
   candidates: Candidate[];

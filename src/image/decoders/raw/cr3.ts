@@ -16,7 +16,10 @@ const UUID = {
   preview: "eaf42b5e1c984b88b9fbb7dc406e4d16",
   xmp: XMP_UUID,
 };
-/** In the preview box, the JPEG follows eight bytes, a PRVW box header, and its size and length. */
+/**
+ * The number of bytes before the JPEG in the preview box. They are eight leading bytes, a PRVW box
+ * header, and the JPEG's dimensions and length.
+ */
 const BEFORE_PREVIEW = 32;
 const MAX_BOX_BYTES = 4 << 20;
 

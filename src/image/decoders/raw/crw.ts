@@ -34,8 +34,8 @@ function recordsOf(read: ReadBytes, fileSize: number): Map<number, Candidate> {
   const heaps = [{ offset: HEADER_BYTES, length: fileSize - HEADER_BYTES }];
   for (const heap of heaps) {
     const end = heap.offset + heap.length - 4;
-    // `read` returns nothing for bytes that are not loaded yet. That gives 0 here, and the heap is
-    // skipped.
+    // `read` returns no bytes for a part of the file that is not loaded yet. `uint` then returns 0,
+    // so the table is placed past the heap's end and the heap is skipped.
     const table = heap.offset + (uint(end, 4) || heap.length);
     const count = table < end ? uint(table, 2) : 0;
     if (count > MAX_RECORDS) continue;

@@ -9,12 +9,14 @@ import type { Preview } from "./previews.ts";
 
 const BASELINE_EXPOSURE = 0xc62a;
 /**
- * Cameras underexpose by half a stop to two stops, so the search for the right gain covers that.
+ * The most that a picture is brightened, in stops, and the step size of the search for the right
+ * gain. Cameras underexpose by half a stop to two stops, so this range is enough.
  */
 const [MAX_STOPS, STOP_STEP] = [2.5, 1 / 16];
 const SIDE = 48;
 /**
- * Previews of up to this width are often padded with black bars, which would make them seem darker.
+ * Brightness is measured on a preview wider than this, if there is one. Smaller previews are often
+ * padded with black bars, which would make them seem darker.
  */
 const BARRED_WIDTH = 160;
 

@@ -23,16 +23,17 @@ const D65 = 21;
 const SRGB_TO_XYZ = [0.4124, 0.3576, 0.1805, 0.2126, 0.7152, 0.0722, 0.0193, 0.1192, 0.9505];
 const STEPS = 1 << 14;
 /**
- * Lens shading changes slowly, so its gain is computed once for each block of pixels. With this
- * many blocks across, neighbouring blocks differ by less than one 8-bit level.
+ * The most blocks that a row of pixels is divided into. Lens shading changes slowly, so its gain is
+ * computed only once for each block. With this many blocks, neighbouring blocks differ by less than
+ * one 8-bit level.
  */
 const MAX_BLOCKS = 512;
 
 const LIGHT = Float32Array.from({ length: STEPS }, (_, step) => lightOf(step / (STEPS - 1)));
 
 /**
- * Returns the matrix from sRGB back to the camera's white-balanced colours, in which shading is
- * stated.
+ * Returns the matrix that converts sRGB back to the camera's own white-balanced colours. A DNG's
+ * lens shading gains apply to those colours, and not to sRGB.
  */
 function toCameraOf(first: Directory): Matrix {
   const isFirst = first.number(DNG_TAG.illuminant1) === D65 || !first.has(DNG_TAG.matrix2);

@@ -8,16 +8,17 @@ import type { Preview } from "./previews.ts";
 
 const SECONDS_PER_PIXEL = 15e-9;
 /**
- * The memory that a progressive JPEG needs. Few previews are progressive, so this is the worst
- * case.
+ * The bytes of memory needed to decode one pixel of a progressive JPEG. This is the worst case, and
+ * few previews are progressive.
  */
 const BYTES_PER_PIXEL = 6;
 
 type OpenPreview = Awaited<ReturnType<Preview["open"]>>;
 
 /**
- * Returns undefined unless the previews are large enough for every output. An output developed from
- * sensor data looks different, so one photo's outputs must not mix the two.
+ * Returns a picture that is decoded from the previews, or undefined if any output has no preview
+ * that is large enough. An output developed from sensor data looks different from a preview, so all
+ * of a photo's outputs must come from the same kind of source.
  */
 export function fromPreviews(
   previews: Preview[],
@@ -34,8 +35,8 @@ export function fromPreviews(
   );
   if (!needed.every((preview) => typeof preview === "object")) return undefined;
 
-  // The blurred placeholder is not among `recipes`, so it may get no preview above. Any will do for
-  // it.
+  // The blurred placeholder is not among `recipes`, so the check above did not make sure that a
+  // preview suits it. Any preview is good enough for a placeholder, so fall back to one.
   const previewFor = (request: Request): Preview =>
     choice.previewFor(request) ?? needed[0] ?? previews[0];
   const pixelsIn = (requests: Request[]): number =>

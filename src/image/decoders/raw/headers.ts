@@ -26,8 +26,8 @@ export function readRaf(read: ReadBytes): Contents {
   let at = 4;
   while (at < table.length && uint16(at) !== RAF_CROPPED_SIZE) at += 4 + uint16(at + 2);
   const [height, width] = [uint16(at + 4), uint16(at + 6)];
-  // Even compressed sensor data takes over one bit a pixel, so a complete file has at least this
-  // much.
+  // Even compressed sensor data takes more than one bit for each pixel, so expect at least that
+  // much data, whatever length the header states.
   const leastBytes = Math.max(sensor.length, (width * height) >>> 3);
   return {
     candidates: [preview],
@@ -50,8 +50,8 @@ export function readMrw(read: ReadBytes): Contents {
   }
   const [sizes = sensorOffset, tiff = sensorOffset] = [blocks.get("PRD"), blocks.get("TTW")];
   const first = firstDirectory(readerFrom(read, tiff));
-  // The PRD block holds a version, the sensor's height and width, the photo's, and the bits per
-  // pixel.
+  // The PRD block holds, in order: a version, the sensor's height and width, the photo's height and
+  // width, and the bits per pixel.
   const sensorBits = uint(sizes + 8, 2) * uint(sizes + 10, 2) * uint(sizes + 16, 1);
   return {
     candidates: [],

@@ -22,12 +22,15 @@ import { exposureOf } from "./exposure.ts";
 import { finished } from "./finish.ts";
 import { type Preview, previewAt } from "./previews.ts";
 
-/** The measured memory for one sensor pixel, which LibRaw, ImageMagick and this file each hold. */
+/**
+ * The bytes of memory needed for each sensor pixel, as measured. LibRaw, ImageMagick and this
+ * module each hold a copy of the pixels.
+ */
 const BYTES_PER_PIXEL = 32;
 const BYTES_PER_FINISHED_PIXEL = 9;
 /**
- * If the output is at most half the size, each of its pixels averages a whole 2×2 Bayer cell. Quick
- * bilinear demosaicing then looks as good as the slow kind.
+ * Quick bilinear demosaicing is used if every output is shrunk by at least this factor. Each output
+ * pixel then averages a whole 2×2 Bayer cell, so the quick method looks as good as the slow one.
  */
 const MIN_SHRINK_FOR_BILINEAR = 2;
 
@@ -39,12 +42,17 @@ const UNSUPPORTED_FORMAT = 12;
 function isUnsupported(error: unknown): boolean {
   const { excPtr } = error as { excPtr?: number };
   if (!excPtr) return /unsupported|not implemented/i.test(reasonOf(error));
-  // magick-wasm has no public access to its memory. A test fails if this private field changes.
+  // `excPtr` is the address of a C++ exception in magick-wasm's memory, which can be read only
+  // through the private field `_api`. One of our tests fails if that field changes.
   const { _api } = ImageMagick as unknown as { _api: { HEAPU8: Uint8Array } };
   return _api.HEAPU8[excPtr] === UNSUPPORTED_FORMAT;
 }
 
-/** LibRaw's failures come as errors, as warnings, or as a bare pointer to a C++ exception. */
+/**
+ * Opens a RAW file with LibRaw and passes the image to `use`. LibRaw's failures arrive as errors,
+ * as warnings, or as a bare pointer to a C++ exception, and all of them are thrown as a
+ * `ThumbsError`.
+ */
 async function withLibRaw<Result>(
   action: "ping" | "read",
   bytes: Buffer,
@@ -106,8 +114,8 @@ export const readHeader = (bytes: Buffer): Promise<{ size: Dimensions; preview?:
   }));
 
 /**
- * Returns the picture developed from sensor data. `sensor` is its size with the margin around the
- * photo.
+ * Returns a picture that is developed from the sensor data. `sensor` is the size of the whole
+ * sensor, including the margin that the photo leaves out.
  */
 export function developed(
   bytes: Buffer,
@@ -150,7 +158,8 @@ export function developed(
       const { pixels } = result as Extract<Decoded, { pixels: unknown }>;
       const { width, height } = photo;
       const [left, top] = [(pixels.width - width) >> 1, (pixels.height - height) >> 1];
-      // LibRaw stretches the picture of a sensor whose pixels are not square.
+      // LibRaw stretches the picture if the sensor's pixels are not square, so its result may not
+      // have the expected size. Crop off the margin only if the photo fits inside that result.
       const hasMargin = isInside && left >= 0 && top >= 0;
       const crop = hasMargin
         ? { left, top, width, height }
@@ -159,7 +168,8 @@ export function developed(
       const decoded: Decoded[] = [];
       for (const request of requests) {
         const small = upright(scaledSize(shown, request), orientation);
-        // Resize in 16 bits. The shadows are brightened afterwards, and would show banding in 8.
+        // Resize with 16 bits a sample. The shadows are brightened afterwards, and would show
+        // banding with only 8 bits.
         const image = rawInput(pixels).pipelineColourspace("rgb16").extract(crop);
         const deep = await toDeepPixels(image.resize(small.width, small.height, { fit: "fill" }));
         decoded.push({ pixels: finished(deep, bytes, pixels, crop, expose), orientation });

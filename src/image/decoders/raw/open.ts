@@ -13,7 +13,8 @@ import { fromPreviews } from "./from-previews.ts";
 import { findPreviews, jpegXlPreviewAt } from "./previews.ts";
 
 /**
- * Sensor data that ends in this many zeros is damaged. Padding is shorter, and real data has noise.
+ * A run of zeros to compare with the end of the sensor data. Data that ends in this many zeros is
+ * damaged, because padding is shorter and real sensor data has noise.
  */
 const ZEROS = Buffer.alloc(64 << 10);
 
@@ -57,7 +58,10 @@ export const open: Opener = async (file, options) => {
   return fromPreviews(all, sized, recipes) ?? developed(bytes, size, contents, all);
 };
 
-/** LibRaw would develop missing data as black or as stripes, with no error. */
+/**
+ * Throws if the sensor data is cut short or ends in zeros. LibRaw would report no error, and would
+ * draw the missing part as black or as stripes.
+ */
 async function checkIsWhole(file: SourceFile, { end, candidates }: Contents): Promise<void> {
   const lacking = (why: string): ThumbsError =>
     new ThumbsError(

@@ -9,8 +9,8 @@ import type { Picture } from "../picture.ts";
 import type { Candidate } from "./contents.ts";
 
 /**
- * An embedded picture. Its size, before rotation, is from its own header, as RAW headers can be
- * wrong.
+ * A picture embedded in a RAW file. Its width and height are those before rotation. They are read
+ * from the preview's own header, because the RAW file's header can be wrong.
  */
 export interface Preview extends Dimensions, Pick<Picture, "isGrey" | "exif" | "xmp" | "iptc"> {
   /** The orientation in the preview's own EXIF, which may differ from the RAW file's. */
@@ -21,8 +21,8 @@ export interface Preview extends Dimensions, Pick<Picture, "isGrey" | "exif" | "
 const MAX_CANDIDATES = 16;
 const MAX_PREVIEW_BYTES = 128 << 20;
 /**
- * These lengths are tried in turn to read a JPEG's header, which is longer the more metadata it
- * has.
+ * The numbers of bytes to read, tried in turn until they hold a JPEG's whole header. The more
+ * metadata a JPEG has, the longer its header is.
  */
 const HEADER_LENGTHS = [2 << 10, 128 << 10, 2 << 20];
 
@@ -61,7 +61,8 @@ export async function previewAt(
 
 /**
  * Opens a JPEG XL preview, or returns undefined if it is damaged. Call this only in a child
- * process, because ImageMagick decodes it and cannot be stopped on a thread.
+ * process. ImageMagick decodes the preview, and it cannot be interrupted when it runs on a worker
+ * thread.
  */
 export async function jpegXlPreviewAt(
   file: RangeReader,

@@ -26,7 +26,8 @@ const OPCODE_LISTS = { mosaic: 0xc741, planes: 0xc74e };
 const [FIX_VIGNETTE_RADIAL, GAIN_MAP] = [3, 9];
 const [OPCODE_HEADER_BYTES, RADIAL_BYTES, MAP_HEADER_BYTES] = [16, 56, 76];
 /**
- * Later opcodes are ignored. Phones write four gain maps, one for each pixel of a 2×2 Bayer cell.
+ * The most opcodes that are read from one list. Any further opcodes are ignored. For comparison,
+ * phones write four gain maps, one for each pixel of a 2×2 Bayer cell.
  */
 const MAX_OPCODES = 16;
 
@@ -114,7 +115,8 @@ export function shadingOf(directory: Directory, sensor: Dimensions): Shading | u
   const [ofMosaic, ofPlanes] = Object.values(OPCODE_LISTS).map((tag) => directory.bytes(tag));
   const pattern = directory.numbers(TAG.cfaPattern, 36);
   const [, columns = 2] = directory.numbers(TAG.cfaSize, 2);
-  // For red, green and blue, collect the gains of each position that the colour has in the pattern.
+  // For each of red, green and blue, collect the gains for every position of that colour in the
+  // sensor's colour filter pattern.
   const colours = [0, 1, 2].map((colour) => {
     const plane = { row: 0, column: 0, plane: colour };
     const sites = pattern.flatMap((one, at) =>

@@ -36,9 +36,10 @@ const hasPixels = (directory: Directory): boolean =>
 export const isReduced = (directory: Directory): boolean => directory.number(TAG.subfileType) === 1;
 
 /**
- * Returns the TIFF directories that hold sensor data, the widest first. Some are not marked as such,
- * like Sony's YCbCr data. So if none is marked and the first directory has no pixels, as an ordinary
- * TIFF's would, every full-size directory counts.
+ * Returns the TIFF directories that hold sensor data, the widest first. Some sensor data, such as
+ * Sony's YCbCr data, has no tag that identifies it. So if no directory is tagged as sensor data and
+ * the first directory has no pixels, every full-size directory is returned. An ordinary TIFF is not
+ * affected, because its first directory has pixels.
  */
 export function sensorsOf(first: Directory): Directory[] {
   const width = (directory: Directory): number => directory.number(TAG.width) ?? 0;
@@ -61,8 +62,9 @@ export function isRaw(head: Buffer, extension: string): boolean {
   if (INPUT_FORMATS.raw.extensions.includes(extension) || isCr2(head)) return true;
   const first = firstDirectory(head);
   if (!first) return false;
-  // The sensor's directory may lie beyond `head`, so accept likely files. If one has no sensor data
-  // after all, the RAW decoder hands it to the TIFF decoder.
+  // The directory with the sensor data may lie beyond `head`, so also accept a file that only looks
+  // likely to be RAW. If it has no sensor data after all, the RAW decoder hands it to the TIFF
+  // decoder.
   const mayHideSensor =
     first.has(TAG.make) && first.has(TAG.subIfds) && (isReduced(first) || !hasPixels(first));
   return mayHideSensor || first.has(TAG.dngVersion) || directoriesOf(first).some(isSensorData);

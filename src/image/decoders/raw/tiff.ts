@@ -28,8 +28,8 @@ const JPEG_COMPRESSIONS = [6, 7];
 const TILE_SIZE = [322, 323];
 const JPEG_XL = 52546;
 /**
- * Without a sensor directory to check it against, an EXIF width up to this is taken to be a
- * preview's.
+ * If the file has no sensor directory to compare with, a size in EXIF is trusted only if it is
+ * wider than this. A smaller size is assumed to describe a preview, and not the photo.
  */
 const MAX_THUMBNAIL_WIDTH = 640;
 
@@ -91,7 +91,8 @@ export function readTiff(read: ReadBytes, fileSize: number): Contents {
   const [sensor] = isOrf(head) ? [first] : sensorsOf(first);
   const isDng = first.has(TAG.dngVersion);
 
-  // A DNG's previews were made by the converter, so the camera's maker note does not describe them.
+  // Ignore the camera's maker note in a DNG. A DNG's previews were made by the program that
+  // converted the file, so the note does not describe them.
   const note = isDng ? undefined : readMakerNote(first);
   const colour = isDng ? undefined : note?.isAdobeRgb ? ADOBE_RGB : exifColour(first);
   const candidates = directories.flatMap((directory) => previewsIn(directory, isDng));
@@ -131,9 +132,9 @@ export function readRw2(read: ReadBytes): Contents {
     (tag) => first.number(tag) ?? 0,
   );
   const candidates = RW2_JPEGS.flatMap((tag) => first.fields.get(tag) ?? []);
-  // No field gives the length of the sensor data, so use a lower bound. Up to format 7 a pixel
-  // takes
-  // over 9 bits. Later formats compress by varying amounts.
+  // No field gives the length of the sensor data, so use a lower bound. In formats up to 7, a pixel
+  // takes more than 9 bits. Later formats compress by varying amounts, so only 2 bits a pixel are
+  // assumed.
   const leastBytes = width * height * (format < 8 ? 9 / 8 : 1 / 4);
   return {
     candidates,

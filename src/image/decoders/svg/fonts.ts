@@ -9,15 +9,17 @@ const EMOJI_FONT =
 const GENERIC_FAMILY = /\b(?:serif|monospace|cursive|fantasy|system-ui)\b/i;
 
 /**
- * Excalidraw and many style sheets end their font lists with an emoji font. If no earlier font is
- * installed, librsvg takes the digits and spaces from that one, and they are as wide as an emoji.
- * Real emoji do not need the name, because Pango chooses an emoji font for them by itself.
+ * Replaces the names of emoji fonts in an SVG's font lists. Excalidraw and many style sheets end
+ * their lists with an emoji font. If no earlier font is installed, librsvg takes digits and spaces
+ * from the emoji font, which makes them as wide as an emoji. Real emoji are still drawn, because
+ * Pango chooses an emoji font for them by itself.
  */
 export function withoutEmojiFonts(svg: string): string {
   if (!/emoji|joypixels/i.test(svg)) return svg;
   return replaceInMarkup(svg, (markup) =>
     markup.replace(FONT_LIST, (list) => {
-      // Browsers use Times when a list has no font that they know.
+      // Browsers use Times when they know none of the fonts in a list. To match them, an emoji font
+      // at the end of a list becomes Times, unless the list names a generic family.
       const lastResort = GENERIC_FAMILY.test(list) ? "no-such-font" : "Times New Roman";
       return list.replace(EMOJI_FONT, (_, comma) => (comma ? "no-such-font" : lastResort));
     }),

@@ -24,9 +24,10 @@ import { withTextLengths } from "./text-length.ts";
 import { withoutVariables } from "./variables.ts";
 
 /**
- * librsvg needs about 3 kB for an element and 45 bytes for each character of a path. These two
- * limits keep its memory in proportion to the file's size. Real drawings stay under them, even when
- * compressed.
+ * The most elements, and the most characters of markup, that a file of a given size may expand to.
+ * librsvg needs about 3 kB for an element and 45 bytes for each character of a path, so these
+ * limits keep its memory in proportion to the file's size. Real drawings stay under the limits,
+ * even when compressed.
  */
 const maxElements = (fileBytes: number): number => Math.min(1e6, 1e5 + (fileBytes >> 1));
 const maxMarkup = (fileBytes: number): number => 8e6 + 50 * fileBytes;
@@ -91,8 +92,8 @@ function linksIn(svg: string, budget: Budget): EmbeddedLink[] {
 }
 
 /**
- * Runs a step that may refuse the drawing as unsupported. A file that is only copied gets
- * `instead`.
+ * Runs a step that may throw because the drawing uses an unsupported feature. If every output is
+ * only a copy of the file, that error is ignored and `instead` is returned.
  */
 async function orIfCopied(
   instead: string,
@@ -141,8 +142,8 @@ export const open: Opener = async (file, { job }) => {
   // sharp gets bytes and never a path, because with a path librsvg would embed other files from
   // that folder.
   const svg = await prepare(await file.whole(), budget, 0);
-  // Every entity has been expanded, so `unlimited` only lifts libxml2's limit of 10 MB on one
-  // attribute, which an embedded photo can pass.
+  // `unlimited` lifts libxml2's limit of 10 MB for one attribute, which an embedded photo can
+  // exceed. That is safe here, because every XML entity has already been expanded.
   const picture = sharpPicture(svg, {
     ...(await readHeader(svg, { unlimited: true })),
     decodesPerSize: true,

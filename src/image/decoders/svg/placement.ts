@@ -9,7 +9,10 @@ const UNITS_PER_INCH: Record<string, number> = { in: 1, cm: 2.54, mm: 25.4, pc: 
 export const withBrowserPlacement = (svg: string): string =>
   withSymbolViewports(withTopBaselines(inPixels(svg)));
 
-/** Browsers count 96 pixels to an inch, and libvips only 72, which would shrink `12pt` text. */
+/**
+ * Converts lengths in physical units to pixels, at the 96 pixels to an inch that browsers use.
+ * libvips uses only 72, which would make `12pt` text too small.
+ */
 const inPixels = (svg: string): string =>
   replaceInMarkup(svg, (markup) =>
     markup.replace(
@@ -22,9 +25,10 @@ const attribute = (tag: string, name: string): string | undefined =>
   new RegExp(`\\s${name}\\s*=\\s*["']([^"']*)`).exec(tag)?.[1];
 
 /**
- * In a `<symbol>` with no `viewBox`, percentages should be shares of the `<use>` that draws it.
- * librsvg takes them as shares of the whole drawing, so only a corner of an embedded photo would
- * show. Wrapping each such `<use>` in an `<svg>` of its own size gives the right result.
+ * Wraps a `<use>` in an `<svg>` of the same size if it draws a `<symbol>` that has no `viewBox`.
+ * Percentages in such a symbol should be relative to the size of the `<use>`. Without the wrapper,
+ * librsvg takes them as relative to the whole drawing, so only a corner of an embedded photo would
+ * show.
  */
 function withSymbolViewports(svg: string): string {
   const symbols = svg.match(SYMBOL)?.filter((tag) => !attribute(tag, "viewBox")) ?? [];
@@ -40,7 +44,8 @@ function withSymbolViewports(svg: string): string {
 }
 
 /**
- * librsvg sets top-aligned text too high. In common fonts the baseline lies 0.9 em below the top.
+ * Replaces the top alignment of a text with a downward shift of 0.9 em, because librsvg draws
+ * top-aligned text too high. In common fonts, the baseline lies 0.9 em below the top.
  */
 const withTopBaselines = (svg: string): string =>
   svg.replace(/<text\s[^<>]*>/g, (tag) =>

@@ -1,6 +1,8 @@
 import { isHtml, startsWith } from "../signatures.ts";
 
-/** An SVG's root element can follow a long licence comment. */
+/**
+ * The number of bytes to search for the `<svg>` element, which can follow a long licence comment.
+ */
 const SVG_HEAD_BYTES = 65536;
 
 /** Matches a file whose first character, after any byte order mark and blank space, is not `<`. */

@@ -16,7 +16,10 @@ interface OpenElement {
   attributes: SvgAttributes;
   /** Where the element's opening tag starts and ends in the source. */
   tag: [number, number];
-  /** The tag name to use when the element is copied for measuring. All but text becomes <g>. */
+  /**
+   * The tag name to use when the element is copied for measuring. Every element that is not text
+   * becomes a <g>.
+   */
   kind: "text" | "tspan" | "g";
   /** The element's content so far, as plain text and as markup for the copy. */
   text: string;
@@ -33,12 +36,17 @@ interface FittedText extends OpenElement {
 }
 
 /**
- * A text is measured in rows of this size in pixels, scaled so that its `textLength` spans TARGET.
+ * The layout for measuring texts, in pixels. Each text is drawn in rows of ROW_WIDTH by ROW_HEIGHT,
+ * starting or ending INSET from the edge. It is scaled so that its `textLength` is TARGET pixels
+ * wide.
  */
 const [ROW_WIDTH, ROW_HEIGHT, TARGET, INSET] = [960, 12, 200, 48];
 const TEXTS_PER_DRAWING = 250;
 const AFFECTS_FONT = /^(class|id|style|font.*|xml:(space|lang))$/;
-/** In the copies, this overrides every style that would move, hide or space the text. */
+/**
+ * CSS for the copies of the texts that are drawn for measuring. It overrides every style that would
+ * move or hide a text, or change its spacing.
+ */
 const PLAIN = `transform:none; clip-path:none; mask:none; filter:none; opacity:1; display:inline;
   visibility:visible; fill:#000; fill-opacity:1; stroke:none; letter-spacing:0; direction:ltr;
   text-anchor:inherit; dominant-baseline:auto; baseline-shift:0;`.replaceAll(";", " !important;");
@@ -116,14 +124,18 @@ function findTexts(svg: string, growth: Growth): FittedText[] {
   return texts.sort((a, b) => a.tag[0] - b.tag[0]);
 }
 
-/** Returns undefined for an element that has no `textLength`, or nothing to fit to it. */
+/**
+ * Prepares an element for measuring. Returns undefined if it has no `textLength`, or too little
+ * text to fit to that length.
+ */
 function toFit(element: OpenElement, ancestors: OpenElement[]): FittedText | undefined {
   const { kind, attributes, text, markup } = element;
   const length = Number(attributes.textLength?.replace("px", ""));
   if (!(length > 0 && text.trim())) return undefined;
   const collapsed = text.replace(/[ \t\r\n]+/g, " ");
   const drawn = kind === "text" ? collapsed.replace(/^ | $/g, "") : collapsed;
-  // librsvg would drop the spaces at the ends of a span, even no-break ones, although they count.
+  // Preserve the spaces if the text has none that should be collapsed. Otherwise librsvg would drop
+  // the spaces at the ends of a span, even no-break spaces, although they are part of its width.
   if (drawn === text) attributes["xml:space"] = "preserve";
   const chain = [...ancestors, element];
   const keepsSpaces = chain.some((one) => one.attributes["xml:space"] === "preserve");
@@ -134,8 +146,9 @@ function toFit(element: OpenElement, ancestors: OpenElement[]): FittedText | und
 }
 
 /**
- * Returns each text's natural width in user units. A text is drawn twice, starting at the left of
- * one row and ending at the right of the next. The wider it is, the closer the two copies lie.
+ * Returns each text's natural width in the SVG's own units. Each text is drawn twice: left-aligned
+ * in one row, and right-aligned in the next. The wider the text, the closer together the centres of
+ * the two copies are, so their distance gives the width.
  */
 async function measure(texts: FittedText[], sheets: string): Promise<number[]> {
   const rows = texts.flatMap(({ copy, length, letters }, index) =>

@@ -14,7 +14,8 @@ export const tooLarge = (what: string): ThumbsError =>
   );
 
 /**
- * Limits how much a drawing and its nested drawings may grow, in all, as their text is expanded.
+ * Counts the bytes that are added to an SVG's text as it is decompressed and expanded, and throws
+ * once there are too many. A drawing and the drawings nested in it share one limit.
  */
 export class Growth {
   left = MAX_GROWTH_MB << 20;
@@ -54,8 +55,8 @@ const withCharacters = (text: string): string =>
   );
 
 /**
- * Returns the offset of the root element. Any `<` before it is followed by `?` or `!`, or lies in a
- * comment or in quotes.
+ * Returns the offset of the root element. That is the first `<` that is outside comments and
+ * quotes, and is not followed by `?` or `!`.
  */
 function rootOffset(text: string): number {
   const token = /<!--[\s\S]*?(?:-->|$)|<\?[\s\S]*?(?:\?>|$)|"[^"]*"|'[^']*'|(<[^!?])/g;

@@ -1,6 +1,6 @@
 /**
- * Replaces CSS variables with their values. librsvg does not support them, and draws such colours
- * as black.
+ * Replaces CSS variables with their values. librsvg does not support variables, and draws a colour
+ * that is given by a variable as black.
  */
 import { unsupported } from "../damage.ts";
 import { replaceInMarkup, STYLE_SHEET } from "./markup.ts";
@@ -31,8 +31,8 @@ function withoutMediaRules(sheet: string): string {
 }
 
 /**
- * Replaces each variable that has a single value. One with several values is refused, since
- * choosing among them would need the whole CSS cascade.
+ * Replaces each use of a CSS variable with its value. Throws if a variable that is used has several
+ * different values, since choosing among them would need the whole CSS cascade.
  */
 export function withoutVariables(svg: string, growth: Growth): string {
   if (!svg.includes("var(")) return svg;

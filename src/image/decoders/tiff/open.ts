@@ -15,8 +15,8 @@ const IS_AUXILIARY = 1 | 4;
 /** The largest number that TIFF's PageNumber tag can hold. */
 const MAX_PAGES = 65535;
 /**
- * These tags mark a file from Photoshop or a GeoTIFF writer. Both label their extra channels
- * correctly.
+ * Tags that show that a file was written by Photoshop or by a GeoTIFF program. Both state correctly
+ * whether an extra channel is alpha.
  */
 const TAGS_OF_EXACT_WRITERS = [TAG.photoshop, 34735];
 
@@ -61,8 +61,9 @@ const COLOUR_CHANNELS = { grey: 1, rgb: 3, lab: 3, cmyk: 4 };
 const isMain = (page: Directory): boolean => !((page.number(TAG.subfileType) ?? 0) & IS_AUXILIARY);
 
 /**
- * Counts the pages, leaving out previews and masks. The offset of each directory's width field is
- * recorded, to stop if the directories form a loop.
+ * Counts the pages, leaving out previews and masks. A damaged file's directories can form a loop,
+ * so counting stops at a directory that was seen before. Each directory is identified by the offset
+ * of its width field.
  */
 function countPages(first: Directory): number {
   const seen = new Set<number>();
@@ -90,9 +91,10 @@ function mainPage(first: Directory): { page: Directory; options: SharpOptions } 
 }
 
 /**
- * Returns the index of the alpha among the extra channels, which can also be masks, spot colours or
- * infrared. A single unlabelled channel is taken as alpha, as many programs mean it, unless the
- * file's writer is known to label channels correctly.
+ * Returns which of the extra channels is alpha, or undefined if none is. Extra channels can also be
+ * masks, spot colours or infrared. Many programs write alpha without labelling it, so a single
+ * unlabelled channel counts as alpha, unless the file comes from a program that is known to label
+ * channels correctly.
  */
 function alphaAmong(page: Directory, extras: number): number | undefined {
   const index = page
@@ -124,8 +126,8 @@ function describe(
   const channels = page.number(TAG.samplesPerPixel) ?? 1;
   const photometric = page.number(TAG.photometric) ?? (channels < 3 ? 1 : 2);
   const model = MODELS[photometric];
-  // Other colour models, and 24-bit floats below, are refused because ImageMagick too would draw
-  // them in the wrong colours.
+  // Refuse other colour models, and also 24-bit floats (below). Falling back to ImageMagick would
+  // not help, because it also draws them in the wrong colours.
   if (!model) throw unsupported(`TIFF colour model ${photometric}, not RGB, grey, CMYK or CIELAB`);
   const bits = page.number(TAG.bitsPerSample) ?? 1;
   const extras = Math.max(0, channels - (photometric === PALETTE ? 1 : COLOUR_CHANNELS[model]));

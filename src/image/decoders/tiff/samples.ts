@@ -37,8 +37,9 @@ const LAB_RANGES: SampleRange[] = [
   [-128 * 256, 127 * 256],
 ];
 /**
- * Floats with a larger mean are measurements and not light. An HDR picture has values above 1, but
- * its mean stays under this.
+ * The largest mean value at which float samples still count as light. Samples with a larger mean
+ * are treated as measurements in some other unit. An HDR picture has values above 1, but its mean
+ * stays under this limit.
  */
 const MAX_MEAN_FLOAT = 4;
 /** Scientific files use floats larger than this to mark missing data. */
@@ -129,8 +130,8 @@ export async function readSamples(
         ? [range[1], range[0]]
         : range;
     const gain = top / (white - black);
-    // libvips reads a Lab picture's alpha as signed, so its upper half comes out negative and has
-    // to be wrapped round.
+    // libvips reads a Lab picture's alpha as a signed number, so values in the upper half of the
+    // range come out negative. Adding `wrap` makes them positive again.
     const wrap = isAlpha && model === "lab" ? 2 ** bits : 0;
     for (let from = first, to = channel; to < data.length; from += stride, to += bands.length) {
       const value = values[from] < 0 ? values[from] + wrap : values[from];

@@ -9,8 +9,8 @@ const FAX = [2, 3, 4];
 const DEFLATE = [8, 32946];
 const JPEG_TABLES = 347;
 /**
- * A JPEGTables tag longer than this holds the standard Huffman codes. With those, sound data never
- * has a long run of zeros, even for a flat area.
+ * If the JPEGTables tag is longer than this many bytes, it is assumed to hold the standard Huffman
+ * codes. With those codes, undamaged data never has a long run of zeros, even for a flat area.
  */
 const MIN_HUFFMAN_TABLES = 280;
 const MAX_STRIPS = 1 << 20;
@@ -39,8 +39,8 @@ export function stripsOf(page: Directory, size: number): Strips {
 }
 
 /**
- * Checks a Deflate strip's checksum. libtiff stops once it has enough samples, and so may never
- * reach the checksum.
+ * Whether a Deflate strip is damaged, which is found by inflating all of it to verify its checksum.
+ * libtiff stops once it has enough samples, and so may never reach the checksum.
  */
 function failsChecksum(strip: Buffer): boolean {
   try {
@@ -52,7 +52,8 @@ function failsChecksum(strip: Buffer): boolean {
 }
 
 /**
- * Whether the run of zeros in a strip is damage. Zeros at the end of a strip may be mere padding.
+ * Given a strip that contains a long run of zeros, returns whether the zeros are damage. Zeros at
+ * the end of a strip may be only padding.
  */
 function isZeroed(strip: Buffer, { compression, hasStandardCodes }: Strips): boolean {
   if (DEFLATE.includes(compression)) return failsChecksum(strip);

@@ -16,13 +16,16 @@ export function frameIn(bytes: Buffer, info: FrameInfo): ClipFrame | undefined {
   if (bytes.length !== colourBytes + (info.hasAlpha ? frameBytes(mask) : 0)) return undefined;
   const planes = planesIn(bytes, info);
   const alpha = info.hasAlpha ? planesIn(bytes.subarray(colourBytes), mask)[0] : undefined;
-  // ffmpeg may have turned the frame, so the part that it decoded last can be in any corner.
+  // Check all four corners for pixels that were never decoded. ffmpeg may have rotated the frame,
+  // so the part that it decodes last can be in any corner.
   const isUnfinished = [0, info.width - 1].some((x) =>
     [0, info.height - 1].some((y) => isUnpainted(planes, info, info.signal, x, y)),
   );
-  // An encoder may put any colour under transparent pixels, zeros included.
+  // Zeros do not prove that a frame with transparency is incomplete, because an encoder may store
+  // any colour under transparent pixels.
   if (isUnfinished && !alpha) return undefined;
-  // Converting from 12 bits or from 8 can leave opaque pixels a little under the highest level.
+  // The lowest alpha that counts as opaque. It can be a little under the maximum, because
+  // converting from 12 bits or from 8 bits can leave opaque pixels under the maximum.
   const opaque = 255 << (info.depth - 8);
   return {
     ...info,
@@ -31,7 +34,10 @@ export function frameIn(bytes: Buffer, info: FrameInfo): ClipFrame | undefined {
   };
 }
 
-/** How much a frame shows. Both values are fractions of the range from black to white. */
+/**
+ * The measurements that decide whether a frame is blank. Both are fractions of the range from black
+ * to white.
+ */
 export interface Look {
   /** The mean luma. */
   brightness: number;
@@ -39,7 +45,10 @@ export interface Look {
   contrast: number;
 }
 
-/** A frame is blank below either of these. The least contrast is about that of a sensor's noise. */
+/**
+ * A frame counts as blank if its brightness or its contrast is below these limits. The contrast
+ * limit is about the level of a camera sensor's noise.
+ */
 export const [MIN_BRIGHTNESS, MIN_CONTRAST] = [0.1, 0.02];
 
 const SAMPLES_PER_SIDE = 64;
@@ -48,7 +57,8 @@ const [USUAL_BAR, WIDE_BAR] = [1 / 7, 3 / 8];
 /** A pixel counts as part of a black bar up to this fraction of the range from black to white. */
 const BAR_LEVEL = 0.02;
 /**
- * The points that are sampled to find wide bars, as fractions of the frame across and along them.
+ * The points at which a frame is sampled to detect wide black bars, as fractions of its size.
+ * WITHIN_BARS holds the positions across the bars, and ALONG_BARS the positions along them.
  */
 const WITHIN_BARS = [0.01, USUAL_BAR, 1 - USUAL_BAR, 0.99];
 const ALONG_BARS = [0.1, 0.3, 0.5, 0.7, 0.9];
@@ -72,19 +82,21 @@ function statisticsOf({ data, width, height, stride }: FramePlane): {
 }
 
 /**
- * Measures a frame. Contrast is measured only in the middle, because black bars beside a blank
- * white frame would otherwise count as detail.
+ * Measures a frame's brightness and contrast. Contrast is measured only in the middle, because
+ * black bars beside a blank white frame would otherwise count as detail.
  */
 export function lookOf({ planes, alpha, depth, signal }: ClipFrame): Look {
   const outline = alpha ? statisticsOf(alpha).deviation / 2 ** depth : 0;
-  // A cut-out shows by its outline, however dark or flat its colour is.
+  // A shape on a transparent background is visible by its outline, so it never counts as blank,
+  // however dark or flat its colour is.
   if (outline >= MIN_CONTRAST) return { brightness: 1, contrast: outline };
   const [black, range] = (signal.isFullRange ? [0, 255] : [16, 219]).map(
     (level) => level * 2 ** (depth - 8),
   );
   const bars = barsOf(planes[0], black + BAR_LEVEL * range);
   const deviations = planes.map((plane) => statisticsOf(middleOf(plane, bars)).deviation);
-  // A frame that is still fading in from transparency shows only this share of its picture.
+  // Scale both measurements by the mean opacity, because a frame that is still fading in from
+  // transparency is only partly visible.
   const opacity = alpha ? statisticsOf(alpha).mean / 2 ** depth : 1;
   return {
     brightness: (opacity * (statisticsOf(planes[0]).mean - black)) / range,
@@ -93,14 +105,15 @@ export function lookOf({ planes, alpha, depth, signal }: ClipFrame): Look {
 }
 
 /**
- * Returns the fractions of the width and of the height to ignore at each side. The usual bars, as
- * for 4:3 in 16:9, take about an eighth. Those beside an upright phone clip take a third.
+ * Returns the fractions of the width and of the height to ignore at each side, because they may be
+ * black bars. The usual bars, as for a 4:3 picture in a 16:9 frame, each take about an eighth. The
+ * bars beside a portrait phone clip each take a third.
  */
 function barsOf({ data, width, height, stride }: FramePlane, level: number): number[] {
   const isBlack = (x: number, y: number): boolean =>
     data[Math.floor(y * height) * stride + Math.floor(x * width)] <= level;
-  // Bars count as wide only if the middle is lit along its whole length. That tells them from a
-  // night scene with one light.
+  // Bars count as wide only if the strip between them is not black anywhere along its centre line.
+  // Otherwise a night scene with one light in the middle would be mistaken for bars.
   const barBy = (isDark: typeof isBlack): number =>
     ALONG_BARS.every(
       (along) => !isDark(0.5, along) && WITHIN_BARS.every((across) => isDark(across, along)),
@@ -121,9 +134,10 @@ function middleOf({ data, width, height, stride }: FramePlane, bars: number[]): 
 }
 
 /**
- * Deinterlaces a frame in place. Its odd lines show another moment than its even ones, so each of
- * their samples is clamped between the samples above and below it. That removes the comb from
- * moving things and keeps most detail of still ones. In a turned frame, the lines are columns.
+ * Deinterlaces a frame in place. The odd lines were shot at a different moment from the even lines,
+ * so each sample of an odd line is clamped between the samples above and below it. That removes the
+ * comb pattern from moving objects, and keeps most of the detail in still ones. If the frame was
+ * rotated by 90 degrees, columns are used instead of lines.
  */
 export function deinterlace({ planes, alpha }: ClipFrame, isOnItsSide: boolean): void {
   for (const { data, width, height, stride } of planes.concat(alpha ?? [])) {

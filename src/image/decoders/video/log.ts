@@ -37,7 +37,10 @@ export function tracksIn(log: string): VideoTrack[] {
 /** Whether the file marks this track as the one to play. */
 export const isDefault = ({ text }: VideoTrack): boolean => /^.* \(default\)/.test(text);
 
-/** ffmpeg's own VP8 and VP9 decoders drop a WebM's alpha. Returns the decoder that keeps it. */
+/**
+ * Returns the name of the decoder that keeps a WebM track's alpha, or undefined if the track needs
+ * no special decoder. ffmpeg's own VP8 and VP9 decoders drop the alpha.
+ */
 export function alphaDecoderFor({ codec, text }: VideoTrack): string | undefined {
   if (!/^ +alpha_mode *: 1/im.test(text)) return undefined;
   return { vp8: "libvpx", vp9: "libvpx-vp9" }[codec];
@@ -66,10 +69,17 @@ const MATRICES: Codes = {
  * they mark each frame, which is more reliable.
  */
 const STREAM_OF_FIELDS = /^.*: Video: (?!h264|hevc|mpeg).*\b(top|bottom) (coded )?first/;
-/** No video standard has narrower pixels, so a field that claims them is already stretched. */
+/**
+ * The narrowest pixel aspect ratio that any video standard uses for a whole frame. If a field (half
+ * of an interlaced frame) states a narrower ratio, the ratio already allows for the missing lines.
+ */
 const MIN_FRAME_PIXEL_ASPECT = 0.8;
 
-/** A field holds every other line of a frame, but its stated pixel shape is usually the frame's. */
+/**
+ * Returns the pixel aspect ratio at which to show a single field. A field holds only every other
+ * line of a frame, but it usually states the whole frame's ratio, so its pixels must be made twice
+ * as tall.
+ */
 function pixelAspectOfField(stated: number, isTurned: boolean): number {
   const own = isTurned ? 1 / stated : stated;
   if (own < MIN_FRAME_PIXEL_ASPECT) return stated;
@@ -93,7 +103,8 @@ export function frameInfoIn(log: string, track: VideoTrack): FrameInfo | undefin
     ) ?? [];
   const isRgb = name.startsWith("gbr");
   const hasFields = line[6] === "T" || line[6] === "B";
-  // HEVC codes each field as a picture of its own, and ffmpeg does not weave them into frames.
+  // HEVC stores each field (the odd or the even lines of an interlaced frame) as a separate
+  // picture. ffmpeg does not combine the two fields, so we get only one of them.
   const isOneField = hasFields && track.codec === "hevc";
   const pixelAspect = sarX / sarY || 1;
   // If a clip states no colour matrix, players assume BT.709 for HD and BT.601 for smaller sizes.
@@ -116,7 +127,8 @@ export function frameInfoIn(log: string, track: VideoTrack): FrameInfo | undefin
 }
 
 /**
- * Returns the clip's stated length in seconds. A recording that was streamed to disk states none.
+ * Returns the clip's stated length in seconds, or undefined if it states none, as with a recording
+ * that was streamed to disk.
  */
 export function durationIn(log: string): number | undefined {
   const parts = /^ {2}Duration: (\d+):(\d+):([\d.]+)/m.exec(log)?.slice(1);
@@ -127,7 +139,10 @@ export function durationIn(log: string): number | undefined {
 export const isOnItsSide = ({ text }: VideoTrack): boolean =>
   /rotation of -?90\.00 degrees/.test(text);
 
-/** Dolby Vision profile 5 uses a colour space of its own, and would come out purple and green. */
+/**
+ * Whether the track is Dolby Vision profile 5. That profile uses a colour space of its own, so its
+ * frames would come out purple and green.
+ */
 export const isDolbyVisionOnly = ({ text }: VideoTrack): boolean =>
   /^ +DOVI configuration record: .* profile: 5,/m.test(text);
 

@@ -19,8 +19,8 @@ import { type Demuxer, demuxerOf } from "./sniff.ts";
 import { takenIn } from "./taken.ts";
 
 /**
- * A frame's size is not known until it is decoded. A worker thread accepts frames up to 8K, and a
- * larger clip is tried again in a process of its own.
+ * The most pixels that a frame may have on a worker thread, which is enough for 8K. A frame's size
+ * is not known until it is decoded, so a clip that proves larger is tried again in a child process.
  */
 const MAX_THREAD_PIXELS = 36e6;
 
@@ -70,7 +70,8 @@ function pictureOf(frame: ClipFrame): Picture {
     async decode(requests) {
       const decoded: Decoded[] = [];
       for (const request of requests) {
-        // Colour must be weighted by alpha as it shrinks, so a cut-out is left for sharp to resize.
+        // A frame with transparency is converted at full size, and sharp resizes it later. Its
+        // colours must be weighted by alpha during the resize, which `toRgb` does not do.
         const size = alpha || request.decode === "full" ? shown : scaledSize(shown, request);
         const canvas = canvasOf(frame, planes, blockFor(size, whole));
         const mask = alpha && {

@@ -53,9 +53,15 @@ interface FrameChoice {
   mayBePredicted?: boolean;
 }
 
-/** A frame must have this many times the contrast of an earlier one to take its place. */
+/**
+ * To replace the best frame so far, a frame of the same grade (see `gradeOf`) must have more than
+ * this many times its contrast.
+ */
 const CLEARLY_MORE = 1.05;
-/** Where else to look, as shares of the clip's length. The middle is furthest from any fade. */
+/**
+ * The positions to try if the first frame is blank or damaged, as fractions of the clip's length.
+ * The middle comes first, because it is furthest from any fade in or out.
+ */
 const LATER_SHARES = [0.5, 0.7, 0.9, 0.2];
 /** Of a clip with no stated duration, only this many seconds are searched for a poster. */
 const MAX_MEASURED_SECONDS = 30;
@@ -66,15 +72,22 @@ const hasNoIndex = (demuxer: Demuxer): boolean => demuxer.startsWith("mpeg");
 const LISTS_ITS_STREAMS: Demuxer[] = ["mov", "matroska", "avi", "asf"];
 
 /**
- * Passes over frames that are predicted from a key frame which the file has lost. Older decoders
- * predict them from grey, and report no error. Some codecs mark no frame as a key frame, so this
- * names the types to leave out.
+ * A condition for ffmpeg's `select` filter that skips predicted frames (types P and B), because the
+ * file may have lost the key frame that they depend on. Older decoders then predict them from a
+ * grey picture, and report no error. The condition cannot simply ask for a key frame, because some
+ * codecs mark no frame as one.
  */
 const STANDS_ALONE = "key+not(eq(pict_type,P)+eq(pict_type,B))";
 
-/** Microsoft's codecs take a stretch of zeros for valid codes, and draw noise with no error. */
+/**
+ * Matches the Microsoft codecs that accept a run of zeros as valid data. They decode it as noise,
+ * and report no error.
+ */
 const DECODES_ZEROS = /^(wmv|msmpeg4|vc1)/;
-/** Half a disk sector of zeros. Undamaged frames of those codecs have only a few zeros in a row. */
+/**
+ * A run of zeros that counts as damage in those codecs. It is half a disk sector long, whereas
+ * their undamaged frames have only a few zeros in a row.
+ */
 const ZERO_RUN = Buffer.alloc(256);
 
 const flags = (text = ""): string[] => text.split(" ").filter(Boolean);
@@ -84,8 +97,8 @@ async function run(clip: Clip, input: string[], output: string[]): ReturnType<Ff
   const { path, demuxer, maxPixels, track, decoder, signal } = clip;
   const ffmpeg = new Ffmpeg(clip.ffmpeg, [
     ...flags(`-v info -xerror -threads 1 -max_pixels ${Math.min(maxPixels, 2 ** 31 - 1)}`),
-    // Fix the container format. If ffmpeg guessed it, a playlist that is named like a clip could
-    // make it read any other file or URL.
+    // Tell ffmpeg the container format, and allow no other. If ffmpeg guessed the format, a
+    // playlist that is named like a clip could make it read any other file or URL.
     ...flags(`-protocol_whitelist file -format_whitelist ${demuxer} -f ${demuxer}`),
     ...(demuxer === "mov" ? flags("-enable_drefs 0") : []),
     // Skip probing where possible, because it decodes the first frames a second time.
@@ -107,10 +120,14 @@ async function run(clip: Clip, input: string[], output: string[]): ReturnType<Ff
   }
 }
 
-/** Whether the packets that a frame is decoded from hold a blanked sector, which gives no error. */
+/**
+ * Whether the packets that the chosen frame is decoded from contain a long run of zeros, as a
+ * damaged disk sector leaves. Only the codecs that report no error for such damage are checked.
+ */
 async function isZeroed(clip: Clip, { input, mayBePredicted }: FrameChoice): Promise<boolean> {
   if (!DECODES_ZEROS.test(clip.track?.codec ?? "")) return false;
-  // A copy starts at the key frame before the seek's time, unless -copypriorss is 0.
+  // With `-c copy`, ffmpeg starts at the key frame before the seek time, unless `-copypriorss` is
+  // 0.
   const packets = mayBePredicted ? "-t 0.1" : "-copypriorss 0 -frames:v 1";
   const { output, log } = await run(clip, flags(input), flags(`-c copy ${packets} -f rawvideo -`));
   return output.includes(ZERO_RUN) || Boolean(mayBePredicted && hasLostPackets(log));
@@ -137,11 +154,18 @@ async function grab(clip: Clip, choice: FrameChoice): Promise<Grab> {
   return { log, track, frame: { ...frame, ...lookOf(frame) } };
 }
 
-/** A trimmed MP4 may rightly start with a predicted frame, since it keeps the hidden key frame. */
+/**
+ * Decodes the first frame that does not depend on an earlier one. In an MP4 or QuickTime file, any
+ * first frame is accepted. A trimmed file of that kind may validly start with a predicted frame,
+ * because it still contains the key frame, which is only hidden.
+ */
 const firstFrame = (clip: Clip): Promise<Grab> =>
   grab(clip, clip.demuxer === "mov" ? {} : { select: STANDS_ALONE });
 
-/** Returns the seconds that a clip with no stated duration lasts, by reading its packets. */
+/**
+ * Measures the length in seconds of a clip that states no duration, by reading its packets. Reading
+ * stops at MAX_MEASURED_SECONDS.
+ */
 async function measuredLength(clip: Clip): Promise<number> {
   const copy = `-t ${MAX_MEASURED_SECONDS} -c copy -progress pipe:1 -f null -`;
   const { output } = await run(clip, [], flags(copy));
@@ -164,7 +188,10 @@ async function frameFrom(clip: Clip, seconds: number, isDamaged: boolean): Promi
   return (await grab(clip, { ...exactly, mayBePredicted: true })).frame;
 }
 
-/** Grades a frame from 0 to 3. Contrast counts double, so a night scene beats a flash of white. */
+/**
+ * Grades a frame from 0 to 3, with 2 points for enough contrast and 1 for enough brightness.
+ * Contrast is worth more, so that a night scene beats a flash of white.
+ */
 const gradeOf = ({ brightness, contrast }: Look): number =>
   2 * Number(contrast >= MIN_CONTRAST) + Number(brightness >= MIN_BRIGHTNESS);
 
@@ -173,7 +200,10 @@ const isBlank = (look: Look): boolean => gradeOf(look) < 3;
 const isBetter = (look: Look, than: Look): boolean =>
   (gradeOf(look) - gradeOf(than) || look.contrast - CLEARLY_MORE * than.contrast) > 0;
 
-/** Returns the first frame if it is good, or else the best later one, with the first run's log. */
+/**
+ * Returns the first frame if it is neither blank nor damaged. Otherwise tries later frames, and
+ * returns the best frame found. The returned log is always that of the first ffmpeg run.
+ */
 async function bestFrame(clip: Clip, first: Grab): Promise<Grab> {
   let { frame: best, log, track } = first;
   const isHopeless = !best && (exceedsMaxPixels(log) || !/^Stream mapping:/m.test(log));
@@ -188,16 +218,22 @@ async function bestFrame(clip: Clip, first: Grab): Promise<Grab> {
   return { log, track, frame: best };
 }
 
-/** Returns the poster of the track that a player would show. It has no frame if none is sound. */
+/**
+ * Returns the poster frame of the track that a player would show. The result has no `frame` if no
+ * undamaged frame was found.
+ */
 export async function posterOf(file: Clip): Promise<Grab> {
-  // One run both lists the tracks and decodes the first, which is nearly always the right one.
+  // A single ffmpeg run lists the tracks and decodes a frame of the first video track, which is
+  // nearly always the track that we want.
   const guess = await firstFrame(file);
   const track = tracksIn(guess.log).find(isDefault) ?? guess.track;
   const clip = { ...file, track };
   const withAlpha = { ...clip, decoder: track && alphaDecoderFor(track) };
   if (withAlpha.decoder) {
     const cutOut = await bestFrame(withAlpha, await firstFrame(withAlpha));
-    // A clip whose alpha cannot be decoded still has its colours.
+    // If the alpha decoder gave no frame, or a completely flat one, fall back to the usual decoder,
+    // which can still read the colours. If ffmpeg lacks the alpha decoder, return that failure
+    // instead.
     if (cutOut.frame?.contrast || lacksAlphaDecoder(cutOut.log)) return cutOut;
   }
   return bestFrame(clip, track?.index === guess.track?.index ? guess : await firstFrame(clip));

@@ -1,6 +1,6 @@
 import { brandsOf, startsWith } from "../signatures.ts";
 
-/** Old QuickTime files have no `ftyp` box, and begin with one of these instead. */
+/** The box types that an old QuickTime file can begin with. Such files have no `ftyp` box. */
 const OLD_QUICKTIME = ["moov", "mdat", "wide", "free", "skip", "pnot"];
 const SYNC_BYTE = 0x47;
 /**
@@ -35,8 +35,9 @@ const START_CODE = Buffer.from([0, 0, 1]);
 const [FIRST_STREAM_ID, LAST_STREAM_ID] = [0xbd, 0xef];
 
 /**
- * Recognises an MPEG program stream that was cut in the middle of a packet. A later packet starts
- * with a start code, a stream id and its length, and another start code must follow where it ends.
+ * Whether the file is an MPEG program stream that begins in the middle of a packet. This looks for
+ * a later packet, which has a start code, a stream id and a length. It counts as a real packet only
+ * if another start code follows right after its end.
  */
 function isCutProgramStream(head: Buffer): boolean {
   for (let at = head.indexOf(START_CODE); at >= 0; at = head.indexOf(START_CODE, at + 1)) {
@@ -80,6 +81,7 @@ export function demuxerOf(head: Buffer, hasClipName = true): Demuxer | undefined
 
 /** Whether a `.ts`, `.mts` or `.mod` file is a clip and not source code, from its first 1 kB. */
 export function isClip(head: Buffer): boolean {
-  // Source code could have a word such as "free" where QuickTime names a box, but has no zero byte.
+  // Require a zero byte, which source code never has. Otherwise source code with a word such as
+  // "free" at offset 4 would be mistaken for an old QuickTime file.
   return head.subarray(0, 1024).includes(0) && demuxerOf(head) !== undefined;
 }

@@ -1,4 +1,7 @@
-/** Finds when a clip was shot. A time that is known only in UTC ends in `Z`; any other is local. */
+/**
+ * Finds when a clip was shot. The result ends in `Z` if only the UTC time is known. Otherwise it is
+ * the local time.
+ */
 import { toIso } from "../../metadata/capture-time.ts";
 
 /**
@@ -23,7 +26,8 @@ function camcorderTime(log: string): string | undefined {
   if (!zone) return undefined;
   const bits = Number.parseInt(zone, 16);
   const hours = `${(bits >> 1) & 15}`.padStart(2, "0");
-  // Leave out the offset during summer time, since makers differ on whether the zone includes it.
+  // Leave out the UTC offset during daylight saving time, because manufacturers differ on whether
+  // the stored zone includes the extra hour.
   const offset = bits & 0x40 ? "" : `${bits & 0x20 ? "-" : "+"}${hours}:${bits & 1 ? "30" : "00"}`;
   return `${year}-${month}-${day}T${hour}:${minute}:${second}${offset}`;
 }

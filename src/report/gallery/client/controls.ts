@@ -1,5 +1,6 @@
 /**
- * Adds a "Copy link" button to the PhotoSwipe viewer, and guards it against double clicks and taps.
+ * Adds a "Copy link" button to the PhotoSwipe viewer, and makes the viewer ignore the second half
+ * of a double click or double tap.
  */
 import type { default as PhotoSwipe, Point } from "photoswipe";
 
@@ -22,7 +23,8 @@ export function addCopyButton(viewer: PhotoSwipe): void {
         await navigator.clipboard.writeText(location.href);
         button.replaceChildren("Copied");
       } catch {
-        // A page that is served over plain HTTP has no clipboard.
+        // A page that is served over plain HTTP cannot use the clipboard, so show the link for the
+        // user to copy by hand.
         prompt(COPY, location.href);
       }
     },
@@ -54,7 +56,10 @@ export function ignoreRepeatedClicks(viewer: PhotoSwipe): void {
   viewer.element?.addEventListener("click", onClick, { capture: true });
 }
 
-/** The second half of a double tap on a tile lands on the viewer, and would hide its controls. */
+/**
+ * Ignores the second tap of a double tap on a tile. The first tap opens the viewer, so the second
+ * would land on the viewer and hide its controls.
+ */
 export function ignoreSecondTap(viewer: PhotoSwipe, first: MouseEvent): void {
   viewer.on("tapAction", (event) => {
     const { timeStamp, clientX, clientY } = event.originalEvent;

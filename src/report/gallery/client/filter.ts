@@ -19,9 +19,10 @@ const wordsOf = (query: string): string[] =>
 const escaped = (word: string): string => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /**
- * Returns the pattern that finds a query's word in a path or a caption. Most words match anywhere.
- * A number must match whole, so that "3" finds neither "13" nor the extension ".cr3". Its leading
- * zeros may be left out when it is alone, or follows the word before it, as in "roll 03".
+ * Returns the pattern that finds one word of a query in a path or a caption. Most words match
+ * anywhere. A number must match a whole number, so that "3" finds neither "13" nor the extension
+ * ".cr3". A number also matches with leading zeros if it is the whole query, or if the query's
+ * previous word comes just before it. So "roll 3" finds "roll 03".
  */
 function textPattern(word: string, index: number, words: string[]): RegExp {
   if (!/^\d+$/.test(word)) return new RegExp(escaped(word));
@@ -46,13 +47,15 @@ function searcher<Item>(
 const isDayNumber = (word: string): boolean => /^\d\d?$/.test(word);
 
 /**
- * Returns a test of whether a word names a day, given as `2024-05-09` and as the reader's text.
- * A number must match whole, or "9" would find the 19th. So must a query of one word, or "sun"
- * would find every Sunday.
+ * Returns a function that tests whether `word` matches a date. That function takes the date both as
+ * `2024-05-09` and as text in the user's language. A number must match a whole number, or "9" would
+ * find the 19th. The only word of a query must match a whole word, or "sun" would find every
+ * Sunday.
  */
 function dayMatcher(word: string, isAlone: boolean): (day: string, text: string) => boolean {
   if (/^\d{4}-/.test(word)) {
-    // "2024-5-1" is a whole date. "2024-05-1" has a padded month, so it may be half typed.
+    // Pad single digits, so that "2024-5-1" finds only 1 May. A query that already has a leading
+    // zero, such as "2024-05-1", may be half typed, so it also matches as a prefix.
     const padded = word.replace(/-(\d)\b/g, "-0$1");
     return (day) => day.startsWith(padded) || (word.includes("-0") && day.startsWith(word));
   }
@@ -87,7 +90,8 @@ export function pictureSearcher(pictures: GalleryPicture[]): (query: string) => 
       dateWords.push(word);
       wanted = wanted.filter((day) => matches(...day));
     }
-    // Numbers with no month or year are more likely part of a name.
+    // Numbers with no month or year are more likely part of a file name, so they are not treated as
+    // a date.
     if (dateWords.every(isDayNumber)) return [];
     const wantedDays = new Map(wanted);
     return byText(patterns.filter((_, index) => !dateWords.includes(words[index]))).filter(
@@ -95,7 +99,10 @@ export function pictureSearcher(pictures: GalleryPicture[]): (query: string) => 
     );
   }
 
-  /** Finds a time or a short date as a tile shows it, such as "5/9, 20:10". */
+  /**
+   * Returns the pictures whose time or short date matches the words, in a form that a tile can
+   * show, such as "5/9, 20:10".
+   */
   function byTileText(words: string[]): GalleryPicture[] {
     if (!words.some((word) => /^\D*\d\d?[-:./]\d/.test(word))) return [];
     const known =

@@ -1,4 +1,6 @@
-/** The rows of tiles. In a long gallery, only those near the screen exist as elements. */
+/**
+ * The gallery's grid of tiles. In a long gallery, only the rows near the screen exist in the DOM.
+ */
 import type { GalleryData, GalleryPicture } from "../data.ts";
 import { element, part } from "./dom.ts";
 import {
@@ -12,7 +14,10 @@ import {
 } from "./layout.ts";
 import { tile } from "./tile.ts";
 
-/** Up to this many pictures are all kept in the page, so that printing and Ctrl-F find them. */
+/**
+ * If the grid has at most this many pictures, all its rows stay in the DOM, so that printing and
+ * Ctrl-F find them.
+ */
 const MAX_DRAWN_WHOLE = 500;
 
 export class TileGrid {
@@ -72,7 +77,10 @@ export class TileGrid {
     return (rows.find((row) => row.top >= top) ?? rows.at(-1))?.start ?? 0;
   }
 
-  /** Returns the index of the picture straight above (-1) or below (1), even in another group. */
+  /**
+   * Returns the index of the nearest picture in the row above (-1) or below (1), even if that row
+   * is under another heading.
+   */
   neighbour(index: number, direction: 1 | -1): number {
     const row = this.rowOf(index);
     const next = row && this.rowOf(direction > 0 ? row.end : row.start - 1);

@@ -1,4 +1,7 @@
-/** The two lines under a tile, shortened to its width by measuring them. */
+/**
+ * Builds the two lines of text under a tile. The text is measured and shortened to fit the tile's
+ * width.
+ */
 import type { GalleryData, GalleryPicture } from "../data.ts";
 import { element } from "./dom.ts";
 import { nameOf, sizeText, takenTexts } from "./picture.ts";

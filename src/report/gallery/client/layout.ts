@@ -44,8 +44,9 @@ export function ratioOf(picture: GalleryPicture): number {
 }
 
 /**
- * Chooses the gap and the row height for a page width. Small thumbnails get low rows, so that they
- * are not enlarged, and a phone gets two or three pictures in a row.
+ * Chooses the gap and the row height for a page width. Rows are less tall if the thumbnails are
+ * small, so that the thumbnails are not enlarged. On a phone, the height is chosen to fit two or
+ * three pictures in a row.
  */
 export function spaceFor(width: number, pictures: GalleryPicture[]): RowSpace {
   const sample = pictures.filter((_, index) => index % Math.ceil(pictures.length / 100) === 0);

@@ -6,7 +6,8 @@ import { folderOf, kindText, nameOf, sizeText, takenText } from "./picture.ts";
 export function legendParts(picture: GalleryPicture): HTMLElement[] {
   const facts = [kindText(picture), folderOf(picture), takenText(picture), sizeText(picture)];
   const caption = element("p", { dir: "auto" }, picture.caption ?? "");
-  // A long caption scrolls, so keep wheel events from PhotoSwipe, which would cancel them.
+  // PhotoSwipe cancels wheel events, which would stop a long caption from scrolling. So do not let
+  // them reach PhotoSwipe.
   caption.onwheel = (event) => event.stopPropagation();
   const link = picture.original
     ? [element("a", { href: picture.original, target: "_blank" }, "Open the original")]
@@ -19,7 +20,10 @@ export function legendParts(picture: GalleryPicture): HTMLElement[] {
   ];
 }
 
-/** Caches the measured heights, because PhotoSwipe asks for one at every frame of a pinch. */
+/**
+ * Caches the measured heights of the legends, because PhotoSwipe asks for the height on every frame
+ * of a pinch gesture.
+ */
 const heights = new Map<string, number>();
 
 export function legendHeight(picture: GalleryPicture): number {

@@ -64,7 +64,8 @@ function followAddress(): void {
 /** Returns the picture that a key moves the focus to. `index` is the focused picture, or -1. */
 function indexAfter(key: string, index: number): number | undefined {
   if (index < 0) return key === "ArrowRight" ? grid.firstInSight() : undefined;
-  // The reader has scrolled away from the focused tile, so the arrows start from what is in sight.
+  // If the user has scrolled away from the focused tile, an arrow key moves the focus to the first
+  // visible picture.
   if (key.startsWith("Arrow") && !grid.isInSight(index)) return grid.firstInSight();
   const moves: Record<string, () => number> = {
     ArrowLeft: () => index - 1,
@@ -102,7 +103,8 @@ part("#grid").addEventListener("click", (event) => {
   const index = grid.indexOf(event.target);
   if (index < 0 || hasModifier(event)) return;
   event.preventDefault();
-  // Ignore the second click of a double click, whose first may have just closed the viewer.
+  // Ignore the second click of a double click. The first click may have closed the viewer, and the
+  // second would open it again.
   if (event.detail > 1) return;
   viewer.enter(grid.pictures, index, event);
 });
@@ -112,7 +114,8 @@ filter.addEventListener("input", () => {
   applyFilter();
 });
 
-// A long title scrolls away, and the filter stays. A tile that gets the focus must lie below it.
+// Offset the sticky header so that a long title scrolls out of view while the filter box stays
+// visible. The scroll padding keeps a focused tile from being hidden under the header.
 const header = part("header");
 new ResizeObserver(() => {
   const titleHeight = filter.offsetTop - HEADER_GAP;
@@ -121,7 +124,8 @@ new ResizeObserver(() => {
 }).observe(header);
 
 addEventListener("popstate", followAddress);
-// After Back, the browser restores the filter's text once the page has loaded, with no input event.
+// After Back, the browser restores the filter's text once the page has loaded, but fires no input
+// event. So apply the filter again at that point.
 addEventListener("pageshow", () => setTimeout(applyFilter));
 applyFilter();
 followAddress();

@@ -41,7 +41,10 @@ export const dayText = dateFormat({ dateStyle: "full" });
 export const shortDayText = dateFormat({ dateStyle: "medium" });
 const dateAndTime = dateFormat({ dateStyle: "medium", timeStyle: "short" });
 
-/** The formats for a tile's time, and below for its date and time, from longest to shortest. */
+/**
+ * The formats that a tile can use for a time, from longest to shortest. `DATES_AND_TIMES` is the
+ * same kind of list for a date with a time.
+ */
 const TIMES = [
   dateFormat({ timeStyle: "short" }),
   dateFormat({ timeStyle: "short", hourCycle: "h23" }),
@@ -59,7 +62,10 @@ const DATES_AND_TIMES = [
   ...TIMES,
 ];
 
-/** Returns the texts for a picture's capture time, longest first. A time in UTC is marked so. */
+/**
+ * Returns the ways to write a picture's capture time, longest first. If the time is in UTC, each
+ * text ends in " UTC".
+ */
 export function takenTexts(
   { taken, zone }: GalleryPicture,
   wanted: "time" | "date and time",
@@ -75,7 +81,8 @@ export function takenText({ taken, zone }: GalleryPicture): string | undefined {
 }
 
 /**
- * Returns the badge for a source that is more than its picture: a clip, a PDF, or several pages.
+ * Returns the badge text for a video, a PDF or a file with several pages. An ordinary picture has
+ * no badge.
  */
 export function kindText({ source, isVideo, pages = 1 }: GalleryPicture): string | undefined {
   if (isVideo) return "Video";

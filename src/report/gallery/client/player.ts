@@ -3,15 +3,22 @@ import type PhotoSwipe from "photoswipe";
 import type { GalleryPicture } from "../data.ts";
 import { element } from "./dom.ts";
 
-/** A drag that starts this many pixels above the video's lower edge belongs to its controls. */
+/**
+ * The height of the video's controls, in pixels. A drag that starts within this distance of the
+ * video's lower edge is left to the controls, and does not move the slide.
+ */
 const CONTROLS_HEIGHT = 72;
 
-/** The poster stays if the browser cannot play the clip, or can play only its sound. */
+/**
+ * Makes the viewer play the original video whenever it shows a clip. The poster stays if the
+ * browser cannot play the clip, or can play only its sound.
+ */
 export function playClips(viewer: PhotoSwipe, pictures: GalleryPicture[]): void {
   let video: HTMLVideoElement | undefined;
 
   function stop(): void {
-    // A video that is only removed from the page would go on downloading.
+    // Clear the video's source first. A video that is only removed from the page would go on
+    // downloading.
     video?.removeAttribute("src");
     video?.load();
     video?.remove();
@@ -32,7 +39,8 @@ export function playClips(viewer: PhotoSwipe, pictures: GalleryPicture[]): void 
     own.onloadedmetadata = () => {
       if (own.videoWidth === 0) return stop();
       viewer.currSlide?.holderElement?.append(own);
-      // A browser may refuse to start sound before the reader's first click. The controls remain.
+      // A browser may refuse to play sound before the user's first click. Ignore that error, since
+      // the user can still press play.
       own.play().catch(() => {});
     };
     own.onerror = stop;

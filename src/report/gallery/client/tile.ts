@@ -4,12 +4,16 @@ import { detailLabel, nameLabel } from "./labels.ts";
 import { ratioOf } from "./layout.ts";
 import { hashOf, kindText, largestOf, srcsetOf, takenText } from "./picture.ts";
 
-/** A tile does not load a file that has over this many times the pixels that it can show across. */
+/**
+ * A tile avoids loading a file that is more than this many times as wide as the tile, in device
+ * pixels.
+ */
 const MAX_EXCESS = 2;
 
 /**
  * Returns the `sizes` attribute for a tile. A browser always picks the next larger file, which
- * could be 1600 px for a tile of 260, so the value is capped at the width of a file that suits.
+ * could be 1600 px wide for a tile of 260 px. To prevent that, the value is capped at the width of
+ * the widest file that `MAX_EXCESS` allows.
  */
 function sizesFor({ renditions }: GalleryPicture, width: number): string {
   const [, widest] =

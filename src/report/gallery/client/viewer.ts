@@ -82,8 +82,8 @@ export class Viewer {
       legend.replaceChildren(...legendParts(picture));
       history.replaceState(history.state, "", hashOf(picture));
     });
-    // If the reader closed the viewer, update the history. If the history closed it, `current` has
-    // already been cleared.
+    // If the user closed the viewer, update the history. If navigation such as Back closed it,
+    // `current` has already been cleared, and there is nothing to do.
     viewer.on("close", () => {
       if (this.current !== viewer) return;
       if (history.state === FROM_GRID) history.back();
