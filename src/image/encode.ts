@@ -22,10 +22,10 @@ const SLOWDOWN: Record<Effort, number> = { fast: 1, normal: 1, best: 5 };
 const ENCODINGS_FOR_A_CAP = 4;
 
 /**
- * A generous estimate for an animation that is encoded by its changes, for each pixel of each
+ * An estimate for an animation that is encoded by its changes, for each pixel of each
  * frame.
  */
-const SECONDS_PER_PAINTED_PIXEL = 50e-9;
+const SECONDS_PER_PAINTED_PIXEL = 40e-9;
 const SECONDS_PER_FRAME = 0.002;
 /** The memory that an encoder needs for its frame and its working copies. */
 const BYTES_PER_OUTPUT_PIXEL = 12;

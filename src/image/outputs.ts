@@ -39,18 +39,23 @@ export interface Outputs {
 /** A resized picture, ready to be encoded any number of times. */
 type Encoder = Pick<Oversized, "encode" | "getFrames">;
 
-/**
- * A worker takes several jobs at once, so that it has something to do while sharp works. A large
- * PNG or GIF keeps a core busy by itself, so these take turns and only one is in memory.
- */
-const LARGE_PIXELS = 1e6;
+const LARGE_SOURCE_PIXELS = 1e6;
+const LARGE_WEBP_PIXELS = 2e5;
 let lastLargeJob: Promise<unknown> = Promise.resolve();
 
+/**
+ * A worker takes several jobs at once, so that it has something to do while sharp works. A job that
+ * reads a large PNG or GIF, or writes a large WebP, keeps a core busy by itself. Such jobs take
+ * turns, so that only one is in memory.
+ */
 export function makeOutputs(source: Opened, resizes: Resize[]): Promise<Outputs> {
-  const { format, picture } = source;
-  const sizes = [picture, ...resizes.map(({ layout }) => layout)];
-  const pixels = picture.frames * sizes.reduce((sum, { width, height }) => sum + width * height, 0);
-  if (!["png", "gif"].includes(format) || pixels < LARGE_PIXELS) return makeAll(source, resizes);
+  const { width, height, frames } = source.picture;
+  const readsMuch =
+    ["png", "gif"].includes(source.format) && width * height * frames >= LARGE_SOURCE_PIXELS;
+  const writesMuch = ({ layout, recipes }: Resize): boolean =>
+    layout.width * layout.height >= LARGE_WEBP_PIXELS &&
+    recipes.some(({ format }) => format === "webp");
+  if (!readsMuch && !resizes.some(writesMuch)) return makeAll(source, resizes);
   const outputs = lastLargeJob.then(() => makeAll(source, resizes));
   lastLargeJob = Promise.allSettled([outputs]).then(() => {});
   return outputs;
