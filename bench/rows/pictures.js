@@ -25,8 +25,10 @@ const inspectGraphics =
     let defaultBytes = 0;
     for (const [index, source] of files.entries()) {
       const { width, height } = await sharp(made[index]).metadata();
-      const reference = await sharp(source).resize(width, height, { fit: "fill" }).png().toBuffer();
-      defaultBytes += reference.length;
+      const resized = sharp(source).resize(width, height, { fit: "fill" }).png();
+      defaultBytes += (await resized.toBuffer()).length;
+      // sharp flattens before it resizes, which avoids the light rim that it gives a transparent edge.
+      const reference = await resized.flatten({ background: "white" }).toBuffer();
       total.bytes += statSync(made[index]).size;
       total.psnr = Math.min(total.psnr, await psnrOnWhite(made[index], reference));
     }
