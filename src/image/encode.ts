@@ -27,7 +27,9 @@ const ENCODINGS_FOR_A_CAP = 4;
  */
 const SECONDS_PER_PAINTED_PIXEL = 40e-9;
 const SECONDS_PER_FRAME = 0.002;
-/** The memory that an encoder needs for its frame and its working copies. */
+/**
+ * The bytes of memory that an encoder needs for each output pixel, including its working copies.
+ */
 const BYTES_PER_OUTPUT_PIXEL = 12;
 
 /**
@@ -62,14 +64,16 @@ export const secondsPerPixel = ({ format, effort, maxOutput }: Recipe): number =
   SECONDS_PER_PIXEL[format] * SLOWDOWN[effort] * (maxOutput ? ENCODINGS_FOR_A_CAP : 1);
 
 /**
- * The source formats that often hold graphics. A JPEG output is checked for being a graphic only if
- * it comes from one of these, because the check costs a tenth of a small job.
+ * The source formats that often hold graphics, such as screenshots or logos, rather than photos.
+ * For a JPEG output with no watermark, `isGraphic` runs only if the source has one of these
+ * formats, because it takes a tenth of the time of a small job.
  */
 const GRAPHIC_FORMATS = ["png", "gif", "svg", "pdf", "psd", "bmp", "ico"];
 
 /**
  * Whether the choice of encoding depends on the pixels. If not, sharp can stream from decoder to
- * encoder. The answer must not depend on the job's other recipes, or an output's bytes would too.
+ * encoder. The answer must depend only on this output's recipe and its source, or an output's bytes
+ * would vary with the other outputs that the job makes.
  */
 export function looksAtPixels(recipe: Recipe, animated: boolean, sourceFormat: string): boolean {
   if (recipe.format === "webp") return !animated && !recipe.lossless;
@@ -89,7 +93,8 @@ export interface SourceKind {
 export function encode(frames: Frames, recipe: Recipe, source: SourceKind): Promise<Buffer> {
   const { format, isQualityAsked } = recipe;
   if (frames.animation) return encodeAnimation(framesInput(frames), recipe);
-  // A grey JPEG is encoded in the same way, whatever it shows.
+  // Skip the check for a graphic if the output is a grey JPEG, which is encoded in the same way
+  // whether it is a graphic or a photo.
   const looks =
     looksAtPixels(recipe, false, source.format) && !(format === "jpeg" && isGrey(frames));
   if (!looks || !isGraphic(frames, source.format)) {
@@ -99,6 +104,7 @@ export function encode(frames: Frames, recipe: Recipe, source: SourceKind): Prom
   if (format === "png") return graphicPng(frames, recipe);
   if (format === "webp")
     return (isQualityAsked || source.isLossy ? lossyGraphicWebp : graphicWebp)(frames, recipe);
-  // JPEG normally stores colour at half the resolution, which dulls coloured text.
+  // Keep full colour resolution for a graphic. JPEG normally stores colour at half the resolution,
+  // which dulls coloured text.
   return encodePlain(framesInput(frames), { ...recipe, fullChroma: true }, frames);
 }

@@ -19,7 +19,10 @@ export interface Frames extends Pixels<Buffer> {
   profile?: Buffer;
 }
 
-/** One frame of an animation at the source's size. The next is painted onto the same `canvas`. */
+/**
+ * One frame of an animation, at the source's size. The next frame is painted onto the same
+ * `canvas`, and so overwrites this frame.
+ */
 export interface PaintedFrame {
   canvas: Pixels<Buffer>;
   /** The same pixels as 32-bit RGBA words, in which an invisible pixel is 0. */
@@ -33,7 +36,10 @@ export interface PaintedFrame {
 
 /** An sRGB animation in which each frame only paints opaque pixels over the frame before. */
 export interface PaintedAnimation extends Animation {
-  /** The area of all the stored frames together, which is the most that can change. */
+  /**
+   * The total area of all the stored frames, in pixels. It is an upper bound on how many pixels
+   * change during the animation.
+   */
   paintedPixels: number;
   frames(): Iterable<PaintedFrame>;
 }

@@ -88,8 +88,9 @@ async function makeAll(source: Opened, planned: Resize[]): Promise<Outputs> {
 }
 
 /**
- * A source that is smaller than two requested sizes gives the same output for both. This removes
- * such repeated recipes (twins), and maps each to the recipe that is encoded in its place.
+ * Removes each recipe that would produce the same output as an earlier one, as happens when a
+ * source is smaller than two requested sizes. `twins` maps each removed recipe to the recipe that
+ * is encoded in its place.
  */
 function withoutTwins(planned: Resize[]): { resizes: Resize[]; twins: Map<Recipe, Recipe> } {
   const firsts = new Map<string, Recipe>();
@@ -97,7 +98,8 @@ function withoutTwins(planned: Resize[]): { resizes: Resize[]; twins: Map<Recipe
   const resizes = planned.map(({ recipes, ...resize }) => ({
     ...resize,
     recipes: recipes.filter((recipe) => {
-      // Until a picture has been trimmed, its layout does not say what size it will have.
+      // A trimmed output is never treated as a duplicate, because its size is not known until it
+      // has been trimmed. Nor is the placeholder.
       if (recipe.trim || recipe === PLACEHOLDER_RECIPE) return true;
       const key = JSON.stringify([resize, { ...recipe, width: 0, height: 0, scale: 0 }]);
       const first = remembered(firsts, key, () => recipe);
@@ -140,8 +142,8 @@ async function addOutputs(outputs: Outputs, source: Opened, resize: Resize, enco
 }
 
 /**
- * Loads the resized pixels into memory only if a step needs them. Otherwise sharp decodes and
- * encodes in one call.
+ * Returns an `Encoder` for a resized picture, after adding its watermark, if any. The pixels are
+ * loaded into memory only if a step needs them. Otherwise sharp decodes and encodes in one call.
  */
 async function encoderOf(source: Opened, resize: Resize, picture: Resized): Promise<Encoder> {
   const { watermark, animated, recipes, layout } = resize;
@@ -175,7 +177,7 @@ async function kindOf({ format, file }: Opened): Promise<SourceKind> {
   return { format, isLossy };
 }
 
-/** The byte of a PNG file that holds its colour type, and the type of a palette picture. */
+/** The offset of the colour type in a PNG file, and the colour type that means a palette. */
 const [PNG_TYPE_AT, PNG_PALETTE] = [25, 3];
 
 const hasPalette = ({ format, file }: Opened): boolean =>
@@ -183,7 +185,11 @@ const hasPalette = ({ format, file }: Opened): boolean =>
 
 const smaller = () => import("./encoders/smaller.ts");
 
-/** Returns the file with its metadata, in no more bytes than its source or `maxOutput` allow. */
+/**
+ * Adds the metadata to an encoded output, and returns the result. The output is made smaller if it
+ * exceeds `maxOutput`, or if it exceeds its source's size and `isHeldToSource` applies. Throws if
+ * it cannot meet `maxOutput`.
+ */
 async function withinLimits(output: Oversized, size: Dimensions, source: Opened): Promise<Buffer> {
   const { file: encoded, recipe, getFrames } = output;
   const tagged = await tag(encoded, recipe, source);
@@ -219,7 +225,8 @@ async function withinLimits(output: Oversized, size: Dimensions, source: Opened)
 
 /**
  * Whether the output should take no more bytes than its source. An edited or enlarged picture may
- * need more, and so may another format, unless it is WebP, which people choose to save bytes.
+ * need more, and so may a conversion to another format. A conversion to WebP still has this limit,
+ * because people choose WebP to save bytes.
  */
 const isHeldToSource = ({ format, picture }: Opened, recipe: Recipe, size: Dimensions): boolean =>
   !recipe.isQualityAsked &&

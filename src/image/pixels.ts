@@ -8,7 +8,7 @@ export interface Pixels<Data = Buffer | Uint16Array> extends Dimensions {
   channels: 1 | 2 | 3 | 4;
 }
 
-/** An animation's timing, which has to travel beside its raw pixels. */
+/** An animation's timing. Raw pixels do not include it, so it is passed along with them. */
 export interface Animation {
   /** How long each frame is shown, in milliseconds. */
   delay: number[];
@@ -93,8 +93,8 @@ export async function uprightInput(
 }
 
 /**
- * Returns a sharp input for stacked frames. sharp applies timing set through `webp()` to GIF
- * outputs too.
+ * Returns a sharp input for an animation whose frames are stacked one below another. The timing is
+ * set through `webp()`, but sharp applies it to GIF outputs too.
  */
 export const animatedInput = (pixels: Pixels, animation: Animation): Sharp =>
   rawInput(pixels, pixels.height / animation.delay.length).webp({ ...animation, force: false });

@@ -9,8 +9,9 @@ export let installFault: Failure | undefined;
 try {
   // Every worker loads sharp when it starts, and the CommonJS build loads in half the time.
   sharp = createRequire(import.meta.url)("sharp");
-  // sharp's cache would return old pixels for a file that has been replaced. One thread for each
-  // image is the fastest way through a batch, and it keeps AVIF's bytes the same on every machine.
+  // sharp's cache is turned off, because it would return old pixels for a file that has been
+  // replaced. Each image gets one thread, which is the fastest way through a batch and keeps AVIF's
+  // bytes the same on every machine.
   sharp.cache(false);
   sharp.concurrency(1);
 } catch (error) {

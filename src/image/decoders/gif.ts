@@ -20,7 +20,8 @@ const NO_CONTROL = Buffer.alloc(8);
 function checkBlocks(bytes: Buffer): void {
   const { blocks, end } = gifBlocks(bytes);
   if (bytes[end] === BLOCK.trailer) return;
-  // A still picture that lacks only its trailer is complete, but an animation may have lost frames.
+  // A file that lacks only its trailer (the closing byte) is accepted if it is a still picture. An
+  // animation without a trailer is refused, since it may have lost frames.
   const lacksOnlyTrailer = end === bytes.length && bytes[end - 2] !== 0;
   if (lacksOnlyTrailer && blocks.filter(isImage).length === 1 && !blocks.some(isLoopCount)) return;
   throw end >= withoutZeroTail(bytes).length ? truncated() : corrupt("GIF");
@@ -34,8 +35,8 @@ export const open: Opener = async (file) => {
   const { animation } = header;
   const picture = sharpPicture(bytes, header);
   const reader = animation && !header.colour && frameReader(bytes, header, animation.delay.length);
-  // If the frame reader meets damaged data, `recover` lets sharp decide whether the file can be
-  // shown.
+  // `recover` is called if our frame reader meets damaged data. It falls back to sharp's decoder,
+  // which then decides whether the file can be shown.
   return reader
     ? { ...picture, painted: { ...animation, ...reader }, recover: () => picture }
     : picture;
@@ -77,9 +78,10 @@ function storedFrames(gif: Buffer): StoredFrame[] {
 }
 
 /**
- * sharp cannot give one frame at a time, nor say what a frame changes. This reader can, for the
- * usual kind of animation, in which each frame only paints over the one before. It returns undefined
- * for the rest, which sharp then decodes as a whole.
+ * Returns a reader that decodes one frame at a time and says which region each frame changes. sharp
+ * can do neither. The reader handles only the usual kind of animation, in which each frame just
+ * paints over the one before. For any other GIF this returns undefined, and sharp decodes all the
+ * frames at once.
  */
 function frameReader(gif: Buffer, { width, height }: Dimensions, count: number) {
   const frames = storedFrames(gif);

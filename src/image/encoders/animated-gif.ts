@@ -1,4 +1,7 @@
-/** Writes patches as the frames of a GIF89a file, each with a palette of its own. */
+/**
+ * Writes an animated GIF89a file from patches, which are the parts of each frame that changed. Each
+ * patch becomes a frame with its own palette.
+ */
 import type { Dimensions } from "../../plan/geometry.ts";
 import type { Recipe } from "../../plan/recipe.ts";
 import { bytesOf, uintLE } from "../containers/bytes.ts";
@@ -26,8 +29,8 @@ const NOTHING: Patch = {
   replaces: false,
 };
 /**
- * The recipe's quality is multiplied by this. A patch is mostly edges, where errors show least, so
- * it needs fewer colours than a still picture.
+ * The factor by which the recipe's quality is lowered when choosing a patch's palette. A patch is
+ * mostly edges, where errors show least, so it needs fewer colours than a still picture.
  */
 const PALETTE_QUALITY = 0.9;
 const [KEEPS_FRAME, HAS_TRANSPARENCY, HAS_TABLE] = [4, 1, 0x80];
@@ -35,7 +38,8 @@ const fields = (...values: number[]): Buffer => bytesOf(...values.map((value) =>
 
 export function gifWriter(size: Dimensions, recipe: Recipe, loop: number): PatchWriter {
   const parts = [bytesOf("GIF89a", fields(size.width, size.height), "\x70\0\0")];
-  // sharp counts how often an animation plays, and a GIF how often it repeats.
+  // `loop` is the total number of plays, as sharp counts them. A GIF stores the number of repeats
+  // after the first play, which is one less.
   if (loop !== 1)
     parts.push(bytesOf("!\xff\x0bNETSCAPE2.0\x03\x01", fields(Math.max(0, loop - 1)), "\0"));
   return {
@@ -65,7 +69,8 @@ async function imageOf(patch: Patch, recipe: Recipe): Promise<GifImage> {
       transparentIndex: paletted.palette[0] === 0 ? 0 : undefined,
     };
   }
-  // A photo or a wide gradient needs dithering, so sharp makes a still GIF, which is taken apart.
+  // No palette suits this patch, as with a photo or a wide gradient that needs dithering. Let sharp
+  // encode it as a still GIF, and take the palette and the pixel data from that file.
   const { header, blocks } = gifBlocks(
     await encodeAnimation(rawInput(pixelsOfPatch(patch)), recipe),
   );

@@ -1,4 +1,7 @@
-/** Joins patches, each encoded as a still WebP, into an animation (RFC 9649). */
+/**
+ * Writes an animated WebP (RFC 9649) from patches, which are the parts of each frame that changed.
+ * Each patch is encoded as a still WebP.
+ */
 import type { Dimensions } from "../../plan/geometry.ts";
 import type { Recipe } from "../../plan/recipe.ts";
 import { isOpaque } from "../alpha.ts";
@@ -14,9 +17,15 @@ const MAX_DURATION = 2 ** 24 - 1;
 const NO_BLENDING = 2;
 const RIFF_BYTES = 12;
 const SAMPLE_EVERY = 12;
-/** In a moving picture, sharp edges are worth only this many times the bytes of a lossy patch. */
+/**
+ * A lossless patch, which keeps edges sharp, is preferred only if it is at most this many times the
+ * size of the lossy patch. The limit is low because sharp edges matter little in a moving picture.
+ */
 const MAX_CRISP_COST = 1.1;
-/** Browsers show a GIF's frame for 100 ms if it asks for 10 or less. */
+/**
+ * Returns the milliseconds for which browsers show a GIF frame with this delay. They treat a delay
+ * of 10 ms or less as 100 ms.
+ */
 const shownFor = (delay: number): number => (delay <= 10 ? 100 : delay);
 const fields = (...values: number[]): Buffer => bytesOf(...values.map((value) => uintLE(value, 3)));
 
@@ -50,8 +59,10 @@ export function webpWriter(size: Dimensions, recipe: Recipe, loop: number): Patc
 }
 
 /**
- * Clean text is smallest in a palette, and film or noise as lossy WebP. Encoding each patch both
- * ways would double the time, so only a sample is compared, and decides for the rest.
+ * Returns a function that encodes each patch, either losslessly with a reduced palette or as lossy
+ * WebP. Clean text is smaller with a palette, and film or noise is smaller as lossy WebP. Encoding
+ * every patch both ways would double the time, so only some patches are compared, and their sizes
+ * decide for the rest.
  */
 function patchEncoder(recipe: Recipe): (pixels: Pixels<Buffer>) => Promise<Buffer> {
   const plain = (pixels: Pixels): Promise<Buffer> => encodeAnimation(rawInput(pixels), recipe);

@@ -1,6 +1,7 @@
 /**
- * Resizes and encodes an animation by what changes from frame to frame. In a screen recording that
- * is a small part of the picture, and only one frame is ever in memory.
+ * Resizes and encodes an animation by processing only the region that changes from one frame to the
+ * next. In a screen recording, that region is a small part of the picture. Only one frame is in
+ * memory at a time.
  */
 
 import type { Dimensions } from "../../plan/geometry.ts";
@@ -21,8 +22,9 @@ import { frameTolerance } from "./plain.ts";
  */
 const FILTER_REACH = 4;
 /**
- * The side of the squares that are stored or left out as one. Lossy WebP leaves specks around text,
- * which would stay behind if only the text's own pixels were painted over.
+ * The side, in pixels, of the square tiles that frames are compared in. If any pixel of a tile
+ * changes, the whole tile is stored again. WebP needs larger tiles because its lossy encoding
+ * leaves specks around text, which would stay behind if only the text's own pixels were repainted.
  */
 const TILE = { gif: 1, webp: 8 };
 
@@ -48,8 +50,8 @@ export async function encodeChanges(
 }
 
 /**
- * Returns a function that is called with each frame in turn, and gives the patch that updates the
- * output, if any.
+ * Returns a function to call with each frame in turn. That function returns a patch (the part of
+ * the output that must be repainted), or undefined if nothing changed.
  */
 function patchMaker(size: Dimensions, tile: number, tolerance: number) {
   let screen: Screen | undefined;
@@ -63,7 +65,8 @@ function patchMaker(size: Dimensions, tile: number, tolerance: number) {
       const image = rawInput(canvas)
         .resize(size.width, size.height, { fit: "fill" })
         .extract(region);
-      // Later frames paint only opaque pixels, so the first has all the transparent edges.
+      // Only the first frame needs the filter that handles transparent edges, because later frames
+      // paint only opaque pixels.
       const hasEdges = !screen && canvas.channels === 4;
       part = coloursOf(await (hasEdges ? filteredWithAlpha(image, toPixels) : toPixels(image)));
     }

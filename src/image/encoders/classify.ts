@@ -9,7 +9,8 @@ import { colourAt, distance } from "./colours.ts";
 const BLOCK = 8;
 const MAX_BLOCKS_ACROSS = 16;
 /**
- * A pixel within this many levels of the commonest colour counts as background, here called paper.
+ * A pixel counts as background if it is within this many levels of the picture's commonest colour.
+ * This file calls the background "paper".
  */
 const PAPER_NOISE = 6;
 /**
@@ -20,11 +21,15 @@ const GRADIENT_STEP = 3;
 const EDGE_STEP = 24;
 /** A block is a flat fill if this share of its pixels equal their left or upper neighbour. */
 const MIN_REPEATS = 0.6;
-/** In a drawing, at least this share of a block, and of the whole picture, is background. */
+/**
+ * The share of a block's pixels that must be background for an edge in it to count as drawn. The
+ * same share of the whole picture must be background for a graphic to count as likely.
+ */
 const MIN_PAPER = 0.125;
 /**
- * The largest share of textured blocks that a graphic may have, not counting plain blocks. It
- * depends on whether other signs make a graphic likely.
+ * The largest share of textured blocks that a graphic may have, not counting plain blocks. The
+ * higher limit applies if the source's format and colours already suggest a graphic (see `isLikely`
+ * below).
  */
 const MAX_TEXTURED = { likely: 0.55, unlikely: 0.25 };
 const CAMERA_FORMATS = ["jpeg", "heic", "raw", "video"];
@@ -50,7 +55,10 @@ export function isGraphic(pixels: Pixels<Buffer>, sourceFormat: string): boolean
   return counts.drawn > 0 && counts.textured <= limit * (counts.textured + counts.drawn);
 }
 
-/** The index of each block's first pixel. Every block has a row above it and a column to its left. */
+/**
+ * Returns the index of the first pixel of each block to sample. Blocks never touch the top or left
+ * edge, so that every pixel can be compared with its upper and left neighbours.
+ */
 function blockStarts({ width, height }: Pixels): number[] {
   const spread = (side: number): number[] => {
     const length = Math.min(MAX_BLOCKS_ACROSS, Math.floor((side - 1) / BLOCK));

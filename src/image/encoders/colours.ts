@@ -16,7 +16,8 @@ export function colourAt(data: Buffer, channels: number, index: number): number 
 export function coloursOf({ data, channels, width, height }: Pixels<Buffer>): Int32Array {
   const colours = new Int32Array(width * height);
   const view = new DataView(data.buffer, data.byteOffset, data.length);
-  // The last pixel of an RGB picture has no fourth byte to read along with it.
+  // `readColours` reads four bytes for each pixel, which would run past the end of an RGB picture.
+  // So the last pixel is read separately.
   const last = colours.length - 1;
   colours[last] = colourAt(data, channels, last);
   return readColours(view, channels, channels === 4 ? 0 : OPAQUE, colours);
@@ -30,10 +31,10 @@ function readColours(view: DataView, channels: number, alpha: number, colours: I
   return colours;
 }
 
-/** The same memory as RGBA bytes. */
+/** Returns the colours as RGBA bytes. The result shares their memory, and is not a copy. */
 export const rgbaOf = ({ buffer }: Int32Array): Buffer => Buffer.from(buffer);
 
-/** The largest difference in any one channel. */
+/** Returns the largest difference between two colours in any one channel, including alpha. */
 export const distance = (a: number, b: number): number =>
   Math.max(
     Math.abs((a >>> 24) - (b >>> 24)),

@@ -10,15 +10,18 @@ import { type Paletted, paletteApplied, paletteBytes, withPalette } from "./pale
 import { losslessWebpOptions, quickWebpOptions, smallest, toPng } from "./plain.ts";
 
 /**
- * A palette PNG under this size is compared with a true-colour one, since the palette can cost more
- * than it saves.
+ * If a palette PNG is at most this many bytes, a true-colour PNG is tried as well. In such a small
+ * file, the palette can take more bytes than it saves.
  */
 const TINY_BYTES = 1500;
 const PNG_PALETTE_TYPE = 3;
-/** Up to this many bits a pixel, a lossless WebP is kept without trying a lossy one. */
+/**
+ * If a lossless WebP takes at most this many bits a pixel, it is kept without trying a lossy one.
+ */
 const CHEAP_BITS = 1;
 /**
- * Otherwise the lossless file is kept if it is at most this many times the size of the lossy one.
+ * A lossless WebP that exceeds CHEAP_BITS is still kept if it is at most this many times the size
+ * of the lossy one.
  */
 const MAX_CRISP_COST = 1.5;
 
@@ -26,19 +29,23 @@ export async function graphicPng(pixels: Frames, recipe: Recipe): Promise<Buffer
   const compressionLevel = recipe.effort === "best" ? 9 : 6;
   const colours = coloursOf(pixels);
   const paletted = withPalette(colours, pixels.width, recipe);
-  // A palette has one entry for all invisible pixels, whatever colours they hide.
+  // A palette has one entry for all invisible pixels, so it loses the colours stored under them. A
+  // lossless output must keep those colours, and so uses no palette if any would be lost.
   const dropsHidden =
     recipe.lossless && pixels.channels === 4 && !rgbaOf(colours).equals(pixels.data);
   const files = paletted && !dropsHidden ? [palettePng(paletted, pixels, compressionLevel)] : [];
   if (files[0]?.length > TINY_BYTES && recipe.effort !== "best") return files[0];
-  // Both ways are tried, because text compresses better without PNG's row filters and gradients
-  // with them.
+  // Try both with and without PNG's row filters. Text compresses better without them, and gradients
+  // compress better with them.
   for (const adaptiveFiltering of [false, true])
     files.push(await toPng(inFewestChannels(pixels), { adaptiveFiltering, compressionLevel }));
   return smallest(files);
 }
 
-/** sharp cannot be given a palette, so the file is put together here. */
+/**
+ * Writes a PNG with the given palette. The file is assembled here because sharp cannot be given a
+ * palette.
+ */
 function palettePng(paletted: Paletted, { width, height, profile }: Frames, level: number): Buffer {
   const { palette, indices } = paletted;
   const bits = [1, 2, 4].find((depth) => palette.length <= 2 ** depth) ?? 8;
@@ -68,8 +75,10 @@ function packedRows(indices: Uint8Array, width: number, bits: number): Buffer {
 }
 
 /**
- * Lossy WebP holds colour at half the resolution, which smears coloured text at any quality. So a
- * graphic is stored losslessly in a palette's colours, unless that takes far more bytes.
+ * Encodes a graphic as lossless WebP with its colours reduced to a palette. Falls back to lossy
+ * WebP if no palette suits the picture, or if the lossless file is far larger. Lossless is
+ * preferred because lossy WebP stores colour at half the resolution, which smears coloured text at
+ * any quality.
  */
 export async function graphicWebp(pixels: Frames, recipe: Recipe): Promise<Buffer> {
   const crisp = await paletteWebp(pixels, recipe);
@@ -84,7 +93,10 @@ export function lossyGraphicWebp(pixels: Frames, recipe: Recipe): Promise<Buffer
   return framesInput(pixels).webp(options).toBuffer();
 }
 
-/** Returns undefined if no palette suits the picture. */
+/**
+ * Reduces the picture's colours to a palette, and encodes the result as lossless WebP. Returns
+ * undefined if no palette suits the picture.
+ */
 export async function paletteWebp(pixels: Frames, recipe: Recipe): Promise<Buffer | undefined> {
   const colours = coloursOf(pixels);
   const paletted = withPalette(colours, pixels.width, recipe);

@@ -10,13 +10,17 @@ export interface Histogram {
   /** The id of each pixel's colour. */
   ids: Uint16Array;
   /**
-   * Where two colours that are one level apart meet in a smooth area, the length of their border in
-   * pixels. A key has one id in its upper 16 bits and the other in its lower.
+   * Maps a pair of colours to the length, in pixels, of the border between them in smooth areas.
+   * Only colours that are one level apart are recorded. A key holds one colour's id in its upper 16
+   * bits, and the other's in its lower 16 bits.
    */
   borders: Map<number, number>;
 }
 
-/** A row is smooth once it has gone this many pixels without a step of more than `SMOOTH_STEP`. */
+/**
+ * A stretch of a row counts as smooth once it is this many pixels long, and no two neighbouring
+ * pixels in it differ by more than `SMOOTH_STEP` levels.
+ */
 const SMOOTH_LENGTH = 16;
 export const SMOOTH_STEP = 2;
 const SMOOTH_WEIGHT = 16;
@@ -34,7 +38,10 @@ const spareIds = new Uint16Array(2 ** 22);
 const borders = new Map<number, number>();
 let distinct = 0;
 
-/** Returns undefined as soon as the picture proves to have more than `limit` colours. */
+/**
+ * Counts the colours of a picture. Returns undefined as soon as the picture proves to have more
+ * than `limit` distinct colours.
+ */
 export function histogramOf(
   pixels: Int32Array,
   width: number,

@@ -2,10 +2,16 @@
 
 const MAX_CODES = 4096;
 const MAX_BLOCK_BYTES = 255;
-/** At `code * 256 + index`: the code of the string that is `code` followed by `index`, or 0. */
+/**
+ * The encoder's dictionary. The entry at `code * 256 + index` is the code for the string of `code`
+ * extended by the palette index `index`, or 0 if that string has no code yet.
+ */
 const longer = new Uint16Array(MAX_CODES * 256);
 
-/** Returns a frame's image data: the index size, the codes in blocks, and an empty block. */
+/**
+ * Compresses a frame's palette indices into GIF image data. The data consists of a byte that holds
+ * `indexBits`, then the codes in blocks of up to 255 bytes, and then an empty block.
+ */
 export function lzwBlocks(indices: Uint8Array, indexBits: number): Buffer {
   const [clear, end] = [1 << indexBits, (1 << indexBits) + 1];
   const bytes = Buffer.allocUnsafe(2 * indices.length + 8);
@@ -13,7 +19,7 @@ export function lzwBlocks(indices: Uint8Array, indexBits: number): Buffer {
   let [length, pending, pendingBits] = [0, 0, 0];
   const write = (code: number): void => {
     pending |= code << pendingBits;
-    // A code is as wide as the highest code so far.
+    // Each code is written with as many bits as the highest code defined so far needs.
     for (pendingBits += 32 - Math.clz32(end + keys.length); pendingBits >= 8; pendingBits -= 8) {
       bytes[length++] = pending;
       pending >>= 8;
@@ -40,7 +46,8 @@ export function lzwBlocks(indices: Uint8Array, indexBits: number): Buffer {
     }
   }
   write(code);
-  // A decoder adds one more code after the last string, which can widen the end code.
+  // A decoder defines one more code after reading the last string, so it may expect the end code to
+  // be one bit wider. Add a dummy key to match that width.
   keys.push(0);
   write(end);
   forget();
@@ -64,16 +71,17 @@ export function readLzw(data: Buffer, indices: Uint8Array): boolean {
 }
 
 /**
- * Each code stands for a string that is already in the output, so the decoder's table holds only
- * its start and length.
+ * The decoder's dictionary. Each code stands for a string that is already in the output, so only
+ * that string's start and length are stored.
  */
 const starts = new Int32Array(MAX_CODES);
 const lengths = new Int32Array(MAX_CODES);
 
-/** Returns the number of indices that it decoded. */
+/** Decodes LZW codes into `indices`, and returns the number of indices written. */
 function decodeCodes(bytes: Buffer, indexBits: number, indices: Uint8Array): number {
   const clear = 1 << indexBits;
-  // `newest` is the code that is being defined: the last string, and the first index of the next.
+  // `newest` is the most recently defined code. It stands for the last decoded string followed by
+  // the first index of the next string.
   let newest = clear + 1;
   let done = 0;
   for (let bit = 0; done < indices.length; ) {

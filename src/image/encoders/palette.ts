@@ -7,18 +7,27 @@ import type { Recipe } from "../../plan/recipe.ts";
 import { distance } from "./colours.ts";
 import { histogramOf, SMOOTH_STEP } from "./histogram.ts";
 
-/** A picture in which each pixel is a position in a palette. */
+/** A picture in which each pixel is an index into a palette. */
 export interface Paletted {
-  /** RGBA words. If the picture has invisible pixels, their colour, which is 0, comes first. */
+  /**
+   * The colours, as 32-bit RGBA words. If the picture has invisible pixels, the first entry is
+   * their colour, which is 0.
+   */
   palette: Int32Array;
   indices: Uint8Array;
 }
 
 /** The PSNR in decibels at which no more colours are added: 49 at quality 100, and 44 at 80. */
 const wantedPsnr = (quality: number): number => 24 + quality / 4;
-/** A full palette is still accepted if it misses that PSNR by this many decibels. */
+/**
+ * A palette that has run out of entries is still accepted if it falls short of `wantedPsnr` by at
+ * most this many decibels.
+ */
 const PSNR_SLACK = 5;
-/** A step that runs for fewer pixels than this does not show as a line. */
+/**
+ * The length in pixels from which a colour step in a smooth gradient shows as a line (banding).
+ * Shorter steps are ignored.
+ */
 const MIN_BAND_LENGTH = 32;
 const PALETTE_SIZE = 256;
 /**
@@ -37,7 +46,10 @@ interface Group {
   middle: number;
 }
 
-/** Returns undefined if a full palette is not faithful enough, or cuts a gradient into bands. */
+/**
+ * Reduces a picture to a palette of at most 256 colours. Returns undefined if even 256 colours
+ * cannot match the picture closely enough, or would cut a gradient into visible bands.
+ */
 export function withPalette(
   pixels: Int32Array,
   width: number,
@@ -91,7 +103,10 @@ export function withPalette(
   return { palette, indices: indicesOf(ids, indexOf) };
 }
 
-/** The groups along whose border a smooth gradient now has a step that shows as a line. */
+/**
+ * Returns the groups that must be split further because they cause banding. Their palette colour
+ * differs so much from a neighbouring group's that a smooth gradient would show a line.
+ */
 function bandedGroups(groups: Group[], indexOf: Uint8Array, borders: Map<number, number>): Group[] {
   const lengths = new Map<Group, number>();
   for (const [pair, length] of borders) {
@@ -103,7 +118,10 @@ function bandedGroups(groups: Group[], indexOf: Uint8Array, borders: Map<number,
   return groups.filter((group) => (lengths.get(group) ?? 0) >= MIN_BAND_LENGTH);
 }
 
-/** Four numbers for each colour: its red, green and blue as they show over mid-grey, and its alpha. */
+/**
+ * Converts colours to the points that errors are measured between. Each point has four numbers: the
+ * red, green and blue as they would look over mid-grey, and the alpha.
+ */
 function pointsOf(colours: Int32Array): Float32Array {
   const points = new Float32Array(4 * colours.length);
   for (let at = 0; at < points.length; at++) {
@@ -141,7 +159,8 @@ function groupOf(
   const group = { ids, colour: 0, error: 0, axis: 0, middle: 0 };
   // Alpha comes first, because the other channels are divided by it.
   for (let axis = 3, alpha = 0, widest = 0; axis >= 0; axis--) {
-    // Measuring from one of the colours makes the error exactly 0 in a channel where all agree.
+    // Measure relative to one of the group's own colours, so that the error is exactly 0 in a
+    // channel where all the colours are equal.
     const origin = points[4 * heaviest + axis];
     let sum = 0;
     let squares = 0;
@@ -160,7 +179,8 @@ function groupOf(
     group.axis = axis;
     group.middle = mean;
   }
-  // A background or a fill outweighs the rest of its group, and so keeps its exact colour.
+  // If one colour has more than half of the group's weight, as a background or a flat fill does,
+  // use that exact colour instead of the mean.
   if (2 * weights[heaviest] > total) group.colour = colours[heaviest];
   return group;
 }

@@ -3,10 +3,16 @@ import type { Pixels } from "../pixels.ts";
 import type { Region } from "../sharp.ts";
 import { distance, OPAQUE, rgbaOf } from "./colours.ts";
 
-/** What one frame paints over the frame before. Its invisible pixels leave that frame as it was. */
+/**
+ * The rectangle that one frame paints over the previous frame. Where the patch is fully
+ * transparent, the previous frame shows through.
+ */
 export interface Patch extends Region {
   colours: Int32Array;
-  /** If set, its transparent pixels are the picture's own, and it replaces what lies under it. */
+  /**
+   * If true, the patch replaces the pixels under it instead of being blended over them. Its
+   * transparent pixels then make the picture transparent.
+   */
   replaces: boolean;
 }
 
@@ -21,11 +27,17 @@ export interface PatchWriter {
   finish(): Buffer;
 }
 
-/** What the patches so far have put on the screen, and how new frames are compared with it. */
+/**
+ * The picture that a viewer sees after all the patches so far, and the settings for comparing a new
+ * frame with that picture.
+ */
 export interface Screen {
   shown: Int32Array;
   width: number;
-  /** The side of the squares that are kept or left out as one. A region starts at a square's corner. */
+  /**
+   * The side of a tile in pixels. A tile is a square that is stored whole if any of its pixels
+   * changed. A region to compare must start at a tile's corner.
+   */
   tile: number;
   /** The levels by which a pixel may differ and still count as unchanged. */
   tolerance: number;
@@ -43,7 +55,10 @@ export function patchOf(
 ): Patch | undefined {
   const columns = Math.ceil(region.width / tile);
   const isChanged = new Uint8Array(columns * Math.ceil(region.height / tile));
-  /** Row `y` of the region from column `x` on: its new colours, those shown, and its tiles. */
+  /**
+   * Returns three views of row `y` of the region, starting at column `x`: the new colours, the
+   * colours on the screen, and the flags that mark changed tiles.
+   */
   const rowAt = (x: number, y: number): [Int32Array, Int32Array, Uint8Array] => [
     colours.subarray(y * stride + x, y * stride + region.width),
     shown.subarray((region.top + y) * screenWidth + region.left + x),
@@ -76,7 +91,11 @@ export function patchOf(
   return { ...place, colours: patch, replaces };
 }
 
-/** Changing a translucent pixel costs a whole patch, and shows less, so it gets more tolerance. */
+/**
+ * Whether a new colour is close enough to the shown colour to count as unchanged. A translucent
+ * pixel gets more tolerance, because a change in it is less visible and forces the patch's whole
+ * rectangle to be stored.
+ */
 const isClose = (colour: number, shown: number, tolerance: number): boolean =>
   distance(colour, shown) <= (colour >>> 24 === 255 ? 1 : 8) * tolerance;
 
@@ -98,8 +117,8 @@ function markChanges(
 }
 
 /**
- * Copies the changed tiles of one row. Returns false if a translucent pixel has changed, because
- * painting that over the old one would mix the two.
+ * Copies the changed tiles of one row into `patch` and `shown`. Returns false if a changed pixel is
+ * not opaque, because painting it over the old pixel would mix the two colours.
  */
 function copyChanges(
   row: Int32Array,
@@ -113,7 +132,8 @@ function copyChanges(
     const isChanged = tiles[(x / tile) | 0] === 1;
     if (isChanged && row[x] >>> 24 === 255) patch[x] = shown[x] = row[x];
     else if (isChanged && !isClose(row[x], shown[x], tolerance)) return false;
-    // An invisible pixel keeps its colour, or a lossy encoder would see an edge against black.
+    // Make an unchanged pixel transparent, but keep its RGB values. If they were zero, a lossy
+    // encoder would see an edge against black.
     else patch[x] = row[x] & ~OPAQUE;
   }
   return true;

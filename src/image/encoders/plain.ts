@@ -21,8 +21,8 @@ export const LEVELS = {
 } satisfies Record<string, Record<Effort, number>>;
 
 /**
- * Only larger JPEGs are progressive, since that saves 3% of the bytes but doubles the encoding
- * time.
+ * A JPEG with more pixels than this is progressive. Smaller ones are not, since progressive coding
+ * saves 3% of the bytes but doubles the encoding time.
  */
 const MAX_BASELINE_PIXELS = 1920 * 1080;
 const DENSITY_CHUNK_BYTES = 21;
@@ -48,13 +48,19 @@ export const quickWebpOptions = ({ quality, isQualityAsked, effort }: Recipe) =>
   effort: LEVELS.quickWebp[effort],
 });
 
-/** In a lossless WebP, the quality says how long to search for repeats. */
+/**
+ * Returns the settings for a lossless WebP. In lossless mode, `quality` only sets how long the
+ * encoder searches for repeated pixels.
+ */
 export const losslessWebpOptions = ({ effort }: Recipe) => ({
   ...{ lossless: true, quality: 25 },
   effort: LEVELS.losslessWebp[effort],
 });
 
-/** The levels by which a pixel may differ from the frame before and not be stored again. */
+/**
+ * Returns how far a pixel may differ from the previous frame, in levels of 0 to 255, and still
+ * count as unchanged. An unchanged pixel is not stored again.
+ */
 export const frameTolerance = ({ quality }: Recipe): number =>
   Math.min(6, Math.max(2, (100 - quality) / 5));
 

@@ -19,7 +19,10 @@ const TYPICAL_BITS: Record<Format, Record<number, number>> = {
 };
 /** The smallest change of quality worth trying. Closer values often give the same file. */
 const STEP: Record<Format, number> = { jpeg: 1, webp: 1, avif: 2, png: 10, gif: 10 };
-/** The next quality up is still tried if it is expected to miss by less than this share. */
+/**
+ * Once a quality fits, a higher one is still tried if its predicted size exceeds the limit by less
+ * than this share, because the prediction may be wrong.
+ */
 const DOUBT = 0.006;
 /**
  * After this many guesses the typical curve is abandoned, and the search halves the remaining
@@ -43,7 +46,10 @@ interface Search {
   encode(quality: number): Promise<Buffer>;
 }
 
-/** If no quality fits, returns the file at the lowest quality. */
+/**
+ * Returns the file at the highest quality that fits in `room` bytes. If no quality fits, returns
+ * the file at the lowest quality.
+ */
 export async function highestThatFits(search: Search): Promise<Buffer> {
   const { format, room, lowest, highest, encode } = search;
   let over: Try = { quality: highest, file: search.first ?? (await encode(highest)) };

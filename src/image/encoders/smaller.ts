@@ -1,4 +1,7 @@
-/** Encodes a picture again when it is heavier than its source, or than `maxOutput` allows. */
+/**
+ * Encodes a picture again when it takes more bytes than its source, or more than `maxOutput`
+ * allows.
+ */
 import { type Format, FULL_CHROMA_QUALITY } from "../../plan/formats.ts";
 import type { Recipe } from "../../plan/recipe.ts";
 import { type Frames, framesInput } from "../frames.ts";
@@ -16,12 +19,16 @@ import { highestThatFits } from "./search.ts";
  */
 const LOWEST_DECENT: Record<Format, number> = { jpeg: 25, webp: 20, avif: 20, png: 20, gif: 20 };
 /**
- * A colourful picture still fills its palette at that quality. These lower palette qualities are
- * then tried, as long as `FEWEST_COLOURS` remain.
+ * Lower palette qualities to try if the file is still too large. They are needed because a
+ * colourful picture fills its whole palette even at the `LOWEST_DECENT` quality. They are used only
+ * as long as the picture keeps at least `FEWEST_COLOURS` colours.
  */
 const LAST_PALETTES = [10, 4, 2, 1];
 const FEWEST_COLOURS = { png: 48, gif: 24 };
-/** Rounding a PNG's samples never saves more than this share. */
+/**
+ * The largest share of a PNG's bytes that rounding its samples can save. If more has to be saved,
+ * rounding is not tried.
+ */
 const MAX_ROUNDING_GAIN = 0.6;
 /**
  * At the lowest quality, a GIF's pixel is left as it was in the frame before if it differs by at
@@ -37,7 +44,10 @@ const SAFE_QUALITIES: Record<Format, number[]> = {
   png: [80, 65],
   gif: [55, 20],
 };
-/** Those qualities never save more than this share of a file, except in a PNG. */
+/**
+ * The largest share of a file's bytes that `SAFE_QUALITIES` can save. If more has to be saved, they
+ * are not tried. A PNG has no such bound.
+ */
 const MAX_SAFE_GAIN: Record<Format, number> = {
   jpeg: 0.4,
   webp: 0.5,
@@ -58,8 +68,8 @@ export interface Oversized {
 }
 
 /**
- * Tries to fit a resized or converted picture in `room` bytes. If that would visibly harm it, it
- * stays larger.
+ * Tries to fit a resized or converted picture in `room` bytes, so that it is no larger than its
+ * source. If fitting would visibly harm the picture, returns a file that is larger than `room`.
  */
 export async function underSource(
   output: Oversized,
@@ -70,7 +80,8 @@ export async function underSource(
   const { format } = recipe;
   if (recipe.lossless) return file;
   const isInReach = room >= file.length * (1 - MAX_SAFE_GAIN[format]);
-  // A PNG that outweighs its source needs a palette, even if it looks like a photo.
+  // A PNG is encoded as a graphic here, even if it looks like a photo, because it needs a palette
+  // to get below its source's size.
   const atQuality = async (quality: number): Promise<Buffer> =>
     format === "png"
       ? graphicPng(await getFrames(), { ...recipe, quality })
@@ -78,10 +89,12 @@ export async function underSource(
   const tries = (isInReach ? SAFE_QUALITIES[format] : []).map(
     (quality) => () => atQuality(quality),
   );
-  // The source had to show its gradients in 256 colours too, so dithering them loses nothing new.
+  // If the source has a palette, also try a dithered palette. The source had to show its gradients
+  // in 256 colours too, so dithering them loses nothing new.
   if (source.hasPalette && format === "png")
     tries.push(async () => toPng(framesInput(await getFrames()), DITHERED));
-  // A palette picture's own pixels nearly always take fewer bytes as a lossless WebP.
+  // If the source has a palette and was not resized, also try lossless WebP, which is nearly always
+  // smaller for such pixels.
   if (source.hasPalette && source.isUnscaled && format === "webp")
     tries.push(() => encode({ ...recipe, lossless: true }));
   const files: Buffer[] = [];
@@ -103,8 +116,8 @@ export async function underSameSource(output: Oversized, room: number): Promise<
   if (recipe.format === "png")
     return smallest([file, await smallerPng(await output.getFrames(), recipe, room)]);
   if (recipe.lossless || recipe.format === "gif") return file;
-  // A source this small had a low quality itself. A watermark adds real detail, so it keeps a
-  // decent quality.
+  // A source this small had a low quality itself, so the quality may drop to 1. An output with a
+  // watermark stops at `LOWEST_DECENT`, because the watermark adds real detail.
   const lowest = recipe.watermark ? LOWEST_DECENT[recipe.format] : 1;
   const lower = await atLowerQuality(output, room, lowest);
   return lower.length <= room ? lower : file;
@@ -129,7 +142,8 @@ export async function underCap(output: Oversized, room: number): Promise<Buffer>
 function atLowerQuality(output: Oversized, room: number, lowest: number): Promise<Buffer> {
   const { file, recipe } = output;
   const { format, quality: highest } = recipe;
-  // A graphic's first WebP can be lossless, which says nothing of its size at any quality.
+  // A graphic may first have been encoded as a lossless WebP. That file's size says nothing about
+  // the lossy sizes, so the search does not start from it.
   const isCrisp = format === "webp" && !isLossyWebp(file);
   return highestThatFits({
     ...{ format, room, lowest, highest },

@@ -7,7 +7,10 @@ import type { Frames } from "../frames.ts";
 import { decodeLike } from "./compare.ts";
 import { stripped } from "./strip.ts";
 
-/** Two decoders may differ by this many levels on the same file. */
+/**
+ * Pixel values that differ by at most this much count as equal, because two decoders may round the
+ * same file differently.
+ */
 const ROUNDING = 3;
 const GIF_SIZE_AT = 6;
 
@@ -34,8 +37,8 @@ export async function copyOfSource(
 }
 
 /**
- * A GIF has no orientation, so it is enough to check that stretching non-square pixels has not
- * changed its size.
+ * Whether two GIFs have the same width and height. The sizes differ if the source's non-square
+ * pixels were stretched. No other check is needed, because a GIF has no orientation.
  */
 const isSameGif = (file: Buffer, encoded: Buffer): boolean =>
   file.readUInt32LE(GIF_SIZE_AT) === encoded.readUInt32LE(GIF_SIZE_AT);

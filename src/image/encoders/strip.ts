@@ -9,7 +9,10 @@ import { FLAG, webpChunks, writeWebp } from "../containers/webp.ts";
 const JPEG_SEGMENTS = [MARKER.dht, MARKER.dqt, MARKER.dri, MARKER.sos, MARKER.eoi];
 const ADOBE_BYTES = 12;
 
-/** Returns undefined for arithmetic coding and CMYK, which browsers handle badly. */
+/**
+ * Returns the JPEG with only the segments that its pixels need. Returns undefined if it uses
+ * arithmetic coding or CMYK, which browsers handle badly.
+ */
 function stripJpeg(file: Buffer): Buffer | undefined {
   const parts = [file.subarray(0, 2)];
   let hasFrame = false;
@@ -18,7 +21,7 @@ function stripJpeg(file: Buffer): Buffer | undefined {
     segment = nextSegment(file, end);
     const isFrame = marker <= MARKER.progressive;
     if (isFrame) hasFrame = body[0] === 8 && body[5] < 4;
-    // Adobe's segment says whether the channels are RGB or YCbCr.
+    // Adobe's segment is kept, because it says whether the channels are RGB or YCbCr.
     const isAdobe = marker === MARKER.app14 && body.length === ADOBE_BYTES;
     if (isFrame || isAdobe || JPEG_SEGMENTS.includes(marker))
       parts.push(file.subarray(start, marker === MARKER.sos ? segment?.start : end));

@@ -38,6 +38,7 @@ export interface Detail {
 }
 
 /**
- * Converts the row of blocks at coefficient index `from` to samples, written at band index `to`.
+ * Converts one row of blocks to samples. It reads from index `from` of the coefficient array (see
+ * coefficients.ts), and writes from index `to` of the band.
  */
 export type RowSampler = (from: number, to: number) => void;

@@ -6,19 +6,24 @@ import { RST0 } from "./segments.ts";
 
 /** The most blocks that a reader may decode before it has to call `refill` again. */
 export const BATCH_BLOCKS = 240;
-/** A block is at most 64 symbols of 31 bits. */
+/**
+ * The most bytes that one batch of blocks can take. A block is at most 64 symbols of 31 bits, which
+ * fit in 256 bytes.
+ */
 const BATCH_BYTES = BATCH_BLOCKS * 256;
 const CHUNK_BYTES = 4 * BATCH_BYTES;
 const PIECE_BYTES = 2048;
 /**
- * These three bytes replace each restart marker in the chunk. Sixteen ones are not a valid Huffman
- * code, so decoding stops there, and the zero byte shows where the gap ends.
+ * These three bytes, called a gap, replace each restart marker when the data is copied into
+ * `chunk`. Sixteen one bits are not a valid Huffman code, so decoding stops at a gap. The zero byte
+ * shows where the gap ends.
  */
 const GAP = 0x00ffff;
 const GAP_BYTES = 3;
 /**
- * Zeros are looked for in pieces of this many bytes, which must be a power of two. A run of twice
- * this length is always found, and a run shorter than this never is.
+ * The data is searched for long runs of zeros, a sign of damage, in pieces of this many bytes. The
+ * number must be a power of two. A run of twice this length is always found, and a run shorter than
+ * this length never is.
  */
 const ZERO_RUN_BYTES = 128;
 export const MAX_BYTES = CHUNK_BYTES + 2 * PIECE_BYTES;
@@ -38,7 +43,10 @@ const putWord = (at: number, word: number): void => chunk.setInt32(at, word, tru
 /** Returns at least 25 bits from this bit position in the chunk, in the top of a 32-bit word. */
 export const peek = (position: number): number => chunk.getInt32(position >> 3) << (position & 7);
 
-/** Returns the remaining low bits that fill the result of `peek` up to 32. */
+/**
+ * Returns the low bits that `peek` leaves empty at this position. OR the two results to get a full
+ * 32 bits of data.
+ */
 export const peekRest = (position: number): number =>
   chunk.getUint8(((position >> 3) + 4) | 0) >> (8 - (position & 7));
 
@@ -67,7 +75,10 @@ export function holdsZeroRun(data: DataView, start: number, end: number): boolea
 export class Bitstream {
   /** The next bit to read in `chunk`. */
   position = 0;
-  /** Counts the times that the data in `chunk` has moved. */
+  /**
+   * Counts the refills. Each refill shifts the data in `chunk`, so bit positions saved before it
+   * are no longer valid.
+   */
   refills = 0;
   /** The next byte of `chunk` at which to look for a run of zeros. */
   private probe = 0;
@@ -96,7 +107,7 @@ export class Bitstream {
     this.length = bytes.length | 0;
   }
 
-  /** The bit after the last in `chunk`. */
+  /** The bit position at which the data in `chunk` ends. */
   get end(): number {
     return this.filled * 8;
   }
@@ -138,7 +149,8 @@ export class Bitstream {
   }
 
   /**
-   * Moves past the next restart marker. If another marker stands there instead, returns its code.
+   * Moves past the next restart marker and returns undefined. If the next marker is not the
+   * expected restart marker, returns that marker's code instead, or 0 at the end of the file.
    */
   restart(): number | undefined {
     while (this.nextGap === this.gapCount) {
@@ -150,7 +162,9 @@ export class Bitstream {
     return undefined;
   }
 
-  /** Drops the chunk's first bytes, and fills it up. */
+  /**
+   * Drops the first `count` bytes of the chunk, and fills the chunk with more data from the file.
+   */
   private discard(count: number): void {
     chunkBytes.copyWithin(0, count, this.filled);
     this.filled -= count;

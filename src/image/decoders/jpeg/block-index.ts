@@ -1,6 +1,7 @@
 /**
- * Finds where each block of a sequential scan starts. It uses the start positions (marks) that
- * walkers.ts has worked out, and decodes symbol by symbol wherever there are none.
+ * Finds where each block of a sequential scan starts. walkers.ts works out most start positions in
+ * advance, and records each as a "mark". A block that has no mark is decoded here, symbol by
+ * symbol.
  */
 import type { Bitstream } from "./bitstream.ts";
 import { bitsOf } from "./huffman.ts";
@@ -10,8 +11,8 @@ import * as walkers from "./walkers.ts";
 const { marks, markBlocks, markFor, POSITION, SPARE_AT } = walkers;
 
 /**
- * At least this many bits are marked ahead, even beyond the next refill, so that the current batch
- * is covered.
+ * Block starts are marked for at least this many bits ahead, even past the point of the next
+ * refill, so that the marks cover the current batch of blocks.
  */
 const MIN_BITS = 4096 * 8;
 
@@ -19,7 +20,7 @@ const MIN_BITS = 4096 * 8;
 export const startOf = (block: number): number => marks[(SPARE_AT + block) | 0] & POSITION;
 
 export class BlockIndex {
-  /** The first mark that the stream has not passed. */
+  /** The index in `marks` of the first mark that the stream has not passed. */
   private cursor = 0;
   /** The indexes in `marks` at which a run of consecutive blocks is interrupted. */
   private breaks: number[] = [];
@@ -54,8 +55,8 @@ export class BlockIndex {
   }
 
   /**
-   * Moves the cursor to the stream's position, and returns how many blocks from there have a marked
-   * end.
+   * Moves the cursor to the stream's position. Returns how many consecutive blocks from there can
+   * be skipped by using their marks, or 0 if no mark matches the position.
    */
   private marksFrom(block: number): number {
     const { position, refills } = this.stream;

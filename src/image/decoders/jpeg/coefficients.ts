@@ -1,7 +1,8 @@
 /**
- * The DCT coefficients of the file that is being read are kept in one fixed array. V8 compiles
- * faster code for a constant array, and only the pages that are used take memory. Index 0 is
- * unused: a reader sends unwanted coefficients there, which is faster than a branch.
+ * The most DCT coefficients that can be stored for one file. They are kept in one fixed array,
+ * because V8 compiles faster code for a constant array. Only the pages of the array that are used
+ * take memory. Index 0 holds no real coefficient: the scan readers write unwanted values there,
+ * which is faster than a branch.
  */
 export const MAX_COEFFICIENTS = (1 << 24) - 4096;
 
@@ -15,7 +16,7 @@ export interface Grid {
   blocksAcross: number;
   keep: number;
   quant: number[];
-  /** For each coefficient, the low bits that were not decoded. */
+  /** For each zigzag position, the number of low bits of the coefficient that were not decoded. */
   missingBits: number[];
 }
 

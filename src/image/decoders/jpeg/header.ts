@@ -38,6 +38,7 @@ export async function readFileHeader(file: SourceFile): Promise<JpegSegments> {
 }
 
 /**
+ * Returns a pixel's width divided by its height, from the EXIF resolution or else the JFIF density.
  * Pixels are not square if the horizontal and vertical resolutions differ, as in a fax or a video
  * frame.
  */
@@ -56,7 +57,7 @@ export function appearanceOf(
     iccColour(icc) ?? (frame?.components.length === 3 ? exifColour(tags) : undefined);
   return {
     orientation: given.orientation ?? orientationOf(tags),
-    // sharp converts CMYK itself.
+    // Four components mean CMYK. Leave its colour space unset, because sharp converts CMYK itself.
     colour: frame?.components.length === 4 ? undefined : (given.colour ?? ownColour()),
     pixelAspect: given.pixelAspect ?? pixelAspectOf(jfif, tags),
   };

@@ -18,8 +18,8 @@ import { slotCache } from "./slots.ts";
 const { peek, peekRest } = bitstream;
 
 /**
- * Codes shorter than this go in the short table. With its extra bits, such a code fits in one
- * `peek`.
+ * The number of bits that index the table of short codes. A code with fewer bits than this goes in
+ * that table. Such a code and its extra bits fit in the result of one `peek`.
  */
 const SHORT_BITS = 11;
 const LONG_BITS = 17;
@@ -28,7 +28,10 @@ const LONG_BITS = 17;
  * coefficients.
  */
 export const END_RUN = 63;
-/** A scan uses at most 8 tables, so loading one never evicts another that the scan needs. */
+/**
+ * The number of tables that can be loaded at once. A scan uses at most 8, so loading a table never
+ * evicts another that the scan needs.
+ */
 const SLOTS = 16;
 
 const shortCodes = new Int32Array(SLOTS << SHORT_BITS);
@@ -64,7 +67,8 @@ export const runOf = (symbol: number): number => (symbol >> 9) & 63;
 export const valueIn = (symbol: number): number => symbol >> 16;
 
 /**
- * `band` tables are for the AC scans of a progressive file, in which one end symbol can end several
+ * The kind of data that a table decodes: DC values, the AC values of a sequential scan, or (`band`)
+ * the AC values of a progressive scan. In a progressive scan, one end symbol can end several
  * blocks.
  */
 export type TableUse = "dc" | "ac" | "band";

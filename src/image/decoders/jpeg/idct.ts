@@ -20,8 +20,9 @@ const SQRT3_LESS_1 = 375;
 const times = (value: number, factor: number): number => Math.imul(value, factor) >> FACTOR_BITS;
 
 /**
- * A one-dimensional transform of 4 points, as `points5` and `points6` are of 5 and 6. It writes its
- * samples `gap` apart from index `at`, each shifted right by `shift` bits.
+ * Computes a one-dimensional inverse DCT of 4 points. `points5` and `points6` do the same for 5 and
+ * 6 points. The samples are written `gap` apart from index `at`, each shifted right by `shift`
+ * bits.
  */
 const points4 = (
   at: number,
@@ -164,7 +165,8 @@ const transformDown = hotLoop(
 );
 
 /**
- * Transforms every row of those blocks, in place, which completes the two-dimensional transform.
+ * Transforms each row of the values that `transformDown` wrote, in place. This completes the
+ * two-dimensional transform.
  */
 const transformAcross = hotLoop((from: number, to: number, size: number): void => {
   const points = size | 0;

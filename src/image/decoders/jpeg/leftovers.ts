@@ -1,7 +1,8 @@
 /**
- * Detects damage from what is left after a scan's last block. Huffman data has no checksum, and a
- * decoder soon falls back into step after damage, so the only sign is that the data ends too early
- * or too late. Some cameras also leave harmless padding there, which has to be told apart.
+ * Detects damage from the bytes that are left after a scan's last block. Huffman data has no
+ * checksum, and after a damaged spot a decoder soon finds valid codes again. So the only sign of
+ * damage is that the data ends too early or too late. Some cameras leave harmless padding after the
+ * last block, which must not be mistaken for damage.
  */
 import { type Bitstream, peek } from "./bitstream.ts";
 import { stepThrough } from "./block-index.ts";
@@ -9,15 +10,19 @@ import { codeIn, END_RUN, runOf } from "./huffman.ts";
 import type { BlockSlot, ScanState } from "./reader.ts";
 import { cycleOf } from "./steps.ts";
 
-/** Fewer bytes than this can look like blocks by chance. */
+/**
+ * Leftover data counts as long from this many bytes. Shorter leftovers can decode as valid blocks
+ * by chance.
+ */
 const LONG_BYTES = 32;
 
 /** A run of zeros this long is rare in an undamaged file, but does not prove damage by itself. */
 const SHORT_ZERO_RUN = Buffer.alloc(12);
 
 /**
- * Returns a function that finds the first run of zeros. The search is slow, so it runs only on
- * demand.
+ * Returns a function that gives the offset of the first run of zeros from `start`, or the file's
+ * length if there is none. The search is slow, so it is put off until that function is first
+ * called.
  */
 export function firstZerosFrom(bytes: Buffer, start: number): () => number {
   let found: number | undefined;
@@ -27,11 +32,17 @@ export function firstZerosFrom(bytes: Buffer, start: number): () => number {
   };
 }
 
-/** Whether zero bits decode as empty blocks, so that a flat picture can be a run of zeros. */
+/**
+ * Whether these Huffman tables decode zero bits as blocks with no detail. If so, a flat area of an
+ * undamaged picture can be stored as a run of zeros.
+ */
 export const zerosAreFlat = (slots: BlockSlot[]): boolean =>
   slots.every(({ acTable }) => runOf(codeIn(acTable, 0)) === END_RUN);
 
-/** Whether the bits up to the next byte are ones, as an encoder leaves them. */
+/**
+ * Whether the remaining bits of the current byte are all ones, which is how an encoder pads the
+ * last byte before a marker.
+ */
 function isPadded({ position }: Bitstream): boolean {
   return Math.clz32(~peek(position)) >= (-position & 7);
 }
@@ -47,7 +58,8 @@ export function isDamageLeft(state: ScanState, mcusAcross: number): boolean {
   stream.refill();
   const left = stream.nextBytes(LONG_BYTES);
   const isLong = left.length === LONG_BYTES;
-  // A flat picture can end in zeros, and a few more before its end marker may be padding.
+  // The last block ended in zeros, which is normal only for a flat picture. A few leftover bytes
+  // may then be padding, provided that a marker follows them.
   if (zeros >= 24) return !canBeZeros || !isPadded(stream) || isLong || stream.endsWithFile;
   if (left.length > 1 && left.every((byte) => byte === left[0])) return false;
 

@@ -1,5 +1,6 @@
 /**
- * Decodes a JPEG. The reduced decoder is used if the output is small enough, and sharp otherwise.
+ * Decodes a JPEG. If the output is small enough, our own decoder (reduce.ts) decodes the file at a
+ * reduced scale. Otherwise sharp decodes it.
  */
 import { ThumbsError } from "../../../basics/errors.ts";
 import type { SourceFile } from "../../source-file.ts";
@@ -22,7 +23,10 @@ const MAX_PIXELS_AT_ONCE = 500_000;
 const ZERO_RUN = Buffer.alloc(64);
 const SECONDS_PER_PIXEL = 15e-9;
 
-/** A file is not read whole until its pixels are needed. */
+/**
+ * Returns the `Picture` for a JPEG whose header has been read. The rest of the file is not read
+ * until its pixels are needed.
+ */
 export function jpegPicture(
   header: JpegSegments,
   frame: Frame,
@@ -48,8 +52,8 @@ export function jpegPicture(
     xmp: header.xmp,
     iptc: header.iptc,
     cost: () => ({
-      // The file may be left to libjpeg, which keeps every coefficient of a progressive file in
-      // memory.
+      // Allow for the worst case, in which sharp decodes the file. Its libjpeg keeps every
+      // coefficient of a progressive file in memory.
       memory:
         unreadBytes +
         pixelCount * (frame.coding === "sequential" ? 2 : 2 * frame.components.length),
@@ -115,7 +119,8 @@ function checkScans(bytes: Buffer, frame: Frame): void {
   const file = new JpegSegments(bytes);
   let start = 0;
   for (let scans = 1; file.nextScan(); scans++) {
-    // libjpeg makes one pass over the whole picture for each scan, and cannot be interrupted.
+    // Limit the number of scans, because libjpeg makes one pass over the whole picture for each
+    // scan, and cannot be interrupted.
     if (scans > MAX_SCANS) throw new ThumbsError("CORRUPT", `it has over ${MAX_SCANS} JPEG scans`);
     start ||= file.offset;
   }

@@ -102,13 +102,18 @@ const fillRows = hotLoop(
   },
 );
 
-/** The slope at a sample is taken as this much of the difference between its two neighbours. */
+/**
+ * The slope at a sample is estimated as this factor times the difference between the sample's two
+ * neighbours.
+ */
 const SLOPE_GAIN = 0.6;
 const DRIFT_UNIT = SLOPE_GAIN * 2 ** 24;
 
 /**
- * Rounding the reduced size stretches the picture by up to half a sample at its far edges, which
- * blurs nothing but misplaces fine detail. This moves each sample of a row back along its slopes.
+ * Corrects one row for the rounding of the reduced size, and writes the result at the start of the
+ * band. Rounding stretches the picture by up to half a sample at its far edges, which blurs nothing
+ * but misplaces fine detail. Each sample's value at its correct position is estimated from the
+ * horizontal and vertical slopes there.
  */
 const shiftRow = hotLoop(
   (width: number, row: number, above: number, below: number, drift: number, down: number): void => {

@@ -12,16 +12,16 @@ import { jpegPicture } from "./picture.ts";
 import type { JpegSegments } from "./segments.ts";
 
 /**
- * The MPF tag that lists a file's pictures (CIPA DC-007). `LARGE_THUMBNAIL` is the class of
- * previews.
+ * `MP_ENTRIES` is the MPF tag that lists a file's pictures (CIPA DC-007). Each entry in the list
+ * has a class, and the class `LARGE_THUMBNAIL` means a preview.
  */
 const MP_ENTRIES = 0xb002;
 const MP_ENTRY_BYTES = 16;
 const LARGE_THUMBNAIL = 1;
 const MAX_PREVIEWS = 4;
 /**
- * How far a preview's aspect ratio may be from the photo's. Rounding, as in 1616×1080 for 3:2,
- * stays within this, and black bars do not.
+ * How far a preview's aspect ratio may differ from the photo's, as a fraction. This accepts a
+ * rounded size, such as 1616×1080 for 3:2, but rejects a preview with black bars.
  */
 const MAX_SHAPE_ERROR = 0.005;
 
@@ -42,7 +42,7 @@ export function withPreviews(photo: Picture, header: JpegSegments, file: SourceF
       try {
         return (await preview.decode([{ ...request, layout: { ...layout, shrink } }]))[0];
       } catch (error) {
-        // The photo itself may be sound even if its preview is damaged.
+        // Ignore a damaged preview, because the next preview or the photo itself may still decode.
         if (!(error instanceof ThumbsError)) throw error;
       }
     }
@@ -80,7 +80,8 @@ function previewsIn({ exif, mpf }: JpegSegments, file: SourceFile): (() => Promi
     index.isLittleEndian ? entries.readUInt32LE(at) : entries.readUInt32BE(at);
   const parts: { start: number; bytes: number }[] = [];
   for (let at = 0; at + MP_ENTRY_BYTES <= entries.length; at += MP_ENTRY_BYTES) {
-    // Gain maps, depth maps and stereo twins are listed too, in other classes.
+    // Take only the previews. The list also holds gain maps, depth maps and the other view of a
+    // stereo photo, which have other classes.
     if (((word(at) >> 16) & 0xff) === LARGE_THUMBNAIL)
       parts.push({ start: mpf.offset + word(at + 8), bytes: word(at + 4) });
   }
@@ -95,7 +96,11 @@ function previewsIn({ exif, mpf }: JpegSegments, file: SourceFile): (() => Promi
   ];
 }
 
-/** A preview is stored the same way up as its photo, and in the same colours. */
+/**
+ * Opens a preview, or returns undefined if it is not a usable JPEG or does not match the photo. A
+ * preview is stored the same way up as its photo and in the same colours. So it takes the photo's
+ * orientation, and also the photo's colour space unless it has its own ICC profile.
+ */
 function openPreview(bytes: Buffer, photo: JpegSegments): Picture | undefined {
   if (bytes[0] !== 0xff || bytes[1] !== 0xd8) return undefined;
   const header = readHeader(bytes);

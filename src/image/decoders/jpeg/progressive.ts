@@ -77,8 +77,9 @@ export const readAcFirst: McuReader = (state, first, end) => {
 };
 
 /**
- * Skips an AC refinement scan without storing anything. The scan has one bit for each coefficient
- * that is already nonzero, so `nonzero` is needed to follow it.
+ * Skips an AC refinement scan without storing any coefficient. The scan has one bit for each
+ * coefficient that is already nonzero, so it can be parsed only with `nonzero`, which records those
+ * coefficients.
  */
 export const passAcRefinement: McuReader = (state, first, end) => {
   const { stream, last, nonzero } = state;

@@ -11,8 +11,9 @@ export interface BlockSlot {
   /** How many coefficients to store, in zigzag order. */
   keep: number;
   /**
-   * The index at which this block is stored for the row's first MCU. `step` is the distance to the
-   * next MCU, and `rowStep` to the next row.
+   * The index in the coefficient array at which this block is stored for the row's first MCU.
+   * `step` is the distance to the same block of the next MCU, and `rowStep` is the distance to the
+   * next row of MCUs.
    */
   start: number;
   step: number;
@@ -28,8 +29,8 @@ export interface ScanState {
   /** Returns the file offset of the first run of zeros after the scan's start. */
   firstZeros(): number;
   /**
-   * One bit for each coefficient, set once it is nonzero. It is kept only when every scan is being
-   * checked.
+   * One bit for each coefficient, which is set once the coefficient is nonzero. The array exists
+   * only when every scan of a progressive file is being checked for damage.
    */
   nonzero?: Uint8Array;
   /** The last DC value of each component. */

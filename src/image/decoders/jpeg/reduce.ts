@@ -10,8 +10,9 @@ import type { Frame, JpegSegments } from "./segments.ts";
 export type Eighths = 1 | 2 | 3 | 4 | 5 | 6;
 
 /**
- * A scale, in eighths, is used only if the picture is shrunk by at least this factor. The margin
- * leaves the final resize enough to do to hide block edges, which would otherwise cost about 6 dB.
+ * The scales, in eighths. A scale is used only if the output is at least `minShrink` times smaller
+ * than the picture. The decoded picture is then larger than the output, so the final resize hides
+ * the block edges. Without that margin, quality would drop by about 6 dB.
  */
 const SCALES: { scale: Eighths; minShrink: number; minShrinkIfSmall: number }[] = [
   { scale: 1, minShrink: 10, minShrinkIfSmall: 10 },
@@ -22,20 +23,21 @@ const SCALES: { scale: Eighths; minShrink: number; minShrinkIfSmall: number }[] 
   { scale: 6, minShrink: 1.6, minShrinkIfSmall: 1.7 },
 ];
 /**
- * A picture under this size has usually been shrunk before and is sharper, so it needs
- * `minShrinkIfSmall`.
+ * A picture with fewer pixels than this uses the stricter `minShrinkIfSmall`. Such a picture has
+ * usually been shrunk before, so it is sharper.
  */
 const MAX_SMALL_PIXELS = 5e6;
-/** Up to this scale a block gives only its first six coefficients. */
+/** Up to this scale, in eighths, only the first six coefficients of each block are used. */
 const MAX_COARSE_SCALE = 3;
 /**
- * In a smaller result, the partly filled blocks at the edges would be too large a share of the
- * picture.
+ * The shortest side, in pixels, that a reduced picture may have. In a smaller picture, the partly
+ * filled blocks at the edges would be too large a share of the whole.
  */
 const MIN_REDUCED_SIDE = 32;
 /**
- * Skipping a progressive file's refinement scans makes its quantisation coarser. If a luma step
- * would exceed this, the file is left to sharp.
+ * The largest luma quantisation step to accept when a progressive file's refinement scans are
+ * skipped. Each skipped bit doubles a coefficient's step. If the step would exceed this limit,
+ * sharp decodes the file instead.
  */
 const MAX_DETAIL_STEP = 24;
 
@@ -61,8 +63,8 @@ export function reducedScale(header: JpegSegments, shrink: number): Eighths | un
     const sides = [(frame.width * scale) / 8, (frame.height * scale) / 8];
     if (Math.min(...sides) < MIN_REDUCED_SIDE) return false;
     if (scale <= MAX_COARSE_SCALE) return shrink >= minShrink;
-    // Correcting for a rounded size blurs fine detail a little, so such a size needs a larger
-    // margin.
+    // If the reduced size is not a whole number, planes.ts corrects for the rounding, which blurs
+    // fine detail a little. So require a larger shrink factor for such a size.
     const rounding = Math.max(...sides.map((side) => Math.abs(side - Math.round(side))));
     return frame.coding === "sequential" && shrink >= minShrink + (6 * rounding) / scale;
   })?.scale;
@@ -114,7 +116,8 @@ export function decodeReduced(
   );
   const grids = readCoefficients(bytes, keep);
   if (typeof grids === "string") {
-    // The coefficients may not have fitted in memory, and a small scale alone needs fewer of them.
+    // The coefficients for the largest scale may not have fitted in memory. A smaller scale needs
+    // fewer, so retry each scale by itself.
     const isWorthRetrying = grids === "unknown" && scales.length > 1;
     return scales.flatMap((one) =>
       isWorthRetrying ? decodeReduced(bytes, frame, [one], allocate) : grids,

@@ -4,7 +4,10 @@ import { hotLoop } from "./hot.ts";
 
 const { sampleAt, FRACTION_BITS } = band;
 
-/** JFIF's YCbCr to RGB factors, in 14-bit fixed point. */
+/**
+ * The number of fractional bits in a sample that has been multiplied by one of the factors below.
+ * They are JFIF's YCbCr to RGB factors, in 14-bit fixed point.
+ */
 const SHIFT = 14 + FRACTION_BITS;
 const CR_TO_RED = 22970;
 const CB_TO_GREEN = 5638;

@@ -23,8 +23,8 @@ const { coefficientAt } = coefficients;
 const INNER_SLOPE = 53;
 
 export function rowSampler(grid: Grid, { across, down, used }: Detail): RowSampler {
-  // The grid can hold more coefficients than this scale uses, if a larger scale was read in the
-  // same pass.
+  // The grid can hold more coefficients than this scale uses, if the file was also read for a
+  // larger scale. Give those coefficients a weight of 0.
   const weight = (k: number, x: number, y: number): number =>
     used.includes(k) ? weightOf(grid.quant[k], x, y) : 0;
   const flat = Math.SQRT1_2;

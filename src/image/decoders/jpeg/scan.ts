@@ -8,7 +8,10 @@ import type { BlockSlot, McuReader, ScanState } from "./reader.ts";
 import { type Frame, type JpegSegments, RST0, type Scan } from "./segments.ts";
 import { sequentialReader } from "./sequential.ts";
 
-/** What is wrong with a file's pixel data. `unknown` is a file that this decoder cannot judge. */
+/**
+ * What is wrong with a file's pixel data. `unknown` means that this decoder cannot read the file,
+ * and cannot tell whether it is damaged.
+ */
 export type Fault = "truncated" | "corrupt" | "unknown";
 
 const MAX_MCU_BLOCKS = 10;
@@ -90,8 +93,8 @@ export function readScan(
 }
 
 /**
- * Reads one row of MCUs. `restarts.left` counts the MCUs until the next restart marker, across
- * rows.
+ * Reads one row of MCUs, the groups of blocks that a scan repeats. `restarts.left` counts the MCUs
+ * until the next restart marker, and carries over from row to row.
  */
 function readRow(
   state: ScanState,

@@ -1,4 +1,7 @@
-/** Reads the scans of a file that a reduced picture needs, or checks them all. */
+/**
+ * Reads those scans of a JPEG that are needed to decode it at a reduced size. It can also read
+ * every scan, to check the file for damage.
+ */
 import { holdsZeroRun } from "./bitstream.ts";
 import { clearCoefficients, type Grid, MAX_COEFFICIENTS } from "./coefficients.ts";
 import { type Fault, mcuGrid, readScan } from "./scan.ts";
@@ -11,7 +14,10 @@ import { JpegSegments } from "./segments.ts";
 export const MAX_SCANS = 100;
 const NEVER_SENT = 16;
 
-/** Checks that every block of a file is there. */
+/**
+ * Reads every block of a file to check for damage. Returns the fault, or undefined if there is
+ * none.
+ */
 export function findFault(bytes: Buffer): Fault | undefined {
   const result = readCoefficients(bytes, [1, 1, 1, 1], true);
   return typeof result === "string" ? result : undefined;
@@ -19,8 +25,9 @@ export function findFault(bytes: Buffer): Fault | undefined {
 
 /**
  * Decodes the first `keep[component]` coefficients of every block, and skips the rest. With
- * `checkAll` it also reads the scans that hold none of those. The result is valid until the next
- * file is read.
+ * `checkAll`, it also reads the scans that it would otherwise skip, to check them for damage. The
+ * coefficients are stored in a shared array, so the result is valid only until the next file is
+ * read.
  */
 export function readCoefficients(bytes: Buffer, keep: number[], checkAll = false): Grid[] | Fault {
   const file = new JpegSegments(bytes);
@@ -30,7 +37,8 @@ export function readCoefficients(bytes: Buffer, keep: number[], checkAll = false
   if (frame.coding === "other") return "unknown";
 
   const mcus = mcuGrid(frame);
-  // Every block takes at least one bit, which bounds the memory that a header can ask for.
+  // Every block takes at least one bit, so a file with fewer bits than blocks is truncated. This
+  // check limits the memory that a false size in the header can claim.
   if ((frame.width * frame.height) / 64 > bytes.length * 8) return "truncated";
   let length = 1;
   const grids = frame.components.map(({ h, v }, index): Grid => {

@@ -52,15 +52,18 @@ export class JpegSegments {
   exif?: Buffer;
   xmp?: Buffer;
   jfif?: Buffer;
-  /** The index of a multi-picture file, and where in the file that starts. */
+  /**
+   * The multi-picture (MPF) index, which lists the extra pictures in the file, and the file offset
+   * at which the index starts.
+   */
   mpf?: { index: Buffer; offset: number };
   adobeTransform?: number;
   restartInterval = 0;
   /** The quantisation steps of each table, in zigzag order. */
   readonly quantTables: number[][] = [];
   /**
-   * Set when there are no more scans: at the end marker, at the end of the bytes, or at a malformed
-   * segment.
+   * Why there are no more scans: the parser reached the end marker, the end of the bytes, or a
+   * malformed segment. It is undefined until then.
    */
   ending?: "marker" | "eof" | "malformed";
   offset = 2;
@@ -182,7 +185,8 @@ export class JpegSegments {
     }));
     const indices = new Set(parts.map(({ index }) => index));
     if (indices.has(-1) || indices.size !== count) return undefined;
-    // Sequential scans have no use for the last three bytes, and Samsung phones zero them.
+    // Ignore the header's last three bytes unless the file is progressive. A sequential scan does
+    // not need them, and Samsung phones wrongly set them to zero.
     const [first, last, bits] = frame.coding === "progressive" ? body.subarray(-3) : [0, 63, 0];
     if (first > last || last > 63 || (first > 0 && count > 1) || (bits & 15) > 13) return undefined;
     return { parts, first, last, refines: bits >> 4 !== 0, lowBit: bits & 15 };

@@ -23,12 +23,14 @@ const { symbolAt, bitsOf, runOf, valueIn } = huffman;
  *     storage offset from the component's first block    the block's number in the batch
  */
 const plans = new Int32Array(BATCH_BLOCKS);
-// In a loop, V8 sees `plans` as a constant only when a function reads it.
+// Loops read `plans` through this function, because only then does V8 treat the array as a
+// constant.
 const planAt = (index: number): number => plans[index | 0];
 
 /**
- * For each open block, which is one with more coefficients to decode: the bit position of its next
- * symbol, and `storage index << 7 | zigzag position`.
+ * A block is "open" while it has more coefficients to decode. For each open block, `positions`
+ * holds the bit position of its next symbol, and `places` holds `storage index << 7 | zigzag
+ * position`.
  */
 const positions = new Int32Array(BATCH_BLOCKS);
 const places = new Int32Array(BATCH_BLOCKS);

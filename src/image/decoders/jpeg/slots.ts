@@ -7,7 +7,10 @@ interface SlotCache {
   keyAt(slot: number): string;
 }
 
-/** Keeps look-up tables from file to file, since most cameras use the same ones. */
+/**
+ * Creates a least-recently-used cache that assigns look-up tables to `count` numbered slots. The
+ * tables are kept from file to file, since most cameras use the same ones.
+ */
 export function slotCache(count: number): SlotCache {
   const keys = Array.from({ length: count }, () => "");
   const byAge = [...keys.keys()];

@@ -1,4 +1,7 @@
-/** The Huffman tables of T.81, annex K, by class and number. Motion JPEG frames leave them out. */
+/**
+ * The standard Huffman tables of T.81, annex K, keyed by class (DC or AC) and number. They are the
+ * defaults, because Motion JPEG frames define no tables of their own.
+ */
 export const STANDARD_TABLES = new Map<number, Buffer>([
   [0x00, Buffer.from("00010501010101010100000000000000000102030405060708090a0b", "hex")],
   [

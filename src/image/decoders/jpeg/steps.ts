@@ -29,7 +29,10 @@ const ENDS_BLOCK = 128;
 const NO_STEP = (ENDS_BLOCK + 64) << 5;
 const STARTS_BLOCK = 1 << 30;
 const STUCK = -1;
-/** A scan uses at most 8 step tables, so loading one never evicts another that the scan needs. */
+/**
+ * The number of step tables that can be loaded at once. A scan uses at most 8, so loading a table
+ * never evicts another that the scan needs.
+ */
 const SLOTS = 16;
 
 const steps = new Uint16Array(SLOTS << STEP_BITS);
@@ -121,8 +124,9 @@ function stepTable(first: number, further: number): number {
 }
 
 /**
- * Fills the 2 ** `spare` table entries from `at`. Their leading bits are the same, and decode to
- * the symbols that the step `before` covers.
+ * Fills the 2 ** `spare` entries of a step table that start at index `at`. The indexes of these
+ * entries share their leading bits, and `before` is the step over the symbols in those bits. Each
+ * entry extends that step with the symbols that fit in the remaining `spare` bits.
  */
 function fillSteps(
   at: number,
@@ -143,7 +147,8 @@ function fillSteps(
     index += length;
     if (fits && left > 0 && passed < ENDS_BLOCK) {
       fillSteps(start, left, further, further, step);
-      // What follows a symbol does not depend on its extra bits.
+      // The steps that follow a symbol do not depend on its extra bits, so copy the same entries
+      // for every value of those bits.
       for (let done = 1 << left; done < length; done *= 2)
         steps.copyWithin(start + done, start, start + done);
     } else steps.fill(step, start, start + length);

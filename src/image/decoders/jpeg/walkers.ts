@@ -24,10 +24,13 @@ export const POSITION = BREAK - 1;
 const STEPS_PER_TURN = 256;
 /**
  * The most marks that one walker can write. A block takes at least two bits, and a walker can
- * overrun its third by one turn.
+ * overrun its third of the data by one turn of `STEPS_PER_TURN` steps.
  */
 const MARKS_EACH = Math.ceil((bitstream.MAX_BYTES * 8) / 3 / 2) + 2 * STEPS_PER_TURN;
-/** From this index on, `marks` has room for the block starts of one batch. */
+/**
+ * The index of a spare area in `marks`, after the walkers' areas. block-index.ts stores the start
+ * positions of the current batch of blocks there.
+ */
 export const SPARE_AT = 3 * MARKS_EACH;
 
 export const marks = new Int32Array(2 ** Math.ceil(Math.log2(SPARE_AT + bitstream.BATCH_BLOCKS)));
@@ -37,7 +40,8 @@ const setMark = (index: number, mark: number): void => {
 };
 
 /**
- * Packs a mark. The shift drops every part of a block's start state except its number in the MCU.
+ * Packs a block's start state (see steps.ts) and its bit position into a mark. The shift drops
+ * every part of the state except the block's number in the MCU.
  */
 const toMark = (state: number, position: number): number => (state << 20) | position;
 export const markFor = (block: number, position: number): number =>
@@ -115,8 +119,8 @@ export function markBlocks(start: number, end: number, block: number): number[] 
 }
 
 function takeTurn(a: Walker, b: Walker, c: Walker): boolean {
-  // A walker that has finished is replaced by a busy one, which then harmlessly writes its marks
-  // twice.
+  // `walk` always takes three walkers, so pass a busy walker in place of each one that has
+  // finished. The busy walker then writes the same marks more than once, which does no harm.
   const busy = a.isBusy ? a : b.isBusy ? b : c;
   if (!busy.isBusy) return false;
   walk(busy, b.isBusy ? b : busy, c.isBusy ? c : busy);
