@@ -48,9 +48,10 @@ async function dispatch(args: string[]): Promise<number> {
         `${missing} is missing. Usage: ${COMMANDS[command ?? "$0"].usage}; see ${help}`,
       );
     }
-    // With `--tar`, make V8 collect garbage sooner. By default it lets the heap grow to several
-    // times the live data, which is too much when the input is a table with many rows.
-    if (settings.tar) (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25");
+    // Make V8 collect garbage sooner. By default it lets the heap grow to several times the live
+    // data, which is too much for a table with many rows or a gallery of many pictures.
+    if (settings.tar || settings.gallery)
+      (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25");
     const reporter = new Reporter(settings);
     warnOfStrayArgument(settings, reporter.notice);
     const signal = stopSignal(reporter.notice);

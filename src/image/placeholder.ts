@@ -1,6 +1,4 @@
 import { PLAIN_RECIPE, type Recipe } from "../plan/recipe.ts";
-import { readHeader } from "./decoders/jpeg/header.ts";
-import { decodeReduced, isReadable } from "./decoders/jpeg/reduce.ts";
 import type { Placeholder } from "./job.ts";
 import { type Pixels, toPixels } from "./pixels.ts";
 import { type Sharp, sharp } from "./sharp.ts";
@@ -39,16 +37,10 @@ export async function placeholderOf(resized: Sharp): Promise<Placeholder> {
 }
 
 /**
- * Returns a JPEG reduced to one pixel for each 8 × 8 block, or undefined for any other file. This
- * is many times quicker than sharp, which matters when a gallery reads 100,000 outputs.
+ * The JPEG decoder is loaded on demand, which gives it a bundle file of its own. Joined into the
+ * worker's main file, it takes a tenth more time on photos.
  */
-function blockMeans(file: Buffer): Pixels | undefined {
-  if (file[0] !== 0xff) return undefined;
-  const { frame, adobeTransform } = readHeader(file);
-  if (!frame || !isReadable(frame, adobeTransform)) return undefined;
-  const [pixels] = decodeReduced(file, frame, [1], Buffer.allocUnsafe);
-  return typeof pixels !== "string" && pixels.data.length > 0 ? pixels : undefined;
-}
+let jpeg: Promise<typeof import("./decoders/jpeg/open.ts")> | undefined;
 
 const samplesOf = (file: Buffer): Promise<Pixels> =>
   toPixels(
@@ -63,8 +55,9 @@ export async function meanColour(
 ): Promise<string | undefined> {
   const [smallest] = outputs.toSorted((a, b) => a.width - b.width);
   if (!smallest) return undefined;
+  jpeg ??= import("./decoders/jpeg/open.ts");
   const { data, width, height, channels } =
-    blockMeans(smallest.data) ?? (await samplesOf(smallest.data));
+    (await jpeg).blockMeans(smallest.data) ?? (await samplesOf(smallest.data));
   const sums = [0, 0, 0];
   for (let at = 0; at < data.length; at++) sums[at % channels] += data[at];
   // A grey picture's one channel stands for all three.

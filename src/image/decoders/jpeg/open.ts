@@ -1,3 +1,4 @@
+import type { Pixels } from "../../pixels.ts";
 import { truncated, unsupported } from "../damage.ts";
 import { fallBack } from "../fallback.ts";
 import type { Opener, Picture } from "../picture.ts";
@@ -5,6 +6,7 @@ import { inputOf, openWithSharp } from "../sharp.ts";
 import { type Overrides, readFileHeader, readHeader } from "./header.ts";
 import { jpegPicture } from "./picture.ts";
 import { withPreviews } from "./preview.ts";
+import { decodeReduced, isReadable } from "./reduce.ts";
 
 export type { Overrides };
 
@@ -28,4 +30,16 @@ export async function openJpeg(bytes: Buffer, overrides?: Overrides): Promise<Pi
   if (header.ending === "eof") throw truncated();
   if (frame?.unsupported) throw unsupported(frame.unsupported);
   return frame ? jpegPicture(header, frame, bytes, overrides) : openWithSharp(bytes);
+}
+
+/**
+ * Returns a JPEG reduced to one pixel for each 8 × 8 block, or undefined for any other file. This
+ * is many times quicker than sharp, which matters when a gallery reads 100,000 outputs.
+ */
+export function blockMeans(file: Buffer): Pixels | undefined {
+  if (file[0] !== 0xff) return undefined;
+  const { frame, adobeTransform } = readHeader(file);
+  if (!frame || !isReadable(frame, adobeTransform)) return undefined;
+  const [pixels] = decodeReduced(file, frame, [1], Buffer.allocUnsafe);
+  return typeof pixels !== "string" && pixels.data.length > 0 ? pixels : undefined;
 }
