@@ -7,7 +7,7 @@ import sharp from "sharp";
 import { psnr } from "../../../../bench/measure.js";
 import { decodeReduced, reducedScale } from "../../../../dist/src/image/decoders/jpeg/reduce.js";
 import { findFault } from "../../../../dist/src/image/decoders/jpeg/scans.js";
-import { Segments } from "../../../../dist/src/image/decoders/jpeg/segments.js";
+import { JpegSegments } from "../../../../dist/src/image/decoders/jpeg/segments.js";
 import { headerSegments } from "../../../../fixtures/jpeg-edits.js";
 import { fixture, ROOT, SEEDED } from "../../../helpers/command.js";
 import { card } from "../../../helpers/pictures.js";
@@ -17,7 +17,7 @@ const SCALES = [1, 2, 3, 4, 5, 6];
 const DECLINED = SCALES.map(() => undefined);
 
 function decode(bytes, scales = SCALES) {
-  const header = new Segments(bytes);
+  const header = new JpegSegments(bytes);
   const isTaken = header.nextScan() && reducedScale(header, 100);
   if (!isTaken) return scales.map(() => undefined);
   const results = decodeReduced(bytes, header.frame, scales);
