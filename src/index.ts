@@ -46,7 +46,8 @@ export interface Report {
  * }
  */
 export async function* thumbsStream(options: Options): AsyncGenerator<RunEvent> {
-  // A bundled copy fails here, with advice, before any other package is loaded.
+  // This call throws, with advice, if thumbs has been bundled into another program and cannot find
+  // its worker's file. It comes first so that the error appears before any other package is loaded.
   entryPath("render");
   const { signal, onStart, onProgress, onNotice, onPassOver, ...config } = options;
   yield* run(toSettings(config), { signal, onStart, onProgress, onNotice, onPassOver });

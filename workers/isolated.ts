@@ -4,8 +4,8 @@ import type { ChildReply, ChildRequest } from "../src/executors/child.ts";
 import render from "./render.ts";
 
 new Worker(new URL("./watchdog.js", import.meta.url)).on("error", () => {
-  // This is the fallback for when the watchdog thread cannot start. The process still ends when its
-  // parent does, though only once its event loop is free.
+  // The watchdog thread kills this process when its parent has gone. If that thread cannot start,
+  // this handler does so instead, though it can run only when the event loop is free.
   process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
 });
 const pieces: Uint8Array[] = [];

@@ -1,7 +1,7 @@
 /**
- * Kills this child process and its group once the parent has gone, which shows as the end of
- * standard input. It runs on its own thread, because the main one may be busy in WebAssembly for
- * minutes.
+ * Kills this child process and its process group once the parent process has gone. It detects that
+ * by waiting for the end of standard input. It runs on its own thread, because the main thread may
+ * be busy in WebAssembly for minutes.
  */
 import { readSync } from "node:fs";
 

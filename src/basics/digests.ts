@@ -5,7 +5,8 @@
  */
 const [ROW, NEXT, ENTRY_WORDS] = [3, 4, 5];
 /**
- * Entries are stored in fixed blocks. One array that grew by copying would double the memory used.
+ * The number of entries in one block of storage. The table grows by adding blocks, because growing
+ * a single array by copying it would double the memory used.
  */
 const ENTRIES_PER_BLOCK = 1 << 14;
 const MAX_ENTRIES_PER_BUCKET = 4;

@@ -96,9 +96,9 @@ export function writeError(error: unknown, what: string): ThumbsError {
 }
 
 /**
- * Returns the error for a failed write to the temporary folder that thumbs keeps for its outputs.
- * Every output is written there first. So a lack of permission or a missing folder gets a code that
- * ends the whole run.
+ * Returns the error for a failed write to the temporary folder that thumbs keeps for its outputs. A
+ * lack of permission or a missing folder gets an error code that ends the whole run. Every output
+ * is written to that folder first, so all later images would fail too.
  */
 export function scratchError(error: unknown): ThumbsError {
   const { code, message } = writeError(error, "to the output folder");

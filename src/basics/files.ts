@@ -76,8 +76,9 @@ export const identityFrom = ({ dev, ino }: { dev: bigint; ino: bigint }): string
   ino === 0n ? undefined : `${dev}:${ino}`;
 
 /**
- * Like `identityOf` but quicker, for a path that already has the disk's letter case, such as one
- * from a listing.
+ * Returns a file's id, like `identityOf`, but is quicker because it does not make the path
+ * canonical. The path must already have the disk's letter case, as a path from a folder listing
+ * does.
  */
 export const rawIdentityOf = (path: string): string | undefined =>
   attempt(() => identityFrom(statSync(path, { bigint: true })) ?? path);

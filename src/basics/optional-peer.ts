@@ -34,9 +34,10 @@ export function checkPeerVersion(name: PeerName, version = attempt(() => version
 }
 
 /**
- * Makes the handler for `import("name").catch(…)`, which says what to install. Write the import in
- * just that form: tools that trace a server's files need the literal name, and esbuild accepts a
- * missing package only when `.catch` follows the import.
+ * Returns a handler for `import("name").catch(…)`. If the package is missing, the handler throws an
+ * error that says what to install. Write the import in exactly that form. Tools that work out which
+ * files a server needs look for the literal name, and esbuild accepts a missing package only when
+ * `.catch` follows the import.
  */
 export const missingPeer =
   (name: PeerName) =>

@@ -31,7 +31,10 @@ export function commonFolder(paths: string[], system = nodePath): string {
   return folder;
 }
 
-/** Matches the scheme of a URL. It needs two letters, since one letter would be a Windows drive. */
+/**
+ * Matches the scheme of a URL. A scheme must have at least two characters, since a single letter
+ * would be a Windows drive.
+ */
 export const SCHEME = /^[a-z][a-z\d+.-]+:\/\//i;
 
 /**
@@ -81,7 +84,8 @@ export const extensionOf = (path: string): string => splitName(path).extension.t
 export const STATE_FOLDER = ".thumbs";
 
 /**
- * A placeholder in the manifest's or gallery's text. When the file is saved, it is replaced with a
- * hash of the text, by which a later run can tell whether someone has edited the file.
+ * A placeholder in the text of the manifest or the gallery. When the file is saved, the placeholder
+ * is replaced with a hash of the text. A later run checks that hash to tell whether someone has
+ * edited the file.
  */
 export const BLANK_SEAL = "thumbs 0000000000000000";

@@ -23,7 +23,10 @@ const DIRECTORY_BUCKET = /--xa?-s3$/;
 export const NO_CREDENTIALS =
   "no AWS credentials were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE";
 
-/** This many parallel requests keep the cores busy while each request waits on the network. */
+/**
+ * How many S3 requests are made at once. Each one mostly waits on the network, so it takes this
+ * many to keep the cores busy.
+ */
 export const REQUESTS_AT_ONCE = 32;
 
 /** An object in a bucket, as a listing or a HEAD request describes it. */

@@ -20,6 +20,9 @@ export const EXPECTED_BUCKET_URL =
 /** Turns `photos` into the key prefix `photos/`. The top of the bucket has the empty prefix. */
 export const asPrefix = (key: string): string => key.replace(/\/*$/, "/").replace(/^\/$/, "");
 
-/** Returns a prefix's URL without the final slash, so that equal prefixes give equal text. */
+/**
+ * Returns the `s3://` URL of a key prefix. The URL never ends in the prefix's final slash, so that
+ * one prefix always has one spelling.
+ */
 export const prefixUrl = (bucket: string, prefix: string): string =>
   `s3://${bucket}/${prefix}`.slice(0, -1);

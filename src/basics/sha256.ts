@@ -2,7 +2,10 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readHead } from "./files.ts";
 
-/** A file of up to this size is read in one call, which costs less than setting up a stream. */
+/**
+ * The number of bytes that are read at a time. A file no larger than this is read in one call,
+ * which costs less than setting up a stream.
+ */
 const PIECE_BYTES = 1 << 20;
 
 export const sha256 = (data: string | Uint8Array): string =>

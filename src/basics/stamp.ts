@@ -103,8 +103,8 @@ export function contentReader(path: string): ContentReader {
 
 /**
  * Returns `mtime`, or -1 if the file was written so recently that a second write could get the same
- * time. A time in whole seconds suggests a FAT disk, whose clock ticks every two seconds, so
- * "recently" then means two seconds instead of 20 ms.
+ * time. "Recently" means within 20 ms of `readAt`. If `mtime` is in whole seconds it means within
+ * two seconds, because the disk may be FAT, whose clock ticks every two seconds.
  */
 export function trustedTime(mtime: number, readAt: number): number {
   const tick = mtime % 1000 === 0 ? 2000 : 20;

@@ -2,8 +2,8 @@ const TICK_MS = 250;
 
 /**
  * Like setTimeout, but it does not count time during which the process was suspended, as by Ctrl-Z
- * or a closed laptop. It waits in short ticks, and counts at most `TICK_MS` of delay for a tick
- * that fires late. Returns a function that cancels the timeout.
+ * or a closed laptop. It waits in short ticks. If a tick fires more than `TICK_MS` late, the rest
+ * of that delay is not counted. Returns a function that cancels the timeout.
  */
 export function awakeTimeout(expire: () => void, milliseconds: number): () => void {
   let timer: NodeJS.Timeout;
@@ -11,7 +11,8 @@ export function awakeTimeout(expire: () => void, milliseconds: number): () => vo
     const [start, tick] = [performance.now(), Math.min(left, TICK_MS)];
     timer = setTimeout(() => {
       const rest = left - Math.min(performance.now() - start, tick + TICK_MS);
-      // `expire` waits for one more timer, so that a reply which has already arrived is read first.
+      // When the time is up, `expire` is called from one more timer. This lets the event loop first
+      // deliver any reply that has already arrived for the caller.
       if (rest > 0) wait(rest);
       else timer = setTimeout(expire);
     }, tick);

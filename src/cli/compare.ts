@@ -38,8 +38,8 @@ export interface Timing {
 }
 
 /**
- * The least number of seconds for which the work is repeated to time warm workers. V8 needs that
- * time to optimise a worker's code.
+ * To time warm workers, the run is repeated for at least this many seconds. V8 needs that long to
+ * optimise a worker's code.
  */
 const WARM_UP_SECONDS = 1;
 

@@ -28,9 +28,9 @@ export async function loadConfig(
   if (another)
     throw badOption(`expected one config file, got ${file} and ${another}; choose with --config`);
 
-  // A user who names an input but no config file may be in someone else's folder, and not know that
-  // it has a config file. So that file is refused if it is a script, or if it sets a risky option
-  // such as `prune`.
+  // If the command line names an input but has no `--config`, the user may be in someone else's
+  // folder and not know that a config file is there. In that case the config file is refused if it
+  // is a script, or if it sets a risky option such as `prune`.
   const isUnasked = named === undefined && sourceOf(flags) !== undefined;
   const refuse = (what: string): never => {
     throw badOption(

@@ -45,8 +45,8 @@ function refuse(message: string): never {
 
 export function parseArguments(args: string[]): Invocation {
   const end = args.includes("--") ? args.indexOf("--") : args.length;
-  // A switch with a value, such as `--force=yes`, is collected here and kept from yargs, which
-  // would read it as false.
+  // Switches that are given a value, such as `--force=yes`, are collected here and not passed to
+  // yargs, which would read `yes` as false.
   const spelledOut: Record<string, string> = {};
   const prepared = args.slice(0, end).flatMap((arg) => {
     const [, name, value] = /^--([\w-]+)=(.*)$/s.exec(arg) ?? [];

@@ -87,7 +87,10 @@ function page(head: string, flags: Flag[], foot = ""): Promise<string> {
   return cli.usage(head).epilogue(foot).wrap(WIDTH).getHelp();
 }
 
-/** Prints the completion script, or the candidates that the script asks for. */
+/**
+ * Prints the shell completion script. When that script calls thumbs to complete a word, prints the
+ * possible completions instead.
+ */
 export async function complete(args: string[]): Promise<void> {
   const cli = declare(args).completion("completion", false);
   const word = args.at(-1) ?? "";

@@ -48,8 +48,9 @@ async function dispatch(args: string[]): Promise<number> {
         `${missing} is missing. Usage: ${COMMANDS[command ?? "$0"].usage}; see ${help}`,
       );
     }
-    // Make V8 collect garbage sooner. By default it lets the heap grow to several times the live
-    // data, which is too much for a table with many rows or a gallery of many pictures.
+    // With `--tar` or `--gallery`, make V8 collect garbage sooner. By default V8 lets the heap grow
+    // to several times the live data. That takes too much memory when the input list has many rows
+    // or the gallery has many pictures.
     if (settings.tar || settings.gallery)
       (await import("node:v8")).setFlagsFromString("--heap-growing-percent=25");
     const reporter = new Reporter(settings);

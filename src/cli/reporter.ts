@@ -13,7 +13,8 @@ import { counted, duration, paint, print, printable, printJson, say } from "./te
 const MAX_NAMED = { skipped: 5, failed: 1000 };
 
 /**
- * The most extensions that the summary lists for the files that were ignored because of their type.
+ * The summary counts the files that were ignored because of their type, by extension. It shows at
+ * most this many extensions.
  */
 const MAX_EXTENSIONS_SHOWN = 8;
 
@@ -136,8 +137,8 @@ export class Reporter {
 }
 
 /**
- * Returns a hint about `--size` if the user chose no size, and either made a gallery or had a
- * single converted file shrunk. The default of 256 px surprises people in both cases.
+ * Returns a hint about `--size` if the user chose no size and the default of 256 px may surprise
+ * them. That happens when the run made a gallery, or when it converted a single file and shrank it.
  */
 function sizeAdvice(
   summary: Summary,

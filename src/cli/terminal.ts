@@ -28,7 +28,8 @@ export const print = (line: string): void => void process.stdout.write(`${line}\
 export const say = (line: string): void => void process.stderr.write(`${line}\n`);
 
 /**
- * Prints one line of JSON. `printable` uses JSON's own escapes, so the parsed value is unchanged.
+ * Prints a value as one line of JSON, with control characters escaped. The escapes that `printable`
+ * writes are valid JSON, so the line still parses to the same value.
  */
 export const printJson = (value: object): void => print(printable(JSON.stringify(value)));
 

@@ -8,8 +8,9 @@ import type { Attempt, Task } from "../image/job.ts";
 import { entryPath } from "./entries.ts";
 
 /**
- * A message to the child. A source's bytes go ahead of their task in pieces, because serializing a
- * large source in one message would stall the parent's event loop.
+ * A message to the child: either a piece of a source file's bytes, or a task. The bytes are sent in
+ * pieces before the task, because serializing a large file in one message would stall the parent's
+ * event loop.
  */
 export type ChildRequest = Uint8Array | { task: Task; hasBytes: boolean };
 
@@ -52,8 +53,9 @@ export class Child {
       this.log = (this.log + text).slice(-MAX_LOG_LENGTH);
     });
     const logEnded = stderr && finished(stderr, { writable: false }).catch(() => {});
-    // An error counts only if the child failed to start, and so has no pid. Any later error comes
-    // from a failed send. It is ignored, because the exit event that follows gives a better reason.
+    // An error event is reported only if the child failed to start, and so has no pid. Any later
+    // error comes from a failed send, and is ignored because the exit event that follows gives a
+    // better reason.
     this.process.on("error", (error) => this.process.pid ?? this.onEnd(error));
     this.process.once("exit", async (code, signal) => {
       await Promise.race([logEnded, sleep(LOG_WAIT_MS, 0, { ref: false })]);

@@ -2,8 +2,8 @@ import type { Rendered } from "../image/job.ts";
 
 const JOBS_PER_ESTIMATE = 8;
 /**
- * A safety factor on the estimated number of tasks that wait for reads. Reads come in bursts, so
- * the average number would not keep every core busy.
+ * The estimated number of tasks that are waiting for reads is multiplied by this safety factor.
+ * Reads come in bursts, so allowing only for the average would leave cores idle at times.
  */
 const MARGIN = 3;
 

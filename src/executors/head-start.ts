@@ -1,7 +1,8 @@
 /**
- * A worker thread takes about as long to start as yargs and fast-glob take to load. So the command
- * guesses from its raw arguments whether it will need workers, and starts some before it parses
- * them. A wrong guess costs a little time, and changes no result.
+ * Starts some worker threads early, while the command is still loading. A thread takes about as
+ * long to start as yargs and fast-glob take to load. The arguments are not parsed yet, so the need
+ * for workers is guessed from their raw text. A wrong guess costs a little time, and changes no
+ * result.
  */
 import { existsSync, opendirSync, statSync } from "node:fs";
 import { join } from "node:path";

@@ -56,8 +56,9 @@ export const memoryBudget = (): number =>
 const WORKER_MEMORY = 100e6;
 
 /**
- * Returns how many worker threads to use: one for each core, or as many as `asked`. It is capped at
- * twice the cores, since more gain no speed, and at what fits in memory.
+ * Returns how many worker threads to use: `asked` if it is given, or else one for each core. The
+ * count never exceeds what fits in memory. Nor does it exceed twice the number of cores, since more
+ * threads would be no faster.
  */
 export function workerCount(asked: number | undefined): number {
   const cores = usableCores();

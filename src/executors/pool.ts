@@ -19,9 +19,9 @@ export interface Pool extends Threads {
 }
 
 /**
- * Creates a pool of up to `workers` threads, of which `ahead` start at once. Another thread starts
- * when the running threads have all the tasks they can take. With `startsEagerly`, another thread
- * starts as soon as every running thread has one task.
+ * Creates a pool of up to `workers` threads. `ahead` is the number of threads to start right away.
+ * Another thread starts when the running threads have all the tasks they can take. With
+ * `startsEagerly`, another thread starts as soon as every running thread has one task.
  */
 export function workerPool(workers: number, { startsEagerly = false, ahead = 0 } = {}): Pool {
   const filename = entryPath("render");
@@ -51,8 +51,9 @@ export function workerPool(workers: number, { startsEagerly = false, ahead = 0 }
       },
       idleTimeout: Number.POSITIVE_INFINITY,
       execArgv: [],
-      // Atomics are off because a worker already has its next task when it finishes one, so they
-      // would only add overhead. Piscina's timings are off because nothing reads them.
+      // Piscina's use of Atomics to wait for tasks is turned off. A worker already has its next
+      // task when it finishes one, so Atomics would only add overhead. Piscina's timings are turned
+      // off because nothing reads them.
       atomics: "disabled",
       recordTiming: false,
       // The young generation of the heap is kept small. Pixels live outside the JavaScript heap, so
@@ -83,8 +84,9 @@ export function workerPool(workers: number, { startsEagerly = false, ahead = 0 }
       return workers * depth.tasks;
     },
     async run(task) {
-      // Posting the bytes would copy their whole ArrayBuffer twice, and block the event loop. So
-      // they are copied in steps, and that copy is transferred.
+      // Posting the source's bytes to a worker would copy their whole ArrayBuffer twice, and block
+      // the event loop. So `joinBytes` copies them a piece at a time, with pauses, and the new
+      // buffer is transferred to the worker.
       const bytes = task.job.bytes && (await joinBytes([task.job.bytes]));
       const sent: Task = bytes ? { ...task, job: { ...task.job, bytes } } : task;
       pool ??= start();

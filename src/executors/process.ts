@@ -21,7 +21,10 @@ export class Processes {
   /** The children that wait for a job, each with the timer that will kill it if none comes. */
   private readonly idle = new Map<Child, NodeJS.Timeout>();
   private readonly budget: MemoryBudget;
-  /** The least memory that is reserved for a job. It also limits how many children run at once. */
+  /**
+   * The least memory that is reserved for a job, in bytes. Every job takes at least this much of
+   * the budget, which limits how many children run at once.
+   */
   private readonly share: number;
 
   /** With `limitsWait`, a job fails if it has to wait longer than its timeout for a process. */

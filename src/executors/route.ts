@@ -18,7 +18,8 @@ import type { Roots } from "./queue/message.ts";
 import { callingThread } from "./serial.ts";
 
 /**
- * A run with no more jobs than this uses the shared pool, since starting its own would take longer.
+ * A run with at most this many jobs uses the shared pool of threads, because starting a pool of its
+ * own would be slower.
  */
 const FEW_JOBS = 4;
 /**
@@ -59,10 +60,10 @@ function warmPool(): Pool {
 }
 
 /**
- * Returns the executor that all `thumbnail()` calls share. A server's calls can come faster than
- * they are rendered, so their timeout also limits the wait for a child process. A batch run does
- * not limit that wait. It paces its own jobs, and a good file must not fail for being queued behind
- * slow ones.
+ * Returns the executor that all `thumbnail()` calls share. Here a job fails if it waits longer than
+ * its timeout for a child process, because a server can make calls faster than they are rendered. A
+ * batch run has no such limit: it controls how fast it submits jobs, and a good file must not fail
+ * for being queued behind slow ones.
  */
 export function sharedExecutor(): Pick<Executor, "run"> {
   if (!shared) {

@@ -10,7 +10,8 @@ let renderer: Promise<WorkerModule> | undefined;
 
 /** Runs tasks on the calling thread, with no pool, up to `capacity` at a time. */
 export function callingThread(capacity: number): Threads {
-  // This loads the workers' entry file, so that the package needs only one copy of the decoders.
+  // The renderer is loaded from the same bundled file that worker threads start from, so that the
+  // package needs only one copy of the decoders.
   const entry = pathToFileURL(entryPath("render")).href;
   const turns = pLimit(capacity);
   return {

@@ -23,12 +23,11 @@ export function withoutOpaqueAlpha(pixels: Pixels<Buffer>): Pixels<Buffer> {
 }
 
 /**
- * Resizes or sharpens a transparent picture, and returns RGBA. `read` must return the filtered
- * pixels of the image that it is given.
- *
- * Both filters overshoot at an edge. sharp clips the overshoot of alpha but not that of the
- * colours, which leaves a light rim. So the picture is filtered twice without alpha, once on black
- * and once on white. The difference between the two gives the alpha, overshoot included.
+ * Resizes or sharpens a transparent picture, and returns RGBA. The callback `read` must do the
+ * resizing or sharpening, and return the pixels. Both operations overshoot at an edge. sharp clips
+ * the overshoot of alpha but not that of the colours, which leaves a light rim. So the picture is
+ * filtered twice without alpha, once on black and once on white. The difference between the two
+ * results gives the alpha with its overshoot intact.
  */
 export async function filteredWithAlpha<Data extends Buffer | Uint16Array>(
   image: Sharp,

@@ -11,8 +11,8 @@ import { contentArea } from "./trim/border.ts";
 type Centre = [x: number, y: number];
 
 /**
- * The level to which black is raised before libvips looks for a subject. libvips ignores colours
- * darker than about level 64.
+ * Black in a transparent picture is lightened to this level, out of 255, before libvips looks for a
+ * subject. libvips ignores colours darker than about level 64.
  */
 const DARKEST_VISIBLE = 72;
 

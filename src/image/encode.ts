@@ -22,8 +22,8 @@ const SLOWDOWN: Record<Effort, number> = { fast: 1, normal: 1, best: 5 };
 const ENCODINGS_FOR_A_CAP = 4;
 
 /**
- * An estimate for an animation that is encoded by its changes, for each pixel of each
- * frame.
+ * The estimated seconds to encode one changed pixel of one frame. This applies to an animation that
+ * is encoded by storing only what each frame changes.
  */
 const SECONDS_PER_PAINTED_PIXEL = 40e-9;
 const SECONDS_PER_FRAME = 0.002;
@@ -33,9 +33,9 @@ const SECONDS_PER_FRAME = 0.002;
 const BYTES_PER_OUTPUT_PIXEL = 12;
 
 /**
- * Whether this resize of an animation can be encoded by what each frame changes (see
- * encoders/changes.ts). That needs a source that can be read frame by frame, and no cropping,
- * padding or editing.
+ * Whether an animation can be resized and encoded by processing only the region that changes in
+ * each frame (see encoders/changes.ts). That needs a source that can be read frame by frame, and no
+ * cropping, padding or editing.
  */
 export const goesByChanges = (
   { painted }: Picture,
@@ -65,15 +65,16 @@ export const secondsPerPixel = ({ format, effort, maxOutput }: Recipe): number =
 
 /**
  * The source formats that often hold graphics, such as screenshots or logos, rather than photos.
- * For a JPEG output with no watermark, `isGraphic` runs only if the source has one of these
- * formats, because it takes a tenth of the time of a small job.
+ * When the output is a JPEG with no watermark, sources in other formats skip the `isGraphic` check.
+ * The check would take a tenth of the time needed to thumbnail a small image.
  */
 const GRAPHIC_FORMATS = ["png", "gif", "svg", "pdf", "psd", "bmp", "ico"];
 
 /**
- * Whether the choice of encoding depends on the pixels. If not, sharp can stream from decoder to
- * encoder. The answer must depend only on this output's recipe and its source, or an output's bytes
- * would vary with the other outputs that the job makes.
+ * Whether the pixels must be inspected to choose how to encode this output. If not, sharp can
+ * stream from decoder to encoder. The result must depend only on this output's recipe and its
+ * source. Otherwise the same output could get different bytes when other outputs are requested
+ * along with it.
  */
 export function looksAtPixels(recipe: Recipe, animated: boolean, sourceFormat: string): boolean {
   if (recipe.format === "webp") return !animated && !recipe.lossless;

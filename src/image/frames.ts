@@ -4,7 +4,8 @@ import { type Animation, animatedInput, type Pixels, rawInput, toPixels } from "
 import type { Region, Sharp } from "./sharp.ts";
 
 /**
- * A resize that sharp has not run yet, with the timing and colour space that go with its pixels.
+ * A sharp pipeline with a resize that has not run yet, plus the animation's frame timing and
+ * whether the pixels are Display P3.
  */
 export interface Resized {
   image: Sharp;

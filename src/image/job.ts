@@ -44,8 +44,8 @@ export interface Job {
   /** Whether a PDF gets a thumbnail. */
   pdf?: boolean;
   /**
-   * The source was being rendered when an earlier run crashed, so it is tried only in a child
-   * process.
+   * Set this to run the job only in a child process. It is set for a source that was being rendered
+   * when an earlier run crashed.
    */
   isSuspect?: boolean;
   maxPixels: number;
@@ -103,7 +103,10 @@ export interface Rendered extends Dimensions {
   buffers?: RenderedBuffer[];
   placeholder?: Placeholder;
   details?: Details;
-  /** A hint on how to make such jobs quicker. The summary shows it if they took long in total. */
+  /**
+   * A hint for the user on how to render sources like this one faster. The run's summary shows the
+   * hint if the jobs that returned it took a long time in total.
+   */
   advice?: string;
   ms: number;
   /** The milliseconds spent waiting for reads of the source. */

@@ -4,9 +4,14 @@ import { ThumbsError } from "../basics/errors.ts";
 import { type Pixels, rawInput, toPixels } from "./pixels.ts";
 import { installFault, type Sharp, sharp } from "./sharp.ts";
 
-/** The font size in pixels. It is large, so that even a full-size output only shrinks the text. */
+/**
+ * The font size in pixels. It is large, so that the text never has to be enlarged, even for a
+ * full-size output.
+ */
 const SIZE = 160;
-/** Longer lines are wrapped, at about 50 letters. */
+/**
+ * The widest that a line may be, in pixels, which is about 50 letters. Longer lines are wrapped.
+ */
 const MAX_WIDTH = 32 * SIZE;
 /**
  * The longest text that is accepted. Much longer text would exceed the largest size that Pango,

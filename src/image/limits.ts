@@ -10,7 +10,10 @@ import type { Resize } from "./resize.ts";
  * code cannot be stopped on a worker thread.
  */
 const MAX_THREAD_SECONDS = 10;
-/** Trimming may hold the whole picture twice: as it was decoded, and turned upright. */
+/**
+ * The memory that trimming needs for each source pixel. It may hold two RGBA copies of the whole
+ * picture: one as decoded, and one turned upright.
+ */
 const BYTES_PER_TRIMMED_PIXEL = 8;
 
 /**
@@ -52,8 +55,8 @@ export function checkPixels(picture: Picture, { layout, animated }: Resize, limi
     throw new ThumbsError("TOO_MANY_PIXELS", message);
   };
   if (!picture.isVector) check("the picture", picture);
-  // Check the size before the crop too, because an enlarged picture can then be far larger than the
-  // output.
+  // `cover` scales the picture and then crops it. Check the scaled size too, because an enlarged
+  // picture can be far larger before the crop than the output is.
   if (layout.mode === "cover") {
     const side = (length: number): number => Math.round(length / layout.shrink);
     check("the output", { width: side(picture.width), height: side(picture.height) });

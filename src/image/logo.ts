@@ -73,8 +73,9 @@ async function drawLogo(path: string, hash: string, side: number): Promise<Pixel
   const job = { path, scratch: "", recipes, placeholder: false };
   const file = new SourceFile(path);
   try {
-    // The logo was drawn once, within limits, before the run began. So no limits apply here, and
-    // even an SVG needs no child process.
+    // No limits apply here, because the logo was already drawn once, within the limits, before the
+    // run began. For the same reason, `isolated` is set so that even an SVG is drawn here and not
+    // in a child process.
     const { picture } = await openPicture(file, {
       job: { ...job, maxPixels: unlimited, timeout: unlimited },
       memory: unlimited,

@@ -10,8 +10,9 @@ import type { Job } from "./job.ts";
 import type { Origin } from "./origin.ts";
 
 /**
- * A small read fetches this many bytes and caches them. A file's headers lie close together, and
- * the extra bytes take less time than another request.
+ * The fewest bytes that one request fetches. A smaller read fetches a block of this size, which is
+ * cached for later reads. A file's headers lie close together, and the extra bytes take less time
+ * than another request.
  */
 const MIN_READ_BYTES = 64 << 10;
 

@@ -24,8 +24,8 @@ export interface OriginalFacts {
 }
 
 /**
- * How many bytes are read from a JPEG, and the most that are read from any other file. A JPEG's
- * metadata is at its start, but other formats may have it at the end.
+ * `HEAD_BYTES` is how much of a JPEG is read, since its metadata is at the start. Other formats may
+ * have their metadata at the end, so they are read whole, up to `MAX_READ_BYTES`.
  */
 const [HEAD_BYTES, MAX_READ_BYTES] = [1 << 17, 1 << 26];
 const GPS_LATITUDE = 2;
@@ -73,8 +73,9 @@ function exifSizeOf(exif: Directory | undefined): OriginalFacts["exifSize"] {
 }
 
 /**
- * Whether a browser shows the picture at the size in its EXIF block instead of its size in pixels.
- * HTML asks for that when the two sizes and the resolution agree: 1200 px at 144 dpi is shown at 600.
+ * Whether a browser shows the picture at the size that its EXIF block states, instead of at its
+ * size in pixels. The HTML standard requires this when the stated size equals the pixel size scaled
+ * to 72 dpi. For example, 1200 px at 144 dpi is shown at 600 px, if EXIF states 600.
  */
 export function changesSize({ exifSize }: Partial<OriginalFacts>, pixels: Dimensions): boolean {
   if (!exifSize) return false;

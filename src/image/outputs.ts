@@ -44,9 +44,10 @@ const LARGE_WEBP_PIXELS = 2e5;
 let lastLargeJob: Promise<unknown> = Promise.resolve();
 
 /**
- * A worker takes several jobs at once, so that it has something to do while sharp works. A job that
- * reads a large PNG or GIF, or writes a large WebP, keeps a core busy by itself. Such jobs take
- * turns, so that only one is in memory.
+ * Makes all the outputs of one job. A worker normally runs several jobs at once, so that it has
+ * something to do while sharp works. But a job that reads a large PNG or GIF, or writes a large
+ * WebP, keeps a core busy by itself. Such large jobs run one after another, so that only one of
+ * them is in memory.
  */
 export function makeOutputs(source: Opened, resizes: Resize[]): Promise<Outputs> {
   const { width, height, frames } = source.picture;
@@ -224,9 +225,10 @@ async function withinLimits(output: Oversized, size: Dimensions, source: Opened)
 }
 
 /**
- * Whether the output should take no more bytes than its source. An edited or enlarged picture may
- * need more, and so may a conversion to another format. A conversion to WebP still has this limit,
- * because people choose WebP to save bytes.
+ * Whether the output should take no more bytes than its source. This limit does not apply to an
+ * edited or enlarged picture, or to a conversion to another format, since those may need more
+ * bytes. A conversion to WebP is the exception and keeps the limit, because people choose WebP to
+ * save bytes.
  */
 const isHeldToSource = ({ format, picture }: Opened, recipe: Recipe, size: Dimensions): boolean =>
   !recipe.isQualityAsked &&

@@ -45,8 +45,8 @@ export function unpremultiplied(pixels: Pixels): Pixels {
 }
 
 /**
- * The EXIF orientations that need mirroring left to right. `DEGREES` gives the turn that follows,
- * for orientations 1 to 8.
+ * The EXIF orientations that need mirroring left to right. `DEGREES` lists, for orientations 1 to
+ * 8, how far to rotate the picture after any mirroring.
  */
 const MIRRORED = [2, 4, 5, 7];
 const DEGREES = [0, 0, 180, 180, 270, 90, 90, 270];

@@ -10,8 +10,9 @@ import { type Sharp, sharp } from "./sharp.ts";
 export const PLACEHOLDER_RECIPE: Recipe = { ...PLAIN_RECIPE, width: 48, height: 48 };
 
 /**
- * Returns the most common colour, with transparency laid on white. Each channel is cut into 16
- * bins, and the middle of the fullest bin wins. sharp's `stats()` gives the same, far more slowly.
+ * Returns the most common colour, after blending transparent pixels with white. Pixels are counted
+ * in bins, with 16 steps for each channel, and the result is the colour at the centre of the
+ * fullest bin. sharp's `stats()` returns the same colour, but far more slowly.
  */
 function dominantColour(rgba: Uint8Array): number[] {
   const counts = new Uint16Array(16 ** 3);
@@ -37,8 +38,8 @@ export async function placeholderOf(resized: Sharp): Promise<Placeholder> {
 }
 
 /**
- * The JPEG decoder is loaded on demand, which gives it a bundle file of its own. Joined into the
- * worker's main file, it takes a tenth more time on photos.
+ * The JPEG decoder is imported on demand, so that the bundler puts it in a file of its own. When
+ * the decoder is bundled into the worker's main file, photos take 10% longer.
  */
 let jpeg: Promise<typeof import("./decoders/jpeg/open.ts")> | undefined;
 

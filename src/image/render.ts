@@ -84,8 +84,8 @@ async function renderFile(file: SourceFile, task: Task): Promise<Attempt> {
     if (!picture.recover) throw error;
     return makeOutputs({ ...source, picture: picture.recover() }, resizes);
   });
-  // A job without recipes needs only the header, so it is not hashed, which would read the rest of
-  // the file.
+  // Do not hash the source if the job has no recipes. Such a job needs only the header, and hashing
+  // would read the rest of the file.
   const isHashed = !picture.isUnhashed && job.recipes.length > 0;
   const content = isHashed ? await file.contentDuring(making) : { hash: "" };
   const { encoded, placeholder } = await making;
@@ -159,8 +159,8 @@ function failure(error: unknown, file: SourceFile, { isolated }: Task): Attempt 
   if (error instanceof OverBudget)
     return { kind: "handed back", reason: "large", memory: error.memory };
   if (error instanceof ThumbsError) return { kind: "failed", error: toFailure(error, "CORRUPT") };
-  // libvips has one error text for the whole process, so on a thread this message may belong to
-  // another file. The job is tried again in a child process to get the true reason.
+  // libvips keeps one error message for the whole process, so on a worker thread this error's
+  // message may be about another file. Try the job again in a child process to get the true reason.
   if (!isolated) return { kind: "handed back", reason: "failed" };
   const format = decoderByContent(file.bytes, file.path)?.name ?? "";
   return { kind: "failed", error: toFailure(diagnose(error, format), "CORRUPT") };

@@ -44,7 +44,8 @@ export class SourceFile {
   private readonly parts = new Map<string, { offset: number; bytes: Promise<Buffer> }>();
 
   /**
-   * If the bytes come from memory or a bucket, no file exists at `path` until `copyTo` is called.
+   * `origin` supplies the bytes, by default from the file at `path`. If it reads from memory or a
+   * bucket instead, the source has no file on disk until `copyTo` is called.
    */
   constructor(
     public path: string,
@@ -141,7 +142,8 @@ export class SourceFile {
     // If only parts are hashed, wait for the decoder, since it decides which parts are read.
     const hasParts = !this.isInMemory && !this.isStreamed;
     const hashing = hasParts ? decoding.then(() => this.hash()) : this.hash();
-    // The caller closes the file, so wait for both to finish even if one of them fails.
+    // Wait for both the decoding and the hashing to finish, even if one of them fails, because the
+    // caller closes the file as soon as this method returns.
     await Promise.allSettled([decoding, hashing]);
     const content = await hashing.catch((error) => decoding.then(() => Promise.reject(error)));
     return this.origin.hasChanged() ? { hash: "" } : content;

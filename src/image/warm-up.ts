@@ -4,14 +4,14 @@ import { rawInput } from "./pixels.ts";
 const NOISE = { width: 160, height: 120, channels: 3 } as const;
 
 /**
- * Decodes a small JPEG, so that V8 compiles the decoder's loops while the worker waits for its first
- * job. That halves the time of its first photo.
+ * Decodes a small JPEG, so that V8 compiles the decoder's loops while the worker waits for its
+ * first job. The worker's first photo then takes half as long.
  */
 export async function warmUp(): Promise<void> {
   const [bytes, { openJpeg }] = await Promise.all([
     rawInput({ ...NOISE, data: randomBytes(NOISE.width * NOISE.height * NOISE.channels) })
-      // The size and the standard Huffman tables are chosen to run the same code as a typical
-      // camera's photo.
+      // This size and the standard Huffman tables make the decoder run the same code as it does for
+      // a typical camera's photo.
       .resize(516, 388, { kernel: "nearest" })
       .jpeg({ quality: 90, optimiseCoding: false })
       .toBuffer(),

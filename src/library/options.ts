@@ -53,8 +53,8 @@ export function checkOptions(options: ThumbnailOptions) {
   const { signal, ...config }: ThumbnailOptions = Object.fromEntries(given);
   if (signal != null && !(signal instanceof AbortSignal))
     throw badOption(`signal: expected an AbortSignal, got ${kindOf(signal)}`);
-  // `toSettings` takes `maxBytes` as a limit on downloads, which do not happen here, so it is
-  // checked separately.
+  // Check `maxBytes` separately. `toSettings` would refuse it, because it accepts that option only
+  // for a run that downloads URLs.
   const { maxBytes } = checkValues(config, (key) => key);
   return { ...toSettings({ ...config, maxBytes: undefined }), maxBytes };
 }

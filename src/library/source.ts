@@ -29,8 +29,8 @@ export type Located = Pick<Job, "path" | "bytes">;
 
 const HEAD_BYTES = 64 << 10;
 /**
- * A longer string cannot be a path on Linux, and is probably a picture in base64. It is refused
- * with an error that does not quote it.
+ * The longest path on Linux. A longer string is probably a picture in base64, so it is refused with
+ * an error that does not quote the string.
  */
 const MAX_PATH_LENGTH = 4096;
 const CONTENT = /^(data:[^,]*,|\s*<(svg|\?xml)\s)/;

@@ -12,9 +12,9 @@ import { relay } from "./relay.ts";
 import type { Located } from "./source.ts";
 
 /**
- * The most bytes that all streams together keep in memory. Beyond this limit, a stream is written
- * to a file. It does not wait for memory to be freed, since one slow sender could then hold up all
- * the others.
+ * The most bytes that all streams together keep in memory. When this limit is passed, the stream
+ * that is being read is written to a file. The stream does not wait for memory to be freed, since
+ * one slow sender could then hold up all the others.
  */
 const MAX_HELD_BYTES = 128 << 20;
 const MAX_OWN_BYTES = 32 << 20;

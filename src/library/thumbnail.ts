@@ -30,7 +30,10 @@ export interface ThumbnailOutput extends Dimensions {
   mimeType: string;
   /** The length of `data`. */
   bytes: number;
-  /** With the `density` option: the multiple of the size that was asked for, such as 2. */
+  /**
+   * The pixel density of this output, such as 2 for twice the requested size. It is present only
+   * with the `density` option.
+   */
   density?: number;
 }
 
@@ -164,10 +167,10 @@ async function receive(
 }
 
 /**
- * Plans the outputs as `thumbs()` would for a file with this extension. If the path has no known
- * extension, the format is detected from the content, and that decides what `format: "auto"` means.
- * This is needed because a buffer has no name, and a server often stores an upload without an
- * extension.
+ * Plans the outputs as `thumbs()` would for a file of the source's format, which decides what
+ * `format: "auto"` means. The format comes from the path's extension, or else from the first bytes
+ * of the content. The content is needed because a buffer has no name, and a server often stores an
+ * upload without an extension.
  */
 function targetsFor(preset: OutputOptions, path: string, head: Buffer): Target[] {
   const format = formatByName(path)?.name ?? decoderByContent(head, path)?.name;

@@ -21,16 +21,16 @@ interface Mode {
   /** Whether the mode is on. By default it is on when the option called `name` is set. */
   isOn?(run: ModeInput): unknown;
   /**
-   * The options that can turn the mode on, for a mode whose `name` is not itself an option. They
-   * help to decide which options a command's help lists.
+   * The options that can turn the mode on, for a mode whose `name` is not itself an option.
+   * `takesOption` uses them to decide which options appear in a command's help.
    */
   turnedOnBy?: OptionKey[];
   /** Options that are accepted only while this mode, or another mode that lists them, is on. */
   enables?: OptionKey[];
   refuses?: OptionKey[];
   /**
-   * An option that makes the refused options acceptable. It is used only to name that option in the
-   * error message.
+   * An option that, when it is also passed, allows the options in `refuses`. This field only adds
+   * the option's name to the error message; `isOn` must do the actual check.
    */
   unless?: OptionKey;
   /** The mode refuses every option but these. */

@@ -8,7 +8,10 @@ export interface Option extends is.Value {
   short?: string;
   /** The default value, written as a user would write it. */
   default?: unknown;
-  /** The default in words, for an option whose default is no single value. */
+  /**
+   * Words that describe the default in the help and the docs, when the default is not one fixed
+   * value.
+   */
   whenUnset?: string;
   /** The value may hold a password, so error messages never show it. */
   secret?: boolean;

@@ -35,8 +35,8 @@ function marginProblem(preset: PresetOutputs, spell: (key: string) => string): s
     if (!aspect && !(box.width && box.height))
       return `it needs a ${spell("size")} with both sides, or ${spell("aspect")}, got ${label}`;
     try {
-      // A box with both sides does not depend on the source, so any source size will do for this
-      // check.
+      // Lay out a dummy 1 × 1 source to see whether the margin fits. The box's width and height are
+      // both fixed here, so the source's size does not matter.
       layOut({ width: 1, height: 1 }, { ...PLAIN_RECIPE, ...box, fit, aspect, margin });
     } catch (error) {
       return (error as Error).message;

@@ -84,7 +84,8 @@ export const margin = ratio(
 function readBytes(given: string): number {
   const [, digits, prefix = "", binary] = /^([\d.]+)\s*(?:([kmg])(i)?)?b?$/i.exec(given) ?? [];
   const power = ["", "k", "m", "g"].indexOf(prefix.toLowerCase());
-  // A fraction with no unit, such as 1.5, is not rounded, so that the schema refuses it.
+  // Round only if there is a k, m or g prefix. A bare `1.5` stays fractional, so the schema rejects
+  // it.
   return power ? Math.round(Number(digits) * (binary ? 1024 : 1000) ** power) : Number(digits);
 }
 

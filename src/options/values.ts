@@ -77,8 +77,7 @@ export const whole = (least: number, most = Number.MAX_SAFE_INTEGER): Value<numb
   );
 
 /**
- * A duration in seconds. The upper limit keeps a timeout below 24 days, at which Node's timers
- * overflow.
+ * A duration in seconds. The upper limit exists because Node's timers overflow at about 24 days.
  */
 export const seconds = numeric("seconds, above 0 and up to 1000000", (n) => n > 0 && n <= 1e6);
 export const perSecond = numeric("a number a second, or 0 for no limit", (n) => n >= 0);

@@ -9,7 +9,10 @@ export function formatOfExtension(extension: string): Format | undefined {
   return FORMATS.find((format) => format === name);
 }
 
-/** The format and extension of an output, for a source with this extension. */
+/**
+ * Returns the format and the extension of the output, given the source's extension and the format
+ * that the user asked for.
+ */
 export function outputType(
   extension: string,
   wanted: Format | "auto",

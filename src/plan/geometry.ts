@@ -49,8 +49,8 @@ export const outputSize = ({ width, height, margin = 0 }: Layout): Dimensions =>
 function atScale(source: Dimensions, recipe: GeometryFields, wanted: number): GeometryFields {
   const scale = recipe.enlarge ? wanted : Math.min(wanted, 1);
   const { aspect, fit } = recipe;
-  // With `contain`, the box of the wanted shape encloses the source. Otherwise it lies inside the
-  // source.
+  // With `aspect`, find a box of that aspect ratio. For `contain`, it is the smallest such box that
+  // encloses the source. Otherwise it is the largest such box that fits inside the source.
   const pick = fit === "contain" ? Math.max : Math.min;
   const width = aspect ? pick(source.width, source.height * aspect) : source.width;
   const box = { width, height: aspect ? width / aspect : source.height };
@@ -100,8 +100,8 @@ function fitted(source: Dimensions, recipe: GeometryFields): Layout {
 }
 
 /**
- * Lays out a recipe with `aspect`. The size is applied to the largest part of the source that has
- * that shape.
+ * Lays out a recipe that has an aspect ratio. It finds the largest rectangle of that ratio inside
+ * the source, and computes the output's size as if that rectangle were the whole source.
  */
 function layOutInShape(source: Dimensions, recipe: GeometryFields, aspect: number): Layout {
   const { fit } = recipe;
@@ -116,9 +116,9 @@ function layOutInShape(source: Dimensions, recipe: GeometryFields, aspect: numbe
 }
 
 /**
- * Returns the width at which a picture has about `area` pixels, or `least` if that is larger. To
- * preserve the aspect ratio, it tries 32 widths from there upwards and picks the width whose height
- * needs the least rounding.
+ * Returns a width at which the picture has about `area` pixels, but never less than `least`.
+ * Rounding the height distorts the aspect ratio slightly. So the function tries 32 consecutive
+ * widths, starting at the computed width, and picks the one whose height needs the least rounding.
  */
 function widthForArea({ width, height }: Dimensions, least: number, area: number): number {
   const first = Math.max(least, Math.round(Math.sqrt((area * width) / height)));

@@ -8,8 +8,8 @@ export interface InputFormat {
   name: InputFormatName;
   kind: Kind;
   /**
-   * Files with these extensions are taken as sources. The decoder is then chosen by the file's
-   * content.
+   * A file with one of these extensions is accepted as a source. The extension does not choose the
+   * decoder, which is chosen by the file's content.
    */
   extensions: string[];
   /**
@@ -20,11 +20,13 @@ export interface InputFormat {
   /** The decoder's version. A change to it makes this format's outputs stale, and no others. */
   version: string;
   /**
-   * The format often holds transparency or flat colour, so `auto` writes it as PNG and not as JPEG.
+   * Set this for a format that often holds transparency or flat colour. `--format auto` then
+   * converts such a source to PNG instead of JPEG.
    */
   isOftenGraphic?: boolean;
   /**
-   * A thumbnail needs only a small part of a file in this format, so the file is not read whole.
+   * Set this if a thumbnail needs only a small part of a file in this format. Such a file is then
+   * not read whole.
    */
   readsParts?: boolean;
 }
@@ -122,7 +124,10 @@ export const kindByName = (path: string): Kind | undefined => formatByName(path)
 
 export const isPictureName = (path: string): boolean => kindByName(path) === "picture";
 
-/** The decoder's name and version, as the journal records them for each output. */
+/**
+ * Returns the decoder's name and version as one string. The journal (the record of earlier runs)
+ * stores this string for each output.
+ */
 export const decoderLabel = (name: InputFormatName): string =>
   `${name} ${INPUT_FORMATS[name].version}`;
 

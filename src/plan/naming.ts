@@ -62,7 +62,10 @@ export function templateProblem(
   return agrees ? undefined : "a template that ends in .{ext}";
 }
 
-/** Compiles a template to a function that gives an output's path, with its late tokens unfilled. */
+/**
+ * Compiles a name template to a function that returns an output's path. Tokens that are known only
+ * after rendering, such as `{width}`, are left unfilled in that path.
+ */
 export function patternMaker(
   template: string,
 ): (values: EarlyValues, columns?: Record<string, unknown>) => string {
@@ -103,7 +106,10 @@ export function toPath(
 
 export const showPattern = (pattern: string): string => pattern.replace(LATE_TOKEN, "{$1}");
 
-/** Maps two names to the same text if the output's file system treats them as the same file. */
+/**
+ * Normalises a path, so that two paths give the same string if the output's file system treats them
+ * as the same file (for example, by ignoring letter case).
+ */
 export type Fold = (path: string) => string;
 
 /** Records which source has claimed each output name. */
@@ -140,8 +146,9 @@ export class Claims {
 }
 
 /**
- * The longest path part, in characters. Even at four bytes each, it leaves room for `_thumb` and a
- * size within a file system's 255 bytes.
+ * The most characters in a file or folder name that is not plain ASCII. File systems allow 255
+ * bytes in a name. Even at four bytes a character, this limit leaves room for a suffix with
+ * `_thumb` and a size.
  */
 const LONGEST_PART = 50;
 const LONGEST_ASCII_PART = 180;
@@ -168,9 +175,10 @@ export const uniqueName = (file: string, id = file): string =>
   `${file}~${shortHash(id).slice(0, 8)}`;
 
 /**
- * Chooses another `{name}` for those images of one folder whose outputs would share a name, such as
- * a.jpg and a.png when both are converted to WebP. The returned map holds only the new names. Its
- * keys are the source's file name, a slash and the output's extension, as in `a.png/webp`.
+ * Finds the images in one folder whose outputs would have the same name, and chooses a new `{name}`
+ * for them. For example, a.jpg and a.png clash when both are converted to WebP. The returned map
+ * has an entry only for each output that is renamed. A key is the source's file name, a slash and
+ * the output's extension, as in `a.png/webp`.
  */
 export function distinctNames(
   files: readonly string[],
@@ -188,8 +196,9 @@ export function distinctNames(
 export const familyOf = (file: string): string => looseName(file.replace(/\..*/s, ""));
 
 /**
- * Returns a file's rank by its format. Of several files with the same stem, the lowest rank keeps
- * the plain output name. From low to high, the order is: still picture, RAW file, video, PDF.
+ * Returns a file's rank, which depends on its format. When files differ only in their extension,
+ * the file with the lowest rank keeps the usual output name. From low to high, the order is: still
+ * picture, RAW file, video, PDF.
  */
 export const rankOf = (file: string): number =>
   ["raw", "video", "pdf"].indexOf((formatByName(file) ?? possibleFormatByName(file))?.name ?? "");

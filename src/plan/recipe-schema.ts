@@ -44,8 +44,8 @@ export const RECIPE = v.object({
   ),
   metadata: v.picklist(METADATA_LEVELS),
   decode: v.picklist(DECODES),
-  // The remaining fields are undefined when they are off. A recipe that does not use them then has
-  // the same hash as in earlier releases, so its outputs stay up to date.
+  // Each field below is left undefined when its option is off. A recipe that uses none of these
+  // options then has the same hash as in earlier releases, so its outputs stay up to date.
   /**
    * The output's size as a multiple of the source's. It is set in place of `width` and `height`.
    */
@@ -59,13 +59,16 @@ export const RECIPE = v.object({
   /** The margin in pixels. A value under 1 is instead a fraction of the output's shorter side. */
   margin: v.optional(v.pipe(v.number(), v.gtValue(0))),
   sharpen: whenOn,
-  /** A source with colours beyond sRGB is written in Display P3. */
+  /** If set, the output is Display P3 when the source has colours beyond sRGB. */
   gamut: v.optional(v.literal("p3")),
-  /** A JPEG keeps its colour at full resolution (4:4:4). */
+  /** If set, a JPEG output stores its colour at full resolution (4:4:4). */
   fullChroma: whenOn,
   /** The largest size of the output in bytes, including its metadata. */
   maxOutput: v.optional(count),
-  /** The output is a copy of an SVG source. Of the other fields, only `maxOutput` applies. */
+  /**
+   * If set, the SVG source is copied instead of rendered. All other fields except `maxOutput` are
+   * then ignored.
+   */
   copiesSvg: whenOn,
 });
 

@@ -114,7 +114,10 @@ const ROLES = {
 /** A recipe in which even the optional fields must be written out, so that none can be forgotten. */
 type EveryField = { [Field in keyof Required<Recipe>]: Recipe[Field] };
 
-/** The fields that edit pixels. A step that builds this type does not compile if it misses one. */
+/**
+ * The recipe fields that edit pixels, with every key required. Code that builds an object of this
+ * type therefore fails to compile if it forgets one of these fields.
+ */
 export type Edits = {
   [Field in keyof EveryField as (typeof ROLES)[Field] extends "edit"
     ? Field
@@ -144,7 +147,8 @@ export function recipeFor(options: RecipeOptions, size: Size, format: Format): R
   const { fit, aspect, position, background, enlarge, effort, metadata, decode, ...rest } = options;
   const { quality: qualities, lossless: wantsLossless, gamut, maxOutput, ...edits } = rest;
   const { trim, margin, sharpen, ...watermark } = edits;
-  // This fails to compile if RecipeOptions has a field that is not taken out above.
+  // This line fails to compile if a new field of RecipeOptions is not destructured above. Only the
+  // watermark options may be left over.
   watermark satisfies Record<Exclude<keyof typeof watermark, keyof WatermarkOptions>, never>;
 
   const lossless = wantsLossless && format !== "jpeg" && format !== "gif";

@@ -35,7 +35,10 @@ export interface Named {
    * source's.
    */
   siblings?: readonly string[];
-  /** The other cells of the source's row, if it came from a table. */
+  /**
+   * If the source came from a row of a table such as a CSV file: the row's other cells, by column
+   * name.
+   */
   columns?: Record<string, unknown>;
 }
 
@@ -57,8 +60,8 @@ export interface Target {
 }
 
 /**
- * One combination of size, density and format. All sources with the same extension share their
- * variants.
+ * One combination of size, density and format. The list of variants is computed once for each
+ * source extension, and reused for all sources with that extension.
  */
 interface Variant extends Omit<Target, "pattern"> {
   size: string;
@@ -101,7 +104,10 @@ function variantsOf(preset: OutputOptions, srcext: string, renderer: string): Va
   return [...distinct.values()];
 }
 
-/** Multiplies every length in a recipe that is given in pixels. */
+/**
+ * Multiplies a recipe's width, height, scale and margin by `density`. A margin under 1 is a
+ * fraction, so it is left alone.
+ */
 function atDensity(recipe: Recipe, density = 1): Recipe {
   const { width, height, scale, margin } = recipe;
   const times = (pixels?: number): number | undefined =>
@@ -115,7 +121,10 @@ function atDensity(recipe: Recipe, density = 1): Recipe {
   };
 }
 
-/** The name template of one variant. `isAmongOthers` says that several presets match the source. */
+/**
+ * Returns the file name template for one variant. `isAmongOthers` is true if several presets match
+ * the source, in which case the default template includes the preset's name.
+ */
 function templateOf(
   preset: OutputOptions,
   { recipe, density = 1 }: Variant,
@@ -177,9 +186,10 @@ export function planner(
     const lists = applying.map(({ isDefault, hasSourceExtension, variantsFor }) =>
       variantsFor(srcext).map(
         ({ recipe, key, preset, density, size, ext, alone, amongOthers }): Target => {
-          // The default template renames any source whose output would clash. A custom template
-          // renames only a RAW file, video or PDF (such as a.cr2 beside a.jpg), and only if the
-          // template has no {srcext}.
+          // Decide whether to change `{name}` when this source's output would clash with another's.
+          // With the default template, we always do. With a custom template, we do so only if the
+          // source is a RAW file, video or PDF (such as a.cr2 beside a.jpg) and the template has no
+          // {srcext}.
           const avoidsClashes =
             isDefault || (!hasSourceExtension && source.siblings && rankOf(file) >= 0);
           const name = avoidsClashes ? distinctName(ext) : plain;

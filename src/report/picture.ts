@@ -10,14 +10,17 @@ import { urlsUnder } from "./urls.ts";
 
 /** One file that was made from a source. */
 export interface ManifestOutput extends Output {
-  /** The file's URL: `path`, percent-encoded, after the `baseUrl` option. */
+  /** The file's URL, which is the `baseUrl` option followed by the percent-encoded `path`. */
   url: string;
 }
 
 /** The value of a `srcset` attribute for each format that a picture was made in. */
 export type Srcsets = Partial<Record<OutputFormat, string>>;
 
-/** One source in a manifest. `width` and `height` are the source's own, when it is upright. */
+/**
+ * One source in a manifest. `width` and `height` are the source's size after its EXIF orientation
+ * is applied.
+ */
 export interface ManifestImage extends Dimensions {
   /** Every file that was made from the source, including those that no `srcset` offers. */
   outputs: ManifestOutput[];
@@ -33,9 +36,15 @@ export interface ManifestImage extends Dimensions {
 export interface Manifest {
   /** The version of this file format. */
   version: 1;
-  /** `thumbs` and a hash of the file, by which a later run can tell whether it was edited. */
+  /**
+   * The word `thumbs`, followed by a hash of this file. A later run uses the hash to tell whether
+   * the file was edited.
+   */
   generator: string;
-  /** Each source, under its path from the input folder, in sorted order. */
+  /**
+   * The entry for each source, keyed by the source's path relative to the input folder. The keys
+   * are sorted.
+   */
   images: Record<string, ManifestImage>;
 }
 
@@ -80,7 +89,10 @@ export function pictureParts(outputs: ManifestOutput[]): {
   return { largest, srcset, sourcesHtml };
 }
 
-/** Completes `given` to a width and a height. A missing side keeps the proportions of `shape`. */
+/**
+ * Returns the width and height at which to show a picture. A side that is missing from `given` is
+ * computed from the aspect ratio of `shape`. If both are missing, the size of `shape` is used.
+ */
 export function shownSize(shape: Dimensions, given: Partial<Dimensions>): Dimensions {
   const scale = given.width
     ? given.width / shape.width

@@ -22,7 +22,10 @@ export interface Output extends Dimensions {
   member?: string;
 }
 
-/** A source and its outputs. `width` and `height` are those of the upright source. */
+/**
+ * A source and its outputs. `width` and `height` are the source's size after its EXIF orientation
+ * is applied.
+ */
 export interface ImageRecord extends Dimensions, Details {
   /** The source's size in bytes. */
   bytes: number;
@@ -37,7 +40,10 @@ interface ResultBase {
   type: "file";
   /** The source's path from the input folder, or its URL. */
   source: string;
-  /** The other cells of the source's row, if it came from a table. */
+  /**
+   * If the source came from a row of a table such as a CSV file: the row's other cells, by column
+   * name.
+   */
   columns?: Record<string, unknown>;
 }
 
@@ -51,7 +57,10 @@ interface GoodResult extends ResultBase, ImageRecord {
 }
 
 interface ErrorResult extends ResultBase {
-  /** `skipped` if an option such as `minRating` left the source out, which is no failure. */
+  /**
+   * `skipped` if an option such as `minRating` left the source out, and `failed` otherwise. A
+   * skipped source does not count as a failure.
+   */
   status: "failed" | "skipped";
   /** Why the source has no outputs. */
   error: Failure;

@@ -25,8 +25,8 @@ export interface SiteFigures {
   /** The size of the originals of the rewritten tags and backgrounds. */
   bytesBefore: number;
   /**
-   * The total bytes that a browser may now fetch in place of those originals, counting the largest
-   * file for each.
+   * The total size in bytes of the files that replace those originals. Where a browser can choose
+   * among several files for one original, only the largest is counted.
    */
   bytesAfter: number;
   /** The originals whose metadata says where they were taken. */
@@ -39,8 +39,8 @@ export interface SiteSummary extends Summary {
 }
 
 /**
- * An `<img>` or a CSS background. `source` is its picture's path, and `reason` says why it was not
- * rewritten.
+ * One use of a picture on a page, in an `<img>` or a CSS background. `source` is the picture's
+ * path. If the tag or background was not rewritten, `reason` may say why.
  */
 interface PictureMention {
   page: string;

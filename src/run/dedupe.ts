@@ -1,7 +1,8 @@
 /**
- * Implements `--dedupe`, which keeps the first of several sources with the same bytes. Sources
- * finish rendering in any order. So this module holds each source's outcome (an `Ending`), and
- * passes the outcomes in the input's order to the sink, which stores the outputs.
+ * Implements `--dedupe`, which keeps only the first of several sources with the same bytes. Sources
+ * can finish rendering in any order, so this module buffers each source's outcome (an `Ending`). It
+ * then hands the outcomes to the sink in the order of the input. The sink is the object that stores
+ * the outputs.
  */
 import { join } from "node:path";
 import { Digests } from "../basics/digests.ts";
@@ -16,7 +17,9 @@ const isDuplicate = (ending: Ending): boolean =>
   ending.kind === "failed" && ending.error.code === "DUPLICATE";
 
 export class Dedupe {
-  /** For each SHA-256, the position of the first source with those bytes that got an output. */
+  /**
+   * Maps a SHA-256 to the input position of the first source that had this hash and got an output.
+   */
   private readonly firsts = new Digests();
   /**
    * For each SHA-256, a promise that settles once the sink has handled the latest source with those
@@ -45,9 +48,10 @@ export class Dedupe {
   }
 
   /**
-   * Reserves a source's place in the order. Call this once for each source, in the input's order.
-   * The returned function takes that source's outcome. It then passes to the sink every outcome
-   * that is no longer waiting for an earlier source.
+   * Reserves the next position in the order, and returns a function to call with that source's
+   * outcome. Call `takeTurn` once for each source, in the input's order. The returned function
+   * buffers the outcome. It then sends to the sink every buffered outcome whose earlier sources
+   * have all finished.
    */
   takeTurn(): Turn {
     const turn = this.turns++;

@@ -19,7 +19,10 @@ interface Marked {
 }
 
 export interface Logos<Preset> {
-  /** The presets that were passed in. Each that has a watermark now has its hash, as `logo`. */
+  /**
+   * The presets that were passed in. A preset with a watermark now also has a `logo` field, which
+   * holds the hash of the watermark's image.
+   */
   presets: (Preset & { logo?: string })[];
   /**
    * Writes the logos into the scratch folder. Call it after that folder and the state folder exist,
@@ -32,8 +35,9 @@ const FORMATS = /^(png|webp|svg|jpeg|gif|avif) /;
 const MAX_MEGABYTES = 50;
 const LIMITS = { maxPixels: 100e6, timeout: 30 };
 /**
- * The name of the file, in the state folder, that lists the hashes of the logos which the last run
- * checked. Those logos are not checked again, so a rerun does not have to load sharp for them.
+ * The name of a file that lists the hashes of the logos that the last run checked. The file is in
+ * the state folder, where thumbs keeps its records between runs. The listed logos are not checked
+ * again, so a rerun does not have to load sharp for them.
  */
 const CHECKED = "checked-logos";
 /** The checks that this process has started, by the logo's hash. */
@@ -128,8 +132,9 @@ function checkOnce(hash: string, bytes: Buffer, executor?: Pick<Executor, "run">
 }
 
 /**
- * Throws if a logo cannot be decoded or has an unsupported format. It runs a job that asks only for
- * a placeholder, because such a job decodes the whole picture, within `LIMITS`, and writes no file.
+ * Throws if a logo cannot be decoded or has an unsupported format. To test the logo, it runs a job
+ * that makes only a placeholder (the tiny preview shown while a picture loads). Such a job decodes
+ * the whole picture, within `LIMITS`, and writes no file.
  */
 async function checkLogo(bytes: Buffer, executor?: Pick<Executor, "run">): Promise<void> {
   if (!executor) {

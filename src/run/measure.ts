@@ -9,9 +9,9 @@ import type { Measure } from "../store/guard.ts";
 const NO_PICTURE = ["NOT_AN_IMAGE", "EMPTY"];
 
 /**
- * Reads a picture's dimensions and capture time, by running a job with no recipes, which reads only
- * the header. Returns a size of 0×0 if the file is not a picture, and undefined if it could not be
- * read.
+ * Returns a picture's dimensions and capture time. It runs a job that asks for no outputs, so only
+ * the file's header is read. Returns a size of 0×0 if the file is not a picture, and undefined if
+ * it could not be read.
  */
 export const measure: Measure = async (path) => {
   const executor = localExecutor(callingThread(1), 1);

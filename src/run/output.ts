@@ -32,7 +32,10 @@ export interface OpenOutput {
   sink: Sink;
   scratch: string;
   suspects?: Suspects;
-  /** Remarks from the storage, for the summary. The array grows during the pass. */
+  /**
+   * Messages from the storage (a folder or a bucket) to show in the run's summary. The storage may
+   * add more while the run is in progress.
+   */
   notes: string[];
   /** Creates the scratch folder. Nothing is written to the disk before this is called. */
   begin(): Promise<void>;
@@ -71,9 +74,9 @@ export async function openOutput(
   return {
     sink,
     scratch,
-    // Suspects are the sources that were being rendered when a run crashed. They are tracked in a
-    // file in the scratch folder, which a dry run does not create, so a dry run does not track
-    // them.
+    // A run notes which sources it is rendering, so that after a crash the next run knows the
+    // suspects. A dry run does not do this, because the notes go into the scratch folder, which a
+    // dry run does not create.
     suspects: options.dryRun ? undefined : store?.suspects,
     notes: store?.storage.notes ?? [],
     async begin() {

@@ -1,7 +1,7 @@
 /**
- * Processes one source and returns its outcome (an `Ending`). It asks the source's `Slot`, which
- * stands for its stored outputs, what earlier runs made. It then fetches the source if it may have
- * changed, and renders the outputs that are stale.
+ * Processes one source and returns its outcome (an `Ending`). Each source has a `Slot`, the object
+ * that checks and stores its outputs. First, the slot is asked which outputs earlier runs made.
+ * Then the source is fetched if it may have changed, and the stale outputs are rendered.
  */
 import { ThumbsError, toFailure, unreadable } from "../basics/errors.ts";
 import { sha256OfFile } from "../basics/sha256.ts";

@@ -10,8 +10,8 @@ import type { Suspects } from "../store/suspects.ts";
 import type { WatchMemory } from "./watch-memory.ts";
 
 /**
- * A hint such as "install ffmpeg" is shown only if the jobs that it would speed up took this long
- * in total.
+ * The threshold for showing a speed hint such as "install ffmpeg". The hint is shown only if the
+ * jobs that it would speed up took more than this many milliseconds in total.
  */
 const MIN_ADVICE_MS = 20_000;
 
@@ -42,7 +42,8 @@ export class Renderer {
     work: Pick<Job, "recipes" | "placeholder" | "sidecar">,
   ): Promise<Outcome> {
     const { executor, options, scratch, signal, watch } = this.parts;
-    // The options also hold secrets, which must not travel with a job, so these are picked by name.
+    // Copy only the named options into the job. The full options object also holds secrets, which
+    // must not be sent to a worker.
     const { gallery: colour, video, pdf, minSize, select, maxPixels, timeout, rate } = options;
     const common = { scratch, colour, video, pdf, minSize, select, maxPixels, timeout };
     // Do not record queue jobs as possible causes of a crash, since they run in other processes.

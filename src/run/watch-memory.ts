@@ -30,7 +30,11 @@ export class WatchMemory {
     this.broken.set(source, { version: versionOf(stamp), failure });
   }
 
-  /** Passes on all events of the first pass, and only the changes of later passes. */
+  /**
+   * Filters the events of one pass over the folder. For the first pass, it yields every event. For
+   * a later pass, it yields only newly rendered sources and new errors, and yields the summary only
+   * if something changed.
+   */
   async *news(events: AsyncIterable<RunEvent>): AsyncGenerator<RunEvent> {
     const before = this.troubles;
     this.troubles = new Map();

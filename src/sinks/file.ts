@@ -84,9 +84,10 @@ async function place(
   const to = realPathOf(options.output);
   const folder = new GuardedFolder(dirname(to), options);
   folder.guard.protect(source);
-  // In a folder of two photos, `thumbs *.jpg` names the second photo as the output by mistake. So
-  // if the output has the source's folder and extension, pass the source's size to the overwrite
-  // check. An existing picture is then replaced only if it could be a thumbnail of the source.
+  // Guard against `thumbs *.jpg` in a folder of two photos, where the shell makes the second photo
+  // the output argument. If the output has the same folder and extension as the source, pass the
+  // source's dimensions to the overwrite check. That check then replaces an existing picture only
+  // if it could be a thumbnail of the source.
   const mayBeInput =
     source.location &&
     dirname(realPathOf(source.location)) === dirname(to) &&

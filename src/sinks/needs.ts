@@ -8,7 +8,10 @@ import { columnsIn } from "../plan/naming.ts";
 import type { SourceOptions } from "../sources/choose.ts";
 import { captionColumnOf } from "../sources/list/row.ts";
 
-/** The options that a sink sets for the sources. Each field is documented in src/sources/. */
+/**
+ * The options for listing and fetching sources that depend on the kind of output. Each field is
+ * documented in src/sources/.
+ */
 type SinkNeeds = Pick<
   SourceOptions,
   | "takesCaptions"
@@ -55,14 +58,16 @@ const needsOfShards = ({
 }: SinkChoice): SinkNeeds => ({
   takesCaptions: true,
   usedColumns: [captionColumnOf({ captionColumn })],
-  // Entries in a shard are named by row number, so their names cannot clash. The folder of a file
-  // from a list therefore has to be read only to find the file's XMP sidecar, which holds metadata
-  // and ratings.
+  // `needsNeighbours` asks for a listing of each source's folder. Shards do not need that listing
+  // to avoid name clashes, because their entries are named by row number. So with an input list,
+  // ask for it only if the run needs metadata or ratings, which may be in an XMP sidecar beside the
+  // source.
   needsNeighbours: !fromList || presets[0].metadata !== "none" || select !== undefined,
   keepsRepeats: true,
   keepsAbsolutePaths: true,
   honoursOptOut: !takeOptedOut,
-  // A shard's name ends in .tar or .jsonl, so it cannot replace a picture that a filter left out.
+  // Pictures that a filter left out need no protection from being overwritten, because a shard's
+  // file names end in .tar or .jsonl.
   protectsLeftOut: false,
   // A shard records the SHA-256 of each source, so the whole source must be available as a local
   // file.

@@ -8,7 +8,10 @@ import type { Source } from "../sources/source.ts";
 import type { Entry, Provenance } from "../store/journal-format.ts";
 import type { Ending, RenderedEnding } from "./sink.ts";
 
-/** What the journal and the result say about a source that has just been rendered. */
+/**
+ * Collects the facts about a source that has just been rendered, such as its size, decoder and
+ * details. They are used in its result, and stored in the journal for later runs.
+ */
 export function provenanceOf(source: string, ending: RenderedEnding): Provenance {
   const { stamp, content, width, height, decoder, details, placeholder } = ending;
   return { source, input: { ...stamp, ...content, width, height }, decoder, details, placeholder };
@@ -59,8 +62,9 @@ export const unsuccessful = (source: string, error: Failure): FileResult => ({
 });
 
 /**
- * The result of a source that failed, was cancelled, or was only planned. A dry run renders
- * nothing, so its sizes are 0.
+ * Builds the result of a source that failed, was cancelled, or would have been rendered if this
+ * were not a dry run. In a dry run, all dimensions and the outputs' byte counts are reported as 0,
+ * since nothing was rendered.
  */
 export function withoutPicture(source: string, ending: Ending, stale: Target[]): FileResult {
   if (ending.kind === "failed") return unsuccessful(source, ending.error);

@@ -61,8 +61,9 @@ export interface Slot {
    */
   stale(file: InHand): Promise<Ending | Work>;
   /**
-   * Stores the source's outcome, and returns the results that are now final. A tar shard holds its
-   * results back, and returns those of all its sources at once.
+   * Stores the source's outcome, and returns the results that are now final. When writing tar
+   * shards, it returns nothing until a shard is complete, and then returns the results of all the
+   * sources in that shard.
    */
   accept(ending: Ending): Promise<FileResult[]>;
 }
@@ -71,7 +72,10 @@ export interface Sink {
   readonly slots: Slot[] | AsyncIterable<Slot>;
   /** How many results there will be. It is undefined while a list is still being read. */
   readonly total: number | undefined;
-  /** Whether the sink needs the SHA-256 of each source in its stamp. */
+  /**
+   * If true, the run computes the SHA-256 of each source, and passes it to the sink as
+   * `stamp.sha256`.
+   */
   readonly needsDigest?: boolean;
   /** Returns the name that a message uses for the source at this position in the input. */
   nameOf(row: number): string;

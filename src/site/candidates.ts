@@ -57,8 +57,9 @@ export function pictureOf(
 
   const presetOf = (output: Output): Preset =>
     presets.find(({ preset }) => preset === output.preset) ?? presets[0];
-  // An output of another preset can serve as the background too. If the background's file is the
-  // same as a file made for an <img>, `outputs` lists that file only under the <img>'s preset.
+  // Look for the background among the outputs of every preset, and not only the `BACKGROUND`
+  // preset. When a background and an <img> need the same file, `outputs` lists that file only under
+  // the <img>'s preset.
   const suitsCss = (one: Output): boolean =>
     (one.preset === BACKGROUND || looksLikeOriginal(presetOf(one))) &&
     one.format === backgroundFormatOf(presets[0]) &&

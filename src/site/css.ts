@@ -4,8 +4,8 @@ import type { FileReference } from "./span.ts";
 import { decoded } from "./tag.ts";
 
 /**
- * A URL in CSS. The text that it covers runs from the URL's first character to the end of the
- * enclosing `url()` or string.
+ * A URL in CSS, as a piece of text that can be replaced. The piece starts at the URL's first
+ * character, and ends where the enclosing `url()` or string ends.
  */
 export interface CssUrl extends FileReference {
   isImport: boolean;
@@ -17,13 +17,14 @@ export interface CssUrl extends FileReference {
 }
 
 /**
- * The start of the CSS comment that thumbs puts after a URL that it replaced in a page. That
- * comment holds the author's original URL.
+ * When thumbs replaces a URL in a page's CSS, it saves the author's URL in a CSS comment right
+ * after the new URL. This is the text that such a comment starts with.
  */
 const KEPT_COMMENT = "/*thumbs-own:";
 /**
- * Returns the hash that ends a `KEPT_COMMENT`. It is a hash of the URL that thumbs wrote, so a
- * later run can tell whether someone has edited that URL.
+ * Returns a checksum of a URL that thumbs wrote. The checksum goes at the end of the CSS comment
+ * that saves the author's URL, so that a later run can tell whether someone has edited the URL that
+ * thumbs wrote.
  */
 const checkOf = (url: string): string => `-${shortHash(url).slice(0, 10)}`;
 
@@ -97,7 +98,7 @@ export function urlsIn(
   return urls;
 }
 
-/** Returns the span's text with another URL in it. */
+/** Returns the CSS that the author wrote for a `CssUrl`, with the URL replaced by `url`. */
 export const withUrl = ({ html, raw }: CssUrl, url: string): string => url + html.slice(raw.length);
 
 /**

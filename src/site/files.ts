@@ -13,9 +13,9 @@ import type { BuiltSite } from "./site.ts";
 
 export interface SiteText {
   /**
-   * The file's text, read as one character for each byte unless the file is UTF-16. Markup is ASCII
-   * in every other encoding. So the markup can be edited without decoding the rest of the file, and
-   * no other byte changes by accident.
+   * The file's text. A UTF-16 file is decoded properly. Any other file is read as one character for
+   * each byte, which is enough because its markup is ASCII. The markup can then be edited without
+   * changing any other byte by accident.
    */
   text: string;
   encoding: string;

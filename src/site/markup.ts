@@ -18,9 +18,10 @@ const offeredTo = ({ sizes }: PageTag, { candidates }: SitePicture): Output[] =>
   sizes ? candidates : widestOf(candidates);
 
 /**
- * Returns the `sizes` value to write: the author's value capped at the original's width, or else
- * exactly that width. A browser takes `sizes` as the picture's natural width, and the page's layout
- * may depend on that width in many ways.
+ * Returns the value to write in the `sizes` attribute. That is the author's value, capped at the
+ * original picture's width. If the author gave no value, it is exactly the original's width. A
+ * browser treats `sizes` as the picture's natural width, so any other value could change the page's
+ * layout.
  */
 const sizesOf = ({ sizes }: PageTag, { width }: SitePicture): string =>
   sizes ? cappedSizes(sizes, width) : `${width}px`;
@@ -31,8 +32,9 @@ function withUrls(outputs: Output[], tag: PageTag, site: BuiltSite): (Output & {
 }
 
 /**
- * Returns a tag as an earlier run left it. If an older release left out the `SRC_MARK` attribute,
- * which records the tag's `src`, that attribute is added.
+ * Returns a tag's current text, including whatever an earlier run added. Older releases did not
+ * write the `SRC_MARK` attribute, which records the tag's `src`, so it is added to a tag that they
+ * rewrote.
  */
 function asFound({ found, reference }: PageTag): string {
   const srcMark = toAscii(attributesHtml({ [SRC_MARK]: reference }));

@@ -62,8 +62,9 @@ export class SiteOriginals {
       this.use(url, { isBackground: true });
     }
 
-    // If the files of all absolute URLs are missing, guess the right --base-url for the error
-    // message. Only URLs that start with a slash or a host depend on --base-url.
+    // If every <img> with an absolute URL points to a missing file, --base-url is probably wrong.
+    // Guess the right value, so that the error message can suggest it. Relative URLs are ignored
+    // here, because only URLs that start with a slash or a host depend on --base-url.
     const rooted = images
       .filter(({ reference, reason }) => !reason && /^\s*(\/|https?:)/i.test(reference))
       .map(({ source }) => source as string);

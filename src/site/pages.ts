@@ -18,8 +18,9 @@ import { SWAP_SCRIPT, swapScriptTag } from "./swap-script.ts";
 import { SRC_MARK } from "./tag.ts";
 
 /**
- * Returns the paths of the pictures that Next.js prefetches. Next.js loads a linked page's data (a
- * .txt file) ahead of time, and also fetches every original picture that this data preloads.
+ * Returns the paths of the pictures that Next.js prefetches. Next.js loads the data (a .txt file)
+ * of each linked page ahead of time. That data can hold preload hints for pictures, and Next.js
+ * then fetches the original file of each.
  */
 function prefetchedIn(site: BuiltSite): Set<string | undefined> {
   const hintsIn = (path: string): (string | undefined)[] =>
@@ -48,9 +49,9 @@ export class SitePages {
    */
   readonly errors: Failure[] = [];
   /**
-   * Everything that looks like an output's hash in the text that the pages' authors wrote, such as
-   * in a link to an output. Pruning keeps the files with these hashes. It is filled only with
-   * `prune`.
+   * Every string in the pages that could be the hash in an output's file name, not counting text
+   * that thumbs added. An author may link to an output directly, so pruning keeps the files with
+   * these hashes. The set is filled only if the `prune` option is on.
    */
   readonly mentioned = new Set<string>();
   changed = 0;
@@ -139,8 +140,9 @@ export class SitePages {
       const [scan, own] = [scans.get(page) as PageScan, edits.get(page) as SpanEdit[]];
       const { needsScript, scriptPlace } = scan;
       if (needsScript && isNeeded && !script) return leaveUnwritten(scan);
-      // Write the script's URL in the same form (full, from the root or relative) as a picture's
-      // URL. A relative URL would not always work, because a 404 page is served at any depth.
+      // Write the script's URL in the same form (full, from the root or relative) as the URL of a
+      // rewritten picture. Always using a relative URL would break a 404 page, which the server
+      // sends for paths in any folder.
       const model = firstRewritten(own) ?? anyRewritten;
       const isLocal = site.pathOf(model?.reference ?? "", scriptPlace.base) !== undefined;
       const urlOf = site.referencesLike(model?.reference ?? "", scriptPlace.base);

@@ -25,8 +25,8 @@ export interface ParsedPage {
   /** Whether it runs any script besides the one that thumbs adds. */
   hasScript: boolean;
   /**
-   * Where the script that thumbs adds belongs. `found` is the `<script>` tag that an earlier run
-   * added. If there is none, `found` is empty and `start` is the end of the head.
+   * The position for the `<script>` tag that thumbs adds. If an earlier run already added the tag,
+   * `found` is its text. Otherwise `found` is empty, and `start` is the end of the page's head.
    */
   scriptPlace: { start: number; found: string };
   hasServerCode: boolean;

@@ -1,6 +1,9 @@
 /** Reads what a page's Content Security Policy allows. Each policy is the content of a `<meta>`. */
 
-/** Returns the sources of the first of these directives that the policy has. */
+/**
+ * Finds the first directive in `names` that the policy has, and returns its words: its name, and
+ * then the sources that it allows. Returns undefined if the policy has none of these directives.
+ */
 function sourcesOf(policy: string, names: string[]): string[] | undefined {
   const directives = policy.split(";").map((one) => one.trim().toLowerCase().split(/\s+/));
   return names.map((name) => directives.find(([first]) => first === name)).find(Boolean);

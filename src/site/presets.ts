@@ -23,8 +23,8 @@ export const BACKGROUND = "css.background";
 const ofWidth = (width: number): Size => ({ label: `${width}x`, width });
 const NARROW_SIZES = [400, 800, 1200].map(ofWidth);
 /**
- * The default sizes of a photo. The largest is 1600 px wide, but a wide photo may exceed that
- * width, up to the area of a full HD screen, so that a panorama stays sharp.
+ * The default sizes of a photo. The largest size is normally 1600 px wide. A panorama may be made
+ * wider than that so that it stays sharp, as long as it has no more pixels than a full HD screen.
  */
 const PHOTO_SIZES = [...NARROW_SIZES, { ...ofWidth(1600), area: 1920 * 1080 }];
 /**

@@ -6,8 +6,8 @@ import { type BuiltSite, filesIn } from "./site.ts";
 
 /**
  * Removes the unused files that thumbs made, and returns their paths. A file counts as made by
- * thumbs if the cache has it, or if a page named it in text that thumbs had added. Call this only
- * if every page was read and written.
+ * thumbs if it is in the cache, or if its name appears in markup that an earlier run added to a
+ * page. Call this function only if every page was read and written without an error.
  */
 export async function pruneSite(
   site: BuiltSite,

@@ -10,7 +10,10 @@ import { isWithin, realPathOf } from "../basics/paths.ts";
 import { badOption } from "../options/settings.ts";
 import { encodePath, urlsUnder } from "../report/urls.ts";
 
-/** The host that is assumed when `--base-url` names none. No real URL can have it. */
+/**
+ * A placeholder host, used when `--base-url` does not include a host. No real URL can have this
+ * host.
+ */
 const NO_HOST = "https://site.invalid";
 
 /** Matches the temporary files of thumbs, whose names end in a UUID. */
@@ -63,9 +66,9 @@ export class BuiltSite {
   }
 
   /**
-   * Guesses the right `--base-url` from picture paths that are all missing. Returns the base URL
-   * under which they would be found, if there is one. For example, a site that is built for
-   * `/blog/` refers to `/blog/a.jpg`, while its folder holds `a.jpg`.
+   * Guesses the right `--base-url` from the paths of pictures that were not found. For example, a
+   * site that is built for `/blog/` refers to `/blog/a.jpg`, while its folder holds `a.jpg`, so the
+   * guess is `/blog/`. Returns undefined if no base URL helps to find the pictures.
    */
   baseUrlFor(missing: string[]): string | undefined {
     const folders = missing[0]?.split("/").slice(0, -1) ?? [];

@@ -26,7 +26,10 @@ export interface FileReference extends Span {
 /** A span and its new text. */
 export type SpanEdit = [span: Span, text: string];
 
-/** Returns the text with the edits made. Throws if the spans were found in a different text. */
+/**
+ * Applies the edits to `text`. Throws if a span's original text is no longer at its position, which
+ * means the file changed after it was scanned.
+ */
 export function withEdits(text: string, edits: SpanEdit[]): string {
   let [result, end] = ["", 0];
   const inOrder = edits.toSorted(

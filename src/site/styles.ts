@@ -98,9 +98,9 @@ export class SiteStyles {
   }
 
   /**
-   * Whether any of the site's scripts mentions the name of the referenced file. Such a reference
-   * must not change, because the script may compare the name with the page. For example, a theme
-   * switch tests a link's `href`, and React checks the text of a `<style>`.
+   * Whether any of the site's scripts mentions the name of the referenced file. If so, the
+   * reference must not be rewritten, because the script may expect to find that name in the page.
+   * For example, a theme switcher tests a link's `href`, and React checks the text of a `<style>`.
    */
   private isNamedByScript({ reference }: FileReference): boolean {
     if (!this.hasReadScripts)
@@ -158,8 +158,8 @@ export class SiteStyles {
 
   private linkText(link: PageTag, pictures: SitePictures): string {
     const sheet = this.sheets.get(link.source);
-    // If the copy could not be written, keep the link as the last run left it. This happens when
-    // someone has edited the earlier copy, since an edited copy is not overwritten.
+    // If the sheet's copy could not be written, keep the link as the last run left it. One cause is
+    // that someone has edited the copy from an earlier run, which thumbs then refuses to overwrite.
     if (sheet?.hasFailed && !link.reason) return link.found;
     const href = this.newUrl(link, pictures);
     if (!href || !sheet?.copy) return link.html;

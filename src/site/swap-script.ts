@@ -8,8 +8,9 @@ import { attributesHtml } from "../report/markup.ts";
 import { KEPT, MARK, SRC_MARK, toAscii } from "./tag.ts";
 
 /**
- * The script's source. It removes only a `srcset` that contains a hash, as the names of all our
- * files do. A `srcset` without a hash was set by the page itself, and is kept.
+ * The script's source code. The script removes a `srcset` only if it contains a hash, because every
+ * file that thumbs makes has a hash in its name. A `srcset` without a hash was set by the page
+ * itself, and is kept.
  */
 export const SWAP_SCRIPT = `// Added by thumbs html. When a script changes an image's src, this removes the srcset that would hide the change.
 (() => {

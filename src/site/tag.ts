@@ -4,9 +4,10 @@ import { Parser } from "htmlparser2";
 import { type Attributes, attributesHtml } from "../report/markup.ts";
 
 /**
- * The attribute that marks a tag that thumbs changed. Its value lists the attributes that thumbs
- * added, as in `sizes=600px`. If one of them no longer has the listed value, the author has edited
- * it, so a later run does not remove it.
+ * The name of the attribute that thumbs puts on every tag that it changes. Its value lists the
+ * other attributes that thumbs added, with their values, as in `sizes=600px`. If an attribute no
+ * longer has the listed value, the author has edited it, and a later run leaves that attribute in
+ * place.
  */
 export const MARK = "data-thumbs-added";
 /**
@@ -20,8 +21,8 @@ export const SRC_MARK = "data-thumbs-src";
  */
 export const KEPT = "data-thumbs-own-";
 /**
- * The attributes whose values are too long to repeat in `MARK`. On a tag that has `MARK`, they
- * always count as added by thumbs.
+ * The attributes that are not listed in the value of `MARK`, because their values are too long to
+ * repeat. If a tag has `MARK`, these attributes always count as added by thumbs.
  */
 const UNLISTED = ["srcset", "imagesrcset", SRC_MARK];
 

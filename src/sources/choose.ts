@@ -27,8 +27,8 @@ export interface SourceOptions extends RuleOptions, ListInputOptions, CrawlOptio
 }
 
 /**
- * Lists the sources for one pass, which is one round of work over the whole input. It returns
- * undefined if a watched folder has disappeared.
+ * Lists the input's sources, or returns undefined if a watched folder has disappeared. It is called
+ * once for each pass, which is one round of work over the whole input.
  */
 type Lister = () => Promise<Input | undefined>;
 
@@ -40,8 +40,9 @@ export interface Inputs {
   /** The deepest folder that contains all the roots. */
   root: string;
   /**
-   * The absolute path of the list file, or else the roots. It is empty for a pipe. Earlier releases
-   * used this value to tell which input a tar shard came from.
+   * Identifies the input in the way that earlier releases did, when they recorded which input a tar
+   * shard came from. For a list, it is the absolute path of the list file, or an empty array if the
+   * list is piped in. For other inputs, it is the same as `roots`.
    */
   identity: string | string[];
   /**
@@ -109,8 +110,8 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
   const byPath = new Map(local.map((one) => [resolveInput(one, isSeveral), kinds.forInput(one)]));
   const kindsOf = (path: InputPath): Kinds => byPath.get(path) ?? kinds;
   const paths = [...byPath.keys()]
-    // Drop an input that is the output folder. From the second run on, the shell expands `thumbs *
-    // out` to include that folder.
+    // Drop an input that is the output folder itself. This happens with `thumbs * out`: once the
+    // first run has created `out`, the shell's `*` matches that folder too.
     .filter(({ root, folder }) => !folder || identityOf(join(root, folder)) !== identityOf(output));
   const rulesOf = (path: InputPath): Rules => rulesFor(path, { ...options, kinds: kindsOf(path) });
   const isWanted = pathFilter(options);
@@ -126,8 +127,8 @@ async function pathsAndUrls(options: SourceOptions, signal: AbortSignal): Promis
         continue;
       }
       if (!isWanted(file)) continue;
-      // A single file is tried whatever its extension. Several files may come from a shell's `*`,
-      // so those that are not pictures are passed over.
+      // If a file is the only input, it is tried whatever its extension. Several inputs may come
+      // from a shell's `*`, so in that case skip the kinds of file that the run does not accept.
       if (isSeveral && isPassedOver(file, join(root, file), kindsOf(path))) continue;
       const make = makers.get(root) ?? fileSources(root, options);
       makers.set(root, make);

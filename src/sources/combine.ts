@@ -3,8 +3,8 @@ import { commonFolder, SCHEME, toPosix } from "../basics/paths.ts";
 import { type Absence, type Listing, type Source, unusableSource } from "./source.ts";
 
 /**
- * Merges the listings of several inputs. If two different files have the same id, the later one
- * fails.
+ * Merges the listings of several inputs. If two different files have the same id, the later file is
+ * reported as failed with `NAME_COLLISION`.
  */
 export function combine(listings: Listing[]): Listing {
   if (listings.length === 1) return listings[0];
@@ -14,8 +14,8 @@ export function combine(listings: Listing[]): Listing {
     const first = byId.get(source.id);
     if (!first) byId.set(source.id, source);
     else if (source.location && source.location !== first.location) {
-      // Users may publish the results, so the message leaves out the folders that the two paths
-      // have in common.
+      // The message leaves out the parent folders that the two paths share. Users may publish the
+      // results, which should not reveal where the files are on their machine.
       const paths = [source.location, first.location ?? first.id];
       const top = commonFolder(paths.map(dirname));
       const [id, other] = paths.map((one) =>

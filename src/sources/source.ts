@@ -14,9 +14,15 @@ export interface Acquired extends Pick<Job, "path" | "object"> {
    */
   hashOf?: ContentReader;
   stamp: Stamp;
-  /** The download already counted towards `--rate`, so the render must not count again. */
+  /**
+   * True if the download has already counted towards the `--rate` limit, so that rendering the
+   * source must not count a second time.
+   */
   isPaced?: boolean;
-  /** The server gave no length, so only the decoder can notice if the download is incomplete. */
+  /**
+   * True if the server did not state the file's full length. Only the decoder can then notice that
+   * the download is incomplete.
+   */
   mayBeCut?: boolean;
   release(): void;
 }
@@ -53,8 +59,8 @@ export interface Source extends Named {
   /** The device and inode of a source that has no path. */
   identity?: string;
   /**
-   * A hash of the full URL, with any signature or password, and of the `--header` values. These are
-   * secret, so `id` leaves them out.
+   * A hash of the `--header` values and of the full URL, including any signature or password. `id`
+   * leaves these secrets out, so a later run compares this hash to see whether they have changed.
    */
   access?: string;
   /** A failure that is known before any work, such as a broken link. */
@@ -64,13 +70,14 @@ export interface Source extends Named {
   /** Returns the source's size in bytes, if finding it takes no request. */
   size?(): number | undefined;
   /**
-   * Returns a string that changes whenever the source does, without a network request. It is
-   * undefined if the file is too new for its time to be trusted.
+   * Returns a string that changes whenever the source does, without making a network request.
+   * Returns undefined if the file was modified so recently that another edit might leave its
+   * modification time the same.
    */
   version?(): string | undefined;
   /**
-   * Returns the source's sidecar or caption, if it has one. Throws if that cannot be read, because
-   * it may hold a copyright notice.
+   * Returns the source's sidecar or caption, if it has one. An unreadable sidecar or caption throws
+   * instead of being ignored, because it may hold a copyright notice.
    */
   companion?(kind: CompanionKind): Companion | undefined;
   /**

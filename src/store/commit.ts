@@ -61,8 +61,8 @@ export class Committer {
       const entries: Entry[] = [];
       for (const [index, output] of outputs.entries()) {
         path = output.path;
-        // With {width} in the name, two sizes can give the same path and bytes. The file is written
-        // once.
+        // If the name pattern has {width}, two requested sizes can give the same path and bytes.
+        // The file is then written only for the first of them.
         const isRepeat = entries.some((entry) => entry.path === path);
         const repeat = isRepeat && { stored: this.store.storage.stat(path), isAdopted: true };
         entries.push(await this.place(made, output, { ...decisions[index], ...repeat }));
@@ -112,9 +112,9 @@ export class Committer {
       force: options.force,
     };
     const isAdopted = (await guard.mayReplace(path, facts, replacement)) === "adopt";
-    // An entry's owner is the input that the output belongs to. Two different sources can give
-    // identical thumbnails, so finding the same bytes is no reason to take an output from another
-    // input. The entry then keeps its owner.
+    // An entry's owner is the input that the output belongs to. If the existing file belongs to
+    // another input and already has the new bytes, its entry keeps that owner. Equal bytes do not
+    // prove that the source is the same, since two different sources can give identical thumbnails.
     const keepsOwner = isOfOtherInput && isAdopted && !mayBeShared && !options.force;
     const owner = (keepsOwner && entry?.owner) || owners.of(source);
     return { owner, stored, isAdopted, respelled: entry?.path === path ? undefined : entry };
@@ -133,8 +133,8 @@ export class Committer {
       before.input.hash === input.hash &&
       before.output.hash === written.hash &&
       before.decoder === decoder;
-    // The entry is recorded before the move. If the run is killed in between, the next run still
-    // knows both the old and the new file as its own.
+    // The entry is recorded before the file is moved. If the run is killed between the two steps,
+    // the next run still recognises either the old or the new file as an output of thumbs.
     const entry = journal.record({
       path,
       ...made,

@@ -23,7 +23,7 @@ export function withoutCaption(record: Described): Described {
   return caption === undefined ? record : { ...record, details, isCaptionWithheld: true };
 }
 
-/** Removes every caption from the journal's entries, except those in `published`. */
+/** Removes every caption that is not in `published` from the journal's entries. */
 export function withholdCaptions(store: Store, published: Set<string>, shard?: Share): void {
   if (store.isJournalApart || store.journal.captions.size === 0) return;
   for (const entry of store.journal.entries()) {

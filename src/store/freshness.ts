@@ -20,9 +20,9 @@ export interface OutputConditions {
 }
 
 /**
- * Whether a journal entry's output was made with the recipe, decoder version and sidecar that would
- * be used now for the wanted output (the `Target`). Its source must also be at least `minSize` on
- * each side.
+ * Whether a journal entry's output can serve as the wanted output (the `Target`). It must have been
+ * made with the same recipe, decoder version and sidecar that would be used now. Its source must
+ * also be at least `minSize` pixels on each side.
  */
 export const serves = (entry: Entry, { key }: Target, conditions: OutputConditions): boolean =>
   entry.keys.includes(key) &&
@@ -31,9 +31,10 @@ export const serves = (entry: Entry, { key }: Target, conditions: OutputConditio
   Math.min(entry.input.width, entry.input.height) >= (conditions.minSize ?? 0);
 
 /**
- * Whether two entries were made from the same version of a source. Either equal hashes or equal
- * stamps are enough. Hashes alone would not do, because a hash covers only the parts of the file
- * that were read, and rendering another size may read other parts.
+ * Whether two entries were made from the same version of a source, which is so if their hashes or
+ * their stamps are equal. Stamps are compared too because one version can have two different
+ * hashes. A hash covers only the parts of the file that were read, and rendering another size may
+ * read other parts.
  */
 export const isSameSourceVersion = ({ input: a }: Entry, { input: b }: Entry): boolean =>
   a === b || (a.hash !== "" && a.hash === b.hash) || isSameStamp(a, b);
@@ -70,8 +71,9 @@ export function ifIntact(
   const stored = store.storage.stat(path);
   if (stored?.bytes !== output.bytes) return undefined;
   const { mtime, ctime, etag } = stored;
-  // Under --keep-times every version of an output has its source's mtime, so the ctime must match
-  // too. Earlier releases did not record the ctime, so their outputs are hashed instead.
+  // With --keep-times, every version of an output gets its source's mtime, so a matching mtime
+  // proves nothing and the ctime must match too. Earlier releases did not record the ctime, so
+  // their outputs are hashed instead.
   const hasKeptTime = keepsTimes || Math.abs(output.mtime - input.mtime) < 1;
   if (isAsWritten(stored, output) && (!hasKeptTime || output.ctime === ctime)) return entry;
   return store.guard

@@ -53,7 +53,10 @@ export const isSameTime = (a?: string, b?: string): boolean => a?.slice(0, 19) =
 
 const pixelsOf = ({ width, height }: Dimensions): number => width * height;
 
-/** Whether a picture is smaller than the source, and has its shape or the output's, to one pixel. */
+/**
+ * Whether the existing picture (`present`) is smaller than the source, and has the aspect ratio of
+ * either the source or the new output, to within one pixel.
+ */
 function isSmallerCopy(present: Dimensions, source: Dimensions, output = source): boolean {
   const hasShapeOf = ({ width, height }: Dimensions): boolean =>
     Math.abs(present.width * height - present.height * width) <=
@@ -75,8 +78,8 @@ export class Guard {
   ) {}
 
   /**
-   * Registers a source, so that it is never replaced. The source is not looked at until a file is
-   * found at some output's path.
+   * Registers a source, so that it is never replaced. To save time, the source file is not examined
+   * until some output's path turns out to hold a file.
    */
   protect({ location, identity }: { location?: string; identity?: string }): void {
     if (location) this.unsized.push(location);
@@ -159,9 +162,9 @@ export class Guard {
     if (present.taken && !isSameTime(present.taken, replacement?.taken ?? next?.taken))
       return "other photo";
     if (isLarge && pixelsOf(present) > (next ? pixelsOf(next) : 0)) return "larger";
-    // If the existing file and its replacement both carry the capture time, which matched above,
-    // the file counts as an earlier conversion of the source. It then need not be smaller than the
-    // source.
+    // If the existing file and its replacement both have a capture time, the file counts as an
+    // earlier conversion of the source, since its time matched in the check above. Such a file need
+    // not be smaller than the source.
     const isKnownCopy = present.taken && next?.taken;
     if (sourceSize && !isKnownCopy && !isSmallerCopy(present, sourceSize, next)) return "no copy";
     // A matching time and size do not prove that the file is our copy, since it could be another

@@ -26,7 +26,10 @@ export interface GuardedFolderOptions {
 
 /** What is known about a file that is being written. */
 export interface WriteHints {
-  /** The hashes of what thumbs wrote to this path before. Such a file is replaced without `force`. */
+  /**
+   * The hashes of the versions that thumbs wrote to this path before. An existing file that has one
+   * of these hashes is replaced even without `force`.
+   */
   earlier?: string[];
   /** The capture time of the picture that it was made from. */
   taken?: string;
@@ -90,8 +93,8 @@ export class GuardedFolder {
   async removeHashed(key: string, dryRun: boolean): Promise<boolean> {
     const { storage, guard } = this;
     const stored = storage.stat(key);
-    // Only regular files are removed, and never through a linked folder, since such a file may lie
-    // anywhere on the disk.
+    // Only regular files are removed. A file whose path goes through a link to a folder is also
+    // kept, since it may lie anywhere on the disk.
     if (stored?.kind !== "file" || storage.locate(key) !== join(storage.root, key)) return false;
     const hash = (await guard.hashOf(key, stored)).slice(0, HASH_LENGTH);
     const found = key.includes(hash) ? "our output" : "unknown file";

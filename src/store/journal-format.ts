@@ -12,8 +12,8 @@ const VERSION = 2;
 const CHECKSUM_LENGTH = 8;
 
 /**
- * The `owner` (the id of an input) that is given to every entry of journal format 1. That format
- * did not record which input an output came from.
+ * The `owner` that is filled in when an entry of journal format 1 is read. An owner is the id of
+ * the input that an output came from, and format 1 did not record it.
  */
 export const FORMAT_1_OWNER = "1";
 
@@ -22,9 +22,9 @@ export interface Written {
   bytes: number;
   mtime: number;
   /**
-   * The time of the file's last change, which no program can set. It is recorded only if `mtime`
-   * was set by `--keep-times` or by a copy, since another version of the file could then have the
-   * same `mtime`.
+   * The time of the file's last change. Unlike `mtime`, no program can set it. It is recorded only
+   * if `mtime` was set by `--keep-times` or by copying the file, since another version of the file
+   * could then have the same `mtime`.
    */
   ctime?: number;
   /** An object in a bucket is compared by its ETag instead of its `mtime`. */
@@ -41,7 +41,10 @@ export interface Described {
    * this flag a missing rating does not mean that the photo is unrated.
    */
   isRatingKnown?: true;
-  /** The source has a caption, which is left out because the run did not publish it. */
+  /**
+   * Set if the source has a caption that was left out of `details`, because the run did not publish
+   * it.
+   */
   isCaptionWithheld?: true;
 }
 
@@ -85,8 +88,8 @@ export interface Entry extends Provenance {
    */
   earlier?: string[];
   /**
-   * The output's name includes its content hash, so several copies of one source may share this one
-   * file.
+   * Set if the output's name includes its content hash. Several identical source files may then
+   * share this one output file.
    */
   mayBeShared?: true;
 }
@@ -128,7 +131,7 @@ export function readLines(bytes: Buffer, take: (record?: Entry | Note) => void):
   const consumed = Math.max(bytes.lastIndexOf("\n"), bytes.lastIndexOf(0)) + 1;
   const text = bytes.toString("utf8", 0, consumed);
   for (const line of text.split(text.includes("\0") ? /\0+|\n/ : "\n").slice(0, -1)) {
-    // A checkout may have turned the line ends to CRLF.
+    // The line is trimmed because a Git checkout may have turned the line ends into CRLF.
     const json = line.slice(CHECKSUM_LENGTH + 1).trimEnd();
     const isValid =
       json !== "" && crc32(json) === Number.parseInt(line.slice(0, CHECKSUM_LENGTH), 16);

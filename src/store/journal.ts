@@ -37,8 +37,9 @@ export class Journal {
   hasFormat1 = false;
   private readonly byPath = new Map<string, Entry>();
   /**
-   * Copies of one picture share an output that is named by its hash. `byPath` holds the newest of
-   * their entries, and this map holds the others.
+   * Extra entries for outputs that several sources share, by path and source. When outputs are
+   * named by their hash, identical sources get the same output path. `byPath` holds only the newest
+   * entry for that path, and this map holds the others.
    */
   private readonly sharing = new Map<string, Entry>();
   /**
@@ -60,8 +61,9 @@ export class Journal {
 
   /**
    * Returns the entries of `source` for which `pathOf(entry)` equals the entry's own path, newest
-   * first. Thousands of table rows can share a source. So the paths to look up are computed from
-   * one sample entry for each distinct output, and not from every entry.
+   * first. A source can have thousands of entries, if that many rows of an input table use it. To
+   * avoid visiting them all, the paths to look up are computed only from the sample entries in
+   * `bySource`.
    */
   matching(source: string, pathOf: (entry: Entry) => string): Entry[] {
     if (!this.bySource) {
@@ -184,7 +186,7 @@ const sharingKey = ({ path, source }: Pick<Entry, "path" | "source">): string =>
   `${path}\0${source}`;
 
 /**
- * Returns a time for a record that supersedes `record`. It must be later, even if this machine's
- * clock is behind.
+ * Returns the time to give a new record that supersedes `record`. The result is always later than
+ * `record.at`, even if this machine's clock is behind.
  */
 const after = (record?: { at: number }): number => Math.max(Date.now(), (record?.at ?? 0) + 1);

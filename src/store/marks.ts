@@ -9,8 +9,8 @@ import { shortHash } from "../basics/hash.ts";
 import { SCHEME, toPosix } from "../basics/paths.ts";
 
 /**
- * Inode numbers below this are not used to identify a folder, because the top folder of every
- * memory card or disk has the same small inode number.
+ * The lowest inode number that is used to identify a folder. Smaller numbers are ignored, because
+ * the top folders of different memory cards or disks all have the same small inode number.
  */
 const MIN_OWN_INODE = 16;
 
@@ -67,7 +67,10 @@ export function marksOf(place: string, output: string, naming: InputNaming = {})
   return { inode, places, id };
 }
 
-/** The form in which the journal stores marks. The inode's mark comes first, even if it is empty. */
+/**
+ * Returns marks as the space-separated text that the journal stores. The inode's mark comes first,
+ * even if it is empty.
+ */
 export const marksText = ({ inode, places, name, id }: Marks): string =>
   [inode, ...places, ...[name, id].filter(Boolean)].join(" ");
 
@@ -75,8 +78,9 @@ export const marksText = ({ inode, places, name, id }: Marks): string =>
 export const idIn = (recorded = ""): string | undefined => /id:\w+/.exec(recorded)?.[0];
 
 /**
- * How a folder relates to one that an earlier run recorded. "same place" proves nothing alone: it
- * may be a new checkout of the project, or another memory card at the same mount point.
+ * How a folder relates to a folder that an earlier run recorded. "same place" means that only a
+ * path matches, which does not prove that the folder is the same. It may be a new checkout of the
+ * project, or another memory card at the same mount point.
  */
 export type Kinship = "same" | "same place" | "other";
 

@@ -30,13 +30,15 @@ async function localPlaces(output: string, runId: string, stateDir?: string): Pr
   const segmentsOf = (folder: string): LocalSegments =>
     new LocalSegments(folder, runsFolder, runId);
   const top = stateDir === undefined ? runsFolder : canonicalPath(stateDir);
-  // A state folder can serve several output folders. Each gets a subfolder that is named after the
-  // hash of its relative path.
+  // One --state-dir can serve several output folders, so each output folder gets a subfolder there.
+  // The subfolder's name is a hash of the relative path from the state folder to the output folder.
   const name = shortHash(toPosix(relative(top, storage.root)));
   const stateFolder = top === runsFolder ? top : join(top, name);
 
-  // An existing journal may lie in the output folder, from a run without --state-dir, or at the top
-  // of the state folder, from an early release. It is read there, and moved when the run begins.
+  // With --state-dir, an existing journal may lie in two other places. A run without that flag
+  // leaves it in the output folder, and an early release left it at the top of the state folder.
+  // Such a journal is read where it lies, and `prepare` moves it to `stateFolder` when the run
+  // begins.
   const earlier = top === runsFolder ? [] : [runsFolder];
   if (earlier.length > 0 && !existsSync(stateFolder)) {
     const atTop = new Journal(segmentsOf(top));

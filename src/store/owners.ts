@@ -1,10 +1,10 @@
 /**
  * Works out which input each output belongs to, so that one input never replaces or prunes the
- * outputs of another. Each journal entry has an owner id, which stands for an input folder. A
- * journal note holds that folder's marks: hashes of its inode, its paths (its "place") and its
- * `--input-id`. A root, meaning an input folder of this run, takes over an earlier id if it has the
- * same `--input-id` or is the same folder on the disk. It also does so if it lies at the same place
- * and still has one of the earlier sources unchanged.
+ * outputs of another. Each journal entry has an owner id, which stands for an input folder. For
+ * each id, the journal also stores the folder's marks, which are hashes of its inode, its paths and
+ * its `--input-id`. An input folder of this run is called a root. A root takes over an earlier id
+ * if it has the same `--input-id`, or is the same folder on the disk. A root that only has the same
+ * path ("same place") takes over the id if it still holds one of that id's sources unchanged.
  */
 import { join } from "node:path";
 import { yielder } from "../basics/as-completed.ts";
@@ -18,7 +18,10 @@ import type { Journal } from "./journal.ts";
 import { type Entry, FORMAT_1_OWNER } from "./journal-format.ts";
 import { idIn, kinshipOf, type Marks, markOf, marksOf, marksText } from "./marks.ts";
 
-/** A renamed file is compared with at most this many earlier sources of the same size and time. */
+/**
+ * When `hasUnchanged` checks whether a file is an earlier source under a new name, it compares the
+ * file with at most this many earlier sources of the same size and time.
+ */
 const MAX_ALIKE = 8;
 
 /** The fields of a source that decide its owner. */
@@ -50,7 +53,7 @@ export class Owners {
   private readonly marks: Map<string, Marks>;
   /** The id that each root's new outputs get. */
   private readonly byRoot = new Map<string, string>();
-  /** The root of each id that this run has taken over. A root can have several ids. */
+  /** Maps each owner id that this run uses to its root. A root can have several ids. */
   private readonly byOwner = new Map<string, string>();
   /**
    * Maps the id of an earlier, different input to the root of this run that now lies at that
@@ -60,8 +63,8 @@ export class Owners {
   /** The ids in `predecessors` whose path now holds a folder that no earlier run has seen. */
   private readonly displaced = new Set<string>();
   /**
-   * This field and `disowned` hold changes to the journal until `remember` writes them, since a run
-   * that is refused must write nothing.
+   * The journal notes that `recogniseFolder` has prepared. Like the entries in `disowned`, they are
+   * held back until `remember` is called, because a run that is refused must write nothing.
    */
   private readonly folderNotes = new Map<string, string>();
   private readonly disowned: Entry[] = [];
@@ -98,9 +101,9 @@ export class Owners {
   }
 
   /**
-   * Whether a source may be an edited version of the picture that `entry` was made from. That is so
-   * if its folder has replaced the entry's input at the same path, and it has the same name and
-   * capture time.
+   * Whether a source may be an edited version of the picture that `entry` was made from. The source
+   * must have the same name and capture time as that picture. Its root must also lie at the path
+   * where the entry's input folder used to be.
    */
   mayBeEdit(entry: Entry, { id, root }: Owned, taken: string | undefined): boolean {
     const hasSameName = root !== undefined && entry.source === id;
@@ -117,7 +120,7 @@ export class Owners {
     return this.predecessors.get(owner);
   }
 
-  /** Like `successorOf`, but only on the first run that sees that root. */
+  /** Like `successorOf`, but returns the root only if no earlier run has seen that folder. */
   newcomerFor(entry: Entry): string | undefined {
     return this.displaced.has(entry.owner) ? this.successorOf(entry) : undefined;
   }
@@ -167,9 +170,10 @@ export class Owners {
   }
 
   /**
-   * Checks whether one of several input folders has been replaced by a different folder of the same
-   * name. If so, its earlier entries move to a new owner id. `recognise` cannot notice this,
-   * because the root of several folders is their parent, which stays the same.
+   * In a run with several input folders, checks whether `folder` has been replaced by a different
+   * folder of the same name. If so, the old folder's entries get a new owner id, so that they no
+   * longer count as this run's. `recognise` cannot notice such a swap, because it looks only at the
+   * root. With several input folders, the root is their common parent, which stays the same.
    */
   async recogniseFolder(root: string, folder: string): Promise<void> {
     const { journal, facts } = this;
@@ -208,15 +212,17 @@ export class Owners {
     for (const [key, value] of this.folderNotes) journal.note("folder", key, value || undefined);
     for (const [owner, root] of this.byOwner) {
       const marks = this.marks.get(root) as Marks;
-      // A run without --input-id must not erase the one that other runs rely on.
+      // If this run has no --input-id, the recorded --input-id is kept, because other runs rely on
+      // it.
       const id = marks.id ?? idIn(journal.noteOn("input", owner));
       journal.note("input", owner, marksText({ ...marks, id }));
     }
   }
 
   /**
-   * Returns the root that a source belongs to. All the rows of a table belong to the first root,
-   * even URLs, because a row may keep its output name while its URL changes.
+   * Returns the root that a source belongs to. A table row that has no root, such as a URL, belongs
+   * to the first root. The row then still owns its output if its URL changes but its output name
+   * does not.
    */
   private homeOf({ root }: Owned): string | undefined {
     return root ?? (this.facts.table && this.facts.roots[0]);
@@ -275,7 +281,10 @@ export class Owners {
   }
 }
 
-/** Whether `root` holds the unchanged source of any entry, under its old name or one of `names`. */
+/**
+ * Whether `root` still holds the source of at least one of `entries`, with the same content. The
+ * file may have its recorded name, or may have been renamed to one of `names`.
+ */
 async function hasUnchanged(
   root: string,
   entries: Entry[],

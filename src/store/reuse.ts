@@ -18,8 +18,10 @@ import { withFile } from "./storage.ts";
 import type { Store } from "./store.ts";
 
 /**
- * A source's hash covers only the byte ranges that its decoder read. Trying another set of ranges
- * reads the new source again, so at most this many sets are tried.
+ * The most sets of byte ranges that are kept for each key in `layouts`. An earlier source's hash
+ * covers only the ranges that its decoder read, so a new source must be hashed over the same ranges
+ * to be compared with it. The number is limited because each set means reading the new source
+ * again.
  */
 const MAX_HASHES = 3;
 
@@ -35,9 +37,9 @@ interface Reusable {
 }
 
 /**
- * Returns the keys under which to look for earlier sources that may have the same bytes: one by
- * recipe, file size and mtime, and one without the mtime. The first is tried first, because a moved
- * file keeps its mtime.
+ * Returns two lookup keys for earlier sources that may have the same bytes. Both hold the recipe
+ * and the file size, and the first also holds the mtime. That key comes first because a moved file
+ * keeps its mtime.
  */
 const layoutKeys = (recipe: string, { bytes, mtime }: Stamp): string[] => [
   `${recipe} ${bytes} ${mtime}`,
@@ -47,9 +49,9 @@ const layoutKeys = (recipe: string, { bytes, mtime }: Stamp): string[] => [
 export class EarlierWork {
   private readonly byHash = new Map<string, Entry[]>();
   /**
-   * Tells which byte ranges of a new source to hash. For each key from `layoutKeys`, it holds one
-   * earlier source for each distinct set of ranges that was hashed. A new source that matches no
-   * key is not read at all.
+   * Maps each key from `layoutKeys` to the earlier sources that have that key, keeping only one
+   * source for each distinct set of hashed byte ranges. `find` hashes a new source over those same
+   * ranges. A new source that matches no key is not read at all.
    */
   private readonly layouts = new Map<string, Entry["input"][]>();
 
@@ -99,7 +101,10 @@ export class EarlierWork {
     return { kind: "rendered", ...facts, files, ms: 0 };
   }
 
-  /** Reads the first usable entry's output that still has the bytes that thumbs wrote. */
+  /**
+   * Returns the first usable entry whose output file is unchanged since thumbs wrote it, with the
+   * file's bytes.
+   */
   private async readFirst(
     entries: Entry[],
     isUsable: (entry: Entry) => boolean,

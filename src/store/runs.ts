@@ -28,9 +28,9 @@ const HEARTBEAT_MS = 10_000;
 /** A run on another machine counts as dead once its heartbeat is this old. */
 const SILENCE_ELSEWHERE_MS = 10 * 60_000;
 /**
- * A run on this machine counts as dead once its heartbeat is this old, even if its process id is in
- * use. The id is then assumed to belong to another process. The time is long because a process may
- * be suspended for days.
+ * A run on this machine counts as dead once its heartbeat is this old, even if a process with its
+ * process id exists. The system is then assumed to have reused the id for another process. The
+ * limit is long because a live run may be suspended for days.
  */
 const SILENCE_HERE_MS = 7 * 24 * 3600_000;
 

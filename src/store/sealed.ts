@@ -20,7 +20,10 @@ const PIECE_LENGTH = 1 << 16;
 
 const sealFrom = (hash: Hash): string => `thumbs ${hash.digest("hex").slice(0, 16)}`;
 
-/** Returns the seal of a text that holds BLANK_SEAL. */
+/**
+ * Computes the seal for a text. The text must have the placeholder BLANK_SEAL where its seal will
+ * go.
+ */
 export const seal = (text: string): string => sealFrom(createHash("sha256").update(text));
 
 /**
@@ -41,8 +44,9 @@ async function sealsOf(path: string): Promise<{ stated?: string; actual: string 
 }
 
 /**
- * Classifies the file at `key` by its seal. `actual` is the seal of the file's present text, if it
- * has any.
+ * Uses the seal of the file at `key` to tell whether it is an unedited output, an edited output or
+ * an unknown file. It also returns `actual`, the seal computed from the file's present text, unless
+ * there is no regular file or it is empty.
  */
 export async function inspectSealed(
   store: Store,
@@ -67,7 +71,10 @@ async function inspectReplaceable(store: Store, key: string): ReturnType<typeof 
   return present;
 }
 
-/** Throws if the file may not be replaced. Returns the seal of its present text, if it has any. */
+/**
+ * Throws if the file at `key` may not be replaced. Returns the seal computed from the file's
+ * present text, or undefined if there is no regular file or it is empty.
+ */
 export const checkReplaceable = async (store: Store, key: string): Promise<string | undefined> =>
   (await inspectReplaceable(store, key)).actual;
 

@@ -1,6 +1,6 @@
 /**
- * The interface to where outputs are kept: a folder, or a prefix in a bucket. A key is a file's
- * path from there, with `/`.
+ * The interface to the place where outputs are kept, which is a folder or a prefix in a bucket. A
+ * key is a file's path relative to that place, with `/` as the separator.
  */
 import { ThumbsError } from "../basics/errors.ts";
 import type { Fold } from "../plan/naming.ts";
@@ -29,8 +29,9 @@ export interface Storage {
   /** Remarks for the run's summary, which the storage adds as it works. */
   readonly notes?: string[];
   /**
-   * Returns the key of a folder that lies inside the storage, through any link or mount. The root's
-   * key is "".
+   * Returns the key of the folder at `place`, or undefined if it lies outside the storage. The
+   * folder is recognised even if `place` reaches the storage through a link or another mount. The
+   * root's key is "".
    */
   keyOf(place: string): string | undefined;
   /** The real path or the URL that a key leads to. */

@@ -27,13 +27,14 @@ export interface Places {
   /** Creates the journal's folder. It is called before anything is recorded. */
   prepare(): void | Promise<void>;
   /**
-   * Aborts the uploads that a dead run had begun, as its scratch folder lists them. It must not
-   * reject.
+   * Aborts the unfinished uploads that are listed in a dead run's scratch folder. The returned
+   * promise must not reject.
    */
   salvage?(scratch: string): Promise<unknown>;
   /**
-   * Whether an entry was recorded after the bucket was listed. Another machine may have made that
-   * output since, so it may exist although `stat` does not find it.
+   * Whether an entry was recorded after this run listed the bucket. Such an entry's output may
+   * exist even though `stat`, which answers from that listing, does not find it. Another machine
+   * may have uploaded it in the meantime.
    */
   isUnlisted?(entry: Entry): boolean;
 }
@@ -156,9 +157,10 @@ export class Store {
 }
 
 /**
- * Returns the versions that thumbs has written to an entry's path. Only an object with an ETag is
- * listed as `trusted`, which lets it be recognised without being read. A local file is always read
- * before it is replaced or pruned, because an edit can keep its size and time.
+ * Returns the versions that thumbs has written to an entry's path. A version in `trusted` can be
+ * recognised without reading the file, and only a bucket object with an ETag is listed there. A
+ * local file is always read before it is replaced or pruned, because an edit can leave its size and
+ * time unchanged.
  */
 export const historyOf = (entry: Entry | undefined): History => ({
   hashes: entry ? [entry.output.hash, ...(entry.earlier ?? [])] : [],

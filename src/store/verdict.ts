@@ -43,7 +43,8 @@ export interface FileFacts {
 
 /**
  * "allow" lets the file be replaced or pruned. "adopt" keeps the file and records it as an output.
- * A `Failure` is a refusal, whose message is worded to follow the file's name.
+ * A `Failure` is a refusal. Its message has no subject, because the caller puts the file's name in
+ * front of it.
  */
 export type Verdict = "allow" | "adopt" | Failure;
 

@@ -23,9 +23,9 @@ export interface Cached {
 const GATHER_MS = 5;
 
 /**
- * Runs thumbs into the cache. Each output goes in a folder that is named after its hash, so no
- * output ever replaces another, and several checkouts can share a cache. Vite names the asset after
- * the output's file name.
+ * Renders pictures into the cache folder. Each output goes in a subfolder that is named after its
+ * hash, so no output ever replaces another, and several checkouts can share a cache. The hash is
+ * kept out of the file name, because Vite names the asset after the file.
  */
 async function render(options: Options): Promise<FileResult[]> {
   const size = toSettings(options).size.length > 1 ? "_{size}" : "";

@@ -8,7 +8,10 @@ import { mimeTypeOf } from "../report/mime-type.ts";
 
 const PREFIX = "@thumbs/";
 
-/** Serves the cached files that a page was given URLs for, and no others. */
+/**
+ * Serves cached files from the dev server. It serves only the files for which `urlOf` has returned
+ * a URL.
+ */
 export class DevFiles {
   private readonly byToken = new Map<string, string>();
 
@@ -34,8 +37,8 @@ export class DevFiles {
 }
 
 /**
- * Returns a cached file's MIME type. A file that is not in one of the formats that thumbs encodes
- * is an SVG source that was kept as SVG.
+ * Returns a cached file's MIME type. If the extension is not that of a format that thumbs encodes,
+ * the file is taken to be SVG, since only an SVG source that was kept as SVG has such an extension.
  */
 export const mediaType = (file: string): string =>
   mimeTypeOf(formatOfExtension(splitName(basename(file)).extension) ?? "svg");

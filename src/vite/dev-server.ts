@@ -5,8 +5,8 @@ import { isWithin } from "../basics/paths.ts";
 import { isPictureName } from "../plan/input-formats.ts";
 
 /**
- * Whether the dev server's `server.fs.deny` forbids this file. `server.fs.allow` is ignored, since
- * this is for files that the project's own code or config names.
+ * Whether the dev server's `server.fs.deny` forbids this file. `server.fs.allow` is ignored,
+ * because this function checks only files that the project's own code or config refers to.
  */
 export function isDenied(config: ResolvedConfig, file: string): boolean {
   const fs = { ...config.server.fs, allow: [file] };

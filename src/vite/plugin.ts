@@ -145,8 +145,8 @@ export default function thumbsPlugin({
     },
 
     buildStart() {
-      // The alias is added this late so that it applies only to style sheets. By now, Vite has
-      // already copied the aliases that it uses for imports.
+      // The alias is added only now, after Vite has copied the list of aliases that it uses for
+      // imports. That way it applies to style sheets, but not to imports.
       const aliases = this.environment.config.resolve.alias;
       if (!aliases.includes(alias)) aliases.unshift(alias);
     },
@@ -182,7 +182,8 @@ export default function thumbsPlugin({
       filter: { code: IN_QUERY },
       async handler(code, id) {
         const rewritten = await rewriteScript(code, async (path, query) => {
-          // The match may be inside a comment, so a missing file is no error here.
+          // The `new URL()` that was found may be inside a comment, so a missing file is skipped
+          // without an error.
           if (!existsSync(dependencies.watch(fromRoot(join(dirname(id), path))))) return undefined;
           return relativeUrl(id, await renderReference({ path, query, referrer: id }));
         });

@@ -9,8 +9,8 @@ export const MARKED = /^([^?]*)\?((?:[^?#]*&)?thumbs(?:[=&][^?#]*)?)$/;
 /** The keys of a query that are not options: our marker, and those that Vite uses itself. */
 const NOT_OPTIONS = ["thumbs", "url", "import", "inline", "no-inline", "t", "v"];
 /**
- * The options that a query may set. Anyone who can reach the dev server can send a query, so none
- * of them may name a file, a folder or a server.
+ * The options that a query may set. None of these options may name a file, a folder or a server,
+ * because anyone who can reach the dev server can send a query.
  */
 const IN_QUERY = [...Object.keys(PICTURE_OPTIONS).filter((key) => key !== "name"), "placeholder"];
 
@@ -27,7 +27,8 @@ export function optionsFor(query: string, { presets = {}, ...base }: Config): Co
   if (own.watermark)
     throw new Error("watermark: a query can only set it to false; name the logo in a preset");
   const inherited: Config = { ...base, ...presets[`${preset}`] };
-  // `watermark=false` removes an inherited logo or text, and a query's own text replaces either.
+  // An inherited watermark, whether a logo or a text, is cleared if the query has `watermark=false`
+  // or gives its own `watermarkText`.
   if (own.watermark === false || own.watermarkText) {
     inherited.watermark = undefined;
     inherited.watermarkText = undefined;
@@ -50,8 +51,8 @@ export function optionsFor(query: string, { presets = {}, ...base }: Config): Co
 
 /**
  * Narrows the options for a reference that needs a single URL. It keeps the last format, the
- * highest density and the largest size. Sizes such as `original` and `50%` stay too, because their
- * width is known only after rendering.
+ * highest density and the largest size. It also keeps sizes such as `original` and `50%`, which may
+ * turn out to be the largest, since their width is known only after rendering.
  */
 export function forOneOutput(options: Config): Config {
   const { size, format, density } = toSettings(options);

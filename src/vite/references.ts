@@ -103,8 +103,9 @@ export function styleAlias(render: RenderReference): Alias {
 }
 
 /**
- * Finds the `url()`s in a finished build that still have `?thumbs` and point into the public
- * folder. Other matches are ignored, since they are only text, such as the Tailwind class
+ * Returns the `url()`s in a finished build that still have `?thumbs` and point into the public
+ * folder. Those pictures were not resized. A `url()` that points elsewhere is ignored, since it is
+ * not a real reference but only text, such as the Tailwind class name
  * `bg-[url(/src/a.jpg?thumbs)]`.
  */
 export function leftInPublic(

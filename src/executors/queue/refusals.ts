@@ -3,9 +3,9 @@ import { reasonOf } from "../../basics/errors.ts";
 const FIRST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 16_000;
 /**
- * How long Redis must go without refusing a command, once retries have begun, to count as working
- * again. That is enough time for the process that submitted jobs to find them missing and send them
- * again.
+ * Redis counts as working again if it refuses no command for this long after the retries begin.
+ * That gives the submitting process enough time to notice that its jobs are missing from Redis, and
+ * to send them again.
  */
 const PROOF_MS = 5000;
 
@@ -55,8 +55,9 @@ export class Refusals {
   };
 
   /**
-   * Forgets the refusals and resets the wait. Call this when a job has succeeded. It has no effect
-   * during a wait, because that job may have started before Redis began to refuse commands.
+   * Forgets the refusals and resets the wait. Call this when a job has succeeded. The call is
+   * ignored while waiting to retry, because the successful job may have started before Redis began
+   * to refuse commands.
    */
   clear(): void {
     if (this.reason === undefined || this.restMs > 0) return;

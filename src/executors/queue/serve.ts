@@ -20,7 +20,10 @@ import { HEARTBEAT_MS, Roster } from "./roster.ts";
  */
 const LOCK_MS = 6000;
 const STALL_CHECK_MS = 2000;
-/** A job fails once more than this many workers have died while they were running it. */
+/**
+ * The most times that a job is run again because its worker died. If one more worker dies while
+ * running the job, the job fails.
+ */
 const MAX_STALLS = 5;
 const PROBE_SECONDS = 30;
 

@@ -11,7 +11,10 @@ import { acceptOutcome, type Message, type Roots, toMessage } from "./message.ts
 import { Refusals } from "./refusals.ts";
 import { Roster } from "./roster.ts";
 
-/** This many jobs are kept queued for each worker, which keeps a machine of 64 cores busy. */
+/**
+ * The number of jobs to keep queued for each worker process. It is enough to keep a worker with 64
+ * cores busy.
+ */
 const JOBS_PER_WORKER = 256;
 /** Jobs that are submitted within this time go to Redis in one write. */
 const GATHER_MS = 10;
@@ -24,8 +27,8 @@ interface Pending {
   signal: AbortSignal;
   settle(outcome: Outcome): void;
   /**
-   * The job was not in Redis at the last check. It is sent again only if it is still missing at the
-   * next, because its result may be on the way.
+   * True if the job was not in Redis at the last check. A missing job may just have finished, with
+   * its result still on the way. So it is sent again only if the next check also finds it missing.
    */
   wasMissing?: boolean;
 }
@@ -89,9 +92,9 @@ export async function queueExecutor(
     recover();
     settle(jobId, acceptOutcome(returnvalue));
   });
-  // A job fails for good only if it stalled, which means that its workers kept dying. BullMQ also
-  // reports a job as failed when Redis refuses to store its result. That is recorded as a refusal,
-  // and a later check finds the job missing and sends it again.
+  // A "failed" event fails the job only if the job stalled, which means that its workers kept
+  // dying. BullMQ also sends this event when Redis refuses to store a job's result. That case is
+  // recorded in `refusals`, and a later check finds the job missing and sends it again.
   events.on("failed", ({ jobId, failedReason }) => {
     if (failedReason.includes("stalled"))
       fail(jobId, { code: "CRASHED", message: `its workers died: ${failedReason}` });
@@ -99,8 +102,8 @@ export async function queueExecutor(
   });
 
   /**
-   * Starts listening for results. It is called repeatedly, since BullMQ stops when Redis refuses a
-   * command.
+   * Starts listening for results, unless already listening. The periodic check calls this again,
+   * because BullMQ stops listening when Redis refuses a command.
    */
   async function listen(): Promise<void> {
     if (isListening) return;
@@ -192,7 +195,8 @@ export async function queueExecutor(
         const id = `${prefix}-${sent++}`;
         const message = toMessage(job, shared, renderer);
         pending.set(id, { message, signal, settle: resolve });
-        // Adding the same listener again has no effect.
+        // Many jobs share one signal, but `withdraw` is registered only once, since adding the same
+        // listener again has no effect.
         signal.addEventListener("abort", withdraw);
         send(id);
       }),

@@ -7,8 +7,9 @@ import { type Curve, type Matrix, type RgbSpace, srgbValue } from "./space.ts";
 import { toneMap } from "./tone-map.ts";
 
 /**
- * The integer that stands for white in linear light, where black is 0. This many steps keep the
- * error under a fifth of an sRGB level, even in the shadows.
+ * Linear light is stored as an integer number of steps, from 0 for black to this value for white.
+ * With this many steps, the rounding error stays under a fifth of an 8-bit sRGB level, even in the
+ * shadows.
  */
 const WHITE = 16383;
 /**
@@ -23,7 +24,7 @@ const DEEP_SHIFT = 2;
  */
 const BLACK = 24576;
 
-// The two tables are module constants, because V8 then reads them twice as fast.
+// The two tables below are constants at module level, which lets V8 read them twice as fast.
 /** The sRGB level for each step of light. */
 const levels = new Uint8Array(65536);
 /**
@@ -68,8 +69,9 @@ function tabulate(curves: Curve[], size: number): Float32Array {
 }
 
 /**
- * Builds the contents of `shares` for one colour space. Returns undefined if the gamut is so wide
- * that a sum could fall outside `levels`. ProPhoto RGB still fits.
+ * Builds the contents of the `shares` table for one colour space. Returns undefined if the gamut is
+ * so wide that a pixel's summed light could be an index outside `levels`. Even ProPhoto RGB is not
+ * that wide.
  */
 function sharesOf(light: Float32Array, matrix: Matrix): Int32Array | undefined {
   const table = new Int32Array(shares.length);

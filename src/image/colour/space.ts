@@ -74,8 +74,9 @@ const logarithmic =
     value && 10 ** (decades * (value - 1));
 
 /**
- * Transfer curves by their code in ITU-T H.273, table 3. Any other code gets sRGB's curve. Those
- * codes mean either that curve or a video camera's curve, which browsers also treat as sRGB's.
+ * Transfer curves by their code in ITU-T H.273, table 3. A code that is not listed here gets sRGB's
+ * curve. The unlisted codes stand either for sRGB's curve or for a video camera's curve, which
+ * browsers also treat as sRGB's.
  */
 const TRANSFERS: Record<number, Curve> = {
   4: power(2.2),
@@ -156,9 +157,9 @@ export const towardsP3 = (space: RgbSpace): RgbSpace => ({
 });
 
 /**
- * Whether a space's gamut is clearly wider than sRGB's, which shows as a negative entry in its
- * matrix. The threshold lies between the lowest entry for PAL and NTSC video (-0.06) and the lowest
- * entry for P3 (-0.22).
+ * Whether a space's gamut is clearly wider than sRGB's. The wider the gamut, the more negative the
+ * lowest entry of its `toSrgb` matrix. That entry is -0.06 for PAL and NTSC video, which should not
+ * count as wide, and -0.22 for P3, which should.
  */
 export const isWide = ({ toSrgb }: RgbSpace): boolean => Math.min(...toSrgb) < -0.1;
 

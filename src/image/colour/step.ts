@@ -55,7 +55,10 @@ export interface Conversion {
    * bands.
    */
   needsDepth?: boolean;
-  /** Whether the source has a grey profile that libvips applies. Such pixels are read in 8 bits. */
+  /**
+   * Whether the source has a grey ICC profile, which `convert` has libvips apply. If true, the
+   * pixels are read in 8 bits even from a 16-bit source.
+   */
   takesGrey?: boolean;
   /** Undefined if the pixels need no conversion. */
   convert?(pixels: Pixels): Pixels<Buffer> | Promise<Pixels<Buffer>>;

@@ -2,8 +2,8 @@
 import { pqCurve, pqValue } from "./space.ts";
 
 /**
- * The peak of the reference display in ITU-R BT.2100 and BT.2408. Diffuse white is 203 nits on that
- * display.
+ * The peak brightness, in nits, of the reference HDR display in ITU-R BT.2100 and BT.2408. That
+ * display shows diffuse white, such as white paper, at 203 nits.
  */
 const PEAK_NITS = 1000;
 /**
@@ -15,8 +15,8 @@ const WHITE_NITS = 300;
 const STEPS = 2048;
 
 /**
- * Tabulates a gain for light from 0 to `limit`. The steps are spaced by square root, so the shadows
- * get more of them.
+ * Returns a look-up table of `gain` for amounts of light from 0 to `limit`. The index grows with
+ * the square root of the light, so the shadows get more entries.
  */
 const tabulate = (limit: number, gain: (light: number) => number): Float32Array =>
   Float32Array.from({ length: STEPS + 1 }, (_, step) => gain(limit * ((step + 0.5) / STEPS) ** 2));

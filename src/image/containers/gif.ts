@@ -3,7 +3,10 @@
 export const BLOCK = { extension: 0x21, image: 0x2c, trailer: 0x3b };
 const SCREEN_BYTES = 13;
 const IMAGE_BYTES = 10;
-/** Some programs write the zero that ends a block twice, so a few stray zeros are skipped. */
+/**
+ * The most zero bytes in a row that are skipped between blocks. Some programs write a block's
+ * closing zero twice.
+ */
 const MAX_STRAY_ZEROS = 4;
 
 const paletteBytes = (flags: number): number => (flags & 0x80 ? 6 << (flags & 7) : 0);

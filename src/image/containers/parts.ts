@@ -24,8 +24,9 @@ export async function allReads<T>(reads: Promise<T>[]): Promise<T[]> {
 }
 
 /**
- * Runs `parse`, fetches the ranges that it asked for but that were not loaded yet, and repeats until
- * none is missing. `parse` gets an empty buffer for such a range, and must not throw because of that.
+ * Returns the result of `parse`, loading only the byte ranges that it reads. When `parse` asks for
+ * a range that is not loaded yet, it gets an empty buffer, and must not throw because of that. The
+ * missing ranges are then loaded and `parse` is run again, until no range is missing.
  */
 export async function parseInParts<Parsed>(
   file: RangeReader & { bytes: Buffer },

@@ -1,4 +1,7 @@
-/** Writes a TIFF's header and first directory, which is all that an EXIF block is. */
+/**
+ * Writes a TIFF's header and first directory (its list of tagged fields). An EXIF block consists of
+ * just those two parts.
+ */
 import { paddingOf, uintBE, uintLE } from "./bytes.ts";
 import { type Directory, TYPE } from "./tiff.ts";
 

@@ -42,8 +42,8 @@ export function sizeOf({ type, data }: WebpChunk): Dimensions {
 }
 
 /**
- * Whether a chunk is a lossless picture with alpha. Such a chunk has a flag of its own, so the file
- * needs no VP8X chunk.
+ * Whether a chunk is a lossless picture with alpha. Such a chunk has its own alpha flag, so the
+ * file needs no VP8X (extended header) chunk to declare the alpha.
  */
 export const isLosslessWithAlpha = ({ type, data }: WebpChunk): boolean =>
   type === "VP8L" && (data[4] & FLAG.alpha) > 0;

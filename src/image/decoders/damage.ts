@@ -12,7 +12,10 @@ const ENDS_EARLY =
   /premature end|truncat|unexpected ?end|end.?of.?(file|stream)|insufficient|not enough data|read error|bad seek|inconsistent with stream length/i;
 const LACKS_FEATURE = /not (configured|supported|implemented)|unsupported (?!image format)/i;
 
-/** A failed copy or a bad sector leaves at least this many zeros in a row. */
+/**
+ * A run of this many zero bytes is taken as a sign of damage. A failed copy or a bad sector leaves
+ * a run at least this long.
+ */
 const ZERO_RUN = Buffer.alloc(256);
 
 export const hasZeroRun = (bytes: Buffer): boolean => bytes.includes(ZERO_RUN);
@@ -44,8 +47,8 @@ export const unsupported = (feature: string): ThumbsError =>
   );
 
 /**
- * Returns a picture that runs `check` just before it decodes. Use it for a costly check, which must
- * wait until the picture has passed the size limits.
+ * Wraps a picture so that `check` runs just before the picture is decoded. Use this for a costly
+ * check that should run only after the picture has passed the size limits.
  */
 export const checkedFirst = (picture: Picture, check: () => void | Promise<void>): Picture => ({
   ...picture,

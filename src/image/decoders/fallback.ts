@@ -4,8 +4,9 @@ import { endsEarly, truncated, unsupported } from "./damage.ts";
 import type { Picture } from "./picture.ts";
 
 /**
- * Opens a valid file with ImageMagick, because it uses a `feature` that sharp lacks. Returns
- * undefined outside a child process, so that the job is retried in one.
+ * Opens a file with ImageMagick, for a valid file that uses a `feature` that sharp lacks.
+ * ImageMagick is used only in a child process (`isolated`). Anywhere else this returns undefined,
+ * which makes the job run again in a child process.
  */
 export async function fallBack(
   file: SourceFile,

@@ -5,9 +5,10 @@ import type { Socket } from "node:net";
 import { finished } from "node:stream/promises";
 
 /**
- * A shell script that starts ffmpeg, and kills it when our end of file descriptor 3 closes. That
- * happens even if this process gets SIGKILL. The script then kills its whole process group, in case
- * ffmpeg is a wrapper script. Windows needs none of this, as it ends a child with its parent.
+ * A shell script that starts ffmpeg, and kills it when this process closes the pipe on the script's
+ * file descriptor 3. The pipe closes even if this process gets SIGKILL. The script then kills its
+ * whole process group, in case the ffmpeg command is a wrapper that started the real program.
+ * Windows needs no script, as it ends a child with its parent.
  */
 const WATCHDOG = `exec 4<&0
 "$0" "$@" <&4 3<&- 4<&- &
@@ -29,8 +30,8 @@ export class Ffmpeg {
 
   constructor(path: string, flags: string[]) {
     const args = ["-hide_banner", "-nostdin", "-nostats", ...flags];
-    // FFREPORT would make ffmpeg write a log file. `detached` gives it a process group of its own,
-    // so that Ctrl-C does not reach it.
+    // FFREPORT is unset, because it would make ffmpeg write a log file. `detached` gives ffmpeg a
+    // process group of its own, so that Ctrl-C does not reach it.
     const env = { ...process.env, FFREPORT: undefined, AV_LOG_FORCE_NOCOLOR: "1" };
     this.child = HAS_SHELL
       ? spawn("/bin/sh", ["-c", WATCHDOG, path, ...args], {

@@ -47,7 +47,10 @@ interface StoredFrame extends Region {
   /** Red, green and blue for each index. */
   table: Buffer;
   data: Buffer;
-  /** The index that leaves a pixel as it was, or -1. */
+  /**
+   * The palette index that is transparent, and so leaves the canvas pixel unchanged. It is -1 if
+   * there is none.
+   */
   transparent: number;
   isInterlaced: boolean;
   /** Whether it is wiped off before the next frame is painted (disposal methods 2 and 3). */

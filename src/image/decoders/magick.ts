@@ -44,7 +44,8 @@ function largestIcon(bytes: Buffer, format: MagickFormat): number {
   const icons = MagickImageCollection.create();
   try {
     icons.ping(bytes, new MagickReadSettings({ format }));
-    // Among an icon's pictures of one size, the last has the most colours.
+    // Choose the last of the largest pictures, because among an icon's pictures of one size, the
+    // last has the most colours.
     const areas = Array.from(icons, ({ width, height }) => width * height);
     return areas.lastIndexOf(Math.max(...areas));
   } finally {
@@ -131,8 +132,9 @@ function colourOf(image: IMagickImage): Colour | undefined {
   if (colorSpace === ColorSpace.Lab) return { kind: "lab" };
   const icc = profile(image, "icc");
   const isLinear = colorSpace === ColorSpace.RGB || colorSpace === ColorSpace.LinearGray;
-  // A lossy JPEG XL decodes to linear sRGB but keeps its original profile, which no longer
-  // describes the pixels. Only a profile that libjxl generated, marked "jxl ", can be trusted.
+  // ImageMagick decodes a lossy JPEG XL to linear sRGB but keeps the original profile, which no
+  // longer describes the pixels. So ignore the profile of a linear JPEG XL, unless it is marked
+  // "jxl ", which means that libjxl generated it.
   const isStale = format === MagickFormat.Jxl && icc?.toString("latin1", 4, 8) !== "jxl ";
   return isLinear && (!icc || isStale) ? { kind: "primaries", gamma: 1 } : iccColour(icc);
 }
@@ -150,8 +152,8 @@ export async function asPixels(image: IMagickImage): Promise<Decoded> {
   if (!taken.includes(colorSpace) && !isGrey(image)) image.colorSpace = ColorSpace.sRGB;
   const { hasAlpha } = image;
   const map = hasAlpha ? "RGBA" : "RGB";
-  // If ImageMagick already holds the channels in the wanted order, a plain copy is nine times as
-  // fast as an export.
+  // If ImageMagick already holds the channels in the wanted order, copy them directly with
+  // `getArea`. That is nine times as fast as converting them with `toByteArray`.
   const isLaidOut = image.channelCount === map.length && !isGrey(image);
   const samples = image.getPixels((area) =>
     isLaidOut

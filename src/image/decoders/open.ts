@@ -13,8 +13,8 @@ import { type Decoder, decoderByContent } from "./table.ts";
 const openers = new Map<Decoder, Opener>();
 
 /**
- * Chooses a source file's decoder and reads the file's header. Returns the decoder without a
- * picture if the file may only be opened in a child process, and `isolated` is false.
+ * Chooses a source file's decoder and reads the file's header. If the file must be opened in a
+ * child process and this is not one (`isolated` is false), it returns only the decoder.
  */
 export async function openPicture(
   file: SourceFile,

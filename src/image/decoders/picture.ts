@@ -89,8 +89,8 @@ export interface Picture extends Dimensions {
 }
 
 /**
- * Reads a file's header. Returns undefined if the file may only be opened in a child process and
- * `isolated` is false.
+ * Reads a file's header, and returns its picture. Returns undefined if the file must be opened in a
+ * child process and this is not one (`isolated` is false).
  */
 export type Opener = (
   file: SourceFile,

@@ -5,9 +5,9 @@
 import { type Dimensions, upright } from "../../plan/geometry.ts";
 
 /**
- * A picture is stretched only if the ratio of a pixel's longer side to its shorter side is in this
- * range. A smaller ratio is a rounding error. A larger ratio means that the header is wrong, since
- * even a fax's ratio is at most 4.
+ * Limits on the ratio of a pixel's longer side to its shorter side. A picture is stretched to make
+ * its pixels square only if the ratio is between these limits. A smaller ratio is a rounding error.
+ * A larger ratio means that the header is wrong, since even a fax's ratio is at most 4.
  */
 const [MIN_STRETCH, MAX_STRETCH] = [1.01, 4.5];
 
@@ -18,9 +18,9 @@ export interface StoredShape extends Dimensions {
 }
 
 /**
- * Returns the `size` at which a picture is displayed. If its pixels are not square, the same size
- * is also returned as `squared`, to show that the picture must be stretched. One side is always
- * lengthened rather than the other shortened, so that no detail is lost.
+ * Returns the `size` at which a picture is displayed. If the picture must be stretched to make its
+ * pixels square, `squared` is also set, to the same size. Stretching always lengthens a side and
+ * never shortens one, so that no detail is lost.
  */
 export function shapeOf(stored: StoredShape): { size: Dimensions; squared?: Dimensions } {
   const { width, height, orientation = 1, pixelAspect = 1 } = stored;

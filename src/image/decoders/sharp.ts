@@ -10,9 +10,9 @@ import type { Decoded, Picture, Request } from "./picture.ts";
 import { type StoredShape, shapeOf } from "./shape.ts";
 
 /**
- * The most pixels that a picture may have for one decode to be shared among its output sizes. A
- * larger picture is decoded again for each size, because holding all its pixels in memory would
- * cost more.
+ * A picture of up to this many pixels can be decoded once, and the decoded pixels reused for every
+ * output size. A larger picture is decoded again for each size, because holding all its pixels in
+ * memory would cost more than the repeated decoding.
  */
 const MAX_SHARED_PIXELS = 40e6;
 const SECONDS_PER_PIXEL = 50e-9;
@@ -27,7 +27,10 @@ export interface Header
   animation?: Animation;
   /** Whether sharp holds only a few rows in memory at a time. */
   streams?: boolean;
-  /** Whether each output size is decoded separately, as when sharp can decode at a reduced size. */
+  /**
+   * If true, the file is decoded separately for each output size. This suits formats that sharp can
+   * decode straight to a smaller size.
+   */
   decodesPerSize?: boolean;
   /**
    * Overrides `--decode`, for a file that comes out correctly in only one of the decoding modes.
@@ -71,8 +74,9 @@ export function inspect<T>(input: Buffer | string, size: number, look: (read: Re
 }
 
 /**
- * Reads a file's header with sharp. This takes 2% of the time of a small job, so the JPEG, PNG and
- * WebP decoders parse the header themselves instead.
+ * Reads a file's header with sharp. Asking sharp takes 2% of the time needed to thumbnail a small
+ * image. To save that time, the JPEG, PNG and WebP decoders parse their headers without calling
+ * this function.
  */
 export async function readHeader(
   input: Buffer | string,
@@ -111,8 +115,9 @@ export function sharpPicture(input: Buffer | string, header: Header): Picture {
     autoOrient: false,
   } as const;
 
-  // Share one decode among several output sizes only for 8-bit colour pictures. Only for those does
-  // resizing the decoded pixels give the same bytes as resizing straight from the file.
+  // Only an 8-bit colour picture may be decoded once for several output sizes. For a grey picture
+  // or one with more bits, resizing the decoded pixels would give different bytes from resizing
+  // straight from the file.
   const canShare =
     !header.decodesPerSize && !isDeep && !isGrey && width * height <= MAX_SHARED_PIXELS;
   const sharing = (requests: Request[]): Request[] => {

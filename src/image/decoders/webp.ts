@@ -20,18 +20,19 @@ import { sharpPicture } from "./sharp.ts";
 
 const FRAME_HEADER_BYTES = 16;
 /**
- * The number of bytes that `checkBitstream` cuts off. An undamaged bitstream has fewer unused bytes
- * than this at its end.
+ * The number of bytes that `checkBitstream` cuts off the end of a bitstream. An undamaged bitstream
+ * ends in fewer unused bytes than this, so the cut always removes data that the decoder needs.
  */
 const SLACK = 12;
 
 const isBitstream = ({ type }: WebpChunk): boolean => type === "VP8 " || type === "VP8L";
 
 /**
- * Throws if a run of zeros in a bitstream is damage. libwebp decodes zeros without an error, and a
- * flat picture has such runs too. To tell the two apart, the bitstream is decoded without its last
- * bytes. An undamaged bitstream then fails, but a damaged one still decodes, because the decoder
- * never reaches those bytes.
+ * Throws if part of a bitstream has been overwritten with zeros, which libwebp would decode without
+ * an error. A run of zeros is not proof, because a picture of one flat colour has such runs too. So
+ * this function tries to decode the bitstream without its last bytes. An undamaged bitstream needs
+ * those bytes, and fails. A damaged bitstream still decodes, because the decoder finishes before it
+ * reaches them.
  */
 async function checkBitstream({ type, data }: WebpChunk): Promise<void> {
   const endsInZeros = withoutZeroTail(data).length + SLACK < data.length;

@@ -29,8 +29,8 @@ const NOTHING: Patch = {
   replaces: false,
 };
 /**
- * The factor by which the recipe's quality is lowered when choosing a patch's palette. A patch is
- * mostly edges, where errors show least, so it needs fewer colours than a still picture.
+ * The recipe's quality is multiplied by this when choosing a patch's palette. A patch is mostly
+ * edges, where errors show least, so it needs fewer colours than a still picture.
  */
 const PALETTE_QUALITY = 0.9;
 const [KEEPS_FRAME, HAS_TRANSPARENCY, HAS_TABLE] = [4, 1, 0x80];

@@ -18,8 +18,9 @@ const NO_BLENDING = 2;
 const RIFF_BYTES = 12;
 const SAMPLE_EVERY = 12;
 /**
- * A lossless patch, which keeps edges sharp, is preferred only if it is at most this many times the
- * size of the lossy patch. The limit is low because sharp edges matter little in a moving picture.
+ * The largest ratio of a patch's lossless size to its lossy size at which the lossless version is
+ * chosen. Lossless keeps edges sharp, but that matters little in a moving picture, so the limit is
+ * low.
  */
 const MAX_CRISP_COST = 1.1;
 /**
@@ -44,7 +45,8 @@ export function webpWriter(size: Dimensions, recipe: Recipe, loop: number): Patc
         frames.push(bytesOf(place, Buffer.of(replaces ? NO_BLENDING : 0), still));
         if (!isOpaque(pixels)) flags |= FLAG.alpha;
       }
-      // A frame that changes nothing adds its time to the one before.
+      // Add this frame's duration to the last frame written. If there was no patch, the last frame
+      // is an earlier one, which then stays on screen for longer.
       const last = frames[frames.length - 1];
       const duration = last.readUIntLE(DURATION_AT, 3) + shownFor(milliseconds);
       last.writeUIntLE(Math.min(duration, MAX_DURATION), DURATION_AT, 3);
@@ -76,7 +78,8 @@ function patchEncoder(recipe: Recipe): (pixels: Pixels<Buffer>) => Promise<Buffe
     if (crisp && !isSample) return crisp;
     const lossy = await plain(pixels);
     if (!isSample) return lossy;
-    // Older samples count for less, since a recording can change its subject.
+    // Halve the running totals before adding the new sizes, so that recent patches count most. A
+    // recording's content can change, for example from text to film.
     crispBytes = crispBytes / 2 + (crisp?.length ?? 2 * lossy.length);
     lossyBytes = lossyBytes / 2 + lossy.length;
     return crisp && crisp.length <= MAX_CRISP_COST * lossy.length ? crisp : lossy;

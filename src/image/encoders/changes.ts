@@ -17,14 +17,15 @@ import { type Patch, patchOf, type Screen } from "./patch.ts";
 import { frameTolerance } from "./plain.ts";
 
 /**
- * How far, in output pixels, a change in the source spreads: 3 for the Lanczos filter, and 1 for
- * the box filter that libvips runs first.
+ * The distance, in output pixels, over which resizing spreads a change to one source pixel. It is
+ * the sum of 3 pixels for the Lanczos filter and 1 for the box filter that libvips runs first.
  */
 const FILTER_REACH = 4;
 /**
- * The side, in pixels, of the square tiles that frames are compared in. If any pixel of a tile
- * changes, the whole tile is stored again. WebP needs larger tiles because its lossy encoding
- * leaves specks around text, which would stay behind if only the text's own pixels were repainted.
+ * Frames are compared in square tiles, and this is a tile's width in pixels. If any pixel of a tile
+ * changes, the whole tile is stored again. WebP needs larger tiles than GIF, because its lossy
+ * encoding leaves specks around text. If only the text's own pixels were repainted, those specks
+ * would stay on screen.
  */
 const TILE = { gif: 1, webp: 8 };
 

@@ -15,7 +15,8 @@ export function isGrey({ data, channels }: Pixels<Buffer>): boolean {
  * Returns a sharp input without colour if the picture is grey, and without alpha if it is opaque.
  */
 export function inFewestChannels(frames: Frames): Sharp {
-  // Greys are the same in P3 and in sRGB, and a grey file cannot hold an RGB profile.
+  // Drop the colour profile of a grey picture, because a grey file cannot hold an RGB profile.
+  // Nothing is lost, since greys are the same in Display P3 and in sRGB.
   const image = isGrey(frames)
     ? framesInput({ ...frames, profile: undefined }).toColourspace("b-w")
     : framesInput(frames);

@@ -14,16 +14,18 @@ const MAX_BLOCKS_ACROSS = 16;
  */
 const PAPER_NOISE = 6;
 /**
- * Neighbouring pixels differ by at most this many levels in a gradient, and by at least `EDGE_STEP`
- * at a hard edge.
+ * Two limits on the difference, in 8-bit levels, between neighbouring pixels. A difference of at
+ * most GRADIENT_STEP counts as a smooth gradient. A difference of at least EDGE_STEP counts as a
+ * hard edge.
  */
 const GRADIENT_STEP = 3;
 const EDGE_STEP = 24;
 /** A block is a flat fill if this share of its pixels equal their left or upper neighbour. */
 const MIN_REPEATS = 0.6;
 /**
- * The share of a block's pixels that must be background for an edge in it to count as drawn. The
- * same share of the whole picture must be background for a graphic to count as likely.
+ * The minimum share of background pixels, used in two tests. A block with a hard edge counts as
+ * `drawn` if it has this much background. The whole picture needs this much background to get the
+ * higher limit in `MAX_TEXTURED`.
  */
 const MIN_PAPER = 0.125;
 /**
@@ -39,8 +41,9 @@ export function isGraphic(pixels: Pixels<Buffer>, sourceFormat: string): boolean
   const blocks = blockStarts(pixels);
   const corners = blocks.map((start) => colourAt(data, channels, start));
   const paper = commonest(corners);
-  // Photos of the night sky or of snow, and grey photos, can look drawn. So the lenient limit is
-  // only for a coloured picture that has a background and did not come from a camera.
+  // Photos of the night sky or of snow, and grey photos, can be mistaken for graphics. So the
+  // higher limit on textured blocks applies only if the picture is in colour, has a flat
+  // background, and is not in a camera's format.
   const isLikely =
     !CAMERA_FORMATS.includes(sourceFormat) &&
     corners.filter((colour) => colour === paper).length >= MIN_PAPER * blocks.length &&

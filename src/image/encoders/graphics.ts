@@ -20,8 +20,8 @@ const PNG_PALETTE_TYPE = 3;
  */
 const CHEAP_BITS = 1;
 /**
- * A lossless WebP that exceeds CHEAP_BITS is still kept if it is at most this many times the size
- * of the lossy one.
+ * The largest ratio of a lossless WebP's size to the lossy WebP's size at which the lossless file
+ * is chosen. The two are compared only if the lossless file takes more than CHEAP_BITS a pixel.
  */
 const MAX_CRISP_COST = 1.5;
 
@@ -29,8 +29,9 @@ export async function graphicPng(pixels: Frames, recipe: Recipe): Promise<Buffer
   const compressionLevel = recipe.effort === "best" ? 9 : 6;
   const colours = coloursOf(pixels);
   const paletted = withPalette(colours, pixels.width, recipe);
-  // A palette has one entry for all invisible pixels, so it loses the colours stored under them. A
-  // lossless output must keep those colours, and so uses no palette if any would be lost.
+  // A palette has a single entry for all fully transparent pixels, so their RGB values are lost. A
+  // lossless output must keep those values. So it uses no palette if any transparent pixel has a
+  // non-zero RGB value.
   const dropsHidden =
     recipe.lossless && pixels.channels === 4 && !rgbaOf(colours).equals(pixels.data);
   const files = paletted && !dropsHidden ? [palettePng(paletted, pixels, compressionLevel)] : [];

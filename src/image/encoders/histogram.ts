@@ -10,9 +10,9 @@ export interface Histogram {
   /** The id of each pixel's colour. */
   ids: Uint16Array;
   /**
-   * Maps a pair of colours to the length, in pixels, of the border between them in smooth areas.
-   * Only colours that are one level apart are recorded. A key holds one colour's id in its upper 16
-   * bits, and the other's in its lower 16 bits.
+   * For each pair of colours that touch in a smooth area, the length in pixels of the border
+   * between them. A pair is recorded only if its colours differ by at most 1 in every channel. A
+   * key holds one colour's id in its upper 16 bits, and the other's in its lower 16 bits.
    */
   borders: Map<number, number>;
 }

@@ -17,7 +17,11 @@ export interface Paletted {
   indices: Uint8Array;
 }
 
-/** The PSNR in decibels at which no more colours are added: 49 at quality 100, and 44 at 80. */
+/**
+ * Returns the target accuracy for a quality setting, as a peak signal-to-noise ratio (PSNR) in
+ * decibels. Colours are added to the palette until it reaches this target. The target is 49 dB at
+ * quality 100, and 44 dB at quality 80.
+ */
 const wantedPsnr = (quality: number): number => 24 + quality / 4;
 /**
  * A palette that has run out of entries is still accepted if it falls short of `wantedPsnr` by at
@@ -25,8 +29,8 @@ const wantedPsnr = (quality: number): number => 24 + quality / 4;
  */
 const PSNR_SLACK = 5;
 /**
- * The length in pixels from which a colour step in a smooth gradient shows as a line (banding).
- * Shorter steps are ignored.
+ * The shortest border, in pixels, between two palette colours that shows as a line (banding) in a
+ * smooth gradient. Shorter borders are ignored.
  */
 const MIN_BAND_LENGTH = 32;
 const PALETTE_SIZE = 256;
@@ -41,7 +45,10 @@ interface Group {
   colour: number;
   /** The weighted sum of squared errors. */
   error: number;
-  /** The channel in which the colours differ most, and their mean in that channel. */
+  /**
+   * `axis` is the channel in which the group's colours vary most. `middle` is their mean in that
+   * channel, which is the value at which the group would be split.
+   */
   axis: number;
   middle: number;
 }
@@ -78,7 +85,8 @@ export function withPalette(
     place(members.subarray(lowCount), groups.length);
   };
 
-  // The first split sets the invisible colour apart, by its alpha of 0.
+  // Start by splitting all the colours on channel 3 (alpha) at 0.5. That gives the fully
+  // transparent colour, if there is one, the first palette entry to itself.
   split(
     new Uint16Array(colours.length).map((_, id) => id),
     0,
@@ -119,8 +127,9 @@ function bandedGroups(groups: Group[], indexOf: Uint8Array, borders: Map<number,
 }
 
 /**
- * Converts colours to the points that errors are measured between. Each point has four numbers: the
- * red, green and blue as they would look over mid-grey, and the alpha.
+ * Turns each colour into a point with four coordinates, so that the distance between points
+ * measures colour error. The coordinates are red, green and blue (blended over mid-grey, with that
+ * grey as 0), and alpha.
  */
 function pointsOf(colours: Int32Array): Float32Array {
   const points = new Float32Array(4 * colours.length);

@@ -93,8 +93,8 @@ export function patchOf(
 
 /**
  * Whether a new colour is close enough to the shown colour to count as unchanged. A translucent
- * pixel gets more tolerance, because a change in it is less visible and forces the patch's whole
- * rectangle to be stored.
+ * pixel gets eight times the tolerance, because a change in it is less visible. Such a change is
+ * also costly, since it forces every pixel in the patch's rectangle to be stored.
  */
 const isClose = (colour: number, shown: number, tolerance: number): boolean =>
   distance(colour, shown) <= (colour >>> 24 === 255 ? 1 : 8) * tolerance;

@@ -40,8 +40,9 @@ export function encodePlain(image: Sharp, recipe: Recipe, size: Dimensions): Pro
 }
 
 /**
- * Lossy WebP settings for graphics and animations. Unless the user set the quality, it is lowered
- * by 2, which costs 0.3 dB and wins back the bytes that the lower effort adds.
+ * Returns the lossy WebP settings for graphics and animations. They use a lower effort than photos
+ * do, which adds bytes. To win those bytes back, the quality is lowered by 2 (a loss of 0.3 dB),
+ * unless the user set it.
  */
 export const quickWebpOptions = ({ quality, isQualityAsked, effort }: Recipe) => ({
   quality: isQualityAsked ? quality : quality - 2,
@@ -69,7 +70,8 @@ export function encodeAnimation(image: Sharp, recipe: Recipe): Promise<Buffer> {
   const { format, quality, lossless, effort } = recipe;
   if (format === "webp" && lossless) return image.webp(losslessWebpOptions(recipe)).toBuffer();
   if (format === "webp") return image.webp(quickWebpOptions(recipe)).toBuffer();
-  // The source's own palette lacks the colours that resizing mixes, so it is not reused.
+  // Do not reuse the source's palette, because resizing blends pixels into new colours that the
+  // palette lacks.
   const options = { keepDuplicateFrames: true, reuse: false, effort: LEVELS.animatedGif[effort] };
   const interFrameMaxError = 2 * frameTolerance(recipe);
   return image.gif({ ...options, interFrameMaxError, dither: quality < 100 ? 0 : 0.5 }).toBuffer();
@@ -84,8 +86,8 @@ function jpegOptions(recipe: Recipe, { width, height }: Dimensions): Parameters<
 }
 
 /**
- * Encodes a PNG and removes its density chunk. libvips always writes one, and its value would
- * depend on whether the pixels had passed through memory.
+ * Encodes a PNG and removes its density chunk (`pHYs`). libvips always writes that chunk, with a
+ * value that depends on whether the picture came straight from a file or from raw pixels in memory.
  */
 export async function toPng(image: Sharp, options: Parameters<Sharp["png"]>[0]): Promise<Buffer> {
   const png = await image.png(options).toBuffer();

@@ -20,8 +20,9 @@ const TYPICAL_BITS: Record<Format, Record<number, number>> = {
 /** The smallest change of quality worth trying. Closer values often give the same file. */
 const STEP: Record<Format, number> = { jpeg: 1, webp: 1, avif: 2, png: 10, gif: 10 };
 /**
- * Once a quality fits, a higher one is still tried if its predicted size exceeds the limit by less
- * than this share, because the prediction may be wrong.
+ * A margin for wrong size predictions, as a share of the byte limit. After one quality has been
+ * found to fit, a higher quality is tried only if its predicted size is within the limit plus this
+ * margin.
  */
 const DOUBT = 0.006;
 /**
@@ -85,8 +86,8 @@ function predictor(format: Format, tries: Try[], room: number): (quality: number
   const rise = (quality: number): number =>
     logBits(format, quality) - logBits(format, near.quality);
   const slope = next ? Math.log(next.file.length / near.file.length) / rise(next.quality) : 1;
-  // The slope has a floor, because two close qualities can give equal sizes or sizes in the wrong
-  // order.
+  // Keep the slope at 0.3 or more. The measured slope can be zero or negative, because two close
+  // qualities can give equal sizes or sizes in the wrong order.
   return (quality) => near.file.length * Math.exp(Math.max(slope, 0.3) * rise(quality));
 }
 

@@ -14,8 +14,8 @@ import { isLossyWebp, LEVELS, smallest, toPng } from "./plain.ts";
 import { highestThatFits } from "./search.ts";
 
 /**
- * The lowest quality that is used to meet a cap. Below it, blocks, smears or bands are obvious. For
- * PNG and GIF it is the palette's quality.
+ * The lowest quality that is used to fit an output within `maxOutput`. Below this quality, blocks,
+ * smears or bands are obvious. For PNG and GIF, the number is the quality of the palette.
  */
 const LOWEST_DECENT: Record<Format, number> = { jpeg: 25, webp: 20, avif: 20, png: 20, gif: 20 };
 /**
@@ -26,17 +26,20 @@ const LOWEST_DECENT: Record<Format, number> = { jpeg: 25, webp: 20, avif: 20, pn
 const LAST_PALETTES = [10, 4, 2, 1];
 const FEWEST_COLOURS = { png: 48, gif: 24 };
 /**
- * The largest share of a PNG's bytes that rounding its samples can save. If more has to be saved,
- * rounding is not tried.
+ * The largest share of a PNG's bytes that `smallerPng` can save by rounding the colour values. If
+ * the file has to shrink by more than this, rounding is not tried.
  */
 const MAX_ROUNDING_GAIN = 0.6;
 /**
- * At the lowest quality, a GIF's pixel is left as it was in the frame before if it differs by at
- * most this many levels.
+ * The most that a GIF's pixel may differ from the previous frame, in levels of 0 to 255, and still
+ * count as unchanged. This value applies at the lowest quality, and higher qualities allow less.
  */
 const MAX_FRAME_ERROR = 16;
 
-/** Qualities that are tried in turn to get under a source's bytes. The loss hardly shows at these. */
+/**
+ * The qualities that are tried in turn to make an output no larger than its source. They are high
+ * enough that the loss hardly shows.
+ */
 const SAFE_QUALITIES: Record<Format, number[]> = {
   jpeg: [70, 60],
   webp: [70, 60],
@@ -103,13 +106,15 @@ export async function underSource(
     if (next.length <= room) return next;
     files.push(next);
   }
-  // If nothing fits, only a large saving is worth the lower quality.
+  // Nothing fits. Use a lower-quality file only if it is under half the size of the first encoding,
+  // since a smaller saving is not worth the loss.
   return files.find((one) => one.length < file.length / 2) ?? file;
 }
 
 /**
- * Fits a picture that has its source's size and format in `room` bytes. The source shows that this
- * is possible, so the quality may go as low as needed.
+ * Tries to fit an output in `room` bytes, when it has the same dimensions and format as its source.
+ * The source itself proves that the picture can be stored in so few bytes, so the quality may go as
+ * low as needed.
  */
 export async function underSameSource(output: Oversized, room: number): Promise<Buffer> {
   const { file, recipe } = output;
@@ -156,9 +161,9 @@ function atLowerQuality(output: Oversized, room: number, lowest: number): Promis
 }
 
 /**
- * Reduces a PNG's or GIF's colours until it fits. sharp cannot be asked for a number of colours
- * between 16 and 256, so both formats get their palette from its PNG encoder, which takes a
- * quality.
+ * Reduces a PNG's or GIF's colours until the file fits. sharp cannot be asked for a number of
+ * colours between 16 and 256. So the palette for both formats comes from sharp's PNG encoder, whose
+ * quality setting controls the number of colours.
  */
 async function withFewerColours(output: Oversized, room: number, lowest: number): Promise<Buffer> {
   const { recipe } = output;
@@ -195,8 +200,9 @@ async function withFewerColours(output: Oversized, room: number, lowest: number)
 }
 
 /**
- * Tries an exact PNG, then a palette, then values rounded to multiples of 2 and of 4 (51 and 46
- * dB), until one fits.
+ * Encodes a PNG with more and more loss until it fits in `room` bytes, and returns the smallest
+ * result. It tries exact pixels, then a palette, and then colour values rounded to multiples of 2
+ * and of 4 (a PSNR of 51 and 46 dB).
  */
 async function smallerPng(frames: Frames, recipe: Recipe, room: number): Promise<Buffer> {
   const exact = { ...recipe, effort: "best", lossless: true } as const;

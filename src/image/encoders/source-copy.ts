@@ -15,8 +15,9 @@ const ROUNDING = 3;
 const GIF_SIZE_AT = 6;
 
 /**
- * Returns the source without its metadata, if that shows the same picture as `encoded`, is no
- * larger, and fits in `room` bytes.
+ * Returns a copy of the source without its metadata, to use in place of the newly `encoded` output.
+ * Returns undefined unless the copy shows the same picture as `encoded`, is no larger than
+ * `encoded`, and fits in `room` bytes.
  */
 export async function copyOfSource(
   source: Buffer,
@@ -44,8 +45,8 @@ const isSameGif = (file: Buffer, encoded: Buffer): boolean =>
   file.readUInt32LE(GIF_SIZE_AT) === encoded.readUInt32LE(GIF_SIZE_AT);
 
 /**
- * Whether the stripped file decodes to these frames. It does not if the picture depended on its
- * orientation, its profile or other metadata.
+ * Whether the stripped file decodes to the same pixels as `frames`. The pixels differ if the
+ * picture needed metadata that was stripped, such as its orientation or its colour profile.
  */
 async function showsTheSame(file: Buffer, frames: Frames, { lossless }: Recipe): Promise<boolean> {
   if (frames.profile) return false;

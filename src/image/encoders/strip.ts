@@ -64,8 +64,8 @@ const STRIPPERS: Partial<Record<Format, (file: Buffer) => Buffer | undefined>> =
 };
 
 /**
- * Strips a file that has already been decoded without error. Returns undefined if it cannot serve
- * as an output.
+ * Returns the file with only the parts that its pixels need, or undefined if the file cannot serve
+ * as an output. The caller must already have decoded the file without error.
  */
 export const stripped = (file: Buffer, format: Format): Buffer | undefined =>
   STRIPPERS[format]?.(file);

@@ -4,7 +4,10 @@
  */
 import { type Properties, textsOf } from "./xmp.ts";
 
-/** EXIF has `2024:06:15 10:30:00` and XMP has ISO 8601, but programs mix the two. */
+/**
+ * The patterns for a date, a time and a zone. They accept both EXIF's form (`2024:06:15 10:30:00`)
+ * and XMP's form (ISO 8601), because programs mix the two.
+ */
 const DATE = /(\d{4})[-:/.](\d\d)[-:/.](\d\d)/.source;
 const TIME = /[T :](\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)?\s?([AP]M\b)? ?/.source;
 const ZONE = /(Z|GMT|UTC?)?(?:([-+][01]\d)(?::?([0-5]\d))?)?/.source;

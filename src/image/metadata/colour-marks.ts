@@ -5,8 +5,8 @@ const INTEROP_INDEX = 1;
 const [UNOFFICIAL_ADOBE_RGB, UNCALIBRATED] = [2, 0xffff];
 
 /**
- * Detects Adobe RGB from EXIF fields. Cameras mark it in the way that the DCF 2.0 standard
- * describes, and embed no profile.
+ * Returns Adobe RGB if the EXIF fields say that the picture uses that colour space. Cameras embed
+ * no profile for Adobe RGB, and instead set these fields as the DCF 2.0 standard describes.
  */
 export function exifColour(first: Directory | undefined): Colour | undefined {
   const photo = first?.child(TAG.exif);

@@ -7,8 +7,8 @@ import { readIptc } from "./iptc.ts";
 import { type Element, type Properties, readXmp, textsOf } from "./xmp.ts";
 
 /**
- * Texts that cameras write when nobody has given a caption. Editors copy them into XMP, so they are
- * ignored there too.
+ * Matches the filler texts that cameras write when nobody has given a caption. Such a caption is
+ * ignored wherever it is found, because photo editors also copy it into XMP.
  */
 const FILLERS = [
   /^(\w+ )?digital (still )?camera$/i,
@@ -31,7 +31,10 @@ function isSettings(caption: string): boolean {
   return ofPrograms.length >= 2 && keys.length >= 3 && 2 * keys.length > parts.length;
 }
 
-/** Phones of these makes write their shooting mode as the caption, such as `dav` or `oznor`. */
+/**
+ * Matches the makes of phone that write their shooting mode, such as `dav` or `oznor`, as the
+ * caption. Such captions are ignored.
+ */
 const WRITES_MODES = /^(huawei|honor)$/i;
 
 export class Description {

@@ -5,8 +5,9 @@ import { Description } from "./description.ts";
 import { decodeText } from "./text.ts";
 
 /**
- * Matches an editor's settings, its history, and padding in XMP. They are nine tenths of a typical
- * packet, so they are removed before parsing.
+ * Matches the parts of an XMP packet that are not needed here: a photo editor's settings and
+ * history, and padding. They make up nine tenths of a typical packet, so they are removed before
+ * parsing.
  */
 const BULK =
   /<((?:crs|xmpMM):\w+)(?:[^>]*\/>|.*?(?:<\/\1>|$))|\s(?:crs|xmpMM|aux):\w+="[^"<]*"|(?<=>)\s+(?=<)/gs;

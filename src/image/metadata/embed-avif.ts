@@ -37,8 +37,8 @@ export async function embedInAvif(avif: Buffer, { exif, xmp }: Blocks): Promise<
   const [, meta] = boxesIn(avif);
   const boxes = meta.body.subarray(VERSION_0.length);
 
-  // Each item gets a type and an empty name. An EXIF item starts with the offset of its TIFF
-  // header.
+  // `kind` holds the item's type and an empty name, for the item list. The data of an EXIF item
+  // starts with the offset of its TIFF header, which is 0 here.
   const contents = [
     exif && { kind: "Exif\0", data: bytesOf(uintBE(0, 4), exif) },
     xmp && { kind: "mime\0application/rdf+xml\0", data: xmp },

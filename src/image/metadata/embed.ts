@@ -65,8 +65,9 @@ function embedInWebp(webp: Buffer, { exif, xmp }: Blocks): Buffer {
 }
 
 /**
- * The trailer that follows XMP in a GIF. A decoder that does not know XMP reads the packet's bytes
- * as block lengths, and wherever it lands in this trailer, it skips to the end.
+ * The trailer that follows the XMP packet in a GIF. A decoder that does not know XMP takes the
+ * packet's bytes for block lengths, and jumps through them. The trailer's bytes count down, so that
+ * a jump to any of them leads on to the trailer's end.
  */
 const GIF_XMP_TRAILER = Buffer.of(1, ...Array.from({ length: 256 }, (_, at) => 255 - at), 0);
 

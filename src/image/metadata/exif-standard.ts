@@ -17,8 +17,9 @@ const typed = (tags: Partial<Record<keyof typeof TYPE, number[]>>): Map<number, 
   );
 
 /**
- * The EXIF fields that may be copied to an output, by type. Fields are left out if they point into
- * the source file, could hide a preview, or describe the source's pixels.
+ * The EXIF tags that may be copied to an output, grouped by directory and then by data type. A
+ * field is not listed if it points into the source file, could contain a preview picture, or
+ * describes the source's pixels.
  */
 export const FIELDS = {
   first: typed({
@@ -73,8 +74,9 @@ function numbersAs(type: number, values: number[], isLittleEndian: boolean): Tif
 }
 
 /**
- * Copies a directory's fields, and converts each to the type that the standard prescribes. Cameras
- * get types wrong, and few readers know EXIF 3's UTF-8 type.
+ * Copies a directory's fields, and converts each to the type that the standard prescribes. The
+ * conversion is needed because cameras write wrong types, and because few programs can read EXIF
+ * 3's UTF-8 type.
  */
 export function standardEntries(
   directory: Directory | undefined,
@@ -122,7 +124,8 @@ export function completed(
 ): Entries {
   const numbers = (type: number, value: number) =>
     numbersAs(type, [value], isLittleEndian) as TiffValue;
-  // The output's pixels are square, whatever the source's were.
+  // Use the horizontal resolution for both directions, because the output's pixels are square even
+  // if the source's were not.
   const resolution = entries.get(TAG.xResolution) ?? numbers(TYPE.ratio, 72);
   const first: Entries = new Map([[TAG.resolutionUnit, 2], ...entries]);
   first.set(TAG.xResolution, resolution).set(TAG.yResolution, resolution).set(CHROMA_SITING, 1);

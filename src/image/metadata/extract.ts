@@ -7,7 +7,7 @@ import { attempt } from "../../basics/files.ts";
 import { boxesIn, findBox } from "../containers/boxes.ts";
 import type { Blocks } from "./blocks.ts";
 
-/** The UUID of EXIF's box spells "JpgTiffExif->JP2". */
+/** The UUID of the box that holds EXIF in a JPEG 2000 file. Its bytes spell "JpgTiffExif->JP2". */
 const JP2_EXIF = "4a706754696666457869662d3e4a5032";
 export const XMP_UUID = "be7acfcb97a942e89c71999491e3afac";
 

@@ -51,8 +51,9 @@ interface Dataset {
 }
 
 /**
- * Finds the IPTC data among Photoshop's resources. It steps from one resource to the next, since a
- * search could match bytes inside a thumbnail.
+ * Returns the IPTC data in a block that holds either bare IPTC or Photoshop's resources. It steps
+ * from one resource to the next, because searching for the signature could match bytes inside an
+ * embedded thumbnail.
  */
 function iimOf(block: Buffer): Buffer | undefined {
   if (block[0] === TAG_MARKER) return block;

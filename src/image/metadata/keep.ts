@@ -48,7 +48,10 @@ const STALE = [
   /^exif:Subject(Area|Location)$/,
   /^(GCamera|Camera):(MotionPhoto|MicroVideo)/,
 ];
-/** Matches a long base64 value, which is an embedded picture whatever its property is called. */
+/**
+ * Matches a long base64 value. A property with such a value is taken to hold an embedded picture,
+ * and is dropped whatever its name is.
+ */
 const ENCODED_DATA = /^[A-Za-z\d+/=\r\n]{256,}$/;
 
 interface Kept {
@@ -141,8 +144,8 @@ function details(source: Description): Kept {
   const { taken } = source;
   const properties = propertiesNamed(source, DETAILS);
   const exif = new Map([...cameraEntries(source.exif), ...asExif(properties)]);
-  // Write the capture time to EXIF only if it is a local time of day, because EXIF holds only local
-  // times.
+  // Write the capture time to EXIF only if it includes a time of day and is not in UTC, because
+  // EXIF holds only local times.
   if (taken?.includes("T") && !taken.endsWith("Z")) {
     const [time, offset] = toExifTime(taken);
     const photo = (exif.get(TAG.exif) as Entries).set(TIME_TAG.original, time);

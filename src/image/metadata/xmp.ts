@@ -1,4 +1,7 @@
-/** Reads and writes XMP packets (ISO 16684-1), as their top-level properties. */
+/**
+ * Reads an XMP packet (ISO 16684-1) into a map of its top-level properties, and writes such
+ * properties as a packet.
+ */
 import { createRequire } from "node:module";
 import { decodeText } from "./text.ts";
 
@@ -114,9 +117,9 @@ export function readXmp(packet: Buffer | string | undefined): Properties {
 }
 
 /**
- * Whether a property's text contains XML markup. Such properties are dropped from a damaged packet.
- * If a quote or a bracket is missing, a text can run on into other properties, and could leak a
- * location.
+ * Whether a property's text contains XML markup. In a damaged packet, a missing quote or bracket
+ * can make one property's text swallow the properties after it, which may include a location. So
+ * `readXmp` drops properties with markup from a damaged packet.
  */
 const holdsMarkup = (property: Element): boolean =>
   itemsOf(property).some(({ text, attributes }) =>

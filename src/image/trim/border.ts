@@ -16,8 +16,9 @@ type Premultiplied = number[];
 /** A row or a column of one frame. `start` and `step` are in bytes, and `length` is in pixels. */
 type Line = { start: number; step: number; length: number };
 /**
- * How far a line is from a colour, in levels. `peak` is the largest difference of one sample, and
- * `drift` the largest mean difference over RUN pixels.
+ * How much a line differs from a colour, in levels of 0 to 255. `peak` is the largest difference in
+ * any one channel of any pixel. `drift` is the largest average difference over a stretch of `RUN`
+ * pixels.
  */
 type Deviation = { peak: number; drift: number };
 
@@ -28,14 +29,14 @@ const RUN = 16;
  */
 const PLAIN: Deviation = { peak: 32, drift: 10 };
 /**
- * A line is content if it differs from the border by more than this, plus NOISE_FACTOR times the
- * border's own noise.
+ * The smallest difference from the border's colour that counts as content, when the border has no
+ * noise. For a noisy border, the threshold is raised by `NOISE_FACTOR` times that noise.
  */
 const VISIBLE: Deviation = { peak: 5, drift: 2.5 };
 const NOISE_FACTOR = 1.6;
 /**
- * JPEG and resizing leave faint ripples (ringing) beside an edge. They are ignored up to this many
- * levels, and up to this share of the edge's contrast.
+ * Limits for the faint ripples (ringing) that JPEG and resizing leave beside an edge. A ripple
+ * counts as border if it is at most `peak` levels, and also at most `share` of the edge's contrast.
  */
 const RINGING = { peak: 48, share: 0.25 };
 
@@ -95,8 +96,8 @@ function borderOf(
   const alike = sides
     .map((side) => deviation(frames, side, colour))
     .filter((one) => isWithin(one, PLAIN));
-  // The second noisiest side sets the limit, because the noisiest may be one that pale content
-  // touches.
+  // Base the limit on the second noisiest side. The noisiest side may only seem noisy because pale
+  // content touches it.
   const limitOf = (key: keyof Deviation): number => {
     const [highest, second = highest] = alike.map((one) => one[key]).sort((a, b) => b - a);
     return VISIBLE[key] + NOISE_FACTOR * second;

@@ -36,7 +36,8 @@ const MIN_SHRINK = 1.6;
 /** An SVG or PDF is drawn with at most this many pixels, however small its content is. */
 const MAX_DRAWN_PIXELS = 32e6;
 /**
- * A JPEG's ripples beside an edge stay within one block, which is at most this many pixels wide.
+ * The largest width of a JPEG block, in pixels. The ripples that JPEG leaves beside an edge reach
+ * no further than one block.
  */
 const JPEG_BLOCK = 16;
 /**

@@ -26,7 +26,7 @@ export interface GalleryPicture {
   original?: string;
 }
 
-/** A source that has no picture, with the reason. */
+/** A source that failed or was skipped, and so has no thumbnail. `message` gives the reason. */
 export interface Trouble {
   source: string;
   status: "failed" | "skipped";

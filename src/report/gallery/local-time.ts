@@ -33,7 +33,8 @@ function offsetAt(instant: number, sorted: StatedOffset[]): string | undefined {
 }
 
 /**
- * Takes all the gallery's capture times, and returns a function that makes any one of them local.
+ * Returns a function that converts a capture time to local time. `all` holds every capture time in
+ * the gallery, and is used to estimate the offset for a time that was recorded only in UTC.
  */
 export function localTimes(
   all: string[],
@@ -47,7 +48,8 @@ export function localTimes(
     const instant = Date.parse(taken);
     const offset = Number.isNaN(instant) ? undefined : offsetAt(instant, stated);
     if (!offset) return { taken: taken.slice(0, -1), zone: "UTC" };
-    // Parsing the epoch's midnight with this offset gives minus the offset, in milliseconds.
+    // Convert to local time by adding the offset. `Date.parse("1970-01-01T00:00+02:00")` returns
+    // minus two hours in milliseconds, so subtracting that value adds the offset.
     const local = new Date(instant - Date.parse(`1970-01-01T00:00${offset}`));
     return { taken: local.toISOString().slice(0, 19), zone: `UTC${offset}` };
   };

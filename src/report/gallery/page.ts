@@ -11,7 +11,10 @@ import { bySource, type FileResult } from "../results.ts";
 import type { GalleryData, GalleryPicture, Trouble } from "./data.ts";
 import { type GalleryResult, picturesOf } from "./pictures.ts";
 
-/** Where scripts do not run, as in a mail preview, this many pictures are shown as plain links. */
+/**
+ * The most pictures that the `<noscript>` fallback shows as plain links. The fallback appears where
+ * scripts do not run, as in a mail preview.
+ */
 const MAX_WITHOUT_SCRIPT = 500;
 
 const PHOTOSWIPE = pathToFileURL(createRequire(import.meta.url).resolve("photoswipe"));

@@ -28,8 +28,9 @@ const SVG_SIDE = 800;
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
 /**
- * Returns the output with the fewest bytes for each width, narrowest first. Outputs whose aspect
- * ratio differs from that of the largest output are left out.
+ * Chooses the outputs that the gallery offers for one picture, narrowest first. If several outputs
+ * have the same width, only the one with the fewest bytes is kept. An output is left out if its
+ * aspect ratio differs from the largest output's.
  */
 function renditionsOf(outputs: HashedOutput[]): HashedOutput[] {
   const area = ({ width, height }: Output): number => width * height;

@@ -1,6 +1,7 @@
 /**
- * Decides when a source's details (rating, capture time and caption) can come from the journal, and
- * when its header has to be read again. It also applies the rating and date filters to stored details.
+ * Decides whether a source's details (rating, capture time and caption) can be taken from the
+ * journal, which records what earlier runs made. If they cannot, the source's header has to be read
+ * again. This module also applies the rating and date filters to the stored details.
  */
 import { SCHEME } from "../../basics/paths.ts";
 import type { Stamp } from "../../basics/stamp.ts";
@@ -92,8 +93,8 @@ export class DetailRules {
   }
 
   /**
-   * Writes the details to a journal entry, if that changes whether its rating is known or whether
-   * its caption is withheld. Returns the up-to-date entry.
+   * Stores the details in a journal entry, and returns the up-to-date entry. Nothing is written
+   * unless the entry's `isRatingKnown` or `isCaptionWithheld` flag would change.
    */
   update(entry: Entry, record: Described, targets: Target[]): Entry {
     const stored = this.forJournal(record, targets);

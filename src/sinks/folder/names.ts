@@ -14,8 +14,9 @@ const IN_STATE_FOLDER = new RegExp(`^\\${STATE_FOLDER}/`, "i");
 const collision = (message: string): Failure => ({ code: "NAME_COLLISION", message });
 
 /**
- * Records the claimant of each output name. A claimant is normally a source's id. If names come
- * from a table's cells, it also has the row number, as in "row 7 (a.jpg)".
+ * Records who has claimed each output name. The claimant is a string, normally the source's id. If
+ * output names are built from a table's cells, the claimant also includes the row number, as in
+ * "row 7 (a.jpg)".
  */
 export class OutputNames {
   private readonly paths: Claims;
@@ -40,7 +41,10 @@ export class OutputNames {
     return this.paths.ownerOf(path);
   }
 
-  /** Claims a source's names as far as they are known before rendering. Returns a failure on a clash. */
+  /**
+   * Claims a source's output names before rendering, where they are already known. Returns a
+   * failure if a name is not allowed or is already taken.
+   */
   reserve(source: string, claimant: string, targets: Target[]): Failure | undefined {
     for (const [index, { pattern }] of targets.entries()) {
       if (!staysInside(pattern) || IN_STATE_FOLDER.test(pattern)) {
@@ -55,8 +59,8 @@ export class OutputNames {
       if (isLate && hasToken(pattern, "hash")) continue;
       if (isLate && hasToken(pattern, "date")) {
         // With {date}, two photos of the same name clash only if they were taken on the same day,
-        // which is not known yet. So claim only the paths that this source got in earlier runs,
-        // which lets it keep them.
+        // and the day is not known before rendering. So claim only the paths that this source got
+        // in earlier runs, to stop another source from taking those paths.
         const pathOf = ({ output, details }: Entry): string => toPath(pattern, output, details);
         for (const { path } of this.store.journal.matching(source, pathOf))
           this.paths.claim(path, claimant);
@@ -83,8 +87,8 @@ export class OutputNames {
   }
 
   /**
-   * Returns advice on how to fix a name clash. It suggests the token for the part in which the two
-   * sources' paths differ.
+   * Returns advice on how to fix a name clash between two sources. It suggests a `--name` token
+   * that would tell them apart, such as {dir} if they are in different folders.
    */
   private remedy(first: string, second: string): string {
     if (this.isNamedByColumn) return "give each row its own value, or add {name} to --name";

@@ -13,8 +13,8 @@ import { entryFor } from "../../store/freshness.ts";
 import { type FolderContext, FolderSlot } from "./slot.ts";
 
 /**
- * The most new files that are sorted by size. With more, reading every file's size would delay the
- * start by more than the sorting saves.
+ * If more than this many sources need rendering, they are not sorted by size. Reading the size of
+ * so many files would delay the start by more time than the sorting saves.
  */
 const MAX_SORTED = 10_000;
 
@@ -74,7 +74,8 @@ export async function planSlots(
       }
       return slot;
     } catch (error) {
-      // If even the first row lacks a column, the template is wrong, and the whole run is refused.
+      // If the very first row lacks a column that the name template uses, assume that the template
+      // is wrong and stop the whole run. For a later row, only that row fails.
       if (row === 0 && systemCode(error) === "BAD_OPTION") throw error;
       return failing({ code: "BAD_NAME", message: reasonOf(error) });
     }
@@ -94,9 +95,9 @@ export async function planSlots(
   }
 
   function isWanted({ source, problem }: FolderSlot): boolean {
-    // When outputs are written beside their sources, a file that has another source's output name
-    // is taken to be a thumbnail, and is left out. This works even if there is no journal of
-    // earlier runs.
+    // When outputs are written beside their sources, the input can include old thumbnails. So leave
+    // out a file if its path is the planned output path of another source. This works even if there
+    // is no journal of earlier runs.
     const mayBeThumbnail = store.isInPlace && !source.columns && problem?.code !== "UNSAFE_OUTPUT";
     const key = mayBeThumbnail ? store.keyOf(source) : undefined;
     if (key !== undefined && names.ownerOf(key) !== undefined) return false;
@@ -120,9 +121,10 @@ export async function planSlots(
       if (!(await isOwnOutput(source, store.keyOf(source)))) store.guard.protect(source);
   }
   folder.protectSources = async ({ columns }) => {
-    // A later row may name the file that is about to be replaced, so read the rest of the list
-    // first. A plain list (not a table) without --force does not need this: such a run replaces
-    // only our own outputs, and never treats them as sources.
+    // This runs before an existing output file is replaced. A later row of the list may name that
+    // file as a source, so read the rest of the list first. That is not needed for a plain list
+    // (not a table) without --force. Such a run replaces only files that thumbs made, and never
+    // treats those files as sources.
     if (list && isList && (force || columns)) {
       await list.readRest();
       const message = "its output was not replaced, because the list was not read to its end";
@@ -149,7 +151,10 @@ export async function planSlots(
   return options.dedupe ? wanted : largestFirst(wanted, folder);
 }
 
-/** Passes a stream on as it arrives. `readRest` reads it to its end at once, and buffers the items. */
+/**
+ * Wraps a stream so that it can be read ahead. `items` yields the stream's items as they arrive.
+ * `readRest` reads all the remaining items into a buffer, from which `items` later yields them.
+ */
 function readableAhead<Item>(stream: AsyncGenerator<Item>): {
   items: AsyncIterable<Item>;
   readRest(): Promise<void>;
@@ -172,7 +177,8 @@ function readableAhead<Item>(stream: AsyncGenerator<Item>): {
 
 /**
  * Moves the sources that need rendering to the front, the largest first, so that one big file does
- * not start last and keep the run waiting. Sources that the journal knows cost no system call here.
+ * not start last and keep the run waiting. To save system calls, the size is not read for a source
+ * whose output is already in the journal of earlier runs.
  */
 function largestFirst(slots: FolderSlot[], { store, options }: FolderContext): FolderSlot[] {
   const sizes = new Map<FolderSlot, number>();

@@ -1,5 +1,6 @@
 /**
- * Writes the manifest and the gallery. Both list exactly the sources of the run that writes them.
+ * Writes the manifest and the gallery. Both list all the sources of the current run, and none that
+ * only earlier runs had.
  */
 import { readFile } from "node:fs";
 import { resolve } from "node:path";
@@ -19,7 +20,8 @@ import { addNote, type Sink, type Slot } from "../sink.ts";
 const FILES = { manifest: "manifest.json", gallery: "index.html" };
 const KINDS = ["manifest", "gallery"] as const;
 /**
- * How many outputs are read at once for their colours. This hides the delay of a disk or a bucket.
+ * How many output files are read concurrently to compute their mean colours. Concurrent reads hide
+ * the latency of a disk or a bucket.
  */
 const READS_AT_ONCE = 32;
 
@@ -38,14 +40,16 @@ export interface ReportOptions {
 }
 
 /**
- * The same as `{ ...object, ...more }`. With that syntax, Node 20 gives every copy a hidden class of
- * its own, which costs hundreds of megabytes for 100,000 results.
+ * Returns the same result as `{ ...object, ...more }`. We avoid the spread syntax because Node 20
+ * gives every object made that way its own hidden class, which costs hundreds of megabytes for
+ * 100,000 results.
  */
 const extended = <Base extends object, More>(object: Base, more: More): Base & More =>
   Object.assign({}, object, more);
 
 /**
- * Merges the results of one source into one. A source has several if it is in several table rows.
+ * Merges all the results for one source into a single result. A source has several results if it
+ * appears in several rows of an input table.
  */
 function merged(results: FileResult[]): FileResult {
   const [first, ...others] = results.filter((result) => result.outputs !== undefined);
@@ -70,13 +74,17 @@ export class Reports {
       if (this.options[kind]) await checkReplaceable(this.store, FILES[kind]);
   }
 
-  /** With `originals`, records the path to each slot's source. Returns the same slots. */
+  /**
+   * With `originals`, records the relative path from the output folder to each source. Each slot
+   * stands for one source, and the slots are returned unchanged.
+   */
   track(slots: Sink["slots"]): Sink["slots"] {
     if (!this.options.originals) return slots;
     const link = (slot: Slot, mayRefuse: boolean): Slot => this.linkOriginal(slot, mayRefuse);
     if (Array.isArray(slots)) return slots.map((slot) => link(slot, true));
-    // A list is read while the run is already working. So a source with no relative path makes the
-    // whole run fail only if it is in the first row.
+    // A list is streamed, so work has already begun when its later rows are read. Therefore only
+    // the first row can stop the run for having no relative path. A later source with no relative
+    // path just gets no link.
     return (async function* () {
       let rows = 0;
       for await (const slot of slots) yield link(slot, rows++ === 0);
@@ -142,8 +150,9 @@ export class Reports {
   }
 
   /**
-   * Finds the mean colour of outputs that were made without `--gallery`. The journal keeps it, so
-   * each output is read only once.
+   * Computes the mean colour for pictures that lack one because they were made without `--gallery`.
+   * The colour is saved in the journal (the record of earlier runs), so later runs need not read
+   * the output again.
    */
   private async addColours(results: FileResult[]): Promise<void> {
     const { store } = this;

@@ -74,8 +74,8 @@ export async function folderSink(
   const isGone = (source: string, root: string | undefined): boolean =>
     root !== undefined && input.absenceOf?.(source, root) === "gone";
   /**
-   * Sources whose current output paths are all known, so that any other output of theirs is
-   * obsolete.
+   * The sources for which this run knows every output path. Any other output of such a source is
+   * left over from an earlier run, and can be pruned.
    */
   const settled = new Set<string>();
   /** Sources that a filter or `--dedupe` skipped. All their outputs are obsolete. */
@@ -151,8 +151,9 @@ export async function folderSink(
     note(result: FileResult): void {
       reports.note(result);
       if (!options.prune) return;
-      // A dry run does not know a path that holds {width}, {height} or {date}, so it cannot tell
-      // which old outputs are obsolete.
+      // A dry run renders nothing, so it cannot fill in {width}, {height} or {date} in an output
+      // path. If a source has such a path, we cannot tell which of its old outputs are obsolete, so
+      // do not add the source to `settled`.
       const areNamesKnown = result.outputs?.every(
         ({ width, path }) => width > 0 || !/\{(width|height|date)\}/.test(path),
       );

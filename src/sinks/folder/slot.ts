@@ -31,7 +31,7 @@ export interface SlotOptions {
   minSize?: number;
   keepTimes: boolean;
   dryRun: boolean;
-  /** Every output is rendered again, as `--force` asks. */
+  /** If true, every output is rendered again even if it is up to date, as with `--force`. */
   rendersAll: boolean;
 }
 
@@ -62,8 +62,8 @@ export class FolderSlot implements Slot {
   /** A failure that was found while planning, such as a name that another source has. */
   problem?: Failure;
   /**
-   * For each planned output in `targets`, its journal entry, or undefined if the output has to be
-   * made.
+   * Has one item for each planned output in `targets`. The item is the output's entry in the
+   * journal (the record of earlier runs), or undefined if the output has to be made.
    */
   private entries: (Entry | undefined)[] = NONE;
   private sidecar?: string;
@@ -78,7 +78,10 @@ export class FolderSlot implements Slot {
     readonly source: Source,
     readonly row: number,
     readonly targets: Target[],
-    /** The name under which this slot claims its output paths, and which messages show. */
+    /**
+     * Identifies this source when it claims output paths. Messages about name clashes show this
+     * text.
+     */
     private readonly claimant = source.id,
   ) {}
 
@@ -166,15 +169,19 @@ export class FolderSlot implements Slot {
     return this.entries.find((entry) => entry?.placeholder)?.placeholder;
   }
 
-  /** Whether every target has an entry, and one of them has the placeholder if the run wants one. */
+  /**
+   * Whether every planned output has a journal entry. If the run wants a placeholder, one of the
+   * entries must also hold it.
+   */
   private isComplete(entries: (Entry | undefined)[]): entries is Entry[] {
     return !entries.includes(undefined) && (!this.folder.options.placeholder || !!this.placeholder);
   }
 
   /**
-   * Drops the entries whose source has changed since they were made. If another input folder made
-   * an output from a file with the same name and bytes, this run's input becomes that output's
-   * owner. That happens even if the output is stale, so that this run may replace it.
+   * Clears the items of `entries` whose source has changed since the output was made. It also takes
+   * over an output that was made from a different input folder, if that output's source had the
+   * same name and bytes as this source. The journal then records the output as belonging to this
+   * run's input. Stale outputs are taken over too, so that this run is allowed to replace them.
    */
   private async dropChanged({ stamp, hashOf }: InHand): Promise<void> {
     const { store, owners } = this.folder;
@@ -203,7 +210,10 @@ export class FolderSlot implements Slot {
     return store.amend(entry, { owner: owners.of(this.source), input: { ...input, ...stamp } });
   }
 
-  /** Moves the rendered files to their paths, and fills the gaps in `entries`. */
+  /**
+   * Moves the rendered files to their final paths, and puts their new journal entries into the
+   * undefined items of `entries`.
+   */
   private async commit(rendered: RenderedEnding): Promise<void> {
     const { source, sidecar } = this;
     const { store, names, details, committer } = this.folder;

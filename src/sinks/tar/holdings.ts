@@ -1,6 +1,7 @@
 /**
- * Finds a source's picture in the shards of earlier runs. When a row is inserted into a list, later
- * rows move to other shards, and this saves fetching and rendering them again.
+ * Finds a source's already rendered picture in the tar shards of earlier runs. When a row is
+ * inserted into a list, later rows move to other shards. Reusing their stored pictures avoids
+ * fetching and rendering them again.
  */
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
@@ -21,7 +22,8 @@ export interface StoredRow {
   line: ShardLine;
   origin: ShardOrigin;
   /**
-   * The path of a temporary copy of the picture. It is set only if the picture is in another shard.
+   * The path of a temporary copy of the picture. It is set only if the picture was found in a
+   * different shard from the one that the source now belongs to.
    */
   copy?: string;
 }
@@ -38,8 +40,9 @@ export class Holdings {
   ) {}
 
   /**
-   * Looks for these sources in every stored shard except number `own`, and copies their pictures to
-   * temporary files. Returns what it found, by source.
+   * Looks for these sources in the stored shards, except in the shard whose number is `own`. Each
+   * picture that is found is copied to a temporary file. Returns a map from each found source to
+   * its stored row.
    */
   async find(sources: string[], own: number): Promise<Map<string, StoredRow>> {
     const found = new Map<string, StoredRow>();
@@ -55,8 +58,8 @@ export class Holdings {
         for (const id of ids) {
           const line = contents.table.lineOf(id);
           const [picture, json] = [this.extension, "json"].map((one) => `${line?.key}.${one}`);
-          // Another run may have replaced the shard after its table was read, so the line is
-          // checked against the tar.
+          // Another run may have replaced the tar after we read its .jsonl table. So use the
+          // picture only if the sample's .json in the tar still equals its line in the table.
           if (
             !line ||
             !archive.has(picture) ||

@@ -1,7 +1,8 @@
 /**
- * Decides whether a stored tar shard was made from this run's input. For a local file in a list,
- * the input is the folder that the list's paths are relative to. A URL is not relative to any
- * folder, so its input is the list itself.
+ * Decides whether a stored tar shard was made from the same input as this run. When the sources
+ * come from a list, what counts as the input depends on the row. For a local file, it is the folder
+ * that the list's paths are relative to. For a URL, which is not relative to any folder, it is the
+ * list itself.
  */
 import { join } from "node:path";
 import { shortHash } from "../../basics/hash.ts";
@@ -25,11 +26,15 @@ export interface InputMarks {
   /** Hash of the absolute paths of the input folders, or of the list. */
   input: string;
   /**
-   * Hashes of the inode, paths and `--input-id` of the input folders, or of the list file. A list
-   * from a pipe has none, unless it has an `--input-id`.
+   * Hashes by which the input folders, or the list file, can be recognised in a later run. They are
+   * hashes of the inode, the paths and the `--input-id`. This field is missing for a list that is
+   * read from a pipe, unless `--input-id` was given.
    */
   marks?: string;
-  /** For a list: the same hashes for the folder that its relative paths start from. */
+  /**
+   * Set only for a list. It holds the same kind of hashes as `marks`, for the folder that the
+   * list's paths are relative to.
+   */
   base?: string;
 }
 
@@ -80,8 +85,9 @@ export class InputIdentity {
   }
 
   /**
-   * Returns the hashes to store with a shard. If this run has no `--input-id`, the id in `earlier`
-   * is kept, unless `earlier` describes a different input.
+   * Returns the hashes to store with a shard. `earlier` holds the hashes that were stored before.
+   * If this run has no `--input-id`, the id from `earlier` is carried over, unless `earlier`
+   * describes a different input.
    */
   toRecord(earlier?: InputMarks): InputMarks {
     const text = (marks?: Marks, recorded?: string): string | undefined => {
@@ -100,14 +106,15 @@ export class InputIdentity {
     const byPath = this.marks && input === this.input ? "same place" : "other";
     const byMarks = this.marks && marks ? kinshipOf(this.marks, marks) : byPath;
     const byBase = this.base && base ? kinshipOf(this.base, base) : undefined;
-    // One list can be used with several folders, so using the same list does not prove that a
-    // listed file is the same. It gives only "same place", which means that the input may be the
-    // same.
+    // One list can be used with several base folders, so the same list does not prove that a listed
+    // file is the same file. A matching list therefore counts only as "same place", the answer that
+    // means "possibly the same input".
     const byList = byMarks === "other" ? "other" : "same place";
     const ofListedFiles = byBase === "other" ? byList : byBase;
-    // The oldest format cannot show that a project was copied elsewhere, so any folder may be the
-    // same input. The answer is then "same place", which has to be confirmed by finding an
-    // unchanged source.
+    // A record in the oldest format has too little information to recognise a project that was
+    // copied to another path. So for such a record, answer "same place" (possibly the same input)
+    // for any folder. The caller has to confirm that answer by finding a source that has not
+    // changed.
     const ofFiles = ofListedFiles ?? (isFirstFormat ? "same place" : byMarks);
     return {
       key: `${marks ?? input} ${base}`,

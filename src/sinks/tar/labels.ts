@@ -21,8 +21,8 @@ export class Labels {
   private readonly classes: Map<string | undefined, number>;
 
   /**
-   * `folder` has all the sources of a folder input. Its top subfolders are the classes, numbered in
-   * name order.
+   * `folder` lists all the sources, if the input is a folder. Each top-level subfolder becomes a
+   * class (a category label for training). The classes are numbered in the order of their names.
    */
   constructor(
     folder: Source[],
@@ -56,8 +56,9 @@ export class Labels {
 }
 
 /**
- * Returns a sample's .txt, .cls and .json members. WebDataset loaders stop at a sample that lacks a
- * member, so if any sample in the shard has a caption, all get a .txt.
+ * Returns a sample's .txt, .cls and .json files for the tar. WebDataset loaders stop at a sample
+ * that lacks one of the expected files. So if any sample in the shard has a caption, every sample
+ * gets a .txt, even an empty one.
  */
 export function labelMembers(
   { key, caption, cls }: RowLabels,

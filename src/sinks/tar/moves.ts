@@ -45,26 +45,27 @@ export interface MoveOptions {
   prune: boolean;
   force: boolean;
   /**
-   * Returns a reason if a source that is missing from this run's rows may still exist, as on an
-   * unmounted disk.
+   * Takes a source that is missing from this run's rows. Returns a reason to keep its picture if
+   * the source may still exist, for example on an unmounted disk.
    */
   reasonToKeep(source: string): string | undefined;
 }
 
 export class Moves {
   /**
-   * The `InputRelation.key` of each earlier input that is proven to be this run's input. The proof
-   * is a source that both inputs have, with the same content.
+   * Identifies, by `InputRelation.key`, the inputs of earlier runs that are known to be the same as
+   * this run's input. An earlier input is added once one of its sources is seen again in this run,
+   * with the same content.
    */
   readonly confirmed = new Set<string>();
   /**
-   * The SHA-256 of each new source in a waiting shard. If a departing picture's source has one of
-   * these hashes, the source was only renamed, so the picture does not count as lost.
+   * The SHA-256 hashes of the sources added to waiting shards. A picture dropped from a shard is
+   * not lost if its source's hash is here, because the source was only renamed.
    */
   readonly newRows = new Set<string | undefined>();
   /**
-   * The error to throw because the stored shards may belong to another list. It is thrown only if
-   * pictures would be lost.
+   * Set if the stored shards may have been made from a different list than this run's. `refusal`
+   * throws this error only if pictures would be lost.
    */
   otherList?: ThumbsError;
   private readonly waiting: WaitingShard[] = [];
@@ -89,8 +90,8 @@ export class Moves {
   }
 
   /**
-   * Records whether a source that had a picture still has one. Call it only after its shard was
-   * passed to `hold`.
+   * Records what happened to a source that had a picture before this run (see `fates`). Call this
+   * method only after the source's shard has been passed to `hold`.
    */
   noteFate(source: string, fate: string | undefined | Failure): void {
     if (typeof this.fates.get(source) !== "string") this.fates.set(source, fate);
@@ -159,8 +160,9 @@ export class Moves {
     input,
   }: Departure): { why: string; needsForce: boolean } | undefined {
     const [fate, kinship] = [this.fates.get(source), input.of(source)];
-    // The picture belongs to this run's input if it came from the same input, or if this run lists
-    // the same URL. An input that is merely at the same path counts only if it is in `confirmed`.
+    // Decide whether the stored picture belongs to this run's input. It does if the run that made
+    // it had the same input, or if this run lists the picture's URL. An earlier input that only has
+    // the same path as this run's input must also be in `confirmed`.
     const isOwn =
       kinship === "same" ||
       (kinship === "same place" && this.confirmed.has(input.key)) ||

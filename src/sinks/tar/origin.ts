@@ -36,7 +36,8 @@ export interface ShardOrigin extends InputMarks {
   selection?: string;
   /**
    * Hash of the sizes and modification times of the source files. It is missing if any file's time
-   * could not be trusted, as when the file is very new.
+   * cannot be relied on to reveal a later edit, for example because the file was modified a moment
+   * ago.
    */
   stamps?: string;
   /**
@@ -46,7 +47,10 @@ export interface ShardOrigin extends InputMarks {
   access?: string;
   /** The names and versions of the decoders that read the sources. */
   decoders: string[];
-  /** The keys of the rows that failed and kept a picture from an earlier run. */
+  /**
+   * The keys (zero-padded row numbers) of the rows that failed, but kept their picture from an
+   * earlier run.
+   */
   outdated?: string[];
 }
 
@@ -74,7 +78,10 @@ export class Origins {
     private readonly limits: RowLimits,
   ) {}
 
-  /** Describes a shard of these sources. `earlier` is the stored shard that it will replace. */
+  /**
+   * Returns the description of a new shard made from these sources. `earlier` describes the stored
+   * shard that the new one will replace.
+   */
   of(sources: Source[], earlier?: ShardOrigin): ShardOrigin {
     const { key, recipe } = this.target;
     const { minSize, select, maxPixels, maxBytes, video, pdf, takeOptedOut } = this.limits;
@@ -118,10 +125,11 @@ export class Origins {
   }
 
   /**
-   * Whether a shard from the first release with shards was made with one of `keys`. Each key is a
-   * hash of a recipe and a renderer's version. That release saved only one hash of the key and the
-   * limits together. So each key is tried with every combination of this run's limits and that
-   * release's default limits.
+   * Whether an old shard was made with one of `keys`, each of which is a hash of a recipe and a
+   * renderer's version. The first release that supported shards did not save the key by itself. It
+   * saved a single hash of the key and the limits, such as `maxPixels`. So this method tries to
+   * reproduce that hash from each key, with each limit set either to this run's value or to that
+   * release's default.
    */
   private wasMadeWith(keys: string[], earlier: ShardOrigin): boolean {
     const { minSize, maxPixels, maxBytes, video, takeOptedOut } = this.limits;

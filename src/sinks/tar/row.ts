@@ -134,9 +134,9 @@ export class ShardRow implements Slot {
     const { sha256, original_bytes: bytes = 0 } = line;
     const stamp: Stamp | undefined = sha256 ? { bytes, mtime: -1, sha256 } : undefined;
     if (line.status === "done") return { kind: "fresh", stamp };
-    // This row was skipped last time as a duplicate of another row. If that other row has gone, the
-    // pipeline runs this row a second time. Forget the stored error now, so that the second attempt
-    // renders the picture.
+    // The last run skipped this row as a duplicate of another row. If that other row is no longer
+    // there, the pipeline will process this row a second time in this run. Forget the stored error
+    // now, so that the second attempt renders the picture.
     if (line.error_code === "DUPLICATE") this.held = this.reuse = undefined;
     return { kind: "failed", error: { code: line.error_code, message: line.error_message }, stamp };
   }

@@ -40,8 +40,8 @@ export class ShardCutter {
   }
 
   /**
-   * Returns this machine's sources from shard number `shard` on, or undefined if the list is a
-   * stream.
+   * Returns this machine's sources, starting at the shard numbered `shard`. Returns undefined if
+   * the sources are streamed, and so are not known in advance.
    */
   listedFrom(shard: number): Source[] | undefined {
     const { sources } = this;

@@ -40,8 +40,8 @@ export interface StoredShard {
 }
 
 /**
- * The journal remembers this many versions of a shard, because a killed run can leave the files of
- * an older one.
+ * How many versions of each shard the journal remembers. One is not enough, because a killed run
+ * can record a new version and still leave the files of an older version in place.
  */
 const MAX_VERSIONS = 3;
 const NUMBER_DIGITS = 5;
@@ -97,10 +97,10 @@ export class ShardFiles {
   }
 
   /**
-   * Throws if the shard's stored files may not be replaced, so that no rendering is wasted. Two
-   * kinds of file pass for now and are checked once the new bytes are known: a file that may be a
-   * copy of the new shard, and a file that may be a truncated shard. `tableStart` is the text that
-   * the new table will begin with.
+   * Throws if the shard's stored files may not be replaced. Checking this early avoids rendering
+   * pictures that could not be saved. A stored file is let through for now if it may be identical
+   * to the new shard, or may be a truncated shard. Such a file is checked later, once the new bytes
+   * are known. `tableStart` is the text that the new table will begin with.
    */
   async checkReplaceable(tableStart: string): Promise<void> {
     const [latest] = this.versions;
@@ -236,8 +236,8 @@ export class ShardFiles {
   }
 
   /**
-   * Returns a stored file's hash, or "" if there is none. The file is read only if its size or time
-   * has changed.
+   * Returns a stored file's hash, or "" if the file does not exist. The file is read only if its
+   * size or modification time has changed since its hash was recorded.
    */
   private async hashOf(part: ShardPart): Promise<string> {
     const stored = this.stat(part);

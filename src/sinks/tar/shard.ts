@@ -130,10 +130,10 @@ export class Shard {
   }
 
   /**
-   * Throws before any work is done if this shard would overwrite the samples of another input.
-   * There is one exception: a list that has rows in common with the stored shards may be the old
-   * list under a new name. Its error is saved in `moves.otherList`, and is thrown at the end of the
-   * run only if pictures would be lost.
+   * Throws, before any work is done, if this shard would overwrite samples that came from another
+   * input. The error is postponed if this run's list has rows in common with the stored shards,
+   * since it may be the old list under a new name. A postponed error is saved in `moves.otherList`,
+   * and is thrown at the end of the run only if pictures would be lost.
    */
   private refuseOtherInput(hasRowsInCommon: boolean): void {
     const { earlier, set } = this;

@@ -85,7 +85,10 @@ export async function tarSink(
     },
   };
   let nextShard = 0;
-  /** Shards from an earlier, longer run that this run has no rows for, with their file names. */
+  /**
+   * The shards left over from an earlier run that had more rows than this run, each with the names
+   * of its files.
+   */
   const spare: { files: ShardFiles; names: string[] }[] = [];
   let refusal: ReturnType<Moves["refusal"]>;
 

@@ -67,7 +67,8 @@ export function toLine(labels: RowLabels, outcome: AnyOutcome, columns: Columns)
     original_bytes: outcome.original_bytes,
     sha256: outcome.sha256,
   };
-  // A column that has the name of one of our fields gets `input_` before it.
+  // If an input column has the same name as one of our fields, prefix the column's name with
+  // `input_`.
   const unused = (name: string): string =>
     Object.hasOwn(columns, name) ? unused(`input_${name}`) : name;
   for (const name in columns)
@@ -90,8 +91,8 @@ export class ShardTable {
   constructor(readonly texts: string[]) {
     this.lines = texts.map((text) => JSON.parse(text));
     for (const line of this.lines) {
-      // An earlier release may have stored a URL with a secret that this release strips from URLs.
-      // Strip it from the stored URL too, so that the line still matches its source's id.
+      // This release may strip secrets from URLs that an earlier release stored in full. Strip them
+      // from the stored URL too, so that the line still matches the id that its source has now.
       if (line.url?.includes("?")) line.source = withoutSecrets(line.source);
       if (this.bySource.get(line.source)?.status !== "done") this.bySource.set(line.source, line);
     }

@@ -12,14 +12,20 @@ export interface Reuse {
    * not changed.
    */
   isCurrent: boolean;
-  /** The source has not changed. A URL is assumed to be unchanged, which saves a request. */
+  /**
+   * True if the source has not changed since the shard was written. A URL is assumed to be
+   * unchanged, which saves a request.
+   */
   isUnchanged: boolean;
   /**
    * True if the stored picture has the right size and format. If the row fails in this run, it then
    * keeps the stored picture.
    */
   isUsable: boolean;
-  /** The picture has not yet been tested against this run's `--min-rating`, `--since` and `--until`. */
+  /**
+   * True if the photo must still be checked against this run's `--min-rating`, `--since` and
+   * `--until` before its stored picture is reused.
+   */
   needsSelecting: boolean;
 }
 
@@ -63,8 +69,9 @@ export function reuseJudge(
     }
     const isLargeEnough =
       hasSameLimits || Math.min(line.original_width, line.original_height) >= minSize;
-    // A URL names the same picture in every input. A relative path does not, so a path must also
-    // come from the same input.
+    // A source with the same id as in the stored line may still be a different picture. The same
+    // URL is always the same source. The same relative path is the same source only if the shard
+    // was not made from another input.
     const isSameSource = line.url !== undefined || relation.of(line.source) !== "other";
     return {
       isCurrent: isLargeEnough && isOfThisRenderer && !outdated.has(line.key),

@@ -20,7 +20,10 @@ import {
 } from "./row.ts";
 
 const DELIMITERS = ["\t", ",", ";", "|"];
-/** The header is looked for in this many lines, since a title or comments may come before it. */
+/**
+ * How many lines at the start of the file are searched for the header. A title or comments may come
+ * before the header.
+ */
 const MAX_LINES_TO_HEADER = 50;
 /** A quote that is still open after this many bytes is treated as a mistake in its row. */
 const MAX_QUOTED_BYTES = 1_000_000;
@@ -28,14 +31,17 @@ const MAX_QUOTED_BYTES = 1_000_000;
 interface HeaderLine {
   cells: string[];
   dialect: Options;
-  /** The header's row number, from 1. `end` is the byte offset at which the next row starts. */
+  /**
+   * `number` is the header's row number, counted from 1. `end` is the byte offset at which the row
+   * after the header starts.
+   */
   number: number;
   end: number;
 }
 
 /**
- * The character that escapes a quote inside a quoted cell. It is a second quote, or a backslash in
- * Spark and MySQL.
+ * The character that escapes a quote inside a quoted cell. Standard CSV doubles the quote, while
+ * Spark and MySQL put a backslash before it.
  */
 type Escape = '"' | "\\";
 
@@ -207,8 +213,9 @@ function parseBlock(
 }
 
 /**
- * Parses a row that escapes quotes with backslashes and has other backslashes too. Those other
- * backslashes are kept, because PHP writes them as ordinary text. csv-parse would drop them.
+ * Parses a row in which quotes are escaped with a backslash, but other backslashes are ordinary
+ * text. PHP writes such rows. This function keeps those other backslashes, which csv-parse would
+ * drop.
  */
 function backslashCells(row: string, dialect: Options): string[] | undefined {
   const doubled = (quoted: string): string =>

@@ -29,13 +29,13 @@ export interface ListInputOptions extends ListOptions, DownloadOptions, ObjectOp
    */
   needsNeighbours: boolean;
   /**
-   * Whether a path or URL that is listed several times yields a source each time. If so, no memory
-   * is spent on finding repeats.
+   * If true, a path or URL that is listed several times yields a source each time. No memory is
+   * then needed to remember which ones have been seen.
    */
   keepsRepeats: boolean;
   /**
-   * Whether an absolute path is used as the source's id, instead of a path relative to the input
-   * folder.
+   * If true, a file that is listed by its absolute path gets that path as its id. Otherwise the id
+   * is its path relative to the input folder.
    */
   keepsAbsolutePaths: boolean;
   /**
@@ -93,8 +93,8 @@ export async function listInput(
 
   /**
    * Whether to skip a listed file because the run does not accept its kind. A list from `find`
-   * often has such files. A row of a table is skipped only if it names a video, and is always tried
-   * otherwise.
+   * often has such files. In a table, only videos can be skipped in this way, and every other file
+   * is tried.
    */
   const isOtherFile = ({ name }: Source, path: string, columns?: Columns): boolean =>
     (!columns || kindByName(name) === "video") && isPassedOver(name, path, options.kinds);

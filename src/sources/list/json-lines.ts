@@ -12,7 +12,10 @@ import {
   toRow,
 } from "./row.ts";
 
-/** JSON Lines has no header, so the wanted columns are looked for in this many rows. */
+/**
+ * How many rows at the start of the file are searched for the wanted columns. JSON Lines has no
+ * header that names the columns.
+ */
 const ROWS_FOR_COLUMNS = 100;
 /** Matches a JSON string or number, or the NaN and Infinity that Python's json module writes. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?(?:\d[\d.eE+-]*|Infinity)|NaN/g;
@@ -66,8 +69,8 @@ function parseRecord(text: string): Columns | undefined {
 }
 
 /**
- * Turns an integer that JSON.parse would round, such as a 64-bit id, into a string, and NaN or
- * Infinity into null.
+ * Rewrites one JSON token so that JSON.parse can read it safely. An integer that would be rounded,
+ * such as a 64-bit id, becomes a string. NaN and Infinity become null.
  */
 function exactly(token: string): string {
   if (/^-?(NaN|Infinity)$/.test(token)) return "null";

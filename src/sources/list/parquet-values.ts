@@ -15,8 +15,9 @@ const EXACT_DIGITS = 15;
 const DIGITS_OF_UNIT: Record<string, number> = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 
 /**
- * Custom parsers for hyparquet. It always decodes Spark's INT96 timestamps itself, so it needs this
- * parser to keep their nanoseconds.
+ * Custom parsers to pass to hyparquet. Unlike other times, Spark's INT96 timestamps are always
+ * decoded by hyparquet and cannot be had as raw values. The parser here keeps their nanoseconds,
+ * which would otherwise be lost.
  */
 export const PARSERS = {
   timestampFromNanoseconds: (ticks: bigint) => timestamp(ticks, DIGITS_OF_UNIT.NANOS, true),

@@ -31,8 +31,8 @@ import {
  */
 const ROWS_AT_ONCE = 10_000;
 /**
- * This many bytes are read to parse a page's header, which can be long because it holds the page's
- * smallest and largest values.
+ * How many bytes are read in order to parse the header of a Parquet page. A header can be long,
+ * because it includes the smallest and largest values in the page.
  */
 const MAX_HEADER_BYTES = 1 << 18;
 
@@ -101,9 +101,9 @@ async function* recordsOf(
 }
 
 /**
- * Builds an index of each column's pages from their headers. Most files have no such index, and
- * without one hyparquet reads a whole column at once. Nested columns are left out, because their
- * headers count values and not rows.
+ * Builds an index of where each column's pages are, by reading the page headers. Most files do not
+ * include such an index, and without one hyparquet reads a whole column at once. Nested columns are
+ * not indexed, because their page headers give a number of values instead of a number of rows.
  */
 async function pagesByColumn(
   file: AsyncBuffer,

@@ -26,8 +26,8 @@ type ListRows = AsyncIterable<ListRow> | ListRow[];
 
 const PARQUET_SIGNATURE = /^PAR1[^\w\s.-]/;
 /**
- * Formats that people mistake for a supported table. Each has a pattern for its first line, and the
- * advice to give.
+ * File formats that are not supported, but that people often pass as a list. Each entry has a
+ * pattern that matches the file's first line, and the error message to show.
  */
 const REFUSED: [start: RegExp, reason: string][] = [
   [/^PK\p{Cc}{2}/u, "it is a workbook or a zip file; save it as CSV"],

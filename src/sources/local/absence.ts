@@ -21,8 +21,9 @@ function globTest(globs: string[]): (path: string) => boolean {
 }
 
 /**
- * Returns the function that says why a source is missing. `unseen` holds the folders and links that
- * could not be read. A remark about each empty folder is added to `notes`.
+ * Returns a function that says why a source is missing from the listing. `unseen` holds the folders
+ * and links that could not be read. When the returned function finds that a missing source's folder
+ * is empty, it adds a message for the user to `notes`.
  */
 export function absenceTest(
   input: InputPath,

@@ -14,12 +14,12 @@ import { FolderReader, MAX_NESTED_VISITS } from "./reader.ts";
 import { isTaken, libraryNotes, type Rules } from "./rules.ts";
 import { LocalSource } from "./source.ts";
 
-/** Folders are read in parallel, because each read is slow on a network disk. */
+/** How many folders are read in parallel. Reading them one at a time is slow on a network disk. */
 const FOLDERS_AT_ONCE = 8;
 
 /**
- * fast-glob skips names with line breaks and rewrites backslashes. These characters are escaped
- * before it sees a name, and restored afterwards.
+ * Matches the characters that fast-glob mishandles: it skips names with line breaks, and rewrites
+ * backslashes. These characters are escaped before fast-glob sees a name, and restored afterwards.
  */
 const TROUBLESOME = /[\n\r\u2028\u2029\\]/g;
 const disguise = (name: string): string =>

@@ -12,8 +12,9 @@ import { Neighbours } from "./neighbours.ts";
 import { LocalSource } from "./source.ts";
 
 /**
- * Finds the pictures and sidecars that share a file's base name, by trying each extension. Listing
- * the folder again for every new file of a stream would take quadratic time.
+ * Finds the pictures and sidecars that share a file's base name. It tests whether a file exists
+ * with each known extension, instead of listing the folder. A streamed list can keep naming newly
+ * created files, and listing the folder again for each of them would take quadratic time.
  */
 function namesakes(dir: string, file: string): string[] {
   const { name } = splitName(file);
@@ -27,9 +28,10 @@ function namesakes(dir: string, file: string): string[] {
 }
 
 /**
- * Returns a function that makes a source from one file's path. The source must get the same output
- * name and sidecar as it would in a run over its whole folder, and both depend on the files beside
- * it. So with `needsNeighbours`, each folder is listed once.
+ * Returns a function that makes a source from one file's path. A source's output name and sidecar
+ * depend on the other files in its folder, and must be the same as in a run over that whole folder.
+ * So if `needsNeighbours` is set, each file's folder is listed, and the listing is reused for the
+ * other files in it.
  */
 export function fileSources(
   root: string,

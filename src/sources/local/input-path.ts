@@ -6,8 +6,8 @@ import { commonFolder, toPosix } from "../../basics/paths.ts";
 import { expandBraces } from "../../plan/filter.ts";
 
 /**
- * What an input argument names: everything under `root`, or only the `file`, `folder` or `globs` in
- * it.
+ * An input argument after it has been resolved. If `file`, `folder` or `globs` is set, the input is
+ * only that part of `root`. Otherwise it is everything under `root`.
  */
 export interface InputPath {
   /** The real path of the folder that the sources' ids start from. */

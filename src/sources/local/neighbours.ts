@@ -43,8 +43,9 @@ export class Neighbours {
 
   /**
    * Returns the name of a file's sidecar or caption. For `a.cr2`, darktable writes `a.cr2.xmp`, and
-   * Lightroom writes `a.xmp`. A name in another letter case, such as `A.xmp`, also counts, unless
-   * it belongs to a file with exactly that case, such as `A.cr2`.
+   * Lightroom writes `a.xmp`. A name that differs in letter case, such as `A.xmp`, is accepted too.
+   * The exception is when the folder also has a file such as `A.cr2`, since `A.xmp` then belongs to
+   * that file.
    */
   companionName(path: string, kind: CompanionKind): string | undefined {
     if (!this.companions) return undefined;

@@ -30,7 +30,10 @@ export class FolderReader {
   readonly folders = new Map<string, Folder>();
   /** For each file that is a symbolic link, the real path of its target. */
   readonly linkedFiles = new Map<string, string>();
-  /** Files that cannot be used. Each is reported only if the glob matches it. */
+  /**
+   * The error for each file that cannot be used, by the file's path. An error is reported only if
+   * the glob matches its file.
+   */
   readonly fileProblems = new Map<string, Failure>();
   readonly folderProblems = new Map<string, Failure>();
   /**

@@ -51,8 +51,9 @@ export interface Rules extends Pick<RuleOptions, "kinds" | "takesCaptions"> {
 }
 
 export function rulesFor(input: InputPath, options: RuleOptions): Rules {
-  // A hidden or system name is listed if a part of a glob spells it out. A part that starts with a
-  // wildcard does not count.
+  // Hidden files and system folders are normally left out, but are listed if a path segment of a
+  // glob matches their name, as in `.photos/*.jpg`. A segment that starts with a wildcard does not
+  // count.
   const includes = [options, ...options.presets].flatMap(({ include }) => include);
   const globs = [
     ...includes.flatMap((glob) => expandBraces(withSlashes(glob))),
@@ -119,8 +120,8 @@ export const libraryNotes = ({ librariesLeftOut }: Rules): string[] =>
   );
 
 /**
- * Returns a test of whether a real path is the output folder or lies inside it, even through
- * another mount.
+ * Returns a function that tests whether a real path is the output folder or lies inside it. The
+ * function also recognises the output folder when it is mounted at a second path.
  */
 function outputTest(output: string): (folder: string) => boolean {
   const answers = new Map<string, boolean>();

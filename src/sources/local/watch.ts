@@ -16,8 +16,9 @@ const GATHER_MS = 20;
 /** A file counts as completely written once its size has not changed for this long. */
 const STEADY_MS = 60;
 /**
- * A file that fails within this time of its last change is tried again later instead of reported.
- * It may be a copy that is still in progress and has stalled.
+ * If a file fails within this many milliseconds of its last change, the failure is not reported,
+ * and the file is tried again later. The file may be incomplete because a copy into the folder has
+ * stalled.
  */
 const MAYBE_COPYING_MS = 5000;
 /**

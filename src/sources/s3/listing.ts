@@ -65,7 +65,8 @@ export async function listBucket(
     page = await nextOf(pages);
   }
 
-  // When there are several inputs, a prefix's outputs go in a subfolder named after its last part.
+  // When there are several inputs, the outputs of each prefix go in a subfolder named after the
+  // prefix's last segment. For example, the subfolder for `s3://bucket/a/b/` is `b`.
   const folder = isOneOfSeveral && !isObject ? lastPart(prefix.slice(0, -1)) : "";
   const base = isObject || folder ? parentOf(prefix.slice(0, -1)) : prefix;
   const root = prefixUrl(bucket.name, base);
@@ -135,8 +136,9 @@ export async function listBucket(
   }
 
   const output = parseBucketUrl(options.output);
-  // If the input lies inside the output, it is listed in full first, so that new outputs are not
-  // taken for sources.
+  // If the input prefix lies inside the output prefix, list the whole input before any work starts.
+  // Otherwise later pages of the listing could include this run's outputs, which would be mistaken
+  // for sources.
   const isInOutput = output?.bucket === bucket.name && prefix.startsWith(asPrefix(output.key));
   const stream = sources();
   const first: Source[] = [];

@@ -17,7 +17,10 @@ import { acquireObject, type ObjectOptions } from "./source.ts";
  * point into a prefix with a huge number of objects.
  */
 const MAX_LISTED = 1e6;
-/** Matches the errors that every row would get, such as wrong credentials. */
+/**
+ * Matches the error messages that would be the same for every row of the list, such as those about
+ * wrong credentials. Such an error stops the run.
+ */
 const MEETS_EVERY_ROW = /^\w*(AccessKey|Signature|Token)|credentials|is a directory bucket/;
 
 export interface ObjectRows {

@@ -113,9 +113,9 @@ export async function acquireObject(
 ): Promise<Acquired | "unchanged"> {
   const { key, bytes, etag, mtime } = object;
   if (known?.bytes === bytes && known.validators?.etag === etag) return "unchanged";
-  // The stamp is what a later run compares to see whether a source has changed. For a local file it
-  // includes the inode, which tells apart two files of the same size and time. An object has no
-  // inode, so a hash of its ETag is used instead.
+  // The stamp holds the values that a later run compares to see whether a source has changed. A
+  // local file's stamp includes its inode, which tells apart two files of the same size and time.
+  // An object has no inode, so a hash of its ETag is used instead.
   const inode = Number.parseInt(shortHash(etag).slice(0, 12), 16);
   const validators = { etag, lastModified: new Date(mtime).toUTCString() };
   const stamp = { bytes, mtime, inode, validators };

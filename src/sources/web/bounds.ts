@@ -15,7 +15,10 @@ type Robots = ReturnType<typeof parseRobots>;
 const MAX_ROBOTS_LENGTH = 2_000_000;
 const MAX_HOSTS_NAMED = 20;
 
-/** Reads robots.txt up to the limit. A line that the limit cuts is dropped, since half a rule means something else. */
+/**
+ * Reads robots.txt, up to `MAX_ROBOTS_LENGTH` characters. If the limit falls in the middle of a
+ * line, that line is dropped, since a shortened rule would match different URLs.
+ */
 function readRobots({ receive }: Reply): Promise<string> {
   const decoder = new TextDecoder();
   let text = "";
@@ -29,8 +32,10 @@ function readRobots({ receive }: Reply): Promise<string> {
 }
 
 /**
- * Gives rules and URLs the same percent-encoding before robots-parser compares them. By itself it treats
- * `%7E` and `~` as different, against RFC 9309, and it escapes brackets and bars only in the rules.
+ * Normalises the percent-encoding of a URL or of robots.txt's rules, so that robots-parser can
+ * compare the two. Without this, the parser would treat `%7E` and `~` as different, although RFC
+ * 9309 says they are equal. It would also escape brackets and `|` in the rules, but not in the
+ * URLs.
  */
 const oneSpelling = (text: string): string =>
   text.replace(/%[\da-f]{2}|[[\]|^{}`\\]/gi, (found) => {

@@ -115,8 +115,9 @@ export class Fetcher {
       if (visited.length > 1) await trust.checkRedirect?.(url, mayBePrivate);
       const headers = { ...this.headersFor(url, named), ...conditionsFor?.(url) };
       const hop = await this.retrying({ url, headers, named, mayBePrivate }, read);
-      // undici needs two turns of the event loop to send the next request on this socket. Waiting
-      // for them keeps the network busy while the caller works on this response.
+      // The result is returned only after two turns of the event loop, which undici needs to send
+      // the next queued request on this socket. That request is then under way while the caller
+      // works on this response.
       if ("value" in hop) return setImmediate().then(() => setImmediate(hop.value));
 
       // undici decodes headers as Latin-1. Percent-encoding the bytes keeps a UTF-8 location intact.

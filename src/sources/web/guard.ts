@@ -14,9 +14,10 @@ export function isPublicAddress(address: string): boolean {
 }
 
 /**
- * Returns the reason why a URL may not be fetched, if its scheme or a literal IP address gives one.
- * A host name is checked later, when it is resolved. `mayBePrivate` is true if the user gave the
- * URL, or a private host linked to it.
+ * Returns the reason why a URL may not be fetched, or undefined if there is none. Only the scheme
+ * and a literal IP address are checked here. A host name is checked later, when it is resolved.
+ * `mayBePrivate` allows a private address, and is true if the user gave the URL or a private host
+ * linked to it.
  */
 export function refusalOf(url: URL, mayBePrivate: boolean): string | undefined {
   if (url.protocol !== "http:" && url.protocol !== "https:")

@@ -27,7 +27,10 @@ export interface HostOptions {
 interface Host {
   pace: Pace;
   connections: LimitFunction;
-  /** Lets only one of the host's requests wait for a shared slot. Several could otherwise start in a burst. */
+  /**
+   * Lets only one of the host's requests at a time wait for a shared slot. If several waited, they
+   * could all get slots at the same moment, and exceed the host's rate limit.
+   */
   admissionLock: LimitFunction;
 }
 

@@ -30,8 +30,8 @@ const MAX_NESTING = 2000;
 const YIELD_EVERY = 32_768;
 
 /**
- * The attributes that may hold a picture's URL. They are tried in this order, then
- * `LAZY_ATTRIBUTES`, and `src` last, since lazy loaders put a placeholder there.
+ * The `srcset`-style attributes that may hold a picture's URL. They are tried first, in this order,
+ * and then `LAZY_ATTRIBUTES`. `src` is tried last, since lazy loaders put a placeholder there.
  */
 const SET_ATTRIBUTES = ["data-srcset", "data-lazy-srcset", "srcset"];
 const LAZY_ATTRIBUTES = ["data-src", "data-lazy-src", "data-original", "data-lazy"];

@@ -2,9 +2,9 @@ import { Throttle } from "../../basics/throttle.ts";
 import { TransientError } from "./failures.ts";
 
 /**
- * The highest rate, in requests a second, from which a slowdown starts. A higher or unlimited rate
- * is first cut to this and then halved. Once a recovering rate passes this, the host's full rate is
- * restored.
+ * A stand-in for a very high or unlimited rate, in requests a second. A slowdown first cuts any
+ * higher rate to this number, and then halves it. When a recovering rate rises above this number,
+ * the host's full rate is restored.
  */
 const FIRST_LIMIT = 200;
 /**

@@ -1,7 +1,8 @@
 /**
- * Removes passwords, signatures and tokens from URLs before they go into file names, records or messages.
- * A storage provider's signature is dropped, since the URL names the same picture without it. Any other
- * secret might select the picture, so it is replaced by its hash.
+ * Removes passwords, signatures and tokens from URLs before they go into file names, records or
+ * messages. A storage provider's signature is dropped, since the URL names the same picture without
+ * it. Any other secret is replaced by its hash, because URLs that differ only in that secret might
+ * name different pictures.
  */
 import { createHash } from "node:crypto";
 import { unescape as percentDecode } from "node:querystring";
@@ -30,7 +31,8 @@ const SIGNATURES: [required: string, optional?: string][] = [
   ],
   ["temp_url_sig temp_url_expires"],
   ["(__token__|hdnts|hdnea|hdntl)"],
-  // nginx's secure links. Their md5 is 22 base64 characters, unlike a file's checksum of 32 hex digits.
+  // nginx's secure links. The pattern requires 22 base64 characters, so that it does not match an
+  // `md5` parameter that holds a file's checksum of 32 hex digits.
   [String.raw`md5=[\w-]{22}(=|%3D)* expires`],
   // The content networks of TikTok, Discord and Meta
   ["x-signature x-expires"],

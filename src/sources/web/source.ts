@@ -29,9 +29,9 @@ export interface DownloadOptions extends FetchOptions {
 }
 
 /**
- * Turns a URL into a relative file path, made of its host and path. If the path loses part of the
- * URL, such as its query, a hash of the URL is added so that the name stays unique. `isPlain` says
- * whether a file name has an expected extension. A name that does not also gets the hash.
+ * Turns a URL into a relative file path, made of its host and path. If the file path loses part of
+ * the URL, such as its query, a hash of the URL is added to keep the name unique. The hash is also
+ * added if `isPlain` returns false, which means that the file name lacks an expected extension.
  */
 export function nameForUrl(url: URL, isPlain: (file: string) => boolean = isPictureName): string {
   const parts = url.pathname

@@ -149,10 +149,10 @@ export class Transport {
   }
 
   /**
-   * Returns the origin to ask the proxy for, after resolving the host locally to check that it is
-   * not private. The proxy might resolve the same name to another address. For https, the
-   * certificate check would reveal that. For plain http nothing would, so the proxy is given the
-   * checked address instead of the name.
+   * Returns the origin to request through the proxy. It first resolves the host locally, and throws
+   * if the address is private. The proxy might still resolve the same name to a different address.
+   * With https, the certificate check would catch that. Plain http has no such check, so the
+   * returned origin then holds the checked IP address instead of the host name.
    */
   private async originBehindProxy({ url, named, mayBePrivate }: HttpRequest): Promise<string> {
     if (mayBePrivate || url.host === named.host || literalAddress(url)) return url.origin;

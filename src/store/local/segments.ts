@@ -72,7 +72,8 @@ export class LocalSegments implements Segments {
     appendFileSync(temporary, HEADER);
     for (let at = 0; at < records.length; at += LINES_PER_WRITE) {
       const lines = records.slice(at, at + LINES_PER_WRITE).map(toLine);
-      // The old segments are removed next, so the last write is flushed to the disk.
+      // The last write is flushed to the disk, so that the merged records are safe before the old
+      // segments are removed.
       appendFileSync(temporary, lines.join(""), { flush: at + LINES_PER_WRITE >= records.length });
     }
     move(temporary, join(this.folder, `journal-${this.runId}.merged.log`));

@@ -72,8 +72,9 @@ export class LocalStorage implements Storage {
   }
 
   async put(key: string, file: string, replaced?: Stored): Promise<Pick<Stored, "etag">> {
-    // Another run may have written the same output in the meantime. So a file that has changed is
-    // still replaced if it has exactly the new bytes.
+    // A file that has changed since the caller checked it is not replaced, unless it has exactly
+    // the new bytes. That exception is for another run that has written the same output in the
+    // meantime.
     const isCopy = (): boolean =>
       this.stat(key)?.kind === "file" &&
       this.stat(key)?.bytes === statSync(file).size &&

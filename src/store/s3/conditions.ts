@@ -35,10 +35,10 @@ export class Conditions {
   ) {}
 
   /**
-   * Sends `write` only if the object at `key` still has the ETag `expected`, or still does not
-   * exist if `expected` is undefined. Otherwise it throws ObjectChanged. `isPut` is false for a
-   * delete and for the last step of a multipart upload. Those requests are always preceded by a
-   * HEAD check, as some servers honour conditions only on a PUT.
+   * Sends `write` only if the object at `key` still has the ETag `expected`, and otherwise throws
+   * ObjectChanged. If `expected` is undefined, the object must still not exist. `isPut` is false
+   * for a delete and for the last step of a multipart upload. Those two requests always get a HEAD
+   * check first, because some servers honour conditions only on a PUT.
    */
   async write(
     key: string,

@@ -24,10 +24,10 @@ import { upload, withChecksum } from "./upload.ts";
 /** Appended records are written after this delay, unless a flush writes them sooner. */
 const FLUSH_MS = 2000;
 /**
- * How long a flush waits for other callers, so that they share one segment. Every upload needs a
- * flush first, so there would otherwise be very many segments. The wait is `shareOfRun` of the
- * run's time so far, which keeps short runs quick, and at most `maxMs`. It ends early once
- * `enoughCallers` are waiting.
+ * How long a flush waits for more calls to `flush`, so that all their records go into one segment.
+ * Without the wait there would be very many segments, since every upload needs a flush first. The
+ * wait is `shareOfRun` times the time that the run has taken so far, so that short runs stay quick.
+ * It lasts at most `maxMs`, and ends early once `enoughCallers` are waiting.
  */
 const GATHERING = { shareOfRun: 0.02, maxMs: 500, enoughCallers: REQUESTS_AT_ONCE };
 const SEGMENT_NAME = /^journal-[\w.-]+\.log$/;
@@ -36,8 +36,8 @@ const LINES_PER_WRITE = 1000;
 type RecordTaker = (record?: JournalRecord) => void;
 
 /**
- * Identifies what a record is about. Of two unwritten records with the same subject, only the later
- * is kept.
+ * Returns the key under which a record waits to be written. If two waiting records have the same
+ * key, only the later record is written.
  */
 const subjectOf = (record: JournalRecord): string =>
   "topic" in record
@@ -53,7 +53,10 @@ export class BucketSegments implements Segments {
   private readonly inTurn = pLimit(REQUESTS_AT_ONCE);
   private waiting = new Map<string, string>();
   private writing: Promise<void> = Promise.resolve();
-  /** The next write, while callers of `flush` can still join it. `start` ends its wait early. */
+  /**
+   * The write that is scheduled but has not begun. Calls to `flush` share it until it begins.
+   * `callers` counts them, and `start()` skips the rest of the delay.
+   */
   private next?: { callers: number; start(): void };
   private readonly startedAt = performance.now();
   private timer?: NodeJS.Timeout;
@@ -165,8 +168,8 @@ export class BucketSegments implements Segments {
       }
       return true;
     } catch (error) {
-      // The segment is forgotten, so that a later merge does not delete records that were never
-      // read.
+      // The segment is removed from `known`, because a merge deletes every known segment, and would
+      // lose the records that could not be read.
       this.known.delete(object.key);
       if (statusOf(error) === 404) return false;
       if ((error as BucketError).kind !== "InvalidObjectState") throw error;

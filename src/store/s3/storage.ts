@@ -104,8 +104,8 @@ export class BucketStorage implements Storage {
       upload(this.bucket, request, (write, isPut) =>
         this.conditions.write(request.key, replaced?.etag, write, isPut),
       );
-    // The journal must record an output before it is uploaded. Otherwise, after a kill, it would
-    // look like someone else's file.
+    // The journal must record an output before the output is uploaded. Otherwise, if the run were
+    // killed in between, the next run would take the output for someone else's file.
     await this.journal.flush();
     let etag: string;
     try {

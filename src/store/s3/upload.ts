@@ -88,8 +88,9 @@ export async function upload(
 }
 
 /**
- * Aborts the multipart uploads that a killed run left, since their parts are billed until then. It
- * reads `deadScratch` before it returns, so the caller may delete that folder at once.
+ * Aborts the multipart uploads that a killed run left unfinished, since their parts are billed
+ * until they are aborted. It reads the killed run's scratch folder synchronously, so the caller may
+ * delete that folder without awaiting the result.
  */
 export function abortUploadsIn(deadScratch: string, bucket: Bucket): Promise<unknown> {
   const receipts = readdirSync(deadScratch).filter((name) => name.endsWith(RECEIPT));

@@ -27,13 +27,17 @@ export interface Context {
   advise(advice: string | undefined): void;
 }
 
-/** The colours of a picture that states none, by ISO/IEC 23000-22: sRGB, with JPEG's matrix. */
+/**
+ * The colour description to assume when a picture states none. ISO/IEC 23000-22 sets it to sRGB,
+ * with JPEG's YCbCr matrix.
+ */
 const DEFAULT_SIGNAL: Signal = { primaries: 1, transfer: 13, matrix: 6, isFullRange: true };
 const SECONDS_PER_PIXEL = 100e-9;
 /**
- * At this bit rate or above, HEVC's smoothing filters are skipped, which saves up to a quarter of
- * the decoding time. Phone photos still have a PSNR of at least 55 dB against the exact picture. At
- * lower rates, the edges of blocks would begin to show.
+ * If a picture has at least this many compressed bits for each pixel, HEVC's smoothing filters are
+ * skipped. That saves up to a quarter of the decoding time, and phone photos still have a PSNR of
+ * at least 55 dB against the exact picture. With fewer bits, the edges of blocks would begin to
+ * show.
  */
 const MIN_BITS_PER_PIXEL = 0.3;
 /**
@@ -50,7 +54,10 @@ const turns = pLimit(isMainThread ? Number.POSITIVE_INFINITY : 1);
 const isFullSize = ({ alpha }: Rendition, { decode }: Request): boolean =>
   decode === "full" || alpha !== undefined;
 
-/** Returns the size to decode for a request, and the side of the pixel blocks to average first. */
+/**
+ * Returns the size to decode for a request. It also returns `block`: each square of `block` ×
+ * `block` pixels is averaged into one pixel before the picture is resized.
+ */
 function planOf(
   rendition: Rendition,
   photo: Dimensions,
@@ -78,7 +85,8 @@ export function costOf(
     samples += (3 * crop.width * crop.height) / block ** 2;
   for (const { size } of plans) samples += (3 + 4) * size.width * size.height;
   if (alpha) samples += 4 * codedPixels(alpha);
-  // A timeout can stop the decoding between tiles, so only one tile's time is counted.
+  // `seconds` counts only one tile's time, because it estimates how long the decoding can run
+  // without a chance to stop. A timeout can stop the decoding between tiles.
   return { memory: samples * (depth > 8 ? 2 : 1), seconds: tilePixels * SECONDS_PER_PIXEL };
 }
 
@@ -94,8 +102,8 @@ async function paint(
   const onFrame = (planes: FramePlane[], index: number): void => {
     const { crop } = tiling;
     const { place } = tiling.tiles[index];
-    // A tile whose data ends early decodes with zeros at its end. The padding outside the crop may
-    // be zeros in an undamaged tile too, so check the last visible pixel.
+    // Detect a truncated tile, which decodes with zeros at its end. Check the tile's last visible
+    // pixel, because the padding outside the crop may be zeros in an undamaged tile too.
     const x = Math.min(place.width, crop.left + crop.width - place.left) - 1;
     const y = Math.min(place.height, crop.top + crop.height - place.top) - 1;
     const { format } = stream;
@@ -118,8 +126,9 @@ function colourOfItem(item: Item, photo: Item, signal: Signal): Colour {
 }
 
 /**
- * Returns one decoded picture for each request. The requests must not mix `decode: "full"` with
- * other modes, because only a full decode always applies the smoothing filters.
+ * Returns one decoded picture for each request. Either all of the requests or none of them must
+ * have `decode: "full"`. They share one decode, and the other modes may skip HEVC's smoothing
+ * filters, which a full decode must apply.
  */
 export async function decodeRendition(
   rendition: Rendition,

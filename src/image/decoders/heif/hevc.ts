@@ -16,9 +16,9 @@ const failures = new Map<string, number>();
 function suitsFfmpeg({ format, frames, skipsFilters }: Stream): boolean {
   // Matrix 0 means RGB planes, which the YUV4MPEG format of ffmpeg's output cannot carry.
   if (format.signal?.matrix === 0) return false;
-  // The two decoders smooth the edge between slices slightly differently, and the output must not
-  // depend on whether ffmpeg is installed. So ffmpeg gets a frame with several slices only if
-  // smoothing is skipped.
+  // Use ffmpeg only if smoothing is skipped, or if every frame is a single slice. The two decoders
+  // smooth the edge between slices slightly differently, and the output must not depend on whether
+  // ffmpeg is installed.
   return skipsFilters || frames.every(({ slices }) => slices === 1);
 }
 

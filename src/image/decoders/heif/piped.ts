@@ -11,8 +11,9 @@ import type { Stream } from "./units.ts";
 
 const INPUT_FLAGS = [
   "-v error -xerror -err_detect explode -threads 1 -flags +unaligned",
-  // This flag has no effect, but ffmpeg before 4.0 rejects it. Those versions must not be used,
-  // because -skip_loop_filter skips only one of the two smoothing filters there.
+  // This flag only serves to make ffmpeg versions before 4.0 fail, since they do not know it. Those
+  // versions must not be used, because their -skip_loop_filter skips only one of HEVC's two
+  // smoothing filters.
   "-extra_hw_frames 0",
   // Without this flag, later photos would be converted to the first photo's range and matrix.
   "-reinit_filter 0",
@@ -29,8 +30,9 @@ const OUTPUT_FLAGS =
   "-threads 1 -filter_threads 1 -flush_packets 1 -strict -1 -f yuv4mpegpipe pipe:1";
 
 /**
- * The new and the old (before 5.1) name of the option that stops ffmpeg from repeating frames to
- * keep a steady rate. A repeated tile would be taken for a tile of the next photo.
+ * Two names for the option that stops ffmpeg from repeating frames to keep a steady rate. It is
+ * `-fps_mode` since ffmpeg 5.1, and `-vsync` before. Without the option, a repeated tile would be
+ * mistaken for a tile of the next photo.
  */
 const SYNC_OPTIONS = ["-fps_mode", "-vsync"];
 /** Maps the path of each ffmpeg program to the name in `SYNC_OPTIONS` that it accepts. */
@@ -38,9 +40,10 @@ const syncOptions = new Map<string, string>();
 
 const START_CODE = Buffer.from([0, 0, 0, 1]);
 /**
- * A tiny HEVC picture that is sent after each tile, and is marked as not for output. The change of
- * size makes ffmpeg allocate zeroed memory for the next tile. A truncated tile then ends in zeros,
- * which can be detected. Otherwise it would end in the pixels of an earlier photo.
+ * A tiny HEVC picture that is sent after each tile, so that a truncated tile can be detected. It is
+ * marked so that ffmpeg does not output it. Because its size differs from the tile's, ffmpeg
+ * allocates zeroed memory for the next tile. A truncated tile then ends in zeros, rather than in
+ * the pixels of an earlier photo.
  */
 const SPACER = [
   "40010c01ffff0408000003009fa800000300001eba0240", // video parameters

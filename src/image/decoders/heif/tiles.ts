@@ -22,7 +22,10 @@ export interface Coded {
   frames: CodedFrame[];
 }
 
-/** An upper bound on real HEVC data: even losslessly coded noise takes fewer bytes. */
+/**
+ * The most compressed bytes that real HEVC data can take for each pixel. Even losslessly coded
+ * noise takes fewer.
+ */
 const MAX_BYTES_PER_PIXEL = 8;
 
 /** Returns the items that hold a picture's pixels: a grid's tiles, or else the item itself. */

@@ -29,7 +29,10 @@ export interface Stream {
   timeout: number;
 }
 
-/** NAL unit types: the range for self-contained pictures, then the three kinds of parameter set. */
+/**
+ * NAL unit types. Those from `FIRST_INTRA` to `LAST_INTRA` are slices of a picture that depends on
+ * no other picture. `VPS`, `SPS` and `PPS` are the video, sequence and picture parameter sets.
+ */
 const [FIRST_INTRA, LAST_INTRA, VPS, SPS, PPS] = [16, 21, 32, 33, 34];
 /**
  * The offset of the `hvcC` byte that gives the size of each unit's length prefix. The box's lists

@@ -5,12 +5,15 @@
 
 /** Samples carry this many fractional bits, so that only the final RGB values are rounded. */
 export const FRACTION_BITS = 3;
-/** A coefficient's weight has this many more fractional bits than a sample. */
+/**
+ * The number of fractional bits that a weight (see `weightOf`) has on top of a sample's
+ * `FRACTION_BITS`.
+ */
 export const WEIGHT_BITS = 8;
 
 /**
- * Large enough for two rows of blocks of three components and one spare row, in the widest JPEG
- * (65,535 pixels) at the largest scale (6/8).
+ * The array is sized for the widest JPEG (65,535 pixels) at the largest scale (6/8). It has room
+ * for two rows of blocks of each of the three colour components, plus one spare row of samples.
  */
 const band = new Int32Array(1 << 21);
 

@@ -21,9 +21,9 @@ const PIECE_BYTES = 2048;
 const GAP = 0x00ffff;
 const GAP_BYTES = 3;
 /**
- * The data is searched for long runs of zeros, a sign of damage, in pieces of this many bytes. The
- * number must be a power of two. A run of twice this length is always found, and a run shorter than
- * this length never is.
+ * The data is searched for long runs of zeros, which are a sign of damage. The search tests whether
+ * each piece of this many bytes is all zeros. So it always finds a run as long as two pieces, and
+ * never a run shorter than one piece. The number must be a power of two.
  */
 const ZERO_RUN_BYTES = 128;
 export const MAX_BYTES = CHUNK_BYTES + 2 * PIECE_BYTES;
@@ -51,7 +51,8 @@ export const peekRest = (position: number): number =>
   chunk.getUint8(((position >> 3) + 4) | 0) >> (8 - (position & 7));
 
 /**
- * Given the position of an invalid code, returns the position after the restart gap that it is in.
+ * Returns the bit position just after a restart gap (see `GAP`). `position` is where decoding met
+ * an invalid code inside that gap.
  */
 export function pastGap(position: number): number {
   let at = (position >> 3) + 1;
@@ -84,8 +85,8 @@ export class Bitstream {
   private probe = 0;
   private filled = 0;
   /**
-   * Set once the copying has reached the end of the file, or any marker but the next restart
-   * marker.
+   * Set once there is no more scan data to copy into `chunk`. That happens at the end of the file,
+   * or at any marker other than the expected restart marker.
    */
   private atEnd = false;
   private restarts = 0;
@@ -199,8 +200,8 @@ export class Bitstream {
 
   /**
    * Copies the next piece of the file into the chunk, and returns whether it stopped at a marker.
-   * The piece is short so that V8 optimises the whole method, which gives better code than
-   * optimising a running loop.
+   * The pieces are short so that the method is called often, and V8 optimises it as a whole. In one
+   * long call, V8 would optimise the loop while it runs, which gives slower code.
    */
   private unstuffPiece(): boolean {
     const { source, length } = this;

@@ -11,12 +11,16 @@ import * as walkers from "./walkers.ts";
 const { marks, markBlocks, markFor, POSITION, SPARE_AT } = walkers;
 
 /**
- * Block starts are marked for at least this many bits ahead, even past the point of the next
- * refill, so that the marks cover the current batch of blocks.
+ * The fewest bits of data in which block starts are marked at a time. Marking goes this far even if
+ * that passes the position at which the stream is next refilled, so that the marks cover the
+ * current batch of blocks.
  */
 const MIN_BITS = 4096 * 8;
 
-/** Returns the bit position of a block in the batch that `BlockIndex.find` located last. */
+/**
+ * Returns the bit position at which a block starts. `block` is its index among the blocks that the
+ * last call of `BlockIndex.find` skipped.
+ */
 export const startOf = (block: number): number => marks[(SPARE_AT + block) | 0] & POSITION;
 
 export class BlockIndex {
@@ -60,7 +64,8 @@ export class BlockIndex {
    */
   private marksFrom(block: number): number {
     const { position, refills } = this.stream;
-    // A refill shifts the data in the chunk, so the marked positions are no longer valid.
+    // Mark the blocks ahead if the stream has passed the marked data, or has been refilled. A
+    // refill shifts the data in the stream's buffer, which makes the earlier marks invalid.
     if (position > this.markedUpTo || refills !== this.refills) this.markAhead(block);
     while ((marks[this.cursor] & POSITION) < position) this.cursor++;
     if (marks[this.cursor] !== markFor(block, position)) return 0;

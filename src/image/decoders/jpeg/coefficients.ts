@@ -9,7 +9,8 @@ export const MAX_COEFFICIENTS = (1 << 24) - 4096;
 const values = new Int16Array(1 << 24);
 
 /**
- * Says where one component's coefficients are stored: the first `keep` of each block, row by row.
+ * Says where one colour component's coefficients are in the shared array. Its blocks are stored row
+ * by row from index `start`. Only the first `keep` coefficients of each block are stored.
  */
 export interface Grid {
   start: number;

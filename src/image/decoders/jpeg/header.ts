@@ -7,8 +7,8 @@ import { truncated } from "../damage.ts";
 import { JpegSegments } from "./segments.ts";
 
 /**
- * How the picture is to be shown. A file that contains the JPEG can set these, overriding the
- * JPEG's own tags.
+ * How the picture is to be shown. If the JPEG is embedded in another file, such as a RAW file, that
+ * file can supply these values. They then override the JPEG's own tags.
  */
 export interface Overrides {
   /** As in EXIF, from 1 to 8. */

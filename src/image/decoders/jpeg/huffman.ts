@@ -18,8 +18,8 @@ import { slotCache } from "./slots.ts";
 const { peek, peekRest } = bitstream;
 
 /**
- * The number of bits that index the table of short codes. A code with fewer bits than this goes in
- * that table. Such a code and its extra bits fit in the result of one `peek`.
+ * The number of bits in an index of `shortCodes`, the table that holds the codes shorter than this.
+ * Such a code is short enough that one `peek` returns both the code and its extra bits.
  */
 const SHORT_BITS = 11;
 const LONG_BITS = 17;
@@ -43,13 +43,16 @@ const longEntry = (table: number, window: number): number =>
   longCodes[(table << LONG_BITS) | (window >>> (32 - LONG_BITS))];
 
 /**
- * Returns the symbol whose code is in the top bits of `window`, without its value, or 0 if there is
- * none.
+ * Looks up the Huffman code in the top bits of `window`, and returns its packed symbol, or 0 if the
+ * code is invalid. Unlike `symbolAt`, this does not work out the symbol's value.
  */
 export const codeIn = (table: number, window: number): number =>
   shortEntry(table, window) || longEntry(table, window);
 
-/** Returns the symbol at a bit position in the stream. Its `bitsOf` is 0 if the code is invalid. */
+/**
+ * Decodes the symbol at a bit position in the stream. If the code there is invalid,
+ * `bitsOf(symbol)` is 0.
+ */
 export const symbolAt = (table: number, position: number): number => {
   let window = peek(position);
   let entry = shortEntry(table, window);
@@ -67,9 +70,9 @@ export const runOf = (symbol: number): number => (symbol >> 9) & 63;
 export const valueIn = (symbol: number): number => symbol >> 16;
 
 /**
- * The kind of data that a table decodes: DC values, the AC values of a sequential scan, or (`band`)
- * the AC values of a progressive scan. In a progressive scan, one end symbol can end several
- * blocks.
+ * The kind of data that a table decodes. `dc` is DC values, `ac` is the AC values of a sequential
+ * scan, and `band` is the AC values of a progressive scan. The last two differ because, in a
+ * progressive scan, one end symbol can end several blocks.
  */
 export type TableUse = "dc" | "ac" | "band";
 

@@ -92,7 +92,10 @@ const points6 = (
   setSample(middle + gap + gap, (even0 - odd0) >> shift);
 };
 
-/** The coefficients of one horizontal frequency: where each is in a block, and its weight. */
+/**
+ * Describes the coefficients of a block that share one horizontal frequency. `places` holds their
+ * zigzag positions, and `weights` holds the factor that each is multiplied by.
+ */
 interface Column {
   places: Int32Array;
   weights: Int32Array;

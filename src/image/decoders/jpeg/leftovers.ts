@@ -11,12 +11,16 @@ import type { BlockSlot, ScanState } from "./reader.ts";
 import { cycleOf } from "./steps.ts";
 
 /**
- * Leftover data counts as long from this many bytes. Shorter leftovers can decode as valid blocks
- * by chance.
+ * Leftover data counts as long if it has at least this many bytes. Shorter leftovers can decode as
+ * valid blocks by chance, so they are checked for extra blocks only if there is another sign of
+ * damage.
  */
 const LONG_BYTES = 32;
 
-/** A run of zeros this long is rare in an undamaged file, but does not prove damage by itself. */
+/**
+ * The run of zeros that `firstZerosFrom` searches for. Such a run is rare in an undamaged file, so
+ * it makes leftover bytes suspect. It does not prove damage by itself.
+ */
 const SHORT_ZERO_RUN = Buffer.alloc(12);
 
 /**
@@ -58,8 +62,8 @@ export function isDamageLeft(state: ScanState, mcusAcross: number): boolean {
   stream.refill();
   const left = stream.nextBytes(LONG_BYTES);
   const isLong = left.length === LONG_BYTES;
-  // The last block ended in zeros, which is normal only for a flat picture. A few leftover bytes
-  // may then be padding, provided that a marker follows them.
+  // The last block ended in zeros. Report damage unless the picture can be flat there, the last
+  // byte is properly padded, and only a few bytes are left before a marker.
   if (zeros >= 24) return !canBeZeros || !isPadded(stream) || isLong || stream.endsWithFile;
   if (left.length > 1 && left.every((byte) => byte === left[0])) return false;
 
@@ -67,8 +71,8 @@ export function isDamageLeft(state: ScanState, mcusAcross: number): boolean {
   const isSuspect = hasZeros || !isPadded(stream);
   if (!state.isSequential) return isSuspect;
   if (!isSuspect && !isLong) return false;
-  // Whole rows of blocks are left over if a tool has lowered the height in the header, which is not
-  // damage.
+  // Leftovers that decode as more blocks are damage, unless they form whole rows and the data has
+  // no run of zeros. Whole rows are left over when a tool has lowered the height in the header.
   const mcus = countMcus(state);
   return mcus > 0 && (mcus % mcusAcross !== 0 || hasZeros);
 }

@@ -16,8 +16,8 @@ import { type Frame, JpegSegments } from "./segments.ts";
 
 const END_MARKER = Buffer.from([0xff, 0xd9]);
 /**
- * A picture of up to this size fits in the processor's cache, so decoding it whole is faster than
- * streaming.
+ * For a picture of up to this many pixels, sharp is told to decode it whole instead of streaming
+ * it. That is faster, because such a picture fits in the processor's cache.
  */
 const MAX_PIXELS_AT_ONCE = 500_000;
 const ZERO_RUN = Buffer.alloc(64);
@@ -93,10 +93,11 @@ function refuse(fault: Fault | undefined, bytes: Buffer): void {
 }
 
 /**
- * Decides how strictly sharp reads the file. libjpeg warns in the same way about a harmless quirk
- * and about missing pixels, so warnings are ignored only after our own decoder has found every
- * block. A sequential file is always checked first, because libvips misses a warning in the last
- * rows. A progressive file is checked only after sharp has failed on it.
+ * Checks the file for damage, and returns the bytes and the `failOn` option to give to sharp. sharp
+ * is told to ignore warnings only if our own decoder has found every block, because libjpeg warns
+ * in the same way about a harmless quirk and about missing pixels. Our decoder always checks a
+ * sequential file first, because libvips misses a warning in the last rows. It checks a progressive
+ * file only after sharp has failed on it.
  */
 function prepareForSharp(
   bytes: Buffer,
@@ -124,7 +125,8 @@ function checkScans(bytes: Buffer, frame: Frame): void {
     if (scans > MAX_SCANS) throw new ThumbsError("CORRUPT", `it has over ${MAX_SCANS} JPEG scans`);
     start ||= file.offset;
   }
-  // Arithmetic-coded data never fails to decode, so damage shows only as a missing end or as zeros.
+  // The remaining checks are for arithmetic coding. Such data never fails to decode, so damage
+  // shows only as a missing end marker or as a run of zeros.
   if (frame.coding !== "other") return;
   if (file.ending === "eof") refuse("truncated", bytes);
   if (bytes.subarray(start, file.offset).includes(ZERO_RUN)) refuse("corrupt", bytes);

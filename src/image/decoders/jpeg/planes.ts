@@ -68,7 +68,8 @@ export function assemble(
     channels,
   };
 
-  // The band starts with room for the row that `shiftRow` writes.
+  // Place the planes after the first `width` entries of the shared sample array (see band.ts).
+  // `shiftRow` writes its result to those entries.
   let start = width;
   const planes = grids.map((grid, index) => {
     const plane = new Plane(start, grid, details[index], scale);
@@ -110,10 +111,11 @@ const SLOPE_GAIN = 0.6;
 const DRIFT_UNIT = SLOPE_GAIN * 2 ** 24;
 
 /**
- * Corrects one row for the rounding of the reduced size, and writes the result at the start of the
- * band. Rounding stretches the picture by up to half a sample at its far edges, which blurs nothing
- * but misplaces fine detail. Each sample's value at its correct position is estimated from the
- * horizontal and vertical slopes there.
+ * Corrects one row of samples for the rounding of the reduced size to whole pixels. The rounding
+ * stretches the picture by up to half a sample at its far edges, which blurs nothing but misplaces
+ * fine detail. So each sample's value at its correct position is estimated from the horizontal and
+ * vertical slopes there. The result is written at the start of the shared sample array (see
+ * band.ts).
  */
 const shiftRow = hotLoop(
   (width: number, row: number, above: number, below: number, drift: number, down: number): void => {

@@ -62,7 +62,10 @@ export function withPreviews(photo: Picture, header: JpegSegments, file: SourceF
   };
 }
 
-/** Returns a function that reads each preview's bytes, starting with the smallest preview. */
+/**
+ * Returns one function for each preview, smallest preview first. Each function reads its preview's
+ * bytes.
+ */
 function previewsIn({ exif, mpf }: JpegSegments, file: SourceFile): (() => Promise<Buffer>)[] {
   const readers: (() => Promise<Buffer>)[] = [];
   const first = firstDirectory(exif);

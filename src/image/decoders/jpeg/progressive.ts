@@ -42,7 +42,8 @@ export const readDcRefinement: McuReader = (state, first, end) => {
 };
 
 /**
- * Returns how many blocks an end-of-band symbol covers, from the `bits` extra bits at `position`.
+ * Returns the number of blocks that one end-of-band symbol ends. The number is stored after the
+ * symbol, in `bits` bits that start at `position`.
  */
 const emptyRunAt = (position: number, bits: number): number =>
   (1 << bits) + ((peek(position) >>> 16) >> (16 - bits));

@@ -11,9 +11,9 @@ export interface BlockSlot {
   /** How many coefficients to store, in zigzag order. */
   keep: number;
   /**
-   * The index in the coefficient array at which this block is stored for the row's first MCU.
-   * `step` is the distance to the same block of the next MCU, and `rowStep` is the distance to the
-   * next row of MCUs.
+   * The index in the coefficient array at which this block is stored, for the first MCU of the
+   * current row. Adding `step` gives the same block of the next MCU. Adding `rowStep` gives the
+   * same block in the next row of MCUs.
    */
   start: number;
   step: number;
@@ -35,7 +35,10 @@ export interface ScanState {
   nonzero?: Uint8Array;
   /** The last DC value of each component. */
   predictions: Int32Array;
-  /** The number of blocks that the last end-of-band symbol still covers. */
+  /**
+   * In a progressive scan, one end-of-band symbol can stand for many blocks with no new
+   * coefficients. This is the number of those blocks that are still to come.
+   */
   emptyRun: number;
   first: number;
   last: number;

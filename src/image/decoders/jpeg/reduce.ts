@@ -35,9 +35,9 @@ const MAX_COARSE_SCALE = 3;
  */
 const MIN_REDUCED_SIDE = 32;
 /**
- * The largest luma quantisation step to accept when a progressive file's refinement scans are
- * skipped. Each skipped bit doubles a coefficient's step. If the step would exceed this limit,
- * sharp decodes the file instead.
+ * The largest quantisation step that a luma coefficient may end up with. This decoder skips a
+ * progressive file's AC refinement scans, and each low bit that is lost that way doubles the
+ * coefficient's step. If a step would exceed this limit, sharp decodes the file instead.
  */
 const MAX_DETAIL_STEP = 24;
 
@@ -71,8 +71,8 @@ export function reducedScale(header: JpegSegments, shrink: number): Eighths | un
 }
 
 /**
- * Returns the zigzag positions of the lowest `side` × `side` frequencies whose sum is at most
- * `maxSum`.
+ * Returns the zigzag index of each frequency (u, v) where u and v are both below `side`, and u + v
+ * is at most `maxSum`.
  */
 function lowFrequencies(side: number, maxSum: number): number[] {
   const used: number[] = [];

@@ -5,8 +5,8 @@ import { hotLoop } from "./hot.ts";
 const { sampleAt, FRACTION_BITS } = band;
 
 /**
- * The number of fractional bits in a sample that has been multiplied by one of the factors below.
- * They are JFIF's YCbCr to RGB factors, in 14-bit fixed point.
+ * The four factors below are JFIF's YCbCr to RGB factors, in 14-bit fixed point. `SHIFT` is the
+ * number of fractional bits that a sample has after it is multiplied by one of them.
  */
 const SHIFT = 14 + FRACTION_BITS;
 const CR_TO_RED = 22970;

@@ -17,8 +17,8 @@ const { setSample, weightOf, WEIGHT_BITS } = band;
 const { coefficientAt } = coefficients;
 
 /**
- * When a slope is sampled at four points, the inner values are tan(π/8) times the outer ones. This
- * is that factor times 128.
+ * tan(π/8) times 128. When a slope coefficient's cosine is sampled at four points, the two inner
+ * values are tan(π/8) times the two outer values.
  */
 const INNER_SLOPE = 53;
 
@@ -30,7 +30,8 @@ export function rowSampler(grid: Grid, { across, down, used }: Detail): RowSampl
   const flat = Math.SQRT1_2;
   const slope = (at: number, of: number): number => Math.cos(((2 * at + 1) * Math.PI) / (2 * of));
   const bend = (at: number, of: number): number => Math.cos(((2 * at + 1) * Math.PI) / of);
-  // The weights of the leftmost sample in each row of the upper half. The others follow by symmetry.
+  // Compute the weights only for the leftmost sample of each row in a block's upper half. The
+  // weights of the block's other samples follow by symmetry.
   const rows = Array.from({ length: Math.ceil(down / 2) }, (_, y) => ({
     mean: weight(0, flat, flat),
     slopeAcross: weight(1, slope(0, across), flat),
@@ -69,8 +70,9 @@ type Weights = Record<
 const weighted = (at: number, weight: number): number => Math.imul(coefficientAt(at), weight);
 
 /**
- * Computes one row of samples for a row of blocks, and the mirrored row in the blocks' lower half,
- * which lies `toMirror` samples further on.
+ * Computes two rows of samples across a row of blocks. One row is in the upper half of the blocks,
+ * and is written at index `to`. The other is its mirror image in the lower half, and is written at
+ * `to + toMirror`.
  */
 const sampleRows = hotLoop(
   (

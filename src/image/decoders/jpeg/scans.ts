@@ -82,8 +82,8 @@ export function readCoefficients(bytes: Buffer, keep: number[], checkAll = false
     if (isComplete && wanted) return grids;
     const start = file.offset;
     scan = file.nextScan();
-    // In a scan that was skipped, the only visible signs of damage are zeros and a missing end
-    // marker.
+    // A skipped scan is not decoded, so it can be checked only for a run of zeros and for a missing
+    // end marker. In either case, report that this decoder cannot tell whether the file is damaged.
     if (!wanted && holdsZeroRun(view, start, Math.min(file.offset, bytes.length))) return "unknown";
     if (isComplete) return !scan && file.ending === "marker" ? grids : "unknown";
   }

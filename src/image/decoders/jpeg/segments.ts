@@ -8,7 +8,10 @@ const ICC_ID = "ICC_PROFILE\0";
 
 export interface Component {
   id: number;
-  /** Sampling factors: blocks across and down in one MCU. */
+  /**
+   * The sampling factors. They say how many of this component's blocks lie across (`h`) and down
+   * (`v`) in one MCU, the group of blocks that a scan repeats.
+   */
   h: number;
   v: number;
   quantTable: number;
@@ -36,7 +39,7 @@ export interface Scan {
   first: number;
   last: number;
   refines: boolean;
-  /** How many low bits this scan leaves to later ones. */
+  /** The number of low bits of each coefficient that this scan omits. Later scans supply them. */
   lowBit: number;
 }
 
@@ -143,7 +146,8 @@ export class JpegSegments {
     const [height, width] = [body.readUInt16BE(1), body.readUInt16BE(3)];
     if (!width || !height || components.some(({ h, v }) => !h || !v || h > 4 || v > 4))
       return false;
-    // A lone component is never interleaved, whatever sampling it declares.
+    // If there is only one component, ignore its declared sampling factors. They matter only when
+    // the blocks of several components are interleaved.
     if (count === 1) components[0] = { ...components[0], h: 1, v: 1 };
     this.frame = { width, height, coding, components, unsupported: unsupportedIn(marker, body[0]) };
     return true;

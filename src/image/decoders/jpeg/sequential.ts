@@ -29,8 +29,9 @@ const planAt = (index: number): number => plans[index | 0];
 
 /**
  * A block is "open" while it has more coefficients to decode. For each open block, `positions`
- * holds the bit position of its next symbol, and `places` holds `storage index << 7 | zigzag
- * position`.
+ * holds the bit position of its next symbol. `places` packs two numbers: the low 7 bits are the
+ * zigzag position that the block has reached, and the higher bits are the block's index in the
+ * coefficient array.
  */
 const positions = new Int32Array(BATCH_BLOCKS);
 const places = new Int32Array(BATCH_BLOCKS);
@@ -41,7 +42,10 @@ const setOpen = (block: number, position: number, place: number): void => {
   places[block] = place;
 };
 
-/** One colour component of the scan. `slot` describes its first block in the MCU. */
+/**
+ * One colour component of the scan. `slot` describes the component's first block in the MCU, the
+ * group of blocks that the scan repeats.
+ */
 interface Part {
   slot: BlockSlot;
   blocksPerMcu: number;

@@ -23,8 +23,8 @@ const { symbolAt, codeIn, bitsOf, extraBitsOf, runOf, END_RUN } = huffman;
 const STEP_BITS = 13;
 const ENDS_BLOCK = 128;
 /**
- * The step for bits that match no short code. It passes more coefficients than a block has, so it
- * always leads to STUCK.
+ * The step that is stored for bits that do not start with a short enough Huffman code. It claims to
+ * skip more coefficients than a block has, so the next state is always STUCK.
  */
 const NO_STEP = (ENDS_BLOCK + 64) << 5;
 const STARTS_BLOCK = 1 << 30;
@@ -61,8 +61,8 @@ export const startState = (block: number): number => starts[block];
 export const blocksEnded = (state: number): number => state >> 30;
 
 /**
- * Returns the step from the table if it can be taken, or else a step over one symbol. Returns 0 for
- * invalid data.
+ * Returns the next step, even where the step from `stepAt` cannot be taken. In that case, it
+ * decodes a single symbol and returns a step over that symbol. Returns 0 for invalid data.
  */
 export function sureStepAt(state: number, position: number): number {
   const step = stepAt(state, position);
@@ -75,7 +75,8 @@ function symbolStepAt(state: number, position: number): number {
   const step = stepOver(symbol);
   if (bitsOf(symbol) === 0) return 0;
   if (stateAfter(state, step) >= 0) return step;
-  // Some encoders end a block with a run of zeros that is too long for it.
+  // The symbol runs past the end of the block. If it holds only zeros, treat it as the end of the
+  // block, because some encoders write such a run. Otherwise the data is invalid.
   return extraBitsOf(symbol) === 0 ? (ENDS_BLOCK << 5) | bitsOf(symbol) : 0;
 }
 
@@ -83,7 +84,10 @@ const passedBy = (symbol: number): number =>
   runOf(symbol) === END_RUN ? ENDS_BLOCK : runOf(symbol) + 1;
 const stepOver = (symbol: number): number => (passedBy(symbol) << 5) | bitsOf(symbol);
 
-/** The number of blocks after which an MCU's tables repeat. */
+/**
+ * Returns the number of blocks after which the scan's sequence of Huffman tables repeats. That is
+ * either 1 or the number of blocks in an MCU, the group of blocks that a scan repeats.
+ */
 export function cycleOf(slots: BlockSlot[]): number {
   // If all blocks use the same tables, their place in the MCU makes no difference to decoding.
   const [first] = slots;
@@ -114,8 +118,8 @@ const fillStates = hotLoop((block: number, before: number, table: number): void 
 });
 
 /**
- * Returns the offset of the step table whose first symbol uses Huffman table `first`, and whose
- * later symbols use `further`.
+ * Loads a step table, and returns its offset in `steps`. In each of its steps, the first symbol is
+ * decoded with the Huffman table `first`, and any later symbols with the table `further`.
  */
 function stepTable(first: number, further: number): number {
   const key = huffman.tableKey(first) + huffman.tableKey(further);

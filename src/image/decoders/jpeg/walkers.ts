@@ -96,8 +96,9 @@ class Walker {
 const walkers = [0, 1, 2].map((index) => new Walker((index * MARKS_EACH) | 0));
 
 /**
- * Marks the blocks from bit `start`, where a block is known to begin, up to bit `end`. The last
- * mark is larger than any position. Returns the indexes of the BREAK marks.
+ * Fills `marks` with the starts of the blocks from bit `start` up to bit `end`. A block must begin
+ * at `start`. An extra mark that is larger than any position ends the list. Returns the indexes of
+ * the BREAK marks.
  */
 export function markBlocks(start: number, end: number, block: number): number[] {
   const third = Math.ceil((end - start) / 3);

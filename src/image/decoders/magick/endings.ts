@@ -31,8 +31,8 @@ export const CHECKS: Partial<Record<string, (bytes: Buffer) => void>> = {
     if (codestream) checkCodestream(codestream);
   },
   bmp(bytes) {
-    // Byte 30 is the compression, where 1 and 2 mean run lengths. A header of under 40 bytes lacks
-    // that field.
+    // Check only run-length encoded files, which have 1 or 2 in the compression field at byte 30.
+    // Byte 14 is the header's length, and a header of under 40 bytes has no compression field.
     if (bytes[14] >= 40 && (bytes[30] === 1 || bytes[30] === 2)) checkRunLengths(bytes);
   },
 };

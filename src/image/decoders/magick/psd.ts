@@ -7,8 +7,8 @@ import { corrupt, hasZeroRun, truncated } from "../damage.ts";
 const HEADER_BYTES = 26;
 const RUN_LENGTHS = 1;
 /**
- * A file of 16 or 32 bits keeps its layers in one of these tagged blocks, and not in the usual
- * section.
+ * The tags of the blocks that hold the layers of a file with 16 or 32 bits a channel. Such a file
+ * does not keep its layers in the usual section.
  */
 const DEEP_LAYERS = ["8BIMLr16", "8BIMLr32"];
 

@@ -26,8 +26,9 @@ const CONTEXT_BYTES = 64 << 10;
 const MAX_ALWAYS_CHECKED = 128 << 10;
 const MAX_INFLATED_AT_ONCE = 8 << 20;
 /**
- * A picture must be compressed by more than this ratio to count as flat, meaning mostly plain
- * colour. The ratio rules out noisy pictures, which Flate stores byte for byte.
+ * A picture counts as flat, meaning mostly plain colour, only if its inflated size is more than
+ * this many times its compressed size. This rules out noisy pictures, which Flate stores without
+ * compression.
  */
 const FLAT_RATIO = 8;
 const SECTOR = Buffer.alloc(512);
@@ -50,9 +51,10 @@ export function lacksEnd(read: ReadBytes, size: number): boolean {
 }
 
 /**
- * Whether the zero byte at `offset`, outside any stream, is in a run of zeros that has overwritten
- * PDF syntax. A run inside a string, such as a palette, is valid. A run between two objects counts
- * as padding, unless PDFium read there while loading or drawing the page (`isForPage`).
+ * Whether a run of zeros has overwritten PDF syntax at `offset`, which is a zero byte outside any
+ * stream. A run inside a string is not damage, since the string may be a palette. A run between two
+ * objects is taken for padding, unless PDFium read it while loading or drawing the page
+ * (`isForPage`).
  */
 export function isLostSyntax(read: ReadBytes, offset: number, isForPage: boolean): boolean {
   if (!hasZeroRun(read(Math.max(0, offset - 255), 511))) return false;
@@ -84,9 +86,9 @@ export async function isDamagedStream(
 ): Promise<boolean> {
   const filter = filterOf(stream);
   const hasZeros = hasZeroRun(bytes);
-  // Encrypted data cannot be decoded here, so it is accepted unless it has a run of zeros. Intact
-  // encrypted data looks random and has no such run. Data that has one goes on to the tests below,
-  // which it fails.
+  // Encrypted data cannot be decoded here, so accept it unless it has a run of zeros. Intact
+  // encrypted data looks random and has no such run. If there is a run, go on to the tests below,
+  // which find the data damaged because they cannot decode it.
   if (isEncrypted && !hasZeros) return false;
   if (filter === "FlateDecode")
     return (hasZeros || bytes.length <= MAX_ALWAYS_CHECKED) && isDamagedFlate(stream, bytes);
@@ -95,7 +97,8 @@ export async function isDamagedStream(
   if (!isRawPicture && hasZeroedSector(bytes, stream.offset)) return true;
   if (filter === undefined) return !isRawPicture && isPageContent(bytes);
   if (filter === "DCTDecode") return [bytes, withTrueHeight(stream, bytes)].every(isDamagedJpeg);
-  // A JPEG 2000 can have runs of zeros where it is blank, but not in its first few headers.
+  // In a JPEG 2000, search only the first few headers for zeros, because its blank areas can be
+  // stored as runs of zeros. In other formats, search everything but the padding at the end.
   const kept = filter === "JPXDecode" ? bytes.subarray(0, 384) : withoutZeroTail(bytes);
   return (filter === "JPXDecode" || NEVER_ZEROS.test(filter)) && hasZeroRun(kept);
 }
@@ -109,7 +112,8 @@ function hasZeroedSector(bytes: Buffer, offset: number): boolean {
   for (let at = -offset & (SECTOR.length - 1); at < bytes.length; at += SECTOR.length) {
     if (SECTOR.equals(bytes.subarray(at, at + SECTOR.length))) start ??= at;
     else if (start === undefined) continue;
-    // One byte of the data on either side may be zero by chance.
+    // The run is aligned if there is nonzero data just before it and just after it. Test two bytes
+    // on each side, because one may be zero by chance.
     else if ((bytes[start - 1] || bytes[start - 2]) && (bytes[at] || bytes[at + 1])) return true;
     else start = undefined;
   }
@@ -149,9 +153,9 @@ async function isDamagedFlate(stream: PdfStream, bytes: Buffer): Promise<boolean
   // Z_BUF_ERROR means that the stream is unfinished. Some PDF writers leave streams that way
   // without losing data, so accept it unless it has a run of zeros.
   if (fault) return hasZeros || fault !== "Z_BUF_ERROR";
-  // The data inflated to its end, so only the checksum is wrong, which some PDF writers also cause.
-  // Garbled data can reach an end too, but usually too early, so look for bytes left after the
-  // checksum.
+  // The data inflated to its end, so only the checksum is wrong. That does not prove damage,
+  // because some PDF writers write a wrong checksum. Garbled data can also inflate to an end, but
+  // usually too early, so look for bytes left after the checksum.
   const rest = withoutZeroTail(data.subarray(inflater.bytesWritten));
   const endsEarly = rest.toString("latin1", CHECKSUM_BYTES).trim() !== "";
   // A picture of plain colour compresses to runs of zeros, which are not damage. Recognise it by

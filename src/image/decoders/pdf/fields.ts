@@ -24,8 +24,8 @@ const [WIDGET, HIDDEN, NO_VIEW, PASSWORD, TRUETYPE] = [20, 1 << 1, 1 << 5, 1 << 
 const [USUAL_SIZE, LEADING] = [12, 1.2];
 
 /**
- * Replaces each field that PDFium cannot draw with text on the page. This changes the open page, so
- * call it once, before the page is drawn.
+ * Hides each form field that PDFium cannot draw, and writes the field's value on the page as
+ * ordinary text. This changes the open page, so call it once, before the page is drawn.
  */
 export function writeBareFields(pdfium: Pdfium): void {
   const { pdf, page } = pdfium;

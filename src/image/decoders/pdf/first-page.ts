@@ -59,7 +59,10 @@ export class FirstPage {
     this.pictures = new PagePictures(source.maxPixels);
   }
 
-  /** Opens the page, and returns its size in points. It stays open for the first call of `draw`. */
+  /**
+   * Opens the page, and returns its size in points. The page stays open, so that the first call of
+   * `draw` can reuse it.
+   */
   open(): Dimensions & { pages: number; unit: number; isScan: boolean } {
     const { pdfium, source } = this;
     return this.run((read) => {
@@ -180,8 +183,9 @@ export class FirstPage {
   }
 
   /**
-   * Returns how many points one unit of the page's coordinates is. Finding that makes PDFium read
-   * all of the page's resources, even unused ones, so the page is loaded again afterwards.
+   * Returns the length of one unit of the page's coordinates, in points. The page is loaded again
+   * afterwards, because this look-up makes PDFium read all of the page's resources, even unused
+   * ones.
    */
   private readUserUnit(): number {
     this.stage = "document";

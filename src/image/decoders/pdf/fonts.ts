@@ -40,9 +40,9 @@ const FALLBACK = "helvetica";
 const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Bopomofo}]/u;
 
 /**
- * Simplifies a font's name, so that it matches the name in PDFium's request. PDFium asks for every
- * narrow font by the same name. It also asks for Helvetica in place of Arial and of its own
- * built-in Chrom Sans.
+ * Reduces a font's name to a family, so that names in the PDF can be compared with those PDFium
+ * asks for. All narrow fonts become `narrow`. Arial and PDFium's built-in Chrom Sans become
+ * `helvetica`.
  */
 function familyOf(name: string): string {
   if (/narrow|condensed/i.test(name)) return "narrow";
@@ -60,7 +60,8 @@ const isFor = (request: FontRequest, use: FontUse): boolean =>
  */
 function bestFont(uses: FontUse[], request: FontRequest): InstalledFont | undefined {
   const missing = uses.flatMap((use) => [...use.missing]);
-  // The "a" favours a font that can also draw the Latin text among the missing characters.
+  // Add an "a" to the characters, to favour a font that can also draw any Latin text that appears
+  // next to the missing characters.
   const all = ["a", ...uses.flatMap((use) => [...use.characters])];
   const candidates = installedFonts()
     .filter(({ has }) => missing.some(has))
@@ -105,7 +106,10 @@ export function chooseFonts(uses: FontUse[], requests: FontRequest[]): FontChoos
     );
 }
 
-/** Returns the installed font that best draws `text`. Throws if no font has one of its letters. */
+/**
+ * Returns the installed font that best draws `text`. Throws if `text` has a letter that is in no
+ * installed font.
+ */
 export function fontForText(text: string): InstalledFont {
   const characters = new Set(text);
   checkLetters([...characters]);

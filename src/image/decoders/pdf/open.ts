@@ -9,9 +9,9 @@ import { loadPdfium } from "./pdfium.ts";
 /** File offsets have 32 bits in PDFium's WebAssembly build. */
 const MAX_FILE_BYTES = 2 ** 32 - 1;
 /**
- * The least length, in pixels, of the longer side at which a page is drawn. PDFium draws no line
- * thinner than one pixel, so a page that is drawn small comes out too dark. The page is therefore
- * drawn at a whole multiple of the output's size, and then shrunk.
+ * A page is drawn with its longer side at least this many pixels long. PDFium draws no line thinner
+ * than one pixel, so a page that is drawn small comes out too dark. For a small output, the page is
+ * therefore drawn at a whole multiple of the output's size, and then shrunk.
  */
 const MIN_DRAWN_SIDE = 1024;
 
@@ -28,10 +28,12 @@ export const open: Opener = async (file, { job, memory }) => {
 
   async function draw({ layout, decode }: Request): Promise<Decoded> {
     const wanted = layout.mode === "fill" ? layout : scaled(size, 1 / layout.shrink);
-    // A scan has no lines for PDFium to thicken, and is quicker to draw at the output's size.
+    // Draw a scanned page directly at the output's size, which is quicker. It is only a picture, so
+    // it has no lines for PDFium to thicken.
     const factor = isScan ? 1 : Math.ceil(MIN_DRAWN_SIDE / Math.max(wanted.width, wanted.height));
-    // Work out how many pixels a JPEG on the page must keep for each page unit. It needs the
-    // output's resolution, or twice that if the page is drawn larger, so that it stays sharp.
+    // Work out how many pixels a JPEG on the page must keep for each unit of the page's
+    // coordinates. To stay sharp, the JPEG needs the output's resolution, or twice that if the page
+    // is drawn larger than the output.
     const zoom = (Math.min(factor, 2) * unit) / layout.shrink;
     const jpegZoom = decode === "full" ? Number.POSITIVE_INFINITY : zoom;
     const { width, height } = scaled(wanted, factor);

@@ -14,7 +14,8 @@ import type { FontChooser } from "./fonts.ts";
 import { fontData, installedFonts } from "./installed-fonts.ts";
 
 /**
- * The package's types leave out `HEAPU8`, the view of memory that is replaced when memory grows.
+ * Adds `HEAPU8`, which the package's types leave out. It is the view of PDFium's memory, and is
+ * replaced by a new view whenever that memory grows.
  */
 type PdfiumModule = WrappedPdfiumModule & { pdfium: { HEAPU8: Uint8Array } };
 
@@ -174,8 +175,9 @@ export class Pdfium {
   }
 
   /**
-   * Lists the pictures in the page's content, but not masks or those in patterns and annotations.
-   * The page is a scan if it shows one picture and nothing else; OCR's invisible text is allowed.
+   * Lists the pictures in the page's content. The list omits masks, and pictures inside patterns
+   * and annotations. `isScan` is true if the page shows one picture and nothing else. Invisible
+   * text, such as OCR adds, does not count as shown.
    */
   contents(): { images: PlacedImage[]; isScan: boolean } {
     const { pdf, page, results } = this;
@@ -237,7 +239,10 @@ export class Pdfium {
     return this.copyOut(Buffer.alloc(size), (at) => get(at, size)).toString("utf16le", 0, size - 2);
   }
 
-  /** Copies `bytes` into PDFium's memory for as long as `use` runs, and gives it their address. */
+  /**
+   * Copies `bytes` into PDFium's memory, and calls `use` with the copy's address. The copy is freed
+   * when `use` returns.
+   */
   withBytes<T>(bytes: Buffer, use: (start: number) => T): T {
     const { pdfium } = this.pdf;
     const start = pdfium.wasmExports.malloc(bytes.length);
@@ -257,8 +262,9 @@ export class Pdfium {
 
   /**
    * Registers the callbacks (an FPDF_SYSFONTINFO) through which PDFium finds and loads installed
-   * fonts. A font's handle is its position in the list of installed fonts, counted from 1. So a
-   * font name in a PDF is never used as a file path.
+   * fonts. PDFium refers to a font by a handle, which is the font's position in the list of
+   * installed fonts, counted from 1. Fonts are loaded only by handle, so a font name in a PDF is
+   * never used as a file path.
    */
   private serveFonts(): void {
     const { pdfium } = this.pdf;

@@ -1,8 +1,8 @@
 /**
  * Makes smaller copies of the JPEGs on a page. PDFium decodes every pixel of a JPEG, which takes
- * nearly all of a scanned page's time, so it is given the copy when it reads the JPEG's stream.
- * PDFium takes the picture's size from the copy's header. It still applies the PDF's colour space
- * and masks, and draws whatever lies on top.
+ * nearly all of a scanned page's time. So when PDFium reads a JPEG's stream, it is given the
+ * smaller copy instead. PDFium takes the picture's size from the copy's header. It still applies
+ * the PDF's colour space and masks, and draws whatever lies on top.
  */
 import { MARKER, nextSegment } from "../../containers/jpeg.ts";
 import { rawInput } from "../../pixels.ts";
@@ -34,8 +34,9 @@ export const isJpeg = (stream: PdfStream, bytes: Buffer): boolean =>
   filterOf(stream) === "DCTDecode" && bytes[0] === 0xff && bytes[1] === MARKER.soi;
 
 /**
- * A sheet-fed scanner writes the JPEG's header before it knows how long the sheet is, so the height
- * there may be 0 or too large. Returns the JPEG with the height from the PDF's dictionary instead.
+ * Returns the JPEG with its height corrected from the PDF's dictionary, if the height in its own
+ * header is 0 or too large. That happens because a sheet-fed scanner writes the header before it
+ * knows how long the sheet is. In any other case, `bytes` is returned unchanged.
  */
 export function withTrueHeight(stream: PdfStream, bytes: Buffer): Buffer {
   if (!isJpeg(stream, bytes)) return bytes;
@@ -67,7 +68,8 @@ export async function reducedCopy(
   const pixels = frame ? frame.width * frame.height : 0;
   const uses = images.filter((image) => image.bytes === bytes.length);
   if (!frame || pixels < MIN_PIXELS || pixels > MAX_PIXELS || uses.length === 0) return undefined;
-  // PDFium crops a JPEG that is wider than its dictionary says, but would not crop a smaller copy.
+  // Make no copy of a JPEG that is wider than the PDF's dictionary says. PDFium crops such a JPEG,
+  // but would not crop the smaller copy.
   if (uses.some(({ width }) => width < frame.width)) return undefined;
   const shrink = uses.reduce(
     (least, { covers }) =>

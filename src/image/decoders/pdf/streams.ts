@@ -8,7 +8,10 @@ export interface PdfStream {
   dictionary: string;
 }
 
-/** Enough for a dictionary that holds a palette of 256 colours, written with escapes. */
+/**
+ * How many bytes before a stream are searched for its dictionary. This is enough for a dictionary
+ * that holds a palette of 256 colours, written with escape sequences.
+ */
 const MAX_DICTIONARY_BYTES = 8192;
 
 export const textBefore = (read: ReadBytes, offset: number, length: number): string =>

@@ -43,7 +43,8 @@ function fontUses(pdfium: Pdfium, page: number, [left, top, right, bottom]: numb
 
   function isSubstituted(font: number): boolean {
     if (pdf.FPDFFont_GetIsEmbedded(font) !== 0) return false;
-    // A Type 3 font is not embedded either, but it draws its own glyphs and so has no font data.
+    // Exclude Type 3 fonts, which are not reported as embedded but draw their own glyphs. They can
+    // be recognised by having no font data.
     pdf.FPDFFont_GetFontData(font, 0, 0, results);
     return pdf.pdfium.getValue(results, "i32") > 0;
   }

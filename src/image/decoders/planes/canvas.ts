@@ -22,9 +22,10 @@ const MIN_SHRINK_LEFT = 2;
 const MAX_BLOCK = 16;
 
 /**
- * Averaging drops the edge pixels that do not fill a whole block. Dropping them is allowed only if
- * the planes would otherwise have more than MAX_EXACT_PIXELS pixels. Even then, the dropped strip
- * may be at most MAX_TRIM of an output pixel wide.
+ * Limits on trimming. Averaging drops the edge pixels that do not fill a whole block, so a block
+ * size that drops pixels is normally avoided. It is allowed if the next smaller block size would
+ * leave more than MAX_EXACT_PIXELS pixels. Even then, the dropped strip may be no wider than
+ * MAX_TRIM times the width of an output pixel.
  */
 const [MAX_EXACT_PIXELS, MAX_TRIM] = [24e6, 1 / 8];
 
@@ -37,8 +38,9 @@ function trimmed(crop: Rectangle, block: number): Rectangle {
 }
 
 /**
- * Returns the side, a power of two, of the blocks to average when `crop` is shrunk to `size`. It
- * divides the tile's sides, so that no block lies across two tiles.
+ * Returns the side of the square pixel blocks to average when `crop` is shrunk to `size`. The side
+ * is a power of two. It divides the tile's width and height evenly, so that no block lies across
+ * two tiles.
  */
 export function blockFor(size: Dimensions, crop: Rectangle, tile: Dimensions = crop): number {
   const shrink = Math.min(crop.width / size.width, crop.height / size.height);
@@ -171,7 +173,8 @@ const LANES = 0x00ff00ff;
 
 /**
  * Fills `row` with the means of consecutive blocks of 8-bit `data`, reading four samples at a time.
- * Exact halves round up and down in turn, so that the picture gets no brighter.
+ * A mean that ends in exactly .5 is rounded up in even columns and down in odd ones, so that
+ * rounding does not brighten the picture.
  */
 function average(
   data: PlaneSamples,

@@ -14,8 +14,8 @@ import { type PixelTarget, writeChannel, writeRgb } from "./rgb.ts";
 const isHdr = ({ transfer }: Signal): boolean => transfer === 16 || transfer === 18;
 /**
  * The ITU-T H.273 numbers of the colour primaries that are treated as sRGB's: BT.709, unspecified,
- * and the two sets of BT.601. Phones state BT.601's primaries only because they use its colour
- * matrix.
+ * and the two sets of BT.601. BT.601 is included because phones label a picture with its primaries
+ * when they only use its colour matrix.
  */
 const ORDINARY_PRIMARIES = [0, 1, 2, 5, 6];
 
@@ -47,9 +47,10 @@ async function resizeLayer(
   const space = isDeep ? "grey16" : "b-w";
   const samples = isDeep ? data : Buffer.from(data.buffer, data.byteOffset, data.length);
   const image = rawInput({ data: samples, width, height, channels: 1 }).pipelineColourspace(space);
-  // If the crop starts at an odd pixel, half a chroma sample lies outside the crop, which shifts
-  // the colours slightly. The shift is visible only at full size, so the half sample is cut off
-  // only in that case.
+  // A chroma sample can cover two pixels. If the crop starts at an odd pixel, half of the first
+  // sample lies outside the crop, which shifts the colours slightly. The shift is visible only at
+  // full size. So at full size, enlarge the plane to one sample a pixel, and then cut off the extra
+  // pixel.
   if (isFullSize) {
     const [left, top] = [crop.left % stepX, crop.top % stepY];
     image.resize(width * stepX, height * stepY, { fit: "fill", kernel: "linear" });
@@ -68,8 +69,9 @@ interface Layers {
 }
 
 /**
- * Resizes a canvas and converts it to RGB, with alpha if a mask is given. `uprightSize` is the size
- * after `orientation` is applied, but the returned pixels are not turned yet.
+ * Resizes a canvas (a picture's luma and chroma planes) and converts it to RGB. If `alpha` is
+ * given, it becomes the alpha channel. `uprightSize` is the size that the result will have once
+ * `orientation` is applied. This function does not apply the orientation.
  */
 export async function toRgb(
   { canvas, signal }: Layers,

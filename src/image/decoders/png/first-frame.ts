@@ -22,9 +22,9 @@ function firstFrameChunks({ others }: Chunks): Chunk[] {
 }
 
 /**
- * Whether the file is an animation whose ordinary pixel data is only a fallback picture, with the
- * first frame stored after it. Returns false for a complete file that turns out to have no frame,
- * because the specification says to show that as a still picture.
+ * Whether the file is an animation whose ordinary pixel data (IDAT) is only a fallback picture, and
+ * not the first frame. Returns false if a complete file claims to be animated but has no frames.
+ * The specification says to show such a file as a still picture.
  */
 export function hasFallbackPicture(chunks: Chunks): boolean {
   const types = chunks.others.slice(0, chunks.beforePixels).map(({ type }) => type);

@@ -21,9 +21,9 @@ export const MAX_MARGIN = 0.03;
  */
 const SHAPE_TOLERANCE = 0.02;
 /**
- * The length that a preview's longer side must reach if its aspect ratio differs from the photo's.
- * A smaller preview is not used, because it may be padded with black bars. A larger preview is
- * assumed to show a crop that was chosen in the camera.
+ * The minimum length, in pixels, of a preview's longer side when the preview's aspect ratio differs
+ * from the photo's. A smaller preview is not used, because it may be padded with black bars. A
+ * larger preview is assumed to show a crop that was chosen in the camera.
  */
 const MIN_UNPADDED_SIDE = 1000;
 
@@ -78,8 +78,9 @@ export function choiceAmong<Preview extends Dimensions>(
     size: { width, height },
     areUpright,
     previewFor({ layout, decode }) {
-      // The output would use the largest preview without shrinking it. If the photo's size is
-      // unknown, use no preview, because the sensor data may allow a larger output.
+      // Without `framed`, the photo's real size is unknown, and the largest preview's size stands
+      // in for it. If the output needs that whole size or more, use no preview, because the sensor
+      // data may allow a larger output.
       if (!framed && layout.shrink <= 1) return undefined;
       const withRoom = (room: number): Preview | undefined =>
         alike.find((preview) => preview.width + 1 >= (room * width) / layout.shrink);

@@ -12,8 +12,8 @@ export interface Candidate {
 }
 
 /**
- * What a RAW file's header says about the photo. Missing orientation, colour space and metadata are
- * later taken from an embedded preview.
+ * What a RAW file's header says about the photo. If the header lacks the orientation, the colour
+ * space or the metadata, the caller takes them from an embedded preview.
  */
 export interface Contents extends Pick<Picture, "exif" | "xmp" | "iptc"> {
   candidates: Candidate[];

@@ -34,8 +34,9 @@ function recordsOf(read: ReadBytes, fileSize: number): Map<number, Candidate> {
   const heaps = [{ offset: HEADER_BYTES, length: fileSize - HEADER_BYTES }];
   for (const heap of heaps) {
     const end = heap.offset + heap.length - 4;
-    // `read` returns no bytes for a part of the file that is not loaded yet. `uint` then returns 0,
-    // so the table is placed past the heap's end and the heap is skipped.
+    // If the heap's last four bytes are not loaded yet, `read` returns no bytes and `uint` returns
+    // 0. In that case, use the heap's length as the table's offset. That offset is past `end`, so
+    // no records are read from this heap.
     const table = heap.offset + (uint(end, 4) || heap.length);
     const count = table < end ? uint(table, 2) : 0;
     if (count > MAX_RECORDS) continue;
@@ -74,7 +75,8 @@ export function readCrw(read: ReadBytes, fileSize: number): Contents {
     colour,
     size: sizeOf(uintAt(picture, 0, 4, "LE"), uintAt(picture, 4, 4, "LE")),
     orientation: ORIENTATIONS[(degrees + 360) % 360] ?? 1,
-    // The table of records is at the file's end, so a file without a sensor record is truncated.
+    // If no sensor record was found, use Infinity so that the file counts as truncated. The table
+    // of records is at the end of the file, so it is the first thing that a truncated file loses.
     end: sensor ? sensor.offset + sensor.length : Number.POSITIVE_INFINITY,
     exif: writeTiff(exif),
   };

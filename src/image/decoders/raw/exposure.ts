@@ -15,8 +15,8 @@ const BASELINE_EXPOSURE = 0xc62a;
 const [MAX_STOPS, STOP_STEP] = [2.5, 1 / 16];
 const SIDE = 48;
 /**
- * Brightness is measured on a preview wider than this, if there is one. Smaller previews are often
- * padded with black bars, which would make them seem darker.
+ * A preview of at most this width, in pixels, is often padded with black bars, which make it seem
+ * darker. So brightness is measured on a wider preview, if there is one.
  */
 const BARRED_WIDTH = 160;
 

@@ -46,8 +46,8 @@ function toCameraOf(first: Directory): Matrix {
 }
 
 /**
- * Returns the finished 8-bit picture. The given pixels show the area `crop` of the sensor, at any
- * scale.
+ * Applies the exposure curve and any lens shading correction, and returns 8-bit sRGB pixels. `crop`
+ * is the area of the sensor that the input pixels cover. The input may already have been resized.
  */
 export function finished(
   { data, width, height }: Pixels<Uint16Array>,

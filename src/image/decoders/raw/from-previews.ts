@@ -16,9 +16,9 @@ const BYTES_PER_PIXEL = 6;
 type OpenPreview = Awaited<ReturnType<Preview["open"]>>;
 
 /**
- * Returns a picture that is decoded from the previews, or undefined if any output has no preview
- * that is large enough. An output developed from sensor data looks different from a preview, so all
- * of a photo's outputs must come from the same kind of source.
+ * Returns a picture that is decoded from the previews. Returns undefined if even one output lacks a
+ * large enough preview, and all outputs are then developed from the sensor data. Previews and
+ * sensor data are never mixed for one photo, because the results look different.
  */
 export function fromPreviews(
   previews: Preview[],
@@ -35,8 +35,9 @@ export function fromPreviews(
   );
   if (!needed.every((preview) => typeof preview === "object")) return undefined;
 
-  // The blurred placeholder is not among `recipes`, so the check above did not make sure that a
-  // preview suits it. Any preview is good enough for a placeholder, so fall back to one.
+  // A request may also be for the photo's blurred placeholder image. The placeholder is not in
+  // `recipes`, so the check above did not cover it, and `choice` may find no preview for it. Any
+  // preview is good enough for a placeholder, so fall back to another preview.
   const previewFor = (request: Request): Preview =>
     choice.previewFor(request) ?? needed[0] ?? previews[0];
   const pixelsIn = (requests: Request[]): number =>

@@ -37,8 +37,9 @@ export function readRaf(read: ReadBytes): Contents {
 }
 
 /**
- * Reads Minolta's MRW, in which named blocks come before the sensor data. Its preview is a JPEG
- * that lacks its first byte, so it is not listed here. LibRaw can repair and return it.
+ * Reads Minolta's MRW, in which named blocks come before the sensor data. Returns no preview
+ * candidates, because an MRW's preview is a JPEG that lacks its first byte. LibRaw can repair that
+ * preview and return it later.
  */
 export function readMrw(read: ReadBytes): Contents {
   const uint = (at: number, length: number): number => uintAt(read(at, length), 0, length, "BE");

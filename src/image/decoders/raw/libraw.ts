@@ -49,9 +49,9 @@ function isUnsupported(error: unknown): boolean {
 }
 
 /**
- * Opens a RAW file with LibRaw and passes the image to `use`. LibRaw's failures arrive as errors,
- * as warnings, or as a bare pointer to a C++ exception, and all of them are thrown as a
- * `ThumbsError`.
+ * Opens a RAW file with LibRaw and passes the image to `use`. LibRaw can report a failure as an
+ * error, as a warning, or as a bare pointer to a C++ exception. This function throws a
+ * `ThumbsError` in all three cases.
  */
 async function withLibRaw<Result>(
   action: "ping" | "read",

@@ -22,7 +22,8 @@ export const open: Opener = async (file, options) => {
   const { recipes } = options.job;
   const stated = await readContainer(file);
   if (stated.isPlainTiff) {
-    // Load the whole file, or its content hash would cover only the header parts read so far.
+    // Load the whole file before passing it to the TIFF decoder. Otherwise the hash of the file's
+    // content would cover only the parts of the header that have been read so far.
     await file.whole();
     return (await import("../tiff/open.ts")).open(file, { ...options, format: "tiff" });
   }

@@ -21,8 +21,8 @@ export interface Preview extends Dimensions, Pick<Picture, "isGrey" | "exif" | "
 const MAX_CANDIDATES = 16;
 const MAX_PREVIEW_BYTES = 128 << 20;
 /**
- * The numbers of bytes to read, tried in turn until they hold a JPEG's whole header. The more
- * metadata a JPEG has, the longer its header is.
+ * How many bytes to read from the start of a JPEG preview. Each length is tried in turn, until the
+ * bytes include the JPEG's whole header. A JPEG with more metadata has a longer header.
  */
 const HEADER_LENGTHS = [2 << 10, 128 << 10, 2 << 20];
 
@@ -61,8 +61,7 @@ export async function previewAt(
 
 /**
  * Opens a JPEG XL preview, or returns undefined if it is damaged. Call this only in a child
- * process. ImageMagick decodes the preview, and it cannot be interrupted when it runs on a worker
- * thread.
+ * process, because it uses ImageMagick, which cannot be interrupted on a worker thread.
  */
 export async function jpegXlPreviewAt(
   file: RangeReader,

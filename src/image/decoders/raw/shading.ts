@@ -12,8 +12,9 @@ type GainAt = (x: number, y: number) => number;
 export type Shading = (x: number, y: number) => number[];
 
 /**
- * The samples that a gain applies to: one position in the colour filter's pattern, or one colour
- * plane.
+ * Identifies the sensor values that a gain applies to. Before demosaicing, `row` and `column`
+ * select a position in the repeating pattern of the sensor's colour filter. After demosaicing,
+ * `plane` selects red, green or blue.
  */
 interface Site {
   row: number;

@@ -36,10 +36,10 @@ const hasPixels = (directory: Directory): boolean =>
 export const isReduced = (directory: Directory): boolean => directory.number(TAG.subfileType) === 1;
 
 /**
- * Returns the TIFF directories that hold sensor data, the widest first. Some sensor data, such as
- * Sony's YCbCr data, has no tag that identifies it. So if no directory is tagged as sensor data and
- * the first directory has no pixels, every full-size directory is returned. An ordinary TIFF is not
- * affected, because its first directory has pixels.
+ * Returns the TIFF directories that hold sensor data, the widest first. Usually a tag identifies
+ * them, but some kinds of sensor data, such as Sony's YCbCr, have no such tag. To find those, this
+ * falls back to every full-size directory. The fallback applies only if the first directory has no
+ * pixels, which rules out ordinary TIFFs.
  */
 export function sensorsOf(first: Directory): Directory[] {
   const width = (directory: Directory): number => directory.number(TAG.width) ?? 0;

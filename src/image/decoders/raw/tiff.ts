@@ -28,8 +28,9 @@ const JPEG_COMPRESSIONS = [6, 7];
 const TILE_SIZE = [322, 323];
 const JPEG_XL = 52546;
 /**
- * If the file has no sensor directory to compare with, a size in EXIF is trusted only if it is
- * wider than this. A smaller size is assumed to describe a preview, and not the photo.
+ * The largest width, in pixels, at which a size in EXIF is assumed to describe a preview and not
+ * the photo. Such a size is ignored. This limit is used only if the file has no TIFF directory of
+ * sensor data to check the size against.
  */
 const MAX_THUMBNAIL_WIDTH = 640;
 
@@ -45,8 +46,9 @@ function stripsOf(directory: Directory): Candidate[] {
 }
 
 /**
- * Returns a directory's possible previews. In a DNG only a directory marked as reduced counts,
- * because masks and depth maps can be JPEGs too.
+ * Returns the byte ranges in a TIFF directory that may hold a preview. In a DNG, a directory's
+ * pixel data is included only if the directory is marked as a reduced-size copy, because masks and
+ * depth maps can be JPEGs too.
  */
 function previewsIn(directory: Directory, isDng: boolean): Candidate[] {
   const isPicture = !isSensorData(directory) && (!isDng || isReduced(directory));

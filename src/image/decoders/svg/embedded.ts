@@ -1,6 +1,7 @@
 /**
- * Checks and converts the pictures that an SVG embeds as data URLs. librsvg decodes each one whole,
- * and draws only PNG and JPEG.
+ * Checks and converts the pictures that an SVG embeds as data URLs. Their pixels are limited,
+ * because librsvg decodes each picture at full size. Other formats are converted to PNG, because
+ * librsvg draws only PNG and JPEG.
  */
 import { ThumbsError } from "../../../basics/errors.ts";
 import { sharp } from "../../sharp.ts";

@@ -3,7 +3,10 @@ import { replaceInMarkup } from "./markup.ts";
 
 /** A `font` or `font-family` attribute or CSS property, with its value. */
 const FONT_LIST = /\bfont(?:-family)?\s*(?:=\s*(?:"[^"]*"|'[^']*')|:(?:&#?\w+;|[^;}])*)/gi;
-/** The names that fontconfig takes to mean any installed emoji font, and a comma if one follows. */
+/**
+ * Matches a font name that fontconfig resolves to any installed emoji font. The group captures the
+ * comma after the name, if there is one.
+ */
 const EMOJI_FONT =
   /\b(?:(?:(?:Apple|Noto|Twitter) Color |(?:Segoe UI|Android|Noto) )?Emoji(?: ?One(?: Color| Mozilla)?| Two)?|Twemoji(?: Mozilla)?|JoyPixels)\b(?=(?:["']|&\w+;)?\s*(,)?)/gi;
 const GENERIC_FAMILY = /\b(?:serif|monospace|cursive|fantasy|system-ui)\b/i;

@@ -24,10 +24,10 @@ import { withTextLengths } from "./text-length.ts";
 import { withoutVariables } from "./variables.ts";
 
 /**
- * The most elements, and the most characters of markup, that a file of a given size may expand to.
- * librsvg needs about 3 kB for an element and 45 bytes for each character of a path, so these
- * limits keep its memory in proportion to the file's size. Real drawings stay under the limits,
- * even when compressed.
+ * These two functions return the most elements, and the most characters of markup, that an SVG file
+ * of `fileBytes` bytes may have once it is expanded. The limits keep librsvg's memory in proportion
+ * to the file's size, since it needs about 3 kB for an element and 45 bytes for each character of a
+ * path. Real drawings stay under the limits, even if the file is compressed.
  */
 const maxElements = (fileBytes: number): number => Math.min(1e6, 1e5 + (fileBytes >> 1));
 const maxMarkup = (fileBytes: number): number => 8e6 + 50 * fileBytes;
@@ -43,7 +43,10 @@ interface Budget {
   elements: number;
   /** The number of characters so far, not counting data URLs. */
   markup: number;
-  /** Whether every output is a copy of the file. Features that librsvg lacks are then allowed. */
+  /**
+   * Whether every output is just a copy of the SVG file. If so, a feature that librsvg cannot draw
+   * is not an error.
+   */
   isCopied: boolean;
 }
 
@@ -92,8 +95,8 @@ function linksIn(svg: string, budget: Budget): EmbeddedLink[] {
 }
 
 /**
- * Runs a step that may throw because the drawing uses an unsupported feature. If every output is
- * only a copy of the file, that error is ignored and `instead` is returned.
+ * Returns the result of `step`. If `step` throws because the drawing uses an unsupported feature,
+ * and every output is just a copy of the SVG file, returns `instead`. Any other error is rethrown.
  */
 async function orIfCopied(
   instead: string,

@@ -25,10 +25,10 @@ const attribute = (tag: string, name: string): string | undefined =>
   new RegExp(`\\s${name}\\s*=\\s*["']([^"']*)`).exec(tag)?.[1];
 
 /**
- * Wraps a `<use>` in an `<svg>` of the same size if it draws a `<symbol>` that has no `viewBox`.
- * Percentages in such a symbol should be relative to the size of the `<use>`. Without the wrapper,
- * librsvg takes them as relative to the whole drawing, so only a corner of an embedded photo would
- * show.
+ * Finds each `<use>` that draws a `<symbol>` with no `viewBox`, and wraps the `<use>` in an `<svg>`
+ * of the same size. Percentages in such a symbol should be relative to the size of the `<use>`.
+ * Without the wrapper, librsvg takes them as relative to the whole drawing, so only a corner of an
+ * embedded photo would show.
  */
 function withSymbolViewports(svg: string): string {
   const symbols = svg.match(SYMBOL)?.filter((tag) => !attribute(tag, "viewBox")) ?? [];

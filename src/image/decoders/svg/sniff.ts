@@ -20,7 +20,8 @@ export function encodingOf(bytes: Buffer): string {
   const declared = /^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)/.exec(
     bytes.toString("latin1", 0, 200),
   )?.[1];
-  // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+  // Ignore a declared encoding of UTF-16. The declaration was just read with one byte for each
+  // character, so the file cannot really be UTF-16.
   return !declared || /^utf-?16/i.test(declared) ? "utf-8" : declared;
 }
 

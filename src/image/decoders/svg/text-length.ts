@@ -1,7 +1,8 @@
 /**
- * Applies `textLength`, which librsvg ignores. Badges and diagrams use it to make text fit its box
- * in any font. librsvg first draws each such text by itself, so that its natural width can be
- * measured. The text then gets the letter spacing or the scale that makes up the difference.
+ * Implements SVG's `textLength` attribute, which librsvg ignores. Badges and diagrams use the
+ * attribute to make text fit its box in any font. This module first draws a copy of each such text,
+ * to measure its natural width. It then changes the text's letter spacing or scale, so that the
+ * width equals `textLength`.
  */
 import escapeHtml from "escape-html";
 import { Parser } from "htmlparser2";
@@ -36,9 +37,9 @@ interface FittedText extends OpenElement {
 }
 
 /**
- * The layout for measuring texts, in pixels. Each text is drawn in rows of ROW_WIDTH by ROW_HEIGHT,
- * starting or ending INSET from the edge. It is scaled so that its `textLength` is TARGET pixels
- * wide.
+ * Sizes, in pixels, for the temporary drawing in which texts are measured. ROW_WIDTH and ROW_HEIGHT
+ * are the size of the row that holds one copy of a text. Each copy is scaled so that its
+ * `textLength` equals TARGET. INSET is the margin at the left and right ends of a row.
  */
 const [ROW_WIDTH, ROW_HEIGHT, TARGET, INSET] = [960, 12, 200, 48];
 const TEXTS_PER_DRAWING = 250;
@@ -134,8 +135,9 @@ function toFit(element: OpenElement, ancestors: OpenElement[]): FittedText | und
   if (!(length > 0 && text.trim())) return undefined;
   const collapsed = text.replace(/[ \t\r\n]+/g, " ");
   const drawn = kind === "text" ? collapsed.replace(/^ | $/g, "") : collapsed;
-  // Preserve the spaces if the text has none that should be collapsed. Otherwise librsvg would drop
-  // the spaces at the ends of a span, even no-break spaces, although they are part of its width.
+  // librsvg drops the spaces at the ends of a span, even no-break spaces, although they are part of
+  // the span's width. Setting `xml:space` prevents that. Set it only if the text has no extra
+  // whitespace that should be collapsed.
   if (drawn === text) attributes["xml:space"] = "preserve";
   const chain = [...ancestors, element];
   const keepsSpaces = chain.some((one) => one.attributes["xml:space"] === "preserve");

@@ -80,7 +80,8 @@ export function plainText(bytes: Buffer, growth: Growth): string {
       withCharacters(double ?? single),
     ]),
   );
-  // Each entity's expansion is cached, but every use of it counts towards the limit.
+  // Each entity is expanded once and cached. Every reference to the entity still adds its length to
+  // `growth`, which limits the size of the expanded text.
   const expanded = new Map<string, string>();
   const expand = (part: string, depth: number): string =>
     part.replace(/&([\w.:-]+);/g, (reference, name) => {

@@ -15,8 +15,8 @@ const IS_AUXILIARY = 1 | 4;
 /** The largest number that TIFF's PageNumber tag can hold. */
 const MAX_PAGES = 65535;
 /**
- * Tags that show that a file was written by Photoshop or by a GeoTIFF program. Both state correctly
- * whether an extra channel is alpha.
+ * Tags that identify a file as written by Photoshop or by a GeoTIFF program. These programs can be
+ * trusted to state whether an extra channel is alpha.
  */
 const TAGS_OF_EXACT_WRITERS = [TAG.photoshop, 34735];
 

@@ -37,17 +37,17 @@ const LAB_RANGES: SampleRange[] = [
   [-128 * 256, 127 * 256],
 ];
 /**
- * The largest mean value at which float samples still count as light. Samples with a larger mean
- * are treated as measurements in some other unit. An HDR picture has values above 1, but its mean
- * stays under this limit.
+ * Float samples are treated as ordinary brightness values (0 is black, 1 is white) if their mean
+ * magnitude is at most this. With a larger mean, they are treated as measurements in some other
+ * unit. An HDR picture has values above 1, but its mean stays under this limit.
  */
 const MAX_MEAN_FLOAT = 4;
 /** Scientific files use floats larger than this to mark missing data. */
 const NO_DATA = 1e30;
 
 /**
- * Returns the range to stretch from black to white if the samples are measurements in some
- * arbitrary unit. Returns undefined for an ordinary picture.
+ * Returns the sample values to draw as black and as white, for a file that holds measurements in
+ * some arbitrary unit. Returns undefined for an ordinary picture.
  */
 function measuredRange(
   bands: SampleBand[],

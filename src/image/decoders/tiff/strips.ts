@@ -10,7 +10,8 @@ const DEFLATE = [8, 32946];
 const JPEG_TABLES = 347;
 /**
  * If the JPEGTables tag is longer than this many bytes, it is assumed to hold the standard Huffman
- * codes. With those codes, undamaged data never has a long run of zeros, even for a flat area.
+ * codes. Those codes never produce a long run of zeros, even for a flat area. So in such a file, a
+ * run of zeros inside a strip counts as damage.
  */
 const MIN_HUFFMAN_TABLES = 280;
 const MAX_STRIPS = 1 << 20;
@@ -59,7 +60,8 @@ function isZeroed(strip: Buffer, { compression, hasStandardCodes }: Strips): boo
   if (DEFLATE.includes(compression)) return failsChecksum(strip);
   const data = withoutZeroTail(strip);
   if (compression === JPEG) return data.at(-1) !== 0xd9 || (hasStandardCodes && hasZeroRun(data));
-  // PackBits, LZW and the fax codings never write a long run of zeros.
+  // PackBits, LZW and the fax codings never write a long run of zeros, so such a run is damage. For
+  // LZW and fax, zeros at the end of the strip are allowed as padding.
   return compression === PACKBITS || ([LZW, ...FAX].includes(compression) && hasZeroRun(data));
 }
 

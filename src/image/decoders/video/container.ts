@@ -1,4 +1,7 @@
-/** Reads from a clip's file what ffmpeg does not report: its XMP, a date box, and truncation. */
+/**
+ * Reads three things that ffmpeg does not report about a video file: its XMP metadata, its
+ * QuickTime `date` box, and whether the file is truncated.
+ */
 import { type BoxRange, boxesInFile, endsWithinBox } from "../../containers/boxes.ts";
 import type { SourceFile } from "../../source-file.ts";
 import type { Demuxer } from "./sniff.ts";

@@ -24,8 +24,9 @@ export function frameIn(bytes: Buffer, info: FrameInfo): ClipFrame | undefined {
   // Zeros do not prove that a frame with transparency is incomplete, because an encoder may store
   // any colour under transparent pixels.
   if (isUnfinished && !alpha) return undefined;
-  // The lowest alpha that counts as opaque. It can be a little under the maximum, because
-  // converting from 12 bits or from 8 bits can leave opaque pixels under the maximum.
+  // The lowest alpha that counts as opaque. In a 10-bit frame this is 1020 rather than 1023,
+  // because an opaque pixel that was converted from 8 or 12 bits can end up slightly below the
+  // maximum.
   const opaque = 255 << (info.depth - 8);
   return {
     ...info,
@@ -52,9 +53,12 @@ export interface Look {
 export const [MIN_BRIGHTNESS, MIN_CONTRAST] = [0.1, 0.02];
 
 const SAMPLES_PER_SIDE = 64;
-/** The fractions of a frame that black bars may take at each side. */
+/**
+ * The fraction of a frame's width or height to ignore at each edge, because it may be a black bar.
+ * WIDE_BAR is used if wide bars are detected, and USUAL_BAR otherwise.
+ */
 const [USUAL_BAR, WIDE_BAR] = [1 / 7, 3 / 8];
-/** A pixel counts as part of a black bar up to this fraction of the range from black to white. */
+/** The brightest that a pixel in a black bar may be, where 0 is black and 1 is white. */
 const BAR_LEVEL = 0.02;
 /**
  * The points at which a frame is sampled to detect wide black bars, as fractions of its size.

@@ -11,7 +11,10 @@ export interface FrameInfo extends FrameFormat {
   pixelAspect: number;
   /** The frame's odd and even lines were shot at different moments. */
   isInterlaced: boolean;
-  /** A plane of alpha, as large as the first plane, follows the colour planes. */
+  /**
+   * Whether the frame's data has an alpha plane after the colour planes. The alpha plane has the
+   * same size as the first colour plane.
+   */
   hasAlpha: boolean;
 }
 
@@ -65,13 +68,15 @@ const MATRICES: Codes = {
 };
 
 /**
- * Matches a track that its container marks as interlaced. The MPEG codecs are left out, because
- * they mark each frame, which is more reliable.
+ * Matches the log line of a track that the container marks as interlaced. H.264, HEVC and the other
+ * MPEG codecs never match. They flag each interlaced frame, and those flags are more reliable than
+ * the container's.
  */
 const STREAM_OF_FIELDS = /^.*: Video: (?!h264|hevc|mpeg).*\b(top|bottom) (coded )?first/;
 /**
- * The narrowest pixel aspect ratio that any video standard uses for a whole frame. If a field (half
- * of an interlaced frame) states a narrower ratio, the ratio already allows for the missing lines.
+ * The lowest pixel aspect ratio that any video standard uses for a whole frame. A field holds only
+ * every other line of an interlaced frame. If a field states a ratio below this limit, the ratio
+ * already makes up for the missing lines, so it is used unchanged.
  */
 const MIN_FRAME_PIXEL_ASPECT = 0.8;
 
@@ -104,7 +109,8 @@ export function frameInfoIn(log: string, track: VideoTrack): FrameInfo | undefin
   const isRgb = name.startsWith("gbr");
   const hasFields = line[6] === "T" || line[6] === "B";
   // HEVC stores each field (the odd or the even lines of an interlaced frame) as a separate
-  // picture. ffmpeg does not combine the two fields, so we get only one of them.
+  // picture. ffmpeg does not combine the two fields, so we get only one of them. That picture needs
+  // its pixel aspect ratio corrected instead of being deinterlaced.
   const isOneField = hasFields && track.codec === "hevc";
   const pixelAspect = sarX / sarY || 1;
   // If a clip states no colour matrix, players assume BT.709 for HD and BT.601 for smaller sizes.

@@ -1,6 +1,6 @@
 /**
- * Opens a clip as the picture of its poster frame. ffmpeg decodes the frame and turns it upright.
- * Resizing and colour conversion are done here.
+ * Opens a video clip as a still picture, using one representative frame (the poster frame). ffmpeg
+ * decodes the frame and turns it upright. Resizing and colour conversion are done here.
  */
 import { ThumbsError } from "../../../basics/errors.ts";
 import { requireFfmpeg } from "../../../basics/ffmpeg-path.ts";
@@ -53,7 +53,8 @@ function pictureOf(frame: ClipFrame): Picture {
   const { planes, signal } = frame;
   const whole = { left: 0, top: 0, width: frame.width, height: frame.height };
   const shown = shapeOf(frame).size;
-  // An alpha of zero everywhere is ignored. Some screen recorders write that and mean opaque.
+  // If every pixel is fully transparent, ignore the alpha plane. Some screen recorders write an
+  // alpha of zero for a picture that is meant to be opaque.
   const alpha = frame.alpha?.data.some((level) => level > 0) ? frame.alpha : undefined;
   const canvasOf = (format: FrameFormat, own: FramePlane[], block: number): Canvas => {
     const canvas = new Canvas(format, whole, block);

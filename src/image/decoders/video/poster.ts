@@ -49,13 +49,16 @@ interface Grab {
 interface FrameChoice {
   input?: string;
   select?: string;
-  /** The frame need not be a key frame, so it may depend on the frames before it. */
+  /**
+   * If true, the chosen frame may be a predicted frame, which is decoded from earlier frames. The
+   * check for damage then covers those earlier frames too.
+   */
   mayBePredicted?: boolean;
 }
 
 /**
- * To replace the best frame so far, a frame of the same grade (see `gradeOf`) must have more than
- * this many times its contrast.
+ * Breaks a tie between two frames with the same grade (see `gradeOf`). The new frame wins only if
+ * its contrast is more than this many times the contrast of the best frame so far.
  */
 const CLEARLY_MORE = 1.05;
 /**
@@ -72,10 +75,10 @@ const hasNoIndex = (demuxer: Demuxer): boolean => demuxer.startsWith("mpeg");
 const LISTS_ITS_STREAMS: Demuxer[] = ["mov", "matroska", "avi", "asf"];
 
 /**
- * A condition for ffmpeg's `select` filter that skips predicted frames (types P and B), because the
- * file may have lost the key frame that they depend on. Older decoders then predict them from a
- * grey picture, and report no error. The condition cannot simply ask for a key frame, because some
- * codecs mark no frame as one.
+ * A condition for ffmpeg's `select` filter that skips predicted frames (types P and B). A predicted
+ * frame depends on a key frame, which the file may have lost. In that case, older decoders use a
+ * grey picture in place of the key frame, and report no error. The condition cannot simply require
+ * a key frame, because some codecs never mark their key frames.
  */
 const STANDS_ALONE = "key+not(eq(pict_type,P)+eq(pict_type,B))";
 
@@ -126,8 +129,9 @@ async function run(clip: Clip, input: string[], output: string[]): ReturnType<Ff
  */
 async function isZeroed(clip: Clip, { input, mayBePredicted }: FrameChoice): Promise<boolean> {
   if (!DECODES_ZEROS.test(clip.track?.codec ?? "")) return false;
-  // With `-c copy`, ffmpeg starts at the key frame before the seek time, unless `-copypriorss` is
-  // 0.
+  // With `-c copy`, ffmpeg starts at the key frame before the seek time. A predicted frame depends
+  // on those earlier packets, so they are checked too. For any other frame, `-copypriorss 0` leaves
+  // them out.
   const packets = mayBePredicted ? "-t 0.1" : "-copypriorss 0 -frames:v 1";
   const { output, log } = await run(clip, flags(input), flags(`-c copy ${packets} -f rawvideo -`));
   return output.includes(ZERO_RUN) || Boolean(mayBePredicted && hasLostPackets(log));
@@ -155,9 +159,10 @@ async function grab(clip: Clip, choice: FrameChoice): Promise<Grab> {
 }
 
 /**
- * Decodes the first frame that does not depend on an earlier one. In an MP4 or QuickTime file, any
- * first frame is accepted. A trimmed file of that kind may validly start with a predicted frame,
- * because it still contains the key frame, which is only hidden.
+ * Decodes the first frame that does not depend on an earlier frame. MP4 and QuickTime files are an
+ * exception: their first frame is used even if it is predicted. A trimmed MP4 may validly start
+ * with a predicted frame, because the key frame is still in the file and is only hidden from
+ * playback.
  */
 const firstFrame = (clip: Clip): Promise<Grab> =>
   grab(clip, clip.demuxer === "mov" ? {} : { select: STANDS_ALONE });
@@ -174,7 +179,8 @@ async function measuredLength(clip: Clip): Promise<number> {
 }
 
 /**
- * Returns a frame at or after this time. `isDamaged` says that the clip's first frame was damaged.
+ * Returns a frame at or after `seconds`. If `isDamaged` is true, meaning that the clip's first
+ * frame was damaged, only key frames are tried.
  */
 async function frameFrom(clip: Clip, seconds: number, isDamaged: boolean): Promise<Grab["frame"]> {
   const time = seconds.toFixed(3);
@@ -212,7 +218,8 @@ async function bestFrame(clip: Clip, first: Grab): Promise<Grab> {
   for (const share of LATER_SHARES) {
     const frame = await frameFrom(clip, share * duration, !first.frame);
     if (frame && (!best || isBetter(frame, best))) best = frame;
-    // Stop at a good frame once the contrast no longer rises, which means that any fade is over.
+    // This frame was no better, so any fade-in is over. Stop searching, unless the best frame so
+    // far is still blank.
     else if (best && !isBlank(best)) break;
   }
   return { log, track, frame: best };

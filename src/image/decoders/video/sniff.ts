@@ -4,8 +4,8 @@ import { brandsOf, startsWith } from "../signatures.ts";
 const OLD_QUICKTIME = ["moov", "mdat", "wide", "free", "skip", "pnot"];
 const SYNC_BYTE = 0x47;
 /**
- * The packet sizes of a transport stream: plain, with a camcorder's time code, and with a
- * broadcast's error correction.
+ * The possible sizes, in bytes, of an MPEG transport stream packet. A plain packet has 188.
+ * Camcorders add a time code (192), and broadcasts add error correction (204).
  */
 const PACKET_SIZES = [188, 192, 204];
 const PACKETS_CHECKED = [0, 1, 2, 3, 4];
@@ -69,8 +69,9 @@ const CONTAINERS = {
 export type Demuxer = keyof typeof CONTAINERS;
 
 /**
- * Returns the ffmpeg demuxer for a file that starts with `head`. Streams that begin within a packet
- * are recognised only if the file is named like a clip, since pixels can look like packets.
+ * Returns the name of the ffmpeg demuxer for a file that starts with `head`. An MPEG stream that
+ * begins in the middle of a packet is recognised only if `hasClipName` says that the file has a
+ * video extension. Without that condition, an image's pixel data could be mistaken for packets.
  */
 export function demuxerOf(head: Buffer, hasClipName = true): Demuxer | undefined {
   const found = (Object.keys(CONTAINERS) as Demuxer[]).find((name) => CONTAINERS[name](head));

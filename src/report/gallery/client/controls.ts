@@ -33,8 +33,8 @@ export function addCopyButton(viewer: PhotoSwipe): void {
 
 /**
  * Makes the second click of a double click do nothing, so that it cannot close or zoom a viewer
- * that has just opened. PhotoSwipe acts on pointer-up, which has no click count, so its action is
- * held until the click event arrives.
+ * that has just opened. PhotoSwipe normally closes or zooms on the pointer-up event, which has no
+ * click count. So we postpone that action until the click event, which does have a count.
  */
 export function ignoreRepeatedClicks(viewer: PhotoSwipe): void {
   let isOpening = true;

@@ -19,10 +19,11 @@ const wordsOf = (query: string): string[] =>
 const escaped = (word: string): string => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /**
- * Returns the pattern that finds one word of a query in a path or a caption. Most words match
- * anywhere. A number must match a whole number, so that "3" finds neither "13" nor the extension
- * ".cr3". A number also matches with leading zeros if it is the whole query, or if the query's
- * previous word comes just before it. So "roll 3" finds "roll 03".
+ * Returns the pattern that finds one word of a query in a path or a caption. Most words match as a
+ * substring. A number must not be part of a longer number or of an extension, so "3" finds neither
+ * "13" nor ".cr3". Leading zeros in the text are ignored in two cases: when the number is the whole
+ * query, and when the text has the query's previous word just before the number. So "roll 3" finds
+ * "roll 03".
  */
 function textPattern(word: string, index: number, words: string[]): RegExp {
   if (!/^\d+$/.test(word)) return new RegExp(escaped(word));
@@ -48,9 +49,9 @@ const isDayNumber = (word: string): boolean => /^\d\d?$/.test(word);
 
 /**
  * Returns a function that tests whether `word` matches a date. That function takes the date both as
- * `2024-05-09` and as text in the user's language. A number must match a whole number, or "9" would
- * find the 19th. The only word of a query must match a whole word, or "sun" would find every
- * Sunday.
+ * `2024-05-09` and as text in the user's language. A number must not be part of a longer number, or
+ * "9" would find the 19th. If `word` is the only word of the query (`isAlone`), it cannot match as
+ * a prefix, or "sun" would find every Sunday.
  */
 function dayMatcher(word: string, isAlone: boolean): (day: string, text: string) => boolean {
   if (/^\d{4}-/.test(word)) {
@@ -66,8 +67,9 @@ function dayMatcher(word: string, isAlone: boolean): (day: string, text: string)
 }
 
 /**
- * Returns the filter for these pictures. A picture passes if its path and caption have every word,
- * or if some of the words describe when it was taken and its path and caption have the others.
+ * Returns a function that finds the pictures that match a query. A picture matches if every word of
+ * the query occurs in its path or caption. It also matches if some of the words describe when it
+ * was taken, and the remaining words occur in its path or caption.
  */
 export function pictureSearcher(pictures: GalleryPicture[]): (query: string) => GalleryPicture[] {
   const byText = searcher(
@@ -100,8 +102,8 @@ export function pictureSearcher(pictures: GalleryPicture[]): (query: string) => 
   }
 
   /**
-   * Returns the pictures whose time or short date matches the words, in a form that a tile can
-   * show, such as "5/9, 20:10".
+   * Finds pictures by a time or short date that is typed as it appears under a tile, such as "5/9,
+   * 20:10".
    */
   function byTileText(words: string[]): GalleryPicture[] {
     if (!words.some((word) => /^\D*\d\d?[-:./]\d/.test(word))) return [];

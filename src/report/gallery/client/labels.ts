@@ -39,8 +39,9 @@ export function nameLabel(picture: GalleryPicture, width: number): HTMLElement {
 }
 
 /**
- * Returns the line under a tile's name: the caption, or else the longest form of the capture time
- * that fits, or else the size. Under a heading that names the day, only the time is shown.
+ * Returns the line under a tile's name. It shows the caption if there is one. Otherwise it shows
+ * the capture time, in the longest format that fits. With neither, it shows the picture's size.
+ * When pictures are grouped by day, the date is left out, since the heading already shows it.
  */
 export function detailLabel(
   picture: GalleryPicture,

@@ -2,12 +2,13 @@
 import type { GalleryData, GalleryPicture } from "../data.ts";
 import { dayOf, dayText, folderOf, largestOf } from "./picture.ts";
 
-/** The room for a group's heading and for the text under a tile, in CSS pixels. */
+/** The heights, in CSS pixels, of a group's heading and of the text under a tile. */
 const HEADING_HEIGHT = 60;
 const LABEL_HEIGHT = 52;
 
 /**
- * Limits on a tile's width over its height, so that a very tall or wide picture gets a usable tile.
+ * The limits on a tile's aspect ratio (width divided by height), so that a very tall or very wide
+ * picture still gets a usable tile.
  */
 const MIN_RATIO = 0.56;
 const MAX_RATIO = 4;
@@ -63,7 +64,11 @@ const GROUPS = {
   },
 };
 
-/** Adds pictures to a row for as long as that brings its height nearer to the ideal. */
+/**
+ * Builds one row from the picture at `start`, and returns the row's range and height. A row is
+ * scaled to the page's width, so each added picture makes it less tall. Pictures are added as long
+ * as that brings the height nearer to `idealHeight`.
+ */
 function fillRow(pictures: GalleryPicture[], start: number, limit: number, space: RowSpace) {
   const { width, gap, idealHeight } = space;
   let [end, ratios, height] = [start, 0, Number.POSITIVE_INFINITY];

@@ -40,7 +40,8 @@ function applyFilter(): void {
 function sayMissing(source: string): void {
   notice.textContent = `“${source}” is not in this gallery.`;
   scrollTo(0, 0);
-  // Remove the missing name from the address, or closing the next picture would return to it.
+  // Remove the missing picture's name from the URL. Otherwise, when the user opens another picture
+  // and closes it, the browser would go back to this broken URL.
   history.replaceState(null, "", location.pathname + location.search);
 }
 
@@ -61,7 +62,10 @@ function followAddress(): void {
   viewer.open(grid.pictures, grid.pictures.indexOf(picture));
 }
 
-/** Returns the picture that a key moves the focus to. `index` is the focused picture, or -1. */
+/**
+ * Returns the index of the picture that should get the focus after a key press, or undefined if the
+ * key does not move the focus. `index` is the picture that has the focus now, or -1 if none has.
+ */
 function indexAfter(key: string, index: number): number | undefined {
   if (index < 0) return key === "ArrowRight" ? grid.firstInSight() : undefined;
   // If the user has scrolled away from the focused tile, an arrow key moves the focus to the first

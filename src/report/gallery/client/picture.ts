@@ -27,7 +27,10 @@ export const sourceOf = (hash: string): string | null =>
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Returns a date formatter. It works in UTC, so that the reader's time zone shifts nothing. */
+/**
+ * Returns a function that formats a capture time. The time is both parsed and formatted as UTC, so
+ * that it is shown as recorded, whatever the reader's time zone.
+ */
 function dateFormat(options: Intl.DateTimeFormatOptions): (taken: string) => string {
   const { format } = new Intl.DateTimeFormat(undefined, { ...options, timeZone: "UTC" });
   return (taken) => {

@@ -1,4 +1,4 @@
-/** Plays a clip's original in the viewer, in the place of its poster. */
+/** Plays the original video file in the viewer, in place of its still thumbnail (the poster). */
 import type PhotoSwipe from "photoswipe";
 import type { GalleryPicture } from "../data.ts";
 import { element } from "./dom.ts";

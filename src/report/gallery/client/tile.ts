@@ -5,15 +5,15 @@ import { ratioOf } from "./layout.ts";
 import { hashOf, kindText, largestOf, srcsetOf, takenText } from "./picture.ts";
 
 /**
- * A tile avoids loading a file that is more than this many times as wide as the tile, in device
- * pixels.
+ * The largest wanted ratio of an image file's width to its tile's width, in device pixels. A tile
+ * avoids loading a file that is wider than that.
  */
 const MAX_EXCESS = 2;
 
 /**
- * Returns the `sizes` attribute for a tile. A browser always picks the next larger file, which
- * could be 1600 px wide for a tile of 260 px. To prevent that, the value is capped at the width of
- * the widest file that `MAX_EXCESS` allows.
+ * Returns the `sizes` attribute for a tile. From a `srcset`, a browser picks the smallest file that
+ * is at least as wide as `sizes`. That file could be 1600 px wide for a tile of 260 px. To prevent
+ * that, `sizes` is capped at the width of the widest file that `MAX_EXCESS` allows.
  */
 function sizesFor({ renditions }: GalleryPicture, width: number): string {
   const [, widest] =

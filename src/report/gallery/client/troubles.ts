@@ -2,7 +2,10 @@ import type { Trouble } from "../data.ts";
 import { element } from "./dom.ts";
 import { counted } from "./picture.ts";
 
-/** The list of failures starts open if it has at most this many. More would hide the pictures. */
+/**
+ * The list of failures is expanded at first only if it has at most this many entries. A longer list
+ * would push the pictures off the screen.
+ */
 const MAX_OPEN = 5;
 
 /** Returns a collapsible list of the files that have this status, with their reasons. */

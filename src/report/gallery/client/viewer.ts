@@ -9,7 +9,10 @@ import { legendHeight, legendParts } from "./legend.ts";
 import { hashOf, largestOf, nameOf, srcsetOf } from "./picture.ts";
 import { playClips } from "./player.ts";
 
-/** Marks a history entry that was opened from the grid, so that going back leads to the grid. */
+/**
+ * The `history.state` of a picture that was opened from the grid. It tells us that `history.back()`
+ * will return to the grid.
+ */
 const FROM_GRID = "from the grid";
 
 function slideOf(picture: GalleryPicture): SlideData {
@@ -49,12 +52,13 @@ export class Viewer {
       loop: false,
       bgOpacity: 1,
       returnFocus: false,
-      // PhotoSwipe ignores keys and Back during its opening animation, so there is none.
+      // Turn off the opening animation, because PhotoSwipe ignores keys and Back while it plays.
       showHideAnimationType: "none",
       preloaderDelay: 300,
       paddingFn: ({ y }, _, at) => ({
         top: y > 500 ? 60 : 0,
-        // Always leave room for one line of caption, so that pictures with and without one line up.
+        // Always leave room for one line of caption, so that a picture is placed the same way
+        // whether or not it has a caption.
         bottom: Math.max(y > 500 ? 96 : 0, legendHeight(pictures[at])),
         left: 0,
         right: 0,
