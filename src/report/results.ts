@@ -107,7 +107,10 @@ export interface Summary {
   bytesOut: number;
   /** With `prune`: the outputs that were removed or, in a dry run, would be. */
   pruned?: string[];
-  /** How many files were ignored, because they are clips or of another kind that the run does not take. */
+  /**
+   * Counts of the files that were ignored because the run does not take their type, split into
+   * videos and others.
+   */
   passedOver?: {
     /** The number of videos that got no poster. */
     clips: number;

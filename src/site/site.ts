@@ -35,7 +35,7 @@ export function filesIn(cwd: string, globs: string[]): string[] {
 }
 
 export class BuiltSite {
-  /** The site's folder, with links resolved. */
+  /** The absolute path of the site's folder, with symbolic links resolved. */
   readonly root: string;
   /** The folder that keeps outputs between builds, with links resolved. */
   readonly cache: string;

@@ -51,7 +51,7 @@ export interface OwnerFacts {
 
 export class Owners {
   private readonly marks: Map<string, Marks>;
-  /** The id that each root's new outputs get. */
+  /** Maps each root (an input folder of this run) to the owner id given to its new outputs. */
   private readonly byRoot = new Map<string, string>();
   /** Maps each owner id that this run uses to its root. A root can have several ids. */
   private readonly byOwner = new Map<string, string>();

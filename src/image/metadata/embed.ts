@@ -11,8 +11,8 @@ import { GIF_XMP_ID } from "./extract.ts";
 import { IPTC_RESOURCE } from "./iptc.ts";
 
 /**
- * The largest metadata block in a JPEG. A segment holds 65,533 bytes, of which the longest
- * identifier takes 29.
+ * The most bytes of metadata put in one JPEG segment: its 65,533 bytes, less up to 29 for the
+ * prefix that names the kind of metadata, rounded down.
  */
 export const MAX_JPEG_BLOCK = 65_500;
 

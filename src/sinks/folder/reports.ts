@@ -60,7 +60,10 @@ function merged(results: FileResult[]): FileResult {
 
 export class Reports {
   private readonly results: FileResult[] = [];
-  /** With `originals`: the relative path to each source, by the source's id. */
+  /**
+   * Maps each source's id to its path relative to the output folder. It is filled only with
+   * `--originals`.
+   */
   private readonly originals = new Map<string, string>();
 
   constructor(

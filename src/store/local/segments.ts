@@ -85,7 +85,8 @@ export class LocalSegments implements Segments {
     try {
       descriptor = openSync(join(this.folder, name), "r");
     } catch (error) {
-      // Windows refuses to open a file that is being deleted.
+      // On Windows, opening a file that is being deleted fails with an error other than ENOENT, so
+      // also check whether the file is gone.
       if (systemCode(error) === "ENOENT" || !existsSync(join(this.folder, name))) return false;
       throw error;
     }

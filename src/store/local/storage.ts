@@ -72,9 +72,8 @@ export class LocalStorage implements Storage {
   }
 
   async put(key: string, file: string, replaced?: Stored): Promise<Pick<Stored, "etag">> {
-    // A file that has changed since the caller checked it is not replaced, unless it has exactly
-    // the new bytes. That exception is for another run that has written the same output in the
-    // meantime.
+    // Throw if the destination has changed since the caller checked it. Allow it if its content
+    // already equals `file`, which happens when another run has just written the same output.
     const isCopy = (): boolean =>
       this.stat(key)?.kind === "file" &&
       this.stat(key)?.bytes === statSync(file).size &&

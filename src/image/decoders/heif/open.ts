@@ -80,7 +80,8 @@ export const open: Opener = async (file, options) => {
 };
 
 /**
- * Returns the items that have a reference of this kind to `target`, such as `thmb` for previews.
+ * Returns the items that point to `target` with a reference of type `kind`. For example, kind
+ * `thmb` gives its previews.
  */
 const attached = ({ all }: Items, kind: string, target: Item): Item[] =>
   all.filter(({ references }) => references.get(kind)?.includes(target));
