@@ -11,7 +11,7 @@ import { yielder } from "../basics/as-completed.ts";
 import { groupBy } from "../basics/collections.ts";
 import { canonicalPath, tryStat } from "../basics/files.ts";
 import { SCHEME } from "../basics/paths.ts";
-import { contentReader, isSameStamp, stampOf } from "../basics/stamp.ts";
+import { contentReader, stampOf } from "../basics/stamp.ts";
 import { isMadeFrom } from "./freshness.ts";
 import { isSameTime } from "./guard.ts";
 import type { Journal } from "./journal.ts";
@@ -158,7 +158,7 @@ export class Owners {
     for (const root of roots) {
       for (const id of known.has(root) ? [] : this.unplacedIds())
         if (await hasUnchanged(root, this.entriesOf(id))) this.assign(root, id);
-      for (const id of this.tableIds(root)) this.assign(root, id);
+      for (const id of await this.tableIds(root)) this.assign(root, id);
       for (const [id, place] of this.predecessors)
         if (place === root && !this.byRoot.has(root)) this.displaced.add(id);
       // The new id is not random, so that machines that start together choose the same one.
@@ -250,19 +250,18 @@ export class Owners {
    * hash of the table's path as the id. If the table has been renamed since, its old id is still
    * found, provided that one of its source files lies unchanged under `root`.
    */
-  private tableIds(root: string): string[] {
+  private async tableIds(root: string): Promise<string[]> {
     const { table } = this.facts;
     if (!table) return [];
     const own = table.file && marksOf(canonicalPath(table.file), this.output).places.at(-1);
-    const isUnderRoot = ({ source, input }: Entry): boolean => {
-      const stats =
-        !SCHEME.test(source) && !source.startsWith("../") && tryStat(join(root, source));
-      return Boolean(stats && isSameStamp(input, stampOf(stats)));
-    };
-    return [...this.groups()]
-      .filter(([id]) => !this.journal.noteOn("input", id))
-      .filter(([id, entries]) => id === own || entries.some(isUnderRoot))
-      .map(([id]) => id);
+    const isUnderRoot = ({ source }: Entry): boolean =>
+      !SCHEME.test(source) && !source.startsWith("../");
+    const ids: string[] = [];
+    for (const [id, entries] of this.groups()) {
+      if (this.journal.noteOn("input", id)) continue;
+      if (id === own || (await hasUnchanged(root, entries.filter(isUnderRoot)))) ids.push(id);
+    }
+    return ids;
   }
 
   private groups(): Map<string, Entry[]> {
