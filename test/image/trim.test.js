@@ -13,6 +13,17 @@ const onBackdrop = async (backdrop, left = 203, top = 117) =>
 const trimmed = (name, bytes, options) =>
   thumbOf(name, bytes, { size: "original", trim: true, ...options });
 
+/** Two frames of 200×100, in which a red square moves 60 px to the right. */
+async function movingSquare() {
+  const input = await canvas(20, 20, "red").png().toBuffer();
+  const frame = (left) =>
+    canvas(200, 100, "white")
+      .composite([{ input, left, top: 30 }])
+      .png()
+      .toBuffer();
+  return sharp([await frame(40), await frame(100)], { join: { animated: true } });
+}
+
 test("a border goes whether it is plain, transparent, noisy, compressed, or on two sides only", async () => {
   const grain = { type: "gaussian", mean: 220, sigma: 4 };
   const hidden = Buffer.alloc(800 * 600 * 4).map((_, at) => (at % 4 === 3 ? 0 : at * 37));
@@ -104,15 +115,7 @@ test("a large product is cut from the reduced picture, and a drawing is drawn la
 });
 
 test("an animation keeps what any frame shows, and its timing, inside a margin", async () => {
-  const input = await canvas(20, 20, "red").png().toBuffer();
-  const frame = (left) =>
-    canvas(200, 100, "white")
-      .composite([{ input, left, top: 30 }])
-      .png()
-      .toBuffer();
-  const source = await sharp([await frame(40), await frame(100)], { join: { animated: true } })
-    .gif({ delay: [50, 200] })
-    .toBuffer();
+  const source = await (await movingSquare()).gif({ delay: [50, 200] }).toBuffer();
   for (const format of ["gif", "webp"]) {
     const box = { size: "100x40", fit: "contain", margin: 10, background: "blue", sharpen: true };
     const thumb = await trimmed("a.gif", source, { ...box, format, lossless: format === "webp" });
@@ -187,14 +190,7 @@ test("a backdrop goes although it shades in any direction, and a pale product on
 });
 
 test("a still and an animated output of one source are each trimmed to what they show", async () => {
-  const input = await canvas(20, 20, "red").png().toBuffer();
-  const frame = (left) =>
-    canvas(200, 100, "white")
-      .composite([{ input, left, top: 30 }])
-      .png()
-      .toBuffer();
-  const frames = sharp([await frame(40), await frame(100)], { join: { animated: true } });
-  const source = await frames.gif().toBuffer();
+  const source = await (await movingSquare()).gif().toBuffer();
   for (const format of [
     ["png", "webp"],
     ["webp", "png"],
