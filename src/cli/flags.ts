@@ -1,6 +1,8 @@
 /** Parses the command line into a command and its options. The values are not validated here. */
+
+import { unknownOption } from "../options/guesses.ts";
 import type { Config } from "../options/schema.ts";
-import { asFlag, badOption, unknownOption } from "../options/settings.ts";
+import { asFlag, badOption } from "../options/settings.ts";
 import { COMMANDS, type CommandName, declare, FLAGS, type HelpTopic } from "./commands.ts";
 
 export interface Invocation {

@@ -2,9 +2,11 @@
  * Checks the options of `thumbnail()`. They are the command-line options that apply to a single
  * picture.
  */
+
+import { unknownOption } from "../options/guesses.ts";
 import { PICTURE_OPTIONS } from "../options/picture.ts";
 import { type Config, flagName, OPTIONS } from "../options/schema.ts";
-import { badOption, checkValues, toSettings, unknownOption } from "../options/settings.ts";
+import { badOption, checkValues, toSettings } from "../options/settings.ts";
 
 const LEFT_OUT = ["name", "svg"] as const;
 const OTHERS = [

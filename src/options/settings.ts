@@ -38,8 +38,6 @@ export const asFlag: Spelling = (key) =>
 
 export const badOption = (message: string): ThumbsError => new ThumbsError("BAD_OPTION", message);
 
-export { unknownOption };
-
 const isPlainObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 

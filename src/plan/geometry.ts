@@ -128,7 +128,8 @@ function widthForArea({ width, height }: Dimensions, least: number, area: number
   return widths.reduce((best, one) => (rounding(one) < rounding(best) ? one : best));
 }
 
-function scaled({ width, height }: Dimensions, scale: number): Dimensions {
+/** Multiplies a size and rounds it to whole pixels, with at least one on each side. */
+export function scaled({ width, height }: Dimensions, scale: number): Dimensions {
   return {
     width: Math.max(1, Math.round(width * scale)),
     height: Math.max(1, Math.round(height * scale)),

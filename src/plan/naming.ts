@@ -19,7 +19,8 @@ const EARLY_TOKENS = ["dir", "name", "ext", "srcext", "size", "preset"] as const
  */
 const LATE_TOKENS = ["width", "height", "hash", "date"] as const;
 const LATE_TOKEN = /\0(\w+)\0/g;
-const HASH_LENGTH = 10;
+/** How many hex digits of an output's hash `{hash}` puts in its name. */
+export const HASH_LENGTH = 10;
 
 type EarlyValues = Record<(typeof EARLY_TOKENS)[number], string>;
 

@@ -7,6 +7,7 @@ import { getEncoding } from "encoding-sniffer";
 import { writeError } from "../basics/errors.ts";
 import { shortHash } from "../basics/hash.ts";
 import { move, remove } from "../basics/move.ts";
+import { HASH_LENGTH } from "../plan/naming.ts";
 import { measure } from "../run/measure.ts";
 import { GuardedFolder } from "../store/guarded-folder.ts";
 import type { BuiltSite } from "./site.ts";
@@ -85,7 +86,7 @@ export class SiteWriter {
    * also written to the cache, so that `--prune` can tell later that thumbs made it.
    */
   async publishHashed(stem: string, extension: string, bytes: Buffer): Promise<string> {
-    const path = `${stem}-${shortHash(bytes).slice(0, 10)}.${extension}`;
+    const path = `${stem}-${shortHash(bytes).slice(0, HASH_LENGTH)}.${extension}`;
     if (!this.dryRun) await this.inCache.write(path, bytes);
     await this.publish(path);
     return path;

@@ -10,12 +10,10 @@ import { writeError } from "../basics/errors.ts";
 import { remove } from "../basics/move.ts";
 import { sha256OfFile } from "../basics/sha256.ts";
 import type { Dimensions } from "../plan/geometry.ts";
+import { HASH_LENGTH } from "../plan/naming.ts";
 import { Guard, type Measure } from "./guard.ts";
 import { LocalStorage } from "./local/storage.ts";
 import { verdict } from "./verdict.ts";
-
-/** How many hex digits of a file's SHA-256 a hashed file name holds. */
-const HASH_LENGTH = 10;
 
 export interface GuardedFolderOptions {
   /** The folder for temporary files, so that a killed run leaves none among the user's files. */

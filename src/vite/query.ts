@@ -1,7 +1,8 @@
 /** Reads the options in a query such as `a.jpg?size=96&thumbs`. */
 import type { Config } from "../index.ts";
+import { unknownOption } from "../options/guesses.ts";
 import { PICTURE_OPTIONS } from "../options/picture.ts";
-import { toSettings, unknownOption } from "../options/settings.ts";
+import { toSettings } from "../options/settings.ts";
 
 /** Matches a URL that has `thumbs` in its query. The two groups are the path and the query. */
 export const MARKED = /^([^?]*)\?((?:[^?#]*&)?thumbs(?:[=&][^?#]*)?)$/;

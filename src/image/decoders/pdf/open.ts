@@ -1,6 +1,6 @@
 /** Opens a PDF as a picture of its first page on white. The picture's size is in points. */
 import { ThumbsError } from "../../../basics/errors.ts";
-import type { Dimensions } from "../../../plan/geometry.ts";
+import { scaled } from "../../../plan/geometry.ts";
 import type { Decoded, Opener, Request } from "../picture.ts";
 import { inputOf } from "../sharp.ts";
 import { FirstPage } from "./first-page.ts";
@@ -58,8 +58,3 @@ export const open: Opener = async (file, { job, memory }) => {
     },
   };
 };
-
-const scaled = ({ width, height }: Dimensions, factor: number): Dimensions => ({
-  width: Math.max(1, Math.round(width * factor)),
-  height: Math.max(1, Math.round(height * factor)),
-});
